@@ -1,0 +1,46 @@
+"""Pumice compiles GPU code to Vulkan SPIR-V, and runs compute kernels on any Vulkan GPU or on the CPU."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pumice.errors import CompileError, Error, LaunchError, UnsupportedError
+from pumice.version import __version__
+
+if TYPE_CHECKING:
+    from pumice.compiler import Shader, compile
+    from pumice.runtime.array import Array
+    from pumice.runtime.device import Device
+    from pumice.runtime.kernel import Kernel, Module
+
+__all__ = [
+    "Array",
+    "CompileError",
+    "Device",
+    "Error",
+    "Kernel",
+    "LaunchError",
+    "Module",
+    "Shader",
+    "UnsupportedError",
+    "__version__",
+    "compile",
+]
+
+# Loaded on first use, so that compiling a shader imports neither NumPy nor llvmlite.
+_HOMES = {
+    "Shader": "compiler",
+    "compile": "compiler",
+    "Array": "runtime.array",
+    "Device": "runtime.device",
+    "Kernel": "runtime.kernel",
+    "Module": "runtime.kernel",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pumice' has no attribute {name!r}")
+        return getattr(import_module(f"pumice.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from pumice.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Writers of the finished IR. They transform nothing."""

@@ -1,0 +1,1 @@
+"""Writes a widened kernel as LLVM IR text."""

@@ -1,0 +1,1 @@
+"""Writes kernels as a SPIR-V module for Vulkan 1.3."""

@@ -1,0 +1,170 @@
+"""Rules for memory, synchronisation and the launch, under the Vulkan memory model."""
+
+from __future__ import annotations
+
+from pumice.backends.spirv.function import FunctionWriter, Rule
+from pumice.backends.spirv.grammar import (
+    BuiltIn,
+    Capability,
+    MemoryAccess,
+    MemorySemantics,
+    Opcode,
+    Scope,
+    StorageClass,
+)
+from pumice.ir import attributes, ops
+from pumice.ir.attributes import Update
+from pumice.ir.nodes import Instr
+from pumice.ir.ops import Op
+from pumice.ir.types import I32, I64, Space, Type, integer
+
+_UPDATES = {
+    Update.EXCHANGE: Opcode.AtomicExchange,
+    Update.ADD: Opcode.AtomicIAdd,
+    Update.AND: Opcode.AtomicAnd,
+    Update.OR: Opcode.AtomicOr,
+    Update.XOR: Opcode.AtomicXor,
+    Update.UMIN: Opcode.AtomicUMin,
+    Update.UMAX: Opcode.AtomicUMax,
+    Update.SMIN: Opcode.AtomicSMin,
+    Update.SMAX: Opcode.AtomicSMax,
+}
+_BUILTINS = {
+    ops.THREAD_ID: BuiltIn.LocalInvocationId,
+    ops.BLOCK_ID: BuiltIn.WorkgroupId,
+    ops.GRID_SIZE: BuiltIn.NumWorkgroups,
+    ops.SUBGROUP_ID: BuiltIn.SubgroupId,
+    ops.SUBGROUP_LANE: BuiltIn.SubgroupLocalInvocationId,
+}
+_SUBGROUP = {
+    ops.SUBGROUP_BALLOT: (Opcode.GroupNonUniformBallot, Capability.GroupNonUniformBallot),
+    ops.SUBGROUP_ANY: (Opcode.GroupNonUniformAny, Capability.GroupNonUniformVote),
+    ops.SUBGROUP_SHUFFLE: (Opcode.GroupNonUniformShuffle, Capability.GroupNonUniformShuffle),
+}
+_NARROW_STORAGE = {8: Capability.StorageBuffer8BitAccess, 16: Capability.StorageBuffer16BitAccess}
+_ORDER_EVERYTHING = (
+    MemorySemantics.AcquireRelease
+    | MemorySemantics.UniformMemory
+    | MemorySemantics.WorkgroupMemory
+    | MemorySemantics.MakeAvailable
+    | MemorySemantics.MakeVisible
+)
+
+
+def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
+    module, space, address = w.module, instr.attr.space, w.id(instr.args[0])
+    if space is Space.GLOBAL:
+        if type.scalar.bits in _NARROW_STORAGE:
+            module.capabilities.add(_NARROW_STORAGE[type.scalar.bits])
+        return w.emit(
+            Opcode.ConvertUToPtr,
+            module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)),
+            address,
+        )
+    path = [w.emit(Opcode.ShiftRightLogical, I32, address, w.number(type.size.bit_length() - 1))]
+    if space is Space.PRIVATE:
+        storage, variable = StorageClass.Private, w.entry.private
+    else:
+        storage, variable = StorageClass.Workgroup, w.entry.shared(type)
+        path[:0] = [w.number(0)] * w.entry.has_wide_shared
+    return w.emit(Opcode.AccessChain, module.pointer(storage, module.type(type)), variable, *path)
+
+
+def _scope(w: FunctionWriter, instr: Instr) -> int:
+    within_block = (
+        instr.attr.scope is attributes.Scope.BLOCK or getattr(instr.attr, "space", None) is Space.SHARED
+    )
+    return w.number(Scope.Workgroup if within_block else Scope.Device)
+
+
+def _atomic_operands(w: FunctionWriter, instr: Instr, type: Type) -> tuple[int, int, int]:
+    if type is I64:
+        w.module.capabilities.add(Capability.Int64Atomics)
+    return _pointer(w, instr, type), _scope(w, instr), w.number(MemorySemantics.Volatile)
+
+
+def _is_atomic(instr: Instr, type: Type) -> bool:
+    return (
+        bool(instr.attr.volatile)
+        and instr.attr.space is not Space.PRIVATE
+        and type is integer(max(32, type.bits))
+    )
+
+
+def _access_operands(w: FunctionWriter, instr: Instr, type: Type, coherence: int) -> list[int]:
+    if instr.attr.space is Space.PRIVATE:
+        return []
+    mask, operands = MemoryAccess.NonPrivatePointer, []
+    if instr.attr.space is Space.GLOBAL:
+        mask, operands = mask | MemoryAccess.Aligned, [type.size]
+    if instr.attr.volatile:
+        mask, operands = mask | MemoryAccess.Volatile | coherence, [*operands, _scope(w, instr)]
+    return [mask, *operands]
+
+
+def _load(w: FunctionWriter, instr: Instr) -> int:
+    type = instr.type
+    if _is_atomic(instr, type):
+        return w.emit(Opcode.AtomicLoad, type, *_atomic_operands(w, instr, type))
+    manner = _access_operands(w, instr, type, MemoryAccess.MakePointerVisible)
+    return w.emit(Opcode.Load, type, _pointer(w, instr, type), *manner)
+
+
+def _store(w: FunctionWriter, instr: Instr) -> None:
+    type, value = instr.args[1].type, w.id(instr.args[1])
+    if _is_atomic(instr, type):
+        w.code.add(Opcode.AtomicStore, *_atomic_operands(w, instr, type), value)
+    else:
+        manner = _access_operands(w, instr, type, MemoryAccess.MakePointerAvailable)
+        w.code.add(Opcode.Store, _pointer(w, instr, type), value, *manner)
+
+
+def _atomic(w: FunctionWriter, instr: Instr) -> int:
+    place = _atomic_operands(w, instr, instr.type)
+    return w.emit(_UPDATES[instr.attr.update], instr.type, *place, w.id(instr.args[1]))
+
+
+def _cas(w: FunctionWriter, instr: Instr) -> int:
+    place, (_, expected, new) = _atomic_operands(w, instr, instr.type), w.operands(instr)
+    return w.emit(Opcode.AtomicCompareExchange, instr.type, *place, place[-1], new, expected)
+
+
+def _barrier(w: FunctionWriter, scope: int) -> None:
+    if scope == Scope.Subgroup:
+        w.module.capabilities.add(Capability.GroupNonUniform)
+    w.code.add(Opcode.ControlBarrier, w.number(scope), w.number(scope), w.number(_ORDER_EVERYTHING))
+
+
+def _argument(w: FunctionWriter, instr: Instr) -> int:
+    pointer = w.module.pointer(StorageClass.PushConstant, w.module.type(I32))
+    word = w.emit(Opcode.AccessChain, pointer, w.entry.pushed, w.number(0), w.number(instr.attr // 4))
+    return w.emit(Opcode.Load, I32, word)
+
+
+def _builtin(w: FunctionWriter, instr: Instr) -> int:
+    variable, type = w.entry.builtin(_BUILTINS[instr.op])
+    value = w.emit(Opcode.Load, type, variable)
+    if type is I32:
+        w.module.capabilities.add(Capability.GroupNonUniform)
+    return value if type is I32 else w.emit(Opcode.CompositeExtract, I32, value, instr.attr)
+
+
+def _subgroup(w: FunctionWriter, instr: Instr) -> int:
+    opcode, capability = _SUBGROUP[instr.op]
+    w.module.capabilities.add(capability)
+    return w.emit(opcode, instr.type, w.number(Scope.Subgroup), *w.operands(instr))
+
+
+RULES: dict[Op, Rule] = {
+    **dict.fromkeys(_BUILTINS, _builtin),
+    **dict.fromkeys(_SUBGROUP, _subgroup),
+    ops.BLOCK_SIZE: lambda w, i: w.entry.block_size(i.attr),
+    ops.ARGUMENT: _argument,
+    ops.LOAD: _load,
+    ops.STORE: _store,
+    ops.ATOMIC: _atomic,
+    ops.CAS: _cas,
+    ops.FENCE: lambda w, i: w.code.add(Opcode.MemoryBarrier, _scope(w, i), w.number(_ORDER_EVERYTHING)),
+    ops.BARRIER: lambda w, i: _barrier(w, Scope.Workgroup),
+    ops.SUBGROUP_BARRIER: lambda w, i: _barrier(w, Scope.Subgroup),
+}

@@ -1,0 +1,28 @@
+"""List the devices that can run kernels here."""
+
+from __future__ import annotations
+
+import argparse
+
+import pumice
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    pass
+
+
+def execute(options: argparse.Namespace) -> None:
+    from pumice.runtime.device import vulkan_adapters
+
+    print(f"{'cpu':10}{pumice.Device('cpu').description}")
+    try:
+        adapters = vulkan_adapters()
+    except pumice.UnsupportedError as error:
+        print(f"{'vulkan':10}unavailable: {error}")
+        return
+    for name in (f"vulkan:{index}" for index in range(len(adapters))):
+        try:
+            device = pumice.Device(name)
+            print(f"{name:10}{device.description}, subgroups of {device.target.subgroup_size}")
+        except pumice.Error as error:
+            print(f"{name:10}unusable: {error}")

@@ -1,0 +1,104 @@
+"""From source to SPIR-V, with no device."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pumice.backends.spirv.entry_point import SPECIALIZATIONS
+from pumice.backends.spirv.writer import write_module
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends import Inputs, Options, PathLike, open_library
+from pumice.frontends.library import Library
+from pumice.ir.program import Program, as_size
+from pumice.ir.target import Target
+from pumice.passes import pipeline
+
+SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
+
+
+@dataclass(frozen=True)
+class Shader:
+    """`reflection` is plain JSON data: what a Vulkan program needs in order to launch each entry point."""
+
+    spirv: bytes
+    reflection: dict[str, Any]
+
+
+def compile(
+    source: Inputs,
+    entry: str | None = None,
+    *,
+    language: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    include_dirs: Sequence[PathLike] = (),
+    subgroup_size: int = 32,
+    block: int | Sequence[int] | None = None,
+    shared_bytes: int | None = None,
+    exact: bool = True,
+    auto_map: bool = False,
+) -> Shader:
+    """Compile one entry point, or all of them.
+
+    `source` is a path or, if `language` is given, the text itself. `auto_map` numbers the bindings that a
+    shader leaves out; CUDA kernels have none.
+    """
+    if subgroup_size not in SUBGROUP_SIZES:
+        raise UnsupportedError(f"the subgroup size is {subgroup_size}, and must be one of {SUBGROUP_SIZES}")
+    library = open_library(source, Options(language, defines or {}, include_dirs))
+    target = Target(exact=exact, subgroup_size=subgroup_size, dynamic_shared=shared_bytes)
+    kernels = []
+    for name in [library.resolve(entry)] if entry else library.kernels:
+        program = lowered(library, name)
+        size = program.interface.required_block if block is None else as_size(block, "block")
+        if size:
+            program.interface.check_block(name, size)
+        kernels.append((program, replace(target, block=size)))
+        pipeline.run(pipeline.for_target(*kernels[-1]), program)
+    if not kernels:
+        library.check()
+        raise CompileError(f"{library.name} has no kernels")
+    reflection = {
+        "entry_points": [_reflect(*kernel) for kernel in kernels],
+        "module_data": _reflect_data(library),
+    }
+    return Shader(write_module(kernels, target.floats), reflection)
+
+
+def lowered(library: Library, name: str) -> Program:
+    """A kernel after the passes that all targets share."""
+    program = library.program(name)
+    pipeline.run(pipeline.common(program), program)
+    return program
+
+
+def _reflect(program: Program, target: Target) -> dict[str, Any]:
+    interface = program.interface
+    open_values = ["block_x", "block_y", "block_z"] * (target.block is None)
+    open_values += ["dynamic_shared_bytes"] * (interface.has_dynamic_shared and target.dynamic_shared is None)
+    return {
+        "name": program.entry.name,
+        "stage": "compute",
+        "parameters": [
+            {**parameter._asdict(), "written": index in interface.written}
+            for index, parameter in enumerate(interface.parameters)
+        ],
+        "launch_values": interface.hidden,
+        "argument_bytes": interface.argument_bytes,
+        "arguments_by": "address" if interface.by_address else "push_constants",
+        "block": target.block and list(target.block),
+        "specialization_constants": {name: SPECIALIZATIONS[name] for name in open_values},
+        "required_subgroup_size": interface.subgroup_size or None,
+        "static_shared_bytes": interface.shared_bytes,
+        "faults": interface.faults,
+    }
+
+
+def _reflect_data(library: Library) -> dict[str, Any]:
+    size, chunks, pointers = library.data
+    return {
+        "size": size,
+        "chunks": [[offset, data.hex()] for offset, data in chunks],
+        "pointers": list(pointers),
+    }

@@ -1,0 +1,27 @@
+"""Everything that Pumice raises on purpose."""
+
+from __future__ import annotations
+
+from pumice.source import Location
+
+
+class Error(Exception):
+    """The base of Pumice's errors. `file` and `line` are None where no source is at fault."""
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(f"{location}: {message}\n{location.excerpt()}" if location else message)
+        self.message = message
+        self.file = location.source.name if location else None
+        self.line = location.line if location else None
+
+
+class CompileError(Error):
+    """The input is wrong."""
+
+
+class UnsupportedError(Error):
+    """The input is right, but Pumice or this device cannot do it."""
+
+
+class LaunchError(Error):
+    """A launch was refused, or the kernel failed while it ran."""

@@ -1,0 +1,49 @@
+"""What a front end makes of its input: kernels that can be translated one at a time."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+
+from pumice.errors import Error
+from pumice.ir.program import DataImage, Interface, Program
+
+
+class Library(ABC):
+    name: str
+    fingerprint: str  # changes whenever a kernel might
+    kernels: list[str]
+    data: DataImage
+
+    @abstractmethod
+    def interface(self, kernel: str) -> Interface:
+        """What a kernel declares, without translating it."""
+
+    @abstractmethod
+    def program(self, kernel: str) -> Program:
+        """A new translation of a kernel, and of all that it calls."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Translate everything, for the sake of the errors."""
+
+    def resolve(self, name: str) -> str:
+        """The kernel that has this name, with or without C++'s mangling."""
+        matches = [name] if name in self.kernels else [k for k in self.kernels if name in plain_names(k)]
+        if len(matches) == 1:
+            return matches[0]
+        shown = ", ".join((matches or self.kernels)[:12]) + ", ..." * (len(matches or self.kernels) > 12)
+        if matches:
+            raise Error(f"{name!r} fits several kernels of {self.name}: {shown}")
+        raise Error(f"{self.name} has no kernel {name!r}; it has {shown or 'none'}")
+
+
+def plain_names(mangled: str) -> list[str]:
+    """A mangled function's name, with and without its namespaces."""
+    head = re.match(r"_Z(N?)L?", mangled)
+    parts: list[str] = []
+    position = head.end() if head else 0
+    while head and (head[1] or not parts) and (length := re.match(r"\d+", mangled[position:])):
+        position += length.end() + int(length[0])
+        parts.append(mangled[position - int(length[0]) : position])
+    return ["::".join(parts), parts[-1]] if parts else []

@@ -1,0 +1,1 @@
+"""PTX, as the ISA for sm_80 defines it."""

@@ -1,0 +1,225 @@
+"""The table of instructions, each declared in nearly the notation of the PTX manual:
+
+    @form("mad.mode{.sat}.type d, a, b, c", mode="lo hi", type="s32 u32")
+
+`{.x}` is optional. A modifier that is also a keyword, or one of `CLASSES`, stands for any of its words;
+types must come in order, and other modifiers in any. Alternative mnemonics are joined by `/`.
+
+An operand has the type `type`, unless it says `:other`: another modifier, a type, `wide` for twice `type`,
+or `raw` for the handler to deal with. `[a]` is an address and `{a}` a vector. Operands named d, p and q are
+destinations, and `d|p` may leave out the second. The handler takes the `Site` and the sources, and returns
+the destinations' values.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.ptx.function import SPACES, FunctionState
+from pumice.frontends.ptx.syntax import Group, Instruction, Operand
+from pumice.frontends.ptx.types import TYPES, PtxType
+from pumice.ir.attributes import FloatMode, Rounding
+from pumice.ir.terms import Term
+from pumice.ir.types import Space
+
+Handler = Callable[..., Any]
+_Handler = TypeVar("_Handler", bound=Handler)
+
+SIGNED, UNSIGNED, BITS = "s16 s32 s64", "u16 u32 u64", "b16 b32 b64"
+INTEGERS = f"{SIGNED} {UNSIGNED}"
+HALVES = "f16 f16x2 bf16 bf16x2"
+CLASSES = {
+    "rnd": "rn rz rm rp",
+    "irnd": "rni rzi rmi rpi",
+    "scope": "cta gpu sys",
+    "vec": "v2 v4",
+    "shared": "shared shared::cta",
+}
+_ROUNDINGS = {"rn": Rounding.NEAREST, "rz": Rounding.ZERO, "rm": Rounding.DOWN, "rp": Rounding.UP}
+
+# What PTX has for sm_90 and later.
+LATER_MNEMONICS = [
+    "clusterlaunchcontrol",
+    "elect",
+    "fabric",
+    "getctarank",
+    "griddepcontrol",
+    "mapa",
+    "multimem",
+    "setmaxnreg",
+    "stmatrix",
+    "tcgen05",
+    "tensormap",
+    "wgmma",
+]
+_LATER_MODIFIER = re.compile(
+    r"cluster.*|.*::cluster|bulk|async.*|tensor.*|b128|f32x2|[su]16x2|[su]8x4|e[23]m[123](x[24])?|e[45]m[23](x4)?|"
+    r"ue[48]m[03].*|s2f6x2|rs|oob|(expect|complete)_tx|try_wait|sync_restrict.*|kind::.*|block_scale|b8x16|m16n16|m8n16"
+)
+
+
+class Slot(NamedTuple):
+    name: str
+    words: frozenset[str]
+    optional: bool
+
+
+class Spec(NamedTuple):
+    """One operand. `shape` is "", "[", "{" or "|"; a pair has two types."""
+
+    is_destination: bool
+    shape: str
+    types: list[str]
+
+
+class Form(NamedTuple):
+    text: str
+    types: list[Slot]
+    others: list[Slot]
+    operands: list[Spec] | None  # None leaves them all to the handler
+    handler: Handler
+
+
+FORMS: dict[str, list[Form]] = {}
+
+
+def _spec(text: str) -> Spec:
+    shape = "|" if "|" in text else text[0] if text[0] in "[{" else ""
+    names = [part.partition(":") for part in re.sub(r"[][{}]", "", text).split("|")]
+    return Spec(names[0][0] in ("d", "p", "q"), shape, [type or "type" for _, _, type in names])
+
+
+def form(text: str, **classes: str) -> Callable[[_Handler], _Handler]:
+    opcode, _, operands = text.partition(" ")
+    slots = [
+        Slot(name, frozenset((classes.get(name) or CLASSES.get(name, name)).split()), bool(brace))
+        for brace, name in re.findall(r"(\{?)\.([\w:]+)", opcode)
+    ]
+    types = [slot for slot in slots if slot.words <= TYPES.keys()]
+    specs = None if operands == "..." else [_spec(operand) for operand in operands.split(", ") if operand]
+
+    def register(handler: _Handler) -> _Handler:
+        for mnemonic in re.split(r"[.{]", opcode)[0].split("/"):
+            FORMS.setdefault(mnemonic, []).append(
+                Form(text, types, [s for s in slots if s not in types], specs, handler)
+            )
+        return handler
+
+    return register
+
+
+def _fill(form: Form, words: list[str]) -> dict[str, str] | None:
+    types, others = [w for w in words if w in TYPES], [w for w in words if w not in TYPES]
+    if len(types) != len(form.types) or any(w not in s.words for w, s in zip(types, form.types, strict=True)):
+        return None
+    modifiers = {slot.name: word for slot, word in zip(form.types, types, strict=True)}
+    for slot in form.others:
+        if word := next((word for word in others if word in slot.words), None):
+            modifiers[slot.name] = word
+            others.remove(word)
+        elif not slot.optional:
+            return None
+    return None if others else modifiers
+
+
+@lru_cache(maxsize=4096)
+def _candidates(opcode: str) -> list[tuple[Form, dict[str, str]]]:
+    mnemonic, *words = opcode.split(".")
+    return [(form, filled) for form in FORMS.get(mnemonic, ()) if (filled := _fill(form, words)) is not None]
+
+
+def _refuse(instruction: Instruction) -> NoReturn:
+    opcode, location = instruction.opcode, instruction.location
+    mnemonic, *words = opcode.split(".")
+    if fitting := _candidates(opcode):
+        counts = " or ".join(sorted({str(len(form.operands or ())) for form, _ in fitting}))
+        raise CompileError(f"{opcode} takes {counts} operands, not {len(instruction.operands)}", location)
+    if mnemonic in LATER_MNEMONICS or (mnemonic in FORMS and any(map(_LATER_MODIFIER.fullmatch, words))):
+        raise UnsupportedError(f"{opcode} needs a GPU later than sm_80", location)
+    if mnemonic not in FORMS:
+        raise CompileError(f"there is no instruction {mnemonic}", location)
+    raise CompileError(f"{mnemonic} has no form {opcode}", location)
+
+
+class Site:
+    """One instruction being translated. `site["mode"]` is the word in that place, or "" if it was left out."""
+
+    def __init__(self, state: FunctionState, instruction: Instruction, modifiers: dict[str, str]) -> None:
+        self.state = state
+        self.builder = state.builder
+        self.instruction = instruction
+        self.modifiers = modifiers
+        self.mnemonic = instruction.opcode.partition(".")[0]
+
+    def __getitem__(self, slot: str) -> str:
+        return self.modifiers.get(slot, "")
+
+    def type_of(self, name: str) -> PtxType:
+        if name == "wide":
+            return TYPES[f"{self.type.kind}{2 * self.type.bits}"]
+        return TYPES[self.modifiers.get(name, name)]
+
+    @property
+    def type(self) -> PtxType:
+        return TYPES[self.modifiers["type"]]
+
+    @property
+    def space(self) -> Space:
+        return SPACES[(self["space"] or self["shared"]).partition("::")[0]]
+
+    @property
+    def mode(self) -> FloatMode:
+        rounding = (self["rnd"] or self["irnd"])[:2]
+        return FloatMode(
+            _ROUNDINGS.get(rounding, Rounding.NEAREST), flush=bool(self["ftz"]), fuse=not rounding
+        )
+
+    def fail(self, message: str) -> NoReturn:
+        raise CompileError(f"{self.instruction.opcode} {message}", self.instruction.location)
+
+    def refuse(self, reason: str) -> NoReturn:
+        raise UnsupportedError(f"{self.instruction.opcode} {reason}", self.instruction.location)
+
+    def source(self, spec: Spec, operand: Operand) -> Any:
+        state = self.state
+        if spec.types == ["raw"]:
+            return operand
+        if spec.shape == "[":
+            return state.address(operand, self.space)
+        type, relaxed = self.type_of(spec.types[0]), self.mnemonic == "cvt"
+        if spec.shape == "{":
+            return [state.read(element, type) for element in state.elements(operand)]
+        return state.read(operand, type, relaxed)
+
+    def assign(self, spec: Spec, operand: Operand, result: Any) -> None:
+        targets, types = [operand], spec.types
+        results: list[Term] = list(result) if spec.shape else [result]
+        if spec.shape == "{":
+            targets, types = list(self.state.elements(operand, len(results))), types * len(results)
+        elif spec.shape == "|" and isinstance(operand, Group) and operand.opener == "|":
+            targets = operand.items
+        for target, term, type in zip(targets, results, types, strict=False):
+            self.state.write(target, term, self.type_of(type), relaxed=self.mnemonic == "cvt")
+
+
+def translate_instruction(state: FunctionState, instruction: Instruction) -> None:
+    operands = instruction.operands
+    fitting = (
+        c
+        for c in _candidates(instruction.opcode)
+        if c[0].operands is None or len(c[0].operands) == len(operands)
+    )
+    form, modifiers = next(fitting, None) or _refuse(instruction)
+    site = Site(state, instruction, modifiers)
+    if form.operands is None:
+        form.handler(site, *operands)
+        return
+    pairs = list(zip(form.operands, operands, strict=True))
+    writes = bool(pairs) and pairs[0][0].is_destination and pairs[0][0].types != ["raw"]
+    result = form.handler(site, *(site.source(*pair) for pair in pairs[writes:]))
+    if writes:
+        site.assign(*pairs[0], result)

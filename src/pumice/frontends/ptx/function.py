@@ -1,0 +1,229 @@
+"""The state of a function being translated, and the reading and writing of its operands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.ptx.linker import Linker, encode
+from pumice.frontends.ptx.names import Meaning, Memory, Register, Scope
+from pumice.frontends.ptx.special_registers import REFUSED_REGISTERS, SPECIAL_REGISTERS
+from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine
+from pumice.frontends.ptx.types import B64, PtxType
+from pumice.ir import ops
+from pumice.ir.attributes import Symbol, Variable
+from pumice.ir.builder import Builder
+from pumice.ir.flow import Block
+from pumice.ir.nodes import Function, Value, from_bits
+from pumice.ir.program import Interface
+from pumice.ir.terms import Term, constant, query
+from pumice.ir.types import BOOL, I32, I64, Space, integer
+
+SPACES = {
+    "": Space.GENERIC,
+    "global": Space.GLOBAL,
+    "const": Space.CONSTANT,
+    "shared": Space.SHARED,
+    "local": Space.PRIVATE,
+    "param": Space.PARAM,
+}
+_ELEMENTS = {letter: index for letters in ("xyzw", "rgba") for index, letter in enumerate(letters)}
+
+
+@dataclass
+class Translation:
+    """What the functions of one kernel share."""
+
+    linker: Linker
+    interface: Interface
+    functions: dict[Routine, Function] = field(default_factory=dict)
+    symbols: dict[Declaration, Symbol] = field(default_factory=dict)
+    barrier_words: Symbol | None = None
+
+    def function(self, routine: Routine) -> Function:
+        return self.functions.setdefault(routine, Function(routine.name))
+
+    def memory(self, declaration: Declaration) -> Memory:
+        space = Space.PRIVATE if declaration.space == "param" else SPACES[declaration.space]
+        if space in (Space.SHARED, Space.PRIVATE):
+            size = 0 if declaration.linkage == "extern" else max(declaration.size, 1)
+            symbol = Symbol(declaration.name, space, size, max(declaration.aligned_to, 4))
+            return Memory(space, self.symbols.setdefault(declaration, symbol))
+        if declaration not in self.linker.offsets:
+            raise CompileError(
+                f"{declaration.name} is declared, but no linked file defines it", declaration.location
+            )
+        return Memory(space, self.linker.offsets[declaration])
+
+
+class Address(NamedTuple):
+    space: Space
+    at: Term
+
+
+class FunctionState:
+    """Within a block, registers are values. Only those that another block reads are stored to variables."""
+
+    def __init__(self, translation: Translation, routine: Routine) -> None:
+        self.translation = translation
+        self.routine = routine
+        self.builder = Builder()
+        self.scope = Scope(None)
+        self.end = Block()
+        self.carry, self.exited = Variable("carry", BOOL), Variable("exited", BOOL)
+        self.assignments: dict[Block, dict[Variable, Value]] = {}
+        self.read_elsewhere: set[Variable] = set()
+        self.start(Block())
+
+    def start(self, block: Block) -> None:
+        self.block = block
+        self.builder.body = block.region.body
+        self.assigned = self.assignments[block] = {}
+        self.fetched: dict[Variable, Value] = {}
+
+    def leave(self, target: Block) -> None:
+        """Jump. What follows is unreachable until it has a label."""
+        self.block.jump(target)
+        self.start(Block())
+
+    def leave_if(self, condition: Value, target: Block) -> None:
+        following = Block()
+        self.block.branch(condition, [target, following])
+        self.start(following)
+
+    def finish(self) -> None:
+        for block, assigned in self.assignments.items():
+            builder = Builder(block.region)
+            for variable, value in assigned.items():
+                if variable in self.read_elsewhere:
+                    builder.set(variable, value)
+
+    def get(self, variable: Variable) -> Term:
+        value = self.assigned.get(variable) or self.fetched.get(variable)
+        if value is None:
+            value = self.fetched[variable] = self.builder.get(variable)
+            self.read_elsewhere.add(variable)
+        return Term(self.builder, value)
+
+    def set(self, variable: Variable, term: Term) -> None:
+        self.assigned[variable] = term.value
+
+    def lookup(self, name: Name) -> Meaning | None:
+        if (meaning := self.scope.find(name.text)) is not None:
+            return meaning
+        symbol = self.translation.linker.find(self.routine.unit, name.text)
+        return self.translation.memory(symbol) if isinstance(symbol, Declaration) else symbol
+
+    def resolve(self, operand: Operand) -> Meaning:
+        if not isinstance(operand, Name):
+            raise CompileError("expected a name", operand.location)
+        if (meaning := self.lookup(operand)) is None:
+            raise CompileError(f"{operand.text} is not declared", operand.location)
+        return meaning
+
+    def address_of(self, memory: Memory) -> Term:
+        if isinstance(memory.place, Symbol):
+            return query(self.builder, ops.ADDRESS, memory.place)
+        if isinstance(memory.place, Value):
+            return Term(self.builder, memory.place)
+        if memory.space is Space.GLOBAL:
+            return query(self.builder, ops.LAUNCH_VALUE, "module_data") + memory.place
+        return constant(self.builder, I32, memory.place)
+
+    def element(self, name: Name, register: Register) -> Variable:
+        index = _ELEMENTS.get(name.selector, 4) if name.selector else 0
+        if bool(name.selector) != (len(register.variables) > 1) or index >= len(register.variables):
+            raise CompileError(
+                f"{name.text} is used here as what it is not: a vector or a scalar", name.location
+            )
+        return register.variables[index]
+
+    def elements(self, operand: Operand, count: int | None = None) -> Sequence[Operand]:
+        """The parts of `{a, b}` or of a vector register; of anything else, itself."""
+        found = [operand]
+        if isinstance(operand, Group) and operand.opener == "{":
+            found = operand.items
+        elif isinstance(operand, Name) and not operand.selector:
+            register = self.scope.find(operand.text)
+            if isinstance(register, Register) and len(register.variables) > 1:
+                found = [operand._replace(selector=letter) for letter in "xyzw"[: len(register.variables)]]
+        if count not in (None, len(found)):
+            raise CompileError(f"expected {count} elements, but found {len(found)}", operand.location)
+        return found
+
+    def read(self, operand: Operand, type: PtxType, relaxed: bool = False) -> Term:
+        """With `relaxed`, a register may be wider than the type, as for ld, st and cvt."""
+        if isinstance(operand, Number):
+            return Term(self.builder, from_bits(type.ir, encode(operand, type)))
+        if isinstance(operand, Group):
+            raise CompileError("expected a register or a constant", operand.location)
+        meaning = self.lookup(operand)
+        if isinstance(meaning, Register):
+            term = self.get(self.element(operand, meaning))
+            self.check_width(operand, meaning.type, type, relaxed)
+        else:
+            term = self.constant_or_special(operand, meaning)
+        if term.width != type.bits:
+            term = term.bits().resize(integer(type.bits))
+        if operand.offset:
+            term = term.bits() + operand.offset
+        if operand.negated and type.kind != "p":
+            raise CompileError("this operand cannot be negated", operand.location)
+        return ~term if operand.negated else term.bitcast(type.ir)
+
+    def constant_or_special(self, name: Name, meaning: Meaning | None) -> Term:
+        if isinstance(meaning, Memory):
+            return self.address_of(meaning)
+        if isinstance(meaning, Routine):
+            return constant(self.builder, I64, self.translation.linker.numbers.get(meaning, 0))
+        if special := SPECIAL_REGISTERS.get(f"{name.text}.{name.selector}".rstrip(".")):
+            return special(self.builder)
+        if name.text.startswith(REFUSED_REGISTERS):
+            raise UnsupportedError(
+                f"the special register {name.text} is not supported", self.builder.location
+            )
+        self.resolve(name)
+        raise CompileError(f"{name.text} is not a value", name.location)
+
+    def check_width(self, name: Name, have: PtxType, want: PtxType, relaxed: bool) -> None:
+        if have.bits != want.bits and not (relaxed and have.bits > want.bits > 1):
+            raise CompileError(
+                f"{name.text} is .{have.name}, but this operand is .{want.name}", name.location
+            )
+
+    def write(self, operand: Operand, term: Term, type: PtxType, relaxed: bool = False) -> None:
+        if isinstance(operand, Name) and operand.text == "_":
+            return
+        register = self.resolve(operand)
+        if (
+            not isinstance(register, Register)
+            or not isinstance(operand, Name)
+            or operand.offset
+            or operand.negated
+        ):
+            raise CompileError("a destination must be a register", operand.location)
+        self.check_width(operand, register.type, type, relaxed)
+        variable = self.element(operand, register)
+        if term.width != variable.type.bits:
+            term = term.bits().resize(integer(variable.type.bits), type.signed)
+        self.set(variable, term.bitcast(variable.type))
+
+    def address(self, operand: Operand, space: Space) -> Address:
+        """`[base + offset]`. A variable's name brings its own space."""
+        if not isinstance(operand, Group) or operand.opener != "[" or len(operand.items) != 1:
+            raise CompileError("expected an address in brackets", operand.location)
+        (base,) = operand.items
+        if space is Space.PARAM and not self.routine.is_kernel:
+            space = Space.PRIVATE
+        if not isinstance(base, Name):
+            return Address(space, self.read(base, B64).resize(space.address_type))
+        meaning = self.resolve(base)
+        if isinstance(meaning, Memory):
+            space, at = meaning.space, self.address_of(meaning)
+        elif isinstance(meaning, Register) and meaning.type.bits >= 16:
+            at = self.get(self.element(base, meaning)).bits().resize(space.address_type)
+        else:
+            raise CompileError(f"{base.text} is not an address", base.location)
+        return Address(space, at + base.offset if base.offset else at)

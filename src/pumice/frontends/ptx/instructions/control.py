@@ -1,0 +1,205 @@
+"""Jumps, calls and exits, and the functions that the driver supplies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.ptx.forms import Site, form
+from pumice.frontends.ptx.names import Memory, Register
+from pumice.frontends.ptx.syntax import Declaration, Group, Name, Operand, Routine, TargetList
+from pumice.frontends.ptx.types import B64
+from pumice.ir import ops
+from pumice.ir.attributes import Access, Fault, Symbol
+from pumice.ir.flow import Block
+from pumice.ir.nodes import TRUE, Value
+from pumice.ir.terms import Term, terms
+from pumice.ir.types import BOOL, I32, Space
+from pumice.library import heap, log
+
+_PRIVATE = Access(Space.PRIVATE)
+
+
+def _label(i: Site, operand: Operand) -> Block:
+    block = i.state.resolve(operand)
+    return block if isinstance(block, Block) else i.fail("needs a label")
+
+
+@form("bra{.uni} target:raw")
+def bra(i: Site, target: Operand) -> None:
+    i.state.leave(_label(i, target))
+
+
+@form("brx.idx{.uni} index:u32, targets:raw")
+def brx(i: Site, index: Term, targets: Operand) -> None:
+    table = i.state.resolve(targets)
+    if not isinstance(table, TargetList) or not table.targets:
+        i.fail("needs a list of .branchtargets")
+    labels = [_label(i, target) for target in table.targets]
+    i.state.block.branch(index.value, labels if len(labels) > 1 else labels * 2)
+    i.state.start(Block())
+
+
+@form("ret{.uni}")
+def ret(i: Site) -> None:
+    i.state.leave(i.state.end)
+
+
+@form("exit")
+def exit(i: Site) -> None:
+    i.state.set(i.state.exited, Term(i.builder, TRUE))
+    ret(i)
+
+
+@form("trap/brkpt")
+def trap(i: Site, fault: Fault = Fault.TRAP) -> None:
+    i.builder.emit(ops.FAULT, attr=fault)
+    exit(i)
+
+
+@form("alloca/stacksave/stackrestore{.local}.type ...", type="u32 u64")
+def dynamic_stack(i: Site, *operands: Operand) -> None:
+    i.refuse("is not supported: local memory must have a size that is known when compiling")
+
+
+def _assertfail(i: Site, message: Term, file: Term, line: Term, function: Term, character_size: Term) -> None:
+    log.assertion(message, file, line, function)
+    trap(i, Fault.ASSERTION)
+
+
+# For each, the widths of its parameters.
+_SYSTEM_CALLS: dict[str, tuple[list[int], Callable[..., Term | None]]] = {
+    "vprintf": ([64, 64], lambda i, template, arguments: log.printf(template, arguments)),
+    "malloc": ([64], lambda i, size: heap.malloc(size)),
+    "free": ([64], lambda i, pointer: heap.free(pointer)),
+    "__assertfail": ([64, 64, 32, 64, 64], _assertfail),
+}
+
+
+@form("call{.uni} ...")
+def call(i: Site, *operands: Operand) -> None:
+    rest = list(operands)
+
+    def take_list() -> list[Operand]:
+        return list(getattr(rest.pop(0), "items", ())) if rest and isinstance(rest[0], Group) else []
+
+    results, target, arguments = take_list(), rest.pop(0) if rest else i.fail("needs a function"), take_list()
+    callee = i.state.resolve(target)
+    if isinstance(callee, Register):
+        _call_indirectly(i, i.state.read(target, B64), rest, results, arguments)
+    elif not isinstance(callee, Routine) or callee.is_kernel:
+        i.fail("needs a function")
+    elif not _accepts(i, callee, results, arguments):
+        i.fail(f"does not fit the parameters and results of {callee.name}")
+    elif callee.span:
+        _call(i, callee, results, arguments)
+    else:
+        _call_system(i, callee, results, arguments)
+
+
+def _memory(i: Site, operand: Operand) -> Memory | None:
+    meaning = i.state.lookup(operand) if isinstance(operand, Name) else None
+    return meaning if isinstance(meaning, Memory) and meaning.space is Space.PRIVATE else None
+
+
+def _accepts(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> bool:
+    def fits(formal: Declaration, actual: Operand) -> bool:
+        meaning = i.state.lookup(actual) if isinstance(actual, Name) else None
+        if isinstance(meaning, Register):
+            return not formal.shape and meaning.type.bits == formal.type.bits
+        place = meaning.place if isinstance(meaning, Memory) else None
+        return not isinstance(place, Symbol) or formal.size in (0, place.size)
+
+    same_counts = (len(results), len(arguments)) == (len(callee.returns), len(callee.params))
+    return same_counts and all(map(fits, [*callee.returns, *callee.params], [*results, *arguments]))
+
+
+def _value_of(i: Site, formal: Declaration, actual: Operand) -> list[Term]:
+    if memory := _memory(i, actual):
+        return [i.state.address_of(memory).load(formal.type.storage, _PRIVATE)]
+    return [
+        i.state.read(part, formal.type).bitcast(formal.type.storage)
+        for part in i.state.elements(actual, formal.lanes)
+    ]
+
+
+def _deliver(i: Site, formal: Declaration, actual: Operand, values: Sequence[Term]) -> None:
+    if memory := _memory(i, actual):
+        i.state.address_of(memory).store(values[0], _PRIVATE)
+    else:
+        for part, value in zip(i.state.elements(actual, formal.lanes), values, strict=True):
+            i.state.write(part, value, formal.type)
+
+
+def _address_for(i: Site, formal: Declaration, actual: Operand) -> Term:
+    """Where a .param is passed: in the caller's own, or else in a new one."""
+    temporary = Symbol(formal.name, Space.PRIVATE, max(formal.size, 1), formal.aligned_to)
+    return i.state.address_of(_memory(i, actual) or Memory(Space.PRIVATE, temporary))
+
+
+def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
+    state, passed = i.state, []
+    for formal, actual in zip(callee.params, arguments, strict=True):
+        if formal.space == "reg":
+            passed += _value_of(i, formal, actual)
+            continue
+        passed.append(_address_for(i, formal, actual))
+        if not _memory(i, actual):
+            passed[-1].store(_value_of(i, formal, actual)[0], _PRIVATE)
+    pairs = list(zip(callee.returns, results, strict=True))
+    places = {formal: _address_for(i, formal, actual) for formal, actual in pairs if formal.space == "param"}
+    may_exit = callee in state.translation.linker.may_exit
+    types = [f.type.storage for f in callee.returns if f.space == "reg" for _ in range(f.lanes)] + [
+        BOOL
+    ] * may_exit
+    values: list[Value] = [term.value for term in (*passed, *places.values())]
+    returned = terms(i.builder, i.builder.call(state.translation.function(callee), values, types))
+    for formal, actual in pairs:
+        if formal.space == "reg":
+            _deliver(i, formal, actual, [returned.pop(0) for _ in range(formal.lanes)])
+        elif not _memory(i, actual):
+            _deliver(i, formal, actual, [places[formal].load(formal.type.storage, _PRIVATE)])
+    if may_exit:
+        state.set(state.exited, returned[0])
+        state.leave_if(returned[0].value, state.end)
+
+
+def _call_system(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
+    if callee.name.startswith(("cuda", "__cuda")):
+        raise UnsupportedError(
+            f"{callee.name} is of the device runtime, which is not supported", i.instruction.location
+        )
+    widths, build = _SYSTEM_CALLS.get(callee.name, (None, None))
+    if build is None or widths != [param.type.bits for param in callee.params]:
+        raise CompileError(
+            f"{callee.name} is declared, but no linked file defines it", i.instruction.location
+        )
+    result = build(i, *(_value_of(i, *pair)[0] for pair in zip(callee.params, arguments, strict=True)))
+    if results and result is not None:
+        _deliver(i, callee.returns[0], results[0], [result])
+
+
+def _call_indirectly(
+    i: Site, address: Term, hints: Sequence[Operand], results: Sequence[Operand], arguments: Sequence[Operand]
+) -> None:
+    state, linker = i.state, i.state.translation.linker
+    table = (
+        state.resolve(hints[0])
+        if hints
+        else i.fail("through a register needs a prototype or a list of targets")
+    )
+    listed = [state.resolve(name) for name in table.targets] if isinstance(table, TargetList) else []
+    callees = [c for c in listed or linker.address_taken if isinstance(c, Routine) and c.span]
+    callees = [callee for callee in callees if _accepts(i, callee, results, arguments)]
+    index = address.like(len(callees), I32)
+    for place, callee in enumerate(callees):
+        index = address.eq(linker.numbers[callee]).select(place, index)
+    arms, stray, after = [Block() for _ in callees], Block(), Block()
+    state.block.branch(index.value, [*(arms or [stray]), stray])
+    for arm, callee in zip(arms, callees, strict=True):
+        state.start(arm)
+        _call(i, callee, results, arguments)
+        state.block.jump(after)
+    state.start(stray)
+    trap(i, Fault.BAD_CALL)
+    state.start(after)

@@ -1,0 +1,267 @@
+"""The tensor-core instructions. `library.matrices` describes the layout, which `wmma`'s fragments share."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+
+from pumice.frontends.ptx.forms import Site, form
+from pumice.frontends.ptx.function import Address
+from pumice.frontends.ptx.instructions.integer import clamp, fields
+from pumice.frontends.ptx.syntax import Operand
+from pumice.frontends.ptx.types import B32, TYPES, PtxType
+from pumice.ir import ops
+from pumice.ir.attributes import EXACT, Access
+from pumice.ir.terms import Term, join, query
+from pumice.ir.types import F16, F32, I16, I32, I64, Space, integer
+from pumice.library import matrices
+from pumice.library.floats import convert
+from pumice.library.warps import shuffle
+
+_INPUTS = "f16 bf16 tf32 f64 s8 u8 s4 u4 b1"
+_SUMS = "f16 f32 f64 s32"
+_MMA_SHAPES = "m8n8k4 m8n8k16 m8n8k32 m8n8k128 m16n8k4 m16n8k8 m16n8k16 m16n8k32 m16n8k64 m16n8k128 m16n8k256"
+_WMMA = {
+    "shape": "m16n16k16 m8n32k16 m32n8k16 m16n16k8 m8n8k4 m8n8k32 m8n8k128",
+    "space": "global shared shared::cta",
+    **dict.fromkeys(["layout", "blayout"], "row col"),
+}
+_PRODUCT = {"dtype": _SUMS, "ctype": _SUMS, "atype": _INPUTS, "btype": _INPUTS, "op": "xor and"}
+_F16_FRAGMENT = 8  # wmma's f16 operands always have this many registers; the tiles repeat to fill them
+
+
+def _shape(i: Site) -> tuple[int, int, int]:
+    m, n, k = map(int, re.findall(r"\d+", i["shape"]))
+    return m, n, k
+
+
+def _register(type: PtxType) -> PtxType:
+    return type if type.name in ("f32", "f64") else B32
+
+
+def _chunks(i: Site, type: PtxType) -> int:
+    """How many registers a lane has of each tile."""
+    return _shape(i)[2] * type.bits // (4 * _register(type).bits)
+
+
+def _read(i: Site, operand: Operand, type: PtxType, count: int | None) -> list[Term]:
+    return [i.state.read(part, _register(type)) for part in i.state.elements(operand, count)]
+
+
+def _write(i: Site, operand: Operand, type: PtxType, registers: Sequence[Term]) -> None:
+    for part, register in zip(i.state.elements(operand, len(registers)), registers, strict=True):
+        i.state.write(part, register, _register(type))
+
+
+def _elements(chunk: Term, type: PtxType) -> list[Term]:
+    if type.name == "tf32":
+        return [(chunk & ~0x1FFF).bitcast(F32)]
+    if type.format:
+        return (
+            [chunk]
+            if type.bits >= 32
+            else [convert(half.bitcast(type.format), F32) for half in chunk.split(2)]
+        )
+    return fields(chunk, type.bits, type.signed)
+
+
+def _dot(i: Site, a: PtxType, b: PtxType) -> matrices.Dot:
+    def dot(x: Term, y: Term, total: Term) -> Term:
+        if a.name == "b1":
+            return total + x.apply(ops.OPS[i["op"] or i.fail("needs .xor or .and")], y).popcount()
+        for p, q in zip(_elements(x, a), _elements(y, b), strict=True):
+            if a.name == "f64":
+                total = p.apply(ops.FMA, q, total, attr=i.mode)
+            else:  # PTX leaves the order, the rounding and the subnormals of narrower floats open
+                total = p.fma(q, total) if a.format else total + (p * q).resize(total.type, signed=True)
+        return total
+
+    return dot
+
+
+def _read_sums(i: Site, operand: Operand, count: int) -> list[Term]:
+    type = i.type_of("ctype")
+    registers = _read(i, operand, type, count // 2 if type.name == "f16" else count)
+    if type.name == "f16":
+        return [element for register in registers for element in _elements(register, type)]
+    return [r.resize(I64, signed=True) for r in registers] if i["satfinite"] and type.signed else registers
+
+
+def _write_sums(i: Site, operand: Operand, sums: Sequence[Term]) -> None:
+    type = i.type_of("dtype")
+    if type.name == "f16":
+        sums = [join([convert(x, F16, EXACT) for x in sums[at : at + 2]]) for at in range(0, len(sums), 2)]
+    elif sums[0].type is I64:
+        sums = [clamp(x, 32, signed=True).resize(I32) for x in sums]
+    _write(i, operand, type, sums)
+
+
+def _check_types(i: Site, a: PtxType, b: PtxType) -> None:
+    sums = {"f16": ("f16", "f32"), "bf16": ("f32",), "tf32": ("f32",), "f64": ("f64",)}.get(a.name, ("s32",))
+    if (
+        (a.bits, a.format) != (b.bits, b.format)
+        or i["ctype"] not in sums
+        or i["dtype"] not in sums
+        or not _chunks(i, a)
+    ):
+        i.fail("mixes types or a shape that do not go together")
+
+
+@form(
+    "mma.sync.aligned.shape.layout.blayout{.rnd}{.satfinite}{.op}{.popc}.dtype.atype.btype.ctype d:raw, a:raw, b:raw, c:raw",
+    **_WMMA | _PRODUCT | {"shape": _MMA_SHAPES},
+)
+def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
+    atype, btype, tiles = i.type_of("atype"), i.type_of("btype"), _shape(i)[0] // 8
+    if (i["shape"], atype.name, btype.name) == ("m8n8k4", "f16", "f16"):
+        _write_sums(i, d, _four_products(i, a, b, _read_sums(i, c, 8)))
+        return
+    _check_types(i, atype, btype)
+    if (i["layout"], i["blayout"]) != ("row", "col"):
+        i.fail("must be .row.col")
+    rows, columns = _read(i, a, atype, tiles * _chunks(i, atype)), _read(i, b, btype, _chunks(i, btype))
+    a_tiles = [rows[tile::tiles] for tile in range(tiles)]
+    _write_sums(
+        i, d, matrices.multiply_add(a_tiles, [columns], _read_sums(i, c, 2 * tiles), _dot(i, atype, btype))
+    )
+
+
+def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Term]:
+    """Volta's m8n8k4: lanes 4q to 4q + 3, with the four that are 16 higher, make product q."""
+    if i["ctype"] != i["dtype"]:
+        i.refuse("is not supported with different types for C and D")
+    lane = query(i.builder, ops.LANE_ID)
+    upper = lane >> 4 << 2
+
+    def fetch(operand: Operand, along_k: bool) -> Callable[[Term, int], Term]:
+        held = join(_read(i, operand, TYPES["f16"], 2))
+
+        def element(index: Term, k: int) -> Term:
+            holder, place = (index & 3, index.like(k)) if along_k else (index.like(k), index & 3)
+            four = shuffle(held, lane & 12 | (index & 4) << 2 | holder, lane.like(-1))
+            return convert((four >> place * 16).resize(I16).bitcast(F16), F32)
+
+        return element
+
+    from_a, from_b = fetch(a, i["layout"] == "row"), fetch(b, i["blayout"] == "col")
+    for index in range(8):
+        row, column = (lane & 3) + upper, lane.like(index)
+        if i["dtype"] == "f32":
+            row, column = (lane & 1) + (index & 2) + upper, (lane & 2) + (index & 5)
+        for k in range(4):
+            sums[index] = from_a(row, k).fma(from_b(column, k), sums[index])
+    return sums
+
+
+@form(
+    "mma.sparse.sync.aligned.shape.row.col{.satfinite}.dtype.atype.btype.ctype ...",
+    sparse="sp sp::ordered_metadata",
+    shape=_MMA_SHAPES,
+    **_PRODUCT,
+)
+def sparse_mma(i: Site, *operands: Operand) -> None:
+    i.refuse("is not supported: sparse matrix products are not implemented")
+
+
+_WMMA_PRODUCT = "wmma.mma{.op}{.popc}.sync{.aligned}.layout.blayout.shape{.rnd}{.satfinite}"
+
+
+@form(f"{_WMMA_PRODUCT}.dtype.ctype d:raw, a:raw, b:raw, c:raw", **_WMMA | _PRODUCT)
+@form(f"{_WMMA_PRODUCT}.dtype.atype.btype.ctype d:raw, a:raw, b:raw, c:raw", **_WMMA | _PRODUCT)
+def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
+    (m, n, _), atype, btype = _shape(i), TYPES[i["atype"] or "f16"], TYPES[i["btype"] or "f16"]
+    _check_types(i, atype, btype)
+
+    def tiles(operand: Operand, type: PtxType, rows: int) -> list[list[Term]]:
+        chunks = _chunks(i, type)
+        registers = _read(i, operand, type, _F16_FRAGMENT if type.name == "f16" else rows // 8 * chunks)
+        return [registers[tile * chunks : (tile + 1) * chunks] for tile in range(rows // 8)]
+
+    sums = _read_sums(i, c, m * n // 32)
+    _write_sums(
+        i, d, matrices.multiply_add(tiles(a, atype, m), tiles(b, btype, n), sums, _dot(i, atype, btype))
+    )
+
+
+def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Term, PtxType]]:
+    """The address and type of each piece of this lane's fragment, in the order of its registers."""
+    (m, n, k), lane, type = _shape(i), query(i.builder, ops.LANE_ID), i.type
+    group, holder, by_rows = lane >> 2, lane & 3, i["layout"] == "row"
+    height, width = {"a": (m, k), "b": (k, n)}.get(i["matrix"], (m, n))
+    pitch = (lane.like(width if by_rows else height) if stride is None else stride).resize(address.at.type)
+    cells: list[tuple[Term, Term]] = []
+    if i["matrix"] in "ab":
+        per_chunk = _register(type).bits // type.bits
+        whole = by_rows == (i["matrix"] == "a")  # a chunk's elements are then adjacent
+        if not whole and type.bits < 8:
+            i.fail("must have its k dimension contiguous")
+        steps = range(0, per_chunk, per_chunk if whole else 1)
+        for tile, chunk, step in product(
+            range((m if i["matrix"] == "a" else n) // 8), range(_chunks(i, type)), steps
+        ):
+            outer, inner = group + 8 * tile, (holder + 4 * chunk) * per_chunk + step
+            cells.append((outer, inner) if i["matrix"] == "a" else (inner, outer))
+        piece = _register(type) if whole else type
+    else:
+        tiles = product(range(0, m, 8), range(0, n, 8), range(2))
+        cells, piece = [(group + top, holder * 2 + left + column) for top, left, column in tiles], type
+    for row, column in cells:
+        major, minor = (x.resize(pitch.type) for x in ((row, column) if by_rows else (column, row)))
+        index = major * pitch + minor
+        yield address.at + (index * type.size if type.size else index // (8 // type.bits)), piece
+
+
+_MOVE = "sync{.aligned}.layout.shape{.space}.type"
+
+
+@form(f"wmma.load.matrix.{_MOVE} d:raw, [a]", matrix="a b c", type=f"{_INPUTS} {_SUMS}", **_WMMA)
+@form(f"wmma.load.matrix.{_MOVE} d:raw, [a], stride:u32", matrix="a b c", type=f"{_INPUTS} {_SUMS}", **_WMMA)
+def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | None = None) -> None:
+    lane = query(i.builder, ops.LANE_ID)
+    lane.like(-1).apply(ops.WARP_SYNC)
+    pieces = [
+        at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)
+    ]
+    count = max(1, 32 // pieces[0].width) if pieces else i.fail("has no such shape for this type")
+    registers = [join(pieces[at : at + count]) for at in range(0, len(pieces), count)]
+    if i.type.name == "f16" and i["matrix"] != "c":
+        registers *= _F16_FRAGMENT // len(registers)
+    _write(i, destination, i.type, registers)
+
+
+@form(f"wmma.store.matrix.{_MOVE} [a], b:raw", matrix="d", type=_SUMS, **_WMMA)
+@form(f"wmma.store.matrix.{_MOVE} [a], b:raw, stride:u32", matrix="d", type=_SUMS, **_WMMA)
+def wmma_store(i: Site, address: Address, source: Operand, stride: Term | None = None) -> None:
+    places, count = list(_places(i, address, stride)), 2 if i.type.name == "f16" else 1
+    pieces = [
+        piece
+        for register in _read(i, source, i.type, len(places) // count)
+        for piece in register.split(count)
+    ]
+    for (at, _), piece in zip(places, pieces, strict=True):
+        at.store(piece, Access(address.space))
+    address.at.like(-1, I32).apply(ops.WARP_SYNC)
+
+
+def _transposed(word: Term) -> Term:
+    lane = query(word.builder, ops.LANE_ID)
+    holders = [(lane & 3) * 8 + 4 * row + (lane >> 3) for row in range(2)]
+    return join([(shuffle(word, holder, lane.like(-1)) >> (lane & 4) * 4).resize(I16) for holder in holders])
+
+
+@form("ldmatrix.sync.aligned.m8n8.count{.trans}{.shared}.type {d}:b32, [a]", count="x1 x2 x4", type="b16")
+def ldmatrix(i: Site, address: Address) -> list[Term]:
+    """Lane 8m + r has the address of row r of matrix m."""
+    lane = query(i.builder, ops.LANE_ID)
+    lane.like(-1).apply(ops.WARP_SYNC)
+    rows = [
+        shuffle(address.at.resize(I32), (lane >> 2) + 8 * m, lane.like(-1)) for m in range(int(i["count"][1]))
+    ]
+    words = [(row + (lane & 3) * 4).load(I32, Access(Space.SHARED)) for row in rows]
+    return [_transposed(word) for word in words] if i["trans"] else words
+
+
+@form("movmatrix.sync.aligned.m8n8.trans.type d:b32, a:b32", type="b16")
+def movmatrix(i: Site, word: Term) -> Term:
+    return _transposed(word)

@@ -1,0 +1,197 @@
+"""Parses a file's top level at once, and each function's body when it is asked for."""
+
+from __future__ import annotations
+
+import re
+
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.ptx.declarations import SPACES, parse_parameter, parse_variables
+from pumice.frontends.ptx.expressions import MAX_NESTING, parse_integer, parse_operand
+from pumice.frontends.ptx.lexer import Cursor, is_name
+from pumice.frontends.ptx.syntax import (
+    Declaration,
+    Group,
+    Instruction,
+    Label,
+    Name,
+    Operand,
+    Routine,
+    Scope,
+    Statement,
+    TargetList,
+    Unit,
+)
+from pumice.source import Location, Source
+
+_LINKAGES = {".extern", ".visible", ".weak", ".common"}
+_TUNING = {".maxntid", ".reqntid", ".minnctapersm", ".maxnctapersm", ".maxnreg", ".noreturn", ".abi_preserve"}
+_CLUSTERS = {".reqnctapercluster", ".explicitcluster", ".maxclusterrank", ".blocksareclusters"}
+_FILE = re.compile(r'\.file\s+(\d+)\s+"')
+_PLACE = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
+
+
+def parse_unit(source: Source, origin: Source | None = None) -> Unit:
+    unit, cursor = Unit(source, origin), Cursor(source)
+    if cursor.token != ".version":
+        cursor.fail("a PTX file, which starts with .version")
+    while cursor.token:
+        linkage = cursor.take()[1:] if cursor.token in _LINKAGES else ""
+        if cursor.token in (".entry", ".func"):
+            _define(unit, _routine(cursor, unit, linkage))
+        elif cursor.token in SPACES - {".reg", ".param"}:
+            for declaration in parse_variables(cursor, linkage):
+                _define(unit, declaration)
+        else:
+            _directive(cursor, unit)
+    return unit
+
+
+def _is_definition(symbol: Declaration | Routine) -> bool:
+    return symbol.span is not None if isinstance(symbol, Routine) else symbol.linkage != "extern"
+
+
+def _define(unit: Unit, symbol: Declaration | Routine) -> None:
+    earlier = unit.symbols.get(symbol.name)
+    if earlier and _is_definition(earlier) and _is_definition(symbol):
+        raise CompileError(
+            f"{symbol.name} is already defined, at line {earlier.location.line}", symbol.location
+        )
+    if not earlier or _is_definition(symbol):
+        unit.symbols[symbol.name] = symbol
+
+
+def _directive(cursor: Cursor, unit: Unit) -> None:
+    location = cursor.location()
+    if cursor.accept(".version"):
+        cursor.take()
+    elif cursor.accept(".target"):
+        cursor.name()
+        while cursor.accept(","):
+            cursor.name()
+    elif cursor.accept(".address_size"):
+        if cursor.take() != "64":
+            raise UnsupportedError("only .address_size 64 is supported", location)
+    elif cursor.token == ".file":
+        match = _FILE.match(cursor.rest_of_line())
+        if match and unit.origin_number is None:  # NVRTC numbers the file that it was given first
+            unit.origin_number = int(match[1])
+    elif cursor.accept(".section"):
+        cursor.take()
+        cursor.skip_braces()
+    elif cursor.accept(".pragma"):
+        cursor.listed(cursor.take, ";")
+    elif cursor.accept(".alias"):
+        names = cursor.listed(cursor.name, ";")
+        if len(names) != 2 or names[1] not in unit.symbols:
+            raise CompileError(".alias takes a new name, and a function that is declared above it", location)
+        unit.symbols[names[0]] = unit.symbols[names[1]]
+    else:
+        cursor.fail("a declaration")
+
+
+def _parameters(cursor: Cursor) -> list[Declaration]:
+    return cursor.listed(lambda: parse_parameter(cursor), ")") if cursor.accept("(") else []
+
+
+def _routine(cursor: Cursor, unit: Unit, linkage: str) -> Routine:
+    is_kernel = cursor.take() == ".entry"
+    returns = [] if is_kernel else _parameters(cursor)
+    location, name = cursor.location(), cursor.name()
+    routine = Routine(name, unit, location, is_kernel, linkage, returns, _parameters(cursor), {})
+    while cursor.token in _TUNING or cursor.token in _CLUSTERS or cursor.token == ".pragma":
+        if cursor.token == ".pragma":
+            _directive(cursor, unit)
+            continue
+        numbers = routine.directives[cursor.take()] = []
+        while cursor.token[:1].isdigit() or cursor.accept(","):
+            numbers.append(parse_integer(cursor, tight=True))
+    if not cursor.accept(";"):
+        routine.first_line = cursor.location().line
+        routine.span = cursor.skip_braces()
+    return routine
+
+
+def body_of(routine: Routine) -> Scope:
+    if routine.body is None:
+        assert routine.span
+        if clusters := _CLUSTERS & routine.directives.keys():
+            raise UnsupportedError(f"{min(clusters)} needs sm_90", routine.location)
+        routine.body = _BodyParser(routine).scope(0)
+    return routine.body
+
+
+class _BodyParser:
+    def __init__(self, routine: Routine) -> None:
+        assert routine.span
+        self.unit = routine.unit
+        self.cursor = Cursor(routine.unit.source, routine.span[0], routine.first_line)
+        self.original: Location | None = None  # the latest place in the file that the PTX came from
+
+    def scope(self, depth: int) -> Scope:
+        cursor = self.cursor
+        if depth > MAX_NESTING:
+            raise CompileError(f"blocks are nested more than {MAX_NESTING} deep", cursor.location())
+        cursor.expect("{")
+        statements: list[Statement] = []
+        while not cursor.accept("}"):
+            if is_name(cursor.token) or cursor.token == "@":
+                statements.append(self.labelled_or_instruction())
+            elif cursor.token == "{":
+                statements.append(self.scope(depth + 1))
+            elif cursor.token in SPACES:
+                statements += parse_variables(cursor)
+            elif cursor.token == ".loc":
+                self.move(cursor.rest_of_line())
+            elif cursor.accept(".pragma"):
+                cursor.listed(cursor.take, ";")
+            elif not cursor.accept(";"):
+                cursor.fail("an instruction or a declaration")
+        return Scope(statements)
+
+    def move(self, directive: str) -> None:
+        for file, line, column in _PLACE.findall(directive) if self.unit.origin else ():
+            if self.unit.origin and int(file) == self.unit.origin_number and int(line):
+                self.original = Location(self.unit.origin, int(line), int(column))
+                return
+
+    def labelled_or_instruction(self) -> Statement:
+        cursor, guard = self.cursor, None
+        if cursor.accept("@"):
+            negated = cursor.accept("!")
+            guard = Name(location=cursor.location(), text=cursor.name(), negated=negated)
+        location = cursor.location()
+        opcode = cursor.take() if is_name(cursor.token) else cursor.fail("an instruction")
+        if guard is None and cursor.accept(":"):
+            return self.labelled(opcode, location)
+        while cursor.token.startswith(".") and is_name(cursor.token[1:]):
+            opcode += cursor.take()
+        operands = cursor.listed(self.call_operand if opcode.startswith("call") else self.operand, ";")
+        return Instruction(opcode, operands, guard, self.original or location)
+
+    def labelled(self, name: str, location: Location) -> Label | TargetList:
+        cursor = self.cursor
+        if cursor.accept(".branchtargets") or cursor.accept(".calltargets"):
+            return TargetList(
+                name,
+                cursor.listed(lambda: Name(location=cursor.location(), text=cursor.name()), ";"),
+                location,
+            )
+        if not cursor.accept(".callprototype"):
+            return Label(name, location)
+        _parameters(cursor)
+        cursor.expect("_")
+        _parameters(cursor)
+        cursor.accept(".noreturn")
+        cursor.expect(";")
+        return TargetList(name, [], location)
+
+    def operand(self) -> Operand:
+        return parse_operand(self.cursor)
+
+    def call_operand(self) -> Operand:
+        location = self.cursor.location()
+        return (
+            Group("(", self.cursor.listed(self.operand, ")"), location)
+            if self.cursor.accept("(")
+            else self.operand()
+        )

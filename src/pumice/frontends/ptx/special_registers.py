@@ -1,0 +1,73 @@
+"""The registers that describe the launch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from pumice.ir import ops
+from pumice.ir.attributes import Atomic, Update
+from pumice.ir.builder import Builder
+from pumice.ir.terms import Term, constant, query
+from pumice.ir.types import I32, Space
+
+_VECTORS = {"%tid": ops.THREAD_ID, "%ntid": ops.BLOCK_SIZE, "%ctaid": ops.BLOCK_ID, "%nctaid": ops.GRID_SIZE}
+
+
+def _lane_bit(builder: Builder) -> Term:
+    return constant(builder, I32, 1) << query(builder, ops.LANE_ID)
+
+
+def _launch_value(name: str) -> Callable[[Builder], Term]:
+    return lambda builder: query(builder, ops.LAUNCH_VALUE, name).resize(I32)
+
+
+def _number(value: int) -> Callable[[Builder], Term]:
+    return lambda builder: constant(builder, I32, value)
+
+
+def _clock(builder: Builder) -> Term:
+    """No device has a clock that all can read, so time passes with each reading."""
+    counter = query(builder, ops.LAUNCH_VALUE, "clock")
+    return counter.apply(ops.ATOMIC, 64, attr=Atomic(Space.GLOBAL, Update.ADD))
+
+
+SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
+    **{
+        f"{name}.{axis}": partial(query, op=op, attr=i)
+        for name, op in _VECTORS.items()
+        for i, axis in enumerate("xyz")
+    },
+    **{f"{name}.w": _number(0) for name in _VECTORS},
+    "%laneid": partial(query, op=ops.LANE_ID),
+    "%warpid": partial(query, op=ops.WARP_ID),
+    "%nwarpid": _number(64),
+    "%smid": _number(0),
+    "%nsmid": _number(1),
+    "%lanemask_eq": _lane_bit,
+    "%lanemask_lt": lambda builder: _lane_bit(builder) - 1,
+    "%lanemask_le": lambda builder: _lane_bit(builder) * 2 - 1,
+    "%lanemask_ge": lambda builder: -_lane_bit(builder),
+    "%lanemask_gt": lambda builder: _lane_bit(builder) * -2,
+    "%dynamic_smem_size": _launch_value("dynamic_shared"),
+    "%total_smem_size": lambda builder: (
+        _launch_value("static_shared")(builder) + _launch_value("dynamic_shared")(builder)
+    ),
+    **dict.fromkeys(["%clock64", "%globaltimer"], _clock),
+    **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: _clock(builder).split(2)[0]),
+    **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: _clock(builder).split(2)[1]),
+    # The driver's own. They are zero outside a cooperative launch.
+    **{f"%envreg{index}": _number(0) for index in range(32)},
+}
+
+# The beginnings of those that PTX has and Pumice does not.
+REFUSED_REGISTERS = (
+    "%cluster",
+    "%ncluster",
+    "%is_explicit_cluster",
+    "%aggr_smem",
+    "%reserved_smem",
+    "%current_graph",
+    "%pm",
+    "%gridid",
+)

@@ -1,0 +1,132 @@
+"""Turns the statements of a kernel, and of the functions that it calls, into flow graphs."""
+
+from __future__ import annotations
+
+import re
+
+from pumice.errors import CompileError
+from pumice.frontends.ptx import instructions, names
+from pumice.frontends.ptx.forms import translate_instruction
+from pumice.frontends.ptx.function import FunctionState, Translation
+from pumice.frontends.ptx.names import Memory, Register
+from pumice.frontends.ptx.parser import body_of
+from pumice.frontends.ptx.syntax import Declaration, Instruction, Label, Routine, Scope, TargetList
+from pumice.frontends.ptx.types import PRED
+from pumice.ir.attributes import Access
+from pumice.ir.builder import Builder
+from pumice.ir.flow import Block
+from pumice.ir.nodes import FALSE, Function, Value
+from pumice.ir.terms import Term
+from pumice.ir.types import I32, Space, integer
+
+_PRIVATE = Access(Space.PRIVATE)
+
+
+def translate(translation: Translation, root: Routine) -> Function:
+    entry, done = translation.function(root), 0
+    while done < len(translation.functions):
+        _Translator(translation, list(translation.functions)[done]).run()
+        done += 1
+    if entry.flow:
+        instructions.synchronization.clear_barrier_words(translation, Builder(entry.flow.region))
+    return entry
+
+
+class _Translator(FunctionState):
+    """A function takes its registers by value. It takes the address of each .param, its results' included."""
+
+    def run(self) -> None:
+        routine, function = self.routine, self.translation.function(self.routine)
+        function.flow = self.block
+        self.set(self.exited, Term(self.builder, FALSE))
+        if routine.is_kernel:
+            for param, place in zip(routine.params, self.translation.interface.parameters, strict=True):
+                self.scope.declare(param.name, Memory(Space.PARAM, place.offset), param.location)
+        else:
+            function.region.params = [value for param in routine.params for value in self.receive(param)]
+            function.region.params += [value for result in routine.returns for value in self.expect(result)]
+        results = [self.scope.names[result.name] for result in routine.returns if result.space == "reg"]
+        self.statements(body_of(routine))
+        self.block.jump(self.end)
+        variables = [v for result in results if isinstance(result, Register) for v in result.variables]
+        variables += [self.exited] * (routine in self.translation.linker.may_exit)
+        function.region.yields = [Builder(function.region).get(variable) for variable in variables]
+        self.read_elsewhere.update(variables)
+        self.finish()
+
+    def receive(self, param: Declaration) -> list[Value]:
+        if param.space == "reg":
+            register = Register.declared(param.name, param)
+            self.scope.declare(param.name, register, param.location)
+            self.assigned.update((variable, Value(variable.type)) for variable in register.variables)
+            return [self.assigned[variable] for variable in register.variables]
+        address = Value(I32)
+        # The caller's copy will do, unless this function may change it through a pointer.
+        aliased = re.search(
+            rf"(?<![\[\w$]){re.escape(param.name)}\b|\bst\.[^;]*\[{re.escape(param.name)}\b",
+            self.routine.text,
+        )
+        memory = (
+            self.copy(param, Term(self.builder, address))
+            if aliased and param.size
+            else Memory(Space.PRIVATE, address)
+        )
+        self.scope.declare(param.name, memory, param.location)
+        return [address]
+
+    def copy(self, param: Declaration, source: Term) -> Memory:
+        memory, step = self.translation.memory(param), min(param.aligned_to, param.size & -param.size, 8)
+        for offset in range(0, param.size, step):
+            (self.address_of(memory) + offset).store(
+                (source + offset).load(integer(8 * step), _PRIVATE), _PRIVATE
+            )
+        return memory
+
+    def expect(self, result: Declaration) -> list[Value]:
+        if result.space == "reg":
+            self.declare(result)
+            return []
+        address = Value(I32)
+        self.scope.declare(result.name, Memory(Space.PRIVATE, address), result.location)
+        return [address]
+
+    def declare(self, declaration: Declaration) -> None:
+        name, location = declaration.name, declaration.location
+        if declaration.count is not None:
+            if declaration.space != "reg":
+                raise CompileError("only registers can be declared as a range", location)
+            self.scope.declare_range(declaration)
+        elif declaration.space == "reg":
+            self.scope.declare(name, Register.declared(name, declaration), location)
+        else:
+            self.scope.declare(name, self.translation.memory(declaration), location)
+
+    def statements(self, scope: Scope) -> None:
+        outer, self.scope = self.scope, names.Scope(self.scope)
+        for statement in scope.statements:
+            if isinstance(statement, Label | TargetList):
+                meaning = Block() if isinstance(statement, Label) else statement
+                self.scope.declare(statement.name, meaning, statement.location)
+        for statement in scope.statements:
+            if isinstance(statement, Instruction):
+                self.instruction(statement)
+            elif isinstance(statement, Declaration):
+                self.declare(statement)
+            elif isinstance(statement, Scope):
+                self.statements(statement)
+            elif isinstance(block := self.scope.names[statement.name], Block):
+                self.block.jump(block)
+                self.start(block)
+        self.scope = outer
+
+    def instruction(self, instruction: Instruction) -> None:
+        self.builder.location = instruction.location
+        if instruction.guard is None:
+            translate_instruction(self, instruction)
+            return
+        guarded, after = Block(), Block()
+        self.block.branch(self.read(instruction.guard, PRED).value, [guarded, after])
+        self.start(guarded)
+        translate_instruction(self, instruction)
+        self.block.jump(after)
+        self.start(after)

@@ -1,0 +1,109 @@
+"""What an instruction carries besides its operands."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from pumice.ir.types import Space, Type
+
+WARP_SIZE = 32
+
+
+class Rounding(StrEnum):
+    NEAREST = "nearest"  # ties to even
+    ZERO = "zero"
+    DOWN = "down"
+    UP = "up"
+
+
+class FloatMode(NamedTuple):
+    rounding: Rounding = Rounding.NEAREST
+    flush: bool = False  # subnormal operands and results count as zeros
+    fuse: bool = False  # a multiplication and an addition that both allow it may round once
+    loose: bool = False  # the device's own operation will do, whatever its subnormals and last bits
+
+
+EXACT = FloatMode()
+LOOSE = FloatMode(loose=True)
+
+
+class Scope(StrEnum):
+    BLOCK = "block"
+    DEVICE = "device"
+
+
+class Access(NamedTuple):
+    """A volatile access is a relaxed atomic one. Fences supply any stronger order."""
+
+    space: Space
+    volatile: bool = False
+    scope: Scope = Scope.DEVICE
+
+
+class Update(StrEnum):
+    """What an atomic operation stores, given the old value and its operand."""
+
+    EXCHANGE = "exchange"
+    ADD = "add"
+    AND = "and"
+    OR = "or"
+    XOR = "xor"
+    UMIN = "umin"
+    UMAX = "umax"
+    SMIN = "smin"
+    SMAX = "smax"
+    FADD = "fadd"  # flushes subnormals of f32 in global memory, as GPUs do
+    INCREMENT = "increment"  # wraps to 0 past the operand
+    DECREMENT = "decrement"  # wraps to the operand below 0
+
+
+class Atomic(NamedTuple):
+    space: Space
+    update: Update
+    scope: Scope = Scope.DEVICE
+
+
+class Fence(NamedTuple):
+    """Acquire and release; a sequential fence also orders stores before later loads."""
+
+    scope: Scope
+    sequential: bool = False
+
+
+class Strided(NamedTuple):
+    space: Space
+    stride: int
+
+
+class Fault(StrEnum):
+    TRAP = "the kernel trapped"
+    GLOBAL_ACCESS = "an access fell outside device memory"
+    SHARED_ACCESS = "an access fell outside shared memory"
+    PRIVATE_ACCESS = "an access fell outside the thread's local memory"
+    ASSERTION = "an assertion failed"
+    STACK_OVERFLOW = "a thread's call stack overflowed"
+    BAD_CALL = "an indirect call's target is not a function of that type"
+    DEADLOCK = "threads wait at a warp operation for others that wait elsewhere"
+
+
+class Variable:
+    """A mutable value with no address. Promotion turns it into SSA values."""
+
+    __slots__ = ("name", "type")
+
+    def __init__(self, name: str, type: Type) -> None:
+        self.name = name
+        self.type = type
+
+
+class Symbol:
+    """An object in shared or private memory. A size of 0 stands for the launch's dynamic shared memory."""
+
+    __slots__ = ("alignment", "name", "size", "space")
+
+    def __init__(self, name: str, space: Space, size: int, alignment: int) -> None:
+        self.name = name
+        self.space = space
+        self.size = size
+        self.alignment = alignment

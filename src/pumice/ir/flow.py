@@ -1,0 +1,40 @@
+"""Flow graphs, for languages with jumps. Values stay in their block; variables carry them further."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pumice.ir.nodes import Region, Value
+
+
+class Block:
+    """Straight code, then a jump.
+
+    With no selector it goes to its one target; the single block that has none ends the function.
+    A bool selector picks the first target when true. An integer one is an index into the targets.
+    """
+
+    __slots__ = ("region", "selector", "targets")
+
+    def __init__(self) -> None:
+        self.region = Region()
+        self.selector: Value | None = None
+        self.targets: list[Block] = []
+
+    def jump(self, target: Block) -> None:
+        self.targets = [target]
+
+    def branch(self, selector: Value, targets: Sequence[Block]) -> None:
+        self.selector = selector
+        self.targets = list(targets)
+
+
+def reachable(entry: Block) -> list[Block]:
+    """The blocks that `entry` leads to, itself first."""
+    found, seen = [entry], {entry}
+    for block in found:
+        for target in block.targets:
+            if target not in seen:
+                seen.add(target)
+                found.append(target)
+    return found

@@ -1,0 +1,121 @@
+"""Values, instructions, regions and functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from pumice.ir.types import BOOL, VOID, Float, Type
+from pumice.source import Location
+
+if TYPE_CHECKING:
+    from pumice.ir.flow import Block
+    from pumice.ir.ops import Op
+
+
+class Value:
+    """As it stands, a region's parameter or one of a construct's results."""
+
+    __slots__ = ("type",)
+
+    def __init__(self, type: Type) -> None:
+        self.type = type
+
+
+class Const(Value):
+    """A scalar's bits, unsigned. In a vector, every element has them."""
+
+    __slots__ = ("bits",)
+
+    def __init__(self, type: Type, bits: int) -> None:
+        self.type = type
+        self.bits = bits
+
+
+class Undef(Value):
+    """A value that nothing depends on. A pass may put any other in its place."""
+
+    __slots__ = ()
+
+
+_interned = lru_cache(maxsize=1 << 16)(Const)
+undef = lru_cache(maxsize=None)(Undef)
+FALSE, TRUE = Const(BOOL, 0), Const(BOOL, 1)
+
+
+def from_bits(type: Type, bits: int) -> Const:
+    if type is BOOL:
+        return TRUE if bits & 1 else FALSE
+    return _interned(type, bits & (1 << type.scalar.bits) - 1)
+
+
+def const(type: Type, number: float) -> Const:
+    scalar = type.scalar
+    return from_bits(type, scalar.encode(number) if isinstance(scalar, Float) else int(number))
+
+
+class Instr(Value):
+    """An instruction is its own result, unless it is void. Constructs and calls list theirs in `results`."""
+
+    __slots__ = ("args", "attr", "location", "op", "regions", "results")
+
+    def __init__(
+        self, op: Op, type: Type, args: list[Value], attr: Any = None, location: Location | None = None
+    ) -> None:
+        self.type = type
+        self.op = op
+        self.args = args
+        self.attr = attr
+        self.location = location
+        self.regions: Sequence[Region] = ()
+        self.results: Sequence[Value] = ()
+
+    @property
+    def outputs(self) -> Sequence[Value]:
+        return self.results if self.type is VOID else (self,)
+
+    def walk(self) -> Iterator[Instr]:
+        """This instruction and all those nested in it."""
+        yield self
+        for region in self.regions:
+            yield from region.walk()
+
+
+class Region:
+    __slots__ = ("body", "params", "yields")
+
+    def __init__(self, params: Sequence[Value] = (), yields: Sequence[Value] = ()) -> None:
+        self.params = list(params)
+        self.body: list[Instr] = []
+        self.yields = list(yields)
+
+    def walk(self) -> Iterator[Instr]:
+        """Every instruction at every depth, in the order of the text."""
+        pending = self.body[::-1]
+        while pending:
+            instr = pending.pop()
+            yield instr
+            for region in reversed(instr.regions):
+                pending += reversed(region.body)
+
+    @property
+    def nexts(self) -> list[Value]:
+        """In a loop's region, the parameters of the next iteration."""
+        return self.yields[1 : 1 + len(self.params)]
+
+    @property
+    def exits(self) -> list[Value]:
+        """In a loop's region, the loop's results."""
+        return self.yields[1 + len(self.params) :]
+
+
+class Function:
+    """A front end that meets jumps leaves a flow graph in `flow`, which runs before the region's body."""
+
+    __slots__ = ("flow", "name", "region")
+
+    def __init__(self, name: str, region: Region | None = None) -> None:
+        self.name = name
+        self.region = region or Region()
+        self.flow: Block | None = None

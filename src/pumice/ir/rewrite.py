@@ -1,0 +1,138 @@
+"""Walks that rebuild a region. Uses follow definitions, so one pass with a table of replacements is enough."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Sequence
+
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.ops import Op
+from pumice.ir.terms import Term, terms
+
+# What stands in for an instruction's outputs. None keeps the instruction.
+Replacement = Term | Value | Sequence[Value] | None
+
+
+class Rewriter:
+    """Rebuilds regions in place. Subclasses override `rewrite`, which sees operands already replaced."""
+
+    def __init__(self) -> None:
+        self.builder = Builder()
+        self.replaced: dict[Value, Value] = {}
+
+    def rewrite(self, instr: Instr) -> Replacement:
+        return None
+
+    def run(self, region: Region) -> None:
+        builder = self.builder
+        old, outer = region.body, builder.body
+        region.body = builder.body = []
+        self.feed(old)
+        region.yields = self.current(region.yields)
+        builder.body = outer
+
+    def feed(self, instrs: Sequence[Instr]) -> None:
+        """Rewrite instructions into the region that is being built."""
+        builder, replaced = self.builder, self.replaced
+        for instr in instrs:
+            instr.args = [replaced.get(arg, arg) for arg in instr.args]
+            builder.location = instr.location
+            new = self.rewrite(instr)
+            if new is None:
+                for region in instr.regions:
+                    self.run(region)
+                builder.body.append(instr)
+            elif isinstance(new, Term | Value):
+                replaced[instr] = new.value if isinstance(new, Term) else new
+            else:
+                replaced.update(zip(instr.outputs, new, strict=True))
+
+    def splice(self, region: Region) -> list[Value]:
+        """Rewrite a region's body into the region that is being built, and return its yields."""
+        self.feed(region.body)
+        return self.current(region.yields)
+
+    def current(self, values: Sequence[Value]) -> list[Value]:
+        replaced = self.replaced
+        return [replaced.get(value, value) for value in values]
+
+    def operands(self, instr: Instr) -> list[Term]:
+        return terms(self.builder, instr.args)
+
+
+class _Lowering(Rewriter):
+    def __init__(self, wanted: Container[Op], rule: Callable[[Builder, Instr], Replacement]) -> None:
+        super().__init__()
+        self.wanted = wanted
+        self.rule = rule
+
+    def rewrite(self, instr: Instr) -> Replacement:
+        if instr.op not in self.wanted:
+            return None
+        builder = self.builder
+        outer, builder.body = builder.body, []
+        new = self.rule(builder, instr)
+        built, builder.body = builder.body, outer
+        if new is None:
+            return None
+        self.feed(built)
+        if isinstance(new, Term):
+            new = new.value
+        return self.current([new] if isinstance(new, Value) else new)
+
+
+def lower(region: Region, wanted: Container[Op], rule: Callable[[Builder, Instr], Replacement]) -> None:
+    """Apply a rule to the wanted operations, and again to whatever it builds, until it returns None."""
+    _Lowering(wanted, rule).run(region)
+
+
+def copy_instr(instr: Instr, mapping: dict[Value, Value]) -> Instr:
+    """A deep copy that uses the values in `mapping`, and adds to it the ones that it defines."""
+    copy = Instr(instr.op, instr.type, [mapping.get(a, a) for a in instr.args], instr.attr, instr.location)
+    mapping[instr] = copy
+    if instr.regions:
+        copy.regions = [copy_region(region, mapping) for region in instr.regions]
+    if instr.results:
+        copy.results = _fresh(instr.results, mapping)
+    return copy
+
+
+def copy_region(region: Region, mapping: dict[Value, Value]) -> Region:
+    copy = Region(_fresh(region.params, mapping))
+    copy.body = [copy_instr(instr, mapping) for instr in region.body]
+    copy.yields = [mapping.get(value, value) for value in region.yields]
+    return copy
+
+
+def _fresh(values: Sequence[Value], mapping: dict[Value, Value]) -> list[Value]:
+    copies = [Value(value.type) for value in values]
+    mapping.update(zip(values, copies, strict=True))
+    return copies
+
+
+def holders(region: Region, test: Callable[[Instr], bool]) -> set[Instr]:
+    """The instructions that pass a test, and the constructs around them."""
+    found: set[Instr] = set()
+
+    def search(region: Region) -> bool:
+        before = len(found)
+        for instr in region.body:
+            if sum(map(search, instr.regions)) or test(instr):
+                found.add(instr)
+        return len(found) > before
+
+    search(region)
+    return found
+
+
+def sources(region: Region) -> dict[Value, list[Value]]:
+    """For each loop parameter and each result of a construct, the values that may flow into it."""
+    found: dict[Value, list[Value]] = {}
+    for instr in region.walk():
+        if len(instr.regions) == 1:
+            body = instr.regions[0]
+            found.update((p, [a, b]) for p, a, b in zip(body.params, instr.args, body.nexts, strict=True))
+            found.update((result, [value]) for result, value in zip(instr.results, body.exits, strict=True))
+        elif instr.regions:
+            found.update((r, [arm.yields[i] for arm in instr.regions]) for i, r in enumerate(instr.results))
+    return found

@@ -1,0 +1,47 @@
+"""What passes and back ends know of a device, and of the launch that a kernel is compiled for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.program import Size3
+
+
+@dataclass(frozen=True)
+class Target:
+    """The defaults describe a Vulkan 1.3 device that has f64, rounds to nearest and keeps NaNs."""
+
+    cpu: bool = False
+    exact: bool = True
+    subgroup_size: int = WARP_SIZE
+    floats: tuple[str, ...] = ("f32", "f64")  # the formats that it computes in
+    subnormals: tuple[str, ...] = ()  # those of which it keeps the subnormals
+    reconverges: bool = False  # it has maximal reconvergence
+    push_bytes: int = 128
+    shared_limit: int | None = None  # None leaves the limit to whoever makes the pipeline
+
+    block: Size3 | None = None  # None leaves the size to specialisation constants
+    dynamic_shared: int | None = None  # likewise
+    split_grid: bool = False  # the grid runs as several dispatches
+
+    @property
+    def warps(self) -> int:
+        assert self.block
+        return -(-prod(self.block) // WARP_SIZE)
+
+    @property
+    def granule(self) -> int:
+        """The multiple of threads to which a block that needs warps is padded."""
+        return max(WARP_SIZE, self.subgroup_size)
+
+    @property
+    def columns(self) -> int:
+        """The lanes in each row of a warp. Narrower rows than 8 are not worth tracking."""
+        if self.cpu and self.block and self.block[0] in (8, 16) and self.block[0] < prod(self.block):
+            return self.block[0]
+        return WARP_SIZE
+
+
+CPU = Target(cpu=True, subnormals=("f32", "f64"))

@@ -1,0 +1,48 @@
+"""Atomic updates as plain arithmetic, and as loops around compare-and-swap."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pumice.ir import ops
+from pumice.ir.attributes import Access, Atomic, FloatMode, Update
+from pumice.ir.terms import Term, iterate
+from pumice.ir.types import F32, I32, Space, Type, integer
+
+# The updates that are one integer operation. Devices have these, and exchange, on 32 and 64 bits.
+INTEGER_UPDATES = {update: ops.OPS[update] for update in Update if update in ops.OPS and update != "fadd"}
+
+
+def updated(atomic: Atomic, old: Term, operand: Term) -> Term:
+    if atomic.update is Update.FADD:
+        return old.apply(
+            ops.FADD, operand, attr=FloatMode(flush=old.type is F32 and atomic.space is Space.GLOBAL)
+        )
+    if atomic.update is Update.INCREMENT:
+        return (old >= operand).select(0, old + 1)
+    if atomic.update is Update.DECREMENT:
+        return (old.eq(0) | (old > operand)).select(operand, old - 1)
+    return operand if atomic.update is Update.EXCHANGE else old.apply(INTEGER_UPDATES[atomic.update], operand)
+
+
+def word_and_shift(address: Term) -> tuple[Term, Term]:
+    """The address of the word that holds a byte, and the position of the byte's lowest bit in it."""
+    return address & ~3, (address.resize(I32) & 3) << 3
+
+
+def retry(address: Term, type: Type, access: Access, change: Callable[[Term], Term]) -> Term:
+    """Apply `change` atomically and return the old value. A narrow value changes within its word."""
+    shift = address.like(0, I32)
+    if type.bits < 32:
+        address, shift = word_and_shift(address)
+
+    def field(word: Term) -> Term:
+        return (word >> shift).resize(integer(type.bits)).bitcast(type)
+
+    def step(expected: Term) -> list[Term]:
+        old = field(expected)
+        difference = (old.bits() ^ change(old).bits()).resize(expected.type) << shift
+        seen = address.apply(ops.CAS, expected, expected ^ difference, attr=access)
+        return [seen.ne(expected), seen]
+
+    return field(iterate([address.load(integer(max(type.bits, 32)), access)], step)[0])

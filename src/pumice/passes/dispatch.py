@@ -1,0 +1,43 @@
+"""Fits a kernel to a Vulkan device whose grids, or whose shared memory, are smaller than it needs."""
+
+from __future__ import annotations
+
+from pumice.ir import ops
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr
+from pumice.ir.program import Program
+from pumice.ir.rewrite import Replacement, lower
+from pumice.ir.target import Target
+from pumice.ir.terms import Term, query
+from pumice.ir.types import I32, I64, VOID, Space, align_up
+
+
+def fit_dispatch(program: Program, target: Target) -> None:
+    """A grid that is split runs as flat dispatches, in order, each told the number of its first block."""
+    interface = program.interface
+    needed = interface.shared_bytes + (target.dynamic_shared or 0) * interface.has_dynamic_shared
+    if target.shared_limit is not None and needed > target.shared_limit:
+        interface.scratch_bytes = align_up(needed, 256)
+    elif not target.split_grid:
+        return
+    original = set(program.region.walk())
+
+    def redirect(builder: Builder, instr: Instr) -> Replacement:
+        if instr not in original:
+            return None
+        workgroup = query(builder, ops.BLOCK_ID, 0).resize(I64)
+        if instr.op in ops.ACCESSES:
+            if instr.attr.space is not Space.SHARED or not interface.scratch_bytes:
+                return None
+            base = query(builder, ops.LAUNCH_VALUE, "scratch") + workgroup * interface.scratch_bytes
+            address = base + Term(builder, instr.args[0]).resize(I64)
+            attr = instr.attr._replace(space=Space.GLOBAL)
+            result = builder.emit(instr.op, address.value, *instr.args[1:], attr=attr, type=instr.type)
+            return () if instr.type is VOID else result
+        x, y, z = (query(builder, ops.LAUNCH_VALUE, f"grid_{axis}") for axis in "xyz")
+        if instr.op is ops.GRID_SIZE:
+            return (x, y, z)[instr.attr].resize(I32)
+        block = query(builder, ops.LAUNCH_VALUE, "first_block") + workgroup
+        return (block % x, block // x % y, block // x // y)[instr.attr].resize(I32)
+
+    lower(program.region, {ops.BLOCK_ID, ops.GRID_SIZE, *ops.ACCESSES}, redirect)

@@ -1,0 +1,173 @@
+"""The passes that each target runs, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from pumice.errors import UnsupportedError
+from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.program import Program
+from pumice.ir.target import Target
+from pumice.ir.types import Space
+from pumice.passes import barriers, pointers, subgroups, thread_ids
+from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
+from pumice.passes.arguments import number_faults, place_arguments
+from pumice.passes.dispatch import fit_dispatch
+from pumice.passes.hoist import hoist
+from pumice.passes.inductions import split_inductions
+from pumice.passes.inline import inline
+from pumice.passes.lane_arithmetic import simplify_lane_arithmetic
+from pumice.passes.lower_atomics import drop_atomicity, lower_atomics
+from pumice.passes.lower_floats import lower_floats
+from pumice.passes.lower_integers import lower_integers
+from pumice.passes.masks import lower_switches, mask_warps
+from pumice.passes.plan_accesses import interleave_private, plan_accesses
+from pumice.passes.promote import promote
+from pumice.passes.promote_memory import promote_memory
+from pumice.passes.simplify import simplify
+from pumice.passes.split_accesses import split_vectors, use_words
+from pumice.passes.state_machine import schedule_threads
+from pumice.passes.structurize import structurize
+from pumice.passes.warp_loops import loop_over_warps
+from pumice.passes.widen import widen
+
+# A pipeline yields the name of each stage that it has finished.
+Stages = Iterator[str]
+
+# Called after every stage. The tests put the verifier here.
+observers: list[Callable[[str, Program], None]] = []
+
+_LOCAL_SPACES = frozenset(Space) - {Space.GLOBAL, Space.GENERIC, Space.CONSTANT}
+
+
+def run(stages: Stages, program: Program, until: str | None = None) -> list[str]:
+    """Returns the stages that were finished."""
+    done = []
+    try:
+        for name in stages:
+            done.append(name)
+            for observer in observers:
+                observer(name, program)
+            if name == until:
+                break
+    except RecursionError:
+        raise UnsupportedError(f"{program.entry.name} nests its loops and calls too deeply") from None
+    return done
+
+
+def common(program: Program) -> Stages:
+    """From a front end's output to one function whose accesses all have a space."""
+    for function in program.functions():
+        structurize(function)
+    yield "structurize"
+    for function in program.functions():
+        promote(function.region)
+    yield "promote"
+    pointers.lower_paths(program)
+    inline(program)
+    yield "inline"
+    simplify(program.region)
+    yield "simplify"
+    # A pointer that is kept in a private object can be followed only once that object is a variable.
+    for last in (False, True):
+        infer_address_spaces(program, branch=last)
+        drop_atomicity(program.region, Space.PRIVATE)
+        split_vectors(program.region, _LOCAL_SPACES)
+        simplify(program.region)
+        while promote_memory(program.region):
+            simplify(program.region)
+    find_written_parameters(program)
+    yield "address-spaces"
+
+
+def for_target(program: Program, target: Target) -> Stages:
+    thread_ids.specialize(program, target)
+    lower_switches(program.region)
+    yield from _for_cpu(program, target) if target.cpu else _for_vulkan(program, target)
+
+
+def _threads_from_warps(program: Program, target: Target) -> None:
+    thread_ids.ids_from_warps(program, target)
+    simplify(program.region)
+    simplify_lane_arithmetic(program, target)
+
+
+def _arithmetic(program: Program, target: Target) -> None:
+    lower_floats(program, target)
+    lower_integers(program, target)
+    simplify(program.region)
+
+
+def _barriers(program: Program) -> Stages:
+    simplify(program.region)
+    schedule_threads(program)
+    yield "state-machine"
+    barriers.converge_barriers(program)
+    yield "barriers"
+
+
+def _for_cpu(program: Program, target: Target) -> Stages:
+    region = program.region
+    yield from _barriers(program)
+    pointers.lay_out(program)
+    split_vectors(region, frozenset(Space))
+    interleave_private(program)
+    yield "pointers"
+    _threads_from_warps(program, target)
+    _arithmetic(program, target)
+    yield "arithmetic"
+    split_inductions(program)
+    mask_warps(program, target)
+    simplify(region)
+    yield "masks"
+    plan_accesses(program, target)
+    place_arguments(program, target)
+    simplify(region)
+    yield "accesses"
+    widen(program, target)
+    yield "widen"
+    # A block runs on one thread, which takes its lanes in turn.
+    drop_atomicity(region, Space.SHARED)
+    lower_atomics(region, {Space.GLOBAL})
+    number_faults(program, target)
+    _arithmetic(program, target)
+    loop_over_warps(program, target)
+    yield "warp-loops"
+    simplify(region)
+    hoist(region)
+    simplify(region)
+    yield "final"
+
+
+def _for_vulkan(program: Program, target: Target) -> Stages:
+    region, narrow = program.region, target.subgroup_size < WARP_SIZE
+    warps = subgroups.needs_warps(program)
+    program.interface.subgroup_size = target.subgroup_size if warps else 0
+    yield from _barriers(program)
+    if warps and not narrow:
+        barriers.exit_padding(program, target)
+        barriers.converge_barriers(program)
+    barriers.count_in_memory(program)
+    pointers.lay_out(program)
+    split_vectors(region, _LOCAL_SPACES)
+    lower_atomics(region, {Space.GLOBAL, Space.SHARED})
+    fit_dispatch(program, target)
+    use_words(region, {Space.SHARED, Space.PRIVATE})
+    number_faults(program, target)
+    place_arguments(program, target)
+    yield "pointers"
+    if warps:
+        _threads_from_warps(program, target)
+    else:
+        thread_ids.warps_from_ids(program, target)
+    _arithmetic(program, target)
+    yield "arithmetic"
+    if warps and narrow:
+        mask_warps(program, target)
+        simplify(region)
+        yield "masks"
+        subgroups.replicate_lanes(program, target)
+    elif warps:
+        subgroups.split_subgroups(program, target)
+    simplify(region)
+    yield "final"

@@ -1,0 +1,71 @@
+"""Cuts loads and stores into the pieces that a space can hold."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from pumice.ir import ops
+from pumice.ir.attributes import Access, Atomic, Scope, Update
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr, Region
+from pumice.ir.rewrite import Replacement, lower
+from pumice.ir.terms import Term, join, terms
+from pumice.ir.types import I32, Space, Type, Vector, integer
+from pumice.library.atomics import word_and_shift
+
+
+def accessed_type(instr: Instr) -> Type:
+    return instr.args[1].type if instr.op is ops.STORE else instr.type
+
+
+def split_vectors(region: Region, spaces: Container[Space]) -> None:
+    """Also splits volatile accesses in any space: each element is atomic by itself."""
+
+    def split(builder: Builder, instr: Instr) -> Replacement:
+        type = accessed_type(instr)
+        if not isinstance(type, Vector) or not (instr.attr.space in spaces or instr.attr.volatile):
+            return None
+        address, *stored = terms(builder, instr.args)
+        addresses = [address + index * type.element.size for index in range(type.length)]
+        if not stored:
+            parts = [address.load(type.element, instr.attr).value for address in addresses]
+            return builder.emit(ops.CONSTRUCT, *parts, type=type)
+        for address, part in zip(addresses, stored[0].parts(type.length), strict=True):
+            address.store(part, instr.attr)
+        return ()
+
+    lower(region, (ops.LOAD, ops.STORE), split)
+
+
+def use_words(region: Region, spaces: Container[Space]) -> None:
+    """Make every load and store in these spaces one of a 32-bit integer."""
+
+    def split(builder: Builder, instr: Instr) -> Replacement:
+        type = accessed_type(instr)
+        if type is I32 or instr.attr.space not in spaces:
+            return None
+        address, *stored = terms(builder, instr.args)
+        if type.size < 4:
+            return _part_of_word(address, type, instr.attr, stored[0] if stored else None)
+        addresses = [address + offset for offset in range(0, type.size, 4)]
+        if not stored:
+            return join([address.load(I32, instr.attr) for address in addresses]).bitcast(type)
+        for address, word in zip(addresses, stored[0].split(len(addresses)), strict=True):
+            address.store(word, instr.attr)
+        return ()
+
+    lower(region, (ops.LOAD, ops.STORE), split)
+
+
+def _part_of_word(address: Term, type: Type, access: Access, stored: Term | None) -> Replacement:
+    word, shift = word_and_shift(address)
+    if stored is None:
+        return (word.load(I32, access) >> shift).resize(integer(type.bits)).bitcast(type)
+    others = ~(shift.like((1 << type.bits) - 1) << shift)
+    bits = stored.bits().resize(I32) << shift
+    if access.space is Space.PRIVATE:
+        word.store(word.load(I32, access) & others | bits, access)
+    else:  # other threads may be storing the word's other bytes
+        word.apply(ops.ATOMIC, others, attr=Atomic(access.space, Update.AND, Scope.BLOCK))
+        word.apply(ops.ATOMIC, bits, attr=Atomic(access.space, Update.OR, Scope.BLOCK))
+    return ()

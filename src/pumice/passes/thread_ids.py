@@ -1,0 +1,87 @@
+"""Specialises on the block's size, and derives a thread's indices from its warp and lane."""
+
+from __future__ import annotations
+
+from math import prod
+
+from pumice.ir import ops
+from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import TRUE, Instr, const
+from pumice.ir.program import Program
+from pumice.ir.rewrite import Replacement, lower
+from pumice.ir.target import Target
+from pumice.ir.terms import Term, constant, query
+from pumice.ir.types import I32
+
+
+def specialize(program: Program, target: Target) -> None:
+    def fold(builder: Builder, instr: Instr) -> Replacement:
+        if not target.block:
+            return None
+        if instr.op is ops.BLOCK_SIZE:
+            return const(I32, target.block[instr.attr])
+        return const(I32, 0) if target.block[instr.attr] == 1 else None
+
+    lower(program.region, {ops.BLOCK_SIZE, ops.THREAD_ID}, fold)
+
+
+def _size(builder: Builder, target: Target, axis: int) -> Term:
+    return (
+        constant(builder, I32, target.block[axis]) if target.block else query(builder, ops.BLOCK_SIZE, axis)
+    )
+
+
+def _lane(builder: Builder, target: Target) -> Term:
+    column = query(builder, ops.LANE_COLUMN)
+    return column if target.columns == WARP_SIZE else query(builder, ops.LANE_ROW) * target.columns + column
+
+
+def _linear_id(builder: Builder, target: Target) -> Term:
+    return query(builder, ops.WARP_ID) * WARP_SIZE + _lane(builder, target)
+
+
+def is_real_thread(builder: Builder, target: Target) -> Term:
+    """False in the lanes that pad the block to whole warps."""
+    if target.block and prod(target.block) % target.granule == 0:
+        return Term(builder, TRUE)
+    x, y, z = (_size(builder, target, axis) for axis in range(3))
+    return _linear_id(builder, target) < x * y * z
+
+
+def ids_from_warps(program: Program, target: Target) -> None:
+    """The forms are chosen so that what a warp or a row shares is plain to see."""
+
+    def across_and_down(builder: Builder) -> tuple[Term, Term]:
+        warp, column, block = query(builder, ops.WARP_ID), query(builder, ops.LANE_COLUMN), target.block
+        if block and block[0] == prod(block):
+            return warp * WARP_SIZE + column, warp.like(0)
+        if block and block[0] % WARP_SIZE == 0:
+            per_row = block[0] // WARP_SIZE
+            return warp % per_row * WARP_SIZE + column, warp // per_row
+        if target.columns < WARP_SIZE:
+            return column, warp * (WARP_SIZE // target.columns) + query(builder, ops.LANE_ROW)
+        linear, width = _linear_id(builder, target), _size(builder, target, 0)
+        return linear % width, linear // width
+
+    def derive(builder: Builder, instr: Instr) -> Term:
+        if instr.op is ops.LANE_ID:
+            return _lane(builder, target)
+        across, down = across_and_down(builder)
+        if target.block and target.block[2] == 1:
+            return (across, down, down.like(0))[instr.attr]
+        height = _size(builder, target, 1)
+        return (across, down % height, down // height)[instr.attr]
+
+    lower(program.region, {ops.THREAD_ID, ops.LANE_ID}, derive)
+
+
+def warps_from_ids(program: Program, target: Target) -> None:
+    """The reverse, for a Vulkan kernel that asks for its lane or warp but needs no subgroups."""
+
+    def derive(builder: Builder, instr: Instr) -> Term:
+        x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in range(3))
+        linear = (z * _size(builder, target, 1) + y) * _size(builder, target, 0) + x
+        return linear % WARP_SIZE if instr.op is ops.LANE_ID else linear // WARP_SIZE
+
+    lower(program.region, {ops.WARP_ID, ops.LANE_ID}, derive)

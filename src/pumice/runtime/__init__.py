@@ -1,0 +1,1 @@
+"""Devices: memory, compiled kernels and launches."""

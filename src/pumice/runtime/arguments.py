@@ -1,0 +1,111 @@
+"""Checks a launch's arguments against the kernel's parameters, and packs them."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pumice.errors import LaunchError
+from pumice.ir.program import Interface, Parameter
+from pumice.runtime.array import Array
+
+if TYPE_CHECKING:
+    from pumice.runtime.device import Device
+
+Arguments = Sequence[Any] | Mapping[str | int, Any]
+
+_FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
+_DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype of their size
+
+
+class Packed:
+    """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
+
+    def __init__(
+        self, device: Device, kernel: str, interface: Interface, arguments: Arguments, size: int
+    ) -> None:
+        self.device = device
+        self.data = bytearray(size)
+        self.copies: dict[int, Array] = {}
+        self.results: dict[int, NDArray[Any]] = {}
+        values = _in_order(kernel, interface.parameters, arguments)
+        for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
+            try:
+                encoded = self.encode(parameter, value, index in interface.written)
+            except (ValueError, OverflowError) as error:
+                raise LaunchError(
+                    f"argument {index} of {kernel} ({parameter.name}: {parameter.description}): {error}"
+                ) from None
+            self.data[parameter.offset : parameter.offset + parameter.size] = encoded
+
+    def encode(self, parameter: Parameter, value: Any, written: bool) -> bytes:
+        kind, size = parameter.kind, parameter.size
+        if isinstance(value, np.ndarray) and value.ndim and kind != "bytes":
+            value = self.copy_in(value, written)
+        if isinstance(value, Array):
+            if size != 8 or kind == "float":
+                raise ValueError("an array was given, but this is not a pointer")
+            if value.device is not self.device:
+                raise ValueError(f"{value} belongs to another Device object")
+            return value.address.to_bytes(8, "little")
+        if isinstance(value, np.generic | np.ndarray):
+            if value.nbytes != size or value.dtype.kind not in _DTYPE_KINDS.get(kind, value.dtype.kind):
+                raise ValueError(f"a NumPy {value.dtype} of {value.nbytes} bytes does not fit")
+            return value.astype(value.dtype.newbyteorder("=")).tobytes()
+        if isinstance(value, int | float) and kind != "bytes":
+            return _encode_number(value, kind, size)
+        if isinstance(value, bytes) and len(value) == size:
+            return value
+        if value is None and size == 8 and kind != "float":
+            return bytes(8)
+        raise ValueError(f"a {type(value).__name__} does not fit")
+
+    def copy_in(self, host: NDArray[Any], written: bool) -> Array:
+        if id(host) not in self.copies:
+            self.copies[id(host)] = self.device.array(host)
+        if written:
+            self.results[id(host)] = host
+        return self.copies[id(host)]
+
+    def copy_back(self, kernel: str) -> None:
+        """Arrays that came back unchanged are left alone: they may be read-only, or overlap others."""
+        pairs = [(host, self.copies[key].numpy()) for key, host in self.results.items()]
+        changed = [(host, new) for host, new in pairs if new.tobytes() != host.astype(new.dtype).tobytes()]
+        for host, new in changed:
+            if not host.flags.writeable:
+                raise LaunchError(f"{kernel} wrote to a NumPy array that is read-only")
+            host[...] = new
+
+
+def _encode_number(value: float, kind: str, size: int) -> bytes:
+    if isinstance(value, int) and kind != "float":
+        if not -1 << 8 * size - 1 <= value < 1 << 8 * size:
+            raise ValueError(f"{value} is out of range")
+        return value.to_bytes(size, "little", signed=value < 0)
+    if kind == "int" or size not in _FLOAT_CODES:
+        raise ValueError(f"the float {value} does not fit")
+    return struct.pack(f"<{_FLOAT_CODES[size]}", value)
+
+
+def _in_order(kernel: str, parameters: list[Parameter], arguments: Arguments) -> Sequence[Any]:
+    if isinstance(arguments, tuple | list):
+        if len(arguments) != len(parameters):
+            raise LaunchError(f"{kernel} takes {len(parameters)} arguments, but {len(arguments)} were given")
+        return arguments
+    if not isinstance(arguments, Mapping):
+        raise LaunchError(
+            f"the arguments of {kernel} must be a tuple or a dict, not a {type(arguments).__name__}"
+        )
+    left, values = dict(arguments), []
+    for index, parameter in enumerate(parameters):
+        key = parameter.name if parameter.name in left else index
+        if key not in left:
+            raise LaunchError(f"argument {index} of {kernel} ({parameter.name}) is missing")
+        values.append(left.pop(key))
+    if left:
+        raise LaunchError(f"{kernel} has no parameter {next(iter(left))!r}, or it was given twice")
+    return values

@@ -1,0 +1,48 @@
+"""Arrays in device memory."""
+
+from __future__ import annotations
+
+import weakref
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pumice.errors import Error
+
+if TYPE_CHECKING:
+    from pumice.runtime.device import Device
+
+
+def bytes_of(array: NDArray[Any]) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+class Array:
+    """Contiguous, in C order. Its memory is released with the last reference to it."""
+
+    def __init__(self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        if dtype.hasobject:
+            raise Error("an array of Python objects cannot go to a device")
+        self.device = device
+        self.shape = shape
+        self.dtype = dtype.newbyteorder("=")
+        self.nbytes = prod(shape) * dtype.itemsize
+        self.address = device.allocate(max(self.nbytes, 1))
+        weakref.finalize(self, device.free, self.address).atexit = False
+
+    def __repr__(self) -> str:
+        return f"<pumice.Array {self.dtype}{list(self.shape)} on {self.device.name}>"
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy on the host, once the launches so far have finished."""
+        host = np.empty(self.shape, self.dtype)
+        self.device.read(self.address, bytes_of(host))
+        return host
+
+    def copy_from(self, data: ArrayLike) -> None:
+        host = np.asarray(data)
+        if host.shape != self.shape or host.dtype.newbyteorder("=") != self.dtype:
+            raise Error(f"cannot copy {host.dtype}{list(host.shape)} into {self}")
+        self.device.write(self.address, bytes_of(host.astype(self.dtype, copy=False)))

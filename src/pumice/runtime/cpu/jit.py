@@ -1,0 +1,60 @@
+"""From LLVM IR text to machine code in this process."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from functools import cache
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+_WORK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int32)
+
+
+@cache
+def _start_llvm() -> None:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+
+
+class Jit:
+    """PUMICE_CPU names a processor to compile for in place of the host's, such as x86-64-v3."""
+
+    def __init__(self) -> None:
+        _start_llvm()
+        chosen = os.environ.get("PUMICE_CPU")
+        self.cpu: str = chosen or llvm.get_host_cpu_name()
+        self.features: str = "" if chosen else llvm.get_host_cpu_features().flatten()
+        self.identity = (llvmlite.__version__, llvm.get_process_triple(), self.cpu, self.features)
+
+    def machine(self) -> Any:
+        target = llvm.Target.from_triple(llvm.get_process_triple())
+        return target.create_target_machine(self.cpu, self.features, opt=2, reloc="pic", codemodel="small")
+
+    def optimize(self, text: str, machine: Any) -> Any:
+        module = llvm.parse_assembly(text, llvm.create_context())
+        module.triple, module.data_layout = machine.triple, str(machine.target_data)
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(
+            module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
+        )
+        return module
+
+    def compile(self, text: str) -> bytes:
+        machine = self.machine()
+        code: bytes = machine.emit_object(self.optimize(text, machine))
+        return code
+
+    def load(self, code: bytes) -> Any:
+        """The `work` function of an object file. The code lives as long as it does."""
+        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self.machine())
+        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+        engine.finalize_object()
+        work: Any = _WORK(engine.get_function_address("work"))
+        work.engine = engine
+        return work

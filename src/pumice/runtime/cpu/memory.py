@@ -1,0 +1,60 @@
+"""The CPU device's memory: one reserved range, so that one comparison checks an address."""
+
+from __future__ import annotations
+
+import ctypes
+import mmap
+import os
+from collections import deque
+
+from pumice.errors import Error
+from pumice.ir.types import align_up
+from pumice.passes.plan_accesses import MARGIN
+from pumice.runtime.allocator import Allocator
+
+_RETURNED = 1 << 20  # freeing this much hands the pages back to the system
+
+
+def address_of(buffer: mmap.mmap | bytearray) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+
+
+def reserve(size: int) -> mmap.mmap:
+    """Zeroed memory whose pages cost nothing until they are touched."""
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+
+
+class Arena:
+    def __init__(self) -> None:
+        self.capacity = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE * 3 // 4
+        self.pages = reserve(self.capacity + 2 * MARGIN)
+        self.view = memoryview(self.pages)
+        self.base = address_of(self.pages)
+        self.start = self.base + MARGIN
+        self.used = 0  # up to the furthest byte ever allocated
+        self.allocator = Allocator(self.start, self.capacity)
+        self.freed: deque[int] = deque()
+        if hasattr(mmap, "MADV_HUGEPAGE"):
+            self.pages.madvise(mmap.MADV_HUGEPAGE)
+
+    def allocate(self, size: int) -> int:
+        self.collect()
+        address = self.allocator.allocate(size)
+        if address is None:
+            raise Error(
+                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}"
+            )
+        self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
+        return address
+
+    def collect(self) -> None:
+        while self.freed:
+            address = self.freed.popleft()
+            size = self.allocator.free(address)
+            if size >= _RETURNED:
+                first = align_up(address - self.base, mmap.PAGESIZE)
+                end = (address - self.base + size) // mmap.PAGESIZE * mmap.PAGESIZE
+                self.pages.madvise(mmap.MADV_DONTNEED, first, end - first)
+
+    def at(self, address: int, size: int) -> memoryview:
+        return self.view[address - self.base : address - self.base + size]

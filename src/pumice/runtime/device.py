@@ -1,0 +1,131 @@
+"""What every device offers, and the choice among them."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from pumice.errors import Error, UnsupportedError
+from pumice.frontends import Inputs, Options, PathLike, open_library
+from pumice.ir.program import Interface, Program, Size3
+from pumice.ir.target import Target
+from pumice.runtime.array import Array
+from pumice.runtime.kernel import Module
+from pumice.runtime.services import Services
+
+if TYPE_CHECKING:
+    from pumice.runtime.vulkan.adapter import Adapter
+
+# Runs a compiled kernel on a grid. It may fill in launch values in the arguments.
+Launcher = Callable[[Size3, bytearray], None]
+
+
+def vulkan_adapters() -> list[Adapter]:
+    """Real GPUs come first. Raises UnsupportedError if there is no Vulkan at all."""
+    adapters: list[Adapter] = import_module("pumice.runtime.vulkan.adapter").adapters()
+    return adapters
+
+
+def _default_name() -> str:
+    try:
+        gpu = any(adapter.is_gpu and not adapter.shortcomings for adapter in vulkan_adapters())
+    except UnsupportedError:
+        gpu = False
+    return "vulkan" if gpu else "cpu"
+
+
+class Device(ABC):
+    """`Device("cpu")`, `Device("vulkan")` or `Device("vulkan:1")`.
+
+    With no name it is the one in PUMICE_DEVICE, else a real GPU if there is one, else the CPU. With
+    `exact=False`, the device's own subnormals, division, roots and fused multiply-add are accepted.
+    """
+
+    name: str
+    description: str
+    target: Target
+
+    def __new__(cls, name: str | None = None, *, exact: bool = True) -> Self:
+        name = name or os.environ.get("PUMICE_DEVICE") or _default_name()
+        if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
+            raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
+        kind = name.partition(":")[0]
+        device: Self = object.__new__(
+            getattr(import_module(f"pumice.runtime.{kind}.device"), f"{kind.title()}Device")
+        )
+        device.name = name
+        return device
+
+    def __init__(self, name: str | None = None, *, exact: bool = True) -> None:
+        self.lock = threading.RLock()
+        self.services = Services(self)
+
+    def __repr__(self) -> str:
+        return f"<pumice.Device {self.name}: {self.description}>"
+
+    def load(
+        self,
+        source: Inputs,
+        *,
+        language: str | None = None,
+        defines: Mapping[str, object] | None = None,
+        include_dirs: Sequence[PathLike] = (),
+    ) -> Module:
+        """`source` is a path or, if `language` is given, the text itself. A list of them is linked."""
+        return Module(self, open_library(source, Options(language, defines or {}, include_dirs)))
+
+    def array(self, data: ArrayLike) -> Array:
+        """A copy of the data in device memory."""
+        host = np.asarray(data)
+        array = Array(self, host.shape, host.dtype)
+        array.copy_from(host)
+        return array
+
+    def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
+        return self.array(np.zeros(shape, dtype))
+
+    @abstractmethod
+    def synchronize(self) -> None:
+        """Wait for all launches. Raises LaunchError if one of them failed."""
+
+    # The rest is for Array, Module and Kernel.
+
+    @abstractmethod
+    def allocate(self, size: int) -> int:
+        """The address of new memory."""
+
+    @abstractmethod
+    def free(self, address: int) -> None:
+        """Finalizers call this, from any thread and at any time, so it only takes note."""
+
+    @abstractmethod
+    def write(self, address: int, data: memoryview) -> None:
+        """Copy to the device, after the launches so far."""
+
+    @abstractmethod
+    def read(self, address: int, into: memoryview) -> None:
+        """Copy from the device, after the launches so far."""
+
+    @abstractmethod
+    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
+        """What a launch's kernel must be compiled for."""
+
+    @abstractmethod
+    def identity(self) -> Any:
+        """Whatever, besides the target, decides what `translate` returns."""
+
+    @abstractmethod
+    def translate(self, program: Program, target: Target) -> bytes:
+        """A finished program's code."""
+
+    @abstractmethod
+    def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
+        """Make that code ready to run."""

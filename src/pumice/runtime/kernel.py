@@ -1,0 +1,146 @@
+"""Modules loaded on a device, and their kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from pumice.cache import Entry, cached
+from pumice.compiler import lowered
+from pumice.errors import Error, LaunchError
+from pumice.frontends.library import Library
+from pumice.ir.program import Interface, Program, Size3, as_size
+from pumice.ir.target import Target
+from pumice.passes import pipeline
+from pumice.runtime.arguments import Arguments, Packed
+from pumice.runtime.array import Array
+
+if TYPE_CHECKING:
+    from pumice.runtime.device import Device, Launcher
+
+MAX_GRID = ((1 << 31) - 1, 65535, 65535)
+MAX_SHARED_BYTES = 163 << 10  # as on sm_80
+
+Size = int | Sequence[int]
+
+
+class Module:
+    """Its kernels share one copy of its variables."""
+
+    def __init__(self, device: Device, library: Library) -> None:
+        self.device = device
+        self.library = library
+        self._kernels: dict[str, Kernel] = {}
+
+    @property
+    def kernel_names(self) -> list[str]:
+        return list(self.library.kernels)
+
+    def kernel(self, name: str, constants: Mapping[str | int, object] | None = None) -> Kernel:
+        """A C++ kernel may be named without its mangling, if that is unambiguous."""
+        name = self.library.resolve(name)
+        if constants:
+            raise Error(f"{name} has no constant {next(iter(constants))!r}")
+        with self.device.lock:
+            if name not in self._kernels:
+                self._kernels[name] = Kernel(self, name)
+        return self._kernels[name]
+
+    @cached_property
+    def data(self) -> Array:
+        size, chunks, pointers = self.library.data
+        image = bytearray(size)
+        array = Array(self.device, (size,), np.dtype(np.uint8))
+        for offset, chunk in chunks:
+            image[offset : offset + len(chunk)] = chunk
+        for offset in pointers:
+            address = int.from_bytes(image[offset : offset + 8], "little", signed=True) + array.address
+            image[offset : offset + 8] = address.to_bytes(8, "little")
+        self.device.write(array.address, memoryview(image))
+        return array
+
+
+class _Variant(NamedTuple):
+    launch: Launcher
+    argument_bytes: int
+    values: list[tuple[int, bytes]]  # the launch values that never change, by offset
+
+
+class Kernel:
+    """Call it to launch it. Its machine code is made at the first launch with each size of block."""
+
+    def __init__(self, module: Module, name: str) -> None:
+        self.module = module
+        self.device = module.device
+        self.name = name
+        self._program: Program | None = None
+        self._variants: dict[Target, _Variant] = {}
+        self.interface = Interface.from_json(cached((module.library.fingerprint, name), self._analyse)[0])
+
+    def __repr__(self) -> str:
+        return f"<pumice.Kernel {self.name} on {self.device.name}>"
+
+    def __call__(
+        self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: int = 0
+    ) -> None:
+        """The launch may still be running on return, unless a NumPy array had to be copied back."""
+        interface, device = self.interface, self.device
+        if block is None and not interface.required_block:
+            raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
+        blocks, threads = (
+            as_size(grid, "grid"),
+            as_size(interface.required_block if block is None else block, "block"),
+        )
+        self._check_sizes(blocks, threads, shared_bytes)
+        target = device.target_for(blocks, threads, shared_bytes)
+        variant = self._variants.get(target) or self._specialize(target)
+        packed = Packed(device, self.name, interface, arguments, variant.argument_bytes)
+        for offset, value in variant.values:
+            packed.data[offset : offset + 8] = value
+        variant.launch(blocks, packed.data)
+        if packed.results:
+            packed.copy_back(self.name)
+
+    def _check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
+        self.interface.check_block(self.name, block)
+        if any(map(int.__gt__, grid, MAX_GRID)):
+            raise LaunchError(f"the grid {grid} is larger than {MAX_GRID}")
+        if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
+            raise LaunchError(
+                f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}"
+            )
+
+    def _analyse(self) -> Entry:
+        self._program = lowered(self.module.library, self.name)
+        return asdict(self._program.interface), b""
+
+    def _specialize(self, target: Target) -> _Variant:
+        device, library = self.device, self.module.library
+
+        def build() -> Entry:
+            program, self._program = self._program or lowered(library, self.name), None
+            pipeline.run(pipeline.for_target(program, target), program)
+            return asdict(program.interface), device.translate(program, target)
+
+        with device.lock:
+            facts, code = cached((library.fingerprint, self.name, target, device.identity()), build)
+            interface = Interface.from_json(facts)
+            values = [
+                (offset, value.to_bytes(8, "little"))
+                for name, offset in interface.hidden.items()
+                if (value := self._launch_value(name, interface, target)) is not None
+            ]
+            launch = device.launcher(self.name, code, interface, target)
+            self._variants[target] = _Variant(launch, interface.argument_bytes, values)
+        return self._variants[target]
+
+    def _launch_value(self, name: str, interface: Interface, target: Target) -> int | None:
+        """None leaves it to the device, at each launch."""
+        if name == "module_data":
+            return self.module.data.address
+        sizes = {"static_shared": interface.shared_bytes, "dynamic_shared": target.dynamic_shared}
+        return sizes[name] if name in sizes else self.device.services.address_of(name)

@@ -1,0 +1,172 @@
+"""A physical device: what it says that it can do, and how to open it."""
+
+from __future__ import annotations
+
+import ctypes
+from functools import cache
+
+from pumice.backends.spirv.grammar import Capability
+from pumice.errors import UnsupportedError
+from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.target import Target
+from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan.loader import (
+    VERSION_1_3,
+    VulkanError,
+    chain,
+    create,
+    enumerate_all,
+    instance,
+    items,
+    names,
+)
+
+_FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
+    "": [
+        api.VkPhysicalDeviceVulkan11Features,
+        api.VkPhysicalDeviceVulkan12Features,
+        api.VkPhysicalDeviceVulkan13Features,
+    ],
+    "VK_KHR_shader_maximal_reconvergence": [api.VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR],
+    "VK_KHR_workgroup_memory_explicit_layout": [api.VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR],
+}
+_REQUIRED = ["shaderInt64", "bufferDeviceAddress", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]
+_NEEDED_FOR = {
+    Capability.Int8: ["shaderInt8"],
+    Capability.Int16: ["shaderInt16"],
+    Capability.Float64: ["shaderFloat64"],
+    Capability.Int64Atomics: ["shaderBufferInt64Atomics"],
+    Capability.StorageBuffer8BitAccess: ["storageBuffer8BitAccess"],
+    Capability.StorageBuffer16BitAccess: ["storageBuffer16BitAccess"],
+    Capability.WorkgroupMemoryExplicitLayoutKHR: [
+        "workgroupMemoryExplicitLayout",
+        "shaderSharedInt64Atomics",
+    ],
+    Capability.GroupNonUniform: ["subgroupSizeControl", "computeFullSubgroups"],
+}
+_SUBGROUP_OPERATIONS = {
+    Capability.GroupNonUniformVote: ("subgroup votes", api.VK_SUBGROUP_FEATURE_VOTE_BIT),
+    Capability.GroupNonUniformBallot: ("subgroup ballots", api.VK_SUBGROUP_FEATURE_BALLOT_BIT),
+    Capability.GroupNonUniformShuffle: ("subgroup shuffles", api.VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
+}
+_WANTED = {
+    *_REQUIRED,
+    "shaderMaximalReconvergence",
+    *(name for group in _NEEDED_FOR.values() for name in group),
+}
+
+
+@cache
+def adapters() -> list[Adapter]:
+    vk = instance()
+    try:
+        found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
+    except VulkanError as error:
+        raise UnsupportedError(f"no Vulkan driver has a device here ({error})") from None
+    return sorted(
+        found,
+        key=lambda a: (
+            bool(a.shortcomings),
+            not a.is_gpu,
+            a.kind != api.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
+        ),
+    )
+
+
+class Adapter:
+    def __init__(self, handle: int) -> None:
+        vk, self.handle = instance(), handle
+        whole = api.VkPhysicalDeviceProperties2()
+        vk.vkGetPhysicalDeviceProperties2(handle, whole)
+        self.limits, self.kind = whole.properties.limits, whole.properties.deviceType
+        self.name: str = whole.properties.deviceName.decode(errors="replace")
+        self.is_gpu: bool = self.kind != api.VK_PHYSICAL_DEVICE_TYPE_CPU
+        if whole.properties.apiVersion < VERSION_1_3:
+            self.shortcomings = ["Vulkan 1.3"]
+            return
+        self.v11, self.v12 = (
+            api.VkPhysicalDeviceVulkan11Properties(),
+            api.VkPhysicalDeviceVulkan12Properties(),
+        )
+        self.v13 = api.VkPhysicalDeviceVulkan13Properties()
+        chain(whole, self.v11, self.v12, self.v13)
+        vk.vkGetPhysicalDeviceProperties2(handle, whole)
+        self.name += f", {self.v12.driverInfo.decode(errors='replace')}"
+        self.memory = api.VkPhysicalDeviceMemoryProperties()
+        vk.vkGetPhysicalDeviceMemoryProperties(handle, self.memory)
+        offered = enumerate_all(vk.vkEnumerateDeviceExtensionProperties, handle, None)
+        self.extensions = sorted(_FEATURE_STRUCTS.keys() & {e.extensionName.decode() for e in offered})
+        self.features = self.choose_features()
+        self.shortcomings = [name for name in _REQUIRED if name not in self.features]
+
+    def choose_features(self) -> set[str]:
+        """Query the features, and leave switched on in `self.feature_chain` those that kernels may use."""
+        head = api.VkPhysicalDeviceFeatures2()
+        self.feature_chain = [
+            head,
+            *(kind() for name in ["", *self.extensions] for kind in _FEATURE_STRUCTS[name]),
+        ]
+        chain(*self.feature_chain)
+        instance().vkGetPhysicalDeviceFeatures2(self.handle, head)
+        chosen = set()
+        for struct in (head.features, *self.feature_chain[1:]):
+            for name, kind, *_ in struct._fields_:
+                if kind is ctypes.c_uint32 and getattr(struct, name):
+                    setattr(struct, name, name in _WANTED)
+                    chosen.add(name)
+        return chosen & _WANTED
+
+    @property
+    def can_require_subgroup_size(self) -> bool:
+        return bool(self.v13.requiredSubgroupSizeStages & api.VK_SHADER_STAGE_COMPUTE_BIT)
+
+    def target(self, exact: bool) -> Target:
+        def promises(property: str, bits: int) -> bool:
+            return bool(getattr(self.v12, f"shader{property}Float{bits}"))
+
+        widths = [32, 64] if "shaderFloat64" in self.features else [32]
+        if exact:
+            widths = [
+                w
+                for w in widths
+                if promises("SignedZeroInfNanPreserve", w) and promises("RoundingModeRTE", w)
+            ]
+        kept = [width for width in widths if promises("DenormPreserve", width)]
+        if (
+            kept != widths
+            and self.v12.denormBehaviorIndependence == api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE
+        ):
+            kept = []
+        nearest = min(max(WARP_SIZE, self.v13.minSubgroupSize), self.v13.maxSubgroupSize)
+        return Target(
+            exact=exact,
+            subgroup_size=nearest if self.can_require_subgroup_size else self.v11.subgroupSize,
+            floats=tuple(f"f{width}" for width in widths),
+            subnormals=tuple(f"f{width}" for width in kept),
+            reconverges="shaderMaximalReconvergence" in self.features,
+            push_bytes=self.limits.maxPushConstantsSize,
+            shared_limit=self.limits.maxComputeSharedMemorySize,
+        )
+
+    def lacks(self, capabilities: list[int]) -> list[str]:
+        """What a module with these capabilities would need, and not find."""
+        missing = [name for c in capabilities for name in _NEEDED_FOR.get(c, ()) if name not in self.features]
+        operations = [_SUBGROUP_OPERATIONS[c] for c in capabilities if c in _SUBGROUP_OPERATIONS]
+        return missing + [name for name, bit in operations if not self.v11.subgroupSupportedOperations & bit]
+
+    def open(self) -> tuple[int, int]:
+        """A new logical device, and the family of its one queue."""
+        vk = instance()
+        families = enumerate_all(vk.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
+        family = next(index for index, f in enumerate(families) if f.queueFlags & api.VK_QUEUE_COMPUTE_BIT)
+        queue = api.VkDeviceQueueCreateInfo(
+            queueFamilyIndex=family, queueCount=1, pQueuePriorities=items(ctypes.c_float, 1)
+        )
+        info = api.VkDeviceCreateInfo(
+            pNext=ctypes.addressof(self.feature_chain[0]),
+            queueCreateInfoCount=1,
+            pQueueCreateInfos=ctypes.pointer(queue),
+            enabledExtensionCount=len(self.extensions),
+            ppEnabledExtensionNames=names(*self.extensions),
+        )
+        return create(vk.vkCreateDevice, self.handle, info), family

@@ -1,0 +1,242 @@
+"""Runs kernels through Vulkan. Launches are asynchronous; copies wait for them."""
+
+from __future__ import annotations
+
+import ctypes
+import weakref
+from collections import deque
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Any, NamedTuple
+
+from pumice.backends.spirv.module import capabilities_of
+from pumice.backends.spirv.writer import write_module
+from pumice.errors import LaunchError, UnsupportedError
+from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.program import Interface, Program, Size3
+from pumice.ir.target import Target
+from pumice.ir.types import align_up
+from pumice.runtime.device import Device, Launcher
+from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan.adapter import Adapter, adapters
+from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
+from pumice.runtime.vulkan.memory import Buffer, Heap
+from pumice.runtime.vulkan.queue import DEPTH, Queue
+from pumice.runtime.vulkan.quirks import refuse_faulty_driver
+
+_STAGING_BYTES = 8 << 20
+_SCRATCH_BYTES = 32 << 20
+_MAILBOX_BYTES = 1 << 20
+_COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
+
+
+class _Pipeline(NamedTuple):
+    name: str
+    handle: int
+    interface: Interface
+
+
+@lru_cache(maxsize=256)
+def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool) -> Target:
+    return replace(target, block=block, dynamic_shared=int(shared_bytes), split_grid=split)
+
+
+def _choose(name: str) -> Adapter:
+    index, found = int(name.partition(":")[2] or 0), adapters()
+    if index >= len(found):
+        raise UnsupportedError(f"there is no device {name}: Vulkan has {len(found)} here")
+    if found[index].shortcomings:
+        raise UnsupportedError(f"{found[index].name} lacks {', '.join(found[index].shortcomings)}")
+    return found[index]
+
+
+def _close(
+    handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], buffers: list[Buffer]
+) -> None:
+    vk = instance()
+    queue.wait()
+    for buffer in (*heap.chunks, *buffers):
+        buffer.destroy()
+    for destroy, child in (*owned, ("vkDestroyCommandPool", queue.pool)):
+        getattr(vk, destroy)(handle, child, None)
+    vk.vkDestroyDevice(handle, None)
+
+
+class VulkanDevice(Device):
+    def __init__(self, name: str | None = None, *, exact: bool = True) -> None:
+        super().__init__()
+        self.vk, self.adapter = instance(), _choose(self.name)
+        self.description, self.target = self.adapter.name, self.adapter.target(exact)
+        self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
+        self.handle, family = self.adapter.open()
+        self.queue, self.heap = Queue(self.handle, family), Heap(self.adapter, self.handle)
+        self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
+        # Holds each outstanding launch's status word, and its arguments if they go by address.
+        self.mailbox, self.mailbox_used = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True), 0
+        self.unchecked: list[tuple[_Pipeline, int]] = []
+        self.failures: list[str] = []
+        self.logged = False
+        self.freed: deque[int] = deque()
+        pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
+        layout = api.VkPipelineLayoutCreateInfo(
+            pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed)
+        )
+        self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
+        self.owned = [("vkDestroyPipelineLayout", self.layout)]
+        weakref.finalize(
+            self, _close, self.handle, self.queue, self.heap, self.owned, [self.staging, self.mailbox]
+        )
+        refuse_faulty_driver(self, self.adapter)
+
+    def synchronize(self) -> None:
+        with self.lock:
+            self.drain()
+            failures, self.failures = self.failures, []
+            if self.logged:
+                self.logged = False
+                failures += self.services.flush_log()
+        if failures:
+            raise LaunchError("\n".join(failures))
+
+    def drain(self) -> None:
+        """Wait for the queue, note which launches failed, and reclaim what they held."""
+        try:
+            self.queue.wait()
+        except VulkanError as error:
+            raise LaunchError(f"{self.description} failed while running kernels: {error}") from None
+        for pipeline, offset in self.unchecked:
+            if fault := int.from_bytes(self.mailbox.view[offset : offset + 4], "little"):
+                self.failures.append(f"{pipeline.name}: {pipeline.interface.faults[fault - 1]}")
+        self.unchecked, self.mailbox_used = [], 0
+        while self.freed:
+            self.heap.free(self.freed.popleft())
+
+    def allocate(self, size: int) -> int:
+        with self.lock:
+            if self.freed:
+                self.drain()
+            return self.heap.allocate(size)
+
+    def free(self, address: int) -> None:
+        self.freed.append(address)
+
+    def write(self, address: int, data: memoryview) -> None:
+        with self.lock:
+            for start in range(0, len(data), _STAGING_BYTES):
+                piece = data[start : start + _STAGING_BYTES]
+                self.drain()
+                self.staging.view[: len(piece)] = piece
+                self.copy((self.staging, 0), self.heap.locate(address + start), len(piece))
+
+    def read(self, address: int, into: memoryview) -> None:
+        with self.lock:
+            self.synchronize()
+            for start in range(0, len(into), _STAGING_BYTES):
+                piece = into[start : start + _STAGING_BYTES]
+                self.copy(self.heap.locate(address + start), (self.staging, 0), len(piece))
+                self.drain()
+                piece[:] = self.staging.view[: len(piece)]
+
+    def copy(self, source: tuple[Buffer, int], destination: tuple[Buffer, int], size: int) -> None:
+        region = api.VkBufferCopy(srcOffset=source[1], dstOffset=destination[1], size=size)
+        with self.queue.submission() as commands:
+            self.vk.vkCmdCopyBuffer(commands, source[0].handle, destination[0].handle, 1, region)
+
+    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
+        return _specialized(self.target, block, shared_bytes, self.is_split(grid))
+
+    def identity(self) -> Any:
+        return "spirv"
+
+    def translate(self, program: Program, target: Target) -> bytes:
+        return write_module([(program, target)], target.floats)
+
+    def check_fit(self, name: str, code: bytes, interface: Interface, target: Target) -> None:
+        assert target.block
+        limits, size = self.adapter.limits, interface.subgroup_size
+        if missing := self.adapter.lacks(capabilities_of(code)):
+            raise UnsupportedError(f"{name} needs {', '.join(missing)}, which {self.description} lacks")
+        subgroups = -(-prod(target.block) // max(size, WARP_SIZE))
+        workgroup = (subgroups * size, 1, 1) if size else target.block
+        if (
+            prod(workgroup) > limits.maxComputeWorkGroupInvocations
+            or any(map(int.__gt__, workgroup, limits.maxComputeWorkGroupSize))
+            or (size and subgroups > self.adapter.v13.maxComputeWorkgroupSubgroups)
+        ):
+            raise UnsupportedError(f"a block of {target.block} is more than {self.description} runs together")
+
+    def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
+        self.check_fit(name, code, interface, target)
+        vk, words = self.vk, (ctypes.c_uint32 * (len(code) // 4)).from_buffer_copy(code)
+        shader = create(
+            vk.vkCreateShaderModule,
+            self.handle,
+            api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words),
+        )
+        stage = api.VkPipelineShaderStageCreateInfo(stage=_COMPUTE, module=shader, pName=name.encode())
+        required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(
+            requiredSubgroupSize=interface.subgroup_size
+        )
+        if interface.subgroup_size:
+            stage.flags = api.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
+            chain(stage, *[required] * self.adapter.can_require_subgroup_size)
+        try:
+            info = api.VkComputePipelineCreateInfo(stage=stage, layout=self.layout)
+            pipeline = _Pipeline(
+                name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface
+            )
+        finally:
+            vk.vkDestroyShaderModule(self.handle, shader, None)
+        self.owned.append(("vkDestroyPipeline", pipeline.handle))
+        return lambda grid, arguments: self.launch(pipeline, grid, arguments)
+
+    @cached_property
+    def scratch(self) -> int:
+        return self.heap.allocate(_SCRATCH_BYTES)
+
+    def launch(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
+        interface = pipeline.interface
+        with self.lock:
+            values = dict(zip(("grid_x", "grid_y", "grid_z"), grid, strict=True))
+            if not interface.scratch_bytes and not self.is_split(grid):
+                self.dispatch(pipeline, grid, arguments, values)
+                return
+            step = self.largest_grid[0]
+            if interface.scratch_bytes:
+                step, values["scratch"] = min(step, _SCRATCH_BYTES // interface.scratch_bytes), self.scratch
+            for first in range(0, prod(grid), step):
+                self.dispatch(
+                    pipeline,
+                    (min(step, prod(grid) - first), 1, 1),
+                    arguments,
+                    values | {"first_block": first},
+                )
+
+    def is_split(self, grid: Size3) -> bool:
+        return any(map(int.__gt__, grid, self.largest_grid))
+
+    def dispatch(
+        self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[str, int]
+    ) -> None:
+        vk, interface = self.vk, pipeline.interface
+        room = 16 + align_up(len(arguments), 16)
+        if self.queue.outstanding == DEPTH or self.mailbox_used + room > _MAILBOX_BYTES:
+            self.drain()
+        slot, self.mailbox_used = self.mailbox_used, self.mailbox_used + room
+        if "status" in interface.hidden:
+            self.mailbox.view[slot : slot + 4] = bytes(4)
+            self.unchecked.append((pipeline, slot))
+        self.logged |= "log" in interface.hidden
+        values["status"] = self.mailbox.address + slot
+        for key in values.keys() & interface.hidden.keys():
+            arguments[interface.hidden[key] : interface.hidden[key] + 8] = values[key].to_bytes(8, "little")
+        pushed = bytes(arguments)
+        if interface.by_address:
+            self.mailbox.view[slot + 16 : slot + 16 + len(pushed)] = pushed
+            pushed = (self.mailbox.address + slot + 16).to_bytes(8, "little")
+        with self.queue.submission() as commands:
+            vk.vkCmdBindPipeline(commands, api.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+            if pushed:
+                vk.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)
+            vk.vkCmdDispatch(commands, *groups)

@@ -1,0 +1,124 @@
+"""Finds the Vulkan loader, makes the one instance, and turns failed calls into errors."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pumice.errors import Error, UnsupportedError
+from pumice.runtime.vulkan import api
+
+VERSION_1_3 = 1 << 22 | 3 << 12
+_LIBRARY = {"darwin": "libvulkan.1.dylib", "win32": "vulkan-1.dll"}.get(sys.platform, "libvulkan.so.1")
+_MESSENGER = ctypes.CFUNCTYPE(
+    ctypes.c_uint32,
+    ctypes.c_uint32,
+    ctypes.c_uint32,
+    ctypes.POINTER(api.VkDebugUtilsMessengerCallbackDataEXT),
+    ctypes.c_void_p,
+)
+
+# What the validation layers have reported, when PUMICE_VULKAN_VALIDATION is set.
+validation_messages: list[str] = []
+
+
+class VulkanError(Error):
+    """A call to the driver failed."""
+
+
+def items(kind: Any, *values: Any) -> Any:
+    """A C array."""
+    return (kind * len(values))(*values)
+
+
+def names(*texts: str) -> Any:
+    return items(ctypes.c_char_p, *(text.encode() for text in texts))
+
+
+def chain(head: api.Struct, *rest: api.Struct) -> None:
+    """Link structures through `pNext`. The caller keeps them alive."""
+    for earlier, later in zip((head, *rest), rest, strict=False):
+        earlier.pNext = ctypes.addressof(later)
+
+
+def create(function: Callable[..., Any], *args: Any) -> int:
+    """Call a function whose last parameters are an allocator and the new handle."""
+    handle = function.argtypes[-1]._type_()  # type: ignore[attr-defined]
+    function(*args, None, handle)
+    return int(handle.value)
+
+
+def enumerate_all(function: Callable[..., Any], *args: Any) -> list[Any]:
+    """Call a function whose last parameters are a count and an array."""
+    count, kind = ctypes.c_uint32(), function.argtypes[-1]._type_  # type: ignore[attr-defined]
+    function(*args, count, None)
+    found = items(kind, *(kind() for _ in range(count.value)))
+    function(*args, count, found)
+    return list(found[: count.value])
+
+
+class Commands:
+    """An instance's commands, each looked up on first use."""
+
+    def __init__(self, library: ctypes.CDLL, instance: int | None) -> None:
+        self._library = library
+        self.instance = instance
+
+    def __getattr__(self, name: str) -> Any:
+        def check(result: int, *_: object) -> int:
+            if result < 0:
+                raise VulkanError(f"{name} failed with {api.ERRORS.get(result, result)}")
+            return result
+
+        lookup = self._library.vkGetInstanceProcAddr
+        lookup.restype, lookup.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_char_p]
+        function = ctypes.CFUNCTYPE(*api.COMMANDS[name])(lookup(self.instance, name.encode()))
+        if api.COMMANDS[name][0] is ctypes.c_int32:
+            function.errcheck = check  # type: ignore[assignment]
+        setattr(self, name, function)
+        return function
+
+
+def _record_message(severity: int, kinds: int, data: Any, user: int) -> int:
+    validation_messages.append(data.contents.pMessage.decode(errors="replace"))
+    print(f"vulkan validation: {validation_messages[-1]}", file=sys.stderr)
+    return 0
+
+
+_CALLBACK = _MESSENGER(_record_message)
+
+
+@cache
+def instance() -> Commands:
+    try:
+        library = ctypes.CDLL(_LIBRARY)
+    except OSError:
+        raise UnsupportedError(f"Vulkan is not installed: {_LIBRARY} was not found") from None
+    validating = int(bool(os.environ.get("PUMICE_VULKAN_VALIDATION")))
+    info = api.VkInstanceCreateInfo(
+        pApplicationInfo=items(
+            api.VkApplicationInfo, api.VkApplicationInfo(pEngineName=b"Pumice", apiVersion=VERSION_1_3)
+        ),
+        enabledLayerCount=validating,
+        ppEnabledLayerNames=names("VK_LAYER_KHRONOS_validation"),
+        enabledExtensionCount=validating,
+        ppEnabledExtensionNames=names("VK_EXT_debug_utils"),
+    )
+    try:
+        vk = Commands(library, create(Commands(library, None).vkCreateInstance, info))
+    except VulkanError as error:
+        missing = "driver or validation layer" if validating else "driver"
+        raise UnsupportedError(f"no Vulkan {missing} is installed ({error})") from None
+    if validating:
+        messenger = api.VkDebugUtilsMessengerCreateInfoEXT(
+            messageSeverity=api.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
+            | api.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+            messageType=api.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
+            pfnUserCallback=ctypes.cast(_CALLBACK, ctypes.c_void_p),
+        )
+        create(vk.vkCreateDebugUtilsMessengerEXT, vk.instance, messenger)
+    return vk

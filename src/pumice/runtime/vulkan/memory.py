@@ -1,0 +1,98 @@
+"""Buffers with device addresses, and arrays cut from them."""
+
+from __future__ import annotations
+
+import ctypes
+
+from pumice.errors import Error
+from pumice.ir.types import align_up
+from pumice.runtime.allocator import ALIGNMENT, Allocator
+from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan.adapter import Adapter
+from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
+
+_CHUNK_BYTES = 32 << 20  # drivers limit the number of allocations, so small arrays share one
+_HOST = api.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | api.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_USAGE = (
+    api.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
+    | api.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+    | api.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
+    | api.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+)
+
+
+class Buffer:
+    """In the device's own memory or, if `mapped`, in memory that the host sees as `view`."""
+
+    def __init__(self, adapter: Adapter, device: int, size: int, mapped: bool = False) -> None:
+        vk, self.device, self.size = instance(), device, size
+        if size > min(adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize):
+            raise Error(f"out of memory: {size:,} bytes are more than {adapter.name} allocates at once")
+        self.handle = create(vk.vkCreateBuffer, device, api.VkBufferCreateInfo(size=size, usage=_USAGE))
+        needs = api.VkMemoryRequirements()
+        vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
+        info = api.VkMemoryAllocateInfo(
+            allocationSize=needs.size, memoryTypeIndex=_memory_type(adapter, needs, mapped)
+        )
+        flags = api.VkMemoryAllocateFlagsInfo(flags=api.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        chain(info, flags)
+        try:
+            self.memory = create(vk.vkAllocateMemory, device, info)
+        except VulkanError as error:
+            vk.vkDestroyBuffer(device, self.handle, None)
+            raise Error(f"out of memory: {adapter.name} cannot allocate {size:,} bytes ({error})") from None
+        vk.vkBindBufferMemory(device, self.handle, self.memory, 0)
+        self.address: int = vk.vkGetBufferDeviceAddress(
+            device, api.VkBufferDeviceAddressInfo(buffer=self.handle)
+        )
+        if mapped:
+            pointer = ctypes.c_void_p()
+            vk.vkMapMemory(device, self.memory, 0, size, 0, ctypes.byref(pointer))
+            self.view = memoryview((ctypes.c_char * size).from_address(pointer.value or 0)).cast("B")
+
+    def destroy(self) -> None:
+        instance().vkDestroyBuffer(self.device, self.handle, None)
+        instance().vkFreeMemory(self.device, self.memory, None)
+
+
+def _memory_type(adapter: Adapter, needs: api.VkMemoryRequirements, mapped: bool) -> int:
+    """Vulkan promises a type with the last flags; reading memory that is not cached is slow."""
+    choices = (
+        [_HOST | api.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _HOST]
+        if mapped
+        else [api.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT]
+    )
+    return next(
+        index
+        for wanted in choices
+        for index, kind in enumerate(adapter.memory.memoryTypes)
+        if needs.memoryTypeBits >> index & 1 and kind.propertyFlags & wanted == wanted
+    )
+
+
+class Heap:
+    def __init__(self, adapter: Adapter, device: int) -> None:
+        self.adapter = adapter
+        self.device = device
+        self.chunks: dict[Buffer, Allocator] = {}
+
+    def allocate(self, size: int) -> int:
+        for allocator in self.chunks.values():
+            if (address := allocator.allocate(size)) is not None:
+                return address
+        capacity = max(_CHUNK_BYTES, align_up(size, ALIGNMENT))
+        buffer = Buffer(self.adapter, self.device, capacity + ALIGNMENT)
+        self.chunks[buffer] = Allocator(align_up(buffer.address, ALIGNMENT), capacity)
+        return self.allocate(size)
+
+    def locate(self, address: int) -> tuple[Buffer, int]:
+        buffer = next(buffer for buffer in self.chunks if 0 <= address - buffer.address < buffer.size)
+        return buffer, address - buffer.address
+
+    def free(self, address: int) -> None:
+        """The device must be idle."""
+        buffer, _ = self.locate(address)
+        self.chunks[buffer].free(address)
+        if not self.chunks[buffer].sizes and (len(self.chunks) > 1 or buffer.size > 2 * _CHUNK_BYTES):
+            del self.chunks[buffer]
+            buffer.destroy()
