@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pumice.runtime.array import Array
     from pumice.runtime.device import Device
     from pumice.runtime.kernel import Kernel, Module
+    from pumice.runtime.texture import Texture
 
 __all__ = [
     "Array",
@@ -23,6 +24,7 @@ __all__ = [
     "LaunchError",
     "Module",
     "Shader",
+    "Texture",
     "UnsupportedError",
     "__version__",
     "compile",
@@ -36,6 +38,7 @@ _HOMES = {
     "Device": "runtime.device",
     "Kernel": "runtime.kernel",
     "Module": "runtime.kernel",
+    "Texture": "runtime.texture",
 }
 
 if not TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pumice.errors import Error, UnsupportedError
-from pumice.frontends import nvrtc
+from pumice.frontends import fatbin, nvrtc
 from pumice.frontends.library import Library
 from pumice.frontends.ptx.module import PtxLibrary
 from pumice.frontends.ptx.parser import parse_unit
@@ -31,19 +31,27 @@ def _read(item: PathLike, options: Options) -> Source:
     return Source("<string>", item) if options.language and isinstance(item, str) else Source.read(Path(item))
 
 
-def _ptx(item: PathLike, options: Options, linking: bool) -> list[Unit]:
-    return [parse_unit(_read(item, options))]
+def _ptx(item: PathLike, options: Options, linking: bool) -> Unit:
+    return parse_unit(_read(item, options))
 
 
-def _cuda(item: PathLike, options: Options, linking: bool) -> list[Unit]:
+def _cuda(item: PathLike, options: Options, linking: bool) -> Unit:
     source = _read(item, options)
     flags = [f"-D{name}={value}" for name, value in options.defines.items()]
     flags += [f"-I{os.fspath(folder)}" for folder in options.include_dirs]
-    return [parse_unit(nvrtc.compile_to_ptx(source, flags + ["-rdc=true"] * linking), origin=source)]
+    return parse_unit(nvrtc.compile_to_ptx(source, flags + ["-rdc=true"] * linking), origin=source)
 
 
-_READERS: dict[str, Callable[[PathLike, Options, bool], list[Unit]]] = {"ptx": _ptx, "cuda": _cuda}
-_LANGUAGES = {".ptx": "ptx", ".cu": "cuda"}
+def _fatbin(item: PathLike, options: Options, linking: bool) -> Unit:
+    return parse_unit(fatbin.ptx_in(os.fspath(item), Path(item).read_bytes()))
+
+
+_READERS: dict[str, Callable[[PathLike, Options, bool], Unit]] = {
+    "ptx": _ptx,
+    "cuda": _cuda,
+    "fatbin": _fatbin,
+}
+_LANGUAGES = {".ptx": "ptx", ".cu": "cuda", ".fatbin": "fatbin"}
 
 
 def open_library(inputs: Inputs, options: Options) -> Library:
@@ -57,10 +65,10 @@ def open_library(inputs: Inputs, options: Options) -> Library:
         if language not in _READERS:
             raise UnsupportedError(
                 f"cannot read {options.language or repr(os.fspath(item)[:200])}: "
-                f"the file types are {', '.join(_LANGUAGES)}, and text needs a language of {', '.join(_READERS)}"
+                f"the file types are {', '.join(_LANGUAGES)}; text needs language='cuda' or 'ptx'"
             )
         try:
-            units += _READERS[language](item, options, len(items) > 1)
+            units.append(_READERS[language](item, options, len(items) > 1))
         except OSError as error:
             raise Error(f"cannot read {error.filename}: {error.strerror}") from None
     return PtxLibrary(units)

@@ -81,6 +81,7 @@ class Fault(StrEnum):
     GLOBAL_ACCESS = "an access fell outside device memory"
     SHARED_ACCESS = "an access fell outside shared memory"
     PRIVATE_ACCESS = "an access fell outside the thread's local memory"
+    SURFACE_ACCESS = "an access fell outside a surface"
     ASSERTION = "an assertion failed"
     STACK_OVERFLOW = "a thread's call stack overflowed"
     BAD_CALL = "an indirect call's target is not a function of that type"
@@ -98,12 +99,16 @@ class Variable:
 
 
 class Symbol:
-    """An object in shared or private memory. A size of 0 stands for the launch's dynamic shared memory."""
+    """An object in shared or private memory. A size of 0 stands for the launch's dynamic shared memory.
 
-    __slots__ = ("alignment", "name", "size", "space")
+    Under recursion, each call has its own copy of a private object, if `per_call`.
+    """
 
-    def __init__(self, name: str, space: Space, size: int, alignment: int) -> None:
+    __slots__ = ("alignment", "name", "per_call", "size", "space")
+
+    def __init__(self, name: str, space: Space, size: int, alignment: int, per_call: bool = True) -> None:
         self.name = name
         self.space = space
         self.size = size
         self.alignment = alignment
+        self.per_call = per_call

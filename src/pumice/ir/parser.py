@@ -83,8 +83,8 @@ class _Parser:
                 name = self.take()
                 self.named[name] = Variable(name[1:], self.type())
             elif keyword == "symbol":
-                name, (space, size, alignment) = self.take(), self.listed(self.take)
-                self.named[name] = Symbol(name[1:], Space(space), int(size), int(alignment))
+                name, (space, size, alignment, per_call) = self.take(), self.listed(self.take)
+                self.named[name] = Symbol(name[1:], Space(space), int(size), int(alignment), per_call == "1")
             elif keyword in ("kernel", "function"):
                 function, self.values = self.function(self.take()), {}
                 function.region = self.region()

@@ -100,7 +100,9 @@ class _Printer:
             self.taken.add(name)
             self.names[thing] = name
             if isinstance(thing, Symbol):
-                self.declarations.append(f"symbol {name} {thing.space}, {thing.size}, {thing.alignment}")
+                self.declarations.append(
+                    f"symbol {name} {thing.space}, {thing.size}, {thing.alignment}, {thing.per_call:d}"
+                )
             elif isinstance(thing, Variable):
                 self.declarations.append(f"variable {name} {thing.type}")
         return self.names[thing]

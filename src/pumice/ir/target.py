@@ -19,6 +19,7 @@ class Target:
     floats: tuple[str, ...] = ("f32", "f64")  # the formats that it computes in
     subnormals: tuple[str, ...] = ()  # those of which it keeps the subnormals
     reconverges: bool = False  # it has maximal reconvergence
+    lavapipe: bool = False  # see `passes.lavapipe`
     push_bytes: int = 128
     shared_limit: int | None = None  # None leaves the limit to whoever makes the pipeline
 

@@ -29,8 +29,9 @@ _LOG2 = (
     0.18476033,
     -0.10749789,
 )
-# (sin(x) / x - 1) / x**2 in x**2, for |x| <= pi / 2
-_SIN = (-0.16666667, 0.008333333, -0.0001984108, 2.7535916e-06, -2.4067596e-08)
+# (sin(x) / x - 1) / x**2 and (cos(x) - 1) / x**2, in x**2, for |x| <= pi / 4
+_SIN = (-0.16666664, 0.008332723, -0.00019582524)
+_COS = (-0.5, 0.04166665, -0.0013887533, 2.4456634e-05)
 # (tanh(x) / x - 1) / x**2 in x**2, for |x| <= 1/2
 _TANH = (-0.3333331, 0.13330476, -0.05338711, 0.017988745)
 
@@ -87,16 +88,15 @@ def rsqrt(x: Term) -> Term:
     return _on_positives(x, result, with_sign(F32, is_negative(x), F32.infinity), 0)
 
 
-def _sine(x: Term, half_turns: float) -> Term:
-    """sin(x + half_turns * pi)."""
-    shifted = x.fma(1 / math.pi, half_turns) + _ROUNDER
-    turns = shifted - _ROUNDER - half_turns
+def _sine(x: Term, quarter_turns: int) -> Term:
+    """sin(x + quarter_turns * pi / 2)."""
+    shifted = x * (2 / math.pi) + _ROUNDER
     for part in _PI_PARTS:
-        x = turns.fma(-part, x)
-    x = _clamp(x, 1.58)  # for arguments too large to reduce
-    square = x * x
-    sine = _clamp((_polynomial(square, _SIN) * square).fma(x, x), 1)
-    return (sine.bits() ^ shifted.bits() << 31).bitcast(F32)
+        x = (shifted - _ROUNDER).fma(-part / 2, x)
+    x = _clamp(x, 0.79)  # for arguments too large to reduce
+    square, quadrant = x * x, shifted.bits() + quarter_turns
+    sine, cosine = (_polynomial(square, _SIN) * square).fma(x, x), _polynomial(square, (1.0, *_COS))
+    return (quadrant.bit(0).select(cosine, sine).bits() ^ quadrant >> 1 << 31).bitcast(F32)
 
 
 def sin(x: Term) -> Term:
@@ -104,7 +104,7 @@ def sin(x: Term) -> Term:
 
 
 def cos(x: Term) -> Term:
-    return _sine(x, 0.5)
+    return _sine(x, 1)
 
 
 def tanh(x: Term) -> Term:

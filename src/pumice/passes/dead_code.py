@@ -11,8 +11,12 @@ from pumice.ir.rewrite import sources
 
 
 def has_effect(instr: Instr) -> bool:
-    """A volatile load counts: a loop that waits on one must stay."""
-    return instr.op.effect is Effect.WRITES or (instr.op is ops.LOAD and instr.attr.volatile)
+    """A loop that waits on a volatile load must stay, and so must a meeting that other lanes come to."""
+    return (
+        instr.op.effect is Effect.WRITES
+        or instr.op in ops.MEETINGS
+        or (instr.op is ops.LOAD and instr.attr.volatile)
+    )
 
 
 def remove_dead_code(region: Region) -> None:

@@ -11,6 +11,11 @@ def hoist(region: Region) -> None:
     _visit(region, [], {})
 
 
+def hoist_from(region: Region, before: list[Instr]) -> None:
+    """As if the region were the body of a loop that is about to follow `before`."""
+    _visit(region, [before], {})
+
+
 def _visit(region: Region, preheaders: list[list[Instr]], depths: dict[Value, int], floor: int = 0) -> None:
     """`preheaders` holds, for each enclosing loop, the list that it is about to join."""
     depth = len(preheaders)

@@ -86,8 +86,9 @@ def _flushing(target: Target, instr: Instr, operands: list[Term]) -> Term:
     def flush(x: Term) -> Term:
         return softfloat.flush(x) if target.exact and isinstance(x.type, Float) else x
 
-    # With no subnormals going in or out, it does not matter what the device makes of them.
-    loose = instr.op in _ROUNDED_BY_ALL | _COMPARISONS and instr.args[0].type is F32
+    # With no subnormals going in or out, it does not matter what the device makes of them. A product is
+    # different: it may round up to a normal number where a device that flushes has given up.
+    loose = instr.op in (ops.FADD, ops.FSUB, *_COMPARISONS) and instr.args[0].type is F32
     first, *rest = map(flush, operands)
     return flush(
         first.apply(instr.op, *rest, attr=instr.attr._replace(flush=False, loose=loose), type=instr.type)

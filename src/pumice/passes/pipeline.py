@@ -9,7 +9,7 @@ from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.types import Space
-from pumice.passes import barriers, pointers, subgroups, thread_ids
+from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
 from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
 from pumice.passes.arguments import number_faults, place_arguments
 from pumice.passes.dispatch import fit_dispatch
@@ -108,12 +108,13 @@ def _barriers(program: Program) -> Stages:
 
 def _for_cpu(program: Program, target: Target) -> Stages:
     region = program.region
+    _threads_from_warps(program, target)
     yield from _barriers(program)
     pointers.lay_out(program)
     split_vectors(region, frozenset(Space))
     interleave_private(program)
     yield "pointers"
-    _threads_from_warps(program, target)
+    thread_ids.ids_from_warps(program, target)
     _arithmetic(program, target)
     yield "arithmetic"
     split_inductions(program)
@@ -143,6 +144,8 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     region, narrow = program.region, target.subgroup_size < WARP_SIZE
     warps = subgroups.needs_warps(program)
     program.interface.subgroup_size = target.subgroup_size if warps else 0
+    if warps:
+        _threads_from_warps(program, target)
     yield from _barriers(program)
     if warps and not narrow:
         barriers.exit_padding(program, target)
@@ -154,10 +157,9 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     fit_dispatch(program, target)
     use_words(region, {Space.SHARED, Space.PRIVATE})
     number_faults(program, target)
-    place_arguments(program, target)
     yield "pointers"
     if warps:
-        _threads_from_warps(program, target)
+        thread_ids.ids_from_warps(program, target)
     else:
         thread_ids.warps_from_ids(program, target)
     _arithmetic(program, target)
@@ -169,5 +171,9 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
         subgroups.replicate_lanes(program, target)
     elif warps:
         subgroups.split_subgroups(program, target)
+    if target.lavapipe:
+        lavapipe.weaken_subgroup_barriers(program)
+        lavapipe.mask_skipped_loads(program)
+    place_arguments(program, target)
     simplify(region)
     yield "final"

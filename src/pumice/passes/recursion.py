@@ -22,7 +22,6 @@ from pumice.passes.resumable import Resumable
 from pumice.passes.simplify import simplify
 
 STACK_BYTES = 8192
-_STACK_NAME = "call.stack"
 _STACK = Access(Space.PRIVATE)
 
 
@@ -33,7 +32,7 @@ def remove_recursion(group: list[Function]) -> None:
         simplify(function.region)
         promote_memory(function.region)
         simplify(function.region)
-    stack = Symbol(_STACK_NAME, Space.PRIVATE, STACK_BYTES, 16)
+    stack = Symbol("stack", Space.PRIVATE, STACK_BYTES, 16, per_call=False)
     regions = [_Stack(group, stack).entry_for(function) for function in group]
     for function, region in zip(group, regions, strict=True):
         function.region = region
@@ -60,7 +59,7 @@ class _Stack(Resumable):
         def place(builder: Builder, instr: Instr) -> Replacement:
             nonlocal end
             symbol = instr.attr
-            if symbol.space is not Space.PRIVATE or symbol.name == _STACK_NAME:  # a callee's own stack
+            if symbol.space is not Space.PRIVATE or not symbol.per_call:
                 return None
             if symbol not in offsets:
                 offsets[symbol] = align_up(end, symbol.alignment)

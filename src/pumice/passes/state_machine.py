@@ -20,9 +20,10 @@ from pumice.ir.terms import Term, query, terms
 from pumice.ir.types import I32
 from pumice.library.warps import match_any
 from pumice.passes.barriers import barrier_holders
+from pumice.passes.hoist import hoist_from
 from pumice.passes.promote import promote
 from pumice.passes.resumable import Resumable
-from pumice.passes.suspensions import insert_pauses, split_meetings, unmatched_barriers
+from pumice.passes.suspensions import insert_pauses, unmatched_meetings, unmatched_barriers
 from pumice.passes.uniformity import Level, Uniformity
 
 
@@ -52,7 +53,7 @@ def schedule_threads(program: Program) -> None:
         return
     uniformity = Uniformity(region)
     unmatched = unmatched_barriers(region, uniformity)
-    troubled = split_meetings(region, uniformity)
+    troubled = unmatched_meetings(region, uniformity)
     needy = holders(region, lambda instr: instr.op is ops.PAUSE or instr in troubled or instr in unmatched)
     if needy:
         _Planner(region, uniformity, needy, holders(region, unmatched.__contains__)).cover(region)
@@ -98,8 +99,9 @@ class _Planner:
     def replace(self, region: Region, start: int, end: int) -> None:
         stretch, rest = Region(), Region(yields=region.yields)
         stretch.body, rest.body = region.body[start:end], region.body[end:]
-        stretch.yields = [value for instr in stretch.body for value in instr.outputs]
         del region.body[start:]
+        hoist_from(stretch, region.body)  # what stays outside needs no saving, and stays uniform
+        stretch.yields = [value for instr in stretch.body for value in instr.outputs]
         outputs = _Machine(Builder(region), stretch).run()
         renamer = Rewriter()
         renamer.replaced.update(zip(stretch.yields, outputs, strict=True))

@@ -20,7 +20,11 @@ from pumice.passes.uniformity import Level, Uniformity
 
 
 def needs_warps(program: Program) -> bool:
-    return any(instr.op in ops.WARP_OPS for instr in program.region.walk())
+    """Older code passes values within a warp through volatile shared memory, and counts on lockstep."""
+    return any(
+        instr.op in ops.WARP_OPS or (instr.op is ops.STORE and instr.attr.volatile and instr.attr.space is Space.SHARED)
+        for instr in program.region.walk()
+    )
 
 
 def _ballot_words(condition: Term) -> list[Term]:

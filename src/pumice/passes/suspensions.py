@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import FALSE, Instr, Region, Value
 from pumice.ir.ops import Op
-from pumice.ir.rewrite import sources
+from pumice.ir.rewrite import holders, sources
+from pumice.passes.algebra import match
 from pumice.passes.barriers import barrier_holders
 from pumice.passes.uniformity import Level, Uniformity
 
@@ -65,60 +68,49 @@ def _waits(loop: Instr, flows: dict[Value, list[Value]]) -> bool:
 
 def unmatched_barriers(region: Region, uniformity: Uniformity) -> set[Instr]:
     """The constructs in which some threads may skip a barrier, and then meet a different one."""
-    holding, found = barrier_holders(region), set()
+    return _Unmatched(region, uniformity, Level.BLOCK, barrier_holders(region)).found
 
-    def search(region: Region, followed: bool) -> None:
+
+def unmatched_meetings(region: Region, uniformity: Uniformity) -> set[Instr]:
+    """Likewise for lanes and a warp operation: any two of one kind can match. `activemask` names no absentee."""
+
+    def may_wait(instr: Instr, op: Op) -> bool:
+        return instr.op is op and match(instr.args[-1], ops.ACTIVE_LANES) is None
+
+    groups = [holders(region, partial(may_wait, op=op)) for op in ops.MEETINGS]
+    return set().union(*(_Unmatched(region, uniformity, Level.WARP, group).found for group in groups))
+
+
+class _Unmatched:
+    def __init__(self, region: Region, uniformity: Uniformity, group: Level, holding: set[Instr]) -> None:
+        self.uniformity = uniformity
+        self.group = group
+        self.holding = holding
+        self.found: set[Instr] = set()
+        self.search(region, followed=False)
+
+    def search(self, region: Region, followed: bool) -> None:
         for instr in reversed(region.body):
-            if instr not in holding:
+            if instr not in self.holding:
+                followed &= instr.op not in ops.BARRIERS  # lanes that wait there meet nobody beyond
                 continue
-            arms = [arm for arm in instr.regions if not holding.isdisjoint(arm.body)]
-            if arms and uniformity.control(instr) > Level.BLOCK and (followed or len(arms) > 1):
-                found.add(instr)
+            arms = [arm for arm in instr.regions if self.last_in(arm)]
+            if arms and self.uniformity.control(instr) > self.group and (followed or len(arms) > 1):
+                self.found.add(instr)
             for arm in arms:
-                search(arm, followed or (instr.op is ops.LOOP and not ends_loop(instr, arm)))
+                comes_again = instr.op is ops.LOOP and not self.skipping_clears(arm, arm.yields[0])
+                self.search(arm, followed or comes_again)
             followed = True
 
-    def ends_loop(loop: Instr, body: Region) -> bool:
-        """Whether the threads that skip the loop's last barrier also leave the loop."""
-        last = next(instr for instr in reversed(body.body) if instr in holding)
-        return _skipping_clears(last, body.yields[0], holding)
+    def last_in(self, region: Region) -> Instr | None:
+        return next((instr for instr in reversed(region.body) if instr in self.holding), None)
 
-    search(region, False)
-    return found
-
-
-def _skipping_clears(branch: Instr, flag: Value, holding: set[Instr]) -> bool:
-    if branch.op is not ops.IF or flag not in branch.results:
-        return False
-    index = branch.results.index(flag)
-    for arm in branch.regions:
-        last = next((instr for instr in reversed(arm.body) if instr in holding), None)
-        value = arm.yields[index]
-        if last is None and value is not FALSE:
-            return False
-        if last is not None and last.regions and not _skipping_clears(last, value, holding):
-            return False
-    return True
-
-
-def split_meetings(region: Region, uniformity: Uniformity) -> set[Instr]:
-    """The branches after which lanes of one warp may wait for each other at different instructions."""
-    found: set[Instr] = set()
-
-    def search(region: Region) -> set[Op]:
-        """Returns the kinds of warp operation in the region."""
-        kinds: set[Op] = set()
-        alternatives: dict[Value, tuple[Instr, set[Op]]] = {}  # a flag leads on from the branch that set it
-        for instr in region.body:
-            arms = [search(arm) for arm in instr.regions]
-            inner = set().union(*arms)
-            kinds |= inner | ({instr.op} & ops.MEETINGS)
-            if instr.op is ops.IF and inner:
-                first, earlier = alternatives.get(instr.args[0], (instr, set()))
-                if uniformity.control(instr) > Level.WARP and (arms[0] & arms[1] or inner & earlier):
-                    found.add(first)
-                alternatives.update(dict.fromkeys(instr.results, (first, inner | earlier)))
-        return kinds
-
-    search(region)
-    return found
+    def skipping_clears(self, region: Region, flag: Value) -> bool:
+        """Whether a flag is false in the threads that skip the region's last meeting place."""
+        last = self.last_in(region)
+        if last is None or flag is FALSE:
+            return flag is FALSE
+        if last.op is not ops.IF or flag not in last.results:
+            return not last.regions
+        index = last.results.index(flag)
+        return all(self.skipping_clears(arm, arm.yields[index]) for arm in last.regions)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 MAX_GRID = ((1 << 31) - 1, 65535, 65535)
 MAX_SHARED_BYTES = 163 << 10  # as on sm_80
+
+_LAUNCHES = count(1)
 
 Size = int | Sequence[int]
 
@@ -68,6 +71,7 @@ class _Variant(NamedTuple):
     launch: Launcher
     argument_bytes: int
     values: list[tuple[int, bytes]]  # the launch values that never change, by offset
+    number_offset: int | None
 
 
 class Kernel:
@@ -101,6 +105,10 @@ class Kernel:
         packed = Packed(device, self.name, interface, arguments, variant.argument_bytes)
         for offset, value in variant.values:
             packed.data[offset : offset + 8] = value
+        if variant.number_offset is not None:
+            packed.data[variant.number_offset : variant.number_offset + 8] = next(_LAUNCHES).to_bytes(
+                8, "little"
+            )
         variant.launch(blocks, packed.data)
         if packed.results:
             packed.copy_back(self.name)
@@ -135,7 +143,9 @@ class Kernel:
                 if (value := self._launch_value(name, interface, target)) is not None
             ]
             launch = device.launcher(self.name, code, interface, target)
-            self._variants[target] = _Variant(launch, interface.argument_bytes, values)
+            self._variants[target] = _Variant(
+                launch, interface.argument_bytes, values, interface.hidden.get("launch_number")
+            )
         return self._variants[target]
 
     def _launch_value(self, name: str, interface: Interface, target: Target) -> int | None:

@@ -41,6 +41,7 @@ class Translation:
     functions: dict[Routine, Function] = field(default_factory=dict)
     symbols: dict[Declaration, Symbol] = field(default_factory=dict)
     barrier_words: Symbol | None = None
+    stack: Symbol | None = None  # for alloca
 
     def function(self, routine: Routine) -> Function:
         return self.functions.setdefault(routine, Function(routine.name))

@@ -56,6 +56,9 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     **dict.fromkeys(["%clock64", "%globaltimer"], _clock),
     **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: _clock(builder).split(2)[0]),
     **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: _clock(builder).split(2)[1]),
+    "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, "launch_number"),
+    # Counters whose meaning PTX leaves undefined.
+    **{f"%pm{index}{suffix}": _number(0) for index in range(8) for suffix in ("", "_64")},
     # The driver's own. They are zero outside a cooperative launch.
     **{f"%envreg{index}": _number(0) for index in range(32)},
 }
@@ -68,6 +71,4 @@ REFUSED_REGISTERS = (
     "%aggr_smem",
     "%reserved_smem",
     "%current_graph",
-    "%pm",
-    "%gridid",
 )

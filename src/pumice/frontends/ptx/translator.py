@@ -29,6 +29,7 @@ def translate(translation: Translation, root: Routine) -> Function:
         done += 1
     if entry.flow:
         instructions.synchronization.clear_barrier_words(translation, Builder(entry.flow.region))
+        instructions.stack.clear(translation, Builder(entry.flow.region))
     return entry
 
 
@@ -37,7 +38,9 @@ class _Translator(FunctionState):
 
     def run(self) -> None:
         routine, function = self.routine, self.translation.function(self.routine)
-        function.flow = self.block
+        function.flow = self.block  # left empty, for what must come before all else
+        self.start(Block())
+        function.flow.jump(self.block)
         self.set(self.exited, Term(self.builder, FALSE))
         if routine.is_kernel:
             for param, place in zip(routine.params, self.translation.interface.parameters, strict=True):
@@ -46,6 +49,7 @@ class _Translator(FunctionState):
             function.region.params = [value for param in routine.params for value in self.receive(param)]
             function.region.params += [value for result in routine.returns for value in self.expect(result)]
         results = [self.scope.names[result.name] for result in routine.returns if result.space == "reg"]
+        instructions.stack.release_on_return(self, function)
         self.statements(body_of(routine))
         self.block.jump(self.end)
         variables = [v for result in results if isinstance(result, Register) for v in result.variables]

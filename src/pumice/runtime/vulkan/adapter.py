@@ -117,6 +117,10 @@ class Adapter:
         return chosen & _WANTED
 
     @property
+    def is_lavapipe(self) -> bool:
+        return bool(self.v12.driverID == api.VK_DRIVER_ID_MESA_LLVMPIPE)
+
+    @property
     def can_require_subgroup_size(self) -> bool:
         return bool(self.v13.requiredSubgroupSizeStages & api.VK_SHADER_STAGE_COMPUTE_BIT)
 
@@ -144,6 +148,7 @@ class Adapter:
             floats=tuple(f"f{width}" for width in widths),
             subnormals=tuple(f"f{width}" for width in kept),
             reconverges="shaderMaximalReconvergence" in self.features,
+            lavapipe=self.is_lavapipe,
             push_bytes=self.limits.maxPushConstantsSize,
             shared_limit=self.limits.maxComputeSharedMemorySize,
         )

@@ -6,7 +6,6 @@ import numpy as np
 
 from pumice.errors import UnsupportedError
 from pumice.runtime.device import Device
-from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter
 
 _COUNT_DOWN = """
@@ -30,7 +29,7 @@ AGAIN:
 
 
 def refuse_faulty_driver(device: Device, adapter: Adapter) -> None:
-    if adapter.v12.driverID != api.VK_DRIVER_ID_MESA_LLVMPIPE:
+    if not adapter.is_lavapipe:
         return
     if device.target.subgroup_size > 16:
         raise UnsupportedError(

@@ -10,7 +10,9 @@ from pumice.frontends.ptx.instructions import (
     integer,
     matrix,
     memory,
+    stack,
     synchronization,
+    texture,
     video,
     warp,
 )
@@ -25,7 +27,9 @@ __all__ = [
     "integer",
     "matrix",
     "memory",
+    "stack",
     "synchronization",
+    "texture",
     "video",
     "warp",
 ]

@@ -57,11 +57,6 @@ def trap(i: Site, fault: Fault = Fault.TRAP) -> None:
     exit(i)
 
 
-@form("alloca/stacksave/stackrestore{.local}.type ...", type="u32 u64")
-def dynamic_stack(i: Site, *operands: Operand) -> None:
-    i.refuse("is not supported: local memory must have a size that is known when compiling")
-
-
 def _assertfail(i: Site, message: Term, file: Term, line: Term, function: Term, character_size: Term) -> None:
     log.assertion(message, file, line, function)
     trap(i, Fault.ASSERTION)

@@ -129,8 +129,8 @@ def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
 
 def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Term]:
     """Volta's m8n8k4: lanes 4q to 4q + 3, with the four that are 16 higher, make product q."""
-    if i["ctype"] != i["dtype"]:
-        i.refuse("is not supported with different types for C and D")
+    if (i["dtype"], i["ctype"]) == ("f16", "f32"):
+        i.fail("cannot narrow its sums")
     lane = query(i.builder, ops.LANE_ID)
     upper = lane >> 4 << 2
 
@@ -145,10 +145,14 @@ def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Te
         return element
 
     from_a, from_b = fetch(a, i["layout"] == "row"), fetch(b, i["blayout"] == "col")
+    addends = sums.copy()
     for index in range(8):
         row, column = (lane & 3) + upper, lane.like(index)
         if i["dtype"] == "f32":
             row, column = (lane & 1) + (index & 2) + upper, (lane & 2) + (index & 5)
+        if i["dtype"] != i["ctype"]:  # C has a row in each lane
+            pair = [shuffle(addends[index & 5 | two], lane & 28 | row & 3, lane.like(-1)) for two in (0, 2)]
+            sums[index] = lane.bit(1).select(pair[1], pair[0])
         for k in range(4):
             sums[index] = from_a(row, k).fma(from_b(column, k), sums[index])
     return sums

@@ -1,0 +1,66 @@
+"""Takes the PTX out of a fat binary."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+
+from pumice.errors import CompileError, UnsupportedError
+from pumice.source import Source
+
+MAGIC = struct.pack("<I", 0xBA55ED50)
+MAX_BYTES = 1 << 30
+HEADER = struct.Struct("<4sxxHQ")  # the magic number, then the sizes of the header and of the entries
+_ENTRY = struct.Struct(
+    "<HxxIQI8xI8xQ8xQ"
+)  # kind, header size, padded size, packed size, arch, flags, plain size
+_PTX, _LZ4, _ZSTD = 1, 0x2000, 0x8000
+_ARCH = 80
+
+
+def ptx_in(name: str, data: bytes) -> Source:
+    """The PTX for the latest architecture up to sm_80, or else for the earliest."""
+    try:
+        versions = dict(_entries(name, data))
+    except struct.error:
+        raise CompileError(f"{name} is cut short") from None
+    if not versions:
+        raise UnsupportedError(
+            f"{name} holds only machine code for NVIDIA's GPUs: "
+            "rebuild it with `-gencode arch=compute_80,code=compute_80`, which keeps the PTX"
+        )
+    text = _unpack(name, *versions[max((arch for arch in versions if arch <= _ARCH), default=min(versions))])
+    return Source(name, text.partition(b"\0")[0].decode(errors="surrogateescape"))
+
+
+def _entries(name: str, data: bytes) -> Iterator[tuple[int, tuple[bytes, int, int]]]:
+    magic, position, size = HEADER.unpack_from(data)
+    if magic != MAGIC:
+        raise CompileError(f"{name} is not a fat binary")
+    end = position + size
+    while position < end:
+        kind, header, padded, packed, arch, flags, plain = _ENTRY.unpack_from(data, position)
+        start, position = position + header, position + header + padded
+        if header < _ENTRY.size or position > len(data):
+            raise CompileError(f"{name} is damaged or cut short")
+        if kind == _PTX:
+            yield arch, (data[start : start + (packed or padded)], flags, plain)
+
+
+def _unpack(name: str, payload: bytes, flags: int, size: int) -> bytes:
+    if not flags & (_LZ4 | _ZSTD):
+        return payload
+    if size > MAX_BYTES:
+        raise UnsupportedError(f"{name} holds more than {MAX_BYTES:,} bytes of PTX")
+    import lz4.block
+    import zstandard
+
+    try:
+        text: bytes = (
+            lz4.block.decompress(payload, size)
+            if flags & _LZ4
+            else zstandard.ZstdDecompressor().stream_reader(payload).read(size)
+        )
+    except (lz4.block.LZ4BlockError, zstandard.ZstdError) as error:
+        raise CompileError(f"{name} is damaged: {error}") from None
+    return text

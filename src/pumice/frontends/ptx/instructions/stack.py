@@ -1,0 +1,59 @@
+"""`alloca`, from a fixed stretch of local memory whose first word says how much is in use."""
+
+from __future__ import annotations
+
+import re
+
+from pumice.frontends.ptx.forms import Site, form
+from pumice.frontends.ptx.function import FunctionState, Translation
+from pumice.ir import ops
+from pumice.ir.attributes import Access, Fault, Symbol
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Function
+from pumice.ir.terms import Term, query
+from pumice.ir.types import I32, Space
+
+BYTES = 4096
+_PRIVATE = Access(Space.PRIVATE)
+_ALLOCATES = re.compile(r"\balloca\.")
+
+
+def _stack(translation: Translation, builder: Builder) -> Term:
+    translation.stack = translation.stack or Symbol("alloca", Space.PRIVATE, BYTES, 256, per_call=False)
+    return query(builder, ops.ADDRESS, translation.stack)
+
+
+def clear(translation: Translation, builder: Builder) -> None:
+    """Code for the start of the kernel."""
+    if translation.stack:
+        stack = _stack(translation, builder)
+        stack.store(stack.like(4), _PRIVATE)
+
+
+def release_on_return(state: FunctionState, function: Function) -> None:
+    if not state.routine.is_kernel and _ALLOCATES.search(state.routine.text):
+        stack, after = _stack(state.translation, state.builder), Builder(function.region)
+        Term(after, stack.value).store(stack.load(I32, _PRIVATE), _PRIVATE)
+
+
+@form("alloca{.local}.type d, size", type="u32 u64")
+@form("alloca{.local}.type d, size, alignment:u32", type="u32 u64")
+def alloca(i: Site, size: Term, alignment: Term | None = None) -> Term:
+    stack = _stack(i.state.translation, i.builder)
+    step = stack.like(8) if alignment is None else alignment
+    start = stack.load(I32, _PRIVATE) + step - 1 & -step
+    end = start + size.umin(BYTES).resize(I32)
+    with i.builder.unless((end <= BYTES).value):
+        i.builder.emit(ops.FAULT, attr=Fault.STACK_OVERFLOW)
+    stack.store(end.umin(BYTES), _PRIVATE)
+    return (stack + (end <= BYTES).select(start, 4)).resize(size.type)
+
+
+@form("stacksave.type d", type="u32 u64")
+def stacksave(i: Site) -> Term:
+    return _stack(i.state.translation, i.builder).load(I32, _PRIVATE).resize(i.type.ir)
+
+
+@form("stackrestore.type a", type="u32 u64")
+def stackrestore(i: Site, saved: Term) -> None:
+    _stack(i.state.translation, i.builder).store(saved.resize(I32), _PRIVATE)

@@ -1,0 +1,31 @@
+"""Branches, irreducible loops, barriers, votes and pointer selects, against a plain evaluator."""
+
+import os
+
+import numpy as np
+import pytest
+from helpers import HEADER, assert_valid_spirv, ptx_kernel
+from random_programs import CELLS, TABLE, Generator
+
+import pumice
+
+SEEDS = range(*map(int, os.environ.get("PUMICE_TEST_SEEDS", "80").split(":")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_devices_agree_with_the_evaluator(device, seed):
+    program, rng = Generator(seed), np.random.default_rng(seed)
+    kernel, table = ptx_kernel(device, program.ptx()), rng.integers(0, 1 << 32, TABLE, np.uint32)
+    threads = program.grid * program.threads
+    for argument in rng.integers(0, 1 << 32, 4, np.uint32):
+        results = [np.zeros(shape, np.uint32) for shape in ((threads, CELLS), (threads, 4), 1)]
+        kernel(program.grid, program.block, (table, *results, argument))
+        for result, expected in zip(results, program.evaluate(table.tolist(), int(argument)), strict=True):
+            np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("subgroup_size", [4, 32, 64])
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_spirv_is_valid_for_any_block_size(seed, subgroup_size):
+    text = HEADER + Generator(seed).ptx()
+    assert_valid_spirv(pumice.compile(text, language="ptx", subgroup_size=subgroup_size).spirv)
