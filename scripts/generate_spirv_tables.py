@@ -28,9 +28,7 @@ VENDORS = ("ALTERA", "AMD", "AMDX", "ARM", "GOOGLE", "HUAWEI", "INTEL", "NV", "Q
 
 def table(name: str, entries: Iterable[tuple[str, int | str]]) -> str:
     lines = [
-        f"    {key}{'_' * keyword.iskeyword(key)} = {value}\n"
-        for key, value in entries
-        if not key.endswith(VENDORS)
+        f"    {key}{'_' * keyword.iskeyword(key)} = {value}\n" for key, value in entries if not key.endswith(VENDORS)
     ]
     return f"\n\nclass {name}:\n{''.join(lines)}"
 

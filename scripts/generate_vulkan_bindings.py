@@ -24,7 +24,9 @@ PRIMITIVES = {
 BY_CATEGORY = {"enum": "c_int32", "funcpointer": "c_void_p"}
 HEAD = '''"""The part of Vulkan that Pumice calls. Generated from vk.xml by scripts/generate_vulkan_bindings.py."""
 
-from ctypes import POINTER, Structure, c_char, c_char_p, c_float, c_int32, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p
+from ctypes import (
+    POINTER, Structure, c_char, c_char_p, c_float, c_int32, c_size_t, c_uint8, c_uint32, c_uint64, c_void_p
+)
 from typing import Any
 
 
@@ -46,17 +48,11 @@ def for_vulkan(elements: list[Element]) -> list[Element]:
 
 class Registry:
     def __init__(self, root: Element) -> None:
-        self.types = {
-            t.get("name") or t.findtext(".//name"): t for t in for_vulkan(root.findall("types/type"))
-        }
+        self.types = {t.get("name") or t.findtext(".//name"): t for t in for_vulkan(root.findall("types/type"))}
         self.commands = {c.findtext("proto/name"): c for c in for_vulkan(root.findall("commands/command"))}
         self.constants: dict[str, int] = {}
         self.structs: dict[str, str] = {}
-        for owner in (
-            *root.findall("enums"),
-            *root.findall("feature"),
-            *root.findall("extensions/extension"),
-        ):
+        for owner in (*root.findall("enums"), *root.findall("feature"), *root.findall("extensions/extension")):
             for enum in owner.iter("enum"):
                 self.add_constant(enum, enum.get("extnumber") or owner.get("number", "0"))
 
@@ -85,13 +81,9 @@ class Registry:
 
     def declared(self, element: Element, wanted: set[str]) -> str:
         """The type of a member or a parameter. Pointers to what Pumice never passes stay untyped."""
-        text = (element.text or "") + "".join(
-            (c.text or "") * (c.tag != "comment") + (c.tail or "") for c in element
-        )
+        text = (element.text or "") + "".join((c.text or "") * (c.tag != "comment") + (c.tail or "") for c in element)
         name, stars = element.findtext("type", ""), text.count("*")
-        if stars and (
-            name == "void" or (self.types[name].get("category") == "struct" and name not in wanted)
-        ):
+        if stars and (name == "void" or (self.types[name].get("category") == "struct" and name not in wanted)):
             return "c_void_p"
         result, stars = ("c_char_p", stars - 1) if name == "char" and stars else (self.ctype(name), stars)
         result = "POINTER(" * stars + result + ")" * stars
@@ -126,15 +118,9 @@ def main() -> None:
     for name in sorted(USED):
         if name in registry.types:
             registry.ctype(name)
-    constants = "".join(
-        f"{name} = {registry.constants[name]}\n" for name in sorted(USED & registry.constants.keys())
-    )
-    results = {
-        value: name
-        for name, value in registry.constants.items()
-        if name.startswith("VK_ERROR") and value > -20
-    }
-    tables = f"ERRORS = {results}\n# The result, then the parameters.\nCOMMANDS: dict[str, list[Any]] = {{{commands}}}\n"
+    constants = "".join(f"{name} = {registry.constants[name]}\n" for name in sorted(USED & registry.constants.keys()))
+    results = {value: name for name, value in registry.constants.items() if name.startswith("VK_ERROR") and value > -20}
+    tables = f"ERRORS = {results}\n# Result, then parameters\nCOMMANDS: dict[str, list[Any]] = {{{commands}}}\n"
     OUTPUT.write_text("\n".join([HEAD, constants, *registry.structs.values(), tables]))
     subprocess.run([sys.executable, "-m", "ruff", "format", "-q", OUTPUT], check=True)
 

@@ -87,25 +87,19 @@ def add(x, y, rounding):
     if infinite(x) or infinite(y):
         return x if infinite(x) else y
     total = x.value + y.value
-    return (
-        exact(total) if total else Number(total, x.negative if x.negative == y.negative else rounding == "rm")
-    )
+    return exact(total) if total else Number(total, x.negative if x.negative == y.negative else rounding == "rm")
 
 
 def multiply(x, y):
     if NAN in (x, y) or ((infinite(x) or infinite(y)) and 0 in (x.value, y.value)):
         return NAN
-    return signed_as(
-        x.negative != y.negative, math.inf if infinite(x) or infinite(y) else abs(x.value * y.value)
-    )
+    return signed_as(x.negative != y.negative, math.inf if infinite(x) or infinite(y) else abs(x.value * y.value))
 
 
 def divide(x, y):
     if y is NAN:
         return NAN
-    return multiply(
-        x, signed_as(y.negative, Fraction(0) if infinite(y) else 1 / abs(y.value) if y.value else math.inf)
-    )
+    return multiply(x, signed_as(y.negative, Fraction(0) if infinite(y) else 1 / abs(y.value) if y.value else math.inf))
 
 
 def sqrt(x):

@@ -28,28 +28,11 @@ def edges(type):
         return [0, 1, 7, 8, 15, 16, 31, 32, 33, 63, 64, 255, 256, 257, (1 << 32) - 1]
     if type not in FORMATS:
         half = 1 << bits - 1
-        return sorted(
-            {n % (1 << bits) for n in (0, 1, 2, -1, -2, half, half - 1, half + 1, 1 << bits // 2, 255, 256)}
-        )
+        return sorted({n % (1 << bits) for n in (0, 1, 2, -1, -2, half, half - 1, half + 1, 1 << bits // 2, 255, 256)})
     format = FORMATS[type]
     normal, one = 1 << format.fraction_bits, format.encode(exact(1))
-    magnitudes = [
-        0,
-        1,
-        normal - 1,
-        normal,
-        one - 1,
-        one,
-        one + 1,
-        format.largest,
-        format.largest + 1,
-        format.sign - 1,
-    ]
-    return [
-        sign | magnitude
-        for magnitude in [*magnitudes, format.encode(exact(2.5))]
-        for sign in (0, format.sign)
-    ]
+    magnitudes = [0, 1, normal - 1, normal, one - 1, one, one + 1, format.largest, format.largest + 1, format.sign - 1]
+    return [sign | magnitude for magnitude in [*magnitudes, format.encode(exact(2.5))] for sign in (0, format.sign)]
 
 
 def sample(type, rng, previous):
@@ -70,9 +53,7 @@ def sample(type, rng, previous):
         [number, previous, 0, format.encode(exact(1)), format.encode(exact(2 ** rng.randrange(-30, 66)))]
     )
     magnitude = (
-        centre
-        + (rng.randint(-3, 3) << format.fraction_bits)
-        + rng.getrandbits(rng.randint(1, format.fraction_bits))
+        centre + (rng.randint(-3, 3) << format.fraction_bits) + rng.getrandbits(rng.randint(1, format.fraction_bits))
     )
     return number & format.sign | abs(magnitude) % format.sign & -1 << rng.choice(
         [0, rng.randrange(format.fraction_bits)]
@@ -91,24 +72,18 @@ def operands(case):
 def _kernel_text(cases):
     """A case's row has 5 words: its operands, then its result."""
     lines = [".entry test(.param .u64 rows) { .reg .b64 row; .reg .b32 index; ld.param.u64 row, [rows];"]
-    lines.append(
-        f"mad.lo.u32 index, %ctaid.x, %ntid.x, %tid.x; mad.wide.u32 row, index, {40 * len(cases)}, row;"
-    )
+    lines.append(f"mad.lo.u32 index, %ctaid.x, %ntid.x, %tid.x; mad.wide.u32 row, index, {40 * len(cases)}, row;")
     for number, case in enumerate(cases):
         lines.append("{ .reg .b32 truth;")
         for slot, (name, type) in enumerate(zip("dabce", case.types.split(), strict=False)):
             bits, place = width(type), f"[row+{40 * number + 8 * slot}]"
             if type == "pred":
-                lines.append(
-                    f".reg .pred {name}; ld.global.b32 truth, {place}; setp.ne.u32 {name}, truth, 0;"
-                )
+                lines.append(f".reg .pred {name}; ld.global.b32 truth, {place}; setp.ne.u32 {name}, truth, 0;")
             else:
                 lines.append(f".reg .b{bits} {name}; ld.global.b{bits} {name}, {place};")
         bits, place = width(case.types.split()[0]), f"[row+{40 * number}]"
         store = (
-            f"st.global.b{bits} {place}, d;"
-            if bits > 1
-            else f"selp.b32 truth, 1, 0, d; st.global.b32 {place}, truth;"
+            f"st.global.b{bits} {place}, d;" if bits > 1 else f"selp.b32 truth, 1, 0, d; st.global.b32 {place}, truth;"
         )
         lines.append(f"{case.ptx}; {store} }}")
     return "\n".join([*lines, "}"])
@@ -123,11 +98,11 @@ def run(device, cases, inputs):
     return rows[:, :, 0].T.tolist()
 
 
-def _same(type, got, wanted):
+def same(type, got, wanted):
     base, _, lanes = type.partition("x")
     if lanes:
         mask, bits = (1 << width(base)) - 1, width(base)
-        return _same(base, got & mask, wanted & mask) and _same(base, got >> bits, wanted >> bits)
+        return same(base, got & mask, wanted & mask) and same(base, got >> bits, wanted >> bits)
     format = FORMATS.get("f32" if type == "tf32" else type)
     return got == wanted or (format is not None and format.is_nan(got) and format.is_nan(wanted))
 
@@ -138,7 +113,7 @@ def check(device, cases):
         type = case.types.split()[0]
         for row, got in zip(rows, results, strict=True):
             wanted = case.expect(*row)
-            if wanted is not None and not _same(type, got, wanted % (1 << width(type))):
+            if wanted is not None and not same(type, got, wanted % (1 << width(type))):
                 wrong.append(
                     f"{case.ptx} of {[hex(x) for x in row]} gave {got:#x}, not {wanted % (1 << width(type)):#x}"
                 )

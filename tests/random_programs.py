@@ -10,22 +10,16 @@ from collections import namedtuple
 from math import prod
 from types import SimpleNamespace
 
+import numpy as np
+from helpers import ptx_kernel
+
 MASK = 0xFFFFFFFF
 VARYING, UNIFORM = ["v0", "v1", "v2", "v3"], ["u0", "u1"]
 REGISTERS = [*VARYING, *UNIFORM, "tid", "x", "y", "gid", "fuel"]
 CELLS = 4  # that each thread has in each space
 TABLE = 8192
-BLOCKS = [
-    (1, 1, 1),
-    (32, 1, 1),
-    (50, 1, 1),
-    (96, 1, 1),
-    (16, 6, 1),
-    (8, 5, 1),
-    (7, 5, 2),
-    (64, 2, 1),
-    (16, 2, 2),
-]
+TABLE_DATA = np.random.default_rng(0).integers(0, 1 << 32, TABLE, np.uint32)
+BLOCKS = [(1, 1, 1), (32, 1, 1), (50, 1, 1), (96, 1, 1), (16, 6, 1), (8, 5, 1), (7, 5, 2), (64, 2, 1), (16, 2, 2)]
 
 Statement = namedtuple("Statement", "ptx run")
 Jump = namedtuple("Jump", "ptx choose targets")  # `choose` picks an index into `targets`
@@ -82,10 +76,7 @@ class Generator:
         if rng.random() < divergence / 2:
             name, limit = rng.choice(["tid", "x", "y"]), rng.choice([1, 3, 16, 32, 33, 64])
             return Statement(f"setp.lt.u32 p, {name}, {limit};", lambda t: t.r[name] < limit)
-        name, bit = (
-            rng.choice([*VARYING, "tid"] if rng.random() < divergence else UNIFORM),
-            1 << rng.randrange(6),
-        )
+        name, bit = (rng.choice([*VARYING, "tid"] if rng.random() < divergence else UNIFORM), 1 << rng.randrange(6))
         return Statement(f"and.b32 a, {name}, {bit}; setp.ne.u32 p, a, 0;", lambda t: bool(t.r[name] & bit))
 
     def lookup(self):
@@ -172,10 +163,7 @@ class Generator:
         forward, backward = labels[here + 1 :], labels[: here + 1]
         kind = rng.random()
         if kind < 0.1:
-            name, targets = (
-                rng.choice(VARYING if rng.random() < divergence else UNIFORM),
-                rng.choices(forward, k=4),
-            )
+            name, targets = (rng.choice(VARYING if rng.random() < divergence else UNIFORM), rng.choices(forward, k=4))
             ptx = f"and.b32 a, {name}, 3; {labels[here]}_table: .branchtargets {', '.join(targets)};"
             return Jump(f"{ptx} brx.idx a, {labels[here]}_table;", lambda t: t.r[name] & 3, targets)
         test, other = self.condition(divergence), rng.choice(forward[:2])
@@ -189,9 +177,7 @@ class Generator:
             return (test.run(t) or kind > 0.85) and signed(t.r[fuel]) > 0
 
         ptx = f"sub.u32 {fuel}, {fuel}, 1; {test.ptx} {'setp.eq.u32 p, 0, 0;' * (kind > 0.85)}"
-        return Jump(
-            f"{ptx} setp.gt.and.s32 p, {fuel}, 0, p; @p bra {targets[1]}; bra {other};", choose, targets
-        )
+        return Jump(f"{ptx} setp.gt.and.s32 p, {fuel}, 0, p; @p bra {targets[1]}; bra {other};", choose, targets)
 
     def graph(self, size, divergence, outermost):
         labels = [f"L{self.labels + n}" for n in range(size + 1)]
@@ -200,10 +186,7 @@ class Generator:
         if outermost:
             kinds += [self.meeting, self.meeting, self.nested]
         blocks = {
-            label: (
-                [self.rng.choice(kinds)() for _ in range(self.rng.randint(0, 4))],
-                self.jump(labels, n, divergence),
-            )
+            label: ([self.rng.choice(kinds)() for _ in range(self.rng.randint(0, 4))], self.jump(labels, n, divergence))
             for n, label in enumerate(labels[:-1])
         }
 
@@ -216,9 +199,7 @@ class Generator:
                 label = jump.targets[jump.choose(t)]
 
         lines = [
-            line
-            for label, (body, jump) in blocks.items()
-            for line in (f"{label}:", *(s.ptx for s in [*body, jump]))
+            line for label, (body, jump) in blocks.items() for line in (f"{label}:", *(s.ptx for s in [*body, jump]))
         ]
         return Statement("\n".join([*lines, f"{labels[-1]}:"]), run)
 
@@ -252,14 +233,20 @@ mov.u32 board, boards; mad.lo.u32 a, tid, 4, board; st.shared.u32 [a], 0; st.sha
 ld.param.u64 w, [out_]; mad.wide.u32 w, gid, 16, w; st.global.v4.u32 [w], {{v0, v1, v2, v3}};
 }}"""
 
-    def evaluate(self, table, seed):
+    def launch(self, device, seed):
         """The kernel's cells, out and total."""
+        threads = self.grid * self.threads
+        results = [np.zeros(shape, np.uint32) for shape in ((threads, CELLS), (threads, 4), 1)]
+        ptx_kernel(device, self.ptx())(self.grid, self.block, (TABLE_DATA, *results, np.uint32(seed)))
+        return results
+
+    def evaluate(self, seed):
+        table = TABLE_DATA.tolist()
         threads, total = [], [0]
         for block in range(self.grid):
             boards = [[0] * self.threads, [0] * self.threads]
             members = [
-                self.thread(block, tid, seed, table=table, total=total, boards=boards)
-                for tid in range(self.threads)
+                self.thread(block, tid, seed, table=table, total=total, boards=boards) for tid in range(self.threads)
             ]
             run_block([self.body.run(thread) for thread in members])
             threads += members
@@ -267,22 +254,13 @@ ld.param.u64 w, [out_]; mad.wide.u32 w, gid, 16, w; st.global.v4.u32 [w], {{v0, 
         for t in threads:
             for cell in t.pointers["in_shared"] + t.pointers["in_local"]:
                 t.r["v0"] = t.r["v0"] * 31 + cell
-            out.append(
-                [v & MASK for v in (t.r["v0"], t.r["v1"], t.r["v2"] + t.r["u0"], t.r["v3"] + t.r["u1"])]
-            )
+            out.append([v & MASK for v in (t.r["v0"], t.r["v1"], t.r["v2"] + t.r["u0"], t.r["v3"] + t.r["u1"])])
         return [t.pointers["in_global"] for t in threads], out, total
 
     def thread(self, block, tid, seed, **shared):
         gid, (width, height, _) = block * self.threads + tid, self.block
         v1, u1 = gid * 0x9E3779B1 & MASK, seed + block & MASK
-        r = {
-            "tid": tid,
-            "x": tid % width,
-            "y": tid // width % height,
-            "gid": gid,
-            "fuel": 9,
-            "steady_fuel": 6,
-        }
+        r = {"tid": tid, "x": tid % width, "y": tid // width % height, "gid": gid, "fuel": 9, "steady_fuel": 6}
         r |= {"u0": seed, "u1": u1, "v0": tid, "v1": v1, "v2": seed, "v3": v1 ^ u1}
         pointers = {space: [0] * CELLS for space in ("in_global", "in_shared", "in_local")}
         pointers |= {"p0": pointers["in_global"], "p1": pointers["in_local"]}
@@ -301,6 +279,5 @@ def run_block(threads):
                 continue
         votes = sum(vote << tid for tid, (_, vote) in waiting.items())
         answers = {
-            tid: votes if group == "block" else votes >> (tid & ~31) & MASK
-            for tid, (group, _) in waiting.items()
+            tid: votes if group == "block" else votes >> (tid & ~31) & MASK for tid, (group, _) in waiting.items()
         }

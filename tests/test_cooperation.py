@@ -66,8 +66,9 @@ def test_barriers_in_different_branches_meet(device):
     text = """__global__ void k(int* data) {
         __shared__ int cells[64];
         int t = threadIdx.x;
-        if (t < 32) { cells[t] = data[t]; asm volatile("barrier.sync 0; // low" ::: "memory"); data[t] = cells[t + 32]; }
-        else { cells[t] = -data[t]; asm volatile("barrier.sync 0; // high" ::: "memory"); data[t] = 2 * cells[t - 32]; } }"""
+        #define MEET(side) asm volatile("barrier.sync 0; // " side ::: "memory")
+        if (t < 32) { cells[t] = data[t]; MEET("low"); data[t] = cells[t + 32]; }
+        else { cells[t] = -data[t]; MEET("high"); data[t] = 2 * cells[t - 32]; } }"""
     data = np.arange(64, dtype=np.int32)
     cuda_kernel(device, text)(1, 64, (data,))
     np.testing.assert_array_equal(data, np.concatenate([-np.arange(32, 64), 2 * LANES]))
@@ -83,7 +84,8 @@ __global__ void k(const int* in, int* out, int rounds) {
     for (int round = 0; round < rounds; round++) {
         int slot = round & 1;
         if (consumer) { wait_full(slot, round); sum = sum * 3 + buffers[slot][31 - lane]; now_empty(slot); }
-        else { if (round >= 2) wait_empty(slot, round - 2); buffers[slot][lane] = in[round * 32 + lane]; now_full(slot); }
+        else { if (round >= 2) wait_empty(slot, round - 2);
+               buffers[slot][lane] = in[round * 32 + lane]; now_full(slot); }
     }
     if (consumer) out[blockIdx.x * 32 + lane] = sum;
 }"""

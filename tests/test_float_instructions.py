@@ -52,8 +52,7 @@ def case(opcode, type, count, scalar):
 
     def expect(*words):
         parts = [
-            scalar(format, *(w >> n * format.bits & 2 * format.sign - 1 for w in words))
-            for n in range(int(lanes or 1))
+            scalar(format, *(w >> n * format.bits & 2 * format.sign - 1 for w in words)) for n in range(int(lanes or 1))
         ]
         return sum(part << n * format.bits for n, part in enumerate(parts))
 
@@ -65,9 +64,7 @@ def arithmetic(name, rounding, flags, type):
 
     def scalar(format, *bits):
         return finish(
-            format,
-            format.encode(operation(rounding, *(read(format, b, flags) for b in bits)), rounding),
-            flags,
+            format, format.encode(operation(rounding, *(read(format, b, flags) for b in bits)), rounding), flags
         )
 
     return case(f"{name}.{rounding}{flags}", type, count, scalar)
@@ -76,8 +73,7 @@ def arithmetic(name, rounding, flags, type):
 def arithmetic_cases():
     for name, rounding in itertools.product(OPERATIONS, ROUNDINGS):
         yield from (
-            arithmetic(name, rounding, flags, type)
-            for flags, type in (("", "f32"), (".ftz", "f32"), ("", "f64"))
+            arithmetic(name, rounding, flags, type) for flags, type in (("", "f32"), (".ftz", "f32"), ("", "f64"))
         )
     for name in ("add", "sub", "mul", "fma"):
         yield arithmetic(name, "rn", ".sat", "f32")
@@ -93,9 +89,9 @@ def extremum(name, flags, type):
         kept = [number for number in numbers if number is not NAN]
         if len(kept) < (2 if "NaN" in flags else 1):
             return format.encode(NAN)
-        return format.encode(
-            {"min": min, "max": max}[name](kept, key=lambda x: (x.value, not x.negative))
-        ) | (sign or 0)
+        return format.encode({"min": min, "max": max}[name](kept, key=lambda x: (x.value, not x.negative))) | (
+            sign or 0
+        )
 
     return case(name + flags, type, 2, scalar)
 
@@ -125,9 +121,7 @@ def classify(format, bits):
 
 def other_cases():
     for name, type in itertools.product(["min", "max"], [*FLOATS, "f16x2"]):
-        yield from (
-            extremum(name, flags, type) for flags in ["", ".NaN", ".xorsign.abs"][: 1 if type == "f64" else 3]
-        )
+        yield from (extremum(name, flags, type) for flags in ["", ".NaN", ".xorsign.abs"][: 1 if type == "f64" else 3])
     yield from (extremum(name, ".ftz", "f32") for name in ("min", "max"))
     for type, flags in [*((type, "") for type in [*FLOATS, "bf16x2"]), ("f32", ".ftz")]:
         yield case(f"neg{flags}", type, 1, lambda f, a, flags=flags: f.encode(ref.negate(read(f, a, flags))))
@@ -136,14 +130,10 @@ def other_cases():
         yield case("copysign", type, 2, lambda f, a, b: a & f.sign | b & ~f.sign)
         for test in classify(FORMATS[type], 0):
             yield Case(
-                f"testp.{test}.{type} d, a",
-                f"pred {type}",
-                lambda a, t=test, f=FORMATS[type]: classify(f, a)[t],
+                f"testp.{test}.{type} d, a", f"pred {type}", lambda a, t=test, f=FORMATS[type]: classify(f, a)[t]
             )
     tests = [*TESTS, *(f"{test}u" for test in TESTS), "num", "nan"]
-    for test, (type, flags) in itertools.product(
-        tests, [("f16", ""), ("f32", ""), ("f32", ".ftz"), ("f64", "")]
-    ):
+    for test, (type, flags) in itertools.product(tests, [("f16", ""), ("f32", ""), ("f32", ".ftz"), ("f64", "")]):
 
         def outcome(a, b, test=test, format=FORMATS[type], flags=flags):
             return compare(test, read(format, a, flags), read(format, b, flags))
@@ -151,9 +141,7 @@ def other_cases():
         yield Case(f"setp.{test}{flags}.{type} d, a, b", f"pred {type} {type}", outcome)
     single = FORMATS["f32"]
     yield Case(
-        "set.lt.f32.f32 d, a, b",
-        "b32 f32 f32",
-        lambda a, b: 0x3F800000 * compare("lt", *map(single.decode, (a, b))),
+        "set.lt.f32.f32 d, a, b", "b32 f32 f32", lambda a, b: 0x3F800000 * compare("lt", *map(single.decode, (a, b)))
     )
     yield Case(
         "slct.b32.f32 d, a, b, c",
@@ -179,9 +167,7 @@ def to_integer(rounding, flags, result, source):
 
 def from_integer(rounding, result, source):
     def expect(a):
-        return FORMATS[result].encode(
-            ref.exact(a - (1 << width(source)) * (a > integer_range(source)[1])), rounding
-        )
+        return FORMATS[result].encode(ref.exact(a - (1 << width(source)) * (a > integer_range(source)[1])), rounding)
 
     return Case(f"cvt.{rounding}.{result}.{source} d, a", f"{result} {source}", expect)
 
@@ -210,9 +196,7 @@ def pair(rounding, flags, result, source):
 
     opcode = f"cvt.{rounding}{flags}.{result}x2.{source}"
     if "x" in source:
-        return Case(
-            f"{opcode} d, a", f"{result}x2 {source}", lambda a: pack(*divmod(a, 1 << width(source) // 2))
-        )
+        return Case(f"{opcode} d, a", f"{result}x2 {source}", lambda a: pack(*divmod(a, 1 << width(source) // 2)))
     return Case(f"{opcode} d, a, b", f"{result}x2 {source} {source}", pack)
 
 
@@ -235,18 +219,12 @@ def conversion_cases():
         yield between_floats(rounding, ".ftz", "f32", "f64")
         yield from (between_floats(f"{rounding}i", "", type, type) for type in FLOATS)
         yield from (
-            between_floats(rounding, "", a, b)
-            for a, b in itertools.permutations(FLOATS, 2)
-            if width(a) <= width(b)
+            between_floats(rounding, "", a, b) for a, b in itertools.permutations(FLOATS, 2) if width(a) <= width(b)
         )
-    yield from (
-        between_floats("", "", a, b) for a, b in itertools.permutations(FLOATS, 2) if width(a) > width(b)
-    )
+    yield from (between_floats("", "", a, b) for a, b in itertools.permutations(FLOATS, 2) if width(a) > width(b))
     yield from (between_floats("", flags, "f32", "f32") for flags in (".sat", ".ftz"))
     yield between_floats("", ".ftz", "f64", "f32")
-    for rounding, flags, result in itertools.product(
-        ["rn", "rz"], ["", ".relu", ".satfinite"], ["f16", "bf16"]
-    ):
+    for rounding, flags, result in itertools.product(["rn", "rz"], ["", ".relu", ".satfinite"], ["f16", "bf16"]):
         yield pair(rounding, flags, result, "f32")
     for result in ("e4m3", "e5m2"):
         yield from (

@@ -46,9 +46,7 @@ def arithmetic(t):
     }
     yield from (case(f"{name}.{t}", f"{t} {t} {t}", function) for name, function in binary.items())
     for name, divisor in itertools.product(["div", "rem"], [7, 16, -1 if t[0] == "s" else 1]):
-        yield case(
-            f"{name}.{t}", f"{t} {t}", lambda a, f=binary[name], b=divisor: f(a, b), f"d, a, {divisor}"
-        )
+        yield case(f"{name}.{t}", f"{t} {t}", lambda a, f=binary[name], b=divisor: f(a, b), f"d, a, {divisor}")
     yield case(f"mad.lo.{t}", f"{t} {t} {t} {t}", lambda a, b, c: a * b + c)
     yield case(f"mad.hi.{t}", f"{t} {t} {t} {t}", lambda a, b, c: (a * b >> n) + c)
     yield case(f"sad.{t}", f"{t} {t} {t} {t}", lambda a, b, c: abs(a - b) + c)
@@ -79,9 +77,7 @@ def narrow_products(t):
     ):
 
         def dot(a, b, c, other=other, bits=bits, first=first):
-            return c + sum(
-                field(a, n, bits, t[0]) * field(b, first + n, 8, other[0]) for n in range(32 // bits)
-            )
+            return c + sum(field(a, n, bits, t[0]) * field(b, first + n, 8, other[0]) for n in range(32 // bits))
 
         yield case(f"{opcode}.{t}.{other}", "b32 b32 b32 b32", dot)
 
@@ -99,20 +95,14 @@ def saturating_and_carrying():
     yield case("max.relu.s32", "s32 s32 s32", lambda a, b: max(a, b, 0))
     yield chain("add.cc.u32 l2, l0, l1", "addc.u32 h2, h0, h1", operator.add)
     yield chain("sub.cc.u32 l2, l0, l1", "subc.u32 h2, h0, h1", operator.sub)
-    yield chain(
-        "mad.lo.cc.u32 l2, l0, h0, l1", "madc.hi.u32 h2, l0, h0, h1", lambda a, b: (a >> 32) * (a % 2**32) + b
-    )
+    yield chain("mad.lo.cc.u32 l2, l0, h0, l1", "madc.hi.u32 h2, l0, h0, h1", lambda a, b: (a >> 32) * (a % 2**32) + b)
     yield Case("add.cc.u64 d, a, b; addc.cc.u64 d, c, 0; addc.u64 d, d, d", "b64 b64 b64 b64", _two_carries)
     for result, source in itertools.product(["u8", "s8", *INTEGERS], repeat=2):
         yield case(f"cvt.{result}.{source}", f"{result} {source}", lambda a: a)
         yield case(f"cvt.sat.{result}.{source}", f"{result} {source}", lambda a, t=result: clamp(a, t))
+    yield case("cvt.pack.sat.s16.s32", "b32 s32 s32", lambda a, b: clamp(a, "s16") << 16 | clamp(b, "s16") & 0xFFFF)
     yield case(
-        "cvt.pack.sat.s16.s32", "b32 s32 s32", lambda a, b: clamp(a, "s16") << 16 | clamp(b, "s16") & 0xFFFF
-    )
-    yield case(
-        "cvt.pack.sat.u4.s32.b32",
-        "b32 s32 s32 b32",
-        lambda a, b, c: c << 8 | clamp(a, "u4") << 4 | clamp(b, "u4"),
+        "cvt.pack.sat.u4.s32.b32", "b32 s32 s32 b32", lambda a, b, c: c << 8 | clamp(a, "u4") << 4 | clamp(b, "u4")
     )
 
 
@@ -124,9 +114,7 @@ def _two_carries(a, b, c):
 def bfe(t, a, position, length):
     position, length, top = position & 255, length & 255, width(t) - 1
     fill = a >> min(position + length - 1, top) & 1 if t[0] == "s" and length else 0
-    return sum(
-        (a >> position + n & 1 if n < length and position + n <= top else fill) << n for n in range(top + 1)
-    )
+    return sum((a >> position + n & 1 if n < length and position + n <= top else fill) << n for n in range(top + 1))
 
 
 def bfi(a, b, position, length):
@@ -153,16 +141,13 @@ def prmt(mode, a, b, c):
         ".ecr": lambda n: min(low, n),
         ".rc16": lambda n: low % 2 * 2 + n % 2,
     }[mode]
-    return sum(
-        (255 * (data[p % 8] >> 7) if p > 7 else data[p]) << 8 * n for n, p in enumerate(map(picks, range(4)))
-    )
+    return sum((255 * (data[p % 8] >> 7) if p > 7 else data[p]) << 8 * n for n, p in enumerate(map(picks, range(4))))
 
 
 def bit_operations():
     for t in ("b16", "b32", "b64"):
         yield from (
-            case(f"{name.rstrip('_')}.{t}", f"{t} {t} {t}", getattr(operator, name))
-            for name in ("and_", "or_", "xor")
+            case(f"{name.rstrip('_')}.{t}", f"{t} {t} {t}", getattr(operator, name)) for name in ("and_", "or_", "xor")
         )
         yield case(f"not.{t}", f"{t} {t}", operator.invert)
         yield case(f"cnot.{t}", f"{t} {t}", operator.not_)
@@ -177,35 +162,26 @@ def bit_operations():
         yield case(f"bfe.{t}", f"{t} {t} count count", lambda *operands, t=t: bfe(t, *operands))
         yield case(f"bfind.{t}", f"b32 {t}", lambda a: max(a, ~a).bit_length() - 1)
         yield case(
-            f"bfind.shiftamt.{t}",
-            f"b32 {t}",
-            lambda a, t=t: width(t) - max(a, ~a).bit_length() if max(a, ~a) else -1,
+            f"bfind.shiftamt.{t}", f"b32 {t}", lambda a, t=t: width(t) - max(a, ~a).bit_length() if max(a, ~a) else -1
         )
     for mode, limit in (("clamp", lambda n: min(n, 32)), ("wrap", lambda n: n % 32)):
-        yield case(
-            f"shf.l.{mode}.b32", "b32 b32 b32 count", lambda a, b, c, f=limit: (b << 32 | a) << f(c) >> 32
-        )
+        yield case(f"shf.l.{mode}.b32", "b32 b32 b32 count", lambda a, b, c, f=limit: (b << 32 | a) << f(c) >> 32)
         yield case(f"shf.r.{mode}.b32", "b32 b32 b32 count", lambda a, b, c, f=limit: (b << 32 | a) >> f(c))
         yield case(f"bmsk.{mode}.b32", "b32 count count", lambda a, b, f=limit: (1 << f(b)) - 1 << f(a))
         for kind in "us":
             yield case(
-                f"szext.{mode}.{kind}32",
-                "b32 b32 count",
-                lambda a, b, f=limit, k=kind: f(b) and field(a, 0, f(b), k),
+                f"szext.{mode}.{kind}32", "b32 b32 count", lambda a, b, f=limit, k=kind: f(b) and field(a, 0, f(b), k)
             )
     for mode in ("", ".f4e", ".b4e", ".rc8", ".ecl", ".ecr", ".rc16"):
         yield case(f"prmt.b32{mode}", "b32 b32 b32 b32", lambda a, b, c, mode=mode: prmt(mode, a, b, c))
     for table in (0, 0x1A, 0x96, 0xE8, 0xFF):
 
         def lookup(a, b, c, table=table):
-            return sum(
-                (table >> (a >> n & 1) * 4 + (b >> n & 1) * 2 + (c >> n & 1) & 1) << n for n in range(32)
-            )
+            return sum((table >> (a >> n & 1) * 4 + (b >> n & 1) * 2 + (c >> n & 1) & 1) << n for n in range(32))
 
         yield case("lop3.b32", "b32 b32 b32 b32", lookup, f"d, a, b, c, {table}")
     yield from (
-        case("fns.b32", "b32 b32 count", lambda a, b, n=n: fns(a, b, n), f"d, a, b, {n}")
-        for n in (0, 1, 3, -1, -4)
+        case("fns.b32", "b32 b32 count", lambda a, b, n=n: fns(a, b, n), f"d, a, b, {n}") for n in (0, 1, 3, -1, -4)
     )
     yield case("setp.lo.xor.u32", "pred u32 u32 pred", lambda a, b, c: (a < b) ^ (not c), "d, a, b, !c")
     yield case("set.ge.s32.s16", "s32 s16 s16", lambda a, b: -(a >= b))
@@ -242,11 +218,7 @@ def scalar_video(name):
         return c & ~0xFF00 | clamp(function(field(a, 1, 16, "s"), field(b, 2, 8, "u")), "s8") % 256 << 8
 
     yield case(f"v{name}.s32.u32.s32.sat", "b32 u32 s32", lambda a, b: clamp(function(a, b), "s32"))
-    yield case(
-        f"v{name}.u32.u32.u32.sat.min",
-        "b32 u32 u32 u32",
-        lambda a, b, c: min(clamp(function(a, b), "u32"), c),
-    )
+    yield case(f"v{name}.u32.u32.u32.sat.min", "b32 u32 u32 u32", lambda a, b, c: min(clamp(function(a, b), "u32"), c))
     yield case(f"v{name}.s32.s32.u32.sat", "b32 b32 b32 b32", merged, "d.b1, a.h1, b.b2, c")
 
 
@@ -259,17 +231,10 @@ def video():
     yield case("vshr.s32.s32.u32.clamp.add", "b32 s32 count s32", lambda a, b, c: (a >> min(b, 32)) + c)
     yield case("vset.s32.u32.lt.add", "b32 s32 u32 u32", lambda a, b, c: (a < b) + c)
     yield case(
-        "vset2.u32.u32.ge",
-        "b32 b32 b32 b32",
-        lambda a, b, c: (a >> 16 >= b % 65536) | c & ~0xFFFF,
-        "d.h0, a.h01, b, c",
+        "vset2.u32.u32.ge", "b32 b32 b32 b32", lambda a, b, c: (a >> 16 >= b % 65536) | c & ~0xFFFF, "d.h0, a.h01, b, c"
     )
-    yield case(
-        "vmad.s32.s32.u32.sat", "b32 s32 u32 s32", lambda a, b, c: clamp(c - a * b, "s32"), "d, -a, b, c"
-    )
-    yield case(
-        "vmad.u32.u32.u32.po.sat.shr15", "b32 u32 u32 u32", lambda a, b, c: clamp(a * b + c + 1 >> 15, "u32")
-    )
+    yield case("vmad.s32.s32.u32.sat", "b32 s32 u32 s32", lambda a, b, c: clamp(c - a * b, "s32"), "d, -a, b, c")
+    yield case("vmad.u32.u32.u32.po.sat.shr15", "b32 u32 u32 u32", lambda a, b, c: clamp(a * b + c + 1 >> 15, "u32"))
 
 
 ALL_CASES = [

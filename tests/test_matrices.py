@@ -66,9 +66,7 @@ def run_on_fragments(device, opcode, a, b, c, result_dtype):
     for name, fragment in zip("dabc", (d, a, b, c), strict=True):
         bits = max(32, 8 * fragment.itemsize)
         count = fragment[0].nbytes * 8 // bits
-        lines.append(
-            f".reg .b{bits} {name}<{count}>; .reg .b64 at_{name}; ld.param.u64 at_{name}, [{name}_];"
-        )
+        lines.append(f".reg .b{bits} {name}<{count}>; .reg .b64 at_{name}; ld.param.u64 at_{name}, [{name}_];")
         lines.append(f"mad.wide.u32 at_{name}, %tid.x, {fragment[0].nbytes}, at_{name};")
         lines += [f"ld.b{bits} {name}{n}, [at_{name}+{n * bits // 8}];" for n in range(count)]
         lists.append([f"{name}{n}" for n in range(count)])
@@ -106,18 +104,13 @@ def test_mma_fragments(device, shape, types, encode, dtype):
     np.testing.assert_array_equal(d, (a @ b + c)[place])
 
 
-@pytest.mark.parametrize(
-    ("layouts", "of_d", "of_c"), [("row.col", 16, 16), ("col.row", 32, 32), ("row.row", 32, 16)]
-)
+@pytest.mark.parametrize(("layouts", "of_d", "of_c"), [("row.col", 16, 16), ("col.row", 32, 32), ("row.row", 32, 16)])
 def test_mma_of_four_quad_pairs(device, layouts, of_d, of_c):
     a, b, c = (rng.integers(-5, 6, (4, *size)) for size in ((8, 4), (4, 8), (8, 8)))
     pair, high, i, j = GROUP % 4, LANE // 16 * 4, np.arange(4), np.arange(8)
     of_a = a[pair, MEMBER + high, i] if layouts[:3] == "row" else a[pair, i + high, MEMBER]
     of_b = b[pair, MEMBER, i + high] if layouts[4:] == "row" else b[pair, i, MEMBER + high]
-    places = {
-        16: (pair, MEMBER + high, j),
-        32: (pair, (LANE & 1) + (j & 2) + high, (j & 4) + (LANE & 2) + (j & 1)),
-    }
+    places = {16: (pair, MEMBER + high, j), 32: (pair, (LANE & 1) + (j & 2) + high, (j & 4) + (LANE & 2) + (j & 1))}
     fragments = of_a.astype(np.float16), of_b.astype(np.float16), c[places[of_c]].astype(f"f{of_c // 8}")
     d = run_on_fragments(
         device, f"mma.sync.aligned.m8n8k4.{layouts}.f{of_d}.f16.f16.f{of_c}", *fragments, f"f{of_d // 8}"

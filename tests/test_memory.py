@@ -14,8 +14,7 @@ rng = np.random.default_rng(0)
 def test_strided_accesses_touch_only_their_own_elements(device, type, block):
     steps = [1, 2, 3, 4, 9, -1, -2]
     moves = "".join(
-        f"if (t % 5 != 1) out[{n} * 2000 + 500 + t * {step}] = in[700 - t * {step}];"
-        for n, step in enumerate(steps)
+        f"if (t % 5 != 1) out[{n} * 2000 + 500 + t * {step}] = in[700 - t * {step}];" for n, step in enumerate(steps)
     )
     text = f"__global__ void k({type}* in, {type}* out) {{ int t = threadIdx.y * blockDim.x + threadIdx.x; {moves} }}"
     dtype = {"char": np.int8, "short": np.int16, "int": np.int32, "long long": np.int64}[type]
@@ -76,15 +75,11 @@ def test_dynamic_shared_memory_of_any_size(device, words):
         data[blockIdx.y * gridDim.x + blockIdx.x] = total; }"""
     out = np.zeros((3, 200), np.int32)
     cuda_kernel(device, text)((200, 3), 64, (out, words), shared_bytes=4 * words)
-    np.testing.assert_array_equal(
-        out, sum(range(words - 64, words)) + 64 * np.add.outer(range(3), range(200))
-    )
+    np.testing.assert_array_equal(out, sum(range(words - 64, words)) + 64 * np.add.outer(range(3), range(200)))
 
 
 def test_a_grid_wider_than_a_vulkan_dispatch(device):
-    text = (
-        "__global__ void k(int* out) { out[blockIdx.y * gridDim.x + blockIdx.x] = blockIdx.x + blockIdx.y; }"
-    )
+    text = "__global__ void k(int* out) { out[blockIdx.y * gridDim.x + blockIdx.x] = blockIdx.x + blockIdx.y; }"
     out = np.zeros((2, 70_000), np.int32)
     cuda_kernel(device, text)((70_000, 2), 1, (out,))
     np.testing.assert_array_equal(out, np.add.outer(range(2), range(70_000)))
@@ -160,11 +155,7 @@ def test_atomics_return_each_old_value_once(device):
         unsigned short old = 0, guess;
         do { guess = old; old = atomicCAS(narrow + 1, guess, (unsigned short)(guess + 1)); } while (old != guess);
         mine[3] = old; }"""
-    counters, narrow, seen = (
-        np.zeros(3, np.uint32),
-        np.array([7, 0], np.uint16),
-        np.zeros((200, 4), np.uint32),
-    )
+    counters, narrow, seen = (np.zeros(3, np.uint32), np.array([7, 0], np.uint16), np.zeros((200, 4), np.uint32))
     cuda_kernel(device, text)(4, 50, (counters, narrow, seen))
     twice = sorted(2 * list(range(100)))
     assert sorted(seen[:, 0]) == sorted(seen[:, 1]) == twice
@@ -198,7 +189,5 @@ def test_an_asynchronous_copy_fills_with_zeros(device):
 )
 def test_a_stray_access_on_the_cpu_is_an_error(cpu, statement, complaint):
     kernel = cuda_kernel(cpu, f"__global__ void k(int* p, int n) {{\n{statement}; }}")
-    with pytest.raises(
-        pumice.LaunchError, match=rf"block \(\d, 0, 0\): an access fell {complaint} at <string>:2"
-    ):
+    with pytest.raises(pumice.LaunchError, match=rf"block \(\d, 0, 0\): an access fell {complaint} at <string>:2"):
         kernel(4, 64, (np.zeros(64, np.int32), 1_000_000))

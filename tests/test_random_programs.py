@@ -4,8 +4,8 @@ import os
 
 import numpy as np
 import pytest
-from helpers import HEADER, assert_valid_spirv, ptx_kernel
-from random_programs import CELLS, TABLE, Generator
+from helpers import HEADER, assert_valid_spirv
+from random_programs import Generator
 
 import pumice
 
@@ -14,13 +14,9 @@ SEEDS = range(*map(int, os.environ.get("PUMICE_TEST_SEEDS", "80").split(":")))
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_devices_agree_with_the_evaluator(device, seed):
-    program, rng = Generator(seed), np.random.default_rng(seed)
-    kernel, table = ptx_kernel(device, program.ptx()), rng.integers(0, 1 << 32, TABLE, np.uint32)
-    threads = program.grid * program.threads
-    for argument in rng.integers(0, 1 << 32, 4, np.uint32):
-        results = [np.zeros(shape, np.uint32) for shape in ((threads, CELLS), (threads, 4), 1)]
-        kernel(program.grid, program.block, (table, *results, argument))
-        for result, expected in zip(results, program.evaluate(table.tolist(), int(argument)), strict=True):
+    program = Generator(seed)
+    for argument in np.random.default_rng(seed).integers(0, 1 << 32, 4).tolist():
+        for result, expected in zip(program.launch(device, argument), program.evaluate(argument), strict=True):
             np.testing.assert_array_equal(result, expected)
 
 

@@ -42,9 +42,7 @@ def points_in(count, axes, low, high):
 @pytest.mark.parametrize("shape", [(7,), (5, 8), (4, 3, 6)])
 def test_filters_and_addressing(device, shape, filter, addressing):
     image, points = rng.random(shape, np.float32), points_in(100, len(shape), -12, 20)
-    texture = pumice.Texture(
-        device.array(image), filter=filter, addressing=addressing, normalized_coordinates=True
-    )
+    texture = pumice.Texture(device.array(image), filter=filter, addressing=addressing, normalized_coordinates=True)
     call = f"tex{len(shape)}D<float>(t, {', '.join(['p.x', 'p.y', 'p.z'][: len(shape)])})"
     expected = reference(image, points, filter == "linear", addressing)
     np.testing.assert_allclose(look_up(device, call, texture, points / shape[::-1]), expected, atol=1e-6)
@@ -62,10 +60,7 @@ def test_filters_and_addressing(device, shape, filter, addressing):
 )
 def test_texel_formats(device, dtype, as_float, scale):
     image = rng.integers(-128, 128, (3, 5, 4)).astype(dtype)
-    texture, points = (
-        pumice.Texture(device.array(image), channels=4, as_float=as_float),
-        np.argwhere(np.ones((5, 3))),
-    )
+    texture, points = (pumice.Texture(device.array(image), channels=4, as_float=as_float), np.argwhere(np.ones((5, 3))))
     result, type = (np.int32, "int4") if dtype is np.int16 else (np.float32, "float4")
     got = look_up(device, f"tex2D<{type}>(t, p.x, p.y)", texture, points, result, 4)
     expected = image[points[:, 1], points[:, 0]] / scale
@@ -81,9 +76,7 @@ def test_fetches_outside_are_zero(device):
 def test_layers_cubes_and_gathers(device):
     image = rng.random((6, 2, 2), np.float32)
     texture = pumice.Texture(device.array(image))
-    assert (
-        look_up(device, "tex2DLayered<float>(t, p.x, p.y, (int)p.z)", texture, [[1, 0, 4]]) == image[4, 0, 1]
-    )
+    assert look_up(device, "tex2DLayered<float>(t, p.x, p.y, (int)p.z)", texture, [[1, 0, 4]]) == image[4, 0, 1]
     directions = [[2, 1, -1], [-2, 1, -1], [1, 2, -1], [1, -2, -1], [1, -1, 2], [1, -1, -2]]
     faces = look_up(device, "texCubemap<float>(t, p.x, p.y, p.z)", texture, directions)
     np.testing.assert_array_equal(faces, image[range(6), [0, 0, 0, 1, 1, 1], [1, 0, 1, 1, 1, 0]])
@@ -91,9 +84,7 @@ def test_layers_cubes_and_gathers(device):
     np.testing.assert_array_equal(gathered, image[0, [1, 1, 0, 0], [0, 1, 1, 0]])
 
 
-@pytest.mark.parametrize(
-    ("mipmap_filter", "expected"), [("point", [0, 0, 10, 20]), ("linear", [0, 2.5, 7.5, 20])]
-)
+@pytest.mark.parametrize(("mipmap_filter", "expected"), [("point", [0, 0, 10, 20]), ("linear", [0, 2.5, 7.5, 20])])
 def test_mipmaps(device, mipmap_filter, expected):
     levels = [device.array(np.full((8 >> n, 8 >> n), 10 * n, np.float32)) for n in range(3)]
     texture, details = (
@@ -112,10 +103,7 @@ def test_surfaces(device):
                   + surf2Dread<short>(from, 2 * x, y + 1, cudaBoundaryModeClamp);
         surf2Dwrite(sum, to, 2 * x, y + reach); }"""
     image, result = rng.integers(0, 99, (3, 5), np.int16), device.zeros((3, 5), np.int16)
-    kernel, surfaces = (
-        cuda_kernel(device, text),
-        (pumice.Texture(device.array(image)), pumice.Texture(result)),
-    )
+    kernel, surfaces = (cuda_kernel(device, text), (pumice.Texture(device.array(image)), pumice.Texture(result)))
     kernel(1, (5, 3), (*surfaces, 0))
     np.testing.assert_array_equal(result.numpy(), np.pad(image, ((0, 0), (1, 0)))[:, :5] + image[[1, 2, 2]])
     with pytest.raises(pumice.LaunchError, match="outside a surface"):

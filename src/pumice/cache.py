@@ -26,9 +26,7 @@ def digest(*parts: object) -> str:
 @cache
 def _compiler_identity() -> str:
     """The version alone would not notice an edit to a checkout."""
-    return digest(
-        __version__, sorted((str(p), p.stat().st_mtime_ns) for p in Path(__file__).parent.rglob("*.py"))
-    )
+    return digest(__version__, sorted((str(p), p.stat().st_mtime_ns) for p in Path(__file__).parent.rglob("*.py")))
 
 
 def cached(key: object, build: Callable[[], Entry]) -> Entry:

@@ -59,10 +59,7 @@ def compile(
     if not kernels:
         library.check()
         raise CompileError(f"{library.name} has no kernels")
-    reflection = {
-        "entry_points": [_reflect(*kernel) for kernel in kernels],
-        "module_data": _reflect_data(library),
-    }
+    reflection = {"entry_points": [_reflect(*kernel) for kernel in kernels], "module_data": _reflect_data(library)}
     return Shader(write_module(kernels, target.floats), reflection)
 
 
@@ -97,8 +94,4 @@ def _reflect(program: Program, target: Target) -> dict[str, Any]:
 
 def _reflect_data(library: Library) -> dict[str, Any]:
     size, chunks, pointers = library.data
-    return {
-        "size": size,
-        "chunks": [[offset, data.hex()] for offset, data in chunks],
-        "pointers": list(pointers),
-    }
+    return {"size": size, "chunks": [[offset, data.hex()] for offset, data in chunks], "pointers": list(pointers)}

@@ -18,9 +18,7 @@ def size(text: str) -> tuple[int, ...]:
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="a .cu, .ptx or .fatbin file")
-    parser.add_argument(
-        "--link", type=Path, action="append", default=[], metavar="FILE", help="link another file"
-    )
+    parser.add_argument("--link", type=Path, action="append", default=[], metavar="FILE", help="link another file")
     parser.add_argument(
         "-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro"
     )
@@ -30,10 +28,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--block", type=size, metavar="X[,Y[,Z]]", help="the threads of a block")
     parser.add_argument("--shared-bytes", type=int, metavar="N", help="dynamic shared memory")
     parser.add_argument(
-        "--inexact",
-        dest="exact",
-        action="store_false",
-        help="accept the device's own subnormals, division and roots",
+        "--inexact", dest="exact", action="store_false", help="accept the device's own subnormals, division and roots"
     )
 
 
@@ -42,9 +37,7 @@ def sources(options: argparse.Namespace) -> list[Path]:
 
 
 def preprocessing(options: argparse.Namespace) -> dict[str, Any]:
-    defines = {
-        name: value if sign else 1 for name, sign, value in (text.partition("=") for text in options.defines)
-    }
+    defines = {name: value if sign else 1 for name, sign, value in (text.partition("=") for text in options.defines)}
     return {"defines": defines, "include_dirs": options.include_dirs}
 
 

@@ -12,16 +12,10 @@ from pumice.cli.common import add_source_options, preprocessing, sources, write_
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
-    parser.add_argument(
-        "-o", dest="output", type=Path, required=True, help="the SPIR-V file, or - for standard output"
-    )
+    parser.add_argument("-o", dest="output", type=Path, required=True, help="the SPIR-V file, or - for standard output")
     parser.add_argument("-e", "--entry", help="one kernel, instead of all")
-    parser.add_argument(
-        "--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)"
-    )
-    parser.add_argument(
-        "--reflection", type=Path, metavar="FILE", help="write how to launch the kernels, as JSON"
-    )
+    parser.add_argument("--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)")
+    parser.add_argument("--reflection", type=Path, metavar="FILE", help="write how to launch the kernels, as JSON")
 
 
 def execute(options: argparse.Namespace) -> None:

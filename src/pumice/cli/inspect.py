@@ -22,12 +22,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
     parser.add_argument("-k", "--kernel", help="one kernel, instead of all")
     parser.add_argument("--after", metavar="PASS", help="print the IR after this pass; `final` is the last")
-    parser.add_argument(
-        "--target", choices=["cpu", "vulkan"], default="cpu", help="whose passes to run (default: cpu)"
-    )
-    parser.add_argument(
-        "--subgroup-size", type=int, choices=[4, 8, 16, 32, 64, 128], default=32, help="for vulkan"
-    )
+    parser.add_argument("--target", choices=["cpu", "vulkan"], default="cpu", help="whose passes to run (default: cpu)")
+    parser.add_argument("--subgroup-size", type=int, choices=[4, 8, 16, 32, 64, 128], default=32, help="for vulkan")
 
 
 def execute(options: argparse.Namespace) -> None:
@@ -54,11 +50,7 @@ def _ir(library: Library, name: str, options: argparse.Namespace) -> str:
         dynamic_shared=options.shared_bytes,
         exact=options.exact,
     )
-    done = pipeline.run(
-        chain(pipeline.common(program), pipeline.for_target(program, target)), program, options.after
-    )
+    done = pipeline.run(chain(pipeline.common(program), pipeline.for_target(program, target)), program, options.after)
     if done[-1] != options.after:
-        raise Error(
-            f"there is no pass {options.after!r} for {name} on {options.target}; it has {', '.join(done)}"
-        )
+        raise Error(f"there is no pass {options.after!r} for {name} on {options.target}; it has {', '.join(done)}")
     return print_program(program)

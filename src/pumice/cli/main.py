@@ -13,9 +13,7 @@ from pumice.version import __version__
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="pumice", description="Compile GPU code to SPIR-V, or run it anywhere."
-    )
+    parser = argparse.ArgumentParser(prog="pumice", description="Compile GPU code to SPIR-V, or run it anywhere.")
     parser.add_argument("--version", action="version", version=f"pumice {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in (compile, run, inspect, devices):
@@ -28,7 +26,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         )
         module.configure(command)
         command.set_defaults(execute=module.execute)
-    options = parser.parse_args(arguments)
+    options, rest = parser.parse_known_args(arguments)
+    if hasattr(options, "arguments"):  # a kernel's may follow the options, and may look like them: -1e-3
+        options.arguments += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
     try:
         options.execute(options)
         sys.stdout.flush()

@@ -8,8 +8,6 @@ Each argument is one of:
   float32[8,8]          zeros that are not saved
 
   pumice run saxpy.cu 1000 2.5 x.npy y.npy:result.npy --grid 4 --block 256
-
-A number such as -1e-3 must come after `--`, and the options before it.
 """
 
 from __future__ import annotations
@@ -49,21 +47,15 @@ def _value(text: str) -> Any:
         with open(text, "rb") as file:
             return np.lib.format.read_array(file)
     except (OSError, ValueError, TypeError, EOFError, MemoryError) as error:
-        raise pumice.Error(
-            f"the argument {text!r} is not a number, a .npy file or DTYPE[SHAPE]: {error}"
-        ) from None
+        raise pumice.Error(f"the argument {text!r} is not a number, a .npy file or DTYPE[SHAPE]: {error}") from None
 
 
 def execute(options: argparse.Namespace) -> None:
     import numpy as np
 
-    pairs = [
-        saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments
-    ]
+    pairs = [saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments]
     values = [_value(source) for source, _ in pairs]
-    module = pumice.Device(options.device, exact=options.exact).load(
-        sources(options), **preprocessing(options)
-    )
+    module = pumice.Device(options.device, exact=options.exact).load(sources(options), **preprocessing(options))
     if not options.kernel and len(module.kernel_names) != 1:
         raise pumice.Error(
             f"choose a kernel with --kernel: {options.file} has {', '.join(module.kernel_names) or 'none'}"

@@ -46,11 +46,7 @@ def _fatbin(item: PathLike, options: Options, linking: bool) -> Unit:
     return parse_unit(fatbin.ptx_in(os.fspath(item), Path(item).read_bytes()))
 
 
-_READERS: dict[str, Callable[[PathLike, Options, bool], Unit]] = {
-    "ptx": _ptx,
-    "cuda": _cuda,
-    "fatbin": _fatbin,
-}
+_READERS: dict[str, Callable[[PathLike, Options, bool], Unit]] = {"ptx": _ptx, "cuda": _cuda, "fatbin": _fatbin}
 _LANGUAGES = {".ptx": "ptx", ".cu": "cuda", ".fatbin": "fatbin"}
 
 

@@ -11,9 +11,7 @@ from pumice.source import Source
 MAGIC = struct.pack("<I", 0xBA55ED50)
 MAX_BYTES = 1 << 30
 HEADER = struct.Struct("<4sxxHQ")  # the magic number, then the sizes of the header and of the entries
-_ENTRY = struct.Struct(
-    "<HxxIQI8xI8xQ8xQ"
-)  # kind, header size, padded size, packed size, arch, flags, plain size
+_ENTRY = struct.Struct("<HxxIQI8xI8xQ8xQ")  # kind, header size, padded size, packed size, arch, flags, plain size
 _PTX, _LZ4, _ZSTD = 1, 0x2000, 0x8000
 _ARCH = 80
 

@@ -14,9 +14,7 @@ from pumice.source import Location, Source
 
 _FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo"]
 # The first error: its place, its text, the line that it quotes, and a caret under that.
-_ERROR = re.compile(
-    r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M
-)
+_ERROR = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M)
 
 
 @cache

@@ -83,9 +83,7 @@ class Builder:
         finally:
             self.body = outer
 
-    def construct(
-        self, op: Op, args: Sequence[Value], regions: Sequence[Region], types: Sequence[Type] = ()
-    ) -> Instr:
+    def construct(self, op: Op, args: Sequence[Value], regions: Sequence[Region], types: Sequence[Type] = ()) -> Instr:
         instr = Instr(op, VOID, list(args), None, self.location)
         instr.regions = list(regions)
         instr.results = [Value(type) for type in types]

@@ -88,13 +88,7 @@ ADD = Op("add", "I I -> I", "Sum, wrapping.", _unsigned(operator.add), commutes=
 SUB = Op("sub", "I I -> I", "Difference, wrapping.", _unsigned(operator.sub))
 MUL = Op("mul", "I I -> I", "Low half of the product.", _unsigned(operator.mul), commutes=True)
 UMULHI = Op("umulhi", "I I -> I", "High half of the product.", lambda n, a, b: a * b >> n, commutes=True)
-SMULHI = Op(
-    "smulhi",
-    "I I -> I",
-    "As umulhi, signed.",
-    lambda n, a, b: signed(a, n) * signed(b, n) >> n,
-    commutes=True,
-)
+SMULHI = Op("smulhi", "I I -> I", "As umulhi, signed.", lambda n, a, b: signed(a, n) * signed(b, n) >> n, commutes=True)
 UDIV = Op("udiv", "I I -> I", "Quotient; unspecified for a divisor of 0.", _unsigned(_quotient))
 SDIV = Op("sdiv", "I I -> I", "As udiv, signed, rounded towards zero; wraps.", _signed(_quotient))
 UREM = Op("urem", "I I -> I", "Remainder of udiv.", _unsigned(_remainder))
@@ -184,9 +178,7 @@ IF = Op("if", "...", "Run the first region if the condition holds, else the seco
 SWITCH = Op("switch", "...", "Run the region at an index, or else the last.", effect=Effect.NESTED)
 LOOP = Op("loop", "...", "Run the region until the first value it yields is false.", effect=Effect.NESTED)
 CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES)
-FAULT = Op(
-    "fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES
-)
+FAULT = Op("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES)
 
 # The launch. An axis is 0, 1 or 2.
 THREAD_ID = Op("thread_id", "-> i32", "This thread's index in its block, along an axis.", attribute=int)
@@ -200,9 +192,7 @@ LAUNCH_VALUE = Op("launch_value", "-> i64", "A named value that the runtime supp
 
 # Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.
 BARRIER = Op("barrier", "->", "Wait for the block's live threads, and order memory.", effect=_WRITES)
-BARRIER_COUNT = Op(
-    "barrier_count", "bool -> i32", "A barrier; in how many threads the operand holds.", effect=_WRITES
-)
+BARRIER_COUNT = Op("barrier_count", "bool -> i32", "A barrier; in how many threads the operand holds.", effect=_WRITES)
 PAUSE = Op("pause", "->", "Let the block's other threads run.", effect=_WRITES)
 WARP_SYNC = Op("warp_sync", "i32 ->", "Wait for the members, and order memory among them.", effect=_WRITES)
 ACTIVE_LANES = Op("active_lanes", "-> i32", "A bit for each lane that runs this too.", effect=_EXCHANGES)
@@ -217,23 +207,13 @@ LANE_COLUMN = Op("lane_column", "-> i32", "This lane's index in its row.")
 ROW_FIRST = Op("row_first", "T -> T", "The operand, as the first lane of the row has it.")
 LOAD_ROW = Op("load_row", "A -> T", "Load at a + lane_column * stride.", attribute=Strided, effect=_READS)
 STORE_ROW = Op("store_row", "A T ->", "Store at a + lane_column * stride.", attribute=Strided, effect=_WRITES)
-LOAD_INDEXED = Op(
-    "load_indexed", "A I -> T", "Load at a + signed b * stride.", attribute=Strided, effect=_READS
-)
-STORE_INDEXED = Op(
-    "store_indexed", "A I T ->", "As load_indexed, a store.", attribute=Strided, effect=_WRITES
-)
+LOAD_INDEXED = Op("load_indexed", "A I -> T", "Load at a + signed b * stride.", attribute=Strided, effect=_READS)
+STORE_INDEXED = Op("store_indexed", "A I T ->", "As load_indexed, a store.", attribute=Strided, effect=_WRITES)
 
 # The CPU's vectors, after widening
-STORE_MASKED = Op(
-    "store_masked", "A T B ->", "Store the elements where c holds.", attribute=Access, effect=_WRITES
-)
-GATHER = Op(
-    "gather", "A I B -> T", "load_indexed on vectors, where c holds.", attribute=Strided, effect=_READS
-)
-SCATTER = Op(
-    "scatter", "A I T B ->", "store_indexed on vectors, where d holds.", attribute=Strided, effect=_WRITES
-)
+STORE_MASKED = Op("store_masked", "A T B ->", "Store the elements where c holds.", attribute=Access, effect=_WRITES)
+GATHER = Op("gather", "A I B -> T", "load_indexed on vectors, where c holds.", attribute=Strided, effect=_READS)
+SCATTER = Op("scatter", "A I T B ->", "store_indexed on vectors, where d holds.", attribute=Strided, effect=_WRITES)
 EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a)
 STOP = Op("stop", "i32 ->", "Leave the block, with the number of a fault.", effect=_WRITES)
 BLOCK_SUM = Op("block_sum", "i32 -> i32", "A barrier; the sum over the block's warps.", effect=_WRITES)
@@ -241,9 +221,7 @@ BLOCK_SUM = Op("block_sum", "i32 -> i32", "A barrier; the sum over the block's w
 # Vulkan's subgroups
 SUBGROUP_ID = Op("subgroup_id", "-> i32", "This subgroup's index in its workgroup.")
 SUBGROUP_LANE = Op("subgroup_lane", "-> i32", "This invocation's index in its subgroup.")
-SUBGROUP_BALLOT = Op(
-    "subgroup_ballot", "bool -> T", "Four words, a bit for each invocation.", effect=_EXCHANGES
-)
+SUBGROUP_BALLOT = Op("subgroup_ballot", "bool -> T", "Four words, a bit for each invocation.", effect=_EXCHANGES)
 SUBGROUP_ANY = Op("subgroup_any", "bool -> bool", "Whether a holds in any invocation.", effect=_EXCHANGES)
 SUBGROUP_SHUFFLE = Op("subgroup_shuffle", "i32 i32 -> i32", "a, as invocation b has it.", effect=_EXCHANGES)
 SUBGROUP_BARRIER = Op("subgroup_barrier", "->", "A barrier for the subgroup.", effect=_WRITES)

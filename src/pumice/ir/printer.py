@@ -19,9 +19,7 @@ def print_program(program: Program) -> str:
     for function in program.functions():
         printer.function(function, "kernel" if function is program.entry else "function")
     defaults = dataclasses.asdict(Interface())
-    facts = {
-        key: fact for key, fact in dataclasses.asdict(program.interface).items() if fact != defaults[key]
-    }
+    facts = {key: fact for key, fact in dataclasses.asdict(program.interface).items() if fact != defaults[key]}
     header = [f"interface {json.dumps(facts)}"] if facts else []
     return "\n".join([*header, *printer.declarations, *printer.lines, ""])
 

@@ -74,9 +74,7 @@ class Interface:
         if self.required_block not in (None, block):
             raise LaunchError(f"the block is {block}, but {kernel} requires {self.required_block}")
         if prod(block) > self.max_threads:
-            raise LaunchError(
-                f"the block {block} has {prod(block)} threads; {kernel} allows {self.max_threads}"
-            )
+            raise LaunchError(f"the block {block} has {prod(block)} threads; {kernel} allows {self.max_threads}")
 
     @property
     def declared_bytes(self) -> int:

@@ -15,9 +15,7 @@ INTEGER_UPDATES = {update: ops.OPS[update] for update in Update if update in ops
 
 def updated(atomic: Atomic, old: Term, operand: Term) -> Term:
     if atomic.update is Update.FADD:
-        return old.apply(
-            ops.FADD, operand, attr=FloatMode(flush=old.type is F32 and atomic.space is Space.GLOBAL)
-        )
+        return old.apply(ops.FADD, operand, attr=FloatMode(flush=old.type is F32 and atomic.space is Space.GLOBAL))
     if atomic.update is Update.INCREMENT:
         return (old >= operand).select(0, old + 1)
     if atomic.update is Update.DECREMENT:

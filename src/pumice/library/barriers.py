@@ -38,9 +38,7 @@ def arrive(word: Term, threads: Term, vote: Term) -> Term:
 
     leads = query(word.builder, ops.LANE_ID).eq(leader)
     return (
-        shuffle(
-            leads.choose(lambda: retry(word, I32, _SHARED, count_in), lambda: word.like(0)), leader, everyone
-        )
+        shuffle(leads.choose(lambda: retry(word, I32, _SHARED, count_in), lambda: word.like(0)), leader, everyone)
         >> _ROUND
     )
 

@@ -24,9 +24,7 @@ def widen(x: Term, format: Float) -> Term:
 def narrow_to_f32(x: Term) -> Term:
     """From f64, to nearest. A subnormal result is rounded by an addition whose unit is its last place."""
     subnormal = (abs(x) + 2.0 ** (52 - 149)).bits().resize(I32)
-    return (abs(x) < 2.0**-126).select(
-        with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32)
-    )
+    return (abs(x) < 2.0**-126).select(with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32))
 
 
 def through_f64(op: ops.Op, *operands: Term) -> Term:

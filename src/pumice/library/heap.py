@@ -38,9 +38,7 @@ def malloc(size: Term) -> Term:
 
     def carve() -> Term:
         room = BYTES - HEADER_BYTES
-        used = retry(
-            heap, I32, _SHARED_WORD, lambda used: (used + length <= room).select(used + length, used)
-        )
+        used = retry(heap, I32, _SHARED_WORD, lambda used: (used + length <= room).select(used + length, used))
         return (used + length <= room).select(used + HEADER_BYTES, 0)
 
     reused = iterate([head.load(I64, _SHARED_WORD)], pop)[0].resize(I32)

@@ -81,23 +81,14 @@ def printf(template: Term, arguments: Term) -> Term:
         place = offset + size - 1 & -size
         with builder.when(takes.value):
             address = arguments + place
-            value = wide.choose(
-                lambda: address.load(I64, _GENERIC), lambda: address.load(I32, _GENERIC).resize(I64)
-            )
+            value = wide.choose(lambda: address.load(I64, _GENERIC), lambda: address.load(I32, _GENERIC).resize(I64))
             is_text = character.eq(ord("s"))
             with builder.when(is_text.value):
                 call.text(value)
             with builder.unless(is_text.value):
                 call.append(Kind.NUMBER, value)
         open = open.select(_among(character, "-+ #.*0123456789hlzjtL"), character.eq(ord("%")))
-        return [
-            character.ne(0),
-            at + 1,
-            takes.select(place + size, offset),
-            count + takes.resize(I32),
-            open,
-            long,
-        ]
+        return [character.ne(0), at + 1, takes.select(place + size, offset), count + takes.resize(I32), open, long]
 
     no = template.like(0, BOOL)
     count = iterate([template, template.like(0), template.like(0, I32), no, no], step)[2]

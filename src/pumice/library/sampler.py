@@ -150,9 +150,7 @@ class Image:
         size, mode = self.size[axis], self[f"addressing_{'xyz'[axis]}"]
         remainder = index.apply(ops.SREM, 2 * size)
         folded = remainder.slt(0).select(remainder + 2 * size, remainder)
-        repeated = (folded < size).select(
-            folded, mode.eq(Addressing.WRAP).select(folded - size, 2 * size - 1 - folded)
-        )
+        repeated = (folded < size).select(folded, mode.eq(Addressing.WRAP).select(folded - size, 2 * size - 1 - folded))
         clamps = mode.eq(Addressing.CLAMP) | self["normalized"].eq(0)
         return mode.eq(Addressing.BORDER).select(index, clamps.select(index.smax(0).smin(size - 1), repeated))
 
@@ -180,9 +178,7 @@ def _footprint(image: Image, lookup: Lookup, linear: Term) -> list[tuple[Term, T
     """Along each axis, the first texel and the weight of the one after it."""
     found = []
     for axis, coordinate in enumerate(lookup.coordinates):
-        scaled = (image["normalized"].ne(0) | lookup.on_cube).select(
-            coordinate * _real(image.size[axis]), coordinate
-        )
+        scaled = (image["normalized"].ne(0) | lookup.on_cube).select(coordinate * _real(image.size[axis]), coordinate)
         position = linear.select(scaled - 0.5, scaled)
         first = _whole(_floor(position)) + (lookup.offsets[axis] if lookup.offsets else 0)
         found.append((first, _weight(position - _floor(position))))
@@ -208,10 +204,7 @@ def sample(handle: Term, lookup: Lookup, level: Term | None = None) -> list[Term
         last = _real(top["levels"] - 1).apply(ops.FMIN, top["highest_level"])
         level = (level + top["level_bias"]).apply(ops.FMAX, top["lowest_level"]).apply(ops.FMIN, last)
         blends = top["linear_levels"].ne(0)
-        first_level, between = (
-            _whole(_floor(blends.select(level, level + 0.5))),
-            _weight(level - _floor(level)),
-        )
+        first_level, between = (_whole(_floor(blends.select(level, level + 0.5))), _weight(level - _floor(level)))
     corners = linear.select(1 << axes, zero + 1)
     taps = corners << blends.resize(I32)
 
@@ -228,11 +221,7 @@ def sample(handle: Term, lookup: Lookup, level: Term | None = None) -> list[Term
             weight.eq(0).select(s, c.bitcast(F32).fma(weight, s.bitcast(F32)).bits())
             for c, s in zip(texel, sums, strict=True)
         ]
-        return [
-            tap + 1 < taps,
-            tap + 1,
-            *(taps.eq(1).select(c, m) for c, m in zip(texel, mixed, strict=True)),
-        ]
+        return [tap + 1 < taps, tap + 1, *(taps.eq(1).select(c, m) for c, m in zip(texel, mixed, strict=True))]
 
     return iterate([zero] * 5, visit)[1:]
 
@@ -249,6 +238,5 @@ def gather(handle: Term, lookup: Lookup, channel: int) -> list[Term]:
     image = Image(handle)
     (x, _), (y, _) = _footprint(image, lookup, handle.eq(handle))
     return [
-        image.texel(_place(image, lookup, [x + dx, y + dy]))[channel]
-        for dx, dy in ((0, 1), (1, 1), (1, 0), (0, 0))
+        image.texel(_place(image, lookup, [x + dx, y + dy]))[channel] for dx, dy in ((0, 1), (1, 1), (1, 0), (0, 0))
     ]

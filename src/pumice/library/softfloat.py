@@ -139,9 +139,7 @@ def add(x: Term, y: Term, rounding: Rounding) -> Term:
     work = _room_for(x.width)
     finite = pack(x.format, _sum(unpack(x, work), unpack(y, work), rounding), rounding)
     nan = is_nan(x) | is_nan(y) | is_infinite(x) & is_infinite(y) & (is_negative(x) ^ is_negative(y))
-    return _unless_special(
-        finite, nan, is_infinite(x) | is_infinite(y), is_negative(is_infinite(x).select(x, y))
-    )
+    return _unless_special(finite, nan, is_infinite(x) | is_infinite(y), is_negative(is_infinite(x).select(x, y)))
 
 
 def _product_is_nan(x: Term, y: Term) -> Term:
@@ -160,9 +158,7 @@ def fma(x: Term, y: Term, z: Term, rounding: Rounding) -> Term:
     finite = pack(x.format, _sum(product, addend, rounding), rounding)
     infinite = is_infinite(x) | is_infinite(y)
     nan = _product_is_nan(x, y) | is_nan(z) | infinite & is_infinite(z) & (product.negative ^ addend.negative)
-    return _unless_special(
-        finite, nan, infinite | is_infinite(z), infinite.select(product.negative, addend.negative)
-    )
+    return _unless_special(finite, nan, infinite | is_infinite(z), infinite.select(product.negative, addend.negative))
 
 
 def divide(x: Term, y: Term, rounding: Rounding) -> Term:
@@ -171,12 +167,7 @@ def divide(x: Term, y: Term, rounding: Rounding) -> Term:
 
     def step(left: Term, quotient: Term, rest: Term) -> list[Term]:
         fits = rest >= b.significand
-        return [
-            left.ne(1),
-            left - 1,
-            quotient << 1 | fits.resize(work),
-            fits.select(rest - b.significand, rest) << 1,
-        ]
+        return [left.ne(1), left - 1, quotient << 1 | fits.resize(work), fits.select(rest - b.significand, rest) << 1]
 
     digits = top + 4
     _, quotient, rest = iterate([x.like(digits, I32), x.like(0, work), a.significand], step)
@@ -195,13 +186,7 @@ def sqrt(x: Term, rounding: Rounding) -> Term:
     def step(left: Term, root: Term, rest: Term, unread: Term) -> list[Term]:
         rest, trial = rest << 2 | unread >> work.bits - 2, root << 2 | 1
         fits = rest >= trial
-        return [
-            left.ne(1),
-            left - 1,
-            root << 1 | fits.resize(work),
-            fits.select(rest - trial, rest),
-            unread << 2,
-        ]
+        return [left.ne(1), left - 1, root << 1 | fits.resize(work), fits.select(rest - trial, rest), unread << 2]
 
     digits, zero = x.format.fraction_bits + 3, x.like(0, work)
     _, root, rest, _ = iterate([x.like(digits, I32), zero, zero, bits >> odd], step)

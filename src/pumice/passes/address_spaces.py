@@ -40,9 +40,7 @@ def _dispatch(builder: Builder, instr: Instr, spaces: list[Space]) -> Sequence[V
 
     def access() -> list[Value]:
         narrow = address.resize(space.address_type).value
-        result = builder.emit(
-            instr.op, narrow, *instr.args[1:], attr=instr.attr._replace(space=space), type=instr.type
-        )
+        result = builder.emit(instr.op, narrow, *instr.args[1:], attr=instr.attr._replace(space=space), type=instr.type)
         return [] if instr.type is VOID else [result]
 
     if not others:
@@ -53,9 +51,7 @@ def _dispatch(builder: Builder, instr: Instr, spaces: list[Space]) -> Sequence[V
 
 def find_written_parameters(program: Program) -> None:
     provenance, instrs = Provenance(program.region), list(program.region.walk())
-    writes = [
-        i for i in instrs if i.op in ops.ACCESSES and i.op is not ops.LOAD and i.attr.space is Space.GLOBAL
-    ]
+    writes = [i for i in instrs if i.op in ops.ACCESSES and i.op is not ops.LOAD and i.attr.space is Space.GLOBAL]
     origins = {origin for instr in writes for origin in provenance.of(instr.args[0])}
     # Arguments that are read in pieces, or at a computed offset, cannot be followed.
     pieces = {i.attr & ~7 for i in instrs if i.op is ops.ARGUMENT and i.type.size < 8}
@@ -64,8 +60,5 @@ def find_written_parameters(program: Program) -> None:
         index
         for index, parameter in enumerate(program.interface.parameters)
         if parameter.size == 8
-        and (
-            parameter.offset in origins
-            or (Space.GLOBAL in origins and (indexed or parameter.offset in pieces))
-        )
+        and (parameter.offset in origins or (Space.GLOBAL in origins and (indexed or parameter.offset in pieces)))
     ]

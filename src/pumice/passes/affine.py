@@ -86,10 +86,7 @@ class Affine:
         base, holds, inspected = constant(builder, value.type, 0), Term(builder, TRUE), False
         for term, multiple in form.terms.items():
             row = self.row_of_term(builder, term, depth)
-            base, holds = (
-                base + row.base * multiple,
-                Term(builder, builder.both(holds.value, row.holds.value)),
-            )
+            base, holds = (base + row.base * multiple, Term(builder, builder.both(holds.value, row.holds.value)))
             inspected |= row.inspected
         return Row(base + form.constant, holds, inspected)
 
@@ -115,9 +112,7 @@ class Affine:
 
     def cannot_wrap(self, form: Linear, stride: int) -> bool:
         """Whether the row lies inside one aligned stretch."""
-        steady = {
-            term: multiple for term, multiple in form.terms.items() if self.uniformity[term] < Level.LANE
-        }
+        steady = {term: multiple for term, multiple in form.terms.items() if self.uniformity[term] < Level.LANE}
         if any(getattr(term, "op", None) is not ops.LANE_COLUMN for term in form.terms.keys() - steady):
             return False
         alignment = min(Linear(0, steady).alignment, 1 << 31)
@@ -131,9 +126,7 @@ class Affine:
             if self.uniformity[term] < Level.LANE:
                 shared += Term(builder, term) * multiple
             elif isinstance(term, Instr) and term.op in _RESIZES and depth < _DEEPEST:
-                varying += (
-                    self.rebuild(builder, term.args[0], depth + 1).apply(term.op, type=term.type) * multiple
-                )
+                varying += self.rebuild(builder, term.args[0], depth + 1).apply(term.op, type=term.type) * multiple
             else:
                 varying += Term(builder, term) * multiple
         return varying + (shared + form.constant)

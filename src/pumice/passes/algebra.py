@@ -146,9 +146,7 @@ def _truncate(make: Make, op: Op, type: Type, a: Value) -> Value | None:
 
 
 def _narrows_freely(value: Value) -> bool:
-    return isinstance(value, Const) or (
-        isinstance(value, Instr) and value.op in (*_EXTENSIONS, ops.TO_GENERIC)
-    )
+    return isinstance(value, Const) or (isinstance(value, Instr) and value.op in (*_EXTENSIONS, ops.TO_GENERIC))
 
 
 @_rule(ops.HIGH)

@@ -13,9 +13,7 @@ from pumice.ir.rewrite import sources
 def has_effect(instr: Instr) -> bool:
     """A loop that waits on a volatile load must stay, and so must a meeting that other lanes come to."""
     return (
-        instr.op.effect is Effect.WRITES
-        or instr.op in ops.MEETINGS
-        or (instr.op is ops.LOAD and instr.attr.volatile)
+        instr.op.effect is Effect.WRITES or instr.op in ops.MEETINGS or (instr.op is ops.LOAD and instr.attr.volatile)
     )
 
 

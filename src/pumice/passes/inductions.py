@@ -28,9 +28,7 @@ def split_inductions(program: Program) -> None:
                 return None
             (following,) = defined
         step = forms[following].plus(Linear(0, {param: 1}), -1, param.type.bits)
-        return (
-            step if inside.isdisjoint(step.terms) and uniformity.widest([*step.terms]) <= Level.WARP else None
-        )
+        return step if inside.isdisjoint(step.terms) and uniformity.widest([*step.terms]) <= Level.WARP else None
 
     renamer = Rewriter()
     for loop in loops:
@@ -51,7 +49,4 @@ def split_inductions(program: Program) -> None:
 
 def _defined_within(loop: Instr) -> set[Value]:
     instrs = list(loop.walk())
-    return {
-        *(v for i in instrs for v in i.outputs),
-        *(p for i in instrs for r in i.regions for p in r.params),
-    }
+    return {*(v for i in instrs for v in i.outputs), *(p for i in instrs for r in i.regions for p in r.params)}

@@ -36,8 +36,7 @@ def _inline_into(function: Function, finished: dict[Function, int]) -> None:
         total += finished[call.attr]
         if total > MAX_INSTRUCTIONS:
             raise UnsupportedError(
-                f"{function.name} exceeds {MAX_INSTRUCTIONS:,} instructions once its calls are inlined",
-                call.location,
+                f"{function.name} exceeds {MAX_INSTRUCTIONS:,} instructions once its calls are inlined", call.location
             )
         region = call.attr.region
         mapping = dict(zip(region.params, call.args, strict=True))

@@ -20,9 +20,7 @@ def simplify_lane_arithmetic(program: Program, target: Target) -> None:
     def row_start(value: Value) -> Linear | None:
         """What is left of a value that is an aligned number plus the lane's column."""
         form = forms[value]
-        rest = {
-            v: m for v, m in form.terms.items() if m != 1 or getattr(v, "op", None) is not ops.LANE_COLUMN
-        }
+        rest = {v: m for v, m in form.terms.items() if m != 1 or getattr(v, "op", None) is not ops.LANE_COLUMN}
         start = Linear(form.constant, rest)
         return start if len(rest) < len(form.terms) and start.alignment >= columns else None
 

@@ -32,12 +32,7 @@ def mask_skipped_loads(program: Program) -> None:
     by invocation, as far as it can tell, gets a masked load.
     """
     arms = [arm for instr in program.region.walk() if instr.op is ops.IF for arm in instr.regions]
-    loads = {
-        i
-        for arm in arms
-        for i in arm.body
-        if i.op is ops.LOAD and i.attr.space in (Space.GLOBAL, Space.PARAM)
-    }
+    loads = {i for arm in arms for i in arm.body if i.op is ops.LOAD and i.attr.space in (Space.GLOBAL, Space.PARAM)}
 
     def mask(builder: Builder, load: Instr) -> Value | None:
         if load not in loads:

@@ -63,11 +63,7 @@ def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
     if op in (ops.FTOU, ops.FTOS):
         return None if present else softfloat.to_integer(x, instr.type)
     if op in (ops.FMIN, ops.FMAX):
-        return (
-            None
-            if present and not target.exact and not target.cpu
-            else floats.extremum(op, x, operands[1], mode)
-        )
+        return None if present and not target.exact and not target.cpu else floats.extremum(op, x, operands[1], mode)
     if op in _COMPARISONS:
         return None if _is_trusted(target, x.type, mode) else softfloat.compare(op, *operands)
     if op in _ELEMENTARY:
@@ -77,9 +73,7 @@ def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
 
 def _is_trusted(target: Target, format: Type, mode: FloatMode) -> bool:
     """Whether the device has the format, and treats its subnormals well enough."""
-    return format.name in target.floats and (
-        mode.loose or not target.exact or format.name in target.subnormals
-    )
+    return format.name in target.floats and (mode.loose or not target.exact or format.name in target.subnormals)
 
 
 def _flushing(target: Target, instr: Instr, operands: list[Term]) -> Term:
@@ -90,9 +84,7 @@ def _flushing(target: Target, instr: Instr, operands: list[Term]) -> Term:
     # different: it may round up to a normal number where a device that flushes has given up.
     loose = instr.op in (ops.FADD, ops.FSUB, *_COMPARISONS) and instr.args[0].type is F32
     first, *rest = map(flush, operands)
-    return flush(
-        first.apply(instr.op, *rest, attr=instr.attr._replace(flush=False, loose=loose), type=instr.type)
-    )
+    return flush(first.apply(instr.op, *rest, attr=instr.attr._replace(flush=False, loose=loose), type=instr.type))
 
 
 def _from_integer(target: Target, n: Term, instr: Instr) -> Term | None:

@@ -163,17 +163,11 @@ class _Planner(Rewriter):
         builder, space, form = self.builder, instr.attr.space, self.forms[address]
         self.check_lanes(Term(builder, address), space)
         base, index, scale = constant(builder, address.type, 0), Term(builder, address), 1
-        varying = [
-            (term, multiple) for term, multiple in form.terms.items() if self.uniformity[term] > Level.WARP
-        ]
+        varying = [(term, multiple) for term, multiple in form.terms.items() if self.uniformity[term] > Level.WARP]
         if len(varying) == 1 and varying[0][1] in (1, 2, 4, 8):
             term, multiple = varying[0]
             if isinstance(term, Instr) and term.op is ops.SEXT and term.args[0].type is I32:
                 shared = form._replace(terms={t: m for t, m in form.terms.items() if t is not term})
-                base, index, scale = (
-                    shared.build(builder, address.type),
-                    Term(builder, term.args[0]),
-                    multiple,
-                )
+                base, index, scale = (shared.build(builder, address.type), Term(builder, term.args[0]), multiple)
         op = ops.LOAD_INDEXED if instr.op is ops.LOAD else ops.STORE_INDEXED
         return self.access(instr, op, [base, index], Strided(space, scale))

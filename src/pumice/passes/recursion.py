@@ -45,9 +45,7 @@ class _Stack(Resumable):
         self.frame = Variable("frame", I32)
         self.starting = Variable("starting", I32)  # the function that the next trip starts, from 1
         self.bodies = {function: copy_region(function.region, {}) for function in group}
-        self.results = {
-            f: [Variable("result", v.type) for v in body.yields] for f, body in self.bodies.items()
-        }
+        self.results = {f: [Variable("result", v.type) for v in body.yields] for f, body in self.bodies.items()}
         self.saved: dict[Instr, dict[Variable, int]] = {}
         self.frame_bytes = align_up(max(self.lay_out(body) for body in self.bodies.values()) + 4, 16)
 
@@ -117,9 +115,7 @@ class _Stack(Resumable):
 
     def pop(self, function: Function) -> None:
         builder, frame = self.builder, self.get(self.frame)
-        for variable, value in zip(
-            self.results[function], self.read(self.bodies[function].yields), strict=True
-        ):
+        for variable, value in zip(self.results[function], self.read(self.bodies[function].yields), strict=True):
             builder.set(variable, value)
         point = (frame - 4).load(I32, _STACK)
         builder.set(self.point, point.value)

@@ -97,11 +97,7 @@ class _Simplifier(Rewriter):
                 self.run(arm)
             del self.conditions[selector]
             inner = arms[0].body + arms[1].body
-            if (
-                len(inner) <= _SPECULATED
-                and all(i.op.pure for i in inner)
-                and not match(selector, ops.EXPECT)
-            ):
+            if len(inner) <= _SPECULATED and all(i.op.pure for i in inner) and not match(selector, ops.EXPECT):
                 pairs = zip(self.splice(arms[0]), self.splice(arms[1]), strict=True)
                 return [self.make(ops.SELECT, a.type, selector, a, b) for a, b in pairs]
         inside = set().union(*map(defined_in, arms)) if instr.results else set()
@@ -133,10 +129,7 @@ class _Simplifier(Rewriter):
         body.yields[1 : 1 + len(body.params)] = [_when(body.yields[0], v, producers) for v in body.nexts]
         inside = defined_in(body)
         self.builder.body.append(instr)
-        return [
-            result if value in inside else value
-            for result, value in zip(instr.results, body.exits, strict=True)
-        ]
+        return [result if value in inside else value for result, value in zip(instr.results, body.exits, strict=True)]
 
 
 def _when(again: Value, value: Value, producers: dict[Value, Instr]) -> Value:
@@ -152,9 +145,7 @@ def _when(again: Value, value: Value, producers: dict[Value, Instr]) -> Value:
         return value
     at, index = branch.results.index(again), branch.results.index(value)
     choices = [
-        _when(
-            arm.yields[at], arm.yields[index], {r: i for i in arm.body if i.op is ops.IF for r in i.results}
-        )
+        _when(arm.yields[at], arm.yields[index], {r: i for i in arm.body if i.op is ops.IF for r in i.results})
         for arm in branch.regions
     ]
     if choices == [arm.yields[index] for arm in branch.regions]:

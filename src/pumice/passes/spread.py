@@ -76,11 +76,7 @@ class Spreader(ABC):
                 self.parts[instr] = self.each_part(instr, self.level(instr)) if parts is None else parts
 
     def flatten(self, values: Sequence[Value], like: Sequence[Value]) -> Parts:
-        return [
-            part
-            for value, model in zip(values, like, strict=True)
-            for part in self.at(value, self.level(model))
-        ]
+        return [part for value, model in zip(values, like, strict=True) for part in self.at(value, self.level(model))]
 
     def bind(self, values: Sequence[Value], flat: Sequence[Value]) -> None:
         rest = iter(flat)
@@ -97,10 +93,7 @@ class Spreader(ABC):
         def iteration(*params: Value) -> Parts:
             self.bind(body.params, params)
             self.visit(body)
-            return [
-                self.scalar(body.yields[0]),
-                *self.flatten(body.yields[1:], [*body.params, *instr.results]),
-            ]
+            return [self.scalar(body.yields[0]), *self.flatten(body.yields[1:], [*body.params, *instr.results])]
 
         self.bind(instr.results, self.builder.loop(self.flatten(instr.args, body.params), iteration))
 

@@ -23,7 +23,7 @@ from pumice.passes.barriers import barrier_holders
 from pumice.passes.hoist import hoist_from
 from pumice.passes.promote import promote
 from pumice.passes.resumable import Resumable
-from pumice.passes.suspensions import insert_pauses, unmatched_meetings, unmatched_barriers
+from pumice.passes.suspensions import insert_pauses, unmatched_barriers, unmatched_meetings
 from pumice.passes.uniformity import Level, Uniformity
 
 
@@ -63,9 +63,7 @@ def schedule_threads(program: Program) -> None:
 class _Planner:
     """Picks the stretches. One runs from a construct in need to the next barrier that all threads share."""
 
-    def __init__(
-        self, region: Region, uniformity: Uniformity, needy: set[Instr], endless: set[Instr]
-    ) -> None:
+    def __init__(self, region: Region, uniformity: Uniformity, needy: set[Instr], endless: set[Instr]) -> None:
         self.uniformity = uniformity
         self.needy = needy
         self.endless = endless  # after these, no barrier is known to be shared
@@ -179,11 +177,7 @@ class _Machine(Resumable):
 
     def complete_meetings(self, state: Term) -> Term:
         """Carry out the warp operations that are ready, and return whether this thread's was one."""
-        everyone, members, data = (
-            query(self.builder, ops.ACTIVE_LANES),
-            self.get(self.members),
-            self.get(self.data),
-        )
+        everyone, members, data = (query(self.builder, ops.ACTIVE_LANES), self.get(self.members), self.get(self.data))
         peers = match_any(members, everyone) & match_any(state, everyone)
         live = state.ne(_State.DONE).apply(ops.BALLOT, everyone)
         votes = data.ne(0).apply(ops.BALLOT, everyone) & peers

@@ -87,9 +87,7 @@ def _fold_cycle(cycle: list[Block], predecessors: dict[Block, list[Block]], end:
     for block in callers:
         block.targets = [entries.detour(t, folded) if t in inside else t for t in block.targets]
     for block in cycle:
-        block.targets = [
-            t if t in inside and t not in entries.numbers else to_latch(t) for t in block.targets
-        ]
+        block.targets = [t if t in inside and t not in entries.numbers else to_latch(t) for t in block.targets]
     entries.dispatch(header)
     body = _structure(header, latch)
     body.yields = [Builder(body).get(again)]
@@ -122,9 +120,7 @@ class _Nester:
         if block.selector is None:
             return {target: [region] for target in block.targets}
         arms = [Region() for _ in block.targets]
-        Builder(region).construct(
-            ops.IF if block.selector.type is BOOL else ops.SWITCH, [block.selector], arms
-        )
+        Builder(region).construct(ops.IF if block.selector.type is BOOL else ops.SWITCH, [block.selector], arms)
         pending: _Pending = {}
         for arm, target in zip(arms, block.targets, strict=True):
             _merge(pending, self.follow(arm, {target: [arm]}, depth + 1))

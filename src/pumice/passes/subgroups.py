@@ -100,11 +100,7 @@ class _Replicator(Spreader):
             result = self.builder.like(instr, *args)
             return [] if instr.type is VOID else [result]
 
-        return [
-            r
-            for copy, active in enumerate(self.mask)
-            for r in self.builder.if_(active, partial(perform, copy))
-        ]
+        return [r for copy, active in enumerate(self.mask) for r in self.builder.if_(active, partial(perform, copy))]
 
     def lanes(self, value: Value) -> list[Term]:
         return terms(self.builder, self.at(value, Level.LANE))

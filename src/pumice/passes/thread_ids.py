@@ -27,9 +27,7 @@ def specialize(program: Program, target: Target) -> None:
 
 
 def _size(builder: Builder, target: Target, axis: int) -> Term:
-    return (
-        constant(builder, I32, target.block[axis]) if target.block else query(builder, ops.BLOCK_SIZE, axis)
-    )
+    return constant(builder, I32, target.block[axis]) if target.block else query(builder, ops.BLOCK_SIZE, axis)
 
 
 def _lane(builder: Builder, target: Target) -> Term:

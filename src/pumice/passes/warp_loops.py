@@ -126,9 +126,7 @@ class _Looper:
 
     def branch(self, run: list[Instr], instr: Instr) -> None:
         (condition,) = self.stretch(run, [], instr.args)
-        then, otherwise = (
-            partial(self.region, arm, *self.sort(instr.results, arm.yields)) for arm in instr.regions
-        )
+        then, otherwise = (partial(self.region, arm, *self.sort(instr.results, arm.yields)) for arm in instr.regions)
         self.keep(instr.results, self.builder.if_(condition, then, otherwise))
 
     def loop(self, run: list[Instr], instr: Instr) -> None:
@@ -139,10 +137,7 @@ class _Looper:
             self.keep(body.params, params)
             return self.region(body, moves, [body.yields[0], *wanted])
 
-        self.keep(
-            instr.results,
-            self.builder.loop(self.stretch(run, *self.sort(body.params, instr.args)), iteration),
-        )
+        self.keep(instr.results, self.builder.loop(self.stretch(run, *self.sort(body.params, instr.args)), iteration))
 
     def stretch(
         self, run: list[Instr], moves: Sequence[_Move], wanted: Sequence[Value], summed: Value | None = None
@@ -171,9 +166,7 @@ class _Looper:
             if instr.op.pure and self.is_shared(instr) and all(map(self.is_at_hand, instr.args)):
                 builder.body.append(copy_instr(instr, self.shared))
         total, *results = builder.loop([const(I32, 0)] * 2, iteration)
-        self.shared.update(
-            (old, new) for old, new in zip(kept, results, strict=False) if old not in self.shared
-        )
+        self.shared.update((old, new) for old, new in zip(kept, results, strict=False) if old not in self.shared)
         return [total] if summed else results[len(kept) :]
 
     def is_at_hand(self, value: Value) -> bool:

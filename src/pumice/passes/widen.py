@@ -27,9 +27,7 @@ def widen(program: Program, target: Target) -> None:
 class _Widener(Spreader):
     def __init__(self, region: Region, rows: int) -> None:
         super().__init__(Uniformity(region, rows))
-        self.used = {
-            v for i in region.walk() for v in (*i.args, *(y for arm in i.regions for y in arm.yields))
-        }
+        self.used = {v for i in region.walk() for v in (*i.args, *(y for arm in i.regions for y in arm.yields))}
         self.rows = rows
         self.columns = WARP_SIZE // rows
         self.rules: dict[ops.Op, Callable[[Instr], Term | Parts | None]] = {
@@ -98,9 +96,7 @@ class _Widener(Spreader):
         if self.level(instr.args[0]) is not Level.LANE:
             return self.at(instr.args[0], self.level(instr))
         lanes = self.lanes(instr.args[0])
-        return [
-            lanes.apply(ops.EXTRACT, attr=i, type=instr.type).value for i in range(0, WARP_SIZE, self.columns)
-        ]
+        return [lanes.apply(ops.EXTRACT, attr=i, type=instr.type).value for i in range(0, WARP_SIZE, self.columns)]
 
     def any_lane(self, instr: Instr) -> Term:
         (condition,) = instr.args
@@ -124,9 +120,7 @@ class _Widener(Spreader):
         return [self.builder.emit(ops.AND, votes_now, self.at(instr.args[1], level)[0])]
 
     def shuffle(self, instr: Instr) -> Term:
-        picked = self.lanes(instr.args[0]).apply(
-            ops.PERMUTE, self.lanes(instr.args[1]), type=vector(I32, WARP_SIZE)
-        )
+        picked = self.lanes(instr.args[0]).apply(ops.PERMUTE, self.lanes(instr.args[1]), type=vector(I32, WARP_SIZE))
         return picked if self.level(instr) is Level.LANE else picked.apply(ops.EXTRACT, attr=0, type=I32)
 
     def fault(self, instr: Instr) -> Parts:
@@ -168,9 +162,7 @@ class _Widener(Spreader):
             shared = max(shared, Level.WARP)
             if shared is Level.WARP or not instr.attr.volatile:
                 loaded = self.each_part(instr, shared)
-                return (
-                    loaded if shared is self.level(instr) else self.broaden(loaded, shared, self.level(instr))
-                )
+                return loaded if shared is self.level(instr) else self.broaden(loaded, shared, self.level(instr))
         if instr.op is ops.STORE and shared <= Level.WARP:
             return None
         return self.lane_by_lane(instr)

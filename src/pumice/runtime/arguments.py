@@ -25,9 +25,7 @@ _DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype o
 class Packed:
     """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
 
-    def __init__(
-        self, device: Device, kernel: str, interface: Interface, arguments: Arguments, size: int
-    ) -> None:
+    def __init__(self, device: Device, kernel: str, interface: Interface, arguments: Arguments, size: int) -> None:
         self.device = device
         self.data = bytearray(size)
         self.copies: dict[int, Array] = {}
@@ -97,9 +95,7 @@ def _in_order(kernel: str, parameters: list[Parameter], arguments: Arguments) ->
             raise LaunchError(f"{kernel} takes {len(parameters)} arguments, but {len(arguments)} were given")
         return arguments
     if not isinstance(arguments, Mapping):
-        raise LaunchError(
-            f"the arguments of {kernel} must be a tuple or a dict, not a {type(arguments).__name__}"
-        )
+        raise LaunchError(f"the arguments of {kernel} must be a tuple or a dict, not a {type(arguments).__name__}")
     left, values = dict(arguments), []
     for index, parameter in enumerate(parameters):
         key = parameter.name if parameter.name in left else index

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import threading
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
@@ -42,7 +41,7 @@ def _default_name() -> str:
     return "vulkan" if gpu else "cpu"
 
 
-class Device(ABC):
+class Device:
     """`Device("cpu")`, `Device("vulkan")` or `Device("vulkan:1")`.
 
     With no name it is the one in PUMICE_DEVICE, else a real GPU if there is one, else the CPU. With
@@ -58,9 +57,7 @@ class Device(ABC):
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
             raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
         kind = name.partition(":")[0]
-        device: Self = object.__new__(
-            getattr(import_module(f"pumice.runtime.{kind}.device"), f"{kind.title()}Device")
-        )
+        device: Self = object.__new__(getattr(import_module(f"pumice.runtime.{kind}.device"), f"{kind.title()}Device"))
         device.name = name
         return device
 
@@ -92,40 +89,40 @@ class Device(ABC):
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
         return self.array(np.zeros(shape, dtype))
 
-    @abstractmethod
     def synchronize(self) -> None:
         """Wait for all launches. Raises LaunchError if one of them failed."""
+        raise NotImplementedError
 
-    # The rest is for Array, Module and Kernel.
+    # The rest is for Array, Module and Kernel to call, and for each kind of device to supply.
 
-    @abstractmethod
     def allocate(self, size: int) -> int:
         """The address of new memory."""
+        raise NotImplementedError
 
-    @abstractmethod
     def free(self, address: int) -> None:
         """Finalizers call this, from any thread and at any time, so it only takes note."""
+        raise NotImplementedError
 
-    @abstractmethod
     def write(self, address: int, data: memoryview) -> None:
         """Copy to the device, after the launches so far."""
+        raise NotImplementedError
 
-    @abstractmethod
     def read(self, address: int, into: memoryview) -> None:
         """Copy from the device, after the launches so far."""
+        raise NotImplementedError
 
-    @abstractmethod
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
         """What a launch's kernel must be compiled for."""
+        raise NotImplementedError
 
-    @abstractmethod
     def identity(self) -> Any:
         """Whatever, besides the target, decides what `translate` returns."""
+        raise NotImplementedError
 
-    @abstractmethod
     def translate(self, program: Program, target: Target) -> bytes:
         """A finished program's code."""
+        raise NotImplementedError
 
-    @abstractmethod
     def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
         """Make that code ready to run."""
+        raise NotImplementedError

@@ -88,9 +88,7 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
 
-    def __call__(
-        self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: int = 0
-    ) -> None:
+    def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: int = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
         interface, device = self.interface, self.device
         if block is None and not interface.required_block:
@@ -106,9 +104,7 @@ class Kernel:
         for offset, value in variant.values:
             packed.data[offset : offset + 8] = value
         if variant.number_offset is not None:
-            packed.data[variant.number_offset : variant.number_offset + 8] = next(_LAUNCHES).to_bytes(
-                8, "little"
-            )
+            packed.data[variant.number_offset : variant.number_offset + 8] = next(_LAUNCHES).to_bytes(8, "little")
         variant.launch(blocks, packed.data)
         if packed.results:
             packed.copy_back(self.name)
@@ -118,9 +114,7 @@ class Kernel:
         if any(map(int.__gt__, grid, MAX_GRID)):
             raise LaunchError(f"the grid {grid} is larger than {MAX_GRID}")
         if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
-            raise LaunchError(
-                f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}"
-            )
+            raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
     def _analyse(self) -> Entry:
         self._program = lowered(self.module.library, self.name)

@@ -47,7 +47,6 @@ class Services:
         sys.stdout.flush()
         if wanted > log.CAPACITY:
             print(
-                f"pumice: kernels printed more than the log's {log.BYTES >> 20} MB; the rest is lost",
-                file=sys.stderr,
+                f"pumice: kernels printed more than the log's {log.BYTES >> 20} MB; the rest is lost", file=sys.stderr
             )
         return failures

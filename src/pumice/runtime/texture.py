@@ -26,9 +26,7 @@ def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
 
 def descriptor(header: Header, levels: Sequence[Level]) -> bytes:
     codes = ["f" if isinstance(Header._field_defaults.get(field), float) else "I" for field in Header._fields]
-    return struct.pack(f"<{''.join(codes)}", *header) + b"".join(
-        struct.pack("<6I", *level) for level in levels
-    )
+    return struct.pack(f"<{''.join(codes)}", *header) + b"".join(struct.pack("<6I", *level) for level in levels)
 
 
 class Texture(Array):
@@ -57,19 +55,13 @@ class Texture(Array):
         dtype = self.levels[0].dtype
         _check(self.levels, channels, "linear" in (filter, mipmap_filter), as_float)
         modes = [addressing] * 3 if isinstance(addressing, str) else [*addressing, "clamp", "clamp"][:3]
-        if unknown := {m for m in modes if m.upper() not in Addressing.__members__} | {
-            filter,
-            mipmap_filter,
-        } - {"point", "linear"}:
+        if unknown := {m for m in modes if m.upper() not in Addressing.__members__} | {filter, mipmap_filter} - {
+            "point",
+            "linear",
+        }:
             raise Error(f"there is no filter or addressing mode {unknown.pop()!r}")
         sizes = [[*level.shape[: -1 if channels > 1 else None][::-1], 1, 1][:3] for level in self.levels]
-        fields: list[Any] = [
-            as_float,
-            srgb,
-            normalized_coordinates,
-            filter == "linear",
-            mipmap_filter == "linear",
-        ]
+        fields: list[Any] = [as_float, srgb, normalized_coordinates, filter == "linear", mipmap_filter == "linear"]
         fields += [
             *(Addressing[mode.upper()] for mode in modes),
             len(sizes),
@@ -93,9 +85,7 @@ class Texture(Array):
 def _check(levels: list[Array], channels: int, filtered: bool, as_float: bool) -> None:
     dtype = levels[0].dtype
     if dtype.kind not in _KINDS or dtype.itemsize > 4 or any(level.dtype != dtype for level in levels):
-        raise Error(
-            f"a texture holds integers or floats of up to 32 bits, the same at every level, not {dtype}"
-        )
+        raise Error(f"a texture holds integers or floats of up to 32 bits, the same at every level, not {dtype}")
     for level in levels:
         axes = len(level.shape) - (channels > 1)
         if channels not in (1, 2, 4) or not 1 <= axes <= 3 or (channels > 1 and level.shape[-1] != channels):

@@ -15,10 +15,7 @@ from pumice.ir.program import Program
 from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector, signed
 
 _BINARY = {
-    **{
-        op: op.name
-        for op in (ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.AND, ops.OR, ops.XOR)
-    },
+    **{op: op.name for op in (ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.AND, ops.OR, ops.XOR)},
     **{op: op.name for op in (ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV)},
     **{op: f"icmp {op}" for op in (ops.EQ, ops.NE, ops.ULT, ops.ULE, ops.SLT, ops.SLE)},
     ops.FEQ: "fcmp oeq",
@@ -37,19 +34,9 @@ _INTRINSICS = {
     ops.POPCOUNT: "ctpop",
     ops.REVERSE: "bitreverse",
 }
-_ROUNDINGS = {
-    Rounding.NEAREST: "roundeven",
-    Rounding.ZERO: "trunc",
-    Rounding.DOWN: "floor",
-    Rounding.UP: "ceil",
-}
+_ROUNDINGS = {Rounding.NEAREST: "roundeven", Rounding.ZERO: "trunc", Rounding.DOWN: "floor", Rounding.UP: "ceil"}
 _UPDATES = {Update.EXCHANGE: "xchg", Update.SMIN: "min", Update.SMAX: "max"}
-_BASES = {
-    Space.PARAM: "%arguments",
-    Space.SHARED: "%shared",
-    Space.PRIVATE: "%private",
-    Space.FRAME: "%frame",
-}
+_BASES = {Space.PARAM: "%arguments", Space.SHARED: "%shared", Space.PRIVATE: "%private", Space.FRAME: "%frame"}
 
 
 def write_block(program: Program) -> str:
@@ -153,9 +140,7 @@ class _Writer:
     def assemble(self, type: Type, elements: Sequence[str]) -> str:
         result = "poison"
         for index, element in enumerate(elements):
-            result = self.emit(
-                f"insertelement {_type(type)} {result}, {_type(type.scalar)} {element}, i32 {index}"
-            )
+            result = self.emit(f"insertelement {_type(type)} {result}, {_type(type.scalar)} {element}, i32 {index}")
         return result
 
     def construct(self, instr: Instr) -> str:
@@ -178,9 +163,7 @@ class _Writer:
         length, type = instr.type.length, _type(indices.type)
         wrapped = self.emit(f"and {self.typed(indices)}, {_constant(indices.type, length - 1)}")
         picks = [self.emit(f"extractelement {type} {wrapped}, i32 {lane}") for lane in range(length)]
-        return self.assemble(
-            instr.type, [self.emit(f"extractelement {self.typed(source)}, i32 {p}") for p in picks]
-        )
+        return self.assemble(instr.type, [self.emit(f"extractelement {self.typed(source)}, i32 {p}") for p in picks])
 
     def pointer(self, instr: Instr) -> str:
         """A small constant term gets a step of its own, where it becomes the instruction's displacement."""
@@ -228,9 +211,7 @@ class _Writer:
 
     def atomic(self, instr: Instr) -> str:
         verb = _UPDATES.get(instr.attr.update, instr.attr.update)
-        return self.emit(
-            f"atomicrmw volatile {verb} ptr {self.pointer(instr)}, {self.typed(instr.args[1])} monotonic"
-        )
+        return self.emit(f"atomicrmw volatile {verb} ptr {self.pointer(instr)}, {self.typed(instr.args[1])} monotonic")
 
     def cas(self, instr: Instr) -> str:
         operands = ", ".join(map(self.typed, instr.args[1:]))

@@ -48,11 +48,7 @@ _LOGICAL = {
     ops.NE: Opcode.LogicalNotEqual,
 }
 _ROUNDED = {ops.FADD: Opcode.FAdd, ops.FSUB: Opcode.FSub, ops.FMUL: Opcode.FMul, ops.FDIV: Opcode.FDiv}
-_SHIFTS = {
-    ops.SHL: Opcode.ShiftLeftLogical,
-    ops.LSHR: Opcode.ShiftRightLogical,
-    ops.ASHR: Opcode.ShiftRightArithmetic,
-}
+_SHIFTS = {ops.SHL: Opcode.ShiftLeftLogical, ops.LSHR: Opcode.ShiftRightLogical, ops.ASHR: Opcode.ShiftRightArithmetic}
 _EXTENDED = {
     ops.UMIN: Glsl.UMin,
     ops.UMAX: Glsl.UMax,
@@ -92,9 +88,7 @@ def _rounded(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _extended(w: FunctionWriter, instr: Instr, number: int | None = None) -> int:
-    return w.emit(
-        Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr)
-    )
+    return w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
 
 
 def _shift(w: FunctionWriter, instr: Instr) -> int:

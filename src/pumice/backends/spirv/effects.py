@@ -57,9 +57,7 @@ def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
         if type.scalar.bits in _NARROW_STORAGE:
             module.capabilities.add(_NARROW_STORAGE[type.scalar.bits])
         return w.emit(
-            Opcode.ConvertUToPtr,
-            module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)),
-            address,
+            Opcode.ConvertUToPtr, module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)), address
         )
     path = [w.emit(Opcode.ShiftRightLogical, I32, address, w.number(type.size.bit_length() - 1))]
     if space is Space.PRIVATE:
@@ -71,9 +69,7 @@ def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
 
 
 def _scope(w: FunctionWriter, instr: Instr) -> int:
-    within_block = (
-        instr.attr.scope is attributes.Scope.BLOCK or getattr(instr.attr, "space", None) is Space.SHARED
-    )
+    within_block = instr.attr.scope is attributes.Scope.BLOCK or getattr(instr.attr, "space", None) is Space.SHARED
     return w.number(Scope.Workgroup if within_block else Scope.Device)
 
 
@@ -84,11 +80,7 @@ def _atomic_operands(w: FunctionWriter, instr: Instr, type: Type) -> tuple[int, 
 
 
 def _is_atomic(instr: Instr, type: Type) -> bool:
-    return (
-        bool(instr.attr.volatile)
-        and instr.attr.space is not Space.PRIVATE
-        and type is integer(max(32, type.bits))
-    )
+    return bool(instr.attr.volatile) and instr.attr.space is not Space.PRIVATE and type is integer(max(32, type.bits))
 
 
 def _access_operands(w: FunctionWriter, instr: Instr, type: Type, coherence: int) -> list[int]:

@@ -62,9 +62,7 @@ class EntryPoint:
         return self.number(block[axis]) if block else self.specialized(f"block_{'xyz'[axis]}", 1)
 
     def variable(self, key: object, storage: int, type: int) -> int:
-        id = self.variables[key] = self.module.new_value(
-            Opcode.Variable, self.module.pointer(storage, type), storage
-        )
+        id = self.variables[key] = self.module.new_value(Opcode.Variable, self.module.pointer(storage, type), storage)
         return id
 
     def builtin(self, builtin: int) -> tuple[int, Type]:
@@ -77,9 +75,7 @@ class EntryPoint:
     @cached_property
     def pushed(self) -> int:
         words = 2 if self.interface.by_address else self.interface.argument_bytes // 4
-        return self.variable(
-            "pushed", StorageClass.PushConstant, self.module.block_of(I32, self.number(words))
-        )
+        return self.variable("pushed", StorageClass.PushConstant, self.module.block_of(I32, self.number(words)))
 
     @cached_property
     def private(self) -> int:
@@ -99,9 +95,7 @@ class EntryPoint:
             size = self.number(self.interface.shared_bytes)
             if self.interface.has_dynamic_shared:
                 dynamic = self.target.dynamic_shared
-                extra = (
-                    self.specialized("dynamic_shared_bytes", 4) if dynamic is None else self.number(dynamic)
-                )
+                extra = self.specialized("dynamic_shared_bytes", 4) if dynamic is None else self.number(dynamic)
                 size = self.compute(Opcode.IAdd, size, extra)
             length = self.divide_up(self.number(1) if self.known.get(size) == 0 else size, element.size)
             if self.has_wide_shared:
@@ -111,9 +105,7 @@ class EntryPoint:
                 module.decorate(id, Decoration.Aliased)
             else:
                 self.variable(
-                    key,
-                    StorageClass.Workgroup,
-                    module.shared_type(Opcode.TypeArray, module.type(I32), length),
+                    key, StorageClass.Workgroup, module.shared_type(Opcode.TypeArray, module.type(I32), length)
                 )
         return self.variables[key]
 
@@ -123,16 +115,11 @@ class EntryPoint:
             return [x, y, z]
         threads = self.compute(Opcode.IMul, self.compute(Opcode.IMul, x, y), z)
         subgroups = self.divide_up(threads, max(WARP_SIZE, self.interface.subgroup_size))
-        return [
-            self.compute(Opcode.IMul, subgroups, self.number(self.interface.subgroup_size)),
-            *[self.number(1)] * 2,
-        ]
+        return [self.compute(Opcode.IMul, subgroups, self.number(self.interface.subgroup_size)), *[self.number(1)] * 2]
 
     def declare(self, function: int) -> None:
         module, target, name = self.module, self.target, string(self.program.entry.name)
-        module.entry_points.add(
-            Opcode.EntryPoint, ExecutionModel.GLCompute, function, *name, *self.variables.values()
-        )
+        module.entry_points.add(Opcode.EntryPoint, ExecutionModel.GLCompute, function, *name, *self.variables.values())
         module.names.add(Opcode.Name, function, *name)
         sizes = self.workgroup()
         if target.block:
@@ -149,6 +136,4 @@ class EntryPoint:
                 modes = ["SignedZeroInfNanPreserve", "RoundingModeRTE"]
                 for mode in modes + ["DenormPreserve"] * (format.name in target.subnormals):
                     module.capabilities.add(getattr(Capability, mode))
-                    module.modes.add(
-                        Opcode.ExecutionMode, function, getattr(ExecutionMode, mode), format.bits
-                    )
+                    module.modes.add(Opcode.ExecutionMode, function, getattr(ExecutionMode, mode), format.bits)

@@ -97,12 +97,8 @@ class Module:
         if type is BOOL:
             return self.shared_value(Opcode.ConstantTrue if bits else Opcode.ConstantFalse, id)
         if isinstance(type, Vector):
-            return self.shared_value(
-                Opcode.ConstantComposite, id, *[self.constant(type.element, bits)] * type.length
-            )
-        return self.shared_value(
-            Opcode.Constant, id, *([bits & 0xFFFFFFFF, bits >> 32] if type.bits > 32 else [bits])
-        )
+            return self.shared_value(Opcode.ConstantComposite, id, *[self.constant(type.element, bits)] * type.length)
+        return self.shared_value(Opcode.Constant, id, *([bits & 0xFFFFFFFF, bits >> 32] if type.bits > 32 else [bits]))
 
     def block_of(self, element: Type, length: int) -> int:
         """A new block whose one member is a tightly packed array."""
@@ -121,14 +117,7 @@ class Module:
             head.add(Opcode.Extension, *string(extension))
         head.add(Opcode.ExtInstImport, self.glsl, *string("GLSL.std.450"))
         head.add(Opcode.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan)
-        sections = (
-            self.entry_points,
-            self.modes,
-            self.names,
-            self.decorations,
-            self.declarations,
-            self.functions,
-        )
+        sections = (self.entry_points, self.modes, self.names, self.decorations, self.declarations, self.functions)
         return b"".join(array("I", section).tobytes() for section in (head, *sections))
 
 

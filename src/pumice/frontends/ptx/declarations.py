@@ -15,9 +15,7 @@ MAX_BYTES = 1 << 31
 _LANES = {".v2": 2, ".v4": 4, ".v8": 8}
 _REFUSED = {
     ".b128": "the type .b128 needs sm_90",
-    **dict.fromkeys(
-        [".texref", ".samplerref", ".surfref"], "texture references were removed in CUDA 12; use objects"
-    ),
+    **dict.fromkeys([".texref", ".samplerref", ".surfref"], "texture references were removed in CUDA 12; use objects"),
 }
 
 
@@ -72,9 +70,7 @@ def _declarator(cursor: Cursor, model: Declaration) -> Declaration:
     if cursor.accept("="):
         declaration.initializer = initializer = parse_operand(cursor)
         if declaration.space not in ("global", "const"):
-            raise CompileError(
-                f"a .{declaration.space} variable cannot have an initialiser", initializer.location
-            )
+            raise CompileError(f"a .{declaration.space} variable cannot have an initialiser", initializer.location)
         if declaration.shape[:1] == [0] and isinstance(initializer, Group):
             declaration.shape[0] = len(initializer.items)
     if 0 in declaration.shape and declaration.linkage != "extern" and declaration.space != "param":

@@ -34,9 +34,7 @@ _LEVELS: list[dict[str, Callable[[Any, Any], Any]]] = [
     {"+": operator.add, "-": operator.sub},
     {"*": operator.mul, "/": _divide, "%": lambda a, b: (a & _WORD) % (b & _WORD)},
 ]
-_BINARY = {
-    token: (level, function) for level, table in enumerate(_LEVELS) for token, function in table.items()
-}
+_BINARY = {token: (level, function) for level, table in enumerate(_LEVELS) for token, function in table.items()}
 _UNARY: dict[str, Callable[[Any], Any]] = {
     "+": operator.pos,
     "-": operator.neg,
@@ -49,9 +47,7 @@ def parse_operand(cursor: Cursor, depth: int = 0) -> Operand:
     if cursor.token in _CLOSERS:
         location, opener = cursor.location(), cursor.take()
         _check_depth(depth, location)
-        return Group(
-            opener, cursor.listed(lambda: parse_operand(cursor, depth + 1), _CLOSERS[opener]), location
-        )
+        return Group(opener, cursor.listed(lambda: parse_operand(cursor, depth + 1), _CLOSERS[opener]), location)
     operand = _expression(cursor, 0, depth)
     if not cursor.accept("?"):
         return operand
@@ -97,9 +93,7 @@ def _expression(cursor: Cursor, loosest: int, depth: int) -> Name | Number | Gro
         if isinstance(left, Name) and token == "|":
             left = Group("|", [left, right], left.location)
         elif isinstance(left, Name) and token in "+-":
-            left = left._replace(
-                offset=int(_evaluate(function, Number(left.offset, left.location), right).value)
-            )
+            left = left._replace(offset=int(_evaluate(function, Number(left.offset, left.location), right).value))
         else:
             left = _evaluate(function, left, right)
     return left

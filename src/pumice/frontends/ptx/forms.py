@@ -85,6 +85,7 @@ class Form(NamedTuple):
 
 
 FORMS: dict[str, list[Form]] = {}
+REFUSALS: dict[Handler, str] = {}
 
 
 def _spec(text: str) -> Spec:
@@ -110,6 +111,17 @@ def form(text: str, **classes: str) -> Callable[[_Handler], _Handler]:
         return handler
 
     return register
+
+
+def refuse(what: str, *texts: str, **classes: str) -> None:
+    """Declare forms that are valid PTX, but that Pumice does not run."""
+
+    def handler(site: Site, *operands: Operand) -> None:
+        site.refuse(what)
+
+    REFUSALS[handler] = what
+    for text in texts:
+        form(f"{text} ...", **classes)(handler)
 
 
 def _fill(form: Form, words: list[str]) -> dict[str, str] | None:
@@ -174,15 +186,13 @@ class Site:
     @property
     def mode(self) -> FloatMode:
         rounding = (self["rnd"] or self["irnd"])[:2]
-        return FloatMode(
-            _ROUNDINGS.get(rounding, Rounding.NEAREST), flush=bool(self["ftz"]), fuse=not rounding
-        )
+        return FloatMode(_ROUNDINGS.get(rounding, Rounding.NEAREST), flush=bool(self["ftz"]), fuse=not rounding)
 
     def fail(self, message: str) -> NoReturn:
         raise CompileError(f"{self.instruction.opcode} {message}", self.instruction.location)
 
-    def refuse(self, reason: str) -> NoReturn:
-        raise UnsupportedError(f"{self.instruction.opcode} {reason}", self.instruction.location)
+    def refuse(self, what: str) -> NoReturn:
+        raise UnsupportedError(f"{self.instruction.opcode}: {what} are not supported", self.instruction.location)
 
     def source(self, spec: Spec, operand: Operand) -> Any:
         state = self.state
@@ -209,9 +219,7 @@ class Site:
 def translate_instruction(state: FunctionState, instruction: Instruction) -> None:
     operands = instruction.operands
     fitting = (
-        c
-        for c in _candidates(instruction.opcode)
-        if c[0].operands is None or len(c[0].operands) == len(operands)
+        c for c in _candidates(instruction.opcode) if c[0].operands is None or len(c[0].operands) == len(operands)
     )
     form, modifiers = next(fitting, None) or _refuse(instruction)
     site = Site(state, instruction, modifiers)

@@ -53,9 +53,7 @@ class Translation:
             symbol = Symbol(declaration.name, space, size, max(declaration.aligned_to, 4))
             return Memory(space, self.symbols.setdefault(declaration, symbol))
         if declaration not in self.linker.offsets:
-            raise CompileError(
-                f"{declaration.name} is declared, but no linked file defines it", declaration.location
-            )
+            raise CompileError(f"{declaration.name} is declared, but no linked file defines it", declaration.location)
         return Memory(space, self.linker.offsets[declaration])
 
 
@@ -136,9 +134,7 @@ class FunctionState:
     def element(self, name: Name, register: Register) -> Variable:
         index = _ELEMENTS.get(name.selector, 4) if name.selector else 0
         if bool(name.selector) != (len(register.variables) > 1) or index >= len(register.variables):
-            raise CompileError(
-                f"{name.text} is used here as what it is not: a vector or a scalar", name.location
-            )
+            raise CompileError(f"{name.text} is used here as what it is not: a vector or a scalar", name.location)
         return register.variables[index]
 
     def elements(self, operand: Operand, count: int | None = None) -> Sequence[Operand]:
@@ -182,28 +178,19 @@ class FunctionState:
         if special := SPECIAL_REGISTERS.get(f"{name.text}.{name.selector}".rstrip(".")):
             return special(self.builder)
         if name.text.startswith(REFUSED_REGISTERS):
-            raise UnsupportedError(
-                f"the special register {name.text} is not supported", self.builder.location
-            )
+            raise UnsupportedError(f"the special register {name.text} is not supported", self.builder.location)
         self.resolve(name)
         raise CompileError(f"{name.text} is not a value", name.location)
 
     def check_width(self, name: Name, have: PtxType, want: PtxType, relaxed: bool) -> None:
         if have.bits != want.bits and not (relaxed and have.bits > want.bits > 1):
-            raise CompileError(
-                f"{name.text} is .{have.name}, but this operand is .{want.name}", name.location
-            )
+            raise CompileError(f"{name.text} is .{have.name}, but this operand is .{want.name}", name.location)
 
     def write(self, operand: Operand, term: Term, type: PtxType, relaxed: bool = False) -> None:
         if isinstance(operand, Name) and operand.text == "_":
             return
         register = self.resolve(operand)
-        if (
-            not isinstance(register, Register)
-            or not isinstance(operand, Name)
-            or operand.offset
-            or operand.negated
-        ):
+        if not isinstance(register, Register) or not isinstance(operand, Name) or operand.offset or operand.negated:
             raise CompileError("a destination must be a register", operand.location)
         self.check_width(operand, register.type, type, relaxed)
         variable = self.element(operand, register)

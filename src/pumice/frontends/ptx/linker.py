@@ -41,16 +41,12 @@ class Linker:
             for name, symbol in unit.symbols.items():
                 if symbol.linkage not in ("", "extern") and getattr(symbol, "span", True):
                     self.export(name, symbol)
-        self.routines = [
-            s for unit in units for s in unit.symbols.values() if isinstance(s, Routine) and s.span
-        ]
+        self.routines = [s for unit in units for s in unit.symbols.values() if isinstance(s, Routine) and s.span]
         self.numbers = {routine: 16 * index for index, routine in enumerate(self.routines, 1)}
         self.offsets: dict[Declaration, int] = {}
         self.pointed_to: set[Routine] = set()  # by initialisers
         self.data = self.lay_out()
-        self.constant_bytes = max(
-            (at + v.size for v, at in self.offsets.items() if v.space == "const"), default=0
-        )
+        self.constant_bytes = max((at + v.size for v, at in self.offsets.items() if v.space == "const"), default=0)
 
     def export(self, name: str, symbol: Declaration | Routine) -> None:
         earlier = self.exports.get(name)
@@ -73,11 +69,7 @@ class Linker:
 
         for unit in self.units:
             for name, symbol in unit.symbols.items():
-                if (
-                    isinstance(symbol, Declaration)
-                    and symbol.linkage != "extern"
-                    and self.find(unit, name) is symbol
-                ):
+                if isinstance(symbol, Declaration) and symbol.linkage != "extern" and self.find(unit, name) is symbol:
                     yield unit, symbol
                 elif isinstance(symbol, Routine) and _OWN_DATA.search(symbol.text):
                     yield from ((unit, declaration) for declaration in within(body_of(symbol)))
@@ -118,9 +110,7 @@ class Linker:
         if isinstance(symbol, Routine):  # such as the handler of pure virtual calls
             return 0, False
         if symbol not in self.offsets:
-            raise CompileError(
-                f"{name.text} is not a function, nor a .global or .const variable", name.location
-            )
+            raise CompileError(f"{name.text} is not a function, nor a .global or .const variable", name.location)
         return self.offsets[symbol] + name.offset, symbol.space == "global" or name.generic
 
     @cached_property
@@ -135,9 +125,7 @@ class Linker:
         functions = [routine for routine in self.routines if not routine.is_kernel]
         found = {routine for routine in functions if _LEAVES.search(routine.text)}
         if found:
-            callees = {
-                r: {self.find(r.unit, name) for name in set(_IDENTIFIER.findall(r.text))} for r in functions
-            }
+            callees = {r: {self.find(r.unit, name) for name in set(_IDENTIFIER.findall(r.text))} for r in functions}
             while more := {r for r in functions if r not in found and not found.isdisjoint(callees[r])}:
                 found |= more
         return found

@@ -39,9 +39,7 @@ class PtxLibrary(Library):
 
     def check(self) -> None:
         for routine in self.linker.routines:
-            translate(
-                Translation(self.linker, _interface(routine) if routine.is_kernel else Interface()), routine
-            )
+            translate(Translation(self.linker, _interface(routine) if routine.is_kernel else Interface()), routine)
 
 
 def _interface(kernel: Routine) -> Interface:

@@ -25,9 +25,7 @@ class Register(NamedTuple):
 
     @classmethod
     def declared(cls, name: str, declaration: Declaration) -> Register:
-        return cls(
-            declaration.type, [Variable(name, declaration.type.storage) for _ in range(declaration.lanes)]
-        )
+        return cls(declaration.type, [Variable(name, declaration.type.storage) for _ in range(declaration.lanes)])
 
 
 class Memory(NamedTuple):
@@ -54,9 +52,7 @@ class Scope:
     def declare_range(self, declaration: Declaration) -> None:
         """The registers of `name<N>` come into being when they are first used."""
         if declaration.name in self.ranges:
-            raise CompileError(
-                f"{declaration.name}<...> is already declared in this block", declaration.location
-            )
+            raise CompileError(f"{declaration.name}<...> is already declared in this block", declaration.location)
         self.ranges[declaration.name] = declaration
 
     def find_here(self, name: str) -> Meaning | None:
@@ -64,11 +60,7 @@ class Scope:
             return self.names[name]
         for prefix, declaration in self.ranges.items():
             number = name[len(prefix) :]
-            if (
-                name.startswith(prefix)
-                and _NUMBER.fullmatch(number)
-                and int(number) < (declaration.count or 0)
-            ):
+            if name.startswith(prefix) and _NUMBER.fullmatch(number) and int(number) < (declaration.count or 0):
                 self.names[name] = Register.declared(name, declaration)
                 return self.names[name]
         return None

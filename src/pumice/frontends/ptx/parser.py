@@ -53,9 +53,7 @@ def _is_definition(symbol: Declaration | Routine) -> bool:
 def _define(unit: Unit, symbol: Declaration | Routine) -> None:
     earlier = unit.symbols.get(symbol.name)
     if earlier and _is_definition(earlier) and _is_definition(symbol):
-        raise CompileError(
-            f"{symbol.name} is already defined, at line {earlier.location.line}", symbol.location
-        )
+        raise CompileError(f"{symbol.name} is already defined, at line {earlier.location.line}", symbol.location)
     if not earlier or _is_definition(symbol):
         unit.symbols[symbol.name] = symbol
 
@@ -172,9 +170,7 @@ class _BodyParser:
         cursor = self.cursor
         if cursor.accept(".branchtargets") or cursor.accept(".calltargets"):
             return TargetList(
-                name,
-                cursor.listed(lambda: Name(location=cursor.location(), text=cursor.name()), ";"),
-                location,
+                name, cursor.listed(lambda: Name(location=cursor.location(), text=cursor.name()), ";"), location
             )
         if not cursor.accept(".callprototype"):
             return Label(name, location)
@@ -191,7 +187,5 @@ class _BodyParser:
     def call_operand(self) -> Operand:
         location = self.cursor.location()
         return (
-            Group("(", self.cursor.listed(self.operand, ")"), location)
-            if self.cursor.accept("(")
-            else self.operand()
+            Group("(", self.cursor.listed(self.operand, ")"), location) if self.cursor.accept("(") else self.operand()
         )

@@ -34,9 +34,7 @@ def _clock(builder: Builder) -> Term:
 
 SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     **{
-        f"{name}.{axis}": partial(query, op=op, attr=i)
-        for name, op in _VECTORS.items()
-        for i, axis in enumerate("xyz")
+        f"{name}.{axis}": partial(query, op=op, attr=i) for name, op in _VECTORS.items() for i, axis in enumerate("xyz")
     },
     **{f"{name}.w": _number(0) for name in _VECTORS},
     "%laneid": partial(query, op=ops.LANE_ID),
@@ -64,11 +62,4 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
 }
 
 # The beginnings of those that PTX has and Pumice does not.
-REFUSED_REGISTERS = (
-    "%cluster",
-    "%ncluster",
-    "%is_explicit_cluster",
-    "%aggr_smem",
-    "%reserved_smem",
-    "%current_graph",
-)
+REFUSED_REGISTERS = ("%cluster", "%ncluster", "%is_explicit_cluster", "%aggr_smem", "%reserved_smem", "%current_graph")

@@ -67,13 +67,10 @@ class _Translator(FunctionState):
         address = Value(I32)
         # The caller's copy will do, unless this function may change it through a pointer.
         aliased = re.search(
-            rf"(?<![\[\w$]){re.escape(param.name)}\b|\bst\.[^;]*\[{re.escape(param.name)}\b",
-            self.routine.text,
+            rf"(?<![\[\w$]){re.escape(param.name)}\b|\bst\.[^;]*\[{re.escape(param.name)}\b", self.routine.text
         )
         memory = (
-            self.copy(param, Term(self.builder, address))
-            if aliased and param.size
-            else Memory(Space.PRIVATE, address)
+            self.copy(param, Term(self.builder, address)) if aliased and param.size else Memory(Space.PRIVATE, address)
         )
         self.scope.declare(param.name, memory, param.location)
         return [address]
@@ -81,9 +78,7 @@ class _Translator(FunctionState):
     def copy(self, param: Declaration, source: Term) -> Memory:
         memory, step = self.translation.memory(param), min(param.aligned_to, param.size & -param.size, 8)
         for offset in range(0, param.size, step):
-            (self.address_of(memory) + offset).store(
-                (source + offset).load(integer(8 * step), _PRIVATE), _PRIVATE
-            )
+            (self.address_of(memory) + offset).store((source + offset).load(integer(8 * step), _PRIVATE), _PRIVATE)
         return memory
 
     def expect(self, result: Declaration) -> list[Value]:

@@ -71,9 +71,7 @@ class CpuDevice(Device):
                 if key in hidden:
                     arguments[hidden[key] : hidden[key] + 8] = value.to_bytes(8, "little")
             blocks = grid[0] * grid[1] * grid[2]
-            record = (
-                bytearray(HEADER.pack(blocks, blocks // (CORES * _BATCHES_PER_CORE) + 1, *grid)) + arguments
-            )
+            record = bytearray(HEADER.pack(blocks, blocks // (CORES * _BATCHES_PER_CORE) + 1, *grid)) + arguments
             # A log is read and reset as a whole, so kernels that write one take turns.
             with self.lock if "log" in hidden else nullcontext():
                 POOL.run(loaded, record, min(CORES, blocks))
@@ -81,8 +79,6 @@ class CpuDevice(Device):
             fault, block = OUTCOME.unpack_from(record)
             if fault:
                 place = block % grid[0], block // grid[0] % grid[1], block // (grid[0] * grid[1])
-                raise LaunchError(
-                    "\n".join([f"{name}, block {place}: {interface.faults[fault - 1]}", *assertions])
-                )
+                raise LaunchError("\n".join([f"{name}, block {place}: {interface.faults[fault - 1]}", *assertions]))
 
         return launch

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ctypes
 import os
 from functools import cache
+from itertools import count
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
 
+_NUMBERS = count()
 _WORK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int32)
 
 
@@ -17,6 +19,12 @@ _WORK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int32)
 def _start_llvm() -> None:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+
+
+@cache
+def _linker() -> Any:
+    """JITLink keeps an object's sections together. MCJIT may put the constants out of the code's reach."""
+    return llvm.create_lljit_compiler(use_jit_link=True)
 
 
 class Jit:
@@ -40,9 +48,7 @@ class Jit:
         passes.add_simplify_cfg_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
-        passes.run(
-            module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
-        )
+        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))
         return module
 
     def compile(self, text: str) -> bytes:
@@ -52,9 +58,8 @@ class Jit:
 
     def load(self, code: bytes) -> Any:
         """The `work` function of an object file. The code lives as long as it does."""
-        engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), self.machine())
-        engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        engine.finalize_object()
-        work: Any = _WORK(engine.get_function_address("work"))
-        work.engine = engine
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol("work")
+        library = builder.link(_linker(), f"kernel{next(_NUMBERS)}")
+        work: Any = _WORK(library["work"])
+        work.library = library
         return work

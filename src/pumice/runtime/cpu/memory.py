@@ -41,9 +41,7 @@ class Arena:
         self.collect()
         address = self.allocator.allocate(size)
         if address is None:
-            raise Error(
-                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}"
-            )
+            raise Error(f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}")
         self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
         return address
 

@@ -31,9 +31,7 @@ class _Workspace(threading.local):
             self.pages, self.size = reserve(code.workspace_bytes), code.workspace_bytes
             self.address = address_of(self.pages)
         shared, private, frame = code.offsets
-        code.work(
-            address_of(record), self.address + shared, self.address + private, self.address + frame, launcher
-        )
+        code.work(address_of(record), self.address + shared, self.address + private, self.address + frame, launcher)
 
 
 class _Pool:

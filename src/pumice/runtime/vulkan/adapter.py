@@ -10,16 +10,7 @@ from pumice.errors import UnsupportedError
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.target import Target
 from pumice.runtime.vulkan import api
-from pumice.runtime.vulkan.loader import (
-    VERSION_1_3,
-    VulkanError,
-    chain,
-    create,
-    enumerate_all,
-    instance,
-    items,
-    names,
-)
+from pumice.runtime.vulkan.loader import VERSION_1_3, VulkanError, chain, create, enumerate_all, instance, items, names
 
 _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
     "": [
@@ -38,10 +29,7 @@ _NEEDED_FOR = {
     Capability.Int64Atomics: ["shaderBufferInt64Atomics"],
     Capability.StorageBuffer8BitAccess: ["storageBuffer8BitAccess"],
     Capability.StorageBuffer16BitAccess: ["storageBuffer16BitAccess"],
-    Capability.WorkgroupMemoryExplicitLayoutKHR: [
-        "workgroupMemoryExplicitLayout",
-        "shaderSharedInt64Atomics",
-    ],
+    Capability.WorkgroupMemoryExplicitLayoutKHR: ["workgroupMemoryExplicitLayout", "shaderSharedInt64Atomics"],
     Capability.GroupNonUniform: ["subgroupSizeControl", "computeFullSubgroups"],
 }
 _SUBGROUP_OPERATIONS = {
@@ -49,11 +37,7 @@ _SUBGROUP_OPERATIONS = {
     Capability.GroupNonUniformBallot: ("subgroup ballots", api.VK_SUBGROUP_FEATURE_BALLOT_BIT),
     Capability.GroupNonUniformShuffle: ("subgroup shuffles", api.VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
 }
-_WANTED = {
-    *_REQUIRED,
-    "shaderMaximalReconvergence",
-    *(name for group in _NEEDED_FOR.values() for name in group),
-}
+_WANTED = {*_REQUIRED, "shaderMaximalReconvergence", *(name for group in _NEEDED_FOR.values() for name in group)}
 
 
 @cache
@@ -64,12 +48,7 @@ def adapters() -> list[Adapter]:
     except VulkanError as error:
         raise UnsupportedError(f"no Vulkan driver has a device here ({error})") from None
     return sorted(
-        found,
-        key=lambda a: (
-            bool(a.shortcomings),
-            not a.is_gpu,
-            a.kind != api.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
-        ),
+        found, key=lambda a: (bool(a.shortcomings), not a.is_gpu, a.kind != api.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
     )
 
 
@@ -84,10 +63,7 @@ class Adapter:
         if whole.properties.apiVersion < VERSION_1_3:
             self.shortcomings = ["Vulkan 1.3"]
             return
-        self.v11, self.v12 = (
-            api.VkPhysicalDeviceVulkan11Properties(),
-            api.VkPhysicalDeviceVulkan12Properties(),
-        )
+        self.v11, self.v12 = (api.VkPhysicalDeviceVulkan11Properties(), api.VkPhysicalDeviceVulkan12Properties())
         self.v13 = api.VkPhysicalDeviceVulkan13Properties()
         chain(whole, self.v11, self.v12, self.v13)
         vk.vkGetPhysicalDeviceProperties2(handle, whole)
@@ -102,10 +78,7 @@ class Adapter:
     def choose_features(self) -> set[str]:
         """Query the features, and leave switched on in `self.feature_chain` those that kernels may use."""
         head = api.VkPhysicalDeviceFeatures2()
-        self.feature_chain = [
-            head,
-            *(kind() for name in ["", *self.extensions] for kind in _FEATURE_STRUCTS[name]),
-        ]
+        self.feature_chain = [head, *(kind() for name in ["", *self.extensions] for kind in _FEATURE_STRUCTS[name])]
         chain(*self.feature_chain)
         instance().vkGetPhysicalDeviceFeatures2(self.handle, head)
         chosen = set()
@@ -130,16 +103,9 @@ class Adapter:
 
         widths = [32, 64] if "shaderFloat64" in self.features else [32]
         if exact:
-            widths = [
-                w
-                for w in widths
-                if promises("SignedZeroInfNanPreserve", w) and promises("RoundingModeRTE", w)
-            ]
+            widths = [w for w in widths if promises("SignedZeroInfNanPreserve", w) and promises("RoundingModeRTE", w)]
         kept = [width for width in widths if promises("DenormPreserve", width)]
-        if (
-            kept != widths
-            and self.v12.denormBehaviorIndependence == api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE
-        ):
+        if kept != widths and self.v12.denormBehaviorIndependence == api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE:
             kept = []
         nearest = min(max(WARP_SIZE, self.v13.minSubgroupSize), self.v13.maxSubgroupSize)
         return Target(

@@ -71,40 +71,21 @@ class VkCommandBufferAllocateInfo(Struct):
 
 class VkMemoryAllocateInfo(Struct):
     structure_type = 5
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("allocationSize", c_uint64),
-        ("memoryTypeIndex", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("allocationSize", c_uint64), ("memoryTypeIndex", c_uint32)]
 
 
 class VkCommandBufferBeginInfo(Struct):
     structure_type = 42
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("flags", c_uint32),
-        ("pInheritanceInfo", c_void_p),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("pInheritanceInfo", c_void_p)]
 
 
 class VkBufferCopy(Struct):
-    _fields_ = [
-        ("srcOffset", c_uint64),
-        ("dstOffset", c_uint64),
-        ("size", c_uint64),
-    ]
+    _fields_ = [("srcOffset", c_uint64), ("dstOffset", c_uint64), ("size", c_uint64)]
 
 
 class VkMemoryBarrier(Struct):
     structure_type = 46
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("srcAccessMask", c_uint32),
-        ("dstAccessMask", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("srcAccessMask", c_uint32), ("dstAccessMask", c_uint32)]
 
 
 class VkBufferMemoryBarrier(Struct):
@@ -164,12 +145,7 @@ class VkBufferCreateInfo(Struct):
 
 class VkCommandPoolCreateInfo(Struct):
     structure_type = 39
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("flags", c_uint32),
-        ("queueFamilyIndex", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("queueFamilyIndex", c_uint32)]
 
 
 class VkPipelineShaderStageCreateInfo(Struct):
@@ -267,11 +243,7 @@ class VkInstanceCreateInfo(Struct):
 
 
 class VkPushConstantRange(Struct):
-    _fields_ = [
-        ("stageFlags", c_uint32),
-        ("offset", c_uint32),
-        ("size", c_uint32),
-    ]
+    _fields_ = [("stageFlags", c_uint32), ("offset", c_uint32), ("size", c_uint32)]
 
 
 class VkPipelineLayoutCreateInfo(Struct):
@@ -299,27 +271,16 @@ class VkShaderModuleCreateInfo(Struct):
 
 
 class VkExtensionProperties(Struct):
-    _fields_ = [
-        ("extensionName", c_char * 256),
-        ("specVersion", c_uint32),
-    ]
+    _fields_ = [("extensionName", c_char * 256), ("specVersion", c_uint32)]
 
 
 class VkBufferDeviceAddressInfo(Struct):
     structure_type = 1000244001
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("buffer", c_uint64),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("buffer", c_uint64)]
 
 
 class VkMemoryRequirements(Struct):
-    _fields_ = [
-        ("size", c_uint64),
-        ("alignment", c_uint64),
-        ("memoryTypeBits", c_uint32),
-    ]
+    _fields_ = [("size", c_uint64), ("alignment", c_uint64), ("memoryTypeBits", c_uint32)]
 
 
 class VkPhysicalDeviceFeatures(Struct):
@@ -384,25 +345,15 @@ class VkPhysicalDeviceFeatures(Struct):
 
 class VkPhysicalDeviceFeatures2(Struct):
     structure_type = 1000059000
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("features", VkPhysicalDeviceFeatures),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("features", VkPhysicalDeviceFeatures)]
 
 
 class VkMemoryType(Struct):
-    _fields_ = [
-        ("propertyFlags", c_uint32),
-        ("heapIndex", c_uint32),
-    ]
+    _fields_ = [("propertyFlags", c_uint32), ("heapIndex", c_uint32)]
 
 
 class VkMemoryHeap(Struct):
-    _fields_ = [
-        ("size", c_uint64),
-        ("flags", c_uint32),
-    ]
+    _fields_ = [("size", c_uint64), ("flags", c_uint32)]
 
 
 class VkPhysicalDeviceMemoryProperties(Struct):
@@ -551,19 +502,11 @@ class VkPhysicalDeviceProperties(Struct):
 
 class VkPhysicalDeviceProperties2(Struct):
     structure_type = 1000059001
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("properties", VkPhysicalDeviceProperties),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("properties", VkPhysicalDeviceProperties)]
 
 
 class VkExtent3D(Struct):
-    _fields_ = [
-        ("width", c_uint32),
-        ("height", c_uint32),
-        ("depth", c_uint32),
-    ]
+    _fields_ = [("width", c_uint32), ("height", c_uint32), ("depth", c_uint32)]
 
 
 class VkQueueFamilyProperties(Struct):
@@ -610,21 +553,12 @@ class VkDebugUtilsMessengerCallbackDataEXT(Struct):
 
 class VkMemoryAllocateFlagsInfo(Struct):
     structure_type = 1000060000
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("flags", c_uint32),
-        ("deviceMask", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("deviceMask", c_uint32)]
 
 
 class VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR(Struct):
     structure_type = 1000434000
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("shaderMaximalReconvergence", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("shaderMaximalReconvergence", c_uint32)]
 
 
 class VkPhysicalDeviceVulkan11Features(Struct):
@@ -726,12 +660,7 @@ class VkPhysicalDeviceVulkan12Features(Struct):
 
 
 class VkConformanceVersion(Struct):
-    _fields_ = [
-        ("major", c_uint8),
-        ("minor", c_uint8),
-        ("subminor", c_uint8),
-        ("patch", c_uint8),
-    ]
+    _fields_ = [("major", c_uint8), ("minor", c_uint8), ("subminor", c_uint8), ("patch", c_uint8)]
 
 
 class VkPhysicalDeviceVulkan12Properties(Struct):
@@ -884,11 +813,7 @@ class VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR(Struct):
 
 class VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(Struct):
     structure_type = 1000225001
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("requiredSubgroupSize", c_uint32),
-    ]
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("requiredSubgroupSize", c_uint32)]
 
 
 ERRORS = {
@@ -906,7 +831,7 @@ ERRORS = {
     -12: "VK_ERROR_FRAGMENTED_POOL",
     -13: "VK_ERROR_UNKNOWN",
 }
-# The result, then the parameters.
+# Result, then parameters
 COMMANDS: dict[str, list[Any]] = {
     "vkAllocateCommandBuffers": [c_int32, c_void_p, POINTER(VkCommandBufferAllocateInfo), POINTER(c_void_p)],
     "vkAllocateMemory": [c_int32, c_void_p, POINTER(VkMemoryAllocateInfo), c_void_p, POINTER(c_uint64)],
@@ -949,20 +874,8 @@ COMMANDS: dict[str, list[Any]] = {
     ],
     "vkCreateDevice": [c_int32, c_void_p, POINTER(VkDeviceCreateInfo), c_void_p, POINTER(c_void_p)],
     "vkCreateInstance": [c_int32, POINTER(VkInstanceCreateInfo), c_void_p, POINTER(c_void_p)],
-    "vkCreatePipelineLayout": [
-        c_int32,
-        c_void_p,
-        POINTER(VkPipelineLayoutCreateInfo),
-        c_void_p,
-        POINTER(c_uint64),
-    ],
-    "vkCreateShaderModule": [
-        c_int32,
-        c_void_p,
-        POINTER(VkShaderModuleCreateInfo),
-        c_void_p,
-        POINTER(c_uint64),
-    ],
+    "vkCreatePipelineLayout": [c_int32, c_void_p, POINTER(VkPipelineLayoutCreateInfo), c_void_p, POINTER(c_uint64)],
+    "vkCreateShaderModule": [c_int32, c_void_p, POINTER(VkShaderModuleCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkDestroyBuffer": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyCommandPool": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyDevice": [None, c_void_p, c_void_p],
@@ -986,12 +899,7 @@ COMMANDS: dict[str, list[Any]] = {
     "vkGetPhysicalDeviceFeatures2": [None, c_void_p, POINTER(VkPhysicalDeviceFeatures2)],
     "vkGetPhysicalDeviceMemoryProperties": [None, c_void_p, POINTER(VkPhysicalDeviceMemoryProperties)],
     "vkGetPhysicalDeviceProperties2": [None, c_void_p, POINTER(VkPhysicalDeviceProperties2)],
-    "vkGetPhysicalDeviceQueueFamilyProperties": [
-        None,
-        c_void_p,
-        POINTER(c_uint32),
-        POINTER(VkQueueFamilyProperties),
-    ],
+    "vkGetPhysicalDeviceQueueFamilyProperties": [None, c_void_p, POINTER(c_uint32), POINTER(VkQueueFamilyProperties)],
     "vkMapMemory": [c_int32, c_void_p, c_uint64, c_uint64, c_uint64, c_uint32, c_void_p],
     "vkQueueSubmit": [c_int32, c_void_p, c_uint32, POINTER(VkSubmitInfo), c_uint64],
     "vkQueueWaitIdle": [c_int32, c_void_p],

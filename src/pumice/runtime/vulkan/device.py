@@ -51,9 +51,7 @@ def _choose(name: str) -> Adapter:
     return found[index]
 
 
-def _close(
-    handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], buffers: list[Buffer]
-) -> None:
+def _close(handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], buffers: list[Buffer]) -> None:
     vk = instance()
     queue.wait()
     for buffer in (*heap.chunks, *buffers):
@@ -79,14 +77,10 @@ class VulkanDevice(Device):
         self.logged = False
         self.freed: deque[int] = deque()
         pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
-        layout = api.VkPipelineLayoutCreateInfo(
-            pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed)
-        )
+        layout = api.VkPipelineLayoutCreateInfo(pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed))
         self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
         self.owned = [("vkDestroyPipelineLayout", self.layout)]
-        weakref.finalize(
-            self, _close, self.handle, self.queue, self.heap, self.owned, [self.staging, self.mailbox]
-        )
+        weakref.finalize(self, _close, self.handle, self.queue, self.heap, self.owned, [self.staging, self.mailbox])
         refuse_faulty_driver(self, self.adapter)
 
     def synchronize(self) -> None:
@@ -170,22 +164,16 @@ class VulkanDevice(Device):
         self.check_fit(name, code, interface, target)
         vk, words = self.vk, (ctypes.c_uint32 * (len(code) // 4)).from_buffer_copy(code)
         shader = create(
-            vk.vkCreateShaderModule,
-            self.handle,
-            api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words),
+            vk.vkCreateShaderModule, self.handle, api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words)
         )
         stage = api.VkPipelineShaderStageCreateInfo(stage=_COMPUTE, module=shader, pName=name.encode())
-        required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(
-            requiredSubgroupSize=interface.subgroup_size
-        )
+        required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=interface.subgroup_size)
         if interface.subgroup_size:
             stage.flags = api.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
             chain(stage, *[required] * self.adapter.can_require_subgroup_size)
         try:
             info = api.VkComputePipelineCreateInfo(stage=stage, layout=self.layout)
-            pipeline = _Pipeline(
-                name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface
-            )
+            pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface)
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
         self.owned.append(("vkDestroyPipeline", pipeline.handle))
@@ -207,18 +195,13 @@ class VulkanDevice(Device):
                 step, values["scratch"] = min(step, _SCRATCH_BYTES // interface.scratch_bytes), self.scratch
             for first in range(0, prod(grid), step):
                 self.dispatch(
-                    pipeline,
-                    (min(step, prod(grid) - first), 1, 1),
-                    arguments,
-                    values | {"first_block": first},
+                    pipeline, (min(step, prod(grid) - first), 1, 1), arguments, values | {"first_block": first}
                 )
 
     def is_split(self, grid: Size3) -> bool:
         return any(map(int.__gt__, grid, self.largest_grid))
 
-    def dispatch(
-        self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[str, int]
-    ) -> None:
+    def dispatch(self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[str, int]) -> None:
         vk, interface = self.vk, pipeline.interface
         room = 16 + align_up(len(arguments), 16)
         if self.queue.outstanding == DEPTH or self.mailbox_used + room > _MAILBOX_BYTES:

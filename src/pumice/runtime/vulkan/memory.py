@@ -31,9 +31,7 @@ class Buffer:
         self.handle = create(vk.vkCreateBuffer, device, api.VkBufferCreateInfo(size=size, usage=_USAGE))
         needs = api.VkMemoryRequirements()
         vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
-        info = api.VkMemoryAllocateInfo(
-            allocationSize=needs.size, memoryTypeIndex=_memory_type(adapter, needs, mapped)
-        )
+        info = api.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=_memory_type(adapter, needs, mapped))
         flags = api.VkMemoryAllocateFlagsInfo(flags=api.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         chain(info, flags)
         try:
@@ -42,9 +40,7 @@ class Buffer:
             vk.vkDestroyBuffer(device, self.handle, None)
             raise Error(f"out of memory: {adapter.name} cannot allocate {size:,} bytes ({error})") from None
         vk.vkBindBufferMemory(device, self.handle, self.memory, 0)
-        self.address: int = vk.vkGetBufferDeviceAddress(
-            device, api.VkBufferDeviceAddressInfo(buffer=self.handle)
-        )
+        self.address: int = vk.vkGetBufferDeviceAddress(device, api.VkBufferDeviceAddressInfo(buffer=self.handle))
         if mapped:
             pointer = ctypes.c_void_p()
             vk.vkMapMemory(device, self.memory, 0, size, 0, ctypes.byref(pointer))
@@ -58,9 +54,7 @@ class Buffer:
 def _memory_type(adapter: Adapter, needs: api.VkMemoryRequirements, mapped: bool) -> int:
     """Vulkan promises a type with the last flags; reading memory that is not cached is slow."""
     choices = (
-        [_HOST | api.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _HOST]
-        if mapped
-        else [api.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT]
+        [_HOST | api.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _HOST] if mapped else [api.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT]
     )
     return next(
         index

@@ -25,18 +25,13 @@ class Queue:
         self.device = device
         self.handle = ctypes.c_void_p()
         vk.vkGetDeviceQueue(device, family, 0, self.handle)
-        self.pool = create(
-            vk.vkCreateCommandPool, device, api.VkCommandPoolCreateInfo(queueFamilyIndex=family)
-        )
+        self.pool = create(vk.vkCreateCommandPool, device, api.VkCommandPoolCreateInfo(queueFamilyIndex=family))
         buffers = (ctypes.c_void_p * DEPTH)()
         vk.vkAllocateCommandBuffers(
             device, api.VkCommandBufferAllocateInfo(commandPool=self.pool, commandBufferCount=DEPTH), buffers
         )
         self.submissions = [
-            (
-                buffer or 0,
-                api.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=items(ctypes.c_void_p, buffer)),
-            )
+            (buffer or 0, api.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=items(ctypes.c_void_p, buffer)))
             for buffer in buffers
         ]
         self.outstanding = 0

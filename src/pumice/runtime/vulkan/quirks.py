@@ -32,9 +32,7 @@ def refuse_faulty_driver(device: Device, adapter: Adapter) -> None:
     if not adapter.is_lavapipe:
         return
     if device.target.subgroup_size > 16:
-        raise UnsupportedError(
-            "lavapipe gets subgroups of 32 wrong: set LP_NATIVE_VECTOR_WIDTH to 512 or less"
-        )
+        raise UnsupportedError("lavapipe gets subgroups of 32 wrong: set LP_NATIVE_VECTOR_WIDTH to 512 or less")
     cell = np.array([70_000, 1], np.uint32)
     device.load(_COUNT_DOWN, language="ptx").kernel("count_down")(1, 1, (cell,))
     if cell[0]:

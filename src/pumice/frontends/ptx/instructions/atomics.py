@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pumice.frontends.ptx.forms import HALVES, Site, form
+from pumice.frontends.ptx.forms import HALVES, Site, form, refuse
 from pumice.frontends.ptx.function import Address
 from pumice.frontends.ptx.instructions.floating import unpack
 from pumice.frontends.ptx.instructions.memory import fence_for, scope_of
@@ -34,9 +34,7 @@ def update(i: Site, address: Address, operand: Term, policy: Term | None = None)
     atomic = Atomic(address.space, _UPDATES.get(name) or Update(name), scope_of(i))
     # Each half of a pair is atomic by itself.
     parts = unpack(operand, i.type) if i.type.format else [operand]
-    old = join(
-        [(address.at + index * 2).apply(ops.ATOMIC, part, attr=atomic) for index, part in enumerate(parts)]
-    )
+    old = join([(address.at + index * 2).apply(ops.ATOMIC, part, attr=atomic) for index, part in enumerate(parts)])
     fence_for(i, "acquire")
     return old
 
@@ -55,12 +53,11 @@ def cas(i: Site, address: Address, expected: Term, new: Term) -> Term:
     return old
 
 
-@form(
-    f"atom/red{_PREFIX}.op{{.noftz}}.vec.type ...",
+refuse(
+    "the vector atomics of sm_90",
+    f"atom/red{_PREFIX}.op{{.noftz}}.vec.type",
     op="add min max",
     vec="v2 v4 v8",
     type=f"f32 {HALVES}",
     **_CLASSES,
 )
-def on_vectors(i: Site, *operands: object) -> None:
-    i.refuse("needs a GPU later than sm_80")

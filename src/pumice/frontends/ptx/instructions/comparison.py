@@ -11,15 +11,7 @@ from pumice.ir.types import integer
 
 _SCALARS = f"{BITS} {INTEGERS} f32 f64"
 _UNSIGNED = {"lo": "lt", "ls": "le", "hi": "gt", "hs": "ge"}
-_UNORDERED = {
-    "equ": "ne",
-    "neu": "eq",
-    "ltu": "ge",
-    "leu": "gt",
-    "gtu": "le",
-    "geu": "lt",
-    "nan": "num",
-}  # opposites
+_UNORDERED = {"equ": "ne", "neu": "eq", "ltu": "ge", "leu": "gt", "gtu": "le", "geu": "lt", "nan": "num"}  # opposites
 _CLASSES = {
     "cmp": " ".join(["eq ne lt le gt ge num", *_UNSIGNED, *_UNORDERED]),
     "bool": "and or xor",
@@ -51,10 +43,7 @@ def _outcomes(i: Site, a: Term, b: Term) -> list[Term]:
     if test in (_UNSIGNED if is_float else (*_UNORDERED, "num")):
         i.fail("is not a comparison of that type")
     if is_float:
-        return [
-            _compare_floats(test, x, y, i.mode)
-            for x, y in zip(unpack(a, i.type), unpack(b, i.type), strict=True)
-        ]
+        return [_compare_floats(test, x, y, i.mode) for x, y in zip(unpack(a, i.type), unpack(b, i.type), strict=True)]
     return [compare_integers(_UNSIGNED.get(test, test), a, b, i.type.signed and test not in _UNSIGNED)]
 
 
@@ -70,9 +59,7 @@ def setp(i: Site, a: Term, b: Term, other: Term | None = None) -> list[Term]:
 
 
 @form("set.cmp{.ftz}.dtype.type d:dtype, a, b", dtype=f"u16 s16 u32 s32 f32 {HALVES}", **_CLASSES)
-@form(
-    "set.cmp.bool{.ftz}.dtype.type d:dtype, a, b, c:pred", dtype=f"u16 s16 u32 s32 f32 {HALVES}", **_CLASSES
-)
+@form("set.cmp.bool{.ftz}.dtype.type d:dtype, a, b, c:pred", dtype=f"u16 s16 u32 s32 f32 {HALVES}", **_CLASSES)
 def set_value(i: Site, a: Term, b: Term, other: Term | None = None) -> Term:
     outcomes, result = _combined(i, _outcomes(i, a, b), other), i.type_of("dtype")
     true = result.format.encode(1) if result.format else -1

@@ -113,8 +113,7 @@ def _value_of(i: Site, formal: Declaration, actual: Operand) -> list[Term]:
     if memory := _memory(i, actual):
         return [i.state.address_of(memory).load(formal.type.storage, _PRIVATE)]
     return [
-        i.state.read(part, formal.type).bitcast(formal.type.storage)
-        for part in i.state.elements(actual, formal.lanes)
+        i.state.read(part, formal.type).bitcast(formal.type.storage) for part in i.state.elements(actual, formal.lanes)
     ]
 
 
@@ -144,9 +143,7 @@ def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Seque
     pairs = list(zip(callee.returns, results, strict=True))
     places = {formal: _address_for(i, formal, actual) for formal, actual in pairs if formal.space == "param"}
     may_exit = callee in state.translation.linker.may_exit
-    types = [f.type.storage for f in callee.returns if f.space == "reg" for _ in range(f.lanes)] + [
-        BOOL
-    ] * may_exit
+    types = [f.type.storage for f in callee.returns if f.space == "reg" for _ in range(f.lanes)] + [BOOL] * may_exit
     values: list[Value] = [term.value for term in (*passed, *places.values())]
     returned = terms(i.builder, i.builder.call(state.translation.function(callee), values, types))
     for formal, actual in pairs:
@@ -166,9 +163,7 @@ def _call_system(i: Site, callee: Routine, results: Sequence[Operand], arguments
         )
     widths, build = _SYSTEM_CALLS.get(callee.name, (None, None))
     if build is None or widths != [param.type.bits for param in callee.params]:
-        raise CompileError(
-            f"{callee.name} is declared, but no linked file defines it", i.instruction.location
-        )
+        raise CompileError(f"{callee.name} is declared, but no linked file defines it", i.instruction.location)
     result = build(i, *(_value_of(i, *pair)[0] for pair in zip(callee.params, arguments, strict=True)))
     if results and result is not None:
         _deliver(i, callee.returns[0], results[0], [result])
@@ -178,11 +173,7 @@ def _call_indirectly(
     i: Site, address: Term, hints: Sequence[Operand], results: Sequence[Operand], arguments: Sequence[Operand]
 ) -> None:
     state, linker = i.state, i.state.translation.linker
-    table = (
-        state.resolve(hints[0])
-        if hints
-        else i.fail("through a register needs a prototype or a list of targets")
-    )
+    table = state.resolve(hints[0]) if hints else i.fail("through a register needs a prototype or a list of targets")
     listed = [state.resolve(name) for name in table.targets] if isinstance(table, TargetList) else []
     callees = [c for c in listed or linker.address_taken if isinstance(c, Routine) and c.span]
     callees = [callee for callee in callees if _accepts(i, callee, results, arguments)]

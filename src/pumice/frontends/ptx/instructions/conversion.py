@@ -30,9 +30,7 @@ def between_integers(i: Site, a: Term) -> Term:
     result, source = i.type, i.type_of("atype")
     if i["sat"]:
         low, high = (
-            (-1 << result.bits - 1, (1 << result.bits - 1) - 1)
-            if result.signed
-            else (0, (1 << result.bits) - 1)
+            (-1 << result.bits - 1, (1 << result.bits - 1) - 1) if result.signed else (0, (1 << result.bits) - 1)
         )
         if source.signed:
             a = a.smax(max(low, -1 << source.bits - 1))
@@ -43,9 +41,7 @@ def between_integers(i: Site, a: Term) -> Term:
 
 @form("cvt.rnd{.ftz}{.sat}.type.atype d, a:atype", type=_FLOATS, atype=_INTEGERS)
 def from_integer(i: Site, a: Term) -> Term:
-    return clamped(
-        i, a.apply(ops.STOF if i.type_of("atype").signed else ops.UTOF, attr=_rounding(i), type=i.type.ir)
-    )
+    return clamped(i, a.apply(ops.STOF if i.type_of("atype").signed else ops.UTOF, attr=_rounding(i), type=i.type.ir))
 
 
 @form("cvt.irnd{.ftz}{.sat}.type.atype d, a:atype", type=_INTEGERS, atype=_FLOATS)
@@ -54,11 +50,7 @@ def to_integer(i: Site, a: Term) -> Term:
     # The conversion truncates by itself, and makes 0 of a subnormal on any device.
     whole = x if i["irnd"] == "rzi" else x.apply(ops.FROUND, attr=_rounding(i))
     result = to_integer_saturating(whole, i.type.ir, i.type.signed)
-    return (
-        softfloat.is_nan(x).select(1 << i.type.bits - 1, result)
-        if x.type is F64 or i.type.bits == 64
-        else result
-    )
+    return softfloat.is_nan(x).select(1 << i.type.bits - 1, result) if x.type is F64 or i.type.bits == 64 else result
 
 
 @form("cvt.irnd{.ftz}{.sat}.type.atype d, a:atype", type=_FLOATS, atype=_FLOATS)
@@ -84,9 +76,7 @@ def between_floats(i: Site, a: Term) -> Term:
     return clamped(i, result)
 
 
-@form(
-    "cvt.rnd{.relu}{.satfinite}.type.atype d, a:atype, b:atype", rnd="rn rz", type="f16x2 bf16x2", atype="f32"
-)
+@form("cvt.rnd{.relu}{.satfinite}.type.atype d, a:atype, b:atype", rnd="rn rz", type="f16x2 bf16x2", atype="f32")
 @form("cvt.rnd{.relu}.satfinite.type.atype d, a:atype, b:atype", rnd="rn", type=_EIGHTS, atype="f32")
 def to_pair(i: Site, high: Term, low: Term) -> Term:
     return join([between_floats(i, low), between_floats(i, high)])

@@ -13,14 +13,7 @@ from pumice.library import softfloat
 from pumice.library.floats import saturate
 
 _ARITHMETIC = {"add": ops.FADD, "sub": ops.FSUB, "mul": ops.FMUL, "fma": ops.FMA, "mad": ops.FMA}
-_FUNCTIONS = {
-    "rsqrt": ops.RSQRT,
-    "sin": ops.SIN,
-    "cos": ops.COS,
-    "lg2": ops.LOG2,
-    "ex2": ops.EXP2,
-    "tanh": ops.TANH,
-}
+_FUNCTIONS = {"rsqrt": ops.RSQRT, "sin": ops.SIN, "cos": ops.COS, "lg2": ops.LOG2, "ex2": ops.EXP2, "tanh": ops.TANH}
 
 
 def unpack(x: Term, type: PtxType) -> list[Term]:

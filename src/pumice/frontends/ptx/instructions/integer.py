@@ -42,9 +42,7 @@ def mul(i: Site, a: Term, b: Term) -> Term:
 
 @form("mul24.mode.type d, a, b", mode="lo hi", type="u32 s32")
 def mul24(i: Site, a: Term, b: Term) -> Term:
-    x, y = (
-        (v << 8).sar(8).resize(I64, True) if i.type.signed else (v & 0xFFFFFF).resize(I64) for v in (a, b)
-    )
+    x, y = ((v << 8).sar(8).resize(I64, True) if i.type.signed else (v & 0xFFFFFF).resize(I64) for v in (a, b))
     return (x * y >> 16 * (i["mode"] == "hi")).resize(I32)
 
 

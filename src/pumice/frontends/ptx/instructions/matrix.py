@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from pumice.frontends.ptx.forms import Site, form
+from pumice.frontends.ptx.forms import Site, form, refuse
 from pumice.frontends.ptx.function import Address
 from pumice.frontends.ptx.instructions.integer import clamp, fields
 from pumice.frontends.ptx.syntax import Operand
@@ -58,11 +58,7 @@ def _elements(chunk: Term, type: PtxType) -> list[Term]:
     if type.name == "tf32":
         return [(chunk & ~0x1FFF).bitcast(F32)]
     if type.format:
-        return (
-            [chunk]
-            if type.bits >= 32
-            else [convert(half.bitcast(type.format), F32) for half in chunk.split(2)]
-        )
+        return [chunk] if type.bits >= 32 else [convert(half.bitcast(type.format), F32) for half in chunk.split(2)]
     return fields(chunk, type.bits, type.signed)
 
 
@@ -109,7 +105,8 @@ def _check_types(i: Site, a: PtxType, b: PtxType) -> None:
 
 
 @form(
-    "mma.sync.aligned.shape.layout.blayout{.rnd}{.satfinite}{.op}{.popc}.dtype.atype.btype.ctype d:raw, a:raw, b:raw, c:raw",
+    "mma.sync.aligned.shape.layout.blayout{.rnd}{.satfinite}{.op}{.popc}.dtype.atype.btype.ctype"
+    " d:raw, a:raw, b:raw, c:raw",
     **_WMMA | _PRODUCT | {"shape": _MMA_SHAPES},
 )
 def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
@@ -122,9 +119,7 @@ def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
         i.fail("must be .row.col")
     rows, columns = _read(i, a, atype, tiles * _chunks(i, atype)), _read(i, b, btype, _chunks(i, btype))
     a_tiles = [rows[tile::tiles] for tile in range(tiles)]
-    _write_sums(
-        i, d, matrices.multiply_add(a_tiles, [columns], _read_sums(i, c, 2 * tiles), _dot(i, atype, btype))
-    )
+    _write_sums(i, d, matrices.multiply_add(a_tiles, [columns], _read_sums(i, c, 2 * tiles), _dot(i, atype, btype)))
 
 
 def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Term]:
@@ -158,14 +153,13 @@ def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Te
     return sums
 
 
-@form(
-    "mma.sparse.sync.aligned.shape.row.col{.satfinite}.dtype.atype.btype.ctype ...",
+refuse(
+    "sparse matrix products",
+    "mma.sparse.sync.aligned.shape.row.col{.satfinite}.dtype.atype.btype.ctype",
     sparse="sp sp::ordered_metadata",
     shape=_MMA_SHAPES,
     **_PRODUCT,
 )
-def sparse_mma(i: Site, *operands: Operand) -> None:
-    i.refuse("is not supported: sparse matrix products are not implemented")
 
 
 _WMMA_PRODUCT = "wmma.mma{.op}{.popc}.sync{.aligned}.layout.blayout.shape{.rnd}{.satfinite}"
@@ -183,9 +177,7 @@ def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
         return [registers[tile * chunks : (tile + 1) * chunks] for tile in range(rows // 8)]
 
     sums = _read_sums(i, c, m * n // 32)
-    _write_sums(
-        i, d, matrices.multiply_add(tiles(a, atype, m), tiles(b, btype, n), sums, _dot(i, atype, btype))
-    )
+    _write_sums(i, d, matrices.multiply_add(tiles(a, atype, m), tiles(b, btype, n), sums, _dot(i, atype, btype)))
 
 
 def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Term, PtxType]]:
@@ -201,9 +193,7 @@ def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Te
         if not whole and type.bits < 8:
             i.fail("must have its k dimension contiguous")
         steps = range(0, per_chunk, per_chunk if whole else 1)
-        for tile, chunk, step in product(
-            range((m if i["matrix"] == "a" else n) // 8), range(_chunks(i, type)), steps
-        ):
+        for tile, chunk, step in product(range((m if i["matrix"] == "a" else n) // 8), range(_chunks(i, type)), steps):
             outer, inner = group + 8 * tile, (holder + 4 * chunk) * per_chunk + step
             cells.append((outer, inner) if i["matrix"] == "a" else (inner, outer))
         piece = _register(type) if whole else type
@@ -224,9 +214,7 @@ _MOVE = "sync{.aligned}.layout.shape{.space}.type"
 def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | None = None) -> None:
     lane = query(i.builder, ops.LANE_ID)
     lane.like(-1).apply(ops.WARP_SYNC)
-    pieces = [
-        at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)
-    ]
+    pieces = [at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)]
     count = max(1, 32 // pieces[0].width) if pieces else i.fail("has no such shape for this type")
     registers = [join(pieces[at : at + count]) for at in range(0, len(pieces), count)]
     if i.type.name == "f16" and i["matrix"] != "c":
@@ -238,11 +226,7 @@ def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | No
 @form(f"wmma.store.matrix.{_MOVE} [a], b:raw, stride:u32", matrix="d", type=_SUMS, **_WMMA)
 def wmma_store(i: Site, address: Address, source: Operand, stride: Term | None = None) -> None:
     places, count = list(_places(i, address, stride)), 2 if i.type.name == "f16" else 1
-    pieces = [
-        piece
-        for register in _read(i, source, i.type, len(places) // count)
-        for piece in register.split(count)
-    ]
+    pieces = [piece for register in _read(i, source, i.type, len(places) // count) for piece in register.split(count)]
     for (at, _), piece in zip(places, pieces, strict=True):
         at.store(piece, Access(address.space))
     address.at.like(-1, I32).apply(ops.WARP_SYNC)
@@ -259,9 +243,7 @@ def ldmatrix(i: Site, address: Address) -> list[Term]:
     """Lane 8m + r has the address of row r of matrix m."""
     lane = query(i.builder, ops.LANE_ID)
     lane.like(-1).apply(ops.WARP_SYNC)
-    rows = [
-        shuffle(address.at.resize(I32), (lane >> 2) + 8 * m, lane.like(-1)) for m in range(int(i["count"][1]))
-    ]
+    rows = [shuffle(address.at.resize(I32), (lane >> 2) + 8 * m, lane.like(-1)) for m in range(int(i["count"][1]))]
     words = [(row + (lane & 3) * 4).load(I32, Access(Space.SHARED)) for row in rows]
     return [_transposed(word) for word in words] if i["trans"] else words
 

@@ -47,9 +47,7 @@ def mov(i: Site, destination: Operand, source: Operand) -> None:
     state, count = i.state, _lanes(i) if i["vec"] else None
     targets, sources = state.elements(destination, count), state.elements(source, count)
     pieces = 1 if count else max(len(targets), len(sources))
-    if pieces not in (1, 2, 4) or (
-        pieces > 1 and (min(len(targets), len(sources)) > 1 or i.type.bits < 8 * pieces)
-    ):
+    if pieces not in (1, 2, 4) or (pieces > 1 and (min(len(targets), len(sources)) > 1 or i.type.bits < 8 * pieces)):
         i.fail(f"cannot be made of {pieces} pieces")
     piece = TYPES[f"b{i.type.bits // pieces}"] if pieces > 1 else i.type
     values = [state.read(part, piece if len(sources) > 1 else i.type, relaxed=pieces > 1) for part in sources]
@@ -69,8 +67,7 @@ def _pieces(i: Site, address: Address) -> list[tuple[Term, Type, int]]:
     count = min(_lanes(i), 4)
     type = vector(i.type.storage, count) if count > 1 else i.type.storage
     return [
-        (address.at + first * i.type.size if first else address.at, type, count)
-        for first in range(0, _lanes(i), 4)
+        (address.at + first * i.type.size if first else address.at, type, count) for first in range(0, _lanes(i), 4)
     ]
 
 
@@ -92,8 +89,7 @@ def st(i: Site, address: Address, source: Operand, policy: Term | None = None) -
     if address.space in (Space.CONSTANT, Space.PARAM):
         i.fail("writes to read-only memory")
     values = [
-        i.state.read(part, i.type, relaxed=True).bitcast(i.type.storage)
-        for part in i.state.elements(source, _lanes(i))
+        i.state.read(part, i.type, relaxed=True).bitcast(i.type.storage) for part in i.state.elements(source, _lanes(i))
     ]
     fence_for(i, "release")
     for at, type, count in _pieces(i, address):
@@ -114,9 +110,7 @@ def cvta(i: Site, a: Term) -> Term:
         return (a.resize(I64) - _module_data(i) if space is Space.CONSTANT else a).resize(I32).resize(a.type)
     offset = a.resize(I32)
     generic = (
-        _module_data(i) + offset.resize(I64)
-        if space is Space.CONSTANT
-        else offset.apply(ops.TO_GENERIC, attr=space)
+        _module_data(i) + offset.resize(I64) if space is Space.CONSTANT else offset.apply(ops.TO_GENERIC, attr=space)
     )
     return generic.resize(a.type)
 
@@ -155,14 +149,10 @@ def cp_async(i: Site, *operands: Operand) -> None:
     to, source = state.address(operands[0], Space.SHARED), state.address(operands[1], Space.GLOBAL)
     taken = to.at.like(size, I32)
     if extra:
-        ignores = (
-            isinstance(extra[0], Name) and getattr(state.lookup(extra[0]), "type", None) == TYPES["pred"]
-        )
+        ignores = isinstance(extra[0], Name) and getattr(state.lookup(extra[0]), "type", None) == TYPES["pred"]
         taken = state.read(extra[0], TYPES["pred"]).select(0, taken) if ignores else state.read(extra[0], B32)
     for offset in range(0, size, 4):
-        (to.at + offset).store(
-            _leading_bytes(source.at + offset, taken - offset, source.space), Access(to.space)
-        )
+        (to.at + offset).store(_leading_bytes(source.at + offset, taken - offset, source.space), Access(to.space))
 
 
 def _leading_bytes(address: Term, count: Term, space: Space) -> Term:

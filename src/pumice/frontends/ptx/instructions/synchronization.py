@@ -30,9 +30,7 @@ def clear_barrier_words(translation: Translation, builder: Builder) -> None:
 
 def _word(i: Site, number: Term) -> Term:
     translation = i.state.translation
-    translation.barrier_words = translation.barrier_words or Symbol(
-        "barriers", Space.SHARED, 4 * _BARRIERS, 4
-    )
+    translation.barrier_words = translation.barrier_words or Symbol("barriers", Space.SHARED, 4 * _BARRIERS, 4)
     return query(i.builder, ops.ADDRESS, translation.barrier_words) + number % _BARRIERS * 4
 
 
@@ -71,9 +69,7 @@ def reduce(i: Site, number: Term, *rest: Term) -> Term:
 @form("membar.scope", scope="cta gl sys")
 @form("fence{.order}.scope", order="sc acq_rel acquire release")
 def fence(i: Site) -> None:
-    i.builder.emit(
-        ops.FENCE, attr=Fence(scope_of(i), sequential=i.mnemonic == "membar" or i["order"] == "sc")
-    )
+    i.builder.emit(ops.FENCE, attr=Fence(scope_of(i), sequential=i.mnemonic == "membar" or i["order"] == "sc"))
 
 
 @form("membar/fence.proxy.alias")
@@ -103,9 +99,7 @@ _ARRIVAL = {"kind": "arrive arrive_drop", "order": "release relaxed", "scope": "
 @form("mbarrier.kind{.noComplete}{.order}{.scope}{.shared}.type d, [a], count:u32", **_ARRIVAL)
 def mbarrier_arrive(i: Site, address: Address, count: Term | None = None) -> Term:
     barrier = _object(address)
-    return barriers.arrive_in_phase(
-        barrier, barrier.like(1) if count is None else count, i["kind"] == "arrive_drop"
-    )
+    return barriers.arrive_in_phase(barrier, barrier.like(1) if count is None else count, i["kind"] == "arrive_drop")
 
 
 @form("cp.async.mbarrier.arrive{.noinc}{.shared}.type [a]", type="b64")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pumice.frontends.ptx.forms import Site, form
+from pumice.frontends.ptx.forms import Site, form, refuse
 from pumice.frontends.ptx.syntax import Group, Operand
 from pumice.frontends.ptx.types import B32, B64, TYPES, PtxType
 from pumice.ir import ops
@@ -22,11 +22,7 @@ _GLOBAL = Access(Space.GLOBAL)
 
 def _vector(i: Site, operand: Operand, type: PtxType, count: int) -> list[Term]:
     parts = i.state.elements(operand)
-    return (
-        [i.state.read(part, type) for part in parts[:count]]
-        if len(parts) >= count
-        else i.fail("lacks coordinates")
-    )
+    return [i.state.read(part, type) for part in parts[:count]] if len(parts) >= count else i.fail("lacks coordinates")
 
 
 def _place(i: Site, operand: Operand, type: PtxType) -> tuple[Term, list[Term], Term]:
@@ -40,7 +36,7 @@ def _place(i: Site, operand: Operand, type: PtxType) -> tuple[Term, list[Term], 
 
 def _lookup(i: Site, coordinates: list[Term], layer: Term, extra: Sequence[Operand]) -> Lookup:
     if len(extra) > 1 or (extra and not isinstance(extra[0], Group)):
-        i.refuse("is not supported with a depth to compare: CUDA has no such textures")
+        i.refuse("depth comparisons")
     if "cube" in i["geometry"]:
         on_face, face = sampler.cube_face(*coordinates)
         return Lookup(on_face, layer * 6 + face, on_cube=True)
@@ -77,10 +73,8 @@ def tex(i: Site, *operands: Operand) -> None:
     level = i.state.read(rest[0], TYPES["f32"]) if i["mipmap"] == "level" else None
     if i["mipmap"] == "grad":
         if "cube" in i["geometry"]:
-            i.refuse("is not supported: gradients on a cube")
-        level = sampler.level_of_detail(
-            handle, [_vector(i, g, TYPES["f32"], len(coordinates)) for g in rest[:2]]
-        )
+            i.refuse("gradients on cubes")
+        level = sampler.level_of_detail(handle, [_vector(i, g, TYPES["f32"], len(coordinates)) for g in rest[:2]])
     _deliver(i, operands[0], sampler.sample(handle, _lookup(i, coordinates, layer, rest[details:]), level))
 
 
@@ -92,22 +86,12 @@ def tex(i: Site, *operands: Operand) -> None:
     ctype="f32",
 )
 def tld4(i: Site, *operands: Operand) -> None:
-    handle, coordinates, layer = _place(
-        i, operands[1] if operands[1:] else i.fail("lacks operands"), TYPES["f32"]
-    )
+    handle, coordinates, layer = _place(i, operands[1] if operands[1:] else i.fail("lacks operands"), TYPES["f32"])
     lookup = _lookup(i, coordinates, layer, operands[2:])
     _deliver(i, operands[0], sampler.gather(handle, lookup, "rgba".index(i["channel"])))
 
 
-@form(
-    "tex/tld4{.mipmap}.geometry.vec.type.ctype ...",
-    mipmap="base",
-    geometry="2dms a2dms",
-    type="u32 s32 f32",
-    ctype="s32",
-)
-def multisampled(i: Site, *operands: Operand) -> None:
-    i.refuse("is not supported: CUDA has no multisampled textures")
+refuse("multisampled textures", "tex{.base}.geometry.v4.type.s32", geometry="2dms a2dms", type="u32 s32 f32")
 
 
 _QUERIES: dict[str, Callable[[Image], Term]] = {
@@ -125,28 +109,25 @@ _QUERIES: dict[str, Callable[[Image], Term]] = {
 @form("txq.level.query.type d, a:raw, level", query="width height depth", type="b32")
 def query_image(i: Site, operand: Operand, level: Term | int = 0) -> Term:
     return _QUERIES[i["query"]](
-        Image(
-            i.state.read(operand.items[0] if isinstance(operand, Group) and operand.items else operand, B64),
-            level,
-        )
+        Image(i.state.read(operand.items[0] if isinstance(operand, Group) and operand.items else operand, B64), level)
     )
 
 
-@form(
-    "txq/suq.query.type ...",
-    query="channel_data_type channel_order num_samples memory_layout force_unnormalized_coords addr_mode_0 addr_mode_1 addr_mode_2",
-    type="b32",
+refuse("tests of OpenCL's opaque types", "istypep.kind", kind="texref samplerref surfref")
+refuse(
+    "OpenCL's queries",
+    "txq/suq.query.b32",
+    query="channel_data_type channel_order num_samples memory_layout force_unnormalized_coords "
+    "addr_mode_0 addr_mode_1 addr_mode_2",
 )
-@form("istypep.kind ...", kind="texref samplerref surfref")
-@form(
-    "sust/sured.p{.op}.geometry{.vec}.type.outside ...",
+refuse(
+    "OpenCL's formatted stores",
+    "sust/sured.p{.op}.geometry{.vec}.type.outside",
     op="add min max and or",
     geometry=_FLAT,
     type="b32 b64",
     outside="trap clamp zero",
 )
-def opencl_only(i: Site, *operands: Operand) -> None:
-    i.refuse("is not supported: only OpenCL's images have it")
 
 
 def _in_three(coordinates: list[Term], layer: Term) -> list[Term]:
@@ -185,21 +166,14 @@ def suld(i: Site, destination: Operand, place: Operand) -> None:
 
 @form("sust.b.geometry{.cop}{.vec}.type.outside a:raw, b:raw", type="b8 b16 b32 b64", **_SURFACE)
 def sust(i: Site, place: Operand, source: Operand) -> None:
-    values = [
-        i.state.read(part, i.type, relaxed=True) for part in i.state.elements(source, int(i["vec"][1:] or 1))
-    ]
+    values = [i.state.read(part, i.type, relaxed=True) for part in i.state.elements(source, int(i["vec"][1:] or 1))]
     address, inside = _on_surface(i, place, len(values) * i.type.size)
     with i.builder.when(inside.value):
         for index, value in enumerate(values):
             (address + index * i.type.size).store(value, _GLOBAL)
 
 
-@form(
-    "sured.b.op.geometry.type.outside a:raw, b",
-    op="add min max and or",
-    type="u32 u64 s32 s64 b32",
-    **_SURFACE,
-)
+@form("sured.b.op.geometry.type.outside a:raw, b", op="add min max and or", type="u32 u64 s32 s64 b32", **_SURFACE)
 def sured(i: Site, place: Operand, operand: Term) -> None:
     address, inside = _on_surface(i, place, i.type.size)
     update = Update(i.type.kind + i["op"] if i["op"] in ("min", "max") else i["op"])

@@ -85,9 +85,7 @@ for _operands in ("d:raw, a:raw, b:raw", "d:raw, a:raw, b:raw, c:b32"):
 @form("vmad.type.atype.btype{.po}{.sat}{.scale} d, a:raw, b:raw, c:raw", scale="shr7 shr15", **_TYPES)
 def vmad(i: Site, *operands: Operand) -> Term:
     minus_a, minus_b, minus_c = (isinstance(operand, Name) and operand.negated for operand in operands)
-    a, b, c = (
-        operand._replace(negated=False) if isinstance(operand, Name) else operand for operand in operands
-    )
+    a, b, c = (operand._replace(negated=False) if isinstance(operand, Name) else operand for operand in operands)
     signed = "s32" in (i["atype"], i["btype"]) or minus_a != minus_b or minus_c
     product, addend = _part(i, a, "atype") * _part(i, b, "btype"), i.state.read(c, B32)
     if i["sat"] and signed and i["atype"] == i["btype"] == "u32":
@@ -119,8 +117,7 @@ def packed(i: Site, destination: Operand, a: Operand, b: Operand, result: Term) 
     b, picks_b = _selection(i, b, pattern, letter + digits[:count])
     words = [i.state.read(source, B32) for source in (a, b)]
     left, right = (
-        [f for word in words for f in fields(word, bits, i.type_of(slot).signed)]
-        for slot in ("atype", "btype")
+        [f for word in words for f in fields(word, bits, i.type_of(slot).signed)] for slot in ("atype", "btype")
     )
     for place in map(int, mask[1:]):
         part = _compute(i, left[int(picks_a[count - place])], right[int(picks_b[count - place])])
