@@ -8,7 +8,13 @@ import rattler
 
 PACKAGES = ["mesa-lavapipe >=26.2", "libvulkan-loader", "vulkan-validation-layers", "spirv-tools"]
 # Only these go on the search paths, so that the rest of the environment shadows nothing of the system's.
-EXPOSED = ["bin/spirv-val", "lib/libvulkan.so.1", "lib/libVkLayer_khronos_validation.so", "lib/libstdc++.so.6"]
+EXPOSED = [
+    "bin/spirv-val",
+    "bin/spirv-dis",
+    "lib/libvulkan.so.1",
+    "lib/libVkLayer_khronos_validation.so",
+    "lib/libstdc++.so.6",
+]
 
 
 async def install(prefix: Path) -> None:

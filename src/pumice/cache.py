@@ -29,9 +29,13 @@ def _compiler_identity() -> str:
     return digest(__version__, sorted((str(p), p.stat().st_mtime_ns) for p in Path(__file__).parent.rglob("*.py")))
 
 
+def path_for(key: object) -> Path:
+    folder = os.environ.get("PUMICE_CACHE_DIR") or platformdirs.user_cache_path("pumice")
+    return Path(folder).absolute() / digest(_compiler_identity(), key)
+
+
 def cached(key: object, build: Callable[[], Entry]) -> Entry:
-    folder = Path(os.environ.get("PUMICE_CACHE_DIR") or platformdirs.user_cache_path("pumice"))
-    path = folder / digest(_compiler_identity(), key)
+    path = path_for(key)
     with suppress(OSError):
         stored = path.read_bytes()
         if hashlib.sha256(stored[32:]).digest() == stored[:32]:
@@ -40,8 +44,8 @@ def cached(key: object, build: Callable[[], Entry]) -> Entry:
     built, blob = build()
     facts = json.dumps(built).encode()
     with suppress(OSError):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
             file.write(hashlib.sha256(facts + b"\n" + blob).digest() + facts + b"\n" + blob)
         os.replace(file.name, path)
     return json.loads(facts), blob

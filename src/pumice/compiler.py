@@ -93,5 +93,5 @@ def _reflect(program: Program, target: Target) -> dict[str, Any]:
 
 
 def _reflect_data(library: Library) -> dict[str, Any]:
-    size, chunks, pointers = library.data
+    size, chunks, pointers, _ = library.data
     return {"size": size, "chunks": [[offset, data.hex()] for offset, data in chunks], "pointers": list(pointers)}

@@ -23,5 +23,9 @@ class UnsupportedError(Error):
     """The input is right, but Pumice or this device cannot do it."""
 
 
+class OutOfMemoryError(Error):
+    """The device has no room for an allocation."""
+
+
 class LaunchError(Error):
     """A launch was refused, or the kernel failed while it ran."""

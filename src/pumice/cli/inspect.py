@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from pumice.cli.common import add_source_options, preprocessing, sources
 from pumice.errors import Error
-from pumice.frontends import Options, open_library
-from pumice.frontends.library import Library, plain_names
-from pumice.ir.printer import print_program
-from pumice.ir.program import as_size
-from pumice.ir.target import CPU, Target
-from pumice.passes import pipeline
+
+if TYPE_CHECKING:
+    from pumice.frontends.library import Library
 
 _CPU_BLOCK = 256
 
@@ -27,12 +24,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
+    from pumice.frontends import Options, open_library
+
     library = open_library(sources(options), Options(**preprocessing(options)))
     for name in [library.resolve(options.kernel)] if options.kernel else library.kernels:
         print(_ir(library, name, options) if options.after else _signature(library, name))
 
 
 def _signature(library: Library, name: str) -> str:
+    from pumice.frontends.library import plain_names
+
     interface = library.interface(name)
     lines = [f"{plain_names(name)[0]} ({name})" if plain_names(name) else name]
     lines += [f"  {index}: {p.name}: {p.description}" for index, p in enumerate(interface.parameters)]
@@ -42,6 +43,13 @@ def _signature(library: Library, name: str) -> str:
 
 
 def _ir(library: Library, name: str, options: argparse.Namespace) -> str:
+    from dataclasses import replace
+
+    from pumice.ir.printer import print_program
+    from pumice.ir.program import as_size
+    from pumice.ir.target import CPU, Target
+    from pumice.passes import pipeline
+
     program, on_cpu = library.program(name), options.target == "cpu"
     block = options.block or program.interface.required_block or (_CPU_BLOCK if on_cpu else None)
     target = replace(

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pumice.cli import compile, devices, inspect, run
+from pumice.cli import compile, devices, exec, inspect, run
 from pumice.errors import Error
 from pumice.version import __version__
 
@@ -16,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="pumice", description="Compile GPU code to SPIR-V, or run it anywhere.")
     parser.add_argument("--version", action="version", version=f"pumice {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (compile, run, inspect, devices):
+    for module in (compile, run, exec, inspect, devices):
         summary = (module.__doc__ or "").partition("\n")[0]
         command = commands.add_parser(
             module.__name__.rpartition(".")[2],

@@ -31,22 +31,22 @@ def _read(item: PathLike, options: Options) -> Source:
     return Source("<string>", item) if options.language and isinstance(item, str) else Source.read(Path(item))
 
 
-def _ptx(item: PathLike, options: Options, linking: bool) -> Unit:
-    return parse_unit(_read(item, options))
+def _ptx(item: PathLike, options: Options, linking: bool) -> list[Unit]:
+    return [parse_unit(_read(item, options))]
 
 
-def _cuda(item: PathLike, options: Options, linking: bool) -> Unit:
+def _cuda(item: PathLike, options: Options, linking: bool) -> list[Unit]:
     source = _read(item, options)
     flags = [f"-D{name}={value}" for name, value in options.defines.items()]
     flags += [f"-I{os.fspath(folder)}" for folder in options.include_dirs]
-    return parse_unit(nvrtc.compile_to_ptx(source, flags + ["-rdc=true"] * linking), origin=source)
+    return [parse_unit(nvrtc.compile_to_ptx(source, flags + ["-rdc=true"] * linking), origin=source)]
 
 
-def _fatbin(item: PathLike, options: Options, linking: bool) -> Unit:
-    return parse_unit(fatbin.ptx_in(os.fspath(item), Path(item).read_bytes()))
+def _fatbin(item: PathLike, options: Options, linking: bool) -> list[Unit]:
+    return [parse_unit(source) for source in fatbin.ptx_in(os.fspath(item), Path(item).read_bytes())]
 
 
-_READERS: dict[str, Callable[[PathLike, Options, bool], Unit]] = {"ptx": _ptx, "cuda": _cuda, "fatbin": _fatbin}
+_READERS: dict[str, Callable[[PathLike, Options, bool], list[Unit]]] = {"ptx": _ptx, "cuda": _cuda, "fatbin": _fatbin}
 _LANGUAGES = {".ptx": "ptx", ".cu": "cuda", ".fatbin": "fatbin"}
 
 
@@ -64,7 +64,7 @@ def open_library(inputs: Inputs, options: Options) -> Library:
                 f"the file types are {', '.join(_LANGUAGES)}; text needs language='cuda' or 'ptx'"
             )
         try:
-            units.append(_READERS[language](item, options, len(items) > 1))
+            units += _READERS[language](item, options, len(items) > 1)
         except OSError as error:
             raise Error(f"cannot read {error.filename}: {error.strerror}") from None
     return PtxLibrary(units)

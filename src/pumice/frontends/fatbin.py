@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Source
 
 MAGIC = struct.pack("<I", 0xBA55ED50)
+NO_PTX = (
+    "{name} holds only machine code for NVIDIA's GPUs: "
+    "rebuild it with `-gencode arch=compute_80,code=compute_80`, which keeps the PTX"
+)
 MAX_BYTES = 1 << 30
 HEADER = struct.Struct("<4sxxHQ")  # the magic number, then the sizes of the header and of the entries
 _ENTRY = struct.Struct("<HxxIQI8xI8xQ8xQ")  # kind, header size, padded size, packed size, arch, flags, plain size
@@ -16,19 +20,23 @@ _PTX, _LZ4, _ZSTD = 1, 0x2000, 0x8000
 _ARCH = 80
 
 
-def ptx_in(name: str, data: bytes) -> Source:
-    """The PTX for the latest architecture up to sm_80, or else for the earliest."""
+def ptx_in(name: str, data: bytes, optional: bool = False) -> list[Source]:
+    """The files for the latest architecture up to sm_80, or else for the earliest."""
     try:
-        versions = dict(_entries(name, data))
+        entries = list(_entries(name, data))
     except struct.error:
         raise CompileError(f"{name} is cut short") from None
-    if not versions:
-        raise UnsupportedError(
-            f"{name} holds only machine code for NVIDIA's GPUs: "
-            "rebuild it with `-gencode arch=compute_80,code=compute_80`, which keeps the PTX"
-        )
-    text = _unpack(name, *versions[max((arch for arch in versions if arch <= _ARCH), default=min(versions))])
-    return Source(name, text.partition(b"\0")[0].decode(errors="surrogateescape"))
+    if not entries and not optional:
+        raise UnsupportedError(NO_PTX.format(name=name))
+    best = min((arch for arch, _ in entries), key=lambda arch: (arch > _ARCH, abs(arch - _ARCH)), default=0)
+    texts = dict.fromkeys(_unpack(name, *entry).partition(b"\0")[0] for arch, entry in entries if arch == best)
+    return [Source(name, text.decode(errors="surrogateescape")) for text in texts]
+
+
+def bundle(sources: Sequence[Source]) -> bytes:
+    texts = [source.encoded() + b"\0" for source in sources]
+    entries = b"".join(_ENTRY.pack(_PTX, _ENTRY.size, len(text), 0, _ARCH, 0, 0) + text for text in texts)
+    return HEADER.pack(MAGIC, HEADER.size, len(entries)) + entries
 
 
 def _entries(name: str, data: bytes) -> Iterator[tuple[int, tuple[bytes, int, int]]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 
 from pumice.errors import Error
 from pumice.ir.program import DataImage, Interface, Program
@@ -14,6 +15,8 @@ class Library(ABC):
     fingerprint: str  # changes whenever a kernel might
     kernels: list[str]
     data: DataImage
+    variables: Mapping[str, tuple[int, int]] = {}  # the offset in the data, and the size
+    constant_bytes = 0
 
     @abstractmethod
     def interface(self, kernel: str) -> Interface:

@@ -17,19 +17,23 @@ _FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo"]
 _ERROR = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M)
 
 
-@cache
-def _installation() -> tuple[ctypes.CDLL, Path]:
+def installation() -> Path:
     spec = find_spec("nvidia")
     for folder in (spec and spec.submodule_search_locations) or ():
-        root = Path(folder, "cu13")
-        for builtins in root.glob("lib/libnvrtc-builtins.so.*"):
-            ctypes.CDLL(str(builtins))  # NVRTC opens it by name, and must find it loaded
-            return ctypes.CDLL(str(root / "lib/libnvrtc.so.13")), root / "include"
+        if Path(folder, "cu13/lib/libnvrtc.so.13").exists():
+            return Path(folder, "cu13")
     raise UnsupportedError("compiling CUDA C++ needs NVRTC: install Pumice with its `cuda` extra")
 
 
+@cache
+def load() -> ctypes.CDLL:
+    for builtins in installation().glob("lib/libnvrtc-builtins.so.*"):
+        ctypes.CDLL(str(builtins))  # NVRTC opens it by name, and must find it loaded
+    return ctypes.CDLL(str(installation() / "lib/libnvrtc.so.13"))
+
+
 def compile_to_ptx(source: Source, flags: list[str]) -> Source:
-    nvrtc, headers = _installation()
+    nvrtc, headers = load(), installation() / "include"
     folders = [Path(source.name).parent, headers, headers / "cccl"]
     options = [os.fsencode(flag) for flag in (*_FLAGS, *flags, *(f"-I{folder}" for folder in folders))]
     if "\0" in source.text:

@@ -92,6 +92,7 @@ class DataImage(NamedTuple):
     size: int = 0
     chunks: tuple[tuple[int, bytes], ...] = ()  # the rest is zero
     pointers: tuple[int, ...] = ()  # offsets of the 64-bit words to which the image's address is added
+    managed: bool = False  # the host reaches into it
 
 
 class Program:

@@ -25,6 +25,7 @@ class Target:
 
     block: Size3 | None = None  # None leaves the size to specialisation constants
     dynamic_shared: int | None = None  # likewise
+    host_pointers: bool = False  # some global addresses are the host's, and differ from the device's
     split_grid: bool = False  # the grid runs as several dispatches
 
     @property

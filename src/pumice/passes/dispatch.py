@@ -1,4 +1,4 @@
-"""Fits a kernel to a Vulkan device whose grids, or whose shared memory, are smaller than it needs."""
+"""Fits a kernel to a Vulkan device whose grids, shared memory or addresses are not what it expects."""
 
 from __future__ import annotations
 
@@ -10,6 +10,20 @@ from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, query
 from pumice.ir.types import I32, I64, VOID, Space, align_up
+
+
+def rebase_host_pointers(program: Program) -> None:
+    accesses = {i for i in program.region.walk() if i.op in ops.ACCESSES and i.attr.space is Space.GLOBAL}
+
+    def rebase(builder: Builder, instr: Instr) -> Replacement:
+        if instr not in accesses:
+            return None
+        address = Term(builder, instr.args[0])
+        start, size, shift = (query(builder, ops.LAUNCH_VALUE, f"host_{name}") for name in ("start", "size", "shift"))
+        result = builder.like(instr, (address + (address - start < size).select(shift, 0)).value, *instr.args[1:])
+        return () if instr.type is VOID else result
+
+    lower(program.region, ops.ACCESSES, rebase)
 
 
 def fit_dispatch(program: Program, target: Target) -> None:

@@ -12,7 +12,7 @@ from pumice.ir.types import Space
 from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
 from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
 from pumice.passes.arguments import number_faults, place_arguments
-from pumice.passes.dispatch import fit_dispatch
+from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
 from pumice.passes.hoist import hoist
 from pumice.passes.inductions import split_inductions
 from pumice.passes.inline import inline
@@ -77,6 +77,7 @@ def common(program: Program) -> Stages:
         while promote_memory(program.region):
             simplify(program.region)
     find_written_parameters(program)
+    pointers.place_symbols(program)
     yield "address-spaces"
 
 
@@ -154,6 +155,8 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     pointers.lay_out(program)
     split_vectors(region, _LOCAL_SPACES)
     lower_atomics(region, {Space.GLOBAL, Space.SHARED})
+    if target.host_pointers:
+        rebase_host_pointers(program)
     fit_dispatch(program, target)
     use_words(region, {Space.SHARED, Space.PRIVATE})
     number_faults(program, target)

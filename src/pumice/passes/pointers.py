@@ -66,8 +66,8 @@ def _step(address: Term, type: Type, index: Term, instr: Instr) -> tuple[Term, T
     return address + index.resize(address.type, signed=True) * stride, type.element
 
 
-def lay_out(program: Program) -> None:
-    """Place the symbols, and spell out generic and constant addresses."""
+def place_symbols(program: Program) -> dict[Symbol, int]:
+    """Returns their addresses, and notes the sizes of the spaces in the interface."""
     interface = program.interface
     symbols: dict[Symbol, int] = {i.attr: 0 for i in program.region.walk() if i.op is ops.ADDRESS}
     ends = dict.fromkeys(_TAGS, 0)
@@ -76,12 +76,18 @@ def lay_out(program: Program) -> None:
         if symbol.size:
             symbols[symbol] = align_up(ends[symbol.space], symbol.alignment)
             ends[symbol.space] = symbols[symbol] + symbol.size
-    interface.shared_bytes = align_up(ends[Space.SHARED], max([16, *(s.alignment for s in dynamic)]))
-    interface.private_bytes = align_up(ends[Space.PRIVATE], 16)
+    interface.shared_bytes = align_up(ends[Space.SHARED], max([4, *(max(s.alignment, 16) for s in dynamic)]))
+    interface.private_bytes = align_up(ends[Space.PRIVATE], 8)
     interface.has_dynamic_shared = bool(dynamic)
     symbols.update(dict.fromkeys(dynamic, interface.shared_bytes))
     if interface.private_bytes > MAX_PRIVATE_BYTES:
         raise UnsupportedError(f"{program.entry.name} needs over {MAX_PRIVATE_BYTES} bytes of local memory")
+    return symbols
+
+
+def lay_out(program: Program) -> None:
+    """Spell out the symbols' addresses, and generic and constant ones."""
+    symbols = place_symbols(program)
 
     def place(builder: Builder, instr: Instr) -> Replacement:
         if instr.op is ops.ADDRESS:

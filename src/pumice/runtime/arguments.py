@@ -25,9 +25,9 @@ _DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype o
 class Packed:
     """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
 
-    def __init__(self, device: Device, kernel: str, interface: Interface, arguments: Arguments, size: int) -> None:
+    def __init__(self, device: Device, kernel: str, interface: Interface, arguments: Arguments) -> None:
         self.device = device
-        self.data = bytearray(size)
+        self.data = bytearray(interface.declared_bytes)
         self.copies: dict[int, Array] = {}
         self.results: dict[int, NDArray[Any]] = {}
         values = _in_order(kernel, interface.parameters, arguments)
@@ -77,6 +77,13 @@ class Packed:
             if not host.flags.writeable:
                 raise LaunchError(f"{kernel} wrote to a NumPy array that is read-only")
             host[...] = new
+
+
+def put_values(data: bytearray, offsets: Mapping[str, int], values: Mapping[str, int]) -> None:
+    """Fill in those of the launch values that the kernel uses."""
+    for name, value in values.items():
+        if name in offsets:
+            data[offsets[name] : offsets[name] + 8] = value.to_bytes(8, "little", signed=value < 0)
 
 
 def _encode_number(value: float, kind: str, size: int) -> bytes:

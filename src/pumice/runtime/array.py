@@ -22,14 +22,18 @@ def bytes_of(array: NDArray[Any]) -> memoryview:
 class Array:
     """Contiguous, in C order. Its memory is released with the last reference to it."""
 
-    def __init__(self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    def __init__(
+        self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], host_visible: bool = False
+    ) -> None:
+        """The host can reach a `host_visible` array at the address that kernels use."""
         if dtype.hasobject:
             raise Error("an array of Python objects cannot go to a device")
         self.device = device
         self.shape = shape
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
-        self.address = device.allocate(max(self.nbytes, 1))
+        self.address = device.allocate(max(self.nbytes, 1), host_visible)
+        self.host_visible = host_visible or device.target.cpu
         weakref.finalize(self, device.free, self.address).atexit = False
 
     def __repr__(self) -> str:

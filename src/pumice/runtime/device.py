@@ -51,6 +51,8 @@ class Device:
     name: str
     description: str
     target: Target
+    memory_bytes: int
+    resident_blocks: int  # how many blocks of a launch are sure to run at the same time
 
     def __new__(cls, name: str | None = None, *, exact: bool = True) -> Self:
         name = name or os.environ.get("PUMICE_DEVICE") or _default_name()
@@ -95,7 +97,7 @@ class Device:
 
     # The rest is for Array, Module and Kernel to call, and for each kind of device to supply.
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, host_visible: bool) -> int:
         """The address of new memory."""
         raise NotImplementedError
 
@@ -110,6 +112,12 @@ class Device:
     def read(self, address: int, into: memoryview) -> None:
         """Copy from the device, after the launches so far."""
         raise NotImplementedError
+
+    def copy(self, to: int, source: int, size: int) -> None:
+        """Copy within the device, after the launches so far."""
+        data = memoryview(bytearray(size))
+        self.read(source, data)
+        self.write(to, data)
 
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
         """What a launch's kernel must be compiled for."""

@@ -17,7 +17,7 @@ from pumice.frontends.library import Library
 from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
-from pumice.runtime.arguments import Arguments, Packed
+from pumice.runtime.arguments import Arguments, Packed, put_values
 from pumice.runtime.array import Array
 
 if TYPE_CHECKING:
@@ -55,9 +55,12 @@ class Module:
 
     @cached_property
     def data(self) -> Array:
-        size, chunks, pointers = self.library.data
+        image = self.library.data
+        return self.initialize(Array(self.device, (image.size,), np.dtype(np.uint8), host_visible=image.managed))
+
+    def initialize(self, array: Array) -> Array:
+        size, chunks, pointers, _ = self.library.data
         image = bytearray(size)
-        array = Array(self.device, (size,), np.dtype(np.uint8))
         for offset, chunk in chunks:
             image[offset : offset + len(chunk)] = chunk
         for offset in pointers:
@@ -69,9 +72,8 @@ class Module:
 
 class _Variant(NamedTuple):
     launch: Launcher
-    argument_bytes: int
-    values: list[tuple[int, bytes]]  # the launch values that never change, by offset
-    number_offset: int | None
+    tail: bytes  # what follows the parameters, with the launch values that never change filled in
+    offsets: dict[str, int]
 
 
 class Kernel:
@@ -97,19 +99,26 @@ class Kernel:
             as_size(grid, "grid"),
             as_size(interface.required_block if block is None else block, "block"),
         )
-        self._check_sizes(blocks, threads, shared_bytes)
-        target = device.target_for(blocks, threads, shared_bytes)
-        variant = self._variants.get(target) or self._specialize(target)
-        packed = Packed(device, self.name, interface, arguments, variant.argument_bytes)
-        for offset, value in variant.values:
-            packed.data[offset : offset + 8] = value
-        if variant.number_offset is not None:
-            packed.data[variant.number_offset : variant.number_offset + 8] = next(_LAUNCHES).to_bytes(8, "little")
-        variant.launch(blocks, packed.data)
+        self.check_sizes(blocks, threads, shared_bytes)
+        packed = Packed(device, self.name, interface, arguments)
+        self.launch(blocks, threads, packed.data, shared_bytes)
         if packed.results:
             packed.copy_back(self.name)
 
-    def _check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
+    def launch(
+        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, cooperative: bool = False
+    ) -> None:
+        """With sizes that have been checked, and the arguments laid out as the interface says."""
+        target = self.device.target_for(grid, block, shared_bytes)
+        variant = self._variants.get(target) or self._specialize(target)
+        data = bytearray(arguments) + variant.tail
+        if "launch_number" in variant.offsets:
+            put_values(data, variant.offsets, {"launch_number": next(_LAUNCHES)})
+        if cooperative:
+            put_values(data, variant.offsets, {"grid_workspace": self.device.services.address_of("workspace")})
+        variant.launch(grid, data)
+
+    def check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
         self.interface.check_block(self.name, block)
         if any(map(int.__gt__, grid, MAX_GRID)):
             raise LaunchError(f"the grid {grid} is larger than {MAX_GRID}")
@@ -131,20 +140,15 @@ class Kernel:
         with device.lock:
             facts, code = cached((library.fingerprint, self.name, target, device.identity()), build)
             interface = Interface.from_json(facts)
-            values = [
-                (offset, value.to_bytes(8, "little"))
-                for name, offset in interface.hidden.items()
-                if (value := self._launch_value(name, interface, target)) is not None
-            ]
+            data = bytearray(interface.argument_bytes)
+            put_values(data, interface.hidden, {n: self._launch_value(n, interface, target) for n in interface.hidden})
             launch = device.launcher(self.name, code, interface, target)
-            self._variants[target] = _Variant(
-                launch, interface.argument_bytes, values, interface.hidden.get("launch_number")
-            )
+            self._variants[target] = _Variant(launch, bytes(data[interface.declared_bytes :]), interface.hidden)
         return self._variants[target]
 
-    def _launch_value(self, name: str, interface: Interface, target: Target) -> int | None:
-        """None leaves it to the device, at each launch."""
+    def _launch_value(self, name: str, interface: Interface, target: Target) -> int:
+        """Zero for those that are filled in at each launch."""
         if name == "module_data":
             return self.module.data.address
-        sizes = {"static_shared": interface.shared_bytes, "dynamic_shared": target.dynamic_shared}
+        sizes = {"static_shared": interface.shared_bytes, "dynamic_shared": target.dynamic_shared or 0}
         return sizes[name] if name in sizes else self.device.services.address_of(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import sys
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,12 @@ if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
 # Each buffer's size, and how much of it starts as zeros.
-_SIZES = {"log": (log.BYTES, log.ENTRY.size), "heap": (heap.BYTES, heap.HEADER_BYTES), "clock": (8, 8)}
+_SIZES = {
+    "log": (log.BYTES, log.ENTRY.size),
+    "heap": (heap.BYTES, heap.HEADER_BYTES),
+    "clock": (8, 8),
+    "workspace": (8, 8),
+}
 
 
 class Services:
@@ -23,9 +29,9 @@ class Services:
         self.device = device
         self.buffers: dict[str, Array] = {}
 
-    def address_of(self, name: str) -> int | None:
+    def address_of(self, name: str) -> int:
         if name not in _SIZES:
-            return None
+            return 0
         if name not in self.buffers:
             size, cleared = _SIZES[name]
             self.buffers[name] = Array(self.device, (size,), np.dtype(np.uint8))
@@ -43,6 +49,7 @@ class Services:
         self.device.read(address + log.ENTRY.size, memoryview(entries))
         self.device.write(address, memoryview(bytes(8)))
         printed, failures = render(entries)
+        ctypes.CDLL(None).fflush(None)  # what a C program has printed comes first
         sys.stdout.write(printed)
         sys.stdout.flush()
         if wanted > log.CAPACITY:

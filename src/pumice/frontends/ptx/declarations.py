@@ -32,7 +32,7 @@ def parse_variables(cursor: Cursor, linkage: str = "") -> list[Declaration]:
 
 def _qualifiers(cursor: Cursor, linkage: str) -> Declaration:
     location, space = cursor.location(), cursor.take()[1:]
-    type, alignment, lanes, of_pointee = None, 0, 1, False
+    type, alignment, lanes, of_pointee, managed = None, 0, 1, False, False
     while cursor.token.startswith("."):
         if cursor.token in _REFUSED:
             raise UnsupportedError(_REFUSED[cursor.token], cursor.location())
@@ -49,14 +49,14 @@ def _qualifiers(cursor: Cursor, linkage: str) -> Declaration:
             of_pointee = bool(cursor.take())
         elif cursor.accept(".attribute"):
             cursor.expect("(")
-            cursor.listed(cursor.take, ")")
+            managed = ".managed" in cursor.listed(cursor.take, ")")
         else:
             cursor.fail("a type")
     if type is None or (type.bits < 8 and (type.name, space) != ("pred", "reg")):
         raise CompileError(f"this needs a type that .{space} can hold", location)
     if space == "param" and lanes > 1:
         raise CompileError("a .param cannot be a vector", location)
-    return Declaration("", space, type, location, linkage, alignment, lanes)
+    return Declaration("", space, type, location, linkage, alignment, lanes, managed=managed)
 
 
 def _declarator(cursor: Cursor, model: Declaration) -> Declaration:

@@ -83,7 +83,7 @@ class Linker:
             end = self.offsets[variable] + variable.size
         pointers: list[int] = []
         chunks = [(self.offsets[v], self.fill(unit, v, pointers)) for unit, v in variables if v.initializer]
-        return DataImage(end if variables else 0, tuple(chunks), tuple(pointers))
+        return DataImage(end if variables else 0, tuple(chunks), tuple(pointers), any(v.managed for _, v in variables))
 
     def fill(self, unit: Unit, variable: Declaration, pointers: list[int]) -> bytes:
         assert variable.initializer

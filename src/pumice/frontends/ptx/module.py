@@ -24,6 +24,8 @@ class PtxLibrary(Library):
         self.entries = {routine.name: routine for routine in self.linker.routines if routine.is_kernel}
         self.kernels = list(self.entries)
         self.data = self.linker.data
+        self.variables = {v.name: (offset, v.size) for v, offset in self.linker.offsets.items()}
+        self.constant_bytes = sum(v.size for v in self.linker.offsets if v.space == "const")
         self.name = ", ".join((unit.origin or unit.source).name for unit in units)
         # The names are part of it because faults quote them.
         texts = (part for unit in units for part in (repr(unit.source.name).encode(), unit.source.encoded()))

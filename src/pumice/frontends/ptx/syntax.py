@@ -74,6 +74,7 @@ class Declaration:
     lanes: int = 1
     shape: list[int] = field(default_factory=list)
     count: int | None = None
+    managed: bool = False
     initializer: Operand | None = None
 
     @property

@@ -14,6 +14,7 @@ from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
 from pumice.ir.types import align_up
 from pumice.passes.plan_accesses import MARGIN
+from pumice.runtime.arguments import put_values
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import CORES, POOL, Code
@@ -33,12 +34,13 @@ class CpuDevice(Device):
         self.jit = Jit()
         self.arena = Arena()
         self.target = replace(CPU, exact=exact)
+        self.memory_bytes, self.resident_blocks = self.arena.capacity, CORES
         self.description = f"{self.jit.cpu}, {CORES} core{'s' * (CORES > 1)}"
 
     def synchronize(self) -> None:
         pass
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, host_visible: bool) -> int:
         with self.lock:
             return self.arena.allocate(size)
 
@@ -67,9 +69,7 @@ class CpuDevice(Device):
         arena, hidden = self.arena, interface.hidden
 
         def launch(grid: Size3, arguments: bytearray) -> None:
-            for key, value in (("memory_start", arena.start), ("memory_size", arena.used)):
-                if key in hidden:
-                    arguments[hidden[key] : hidden[key] + 8] = value.to_bytes(8, "little")
+            put_values(arguments, hidden, {"memory_start": arena.start, "memory_size": arena.used})
             blocks = grid[0] * grid[1] * grid[2]
             record = bytearray(HEADER.pack(blocks, blocks // (CORES * _BATCHES_PER_CORE) + 1, *grid)) + arguments
             # A log is read and reset as a whole, so kernels that write one take turns.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+from collections.abc import Sequence
 from functools import cache
 from itertools import count
 from typing import Any
@@ -16,7 +17,7 @@ _WORK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int32)
 
 
 @cache
-def _start_llvm() -> None:
+def start_llvm() -> None:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
 
@@ -31,7 +32,7 @@ class Jit:
     """PUMICE_CPU names a processor to compile for in place of the host's, such as x86-64-v3."""
 
     def __init__(self) -> None:
-        _start_llvm()
+        start_llvm()
         chosen = os.environ.get("PUMICE_CPU")
         self.cpu: str = chosen or llvm.get_host_cpu_name()
         self.features: str = "" if chosen else llvm.get_host_cpu_features().flatten()
@@ -56,10 +57,16 @@ class Jit:
         code: bytes = machine.emit_object(self.optimize(text, machine))
         return code
 
+    def link(self, code: bytes, symbols: Sequence[str]) -> Any:
+        """A mapping from the symbols to their addresses. The code lives as long as it does."""
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+        for symbol in symbols:
+            builder.export_symbol(symbol)
+        return builder.link(_linker(), f"library{next(_NUMBERS)}")
+
     def load(self, code: bytes) -> Any:
-        """The `work` function of an object file. The code lives as long as it does."""
-        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol("work")
-        library = builder.link(_linker(), f"kernel{next(_NUMBERS)}")
+        """A kernel's `work` function."""
+        library = self.link(code, ["work"])
         work: Any = _WORK(library["work"])
         work.library = library
         return work

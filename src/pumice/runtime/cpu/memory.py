@@ -7,7 +7,7 @@ import mmap
 import os
 from collections import deque
 
-from pumice.errors import Error
+from pumice.errors import OutOfMemoryError
 from pumice.ir.types import align_up
 from pumice.passes.plan_accesses import MARGIN
 from pumice.runtime.allocator import Allocator
@@ -41,7 +41,9 @@ class Arena:
         self.collect()
         address = self.allocator.allocate(size)
         if address is None:
-            raise Error(f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}")
+            raise OutOfMemoryError(
+                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}"
+            )
         self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
         return address
 

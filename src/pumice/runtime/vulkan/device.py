@@ -17,6 +17,7 @@ from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
+from pumice.runtime.arguments import put_values
 from pumice.runtime.device import Device, Launcher
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
@@ -38,8 +39,8 @@ class _Pipeline(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool) -> Target:
-    return replace(target, block=block, dynamic_shared=int(shared_bytes), split_grid=split)
+def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool, rebased: bool) -> Target:
+    return replace(target, block=block, dynamic_shared=int(shared_bytes), split_grid=split, host_pointers=rebased)
 
 
 def _choose(name: str) -> Adapter:
@@ -54,7 +55,7 @@ def _choose(name: str) -> Adapter:
 def _close(handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], buffers: list[Buffer]) -> None:
     vk = instance()
     queue.wait()
-    for buffer in (*heap.chunks, *buffers):
+    for buffer in (*heap.chunks, *buffers, *([heap.host.buffer] if heap.host else [])):
         buffer.destroy()
     for destroy, child in (*owned, ("vkDestroyCommandPool", queue.pool)):
         getattr(vk, destroy)(handle, child, None)
@@ -67,6 +68,9 @@ class VulkanDevice(Device):
         self.vk, self.adapter = instance(), _choose(self.name)
         self.description, self.target = self.adapter.name, self.adapter.target(exact)
         self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
+        heaps = self.adapter.memory.memoryHeaps
+        self.memory_bytes = max(heap.size for heap in heaps if heap.flags & api.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+        self.resident_blocks = 1
         self.handle, family = self.adapter.open()
         self.queue, self.heap = Queue(self.handle, family), Heap(self.adapter, self.handle)
         self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
@@ -106,11 +110,11 @@ class VulkanDevice(Device):
         while self.freed:
             self.heap.free(self.freed.popleft())
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, host_visible: bool) -> int:
         with self.lock:
             if self.freed:
                 self.drain()
-            return self.heap.allocate(size)
+            return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
 
     def free(self, address: int) -> None:
         self.freed.append(address)
@@ -121,24 +125,34 @@ class VulkanDevice(Device):
                 piece = data[start : start + _STAGING_BYTES]
                 self.drain()
                 self.staging.view[: len(piece)] = piece
-                self.copy((self.staging, 0), self.heap.locate(address + start), len(piece))
+                self.transfer((self.staging, 0), self.heap.locate(address + start), len(piece))
 
     def read(self, address: int, into: memoryview) -> None:
         with self.lock:
             self.synchronize()
             for start in range(0, len(into), _STAGING_BYTES):
                 piece = into[start : start + _STAGING_BYTES]
-                self.copy(self.heap.locate(address + start), (self.staging, 0), len(piece))
+                self.transfer(self.heap.locate(address + start), (self.staging, 0), len(piece))
                 self.drain()
                 piece[:] = self.staging.view[: len(piece)]
 
-    def copy(self, source: tuple[Buffer, int], destination: tuple[Buffer, int], size: int) -> None:
+    def copy(self, to: int, source: int, size: int) -> None:
+        if abs(to - source) < size:  # Vulkan's copies may not overlap
+            super().copy(to, source, size)
+            return
+        with self.lock:
+            if self.queue.outstanding == DEPTH:
+                self.drain()
+            self.transfer(self.heap.locate(source), self.heap.locate(to), size)
+
+    def transfer(self, source: tuple[Buffer, int], destination: tuple[Buffer, int], size: int) -> None:
         region = api.VkBufferCopy(srcOffset=source[1], dstOffset=destination[1], size=size)
         with self.queue.submission() as commands:
             self.vk.vkCmdCopyBuffer(commands, source[0].handle, destination[0].handle, 1, region)
 
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
-        return _specialized(self.target, block, shared_bytes, self.is_split(grid))
+        rebased = bool(self.heap.host and self.heap.host.start != self.heap.host.buffer.address)
+        return _specialized(self.target, block, shared_bytes, self.is_split(grid), rebased)
 
     def identity(self) -> Any:
         return "spirv"
@@ -212,8 +226,9 @@ class VulkanDevice(Device):
             self.unchecked.append((pipeline, slot))
         self.logged |= "log" in interface.hidden
         values["status"] = self.mailbox.address + slot
-        for key in values.keys() & interface.hidden.keys():
-            arguments[interface.hidden[key] : interface.hidden[key] + 8] = values[key].to_bytes(8, "little")
+        if self.heap.host:
+            values |= self.heap.host.launch_values
+        put_values(arguments, interface.hidden, values)
         pushed = bytes(arguments)
         if interface.by_address:
             self.mailbox.view[slot + 16 : slot + 16 + len(pushed)] = pushed

@@ -1,0 +1,1 @@
+"""What each Python client needs in order to hand over PTX."""

@@ -1,0 +1,1 @@
+"""Makes the shared libraries through which programs reach `pumice.cuda.api`."""

@@ -1,0 +1,23 @@
+"""`pytest --pumice`: runs the tests' CUDA code on Pumice, as `pumice exec -- pytest` does."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("pumice")
+    group.addoption("--pumice", action="store_true", help="run CUDA code on Pumice")
+    group.addoption("--pumice-device", metavar="DEVICE", help="cpu, vulkan or vulkan:N; implies --pumice")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Before any conftest.py can import a client."""
+    options = early_config.known_args_namespace
+    if options.pumice or options.pumice_device:
+        os.environ.update(import_module("pumice.cuda.loader.install").environment(os.environ, options.pumice_device))
+        import_module("pumice.cuda.clients.hooks").install()

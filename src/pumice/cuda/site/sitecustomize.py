@@ -1,0 +1,39 @@
+"""Every Python under `pumice exec` imports this. It costs nothing more until a CUDA client is imported."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_CLIENTS = ("cuda", "numba_cuda", "cupy_backends", "cupy", "pycuda", "triton")
+
+
+class _Watcher:
+    """Stays in `sys.meta_path`, because the import that wakes it is walking that list."""
+
+    woken = False
+
+    @classmethod
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+        if not cls.woken and name.partition(".")[0] in _CLIENTS:
+            cls.woken = True
+            sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(_HERE))))
+            from pumice.cuda.clients.hooks import install
+
+            install()
+
+
+def _import_the_one_that_this_hides() -> None:
+    sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
+    this = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ModuleNotFoundError as error:
+        sys.modules[__name__] = this
+        if error.name != __name__:
+            raise
+
+
+sys.meta_path.insert(0, _Watcher)
+_import_the_one_that_this_hides()

@@ -1,0 +1,87 @@
+"""CUDA's status codes. The driver and the runtime give the same numbers to those that both have."""
+
+from __future__ import annotations
+
+import sys
+from enum import IntEnum
+
+from pumice.errors import CompileError, Error, LaunchError, OutOfMemoryError, UnsupportedError
+from pumice.ir.attributes import Fault
+
+
+class Status(IntEnum):
+    SUCCESS = 0
+    INVALID_VALUE = 1
+    OUT_OF_MEMORY = 2
+    INVALID_CONFIGURATION = 9
+    INVALID_PITCH = 12
+    INVALID_SYMBOL = 13
+    INVALID_DIRECTION = 21
+    INVALID_DEVICE_FUNCTION = 98
+    NO_DEVICE = 100
+    INVALID_DEVICE = 101
+    INVALID_IMAGE = 200
+    INVALID_CONTEXT = 201
+    NO_BINARY_FOR_GPU = 209
+    UNSUPPORTED_LIMIT = 215
+    INVALID_PTX = 218
+    FILE_NOT_FOUND = 301
+    INVALID_HANDLE = 400
+    ILLEGAL_STATE = 401
+    NOT_FOUND = 500
+    ILLEGAL_ADDRESS = 700
+    ASSERT = 710
+    ALREADY_REGISTERED = 712
+    NOT_REGISTERED = 713
+    STACK_ERROR = 714
+    LAUNCH_FAILED = 719
+    COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    NOT_SUPPORTED = 801
+    CAPTURE_UNSUPPORTED = 900
+    CAPTURE_INVALIDATED = 901
+    CAPTURE_UNMATCHED = 903
+    UNKNOWN = 999
+
+
+class CudaError(Exception):
+    def __init__(self, status: Status) -> None:
+        super().__init__(status.name)
+        self.status = status
+
+
+_OF_ERRORS = {
+    OutOfMemoryError: Status.OUT_OF_MEMORY,
+    CompileError: Status.INVALID_PTX,
+    UnsupportedError: Status.NOT_SUPPORTED,
+}
+_OF_FAULTS = {
+    **dict.fromkeys([Fault.GLOBAL_ACCESS, Fault.SHARED_ACCESS, Fault.PRIVATE_ACCESS], Status.ILLEGAL_ADDRESS),
+    Fault.ASSERTION: Status.ASSERT,
+    Fault.STACK_OVERFLOW: Status.STACK_ERROR,
+}
+_said: set[str] = set()
+
+
+def say(message: str) -> None:
+    """A status code cannot carry the cause, so that goes to standard error, once."""
+    if message not in _said:
+        _said.add(message)
+        print(f"pumice: {message}", file=sys.stderr, flush=True)
+
+
+def unsupported(what: str) -> CudaError:
+    say(f"{what} is not supported")
+    return CudaError(Status.NOT_SUPPORTED)
+
+
+def require(condition: object, status: Status = Status.INVALID_VALUE) -> None:
+    if not condition:
+        raise CudaError(status)
+
+
+def status_of(error: Error) -> Status:
+    if not isinstance(error, OutOfMemoryError):
+        say(str(error))
+    if isinstance(error, LaunchError):
+        return next((status for fault, status in _OF_FAULTS.items() if fault in str(error)), Status.LAUNCH_FAILED)
+    return _OF_ERRORS.get(type(error), Status.INVALID_VALUE)
