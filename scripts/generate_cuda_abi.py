@@ -43,12 +43,13 @@ class Headers:
             for name in ("stdlib.h", "stdint.h", "stddef.h", "limits.h"):
                 Path(empty, name).touch()
             command = ["gcc", "-E", "-P", "-w", "-nostdinc", f"-I{empty}", f"-I{folder}", "-x", "c", "-"]
-            self.text = subprocess.check_output(command, input=PRELUDE, text=True)
+            text = subprocess.check_output(command, input=PRELUDE, text=True)
+        self.typedefs = "".join(Path(folder, f"cuda{part}Typedefs.h").read_text() for part in ("", "Profiler"))
         self.types: dict[str, Any] = {}
         self.values: dict[str, int] = {}
         self.classes: dict[str, str] = {}
-        self.functions = ["cuProfilerStart", "cuProfilerStop", "cudaProfilerStart", "cudaProfilerStop"]
-        for node in import_module("pycparser").CParser().parse(self.text).ext:
+        self.functions = ["cudaProfilerStart", "cudaProfilerStop"]
+        for node in import_module("pycparser").CParser().parse(text).ext:
             self.note(node)
 
     def note(self, node: Any) -> None:
@@ -115,7 +116,7 @@ def main() -> None:
         if name.removesuffix("_12") in new.types:
             (old if name.endswith("_12") else new).declare(name.removesuffix("_12"), name)
     versions = defaultdict(set)
-    for name, version in re.findall(r"PFN_(cu\w+?)_v(\d{4,})\b", new.text + old.text):
+    for name, version in re.findall(r"PFN_(cu\w+?)_v(\d{4,})\b", new.typedefs + old.typedefs):
         versions[name].add(int(version))
     parts = [
         HEAD,

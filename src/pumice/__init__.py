@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from pumice.errors import CompileError, Error, LaunchError, UnsupportedError
+from pumice.errors import CompileError, Error, LaunchError, OutOfMemoryError, UnsupportedError
 from pumice.version import __version__
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ __all__ = [
     "Kernel",
     "LaunchError",
     "Module",
+    "OutOfMemoryError",
     "Shader",
     "Texture",
     "UnsupportedError",

@@ -43,7 +43,7 @@ class Export:
         self, name: str, codes: list[str], structs: tuple[Any, ...], handler: Callable[..., Any], **traits: bool
     ) -> None:
         self.codes, self.structs, self.handler = codes, structs, handler
-        self.of_runtime = not name.startswith("cu") or name.startswith("cuda")
+        self.of_runtime = name.startswith(("cuda", "__cuda"))
         self.always, self.raw = traits.get("always", False), traits.get("raw", False)
         self.inputs = [code for code in codes if code[0] != ">"]
         self.outputs = [

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 from functools import cache
-from pathlib import Path
 
 from pumice.cuda import abi, api
 from pumice.cuda.exports import EXPORTS, Export, export
@@ -82,9 +82,14 @@ def latest_entry_point(symbol: bytes, flags: int) -> tuple[int, int]:
 @export("cuGetExportTable", always=True)
 def export_table() -> None:
     """NVIDIA's own runtime and libraries ask for their undocumented interfaces here."""
-    if closed := sorted(set(_CLOSED_LIBRARIES.findall(Path("/proc/self/maps").read_text(errors="replace")))):
-        say(f"NVIDIA's closed libraries cannot run on Pumice, and this program has loaded {', '.join(closed)}")
-    else:
+    frames = (ctypes.c_void_p * 256)()
+    libc = ctypes.CDLL(None)
+    libc.backtrace_symbols.restype = ctypes.POINTER(ctypes.c_char_p)
+    depth = libc.backtrace(frames, len(frames))
+    callers = b" ".join(libc.backtrace_symbols(frames, depth)[:depth]).decode(errors="replace")
+    if closed := _CLOSED_LIBRARIES.search(callers):
+        say(f"{closed[0]} is one of NVIDIA's closed libraries, which cannot run on Pumice")
+    elif "libnvrtc" not in callers:  # which does without
         say(
             "this program has NVIDIA's runtime linked into it, which Pumice cannot serve: "
             "rebuild it with `nvcc -cudart shared`, or run its build under `pumice exec`"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from functools import cached_property
 from itertools import count
@@ -16,6 +17,8 @@ _Thing = TypeVar("_Thing")
 
 class _Thread(threading.local):
     def __init__(self) -> None:
+        # A C thread's Python state would otherwise end with each call, and this object with it.
+        ctypes.pythonapi.PyGILState_Ensure()
         self.last_error = Status.SUCCESS
         self.capture_mode = 0
         self.contexts: list[int] = []

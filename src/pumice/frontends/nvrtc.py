@@ -12,7 +12,7 @@ from pathlib import Path
 from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
-_FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo"]
+_FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo", "-no-cache"]
 # The first error: its place, its text, the line that it quotes, and a caret under that.
 _ERROR = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M)
 

@@ -145,7 +145,7 @@ def attribute(which: int, device: int) -> int:
 
 
 @export("cudaGetDeviceProperties", "* i", abi.cudaDeviceProp, always=True)
-@export("cudaGetDeviceProperties_v2", "* i", abi.cudaDeviceProp_12, always=True)
+@export("cudaGetDeviceProperties_v2 cudaGetDeviceProperties@12", "* i", abi.cudaDeviceProp_12, always=True)
 def properties(fields: Any, device: int) -> None:
     require(fields is not None)
     ctypes.memset(ctypes.addressof(fields), 0, ctypes.sizeof(fields))

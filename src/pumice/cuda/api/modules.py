@@ -21,6 +21,7 @@ from pumice.runtime.kernel import Kernel, Module
 from pumice.source import Source
 
 _WRAPPER = 0x466243B1
+_DEVICE_RUNTIME = Path(__file__).parent.parent / "device_runtime.ptx"
 _INFO_LOG, _ERROR_LOG = 3, 5  # options that name a buffer; the next number names its size
 
 
@@ -223,6 +224,9 @@ def create_link(count: int, options: int, values: int) -> int:
 @export("cuLinkAddData_v2", "p _ p z s")
 def add_data(handle: int, image: int, size: int, name: bytes | None) -> None:
     link = SESSION.get(handle, Link)
+    if name and name.endswith(b"libcudadevrt.a"):
+        link.sources.append(Source(_DEVICE_RUNTIME.name, _DEVICE_RUNTIME.read_text()))
+        return
     with link.logs:
         link.sources += sources_of(lambda: read_image((name or b"<input>").decode(errors="replace"), image, size))
 
@@ -230,9 +234,7 @@ def add_data(handle: int, image: int, size: int, name: bytes | None) -> None:
 @export("cuLinkAddFile_v2", "p _ s")
 def add_file(handle: int, path: bytes) -> None:
     image = _file(path)
-    # Clients add NVIDIA's device runtime for the sake of grid.sync, which needs nothing from it.
-    if not path.endswith(b"libcudadevrt.a"):
-        add_data(handle, ctypes.addressof(image), len(image), path)
+    add_data(handle, ctypes.addressof(image), len(image), path)
 
 
 @export("cuLinkComplete", "p >p >z")

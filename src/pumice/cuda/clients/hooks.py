@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
@@ -26,13 +28,23 @@ def _adapt_pycuda(compiler: Any) -> None:
     compiler.compile_plain = compile_plain
 
 
-def _in_cupy_module(name: str) -> Callable[[ModuleType], None]:
-    return lambda module: getattr(import_module("pumice.cuda.clients.cupy"), name)(module)
+def _adapt_bindings(runtime: Any) -> None:
+    """It has NVIDIA's runtime linked in. CuPy, and its own Python layer, call that through these pointers."""
+    stubs = open_stubs(f"libcudart.so.{version('cuda-bindings').partition('.')[0]}")
+    for name, capsule in runtime.__pyx_capi__.items():
+        if stub := getattr(stubs, "cudaRuntimeGetVersion" if name == "getLocalRuntimeVersion" else name, None):
+            ctypes.pythonapi.PyCapsule_SetPointer(ctypes.py_object(capsule), stub)
+
+
+def _adapt_cupy_sorts(module: Any) -> None:
+    from pumice.cuda.clients import thrust
+
+    module.sort, module.argsort, module.lexsort = thrust.sort, thrust.argsort, thrust.lexsort
 
 
 _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
-    "cupy_backends.cuda.api.runtime": _in_cupy_module("replace_runtime"),
-    "cupy.cuda.thrust": _in_cupy_module("replace_thrust"),
+    "cuda.bindings.cyruntime": _adapt_bindings,
+    "cupy.cuda.thrust": _adapt_cupy_sorts,
     "pycuda.compiler": _adapt_pycuda,
 }
 
@@ -62,8 +74,9 @@ def install() -> None:
     """
     for library in ("libcuda.so.1", "libcudart.so.12", "libcudart.so.13"):
         open_stubs(library)
-    for version in (12, 13):
-        open_stubs(f"python/libnvJitLink.so.{version}")
+    for major in (12, 13):
+        open_stubs(f"python/libnvJitLink.so.{major}")
+    warnings.filterwarnings("ignore", "libnvJitLink.* is too old")
     with suppress(UnsupportedError):
         installation()
         open_stubs("python/libnvrtc.so.13")

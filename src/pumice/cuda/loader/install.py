@@ -8,7 +8,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 
@@ -18,28 +18,28 @@ from pumice.errors import UnsupportedError
 _SITE = Path(__file__).parent.parent / "site"
 _KEEP_PTX = "-gencode arch=compute_80,code=compute_80"
 # nvcc refuses a second architecture when it is to write the code for one.
-_NVCC = f"""for flag do
+_NVCC = """for flag do
   case $flag in -ptx | --ptx | -cubin | --cubin)
-    NVCC_APPEND_FLAGS=$(printf %s "$NVCC_APPEND_FLAGS" | sed 's/{_KEEP_PTX}//')
+    NVCC_APPEND_FLAGS=$(printf %s "$NVCC_APPEND_FLAGS" | sed 's/{flag}//')
   esac
 done
-exec "$PUMICE_NVCC" "$@"
+exec {nvcc} "$@"
 """
+# What these cache as machine code is PTX here, and must not be mixed with a GPU's.
+_CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba"]
 _RUNTIMES = ["libcudart.so.12", "libcudart.so.13"]
 
 
-def folder() -> Path:
-    """Built on first use. Without a cache that can be written, it is built anew."""
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-        raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
-    path = cache.path_for(("cuda", sys.executable))
+def _made(key: object, fill: Callable[[Path], None]) -> Path:
+    """A folder in the cache, filled on first use. Without a cache that can be written, it is made anew."""
+    path = cache.path_for(key)
     if not path.is_dir():
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             draft = Path(tempfile.mkdtemp(dir=path.parent))
         except OSError:
             path = draft = Path(tempfile.mkdtemp(prefix="pumice-"))
-        _fill(draft)
+        fill(draft)
         try:
             draft.rename(path)
         except OSError:  # another process was quicker
@@ -47,27 +47,41 @@ def folder() -> Path:
     return path
 
 
+def _write_script(path: Path, text: str) -> None:
+    path.write_text(f"#!/bin/sh\n{text}")
+    path.chmod(0o755)
+
+
+def _mirror_toolkit(nvcc: Path, path: Path) -> None:
+    """Builds find the toolkit from nvcc's place, so its wrapper stands in a likeness of the toolkit."""
+    (path / "bin").mkdir()
+    for entry in nvcc.parent.parent.iterdir():
+        if entry.name != "bin":
+            (path / entry.name).symlink_to(entry)
+    _write_script(path / "bin/nvcc", _NVCC.format(nvcc=shlex.quote(str(nvcc)), flag=_KEEP_PTX))
+
+
 def _fill(path: Path) -> None:
     build = import_module("pumice.cuda.loader.stubs").build
     libraries = {"libcuda.so.1": "pumice.cuda.server", **dict.fromkeys(_RUNTIMES, "pumice.cuda.server")}
     # Out of the search path: only Python clients are given these.
     libraries |= {"python/libnvrtc.so.13": "pumice.cuda.clients.nvrtc"}
-    (path / "python").mkdir()
-    (path / "bin").mkdir()
+    for folder in ("python", *_CACHING_CLIENTS):
+        (path / folder).mkdir()
     for library, server in libraries.items():
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
     for version in (12, 13):
         (path / f"python/libnvJitLink.so.{version}").write_bytes(build(f"libnvJitLink.so.{version}", [], "sys"))
     (path / "libcuda.so").symlink_to("libcuda.so.1")
     command = shlex.join([sys.executable, "-I", "-S", str(_SITE.parent / "clients/ptxas.py")])
-    for name, script in (("ptxas", f'exec {command} "$@"\n'), ("bin/nvcc", _NVCC)):
-        (path / name).write_text(f"#!/bin/sh\n{script}")
-        (path / name).chmod(0o755)
+    _write_script(path / "ptxas", f'exec {command} "$@"\n')
 
 
 def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
     """The variables to set on top of `base`."""
-    home = folder()
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
+    home = _made(("cuda", sys.executable), _fill)
 
     def first_in(variable: str, entry: Path) -> str:
         return os.pathsep.join([str(entry), *filter(None, [base.get(variable)])])
@@ -83,11 +97,11 @@ def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
         "CUPY_ACCELERATORS": "",  # they have a static runtime of their own
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
-        # What these cache as machine code is PTX here, and must not be mixed with a GPU's.
-        **{f"{client}_CACHE_DIR": str(home / client.lower()) for client in ("CUPY", "TRITON", "PYCUDA", "NUMBA")},
+        **{f"{client.upper()}_CACHE_DIR": str(home / client) for client in _CACHING_CLIENTS},
     }
     if "PUMICE_CUDA_DIR" not in base:
         variables["NVCC_APPEND_FLAGS"] = f"{base.get('NVCC_APPEND_FLAGS', '')} -cudart shared {_KEEP_PTX}".strip()
         if nvcc := shutil.which("nvcc", path=base.get("PATH")):
-            variables |= {"PUMICE_NVCC": nvcc, "PATH": first_in("PATH", home / "bin")}
+            toolkit = _made(("toolkit", nvcc), lambda path: _mirror_toolkit(Path(nvcc).absolute(), path))
+            variables["PATH"] = first_in("PATH", toolkit / "bin")
     return variables | ({"PUMICE_DEVICE": device} if device else {})

@@ -11,8 +11,13 @@ from pathlib import Path
 from typing import Any
 
 _RESOLVER = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
-# Destructors make these calls as a process ends, when there is nothing left to undo.
-_RELEASES = re.compile(r"Free|Destroy|Unload|Release|Unregister|CtxPush|CtxPop|SetCurrent|Synchronize")
+# Destructors make calls after Python has ended, when there is nothing left to undo. The first match answers them.
+AFTER_EXIT = {
+    "pumice_success": "Free|Destroy|Detach|Unload|Release|Unregister|CtxPush|CtxPop|SetCurrent|Synchronize|LastError",
+    "pumice_return_text": "cudaGetError",
+    "pumice_store_text": "cuGetError",
+    "pumice_deinitialized": "",
+}
 
 
 def address_of(function: Any) -> int:
@@ -37,5 +42,6 @@ def serve(library: str, names: Sequence[str], resolve: Callable[[str], int]) -> 
 
     @atexit.register
     def close() -> None:
-        success, failure = address_of(stubs.pumice_success), address_of(stubs.pumice_deinitialized)
-        table[1:] = [success if _RELEASES.search(name) else failure for name in names]
+        answers = [(re.compile(pattern), address_of(stubs[answer])) for answer, pattern in AFTER_EXIT.items()]
+        table[1:] = [next(answer for pattern, answer in answers if pattern.search(name)) for name in names]
+        table[0] = 1

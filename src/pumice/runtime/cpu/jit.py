@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Sequence
 from functools import cache
 from itertools import count
 from typing import Any
@@ -57,16 +56,10 @@ class Jit:
         code: bytes = machine.emit_object(self.optimize(text, machine))
         return code
 
-    def link(self, code: bytes, symbols: Sequence[str]) -> Any:
-        """A mapping from the symbols to their addresses. The code lives as long as it does."""
-        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
-        for symbol in symbols:
-            builder.export_symbol(symbol)
-        return builder.link(_linker(), f"library{next(_NUMBERS)}")
-
     def load(self, code: bytes) -> Any:
-        """A kernel's `work` function."""
-        library = self.link(code, ["work"])
+        """The `work` function of an object file. The code lives as long as it does."""
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol("work")
+        library = builder.link(_linker(), f"kernel{next(_NUMBERS)}")
         work: Any = _WORK(library["work"])
         work.library = library
         return work

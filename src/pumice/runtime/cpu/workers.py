@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import NamedTuple
@@ -22,23 +23,22 @@ class Code(NamedTuple):
     workspace_bytes: int
 
 
-class _Workspace(threading.local):
-    pages: mmap.mmap | None = None
-    size = address = 0
-
-    def run(self, code: Code, record: bytearray, launcher: bool) -> None:
-        if code.workspace_bytes > self.size:
-            self.pages, self.size = reserve(code.workspace_bytes), code.workspace_bytes
-            self.address = address_of(self.pages)
-        shared, private, frame = code.offsets
-        code.work(address_of(record), self.address + shared, self.address + private, self.address + frame, launcher)
-
-
 class _Pool:
     def __init__(self) -> None:
-        self.workspace = _Workspace()
+        self.workspaces: deque[mmap.mmap] = deque()  # those that are not in use
         self.reset()
         os.register_at_fork(after_in_child=self.reset)
+
+    def work(self, code: Code, record: bytearray, launcher: bool) -> None:
+        try:
+            pages = self.workspaces.pop()
+        except IndexError:
+            pages = reserve(code.workspace_bytes)
+        if len(pages) < code.workspace_bytes:
+            pages = reserve(code.workspace_bytes)
+        start, (shared, private, frame) = address_of(pages), code.offsets
+        code.work(address_of(record), start + shared, start + private, start + frame, launcher)
+        self.workspaces.append(pages)
 
     def reset(self) -> None:
         self.calls: SimpleQueue[tuple[Code, bytearray]] = SimpleQueue()
@@ -46,7 +46,7 @@ class _Pool:
 
     def help(self) -> None:
         while True:
-            self.workspace.run(*self.calls.get(), launcher=False)
+            self.work(*self.calls.get(), launcher=False)
 
     def run(self, code: Code, record: bytearray, threads: int) -> None:
         """The calling thread is one of the `threads`, and returns when every block has run."""
@@ -55,7 +55,7 @@ class _Pool:
                 self.helpers += 1
                 threading.Thread(target=self.help, name="pumice-worker", daemon=True).start()
             self.calls.put((code, record))
-        self.workspace.run(code, record, launcher=True)
+        self.work(code, record, launcher=True)
 
 
 POOL = _Pool()

@@ -80,6 +80,8 @@ def call(i: Site, *operands: Operand) -> None:
 
     results, target, arguments = take_list(), rest.pop(0) if rest else i.fail("needs a function"), take_list()
     callee = i.state.resolve(target)
+    if isinstance(callee, Routine) and callee.span and not callee.returns:
+        results = []  # Numba declares void functions with a result that it never uses, and NVIDIA's linker allows it.
     if isinstance(callee, Register):
         _call_indirectly(i, i.state.read(target, B64), rest, results, arguments)
     elif not isinstance(callee, Routine) or callee.is_kernel:

@@ -1,0 +1,33 @@
+import cupy as cp
+import numpy as np
+
+rng = np.random.default_rng(0)
+x, n = rng.normal(size=(37, 300)).astype(np.float32), rng.integers(-50, 50, 5000, np.int32)
+CHECKS = [
+    lambda xp, x, n: xp.exp(x * 0.5) + xp.abs(x),
+    lambda xp, x, n: xp.where(n % 3 == 0, n // 7, n << 2),
+    lambda xp, x, n: x.astype(xp.float16).astype(xp.float64),
+    lambda xp, x, n: x.sum(axis=1),
+    lambda xp, x, n: x.argmax(axis=0),
+    lambda xp, x, n: n.min(),
+    lambda xp, x, n: x[::-2, 5:200:3].T.copy(),
+    lambda xp, x, n: x.ravel()[n],
+    lambda xp, x, n: n[n > 40],
+    lambda xp, x, n: xp.sort(x),
+    lambda xp, x, n: xp.sort(x, axis=0),
+    lambda xp, x, n: xp.argsort(n, kind="stable"),
+    lambda xp, x, n: xp.cumsum(n),
+    lambda xp, x, n: xp.cumsum(x, axis=1),
+]
+for check in CHECKS:
+    np.testing.assert_allclose(check(cp, cp.asarray(x), cp.asarray(n)).get(), check(np, x, n), rtol=1e-5, atol=1e-4)
+
+text = 'extern "C" __global__ void twice(int* data) { data[blockIdx.x * blockDim.x + threadIdx.x] *= 2; }'
+with cp.cuda.Stream() as stream:
+    data, start, end = cp.asarray(n), stream.record(cp.cuda.Event()), cp.cuda.Event()
+    cp.RawKernel(text, "twice")((50,), (100,), (data,))
+    stream.record(end).synchronize()
+np.testing.assert_array_equal(data.get(), 2 * n)
+assert cp.cuda.get_elapsed_time(start, end) > 0
+assert cp.cuda.runtime.getDeviceProperties(0)["name"].startswith(b"Pumice")
+np.testing.assert_raises(cp.cuda.memory.OutOfMemoryError, cp.empty, 1 << 45)
