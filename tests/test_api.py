@@ -184,3 +184,8 @@ def test_compile_reflects_how_to_launch():
 def test_compiling_imports_neither_numpy_nor_llvmlite():
     script = f"import sys, pumice; pumice.compile({str(SAXPY)!r}); print({{'numpy', 'llvmlite'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], env=os.environ, text=True) == "set()\n"
+
+
+def test_a_process_with_several_devices_can_fork():
+    script = "import os, pumice; devices = [pumice.Device('cpu') for _ in range(8)]; os.fork() and os.wait()"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pumice.backends.spirv.entry_point import SPECIALIZATIONS
+from pumice.backends.spirv.entry_point import FIRST_FUNCTION_CONSTANT, SPECIALIZATIONS
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends import Inputs, Options, PathLike, open_library
@@ -14,6 +14,7 @@ from pumice.frontends.library import Library
 from pumice.ir.program import Program, as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
+from pumice.passes.constants import Constants, bind_constants, encode_constants, open_constants
 
 SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 
@@ -33,6 +34,7 @@ def compile(
     language: str | None = None,
     defines: Mapping[str, object] | None = None,
     include_dirs: Sequence[PathLike] = (),
+    constants: Constants | None = None,
     subgroup_size: int = 32,
     block: int | Sequence[int] | None = None,
     shared_bytes: int | None = None,
@@ -44,13 +46,27 @@ def compile(
     `source` is a path or, if `language` is given, the text itself. `auto_map` numbers the bindings that a
     shader leaves out; CUDA kernels have none.
     """
+    library = open_library(source, Options(language, defines or {}, include_dirs))
+    names = [library.resolve(entry)] if entry else library.kernels
+    return compile_kernels(library, names, constants, subgroup_size, block, shared_bytes, exact)
+
+
+def compile_kernels(
+    library: Library,
+    names: Sequence[str],
+    constants: Constants | None = None,
+    subgroup_size: int = 32,
+    block: int | Sequence[int] | None = None,
+    shared_bytes: int | None = None,
+    exact: bool = True,
+) -> Shader:
     if subgroup_size not in SUBGROUP_SIZES:
         raise UnsupportedError(f"the subgroup size is {subgroup_size}, and must be one of {SUBGROUP_SIZES}")
-    library = open_library(source, Options(language, defines or {}, include_dirs))
     target = Target(exact=exact, subgroup_size=subgroup_size, dynamic_shared=shared_bytes)
     kernels = []
-    for name in [library.resolve(entry)] if entry else library.kernels:
-        program = lowered(library, name)
+    for name in names:
+        program = library.program(name)
+        lowered(program, encode_constants(name, program.interface, constants or {}))
         size = program.interface.required_block if block is None else as_size(block, "block")
         if size:
             program.interface.check_block(name, size)
@@ -63,9 +79,9 @@ def compile(
     return Shader(write_module(kernels, target.floats), reflection)
 
 
-def lowered(library: Library, name: str) -> Program:
+def lowered(program: Program, constants: Mapping[int, int]) -> Program:
     """A kernel after the passes that all targets share."""
-    program = library.program(name)
+    bind_constants(program, constants)
     pipeline.run(pipeline.common(program), program)
     return program
 
@@ -81,6 +97,8 @@ def _reflect(program: Program, target: Target) -> dict[str, Any]:
             {**parameter._asdict(), "written": index in interface.written}
             for index, parameter in enumerate(interface.parameters)
         ],
+        "constant_data": interface.constant_data,
+        "function_constants": {name: FIRST_FUNCTION_CONSTANT + n for name, n in open_constants(program).items()},
         "launch_values": interface.hidden,
         "argument_bytes": interface.argument_bytes,
         "arguments_by": "address" if interface.by_address else "push_constants",

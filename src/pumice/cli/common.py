@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 from pathlib import Path
@@ -16,14 +17,29 @@ def size(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
 
 
+def constant(text: str) -> tuple[str | int, Any]:
+    """`NAME=VALUE`, with a number, `true` or `false`."""
+    name, value = text.split("=")
+    return int(name) if name.isdigit() else name, json.loads(value)
+
+
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="a .cu, .ptx or .fatbin file")
+    parser.add_argument("file", type=Path, help="a .cu, .ptx, .fatbin, .metallib, .air or .ll file")
     parser.add_argument("--link", type=Path, action="append", default=[], metavar="FILE", help="link another file")
     parser.add_argument(
         "-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro"
     )
     parser.add_argument(
         "-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search for headers"
+    )
+    parser.add_argument(
+        "-C",
+        dest="constants",
+        type=constant,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a function constant, by name or index",
     )
     parser.add_argument("--block", type=size, metavar="X[,Y[,Z]]", help="the threads of a block")
     parser.add_argument("--shared-bytes", type=int, metavar="N", help="dynamic shared memory")

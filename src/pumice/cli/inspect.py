@@ -17,7 +17,7 @@ _CPU_BLOCK = 256
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
-    parser.add_argument("-k", "--kernel", help="one kernel, instead of all")
+    parser.add_argument("-k", "--kernel", help="one kernel, or those that fit a pattern such as '*softmax*'")
     parser.add_argument("--after", metavar="PASS", help="print the IR after this pass; `final` is the last")
     parser.add_argument("--target", choices=["cpu", "vulkan"], default="cpu", help="whose passes to run (default: cpu)")
     parser.add_argument("--subgroup-size", type=int, choices=[4, 8, 16, 32, 64, 128], default=32, help="for vulkan")
@@ -27,16 +27,18 @@ def execute(options: argparse.Namespace) -> None:
     from pumice.frontends import Options, open_library
 
     library = open_library(sources(options), Options(**preprocessing(options)))
-    for name in [library.resolve(options.kernel)] if options.kernel else library.kernels:
+    for name in library.matching(options.kernel):
         print(_ir(library, name, options) if options.after else _signature(library, name))
 
 
 def _signature(library: Library, name: str) -> str:
     from pumice.frontends.library import plain_names
+    from pumice.ir.program import ELEMENT_NAMES
 
     interface = library.interface(name)
     lines = [f"{plain_names(name)[0]} ({name})" if plain_names(name) else name]
-    lines += [f"  {index}: {p.name}: {p.description}" for index, p in enumerate(interface.parameters)]
+    lines += [f"  {p.number(index)}: {p.name}: {p.description}" for index, p in enumerate(interface.parameters)]
+    lines += [f"  constant {c.number}: {c.name}: {ELEMENT_NAMES.get(c.element, 'vector')}" for c in interface.constants]
     if interface.required_block:
         lines.append(f"  requires a block of {interface.required_block}")
     return "\n".join(lines)
@@ -49,8 +51,12 @@ def _ir(library: Library, name: str, options: argparse.Namespace) -> str:
     from pumice.ir.program import as_size
     from pumice.ir.target import CPU, Target
     from pumice.passes import pipeline
+    from pumice.passes.constants import bind_constants, encode_constants, open_constants
 
     program, on_cpu = library.program(name), options.target == "cpu"
+    bind_constants(program, encode_constants(name, program.interface, dict(options.constants)))
+    if on_cpu and open_constants(program):
+        raise Error(f"the CPU needs values for the constants {', '.join(open_constants(program))}")
     block = options.block or program.interface.required_block or (_CPU_BLOCK if on_cpu else None)
     target = replace(
         CPU if on_cpu else Target(subgroup_size=options.subgroup_size),

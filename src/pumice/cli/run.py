@@ -31,7 +31,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
     parser.add_argument("arguments", nargs="*", metavar="ARGUMENT")
     parser.add_argument("-k", "--kernel", help="needed if the file has several")
-    parser.add_argument("--grid", type=size, default=1, metavar="X[,Y[,Z]]", help="the blocks (default: 1)")
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--grid", type=size, default=1, metavar="X[,Y[,Z]]", help="the blocks (default: 1)")
+    extent.add_argument("--threads", type=size, metavar="X[,Y[,Z]]", help="for Metal, the threads of the whole grid")
     parser.add_argument("--device", help="cpu, vulkan or vulkan:N")
 
 
@@ -53,15 +55,16 @@ def _value(text: str) -> Any:
 def execute(options: argparse.Namespace) -> None:
     import numpy as np
 
+    from pumice.frontends.library import some_of
+
     pairs = [saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments]
     values = [_value(source) for source, _ in pairs]
     module = pumice.Device(options.device, exact=options.exact).load(sources(options), **preprocessing(options))
     if not options.kernel and len(module.kernel_names) != 1:
-        raise pumice.Error(
-            f"choose a kernel with --kernel: {options.file} has {', '.join(module.kernel_names) or 'none'}"
-        )
-    kernel = module.kernel(options.kernel or module.kernel_names[0])
-    kernel(options.grid, options.block, values, options.shared_bytes or 0)
+        raise pumice.Error(f"choose a kernel with --kernel: {options.file} has {some_of(module.kernel_names)}")
+    kernel = module.kernel(options.kernel or module.kernel_names[0], dict(options.constants))
+    launch = kernel.dispatch_threads if options.threads else kernel
+    launch(options.threads or options.grid, options.block, values, options.shared_bytes or 0)
     module.device.synchronize()
     for value, (_, output) in zip(values, pairs, strict=True):
         if output:

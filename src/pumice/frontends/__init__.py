@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pumice.errors import Error, UnsupportedError
 from pumice.frontends import fatbin, nvrtc
@@ -47,7 +48,22 @@ def _fatbin(item: PathLike, options: Options, linking: bool) -> list[Unit]:
 
 
 _READERS: dict[str, Callable[[PathLike, Options, bool], list[Unit]]] = {"ptx": _ptx, "cuda": _cuda, "fatbin": _fatbin}
-_LANGUAGES = {".ptx": "ptx", ".cu": "cuda", ".fatbin": "fatbin"}
+_METAL_READERS: dict[str, Callable[[Any, PathLike, Options], Library]] = {
+    "metallib": lambda air, item, options: air.open_metallib(Path(item)),
+    "air": lambda air, item, options: air.open_bitcode(os.fspath(item), Path(item).read_bytes()),
+    "llvm": lambda air, item, options: air.open_text(_read(item, options)),
+}
+_LANGUAGES = {".ptx": "ptx", ".cu": "cuda", ".fatbin": "fatbin", ".metallib": "metallib", ".air": "air", ".ll": "llvm"}
+
+
+def _language(item: PathLike, options: Options) -> str:
+    language = options.language or _LANGUAGES.get(Path(item).suffix)
+    if language not in _LANGUAGES.values():
+        raise UnsupportedError(
+            f"cannot read {options.language or repr(os.fspath(item)[:200])}: "
+            f"the file types are {', '.join(_LANGUAGES)}; text needs language='cuda', 'ptx' or 'llvm'"
+        )
+    return str(language)
 
 
 def open_library(inputs: Inputs, options: Options) -> Library:
@@ -55,16 +71,13 @@ def open_library(inputs: Inputs, options: Options) -> Library:
     items = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if not items:
         raise Error("there is nothing to load")
-    units = []
-    for item in items:
-        language = options.language or _LANGUAGES.get(Path(item).suffix)
-        if language not in _READERS:
-            raise UnsupportedError(
-                f"cannot read {options.language or repr(os.fspath(item)[:200])}: "
-                f"the file types are {', '.join(_LANGUAGES)}; text needs language='cuda' or 'ptx'"
-            )
-        try:
-            units += _READERS[language](item, options, len(items) > 1)
-        except OSError as error:
-            raise Error(f"cannot read {error.filename}: {error.strerror}") from None
-    return PtxLibrary(units)
+    languages, linking = [_language(item, options) for item in items], len(items) > 1
+    if linking and _METAL_READERS.keys() & languages:
+        raise UnsupportedError("Metal code cannot be linked with other files")
+    try:
+        if languages[0] in _METAL_READERS:
+            return _METAL_READERS[languages[0]](import_module("pumice.frontends.air.module"), items[0], options)
+        pairs = zip(items, languages, strict=True)
+        return PtxLibrary([unit for item, language in pairs for unit in _READERS[language](item, options, linking)])
+    except OSError as error:
+        raise Error(f"cannot read {error.filename}: {error.strerror}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ class Library(ABC):
     data: DataImage
     variables: Mapping[str, tuple[int, int]] = {}  # the offset in the data, and the size
     constant_bytes = 0
+    has_ragged_blocks = False
 
     @abstractmethod
     def interface(self, kernel: str) -> Interface:
@@ -30,15 +32,22 @@ class Library(ABC):
     def check(self) -> None:
         """Translate everything, for the sake of the errors."""
 
+    def matching(self, pattern: str | None) -> list[str]:
+        """The kernels that fit a shell's pattern, or else the one of that name."""
+        return fnmatch.filter(self.kernels, pattern) or [self.resolve(pattern)] if pattern else self.kernels
+
     def resolve(self, name: str) -> str:
         """The kernel that has this name, with or without C++'s mangling."""
         matches = [name] if name in self.kernels else [k for k in self.kernels if name in plain_names(k)]
         if len(matches) == 1:
             return matches[0]
-        shown = ", ".join((matches or self.kernels)[:12]) + ", ..." * (len(matches or self.kernels) > 12)
         if matches:
-            raise Error(f"{name!r} fits several kernels of {self.name}: {shown}")
-        raise Error(f"{self.name} has no kernel {name!r}; it has {shown or 'none'}")
+            raise Error(f"{name!r} fits several kernels of {self.name}: {some_of(matches)}")
+        raise Error(f"{self.name} has no kernel {name!r}; it has {some_of(self.kernels)}")
+
+
+def some_of(names: list[str]) -> str:
+    return ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "none"
 
 
 def plain_names(mangled: str) -> list[str]:

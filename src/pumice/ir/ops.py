@@ -188,6 +188,7 @@ GRID_SIZE = Op("grid_size", "-> i32", "The blocks of the grid along an axis.", a
 LANE_ID = Op("lane_id", "-> i32", "This thread's index in its warp.")
 WARP_ID = Op("warp_id", "-> i32", "This warp's index in its block.")
 ARGUMENT = Op("argument", "-> T", "What the kernel's arguments hold at an offset.", attribute=int)
+FUNCTION_CONSTANT = Op("function_constant", "-> i32", "The bits of the one at an index.", attribute=int)
 LAUNCH_VALUE = Op("launch_value", "-> i64", "A named value that the runtime supplies.", attribute=str)
 
 # Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.

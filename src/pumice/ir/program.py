@@ -15,6 +15,9 @@ from pumice.ir.types import align_up
 
 Size3 = tuple[int, int, int]
 
+_NAMES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32"
+ELEMENT_NAMES = dict(zip("?bBhHiIqQef", _NAMES.split(), strict=True))
+
 
 def as_size(size: Any, what: str) -> Size3:
     """A grid's or a block's size, from an integer or up to three."""
@@ -28,28 +31,49 @@ def as_size(size: Any, what: str) -> Size3:
 
 
 class Parameter(NamedTuple):
-    """`kind` is int, float, bits (a scalar that may be either) or bytes (a struct or an array)."""
+    """`kind` is int, float, bits (a scalar that may be either), bytes (a struct or an array) or buffer.
+
+    A buffer has a binding. It may declare its scalars, by their code in `struct`, and its least size.
+    """
 
     name: str
     kind: str
     size: int
     offset: int
+    binding: int | None = None
+    element: str = ""
+    least_bytes: int = 0
+
+    def number(self, position: int) -> int:
+        """What users call it."""
+        return position if self.binding is None else self.binding
 
     @property
     def description(self) -> str:
+        if self.kind == "buffer":
+            return f"buffer of {ELEMENT_NAMES[self.element]}" if self.element else "buffer"
         if self.kind == "bytes":
             return f"{self.size} bytes"
         noun = {"int": "integer", "float": "float", "bits": "value"}[self.kind]
         return f"{8 * self.size}-bit {noun}" + " or pointer" * (self.size == 8 and self.kind != "float")
 
 
+class FunctionConstant(NamedTuple):
+    name: str
+    number: int
+    element: str
+
+
 @dataclass
 class Interface:
-    """What a launch needs to know. The front end fills in the first three fields, passes the rest."""
+    """What a launch needs to know. The front end fills in the first five fields, passes the rest."""
 
     parameters: list[Parameter] = field(default_factory=list)
     required_block: Size3 | None = None
     max_threads: int = 1024
+    constants: list[FunctionConstant] = field(default_factory=list)
+    constant_data: str = ""  # hexadecimal; the launch value of that name points to it
+    unread: list[int] = field(default_factory=list)  # buffers that the kernel does without
     written: list[int] = field(default_factory=list)  # parameters that point to memory which may change
     shared_bytes: int = 0  # static; the dynamic part follows
     has_dynamic_shared: bool = False
@@ -66,6 +90,7 @@ class Interface:
         """The inverse of `dataclasses.asdict` followed by a trip through JSON."""
         interface = cls(**facts)
         interface.parameters = [Parameter(*fields) for fields in interface.parameters]
+        interface.constants = [FunctionConstant(*fields) for fields in interface.constants]
         if block := interface.required_block:
             interface.required_block = (block[0], block[1], block[2])
         return interface

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pumice.ir import ops
+from pumice.ir.flow import reachable
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value
 from pumice.ir.program import Program
 from pumice.ir.types import BOOL, I32, SCALARS, VOID, Float, Int, Pointer, Struct, Type, Vector, part_of
@@ -17,6 +18,14 @@ class InvalidIR(Exception):
 def verify(program: Program) -> None:
     for function in program.functions():
         _check_region(function.region, set(), set())
+
+
+def verify_flow(program: Program) -> None:
+    """A front end's output, in which the code is still in flow graphs."""
+    for function in program.functions():
+        for block in reachable(function.flow) if function.flow else ():
+            _check_region(block.region, set(function.region.params), set())
+    verify(program)
 
 
 def _fail(instr: Instr, message: str) -> InvalidIR:

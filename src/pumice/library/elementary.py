@@ -39,14 +39,14 @@ _ROUNDER = 1.5 * 2**23  # adding it leaves the nearest integer in the low bits
 _PI_PARTS = (3.140625, 9.675025939941406e-4, 1.509957990978376e-7)  # short enough for exact multiples
 
 
-def _polynomial(x: Term, coefficients: Sequence[float]) -> Term:
+def polynomial(x: Term, coefficients: Sequence[float]) -> Term:
     result = x.like(coefficients[-1])
     for coefficient in coefficients[-2::-1]:
         result = result.fma(x, coefficient)
     return result
 
 
-def _clamp(x: Term, limit: float) -> Term:
+def clamp(x: Term, limit: float) -> Term:
     """Keeps a NaN."""
     x = (x > limit).select(limit, x)
     return (x < -limit).select(-limit, x)
@@ -56,12 +56,16 @@ def _power_of_two(n: Term) -> Term:
     return (n + F32.bias << F32.fraction_bits).bitcast(F32)
 
 
+def times_power_of_two(x: Term, n: Term) -> Term:
+    """In two steps, for an x near 1 and an n up to twice f32's range."""
+    return (x * _power_of_two(n.sar(1))).apply(ops.FMUL, _power_of_two(n - n.sar(1)), attr=EXACT)
+
+
 def exp2(x: Term) -> Term:
-    x = _clamp(x, 160)
+    x = clamp(x, 160)
     shifted = x + _ROUNDER
     fraction, n = x - (shifted - _ROUNDER), shifted.bits() - F32.encode(_ROUNDER)
-    scaled = _polynomial(fraction, (1.0, *_EXP2)) * _power_of_two(n.sar(1))
-    return scaled.apply(ops.FMUL, _power_of_two(n - n.sar(1)), attr=EXACT)
+    return times_power_of_two(polynomial(fraction, (1.0, *_EXP2)), n)
 
 
 def _scale_subnormal(x: Term) -> Term:
@@ -79,7 +83,7 @@ def log2(x: Term) -> Term:
     n = (bits - F32.encode(math.sqrt(0.5))).sar(F32.fraction_bits)
     fraction = (bits - (n << F32.fraction_bits)).bitcast(F32) - 1
     whole = (n - is_tiny(x).select(150, n.like(0))).apply(ops.STOF, type=F32)
-    return _on_positives(x, _polynomial(fraction, _LOG2).fma(fraction, whole), x.like(-math.inf), math.inf)
+    return _on_positives(x, polynomial(fraction, _LOG2).fma(fraction, whole), x.like(-math.inf), math.inf)
 
 
 def rsqrt(x: Term) -> Term:
@@ -93,9 +97,9 @@ def _sine(x: Term, quarter_turns: int) -> Term:
     shifted = x * (2 / math.pi) + _ROUNDER
     for part in _PI_PARTS:
         x = (shifted - _ROUNDER).fma(-part / 2, x)
-    x = _clamp(x, 0.79)  # for arguments too large to reduce
+    x = clamp(x, 0.79)  # for arguments too large to reduce
     square, quadrant = x * x, shifted.bits() + quarter_turns
-    sine, cosine = (_polynomial(square, _SIN) * square).fma(x, x), _polynomial(square, (1.0, *_COS))
+    sine, cosine = (polynomial(square, _SIN) * square).fma(x, x), polynomial(square, (1.0, *_COS))
     return (quadrant.bit(0).select(cosine, sine).bits() ^ quadrant >> 1 << 31).bitcast(F32)
 
 
@@ -109,6 +113,6 @@ def cos(x: Term) -> Term:
 
 def tanh(x: Term) -> Term:
     square = x * x
-    near = (_polynomial(square, _TANH) * square).fma(x, x)
-    far = 1 - 2 / (exp2(_clamp(abs(x), 16) * (2 / math.log(2))) + 1)
+    near = (polynomial(square, _TANH) * square).fma(x, x)
+    far = 1 - 2 / (exp2(clamp(abs(x), 16) * (2 / math.log(2))) + 1)
     return is_tiny(x).select(x, (abs(x) < 0.5).select(near, with_sign(F32, is_negative(x), abs(far).bits())))

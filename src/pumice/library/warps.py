@@ -6,10 +6,14 @@ from collections.abc import Callable
 
 from pumice.ir import ops
 from pumice.ir.terms import Term, iterate, join, query
+from pumice.ir.types import BOOL, I32
 
 
 def shuffle(x: Term, lane: Term | int, members: Term) -> Term:
-    """For 32- and 64-bit values of any type."""
+    """For a scalar of any type."""
+    if x.width < 32:
+        moved = shuffle(x.bits().resize(I32), lane, members)
+        return moved.ne(0) if x.type is BOOL else moved.resize(x.bits().type).bitcast(x.type)
     words = [word.apply(ops.SHUFFLE, lane, members) for word in x.split(x.width // 32)]
     return join(words).bitcast(x.type)
 
@@ -30,10 +34,10 @@ def match_any(x: Term, members: Term) -> Term:
     return iterate([present(members), members.like(0)], step)[1]
 
 
-def reduce(x: Term, members: Term, combine: Callable[[Term, Term], Term]) -> Term:
-    """A butterfly, in which a lane asks whichever member it finds in the other half."""
+def reduce(x: Term, members: Term, combine: Callable[[Term, Term], Term], width: int = 32) -> Term:
+    """Over each run of `width` lanes. A butterfly, in which a lane asks whichever member it finds in the other half."""
     lanes, lane = present(members), query(x.builder, ops.LANE_ID)
-    for distance in (1, 2, 4, 8, 16):
+    for distance in (1, 2, 4, 8, 16)[: width.bit_length() - 1]:
         others = lanes & lane.like((1 << distance) - 1) << ((lane ^ distance) & -distance)
         x = others.eq(0).select(x, combine(x, shuffle(x, others.lowest_bit() & 31, members)))
     return x

@@ -56,9 +56,11 @@ def find_written_parameters(program: Program) -> None:
     # Arguments that are read in pieces, or at a computed offset, cannot be followed.
     pieces = {i.attr & ~7 for i in instrs if i.op is ops.ARGUMENT and i.type.size < 8}
     indexed = any(i.op is ops.LOAD and i.attr.space is Space.PARAM for i in instrs)
+    read, parameters = {i.attr for i in instrs if i.op is ops.ARGUMENT}, program.interface.parameters
+    program.interface.unread = [n for n, p in enumerate(parameters) if p.kind == "buffer" and p.offset not in read]
     program.interface.written = [
         index
-        for index, parameter in enumerate(program.interface.parameters)
+        for index, parameter in enumerate(parameters)
         if parameter.size == 8
         and (parameter.offset in origins or (Space.GLOBAL in origins and (indexed or parameter.offset in pieces)))
     ]

@@ -17,6 +17,8 @@ from pumice.frontends.library import Library
 from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
+from pumice.passes.constants import Constants, encode_constants, open_constants
+from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed, put_values
 from pumice.runtime.array import Array
 
@@ -37,21 +39,21 @@ class Module:
     def __init__(self, device: Device, library: Library) -> None:
         self.device = device
         self.library = library
-        self._kernels: dict[str, Kernel] = {}
+        self._kernels: dict[object, Kernel] = {}
 
     @property
     def kernel_names(self) -> list[str]:
         return list(self.library.kernels)
 
-    def kernel(self, name: str, constants: Mapping[str | int, object] | None = None) -> Kernel:
+    def kernel(self, name: str, constants: Constants | None = None) -> Kernel:
         """A C++ kernel may be named without its mangling, if that is unambiguous."""
         name = self.library.resolve(name)
-        if constants:
-            raise Error(f"{name} has no constant {next(iter(constants))!r}")
+        bits = encode_constants(name, self.library.interface(name), constants) if constants else {}
+        key = (name, *bits.items())
         with self.device.lock:
-            if name not in self._kernels:
-                self._kernels[name] = Kernel(self, name)
-        return self._kernels[name]
+            if key not in self._kernels:
+                self._kernels[key] = Kernel(self, name, bits)
+        return self._kernels[key]
 
     @cached_property
     def data(self) -> Array:
@@ -79,44 +81,57 @@ class _Variant(NamedTuple):
 class Kernel:
     """Call it to launch it. Its machine code is made at the first launch with each size of block."""
 
-    def __init__(self, module: Module, name: str) -> None:
+    def __init__(self, module: Module, name: str, constants: Mapping[int, int]) -> None:
         self.module = module
         self.device = module.device
         self.name = name
+        self._constants = constants
+        self._identity = module.library.fingerprint, name, constants
         self._program: Program | None = None
         self._variants: dict[Target, _Variant] = {}
-        self.interface = Interface.from_json(cached((module.library.fingerprint, name), self._analyse)[0])
+        self.interface = Interface.from_json(cached(self._identity, self._analyse)[0])
 
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
 
     def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: int = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
-        interface, device = self.interface, self.device
-        if block is None and not interface.required_block:
-            raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
-        blocks, threads = (
-            as_size(grid, "grid"),
-            as_size(interface.required_block if block is None else block, "block"),
+        self._run([(as_size(grid, "grid"), self._block(block), {})], arguments, shared_bytes)
+
+    def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: int = 0) -> None:
+        """Metal's launch by the count of threads: the blocks at the far edges are as small as they need be."""
+        if not self.module.library.has_ragged_blocks:
+            raise LaunchError(f"{self.name} is not a Metal kernel, so its blocks must all have one size")
+        self._run(
+            list(ragged.launches(as_size(threads, "count of threads"), self._block(block))), arguments, shared_bytes
         )
-        self.check_sizes(blocks, threads, shared_bytes)
-        packed = Packed(device, self.name, interface, arguments)
-        self.launch(blocks, threads, packed.data, shared_bytes)
-        if packed.results:
-            packed.copy_back(self.name)
 
     def launch(
-        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, cooperative: bool = False
+        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, values: Mapping[str, int]
     ) -> None:
-        """With sizes that have been checked, and the arguments laid out as the interface says."""
+        """With sizes that have been checked, the arguments laid out as the interface says, and launch values."""
         target = self.device.target_for(grid, block, shared_bytes)
         variant = self._variants.get(target) or self._specialize(target)
         data = bytearray(arguments) + variant.tail
         if "launch_number" in variant.offsets:
             put_values(data, variant.offsets, {"launch_number": next(_LAUNCHES)})
-        if cooperative:
-            put_values(data, variant.offsets, {"grid_workspace": self.device.services.address_of("workspace")})
+        put_values(data, variant.offsets, values)
         variant.launch(grid, data)
+
+    def _block(self, block: Size | None) -> Size3:
+        if block is None and not self.interface.required_block:
+            raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
+        return as_size(self.interface.required_block if block is None else block, "block")
+
+    def _run(
+        self, launches: list[tuple[Size3, Size3, dict[str, int]]], arguments: Arguments, shared_bytes: int
+    ) -> None:
+        self.check_sizes(*launches[0][:2], shared_bytes)
+        packed = Packed(self.device, self.name, self.interface, arguments)
+        for grid, block, values in launches:
+            self.launch(grid, block, packed.data, shared_bytes, values)
+        if packed.results:
+            packed.copy_back(self.name)
 
     def check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
         self.interface.check_block(self.name, block)
@@ -125,20 +140,29 @@ class Kernel:
         if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
             raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
+    def _lowered(self) -> Program:
+        return lowered(self.module.library.program(self.name), self._constants)
+
+    @cached_property
+    def _constant_data(self) -> Array:
+        return self.device.array(np.frombuffer(bytes.fromhex(self.interface.constant_data), np.uint8))
+
     def _analyse(self) -> Entry:
-        self._program = lowered(self.module.library, self.name)
+        self._program = self._lowered()
+        if missing := open_constants(self._program):
+            raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
         return asdict(self._program.interface), b""
 
     def _specialize(self, target: Target) -> _Variant:
-        device, library = self.device, self.module.library
+        device = self.device
 
         def build() -> Entry:
-            program, self._program = self._program or lowered(library, self.name), None
+            program, self._program = self._program or self._lowered(), None
             pipeline.run(pipeline.for_target(program, target), program)
             return asdict(program.interface), device.translate(program, target)
 
         with device.lock:
-            facts, code = cached((library.fingerprint, self.name, target, device.identity()), build)
+            facts, code = cached((self._identity, target, device.identity()), build)
             interface = Interface.from_json(facts)
             data = bytearray(interface.argument_bytes)
             put_values(data, interface.hidden, {n: self._launch_value(n, interface, target) for n in interface.hidden})
@@ -150,5 +174,7 @@ class Kernel:
         """Zero for those that are filled in at each launch."""
         if name == "module_data":
             return self.module.data.address
+        if name == "constant_data":
+            return self._constant_data.address
         sizes = {"static_shared": interface.shared_bytes, "dynamic_shared": target.dynamic_shared or 0}
         return sizes[name] if name in sizes else self.device.services.address_of(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pumice.backends.spirv.entry_point import FIRST_FUNCTION_CONSTANT
 from pumice.backends.spirv.function import FunctionWriter, Rule
 from pumice.backends.spirv.grammar import (
     BuiltIn,
@@ -150,6 +151,7 @@ def _subgroup(w: FunctionWriter, instr: Instr) -> int:
 RULES: dict[Op, Rule] = {
     **dict.fromkeys(_BUILTINS, _builtin),
     **dict.fromkeys(_SUBGROUP, _subgroup),
+    ops.FUNCTION_CONSTANT: lambda w, i: w.entry.specialized(FIRST_FUNCTION_CONSTANT + i.attr, 0),
     ops.BLOCK_SIZE: lambda w, i: w.entry.block_size(i.attr),
     ops.ARGUMENT: _argument,
     ops.LOAD: _load,

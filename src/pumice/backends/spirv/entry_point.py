@@ -22,6 +22,7 @@ from pumice.ir.types import F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
 SPECIALIZATIONS = {"block_x": 0, "block_y": 1, "block_z": 2, "dynamic_shared_bytes": 3}
+FIRST_FUNCTION_CONSTANT = len(SPECIALIZATIONS)
 
 _FOLD = {Opcode.IAdd: int.__add__, Opcode.IMul: int.__mul__, Opcode.UDiv: int.__floordiv__}
 _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
@@ -41,11 +42,11 @@ class EntryPoint:
         self.known[id] = value
         return id
 
-    def specialized(self, name: str, default: int) -> int:
-        module, key = self.module, (Opcode.SpecConstant, SPECIALIZATIONS[name])
+    def specialized(self, number: int, default: int) -> int:
+        module, key = self.module, (Opcode.SpecConstant, number)
         if key not in module.declared:
             module.declared[key] = module.new_value(Opcode.SpecConstant, module.type(I32), default)
-            module.decorate(module.declared[key], Decoration.SpecId, SPECIALIZATIONS[name])
+            module.decorate(module.declared[key], Decoration.SpecId, number)
         return module.declared[key]
 
     def compute(self, opcode: int, a: int, b: int) -> int:
@@ -59,7 +60,7 @@ class EntryPoint:
 
     def block_size(self, axis: int) -> int:
         block = self.target.block
-        return self.number(block[axis]) if block else self.specialized(f"block_{'xyz'[axis]}", 1)
+        return self.number(block[axis]) if block else self.specialized(SPECIALIZATIONS[f"block_{'xyz'[axis]}"], 1)
 
     def variable(self, key: object, storage: int, type: int) -> int:
         id = self.variables[key] = self.module.new_value(Opcode.Variable, self.module.pointer(storage, type), storage)
@@ -95,7 +96,11 @@ class EntryPoint:
             size = self.number(self.interface.shared_bytes)
             if self.interface.has_dynamic_shared:
                 dynamic = self.target.dynamic_shared
-                extra = self.specialized("dynamic_shared_bytes", 4) if dynamic is None else self.number(dynamic)
+                extra = (
+                    self.specialized(SPECIALIZATIONS["dynamic_shared_bytes"], 4)
+                    if dynamic is None
+                    else self.number(dynamic)
+                )
                 size = self.compute(Opcode.IAdd, size, extra)
             length = self.divide_up(self.number(1) if self.known.get(size) == 0 else size, element.size)
             if self.has_wide_shared:

@@ -66,11 +66,12 @@ def kernel_node(
     require(block[2] <= _MAX_BLOCK_DEPTH, misfit)
     require(shared_bytes <= attribute(_DYNAMIC_SHARED, handle))
     require(not cooperative or prod(grid) <= SESSION.device.resident_blocks, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+    values = {"grid_workspace": SESSION.device.services.address_of("workspace")} if cooperative else {}
     arguments = _arguments(function, pointers, extra)
 
     def run() -> None:
         try:
-            kernel.launch(grid, block, arguments, shared_bytes, cooperative)
+            kernel.launch(grid, block, arguments, shared_bytes, values)
         except LaunchError as error:  # as on a GPU, the next call is the first to hear of it
             SESSION.sticky = status_of(error)
 

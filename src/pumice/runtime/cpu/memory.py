@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 import os
+import sys
 from collections import deque
 
 from pumice.errors import OutOfMemoryError
@@ -12,6 +13,8 @@ from pumice.ir.types import align_up
 from pumice.passes.plan_accesses import MARGIN
 from pumice.runtime.allocator import Allocator
 
+# Without Linux's MAP_NORESERVE, two devices' ranges count as more than all memory, and `fork` fails.
+_NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
 _RETURNED = 1 << 20  # freeing this much hands the pages back to the system
 
 
@@ -21,7 +24,7 @@ def address_of(buffer: mmap.mmap | bytearray) -> int:
 
 def reserve(size: int) -> mmap.mmap:
     """Zeroed memory whose pages cost nothing until they are touched."""
-    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
 
 
 class Arena:

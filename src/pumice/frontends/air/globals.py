@@ -1,0 +1,69 @@
+"""Where a kernel's global variables live.
+
+Tables go in the kernel's constant data. The other constant globals are those that function constants decide:
+they are private, and set at the start of each thread, so that they fold away.
+"""
+
+from __future__ import annotations
+
+from pumice.errors import UnsupportedError
+from pumice.frontends.air.syntax import Aggregate, Constant, Data, Global, Module, Value
+from pumice.ir import ops
+from pumice.ir.attributes import Symbol
+from pumice.ir.builder import Builder
+from pumice.ir.terms import Term, query
+from pumice.ir.types import Space, align_up
+
+_LARGEST_FOLDED, _LARGEST_TABLE = 16, 1 << 24
+
+
+class Globals:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.symbols: dict[Global, Symbol] = {}
+        self.offsets: dict[Global, int] = {}
+        self.data = bytearray()
+
+    def address(self, builder: Builder, variable: Global) -> Term:
+        space, size = variable.type.space, variable.content.size
+        alignment = max(variable.alignment, variable.content.alignment, 4)
+        if space is Space.GENERIC and variable.read_only and size > _LARGEST_FOLDED:
+            if variable not in self.offsets:
+                self.offsets[variable] = self.append(self.image(variable), alignment)
+            return self.data_address(builder, self.offsets[variable])
+        if space is Space.GLOBAL:
+            raise UnsupportedError(f"the device variable {variable.name} is not supported")
+        home = Space.SHARED if space is Space.SHARED else Space.PRIVATE
+        symbol = Symbol(variable.name, home, max(size, 1), alignment, per_call=False)
+        address = query(builder, ops.ADDRESS, self.symbols.setdefault(variable, symbol))
+        return address.apply(ops.TO_GENERIC, attr=home) if space is Space.GENERIC else address
+
+    def append(self, data: bytes, alignment: int) -> int:
+        """Returns its offset in the constant data."""
+        self.data += bytes(align_up(len(self.data), alignment) - len(self.data)) + data
+        return len(self.data) - len(data)
+
+    @staticmethod
+    def data_address(builder: Builder, offset: int) -> Term:
+        return query(builder, ops.LAUNCH_VALUE, "constant_data") + offset
+
+    def image(self, variable: Global) -> bytes:
+        if variable.initializer is None or variable.content.size > _LARGEST_TABLE:
+            raise UnsupportedError(f"{variable.name} is external, or larger than {_LARGEST_TABLE >> 20} MB")
+        image = bytearray(variable.content.size)
+
+        def put(value: Value, offset: int) -> None:
+            if isinstance(value, Aggregate):
+                for index, item in enumerate(value.items):
+                    put(self.module.values[item], offset + value.type.member(index).offset)
+            elif isinstance(value, Data):
+                data = b"".join(number.to_bytes(value.type.parts[0].size, "little") for number in value.numbers)
+                image[offset : offset + len(data)] = data
+            elif not isinstance(value, Constant):
+                raise UnsupportedError(f"the addresses in the table {variable.name} are not supported")
+            elif value.bits:
+                for at, leaf in value.type.leaves:
+                    image[offset + at : offset + at + leaf.size] = value.bits.to_bytes(leaf.size, "little")
+
+        put(self.module.values[variable.initializer], 0)
+        return bytes(image)
