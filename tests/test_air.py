@@ -137,6 +137,21 @@ def test_simd_operations_involve_the_active_lanes(device, name, expect):
     assert run(device, text, range(110)) == expected
 
 
+def test_matrices_load_multiply_and_store(device):
+    load, store, multiply = (f"@air.simdgroup_matrix_8x8_{name}" for name in ("load", "store", "multiply_accumulate"))
+    matrix, pointer = "<64 x float>", "ptr addrspace(1)"
+    body = f"""%a = call {matrix} {load}({pointer} %x, i64 20, <2 x i64> <i64 3, i64 1>, i1 false)
+        %b = call {matrix} {load}({pointer} %x, i64 20, <2 x i64> zeroinitializer, i1 true)
+        %c = call {matrix} {multiply}({matrix} %a, {matrix} %b, {matrix} %a)
+        call void {store}({matrix} %c, {pointer} %y, i64 8, <2 x i64> zeroinitializer, i1 false)"""
+    rest = f"""declare {matrix} {load}({pointer}, i64, <2 x i64>, i1)
+        declare void {store}({matrix}, {pointer}, i64, <2 x i64>, i1)
+        declare {matrix} {multiply}({matrix}, {matrix}, {matrix})"""
+    x, y = np.random.default_rng(0).integers(-9, 9, (9, 20)).astype(np.float32), np.zeros((8, 8), np.float32)
+    device.load(module(body, rest=rest, types=("float", "float")), language="llvm").kernel("k")(1, 32, (x, y))
+    assert_array_equal(y, x[1:, 3:11] @ x[:8, :8].T + x[1:, 3:11])
+
+
 def test_atomics(device):
     call = "i32 @air.atomic.global.sub.s.i32(ptr addrspace(1) %y, i32 %i, i32 0, i32 2, i1 true)"
     text = module(f"call {call}", rest="declare i32 @air.atomic.global.sub.s.i32(ptr addrspace(1), i32, i32, i32, i1)")

@@ -168,6 +168,15 @@ def test_attention(mlx, normal):
     close(out, softmax(q @ k.transpose(0, 2, 1) / 8) @ v)
 
 
+def test_causal_attention_on_matrices(mlx, normal):
+    q, k, v = normal(3, 2, 40, 64)
+    constants = {**dict.fromkeys([200, 201, 300, 302, 303], False), "do_causal": True, "window_size": 0}
+    plan = struct.pack("<6if7i12q", 1, 2, 64, 40, 40, 1, 0.125, 2, 2, 1, 1, 8, 8, 0, *[2 * 40 * 64, 40 * 64, 64] * 4)
+    kernel = mlx("steel_attention_float32_bq32_bk32_bd64_bv64_wm4_wn1_maskfloat32", constants)
+    kernel((2, 2), (32, 4), (q, k, v, out := np.zeros_like(q), plan))
+    close(out, softmax(np.where(np.tri(40), q @ k.transpose(0, 2, 1) / 8, -np.inf)) @ v)
+
+
 def test_convolution(mlx, normal):
     x, w, out = normal(2, 40, 12), normal(12, 5), np.zeros((2, 36, 12), np.float32)
     mlx("depthwise_conv_1d_float32").dispatch_threads((12, 36, 2), (8, 8), (x, w, out, np.int32([480, 12, 1]), 5))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
+from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.attributes import LOOSE, Rounding
 from pumice.ir.terms import Term, iterate
@@ -22,7 +23,7 @@ def in_f32(function: Callable[..., Term], *operands: Term) -> Term:
     """Applies a function to narrower floats too."""
     format = operands[0].type
     if format is F64:
-        raise TypeError("there are no such functions of f64")
+        raise UnsupportedError("this function of a double is not supported")
     return floats.convert(
         function(*(floats.convert(x, F32) if isinstance(x.type, Float) else x for x in operands)), format
     )

@@ -36,9 +36,8 @@ class Packed:
             try:
                 encoded = self.encode(parameter, value, index in interface.written)
             except (ValueError, OverflowError) as error:
-                raise LaunchError(
-                    f"argument {parameter.number(index)} of {kernel} ({parameter.name}: {parameter.description}): {error}"
-                ) from None
+                which = f"argument {parameter.number(index)} of {kernel}"
+                raise LaunchError(f"{which} ({parameter.name}: {parameter.description}): {error}") from None
             self.data[parameter.offset : parameter.offset + parameter.size] = encoded
 
     def encode(self, parameter: Parameter, value: Any, written: bool) -> bytes:
