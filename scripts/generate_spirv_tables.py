@@ -15,8 +15,10 @@ KINDS = [
     "BuiltIn",
     "Capability",
     "Decoration",
+    "Dim",
     "ExecutionMode",
     "ExecutionModel",
+    "ImageOperands",
     "MemoryAccess",
     "MemoryModel",
     "MemorySemantics",
@@ -28,7 +30,9 @@ VENDORS = ("ALTERA", "AMD", "AMDX", "ARM", "GOOGLE", "HUAWEI", "INTEL", "NV", "Q
 
 def table(name: str, entries: Iterable[tuple[str, int | str]]) -> str:
     lines = [
-        f"    {key}{'_' * keyword.iskeyword(key)} = {value}\n" for key, value in entries if not key.endswith(VENDORS)
+        f"    {'_' * key[0].isdigit()}{key}{'_' * keyword.iskeyword(key)} = {value}\n"
+        for key, value in entries
+        if not key.endswith(VENDORS)
     ]
     return f"\n\nclass {name}:\n{''.join(lines)}"
 

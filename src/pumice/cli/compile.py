@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", dest="output", type=Path, required=True, help="the SPIR-V file, a folder, or - for standard output"
     )
-    parser.add_argument("-e", "--entry", help="one kernel, or those that fit a pattern such as '*softmax*'")
+    parser.add_argument("-e", "--entry", action="append", help="a kernel, or a pattern such as '*softmax*'; repeatable")
     parser.add_argument("--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)")
     parser.add_argument("--reflection", type=Path, metavar="FILE", help="write how to launch the kernels, as JSON")
 
@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> None:
         if output and output.resolve() in map(Path.resolve, sources(options)):
             raise Error(f"the output {output} is also an input")
     _open(options)
-    names = _library.matching(options.entry)
+    names = list({name: None for pattern in options.entry or [None] for name in _library.matching(pattern)})
     if not options.output.is_dir() or not names:
         _write(options, names, options.output, options.reflection)
     elif options.reflection:

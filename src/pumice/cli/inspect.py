@@ -39,6 +39,9 @@ def _signature(library: Library, name: str) -> str:
     lines = [f"{plain_names(name)[0]} ({name})" if plain_names(name) else name]
     lines += [f"  {p.number(index)}: {p.name}: {p.description}" for index, p in enumerate(interface.parameters)]
     lines += [f"  constant {c.number}: {c.name}: {ELEMENT_NAMES.get(c.element, 'vector')}" for c in interface.constants]
+    lines += [f"  {d.kind} {d.number}: {d.name}" for d in interface.descriptors]
+    for way, slots in {"in": interface.inputs, "out": interface.outputs}.items():
+        lines += [f"  {way} {s.builtin or s.location}: {s.name}: {s.length} x {s.type}" for s in slots]
     if interface.required_block:
         lines.append(f"  requires a block of {interface.required_block}")
     return "\n".join(lines)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from pumice.errors import Error
 from pumice.ir.program import DataImage, Interface, Program
@@ -14,7 +14,8 @@ from pumice.ir.program import DataImage, Interface, Program
 class Library(ABC):
     name: str
     fingerprint: str  # changes whenever a kernel might
-    kernels: list[str]
+    kernels: list[str]  # and shaders
+    vertex_shaders: Sequence[str] = ()
     data: DataImage
     variables: Mapping[str, tuple[int, int]] = {}  # the offset in the data, and the size
     constant_bytes = 0

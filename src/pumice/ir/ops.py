@@ -191,6 +191,15 @@ ARGUMENT = Op("argument", "-> T", "What the kernel's arguments hold at an offset
 FUNCTION_CONSTANT = Op("function_constant", "-> i32", "The bits of the one at an index.", attribute=int)
 LAUNCH_VALUE = Op("launch_value", "-> i64", "A named value that the runtime supplies.", attribute=str)
 
+# Vertex and fragment shaders. A component's number is four times its slot's, plus its index.
+STAGE_INPUT = Op("stage_input", "-> i32", "The bits of an input's component.", attribute=int)
+STAGE_OUTPUT = Op("stage_output", "i32 ->", "Set an output's component.", attribute=int, effect=_WRITES)
+# Sampling takes a texture's index, a sampler's, x, y, a layer (if the attribute is 1), and a bias or a level.
+SAMPLE = Op("sample", "i32 i32 f32 f32 f32 f32 -> T", "A filtered texel.", attribute=int, effect=_EXCHANGES)
+SAMPLE_LEVEL = Op("sample_level", "i32 i32 f32 f32 f32 f32 -> T", "As sample, at a level.", attribute=int)
+DERIVATIVE = Op("derivative", "f32 -> f32", "The change to the next fragment.", attribute=int, effect=_EXCHANGES)
+DISCARD = Op("discard", "->", "Drop the fragment. It runs on, for its neighbours' derivatives.", effect=_WRITES)
+
 # Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.
 BARRIER = Op("barrier", "->", "Wait for the block's live threads, and order memory.", effect=_WRITES)
 BARRIER_COUNT = Op("barrier_count", "bool -> i32", "A barrier; in how many threads the operand holds.", effect=_WRITES)

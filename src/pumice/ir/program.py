@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import prod
 from operator import index
@@ -64,15 +65,37 @@ class FunctionConstant(NamedTuple):
     element: str
 
 
+class Slot(NamedTuple):
+    """An input or an output of a shader. Built-ins and qualifiers go by SPIR-V's names."""
+
+    name: str
+    type: str  # f32, s32, u32 or bool
+    length: int
+    builtin: str = ""
+    location: int | None = None
+    link: str = ""  # what a varying is called by both stages
+    qualifiers: Sequence[str] = ()
+
+
+class Descriptor(NamedTuple):
+    name: str
+    kind: str
+    number: int
+
+
 @dataclass
 class Interface:
-    """What a launch needs to know. The front end fills in the first five fields, passes the rest."""
+    """What a launch needs to know. The front end fills in the fields before `unread`, passes the rest."""
 
     parameters: list[Parameter] = field(default_factory=list)
     required_block: Size3 | None = None
     max_threads: int = 1024
     constants: list[FunctionConstant] = field(default_factory=list)
     constant_data: str = ""  # hexadecimal; the launch value of that name points to it
+    stage: str = "compute"
+    inputs: list[Slot] = field(default_factory=list)
+    outputs: list[Slot] = field(default_factory=list)
+    descriptors: list[Descriptor] = field(default_factory=list)
     unread: list[int] = field(default_factory=list)  # buffers that the kernel does without
     written: list[int] = field(default_factory=list)  # parameters that point to memory which may change
     shared_bytes: int = 0  # static; the dynamic part follows

@@ -21,6 +21,7 @@ class Target:
     reconverges: bool = False  # it has maximal reconvergence
     lavapipe: bool = False  # see `passes.lavapipe`
     push_bytes: int = 128
+    push_offset: int = 0  # the stages of a pipeline share its push constants
     shared_limit: int | None = None  # None leaves the limit to whoever makes the pipeline
 
     block: Size3 | None = None  # None leaves the size to specialisation constants

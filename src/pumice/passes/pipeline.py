@@ -26,6 +26,7 @@ from pumice.passes.promote import promote
 from pumice.passes.promote_memory import promote_memory
 from pumice.passes.simplify import simplify
 from pumice.passes.split_accesses import split_vectors, use_words
+from pumice.passes.stages import check_stage
 from pumice.passes.state_machine import schedule_threads
 from pumice.passes.structurize import structurize
 from pumice.passes.warp_loops import loop_over_warps
@@ -82,6 +83,7 @@ def common(program: Program) -> Stages:
 
 
 def for_target(program: Program, target: Target) -> Stages:
+    check_stage(program, target)
     thread_ids.specialize(program, target)
     lower_switches(program.region)
     yield from _for_cpu(program, target) if target.cpu else _for_vulkan(program, target)

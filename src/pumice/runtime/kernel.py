@@ -12,7 +12,7 @@ import numpy as np
 
 from pumice.cache import Entry, cached
 from pumice.compiler import lowered
-from pumice.errors import Error, LaunchError
+from pumice.errors import Error, LaunchError, UnsupportedError
 from pumice.frontends.library import Library
 from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
@@ -149,6 +149,8 @@ class Kernel:
 
     def _analyse(self) -> Entry:
         self._program = self._lowered()
+        if (stage := self._program.interface.stage) != "compute":
+            raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
         if missing := open_constants(self._program):
             raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
         return asdict(self._program.interface), b""

@@ -16,15 +16,17 @@ from pumice.backends.spirv.grammar import (
 from pumice.backends.spirv.module import Module, string
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
-from pumice.ir.program import Program
+from pumice.ir.program import Program, Slot
 from pumice.ir.target import Target
-from pumice.ir.types import F32, F64, I32, I64, Space, Type, vector
+from pumice.ir.types import BOOL, F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
 SPECIALIZATIONS = {"block_x": 0, "block_y": 1, "block_z": 2, "dynamic_shared_bytes": 3}
 FIRST_FUNCTION_CONSTANT = len(SPECIALIZATIONS)
 
 _FOLD = {Opcode.IAdd: int.__add__, Opcode.IMul: int.__mul__, Opcode.UDiv: int.__floordiv__}
+_MODELS = {"compute": ExecutionModel.GLCompute, "vertex": ExecutionModel.Vertex, "fragment": ExecutionModel.Fragment}
+_SLOT_TYPES = {"f32": F32, "u32": I32, "bool": BOOL}
 _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
 
 
@@ -73,10 +75,30 @@ class EntryPoint:
             self.module.decorate(id, Decoration.BuiltIn, builtin)
         return self.variables[builtin], type
 
+    def slot(self, storage: int, number: int, slot: Slot) -> tuple[int, int]:
+        """Its variable, and the type of a component."""
+        module, key = self.module, ("slot", storage, number)
+        scalar = (
+            module.shared_type(Opcode.TypeInt, 32, 1) if slot.type == "s32" else module.type(_SLOT_TYPES[slot.type])
+        )
+        if key not in self.variables:
+            type = module.shared_type(Opcode.TypeVector, scalar, slot.length) if slot.length > 1 else scalar
+            id = self.variable(key, storage, type)
+            if slot.location is None:
+                module.decorate(id, Decoration.BuiltIn, getattr(BuiltIn, slot.builtin))
+            else:
+                module.decorate(id, Decoration.Location, slot.location)
+            for qualifier in slot.qualifiers:
+                module.decorate(id, getattr(Decoration, qualifier))
+            if "Sample" in slot.qualifiers:
+                module.capabilities.add(Capability.SampleRateShading)
+        return self.variables[key], scalar
+
     @cached_property
     def pushed(self) -> int:
         words = 2 if self.interface.by_address else self.interface.argument_bytes // 4
-        return self.variable("pushed", StorageClass.PushConstant, self.module.block_of(I32, self.number(words)))
+        block = self.module.block_of(I32, self.number(words), self.target.push_offset)
+        return self.variable("pushed", StorageClass.PushConstant, block)
 
     @cached_property
     def private(self) -> int:
@@ -122,17 +144,29 @@ class EntryPoint:
         subgroups = self.divide_up(threads, max(WARP_SIZE, self.interface.subgroup_size))
         return [self.compute(Opcode.IMul, subgroups, self.number(self.interface.subgroup_size)), *[self.number(1)] * 2]
 
+    def stage_modes(self) -> list[tuple[int, ...]]:
+        if self.interface.stage == "compute":
+            sizes = self.workgroup()
+            if self.target.block:
+                return [(ExecutionMode.LocalSize, *map(self.known.__getitem__, sizes))]
+            return [(ExecutionMode.LocalSizeId, *sizes)]
+        if self.interface.stage == "vertex":
+            return []
+        writes_depth = any(slot.builtin == "FragDepth" for slot in self.interface.outputs)
+        return [(ExecutionMode.OriginUpperLeft,), *[(ExecutionMode.DepthReplacing,)] * writes_depth]
+
     def declare(self, function: int) -> None:
         module, target, name = self.module, self.target, string(self.program.entry.name)
-        module.entry_points.add(Opcode.EntryPoint, ExecutionModel.GLCompute, function, *name, *self.variables.values())
+        module.entry_points.add(
+            Opcode.EntryPoint, _MODELS[self.interface.stage], function, *name, *self.variables.values()
+        )
         module.names.add(Opcode.Name, function, *name)
-        sizes = self.workgroup()
-        if target.block:
+        for words in self.stage_modes():
             module.modes.add(
-                Opcode.ExecutionMode, function, ExecutionMode.LocalSize, *map(self.known.__getitem__, sizes)
+                Opcode.ExecutionModeId if words[0] == ExecutionMode.LocalSizeId else Opcode.ExecutionMode,
+                function,
+                *words,
             )
-        else:
-            module.modes.add(Opcode.ExecutionModeId, function, ExecutionMode.LocalSizeId, *sizes)
         if self.interface.subgroup_size and target.reconverges:
             module.extensions.add("SPV_KHR_maximal_reconvergence")
             module.modes.add(Opcode.ExecutionMode, function, ExecutionMode.MaximallyReconvergesKHR)

@@ -902,6 +902,17 @@ class Decoration:
     UserSemantic = 5635
 
 
+class Dim:
+    _1D = 0
+    _2D = 1
+    _3D = 2
+    Cube = 3
+    Rect = 4
+    Buffer = 5
+    SubpassData = 6
+    TileImageDataEXT = 4173
+
+
 class ExecutionMode:
     Invocations = 0
     SpacingEqual = 1
@@ -987,6 +998,26 @@ class ExecutionModel:
     CallableKHR = 5318
     TaskEXT = 5364
     MeshEXT = 5365
+
+
+class ImageOperands:
+    None_ = 0x0000
+    Bias = 0x0001
+    Lod = 0x0002
+    Grad = 0x0004
+    ConstOffset = 0x0008
+    Offset = 0x0010
+    ConstOffsets = 0x0020
+    Sample = 0x0040
+    MinLod = 0x0080
+    MakeTexelAvailable = 0x0100
+    MakeTexelVisible = 0x0200
+    NonPrivateTexel = 0x0400
+    VolatileTexel = 0x0800
+    SignExtend = 0x1000
+    ZeroExtend = 0x2000
+    Nontemporal = 0x4000
+    Offsets = 0x10000
 
 
 class MemoryAccess:

@@ -100,13 +100,13 @@ class Module:
             return self.shared_value(Opcode.ConstantComposite, id, *[self.constant(type.element, bits)] * type.length)
         return self.shared_value(Opcode.Constant, id, *([bits & 0xFFFFFFFF, bits >> 32] if type.bits > 32 else [bits]))
 
-    def block_of(self, element: Type, length: int) -> int:
+    def block_of(self, element: Type, length: int, offset: int = 0) -> int:
         """A new block whose one member is a tightly packed array."""
         elements = self.new_type(Opcode.TypeArray, self.type(element), length)
         block = self.new_type(Opcode.TypeStruct, elements)
         self.decorate(elements, Decoration.ArrayStride, element.size)
         self.decorate(block, Decoration.Block)
-        self.decorations.add(Opcode.MemberDecorate, block, 0, Decoration.Offset, 0)
+        self.decorations.add(Opcode.MemberDecorate, block, 0, Decoration.Offset, offset)
         return block
 
     def assemble(self) -> bytes:

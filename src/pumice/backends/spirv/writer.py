@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pumice.backends.spirv import arithmetic, effects
+from pumice.backends.spirv import arithmetic, effects, graphics
 from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.function import FunctionWriter
 from pumice.backends.spirv.module import Module
@@ -16,5 +16,5 @@ def write_module(kernels: Iterable[tuple[Program, Target]], floats: tuple[str, .
     module = Module(floats)
     for program, target in kernels:
         entry = EntryPoint(module, program, target)
-        entry.declare(FunctionWriter(entry, arithmetic.RULES | effects.RULES).write(program.region))
+        entry.declare(FunctionWriter(entry, arithmetic.RULES | effects.RULES | graphics.RULES).write(program.region))
     return module.assemble()

@@ -100,12 +100,24 @@ def _symbols(module: Module, block: Block, strings: bytes) -> list[Function]:
 
 
 _OLD_STRING, _VALUE, _NODES, _NAME, _NAMED_NODE, _STRING_TABLE = 1, 2, (3, 5), 4, 10, 35
-_UNNUMBERED = (6, 36, 38, 39)
+_OLDER_NODE, _UNNUMBERED = 8, (6, 36, 38, 39)
 
 
 def _metadata(module: Module, records: list[Record]) -> None:
     table: list[Any] = []
     unfilled: list[tuple[list[Any], list[int]]] = []
+    values: list[Any] = []  # those that older nodes hold themselves, numbered downwards from -1
+
+    def plain(number: int) -> Any:
+        value = module.values[number]
+        return value.bits if isinstance(value, Constant) else value
+
+    def older(type: int, number: int) -> int:
+        if module.types[type].kind in ("metadata", "void"):
+            return number + 1 if module.types[type].kind == "metadata" else 0
+        values.insert(0, plain(number))
+        return -len(values)
+
     name = ""
     for code, fields, blob in records:
         if code == _STRING_TABLE:
@@ -113,8 +125,10 @@ def _metadata(module: Module, records: list[Record]) -> None:
             for _ in range(fields[0]):
                 table.append(_text(blob[position : (position := position + lengths.variable(6))]))
         elif code == _VALUE:
-            value = module.values[fields[1]]
-            table.append(value.bits if isinstance(value, Constant) else value)
+            table.append(plain(fields[1]))
+        elif code == _OLDER_NODE:
+            table.append([])
+            unfilled.append((table[-1], list(map(older, fields[::2], fields[1::2]))))
         elif code in _NODES:
             table.append([])
             unfilled.append((table[-1], fields))
@@ -125,4 +139,4 @@ def _metadata(module: Module, records: list[Record]) -> None:
         elif code not in _UNNUMBERED:
             table.append(_text(fields) if code == _OLD_STRING else None)
     for node, fields in unfilled:
-        node += [table[field - 1] if field else None for field in fields]
+        node += [table[field - 1] if field > 0 else values[field] if field else None for field in fields]

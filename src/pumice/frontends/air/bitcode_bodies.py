@@ -29,6 +29,8 @@ def _binary_name(type: Type, code: int) -> str:
 
 
 def _constant_path(type: Type, fields: list[int], types: list[Type], skipped: int) -> Value:
+    if (len(fields) - skipped) % 2:  # older files leave the type to the pointer's
+        return Instruction(type, "getelementptr", fields[1::2], types[fields[0]].parts[0], constant=True)
     return Instruction(type, "getelementptr", fields[skipped + 1 :: 2], types[fields[0]], constant=True)
 
 
@@ -160,13 +162,19 @@ def _phi(f: _Fields) -> Instruction:
 def _alloca(f: _Fields) -> Instruction:
     type, _, count, flags = f.type(), f.type(), f.number(), f.number()
     content = type if flags & 64 else type.parts[0]
-    return Instruction(Type("pointer"), "alloca", [count], (content, 1 << (flags & 31) >> 1))
+    return Instruction(Type("pointer", 0, [content]), "alloca", [count], (content, 1 << (flags & 31) >> 1))
 
 
 @_reads(20)
 def _load(f: _Fields) -> Instruction:
-    (address, _), type = f.typed(), f.type()
+    address, pointer = f.typed()
+    type = f.type() if len(f.left) > 2 else pointer.parts[0]
     return Instruction(type, "load", [address], (f.alignment(), bool(f.number())))
+
+
+@_reads(24)
+def _older_store(f: _Fields) -> Instruction:
+    return Instruction(VOID, "store", [f.typed()[0], f.value()], (f.alignment(), bool(f.number())))
 
 
 @_reads(26)
@@ -193,6 +201,19 @@ def _compare(f: _Fields) -> Instruction:
 def _select(f: _Fields) -> Instruction:
     (a, type), b = f.typed(), f.value()
     return Instruction(type, "select", [f.typed()[0], a, b])
+
+
+@_reads(4)
+@_reads(30)
+def _older_path(f: _Fields) -> Instruction:
+    """Later records depend on its type, so that is worked out."""
+    base, pointer = f.typed()
+    operands, type = [base], Type("array", 0, pointer.parts)
+    while f.left:
+        operands.append(f.typed()[0])
+        index = f.values[operands[-1]] if type.kind == "struct" else None
+        type = type.parts[index.bits or 0 if isinstance(index, Constant) else 0]
+    return Instruction(Type("pointer", pointer.number, [type]), "getelementptr", operands, pointer.parts[0])
 
 
 @_reads(34)

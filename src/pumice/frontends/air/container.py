@@ -11,13 +11,13 @@ from pumice.errors import CompileError
 
 _HEADER = struct.Struct("<4s12xQQQ32xQQ")  # the file's size; offset and size of the function list, and of the bitcode
 _TAG = struct.Struct("<4sH")
-_KERNEL = b"\2"
+_VERTEX = b"\0"
 
 
 class Entry(NamedTuple):
     path: Path
     name: str
-    is_kernel: bool
+    is_vertex: bool
     offset: int
     size: int
     digest: bytes
@@ -60,5 +60,5 @@ def _entries(path: Path, listing: bytes, code: int, code_size: int) -> list[Entr
         if offset + size > code_size:
             raise ValueError
         name = tags[b"NAME"].rstrip(b"\0").decode()
-        entries.append(Entry(path, name, tags[b"TYPE"] == _KERNEL, code + offset, size, tags[b"HASH"]))
+        entries.append(Entry(path, name, tags[b"TYPE"] == _VERTEX, code + offset, size, tags[b"HASH"]))
     return entries

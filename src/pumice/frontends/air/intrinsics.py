@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import chain
 from typing import NamedTuple
 
 from pumice.errors import UnsupportedError
@@ -17,7 +18,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import EXACT, LOOSE, Access, Atomic, Rounding, Scope, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, join, query
-from pumice.ir.types import I16, Float, Space, integer
+from pumice.ir.types import F32, I16, I32, Float, Space, integer, vector
 from pumice.library import floats, precise
 
 HINTS = ("llvm.lifetime.", "llvm.dbg.", "llvm.assume", "llvm.experimental.noalias.")
@@ -187,6 +188,48 @@ _WHOLE |= {
         for place in ("global", "local")
         for name in (*_UPDATES, "load", "store")
     },
+}
+
+
+# Graphics
+
+
+def _sample(
+    layered: bool, call: Call, texture: list[Term], sampler: list[Term], place: list[Term], *options: list[Term]
+) -> list[Term]:
+    """Newer versions add a least level, and give a second result that matters for sparse textures."""
+    layer = options[0][0].apply(ops.UTOF, type=F32) if layered else place[0].like(0)
+    _, offset, (explicit,), (level,), *rest = options[layered:]
+    element = call.instruction.type.leaves[0].type.ir
+    if explicit.known is None or any(x.known != 0 for x in chain(offset, *rest)) or not isinstance(element, Float):
+        raise UnsupportedError("sampling with an offset, a least level or an integer result is not supported")
+    op = ops.SAMPLE_LEVEL if explicit.known else ops.SAMPLE
+    texel = (
+        texture[0]
+        .resize(I32)
+        .apply(op, sampler[0].resize(I32), *place, layer, level, attr=int(layered), type=vector(F32, 4))
+    )
+    residency = [texel.like(0, leaf.type.ir) for leaf in call.instruction.type.leaves[4:]]
+    return [floats.convert(x, element) for x in texel.parts(4)] + residency
+
+
+def _discard(call: Call) -> None:
+    call.builder.emit(ops.DISCARD)
+
+
+def _derivative(axis: int, x: Term) -> Term:
+    return x.apply(ops.DERIVATIVE, attr=axis)
+
+
+_WHOLE |= {
+    "air.sample_texture_2d": partial(_sample, False),
+    "air.sample_texture_2d_array": partial(_sample, True),
+    "air.discard_fragment": _discard,
+}
+_EACH |= {
+    "air.dfdx": _in_f32(partial(_derivative, 0)),
+    "air.dfdy": _in_f32(partial(_derivative, 1)),
+    "air.fwidth": _in_f32(lambda x: abs(_derivative(0, x)) + abs(_derivative(1, x))),
 }
 
 

@@ -12,12 +12,13 @@ from pathlib import Path
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.air.bitcode import read_module
 from pumice.frontends.air.container import read_index
-from pumice.frontends.air.kernel import Kernel
+from pumice.frontends.air.entry import EntryPoint
 from pumice.frontends.library import Library
 from pumice.ir.program import DataImage, Interface, Program
 from pumice.ir.verifier import InvalidIR, verify_flow
 from pumice.source import Location, Source
 
+_STAGES = {"air.kernel": "compute", "air.vertex": "vertex", "air.fragment": "fragment"}
 # Nothing checks a module as it is read, so damage shows as one of these.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError, StopIteration)
 
@@ -34,62 +35,57 @@ def _reading(name: str) -> Iterator[None]:
         raise CompileError(f"{name} is damaged: {error or type(error).__name__}") from error
 
 
-def _kernels(bitcode: bytes) -> dict[str, Kernel]:
+def _entry_points(bitcode: bytes) -> dict[str, EntryPoint]:
     module = read_module(bitcode)
-    return {node[0].name: Kernel(module, node) for node in module.metadata.get("air.kernel", [])}
+    nodes = [(stage, node) for key, stage in _STAGES.items() for node in module.metadata.get(key, [])]
+    return {node[0].name: EntryPoint(module, stage, node) for stage, node in nodes}
 
 
 class AirLibrary(Library):
-    """`modules` give each kernel's bitcode. `graphics` are the names of the other functions."""
+    """`modules` give each function's bitcode."""
 
     data = DataImage()
     has_ragged_blocks = True
 
     def __init__(
-        self, name: str, content: bytes, modules: Mapping[str, Callable[[], bytes]], graphics: list[str]
+        self, name: str, content: bytes, modules: Mapping[str, Callable[[], bytes]], vertex: list[str]
     ) -> None:
-        self.name, self.modules, self.graphics = name, modules, graphics
+        self.name, self.modules, self.vertex_shaders = name, modules, vertex
         self.fingerprint = hashlib.sha256(content).hexdigest()
         self.kernels = list(modules)
 
-    def resolve(self, name: str) -> str:
-        if name in self.graphics:
-            raise UnsupportedError(f"{self.name}: {name} is not a compute kernel, and only those are supported")
-        return super().resolve(name)
+    def entry_point(self, name: str) -> EntryPoint:
+        if not (found := _entry_points(self.modules[name]()).get(name)):
+            raise UnsupportedError("only kernels, vertex functions and fragment functions are supported")
+        return found
 
     def interface(self, kernel: str) -> Interface:
         with _reading(f"{self.name}: {kernel}"):
-            return _kernels(self.modules[kernel]())[kernel].interface()
+            return self.entry_point(kernel).interface()
 
     def program(self, kernel: str) -> Program:
         with _reading(f"{self.name}: {kernel}"):
-            program = _kernels(self.modules[kernel]())[kernel].program()
+            program = self.entry_point(kernel).program()
             verify_flow(program)
         return program
 
     def check(self) -> None:
-        for name in self.graphics:
-            self.resolve(name)
         for kernel in self.kernels:
             self.program(kernel)
 
 
 def open_metallib(path: Path) -> AirLibrary:
     entries = read_index(path)
-    modules = {entry.name: entry.bitcode for entry in entries if entry.is_kernel}
-    graphics = [entry.name for entry in entries if not entry.is_kernel]
-    return AirLibrary(str(path), b"".join(entry.digest for entry in entries), modules, graphics)
+    modules = {entry.name: entry.bitcode for entry in entries}
+    vertex = [entry.name for entry in entries if entry.is_vertex]
+    return AirLibrary(str(path), b"".join(entry.digest for entry in entries), modules, vertex)
 
 
 def open_bitcode(name: str, bitcode: bytes) -> AirLibrary:
     with _reading(name):
-        metadata = read_module(bitcode).metadata
-        kernels, *others = (
-            [node[0].name for node in metadata.get(f"air.{stage}", [])] for stage in ("kernel", "vertex", "fragment")
-        )
-    return AirLibrary(
-        name, bitcode, dict.fromkeys(kernels, lambda: bitcode), [name for names in others for name in names]
-    )
+        entries = _entry_points(bitcode)
+    vertex = [function for function, entry in entries.items() if entry.stage == "vertex"]
+    return AirLibrary(name, bitcode, dict.fromkeys(entries, lambda: bitcode), vertex)
 
 
 def open_text(source: Source) -> AirLibrary:
