@@ -1,15 +1,15 @@
-"""Works around two faults of lavapipe, as of Mesa 26.2."""
+"""Works around faults of lavapipe, as of Mesa 26.2."""
 
 from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.attributes import Fence, Scope
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Instr, Value
+from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.terms import Term, query
-from pumice.ir.types import I32, Space
+from pumice.ir.types import I32, I64, Space
 
 
 def weaken_subgroup_barriers(program: Program) -> None:
@@ -42,3 +42,25 @@ def mask_skipped_loads(program: Program) -> None:
         return builder.like(load, (address + zero.resize(address.type)).value)
 
     lower(program.region, {ops.LOAD}, mask)
+
+
+def avoid_packing(program: Program) -> None:
+    """With subgroups of 16, its compiler overruns an array of its own when it packs two halves into one number.
+
+    So joins become shifts. Masks of 64 bits are hidden from it, or it would apply them by halves.
+    """
+
+    def shift(builder: Builder, join: Instr) -> Term:
+        low, high = (Term(builder, half).resize(join.type) for half in join.args)
+        return low | high << join.type.bits // 2
+
+    def hide(builder: Builder, instr: Instr) -> Value | None:
+        if instr.type is not I64 or not any(isinstance(arg, Const) for arg in instr.args):
+            return None
+        zero = query(builder, ops.LAUNCH_VALUE, "zero")
+        return builder.like(
+            instr, *((zero + Term(builder, a)).value if isinstance(a, Const) else a for a in instr.args)
+        )
+
+    lower(program.region, {ops.JOIN}, shift)
+    lower(program.region, {ops.AND, ops.OR, ops.XOR, ops.SHL, ops.LSHR}, hide)

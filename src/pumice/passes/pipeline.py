@@ -179,6 +179,8 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     if target.lavapipe:
         lavapipe.weaken_subgroup_barriers(program)
         lavapipe.mask_skipped_loads(program)
+    if target.lavapipe and target.subgroup_size > 8:
+        lavapipe.avoid_packing(program)
     place_arguments(program, target)
     simplify(region)
     yield "final"
