@@ -39,6 +39,7 @@ def test_python_clients(client, device):
 
 def test_the_pytest_plugin(tmp_path):
     command = [sys.executable, "-m", "pytest", "--pumice", "-c", os.devnull, "--noconftest", "--rootdir", tmp_path]
+    command += ["-o", "filterwarnings=error::RuntimeWarning"]
     done = subprocess.run([*command, CLIENTS / "use_numba.py"], capture_output=True, text=True, check=False)
     assert "2 passed" in succeeded(done).stdout
 

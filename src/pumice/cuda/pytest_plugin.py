@@ -21,3 +21,11 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if options.pumice or options.pumice_device:
         os.environ.update(import_module("pumice.cuda.loader.install").environment(os.environ, options.pumice_device))
         import_module("pumice.cuda.clients.hooks").install()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """pytest puts its own filters in place of the process's, and a project's may turn warnings into errors."""
+    if "PUMICE_CUDA_DIR" in os.environ:
+        config.addinivalue_line(
+            "filterwarnings", f"ignore:{import_module('pumice.cuda.clients.hooks').HARMLESS_WARNING}"
+        )

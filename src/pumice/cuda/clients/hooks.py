@@ -17,6 +17,8 @@ from pumice.cuda.loader.table import open_stubs
 from pumice.errors import UnsupportedError
 from pumice.frontends.nvrtc import installation
 
+HARMLESS_WARNING = "libnvJitLink.* is too old"
+
 
 def _adapt_pycuda(compiler: Any) -> None:
     """It asks nvcc for a cubin. A fat binary for the same architecture holds the PTX too."""
@@ -76,7 +78,7 @@ def install() -> None:
         open_stubs(library)
     for major in (12, 13):
         open_stubs(f"python/libnvJitLink.so.{major}")
-    warnings.filterwarnings("ignore", "libnvJitLink.* is too old")
+    warnings.filterwarnings("ignore", HARMLESS_WARNING)
     with suppress(UnsupportedError):
         installation()
         open_stubs("python/libnvrtc.so.13")
