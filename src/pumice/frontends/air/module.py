@@ -53,6 +53,7 @@ class AirLibrary(Library):
         self.name, self.modules, self.vertex_shaders = name, modules, vertex
         self.fingerprint = hashlib.sha256(content).hexdigest()
         self.kernels = list(modules)
+        self.interfaces: dict[str, Interface] = {}
 
     def entry_point(self, name: str) -> EntryPoint:
         if not (found := _entry_points(self.modules[name]()).get(name)):
@@ -60,8 +61,10 @@ class AirLibrary(Library):
         return found
 
     def interface(self, kernel: str) -> Interface:
-        with _reading(f"{self.name}: {kernel}"):
-            return self.entry_point(kernel).interface()
+        if kernel not in self.interfaces:
+            with _reading(f"{self.name}: {kernel}"):
+                self.interfaces[kernel] = self.entry_point(kernel).interface()
+        return self.interfaces[kernel]
 
     def program(self, kernel: str) -> Program:
         with _reading(f"{self.name}: {kernel}"):
