@@ -158,6 +158,13 @@ def test_atomics(device):
     assert run(device, text, range(100))[0] == -4950
 
 
+def test_an_atomic_minimum_of_floats_is_refused_by_name():
+    name = "float @air.atomic.global.min.f32"
+    body = f"call {name}(ptr addrspace(1) %y, float 1.0, i32 0, i32 2, i1 true)"
+    with pytest.raises(pumice.UnsupportedError, match="atomic min of floats"):
+        pumice.compile(module(body, rest=f"declare {name}(ptr addrspace(1), float, i32, i32, i1)"), language="llvm")
+
+
 def test_ragged_groups(device):
     kinds = "thread_position_in_grid threads_per_grid threadgroup_position_in_grid threadgroups_per_grid"
     kinds += " thread_position_in_threadgroup threads_per_threadgroup dispatch_threads_per_threadgroup"

@@ -38,9 +38,9 @@ def _atomic(name: str, call: Call, *arguments: list[Term]) -> list[Term]:
         return []
     value = -operands[0] if name == "sub" else operands[0]
     if isinstance(value.type, Float) and name != "xchg":
-        return [
-            address.apply(ops.ATOMIC, value, attr=Atomic(space, {"add": Update.FADD, "sub": Update.FADD}[name], scope))
-        ]
+        if name not in ("add", "sub"):
+            raise UnsupportedError(f"an atomic {name} of floats is not supported")
+        return [address.apply(ops.ATOMIC, value, attr=Atomic(space, Update.FADD, scope))]
     update = Update(_UPDATES[name] or "us"[call.signed] + name)
     old = address.apply(ops.ATOMIC, value.bits(), attr=Atomic(space, update, scope))
     return [old.bitcast(value.type)] * len(call.instruction.type.leaves)
