@@ -1,4 +1,4 @@
-"""Writes src/pumice/backends/spirv/grammar.py from the Khronos grammar.
+"""Writes src/pumice/ir/grammar.py from the Khronos grammar.
 
 Usage: generate_spirv_tables.py PREFIX, where PREFIX is an installation of conda-forge's spirv-headers.
 """
@@ -8,8 +8,9 @@ import keyword
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
-OUTPUT = Path(__file__).parent.parent / "src/pumice/backends/spirv/grammar.py"
+OUTPUT = Path(__file__).parent.parent / "src/pumice/ir/grammar.py"
 KINDS = [
     "AddressingModel",
     "BuiltIn",
@@ -18,6 +19,8 @@ KINDS = [
     "Dim",
     "ExecutionMode",
     "ExecutionModel",
+    "FPEncoding",
+    "ImageFormat",
     "ImageOperands",
     "MemoryAccess",
     "MemoryModel",
@@ -26,28 +29,88 @@ KINDS = [
     "StorageClass",
 ]
 VENDORS = ("ALTERA", "AMD", "AMDX", "ARM", "GOOGLE", "HUAWEI", "INTEL", "NV", "QCOM", "VALVE")
+# Entries that are newer than the packaged grammar. Their numbers are those of glslang 16.6's spirv.hpp11.
+MICROSCALING, SPLIT, MICROMAP = "SPV_EXT_ocp_microscaling_types", "SPV_EXT_split_barrier", "SPV_KHR_opacity_micromap"
+NEWER = [
+    ("Capability", "Float6EXT", 4228, MICROSCALING),
+    ("Capability", "Float4EXT", 4229, MICROSCALING),
+    ("Capability", "Float8UnsignedE8M0EXT", 4230, MICROSCALING),
+    ("Capability", "MXInt8EXT", 4231, MICROSCALING),
+    ("Capability", "BitcastExtractEXT", 4232, MICROSCALING),
+    ("Capability", "RayTracingOpacityMicromapExecutionModeKHR", 6032, MICROMAP),
+    ("Capability", "SplitBarrierEXT", 6141, SPLIT),
+    ("ExecutionMode", "OpacityMicromapIdKHR", 6031, "RayTracingOpacityMicromapExecutionModeKHR"),
+    ("FPEncoding", "Float6E2M3EXT", 4223, "Float6EXT"),
+    ("FPEncoding", "Float6E3M2EXT", 4224, "Float6EXT"),
+    ("FPEncoding", "Float4E2M1EXT", 4225, "Float4EXT"),
+    ("FPEncoding", "Float8UnsignedE8M0EXT", 4226, "Float8UnsignedE8M0EXT"),
+    ("FPEncoding", "MXInt8EXT", 4227, "MXInt8EXT"),
+    ("Opcode", "BitcastExtractEXT", 4195, "BitcastExtractEXT"),
+    ("Opcode", "ControlBarrierArriveEXT", 6142, "SplitBarrierEXT"),
+    ("Opcode", "ControlBarrierWaitEXT", 6143, "SplitBarrierEXT"),
+]
+Entry = dict[str, Any]
 
 
-def table(name: str, entries: Iterable[tuple[str, int | str]]) -> str:
-    lines = [
-        f"    {'_' * key[0].isdigit()}{key}{'_' * keyword.iskeyword(key)} = {value}\n"
-        for key, value in entries
-        if not key.endswith(VENDORS)
-    ]
+def table(name: str, entries: Iterable[Entry]) -> str:
+    keys = [(entry["enumerant"], entry["value"]) for entry in entries]
+    lines = [f"    {'_' * key[0].isdigit()}{key}{'_' * keyword.iskeyword(key)} = {value}\n" for key, value in keys]
     return f"\n\nclass {name}:\n{''.join(lines)}"
+
+
+def needs(kind: str, entry: Entry) -> tuple[str, str, int]:
+    capabilities = [] if kind == "Capability" else entry.get("capabilities", [])
+    capabilities = [name for name in capabilities if not name.endswith((*VENDORS, "Kernel"))]
+    extensions = [name for name in entry.get("extensions", []) if name.split("_")[1] in ("EXT", "KHR")]
+    version = entry.get("version", "1.0")
+    return (
+        "" if {"Shader", "Matrix"} & {*capabilities} else " ".join(capabilities),
+        "" if version == "1.0" else "".join(extensions[-1:]),
+        (99 if extensions else 0) if version == "None" else int(version[-1]),
+    )
+
+
+def layout(instruction: Entry) -> str:
+    def letters(operand: Entry) -> str:
+        kind = operand["kind"]
+        known = {"IdResultType": "T", "IdResult": "R", "LiteralString": "s", "ImageOperands": "ni*"}
+        return known.get(kind, "i" if kind.startswith("Id") else "n") + "*" * (operand.get("quantifier") == "*")
+
+    return "".join(map(letters, instruction.get("operands", [])))
+
+
+def mapping(comment: str, name: str, entries: dict[str, Any]) -> str:
+    lines = "".join(f'    "{key}": {value!r},\n'.replace("'", '"') for key, value in entries.items())
+    return f"\n\n# {comment}\n{name} = {{\n{lines}}}\n"
 
 
 def main() -> None:
     folder = Path(sys.argv[1], "include/spirv/unified1")
     core = json.loads((folder / "spirv.core.grammar.json").read_text())
     glsl = json.loads((folder / "extinst.glsl.std.450.grammar.json").read_text())
-    kinds = {kind["kind"]: kind for kind in core["operand_kinds"]}
+    kinds = {
+        name: [i | {"enumerant": i["opname"].removeprefix("Op"), "value": i["opcode"]} for i in part["instructions"]]
+        for name, part in {"Opcode": core, "Glsl": glsl}.items()
+    } | {kind["kind"]: kind["enumerants"] for kind in core["operand_kinds"] if kind["kind"] in KINDS}
+    for kind, name, value, need in NEWER:
+        key = "extensions" if kind == "Capability" else "capabilities"
+        kinds[kind].append({"enumerant": name, "value": value, key: [need], "version": "None"})
+    kinds = {kind: [e for e in entries if not e["enumerant"].endswith(VENDORS)] for kind, entries in kinds.items()}
+    wanted = {f"{kind}.{e['enumerant']}": needs(kind, e) for kind, entries in kinds.items() for e in entries}
     version = f"{core['major_version']}.{core['minor_version']}, revision {core['revision']}"
     parts = [
-        f'"""The numbers of SPIR-V {version}. Generated by scripts/generate_spirv_tables.py."""\n',
-        table("Opcode", ((i["opname"].removeprefix("Op"), i["opcode"]) for i in core["instructions"])),
-        table("Glsl", ((i["opname"], i["opcode"]) for i in glsl["instructions"])),
-        *(table(kind, ((e["enumerant"], e["value"]) for e in kinds[kind]["enumerants"])) for kind in KINDS),
+        f'"""The grammar of SPIR-V {version}. Generated by scripts/generate_spirv_tables.py."""\n',
+        *(table(kind, entries) for kind, entries in kinds.items()),
+        mapping(
+            "Capabilities of which one is needed, an extension, and the minor version that does without it.",
+            "NEEDS",
+            {name: need for name, need in wanted.items() if any(need)},
+        ),
+        mapping(
+            "T is the result's type, R the result, i an id, n a number and s a string; * repeats the one before it.",
+            "OPERANDS",
+            {entry["enumerant"]: layout(entry) for entry in kinds["Opcode"]},
+        ),
     ]
     OUTPUT.write_text("".join(parts))
 

@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
 import pumice
-from pumice.compiler import compile_kernels
+from pumice.compiler import compile_entries, target_for
 from pumice.frontends import Options, open_library
 from pumice.frontends.library import Library
 
@@ -24,7 +24,7 @@ def library(path: str) -> Library:
 
 def fault(path: str, subgroup_size: int, name: str) -> str:
     try:
-        spirv = compile_kernels(library(path), [name], subgroup_size=subgroup_size).spirv
+        spirv = compile_entries(library(path), [name], target_for("vulkan1.3", subgroup_size)).spirv
     except pumice.Error as error:
         return str(error).replace(name, "KERNEL")
     command = ["spirv-val", "--target-env", "vulkan1.3", "-"]

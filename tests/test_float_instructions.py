@@ -4,7 +4,6 @@ import copy
 import itertools
 import math
 import operator
-from dataclasses import replace
 from fractions import Fraction
 
 import float_reference as ref
@@ -247,7 +246,7 @@ def test_exact_instructions(device, cases):
 @pytest.fixture(scope="module")
 def vulkan_without_f64():
     device = pumice.Device("vulkan")
-    device.target = replace(device.target, floats=("f32",))
+    device.target = device.target._replace(floats=("f32",))
     device.adapter = copy.copy(device.adapter)
     device.adapter.features = device.adapter.features - {"shaderFloat64"}
     return device

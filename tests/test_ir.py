@@ -1,7 +1,6 @@
 """The IR's text form and verifier, and single passes on small texts."""
 
 import textwrap
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -20,6 +19,7 @@ from pumice.ir.target import CPU, Target
 from pumice.ir.verifier import InvalidIR, verify
 from pumice.passes import pipeline
 from pumice.passes.barriers import check_barriers
+from pumice.passes.pipeline import kernels
 from pumice.passes.promote import promote
 from pumice.passes.simplify import simplify
 from pumice.passes.uniformity import Level, Uniformity
@@ -37,14 +37,30 @@ def kernel(body):
 def stages(text, language, target):
     library = open_library(text, Options(language))
     program = library.program(library.kernels[0])
-    return program, chain(pipeline.common(program), pipeline.for_target(program, target))
+    return program, chain(kernels.common(program, {}), kernels.for_target(program, target))
 
 
 @pytest.mark.parametrize("target", [CPU, Target(subgroup_size=8)], ids=["cpu", "vulkan"])
 @pytest.mark.parametrize("seed", range(4))
 def test_the_text_parses_back_after_every_pass(seed, target):
-    program, passes = stages(HEADER + Generator(seed).ptx(), "ptx", replace(target, block=(16, 3, 1)))
+    program, passes = stages(HEADER + Generator(seed).ptx(), "ptx", target._replace(block=(16, 3, 1)))
     for _ in passes:
+        text = print_program(program)
+        verify(again := parse(text))
+        assert print_program(again) == text
+
+
+def test_a_shader_s_text_parses_back():
+    source = """#version 450
+        #extension GL_EXT_buffer_reference : require
+        layout(constant_id = 3) const int n = 2;
+        layout(buffer_reference) buffer Node { Node next; float values[]; };
+        layout(binding = 0) uniform sampler2D image;
+        layout(binding = 1) buffer B { Node first; float items[n * 2]; };
+        const float table[] = {1, 2, 3};
+        void main() { [[unroll]] for (int i = 0; i < n; i++) items[i] = first.next.values[i] * table[i] + texture(image, vec2(1, 2)).x; }"""
+    program = open_library(source, Options("glsl", stage="comp")).program("main")
+    for _ in kernels.common(program, {}):
         text = print_program(program)
         verify(again := parse(text))
         assert print_program(again) == text
@@ -54,11 +70,11 @@ def test_the_text_parses_back_after_every_pass(seed, target):
     "type",
     [
         "vector<bf16, 64>",
-        "matrix<vector<f32, 3>, 4>",
-        "cooperative<f16, 16, 8, accumulator>",
-        "array<e4m3, length_constant, 1>",
-        "pointer<struct<L, member<rgb, vector<f32, 3>, 0, 0, 0>, member<rest, array<i8, 0, 1>, 16, 0, 0>>, storage>",
-        "handle<image, f32, 2, sampled>",
+        "matrix<vector<f32, 3>, 4, 16, 1>",
+        "cooperative<f16, 3, 16, 8, 2>",
+        "array<e4m3, 0, 1>",
+        "pointer<struct<L, member<rgb, vector<f32, 3>, 0>, member<rest, array<s8, 0, 1>, 16, NonWritable, None>>, storage>",
+        "image<f32, 2D, 0, 1, 0, sampled, Unknown>",
     ],
 )
 def test_types_parse_back_and_are_interned(type):
@@ -143,24 +159,27 @@ class TextLibrary(Library):
 
 def test_typed_paths_follow_the_declared_layout(device):
     text = """
-        interface {"parameters": [["out", "bits", 8, 0]]}
+        interface {}
+        shader 2, 1, 1
+        root @data pointer<block<B, member<items, array<struct<S, member<a, i32, 0>, member<b, i32, 8>>, 0, 12>, 0>>, storage>, Binding, 0
+        root @id pointer<vector<i32, 3>, input>, BuiltIn, LocalInvocationId
         kernel @k {
-          %address: i64 = argument[0]
-          %t: i32 = thread_id[0]
-          %root: pointer<array<struct<S, member<a, i32, 0>, member<b, i32, 8>>, 0, 12>, global> = pointer %address
-          %from: pointer<i32, global> = path %root, %t, i32 0
-          %to: pointer<i32, global> = path %root, %t, i32 1
+          %place: vector<i32, 3> = read @id
+          %t: i32 = extract[0] %place
+          %from: pointer<i32, storage> = path @data, i32 0, %t, i32 0
+          %to: pointer<i32, storage> = path @data, i32 0, %t, i32 1
           %value: i32 = read %from
-          write %to, %value
+          %count: i32 = native[BitCount, _] %value
+          write %to, %count
         }"""
     data = np.arange(6, dtype=np.int32)
-    pumice.Module(device, TextLibrary(text)).kernel("k")(1, 2, (data,))
-    assert data.tolist() == [0, 1, 0, 3, 4, 3]
+    pumice.Module(device, TextLibrary(text)).kernel("k")(1, None, (data,))
+    assert data.tolist() == [0, 1, 0, 3, 4, 2]
 
 
 def operations_after(stage, body, block=(128, 1, 1)):
     text = f"__global__ void k(float* x, int* index, int n) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; {body} }}"
-    program, passes = stages(text, "cuda", replace(CPU, block=block))
+    program, passes = stages(text, "cuda", CPU._replace(block=block))
     pipeline.run(passes, program, stage)
     return {instr.op for instr in program.region.walk()}
 

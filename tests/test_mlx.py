@@ -13,7 +13,8 @@ from helpers import assert_valid_spirv
 from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pumice.compiler import compile_kernels
+from pumice.compiler import compile_entries
+from pumice.ir.target import Target
 
 FLOATS = {"float32": (np.float32, 1e-4), "float16": (np.float16, 4e-3), "bfloat16": (bfloat16, 3e-2)}
 
@@ -239,4 +240,4 @@ def test_the_devices_agree_on_element_wise_kernels(cpu, vulkan):
 
 def test_a_sample_gives_valid_spirv(cpu):
     for name in sample("", 60):
-        assert_valid_spirv(compile_kernels(library(cpu).library, [name]).spirv)
+        assert_valid_spirv(compile_entries(library(cpu).library, [name], Target()).spirv)

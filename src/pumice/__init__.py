@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pumice.runtime.array import Array
     from pumice.runtime.device import Device
     from pumice.runtime.kernel import Kernel, Module
-    from pumice.runtime.texture import Texture
+    from pumice.runtime.texture import Sampler, Texture
 
 __all__ = [
     "Array",
@@ -24,6 +24,7 @@ __all__ = [
     "LaunchError",
     "Module",
     "OutOfMemoryError",
+    "Sampler",
     "Shader",
     "Texture",
     "UnsupportedError",
@@ -39,6 +40,7 @@ _HOMES = {
     "Device": "runtime.device",
     "Kernel": "runtime.kernel",
     "Module": "runtime.kernel",
+    "Sampler": "runtime.texture",
     "Texture": "runtime.texture",
 }
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pumice.source import Location
 
 
@@ -11,12 +13,20 @@ class Error(Exception):
     def __init__(self, message: str, location: Location | None = None) -> None:
         super().__init__(f"{location}: {message}\n{location.excerpt()}" if location else message)
         self.message = message
+        self.location = location
         self.file = location.source.name if location else None
         self.line = location.line if location else None
 
 
 class CompileError(Error):
-    """The input is wrong."""
+    """The input is wrong. `others` are the further mistakes that the same run found."""
+
+    def __init__(self, message: str, location: Location | None = None, others: Sequence[CompileError] = ()) -> None:
+        super().__init__(message, location)
+        self.others = list(others)
+
+    def __str__(self) -> str:
+        return "\nerror: ".join([super().__str__(), *map(str, self.others)])
 
 
 class UnsupportedError(Error):

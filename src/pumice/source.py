@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
 from typing import NamedTuple
 
 
 class Source:
-    """A file's text. Lines end in LF, however the file was saved."""
+    """A file's text. Lines end in LF, however the file was saved. `shift` is added to their numbers."""
 
-    __slots__ = ("name", "text")
+    __slots__ = ("name", "shift", "text")
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, shift: int = 0) -> None:
+        self.shift = shift
         self.name = name
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n")
 
     @classmethod
-    def read(cls, path: Path) -> Source:
+    def read(cls, path: str | os.PathLike[str]) -> Source:
         # Bytes that are not UTF-8 can only stand in comments and strings; they pass through.
-        return cls(str(path), path.read_text("utf-8", "surrogateescape"))
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return cls(os.fspath(path), file.read())
 
     def encoded(self) -> bytes:
         return self.text.encode("utf-8", "surrogateescape")
 
     def line(self, number: int) -> str:
-        lines = self.text.split("\n")
+        lines, number = self.text.split("\n"), number - self.shift
         return lines[number - 1] if 0 < number <= len(lines) else ""
 
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from pumice.errors import Error
+from pumice.frontends import Options, open_library
+from pumice.frontends.library import Library
+
+# Asking the terminal for its width takes longer than compiling a small shader.
+FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=110)
 
 
 def size(text: str) -> tuple[int, ...]:
@@ -18,14 +23,20 @@ def size(text: str) -> tuple[int, ...]:
 
 
 def constant(text: str) -> tuple[str | int, Any]:
-    """`NAME=VALUE`, with a number, `true` or `false`."""
+    """`NAME=VALUE`, with a number, a list, `true` or `false`."""
+    import json
+
     name, value = text.split("=")
     return int(name) if name.isdigit() else name, json.loads(value)
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="a .cu, .ptx, .fatbin, .metallib, .air or .ll file")
-    parser.add_argument("--link", type=Path, action="append", default=[], metavar="FILE", help="link another file")
+    parser.add_argument("file", help="CUDA, PTX, compiled Metal, GLSL, Slang, HLSL or SPIR-V, by its suffix")
+    parser.add_argument("-S", "--stage", help="for GLSL, in place of the suffix: vert, frag, comp ...")
+    parser.add_argument(
+        "--auto-map", action="store_true", help="number the bindings and locations that GLSL leaves out"
+    )
+    parser.add_argument("--link", action="append", default=[], metavar="FILE", help="link another file")
     parser.add_argument(
         "-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro"
     )
@@ -39,7 +50,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="set a function constant, by name or index",
+        help="set a function or specialisation constant, by name or index",
     )
     parser.add_argument("--block", type=size, metavar="X[,Y[,Z]]", help="the threads of a block")
     parser.add_argument("--shared-bytes", type=int, metavar="N", help="dynamic shared memory")
@@ -48,25 +59,55 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def sources(options: argparse.Namespace) -> list[Path]:
+def sources(options: argparse.Namespace) -> list[str]:
     return [options.file, *options.link]
 
 
-def preprocessing(options: argparse.Namespace) -> dict[str, Any]:
-    defines = {name: value if sign else 1 for name, sign, value in (text.partition("=") for text in options.defines)}
-    return {"defines": defines, "include_dirs": options.include_dirs}
+def defines(texts: list[str]) -> dict[str, object]:
+    return {name: value if sign else 1 for name, sign, value in (text.partition("=") for text in texts)}
 
 
-def write_file(path: Path, data: bytes) -> None:
+def open_sources(options: argparse.Namespace) -> Library:
+    mapping = options.auto_map, options.auto_map
+    return open_library(
+        sources(options), Options(None, defines(options.defines), options.include_dirs, options.stage, *mapping)
+    )
+
+
+def refuse_overwriting(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:
+    read = {*map(os.path.realpath, inputs)}
+    for output in outputs:
+        if output and output != "-" and os.path.realpath(output) in read:
+            raise Error(f"the output {output} is also an input")
+
+
+def write_file(path: str, data: bytes) -> None:
     """A regular file is replaced whole, or not at all. `-` is standard output."""
+    if path == "-":
+        sys.stdout.buffer.write(data)
+        return
+    folder, name = os.path.split(real := os.path.realpath(path))
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    written = path if is_special else os.path.join(folder, f".{name}.{os.getpid()}")
     try:
-        if str(path) == "-":
-            sys.stdout.buffer.write(data)
-        elif path.exists() and not path.is_file():
-            path.write_bytes(data)
-        else:
-            partial = path.resolve().with_name(f".{path.name}.{os.getpid()}")
-            partial.write_bytes(data)
-            partial.replace(path.resolve())
+        with open(written, "wb") as file:
+            file.write(data)
+        if not is_special:
+            os.replace(written, real)
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
+
+
+def guarded(execute: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
+    """Runs a command, and reports errors without a traceback. Returns the exit status."""
+    try:
+        execute(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

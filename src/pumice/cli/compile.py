@@ -1,4 +1,4 @@
-"""Compile kernels to SPIR-V for Vulkan 1.3.
+"""Compile kernels or a shader to SPIR-V.
 
 If the output is a folder, each kernel gets its own NAME.spv and NAME.json there, and all cores are used.
 """
@@ -6,89 +6,47 @@ If the output is a folder, each kernel gets its own NAME.spv and NAME.json there
 from __future__ import annotations
 
 import argparse
-import json
+import os
 import sys
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from pumice.cli.common import add_source_options, preprocessing, sources, write_file
+from pumice.cli.common import add_source_options, open_sources, refuse_overwriting, sources, write_file
+from pumice.compiler import compile_entries, target_for
 from pumice.errors import Error
-
-if TYPE_CHECKING:
-    from pumice.frontends.library import Library
-
-_LONGEST_STEM = 200
-_library: Library  # workers inherit it
+from pumice.frontends.library import Library
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
-    parser.add_argument(
-        "-o", dest="output", type=Path, required=True, help="the SPIR-V file, a folder, or - for standard output"
-    )
+    parser.add_argument("-o", dest="output", required=True, help="the SPIR-V file, a folder, or - for standard output")
     parser.add_argument("-e", "--entry", action="append", help="a kernel, or a pattern such as '*softmax*'; repeatable")
     parser.add_argument("--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)")
-    parser.add_argument("--reflection", type=Path, metavar="FILE", help="write how to launch the kernels, as JSON")
+    parser.add_argument("--target-env", default="vulkan1.3", metavar="ENV", help="for shaders, vulkan1.0 to 1.4")
+    parser.add_argument("-g", dest="debug", action="store_true", help="keep the source and its lines")
+    parser.add_argument("--reflection", metavar="FILE", help="write how to bind and launch it, as JSON")
 
 
 def execute(options: argparse.Namespace) -> None:
-    for output in (options.output, options.reflection):
-        if output and output.resolve() in map(Path.resolve, sources(options)):
-            raise Error(f"the output {output} is also an input")
-    _open(options)
-    names = list({name: None for pattern in options.entry or [None] for name in _library.matching(pattern)})
-    if not options.output.is_dir() or not names:
-        _write(options, names, options.output, options.reflection)
+    library = open_sources(options)
+    refuse_overwriting([options.output, options.reflection], [*sources(options), *library.includes])
+    for message in library.warnings:
+        print(f"warning: {message}", file=sys.stderr)
+    names = list({name: None for pattern in options.entry or [None] for name in library.matching(pattern)})
+    if not os.path.isdir(options.output) or not names:
+        write(options, library, names, options.output, options.reflection)
     elif options.reflection:
         raise Error("with a folder as the output, each kernel's reflection goes beside it: drop --reflection")
     else:
-        _write_each(options, names)
+        from pumice.cli.sweep import write_each
+
+        write_each(partial(write, options, library), options.output, names)
 
 
-def _open(options: argparse.Namespace) -> None:
-    from pumice.frontends import Options, open_library
-
-    global _library
-    _library = open_library(sources(options), Options(**preprocessing(options)))
-
-
-def _write(options: argparse.Namespace, names: list[str], output: Path, reflection: Path | None) -> None:
-    from pumice.compiler import compile_kernels
-
-    settings = options.subgroup_size, options.block, options.shared_bytes, options.exact
-    shader = compile_kernels(_library, names, dict(options.constants), *settings)
+def write(options: argparse.Namespace, library: Library, names: list[str], output: str, reflection: str | None) -> None:
+    target = target_for(options.target_env, options.subgroup_size, options.shared_bytes, options.exact, options.debug)
+    shader = compile_entries(library, names, target, dict(options.constants), options.block)
     write_file(output, shader.spirv)
     if reflection:
+        import json
+
         write_file(reflection, json.dumps(shader.reflection, indent=2).encode() + b"\n")
-
-
-def _write_one(options: argparse.Namespace, name: str) -> str:
-    """Returns the error, if any."""
-    from urllib.parse import quote
-
-    from pumice.cache import digest
-
-    stem = quote(name, safe="")
-    stem = stem if len(stem) <= _LONGEST_STEM else f"{stem[:_LONGEST_STEM]}-{digest(name)[:16]}"
-    try:
-        _write(options, [name], options.output / f"{stem}.spv", options.output / f"{stem}.json")
-    except Error as error:
-        return str(error)
-    return ""
-
-
-def _write_each(options: argparse.Namespace, names: list[str]) -> None:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    from tqdm import tqdm
-
-    failed = 0
-    with ProcessPoolExecutor(mp_context=get_context("fork")) as pool:
-        outcomes = pool.map(partial(_write_one, options), names)
-        for message in filter(None, tqdm(outcomes, total=len(names), unit="kernel", disable=None)):
-            tqdm.write(f"error: {message}", sys.stderr)
-            failed += 1
-    if failed:
-        raise Error(f"{failed} of {len(names)} kernels failed")

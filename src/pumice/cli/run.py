@@ -17,11 +17,10 @@ import io
 import re
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import pumice
-from pumice.cli.common import add_source_options, preprocessing, size, sources, write_file
+from pumice.cli.common import add_source_options, open_sources, size, write_file
 
 _ZEROS = re.compile(r"(\w+)\[(\d+(?:, ?\d+)*)\]")
 _SAVED = re.compile(r"(.*?(?:\.npy|\])):(.+)")
@@ -59,7 +58,7 @@ def execute(options: argparse.Namespace) -> None:
 
     pairs = [saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments]
     values = [_value(source) for source, _ in pairs]
-    module = pumice.Device(options.device, exact=options.exact).load(sources(options), **preprocessing(options))
+    module = pumice.Module(pumice.Device(options.device, exact=options.exact), open_sources(options))
     if not options.kernel and len(module.kernel_names) != 1:
         raise pumice.Error(f"choose a kernel with --kernel: {options.file} has {some_of(module.kernel_names)}")
     kernel = module.kernel(options.kernel or module.kernel_names[0], dict(options.constants))
@@ -69,6 +68,6 @@ def execute(options: argparse.Namespace) -> None:
     for value, (_, output) in zip(values, pairs, strict=True):
         if output:
             np.save(buffer := io.BytesIO(), value)
-            write_file(Path(output), buffer.getvalue())
+            write_file(output, buffer.getvalue())
     if kernel.interface.written and not any(output for _, output in pairs):
         print("note: nothing was saved; write an array as IN.npy:OUT.npy to keep it", file=sys.stderr)

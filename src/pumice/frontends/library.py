@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-import fnmatch
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from pumice.errors import Error
+from pumice.errors import Error, UnsupportedError
 from pumice.ir.program import DataImage, Interface, Program
+from pumice.source import Source
+
+PathLike = str | os.PathLike[str]
+
+
+class Options(NamedTuple):
+    """With a `language`, a string is source text and not a path. The rest, from `stage` on, are for GLSL."""
+
+    language: str | None = None
+    defines: Mapping[str, object] = {}
+    include_dirs: Sequence[PathLike] = ()
+    stage: str | None = None
+    map_bindings: bool = False
+    map_locations: bool = False
+    version: str = ""  # in place of the shader's own
+
+    def read(self, item: PathLike) -> Source:
+        return Source("<string>", item) if self.language and isinstance(item, str) else Source.read(item)
 
 
 class Library(ABC):
     name: str
     fingerprint: str  # changes whenever a kernel might
     kernels: list[str]  # and shaders
-    vertex_shaders: Sequence[str] = ()
     data: DataImage
     variables: Mapping[str, tuple[int, int]] = {}  # the offset in the data, and the size
     constant_bytes = 0
     has_ragged_blocks = False
+    warnings: Sequence[str] = ()
+    includes: Sequence[str] = ()  # the other files that were read
+    stage = ""  # as GLSL's files have it in their suffix
 
     @abstractmethod
     def interface(self, kernel: str) -> Interface:
@@ -33,9 +54,19 @@ class Library(ABC):
     def check(self) -> None:
         """Translate everything, for the sake of the errors."""
 
+    def preprocessed(self) -> bytes:
+        raise UnsupportedError(f"only GLSL can be preprocessed by itself, and {self.name} is not GLSL")
+
+    def link(self, program: Program, names: Sequence[str]) -> None:  # noqa: B027
+        """Fit a stage's inputs to the outputs of the others, of which these are compiled with it."""
+
     def matching(self, pattern: str | None) -> list[str]:
         """The kernels that fit a shell's pattern, or else the one of that name."""
-        return fnmatch.filter(self.kernels, pattern) or [self.resolve(pattern)] if pattern else self.kernels
+        if not pattern:
+            return self.kernels
+        from fnmatch import filter as fitting
+
+        return fitting(self.kernels, pattern) or [self.resolve(pattern)]
 
     def resolve(self, name: str) -> str:
         """The kernel that has this name, with or without C++'s mangling."""

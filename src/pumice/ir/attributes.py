@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from pumice.ir.nodes import Value
 from pumice.ir.types import Space, Type
 
 WARP_SIZE = 32
+# A function constant is read by words. The number of each is its index, plus this much for each word before it.
+CONSTANT_WORD = 1 << 16
+IS_DEFINED = 15  # the word that says whether it was given
 
 
 class Rounding(StrEnum):
@@ -74,6 +79,40 @@ class Fence(NamedTuple):
 class Strided(NamedTuple):
     space: Space
     stride: int
+
+
+class Manner(NamedTuple):
+    """How a typed pointer is followed. `scope` is SPIR-V's number for those who must see the access, if any."""
+
+    scope: int = 0
+    volatile: bool = False
+    nonprivate: bool = False
+    nontemporal: bool = False
+
+
+PLAIN = Manner()
+
+
+class Native(NamedTuple):
+    """One of SPIR-V's instructions, by name. In `operands`, None stands for the next value; the rest are literal."""
+
+    name: str
+    operands: tuple[int | str | None, ...]
+    precise: bool = False
+
+    @staticmethod
+    def of(name: str, operands: Sequence[Value | int | str]) -> Native:
+        return Native(name, tuple([None if isinstance(operand, Value) else operand for operand in operands]))
+
+    @staticmethod
+    def values(operands: Sequence[Value | int | str]) -> list[Value]:
+        return [operand for operand in operands if isinstance(operand, Value)]
+
+
+class Hint(NamedTuple):
+    """SPIR-V's words of control for a selection or a loop."""
+
+    words: tuple[int, ...]
 
 
 class Fault(StrEnum):

@@ -13,10 +13,11 @@ from pumice.ir.ops import Op
 from pumice.ir.types import BOOL, SCALARS, VOID, Type
 from pumice.source import Location
 
+Evaluator = Callable[[Op, Type, Sequence[Value], Any], Value | None]
 Arm = Callable[[], Sequence[Value] | None]
 
 
-def evaluate(op: Op, type: Type, args: Sequence[Value]) -> Value | None:
+def evaluate(op: Op, type: Type, args: Sequence[Value], attr: Any = None) -> Value | None:
     """The result of an operation, if constant operands decide it."""
     if op is ops.SELECT and isinstance(args[0], Const):
         return args[1] if args[0].bits else args[2]
@@ -44,14 +45,15 @@ def _result_type(op: Op, args: Sequence[Value]) -> Type:
 class Builder:
     """New instructions go to the end of `body`, and take their position in the source from `location`."""
 
-    def __init__(self, region: Region | None = None) -> None:
+    def __init__(self, region: Region | None = None, evaluate: Evaluator = evaluate) -> None:
         self.body: list[Instr] = region.body if region else []
+        self.evaluate = evaluate
         self.location: Location | None = None
 
     def emit(self, op: Op, *args: Value, attr: Any = None, type: Type | None = None) -> Value:
         """`type` is needed where the operands do not imply it."""
         type = type or _result_type(op, args)
-        if known := evaluate(op, type, args):
+        if known := self.evaluate(op, type, args, attr):
             return known
         instr = Instr(op, type, list(args), attr, self.location)
         self.body.append(instr)
@@ -119,6 +121,11 @@ class Builder:
 
     def unless(self, condition: Value) -> AbstractContextManager[Region]:
         return self.inside(self.construct(ops.IF, [condition], [Region(), Region()]).regions[1])
+
+    def scope(self, label: int) -> AbstractContextManager[Region]:
+        instr = self.construct(ops.SCOPE, [], [Region()])
+        instr.attr = label
+        return self.inside(instr.regions[0])
 
     def loop(self, starts: Sequence[Value], body: Callable[..., Sequence[Value]]) -> Sequence[Value]:
         """`body` takes the parameters, and returns the condition, their next values and the results."""

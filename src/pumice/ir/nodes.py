@@ -23,8 +23,14 @@ class Value:
         self.type = type
 
 
-class Const(Value):
-    """A scalar's bits, unsigned. In a vector, every element has them."""
+class Static(Value):
+    """A value that no instruction defines, and that is visible everywhere."""
+
+    __slots__ = ()
+
+
+class Const(Static):
+    """A scalar's bits, unsigned. In a vector or a matrix, every element has them. An array or a struct is all zeros."""
 
     __slots__ = ("bits",)
 
@@ -33,7 +39,7 @@ class Const(Value):
         self.bits = bits
 
 
-class Undef(Value):
+class Undef(Static):
     """A value that nothing depends on. A pass may put any other in its place."""
 
     __slots__ = ()

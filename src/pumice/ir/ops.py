@@ -8,11 +8,24 @@ types to a rule in the verifier.
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from enum import Enum
 
-from pumice.ir.attributes import Access, Atomic, Fault, Fence, FloatMode, Strided, Symbol, Variable
+from pumice.ir.attributes import (
+    Access,
+    Atomic,
+    Fault,
+    Fence,
+    FloatMode,
+    Hint,
+    Manner,
+    Native,
+    Strided,
+    Symbol,
+    Variable,
+)
 from pumice.ir.nodes import Function
 from pumice.ir.types import Space, signed
 
@@ -32,7 +45,7 @@ OPS: dict[str, Op] = {}
 
 
 class Op:
-    __slots__ = ("attribute", "commutes", "doc", "effect", "evaluate", "name", "operands", "pure", "result")
+    __slots__ = ("attribute", "commutes", "doc", "effect", "evaluate", "name", "operands", "pure", "real", "result")
 
     def __init__(
         self,
@@ -44,7 +57,9 @@ class Op:
         attribute: type | None = None,
         effect: Effect = Effect.NONE,
         commutes: bool = False,
+        real: Callable[..., float] | None = None,
     ) -> None:
+        """`real` evaluates a float operation on Python's floats."""
         operands, _, result = signature.partition("->")
         self.name = name
         self.operands = operands.split()
@@ -55,6 +70,7 @@ class Op:
         self.effect = effect
         self.pure = effect is Effect.NONE
         self.commutes = commutes
+        self.real = real
         OPS[name] = self
 
     def __repr__(self) -> str:
@@ -77,8 +93,16 @@ def _remainder(a: int, b: int) -> int:
     return a - _quotient(a, b) * b
 
 
-def _float(name: str, signature: str, doc: str, commutes: bool = False) -> Op:
-    return Op(name, signature, doc, attribute=FloatMode, commutes=commutes)
+def _float(name: str, signature: str, doc: str, real: Callable[..., float] | None = None, commutes: bool = False) -> Op:
+    return Op(name, signature, doc, attribute=FloatMode, commutes=commutes, real=real)
+
+
+def _divide(a: float, b: float) -> float:
+    return a / b if b else a * math.copysign(math.inf, b)
+
+
+def _log2(a: float) -> float:
+    return math.log2(a) if a else -math.inf
 
 
 _READS, _WRITES, _EXCHANGES = Effect.READS, Effect.WRITES, Effect.EXCHANGES
@@ -123,31 +147,37 @@ BITCAST = Op("bitcast", "T -> T'", "The same bits; a vector's first element is l
 SELECT = Op("select", "B T T -> T", "The second operand where the first holds, else the third.")
 
 # Floats. A NaN result is any NaN.
-FADD = _float("fadd", "F F -> F", "Sum.", commutes=True)
-FSUB = _float("fsub", "F F -> F", "Difference.")
-FMUL = _float("fmul", "F F -> F", "Product.", commutes=True)
-FDIV = _float("fdiv", "F F -> F", "Quotient.")
-FMA = _float("fma", "F F F -> F", "a * b + c, rounded once.")
-SQRT = _float("sqrt", "F -> F", "Square root.")
-FMIN = _float("fmin", "F F -> F", "The lesser; -0 is less than +0, and a NaN gives way.", commutes=True)
-FMAX = _float("fmax", "F F -> F", "As fmin, the greater.", commutes=True)
+FADD = _float("fadd", "F F -> F", "Sum.", operator.add, commutes=True)
+FSUB = _float("fsub", "F F -> F", "Difference.", operator.sub)
+FMUL = _float("fmul", "F F -> F", "Product.", operator.mul, commutes=True)
+FDIV = _float("fdiv", "F F -> F", "Quotient.", _divide)
+FMA = _float("fma", "F F F -> F", "a * b + c, rounded once.", lambda a, b, c: a * b + c)
+SQRT = _float("sqrt", "F -> F", "Square root.", math.sqrt)
+FMIN = _float(
+    "fmin",
+    "F F -> F",
+    "The lesser; -0 is less than +0, and a NaN gives way.",
+    lambda a, b: b if b < a or a != a else a,
+    commutes=True,
+)
+FMAX = _float("fmax", "F F -> F", "As fmin, the greater.", lambda a, b: b if b > a or a != a else a, commutes=True)
 FROUND = _float("fround", "F -> F", "Round to an integral value.")
-FEQ = _float("feq", "F F -> B", "Equal; false with a NaN.", commutes=True)
-FLT = _float("flt", "F F -> B", "Less; false with a NaN.")
-FLE = _float("fle", "F F -> B", "Less or equal; false with a NaN.")
-FCONVERT = _float("fconvert", "F -> F'", "Change of format.")
-UTOF = _float("utof", "I -> F", "From an integer.")
-STOF = _float("stof", "I -> F", "From a signed integer.")
-FTOU = Op("ftou", "F -> I", "The integral part; unspecified if it does not fit.")
-FTOS = Op("ftos", "F -> I", "As ftou, signed.")
+FEQ = _float("feq", "F F -> B", "Equal; false with a NaN.", operator.eq, commutes=True)
+FLT = _float("flt", "F F -> B", "Less; false with a NaN.", operator.lt)
+FLE = _float("fle", "F F -> B", "Less or equal; false with a NaN.", operator.le)
+FCONVERT = _float("fconvert", "F -> F'", "Change of format.", float)
+UTOF = _float("utof", "I -> F", "From an integer.", float)
+STOF = _float("stof", "I -> F", "From a signed integer.", float)
+FTOU = Op("ftou", "F -> I", "The integral part; unspecified if it does not fit.", real=int)
+FTOS = Op("ftos", "F -> I", "As ftou, signed.", real=int)
 FNEG = Op("fneg", "F -> F", "Flip the sign bit.", lambda n, a: a ^ 1 << n - 1)
 FABS = Op("fabs", "F -> F", "Clear the sign bit.", lambda n, a: a & ~(1 << n - 1))
-RSQRT = _float("rsqrt", "F -> F", "1 / sqrt(a), within 2 ulp.")
-EXP2 = _float("exp2", "F -> F", "2 to the power, within 2 ulp.")
-LOG2 = _float("log2", "F -> F", "Binary logarithm, within 2 ulp or 2**-22.")
-SIN = _float("sin", "F -> F", "Sine, within 2**-21 up to 100 pi.")
-COS = _float("cos", "F -> F", "Cosine, as sin.")
-TANH = _float("tanh", "F -> F", "Hyperbolic tangent, within a relative 2**-16.")
+RSQRT = _float("rsqrt", "F -> F", "1 / sqrt(a), within 2 ulp.", lambda a: _divide(1, math.sqrt(a)))
+EXP2 = _float("exp2", "F -> F", "2 to the power, within 2 ulp.", math.exp2)
+LOG2 = _float("log2", "F -> F", "Binary logarithm, within 2 ulp or 2**-22.", _log2)
+SIN = _float("sin", "F -> F", "Sine, within 2**-21 up to 100 pi.", math.sin)
+COS = _float("cos", "F -> F", "Cosine, as sin.", math.cos)
+TANH = _float("tanh", "F -> F", "Hyperbolic tangent, within a relative 2**-16.", math.tanh)
 
 # Composites
 CONSTRUCT = Op("construct", "...", "A vector, matrix, array or struct of these parts.")
@@ -168,15 +198,23 @@ STORE = Op("store", "A T ->", "Write memory.", attribute=Access, effect=_WRITES)
 ATOMIC = Op("atomic", "A T -> T", "Update memory; the old value.", attribute=Atomic, effect=_WRITES)
 CAS = Op("cas", "A I I -> I", "Store c if memory holds b; the old value.", attribute=Access, effect=_WRITES)
 FENCE = Op("fence", "->", "Order this thread's accesses.", attribute=Fence, effect=_WRITES)
-POINTER = Op("pointer", "...", "A typed pointer to an address.")
+
+# Typed memory. What is read or written has the pointee's shape, but may have another layout.
+LOCAL = Op("local", "-> T", "A pointer to a new private object.", attribute=str, effect=_READS)
 PATH = Op("path", "...", "A pointer to the part that these indices reach, one for each level.")
-READ = Op("read", "...", "What a typed pointer points to.", effect=_READS)
-WRITE = Op("write", "...", "Store through a typed pointer.", effect=_WRITES)
+READ = Op("read", "...", "What a typed pointer points to.", attribute=Manner, effect=_READS)
+WRITE = Op("write", "...", "Store through a typed pointer.", attribute=Manner, effect=_WRITES)
 
 # Control
-IF = Op("if", "...", "Run the first region if the condition holds, else the second.", effect=Effect.NESTED)
+IF = Op(
+    "if", "...", "Run the first region if the condition holds, else the second.", attribute=Hint, effect=Effect.NESTED
+)
 SWITCH = Op("switch", "...", "Run the region at an index, or else the last.", effect=Effect.NESTED)
-LOOP = Op("loop", "...", "Run the region until the first value it yields is false.", effect=Effect.NESTED)
+LOOP = Op(
+    "loop", "...", "Run the region until the first value it yields is false.", attribute=Hint, effect=Effect.NESTED
+)
+SCOPE = Op("scope", "...", "Run the region, to its end or to a `leave`.", attribute=int, effect=Effect.NESTED)
+LEAVE = Op("leave", "->", "Go on after the scope that has this number.", attribute=int, effect=_WRITES)
 CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES)
 FAULT = Op("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES)
 
@@ -191,14 +229,13 @@ ARGUMENT = Op("argument", "-> T", "What the kernel's arguments hold at an offset
 FUNCTION_CONSTANT = Op("function_constant", "-> i32", "The bits of the one at an index.", attribute=int)
 LAUNCH_VALUE = Op("launch_value", "-> i64", "A named value that the runtime supplies.", attribute=str)
 
-# Vertex and fragment shaders. A component's number is four times its slot's, plus its index.
-STAGE_INPUT = Op("stage_input", "-> i32", "The bits of an input's component.", attribute=int)
-STAGE_OUTPUT = Op("stage_output", "i32 ->", "Set an output's component.", attribute=int, effect=_WRITES)
-# Sampling takes a texture's index, a sampler's, x, y, a layer (if the attribute is 1), and a bias or a level.
-SAMPLE = Op("sample", "i32 i32 f32 f32 f32 f32 -> T", "A filtered texel.", attribute=int, effect=_EXCHANGES)
-SAMPLE_LEVEL = Op("sample_level", "i32 i32 f32 f32 f32 f32 -> T", "As sample, at a level.", attribute=int)
-DERIVATIVE = Op("derivative", "f32 -> f32", "The change to the next fragment.", attribute=int, effect=_EXCHANGES)
-DISCARD = Op("discard", "->", "Drop the fragment. It runs on, for its neighbours' derivatives.", effect=_WRITES)
+# Shaders. What only Vulkan has is one generic operation, in three forms that differ in their effects.
+NATIVE = Op("native", "...", "An instruction of SPIR-V that depends on its operands alone.", attribute=Native)
+NATIVE_READ = Op("native_read", "...", "One that also depends on where it runs.", attribute=Native, effect=_READS)
+NATIVE_EFFECT = Op("native_effect", "...", "One that must run.", attribute=Native, effect=_WRITES)
+HANDLE = Op("handle", "I -> T", "The image or sampler that has this address or, in graphics, this index.")
+NONUNIFORM = Op("nonuniform", "T -> T", "The operand, which may pick different descriptors in different threads.")
+PRECISE = Op("precise", "T ->", "Whatever may flow into the operand is computed as written.", effect=_WRITES)
 
 # Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.
 BARRIER = Op("barrier", "->", "Wait for the block's live threads, and order memory.", effect=_WRITES)
@@ -239,4 +276,5 @@ SUBGROUP_BARRIER = Op("subgroup_barrier", "->", "A barrier for the subgroup.", e
 BARRIERS = frozenset({BARRIER, BARRIER_COUNT, BLOCK_SUM})
 MEETINGS = frozenset({WARP_SYNC, BALLOT, SHUFFLE})  # their last operand is the members
 WARP_OPS = MEETINGS | {ACTIVE_LANES}
+NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})

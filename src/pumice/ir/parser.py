@@ -4,31 +4,38 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any, NoReturn, TypeVar, get_type_hints
 
 from pumice.errors import CompileError
 from pumice.ir import types
-from pumice.ir.attributes import Symbol, Variable
+from pumice.ir.attributes import Hint, Native, Symbol, Variable
+from pumice.ir.constants import aggregate
 from pumice.ir.nodes import FALSE, TRUE, Function, Instr, Region, Value, const, from_bits, undef
 from pumice.ir.ops import OPS
 from pumice.ir.program import Interface, Program
+from pumice.ir.shader import Declarations, Decorations, Root, Specialized
 from pumice.ir.types import SCALARS, VOID, Space, Type
 from pumice.source import Location, Source
 
 _Item = TypeVar("_Item")
-_TOKEN = re.compile(r"#.*|(?<=^interface ).*|[%@]?[\w$.+-]+|\S")
+_TOKEN = re.compile(r'#.*|(?<=^interface ).*|"(?:\\.|[^"])*"|[%@]?[\w$.+-]+|\S')
 _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "vector": types.vector,
     "matrix": types.matrix,
     "cooperative": types.cooperative,
     "array": types.array,
     "struct": types.struct,
-    "member": types.Member,
+    "block": types.block,
+    "member": lambda name, type, offset, *words: types.Member(name, type, offset, tuple(_decorations(words).items())),
     "pointer": types.pointer,
-    "handle": types.handle,
+    "image": types.image,
 }
+
+
+def _decorations(words: Sequence[Any]) -> Decorations:
+    return {name: None if operand == "None" else operand for name, operand in zip(words[::2], words[1::2], strict=True)}
 
 
 def parse_program(source: Source) -> Program:
@@ -49,6 +56,7 @@ class _Parser:
         self.position = 0
         self.values: dict[str, Value] = {}
         self.named: dict[str, Any] = {}
+        self.declared, self.is_shader = Declarations(), False
 
     def peek(self) -> str:
         return self.tokens[self.position][0] if self.position < len(self.tokens) else ""
@@ -82,6 +90,8 @@ class _Parser:
             elif keyword == "variable":
                 name = self.take()
                 self.named[name] = Variable(name[1:], self.type())
+            elif keyword in ("shader", "reference", "root", "constant"):
+                getattr(self, keyword)()
             elif keyword == "symbol":
                 name, (space, size, alignment, per_call) = self.take(), self.listed(self.take)
                 self.named[name] = Symbol(name[1:], Space(space), int(size), int(alignment), per_call == "1")
@@ -91,7 +101,35 @@ class _Parser:
                 entry = function if keyword == "kernel" else entry
             elif keyword != "\n":
                 self.fail("expected a declaration")
-        return Program(entry or self.fail("there is no kernel"), interface)
+        return Program(entry or self.fail("there is no kernel"), interface, self.declared, self.is_shader)
+
+    def shader(self) -> None:
+        self.is_shader = True
+        self.declared.block = [] if self.peek() == "\n" else [const(types.I32, int(n)) for n in self.listed(self.take)]
+
+    def reference(self) -> None:
+        reference, reference.alignment, reference.pointee = self.reference_named(self.take()), *self.after_commas()
+
+    def after_commas(self) -> list[Any]:
+        return self.listed(self.type_argument) if self.accept(",") else []
+
+    def reference_named(self, tag: str) -> types.Reference:
+        reference: types.Reference = self.named.setdefault(tag, types.Reference(tag))
+        return reference
+
+    def root(self) -> None:
+        name, type = self.take(), self.type_argument()
+        root = self.named[name] = Root(name[1:], type.pointee, type.space, _decorations(self.after_commas()))
+        root.initializer = self.use() if self.accept("=") else None
+        self.declared.roots += [root] * (type.space is not Space.PRIVATE)
+
+    def constant(self) -> None:
+        name, number = self.take(), int(self.take())
+        self.expect(",")
+        constant = self.named[name] = Specialized(self.use(), name[1:], number)
+        if self.accept("="):
+            constant.expression = self.instr()
+            constant.expression.type = constant.type
 
     def function(self, name: str) -> Function:
         function: Function = self.named.setdefault(name, Function(name[1:]))
@@ -132,8 +170,13 @@ class _Parser:
         return instr
 
     def attribute(self, kind: Any, words: list[str]) -> Any:
-        if kind is None:
+        if kind is None or (kind is Hint and not words):
             return None
+        if kind is Hint:
+            return Hint(tuple(map(int, words)))
+        if kind is Native:
+            operands = tuple(None if word == "_" else json.loads(word) for word in words[1:] if word != "precise")
+            return Native(words[0], operands, "precise" in words)
         if kind is tuple:
             return tuple(map(int, words))
         if issubclass(kind, tuple):
@@ -174,7 +217,14 @@ class _Parser:
             return TRUE if self.take() == "true" else FALSE
         if self.peek().startswith("%"):
             return self.values[self.take()]
+        if self.peek().startswith("@"):
+            static: Value = self.named[self.take()]
+            return static
         type, text = self.type(), self.take()
+        if text == "[":
+            parts = self.listed(self.use)
+            self.expect("]")
+            return aggregate(type, parts)
         if text == "undef":
             return undef(type)
         if text.startswith("0x"):
@@ -188,7 +238,7 @@ class _Parser:
     def type_argument(self) -> Any:
         word = self.take()
         if not self.accept("<"):
-            return SCALARS.get(word) or (int(word) if word.isdigit() else word)
+            return SCALARS.get(word) or types.HANDLES.get(word) or (int(word) if word.lstrip("-").isdigit() else word)
         arguments = self.listed(self.type_argument)
         self.expect(">")
-        return _CONSTRUCTORS[word](*arguments)
+        return self.reference_named(*arguments) if word == "reference" else _CONSTRUCTORS[word](*arguments)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from math import prod
 from operator import index
 from typing import Any, NamedTuple
@@ -12,12 +11,14 @@ from pumice.errors import LaunchError
 from pumice.ir import ops
 from pumice.ir.flow import reachable
 from pumice.ir.nodes import Function, Region
-from pumice.ir.types import align_up
+from pumice.ir.shader import Declarations
+from pumice.ir.types import BOOL, Image, Type, align_up
 
 Size3 = tuple[int, int, int]
 
-_NAMES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32"
-ELEMENT_NAMES = dict(zip("?bBhHiIqQef", _NAMES.split(), strict=True))
+BOUND = ("buffer", "texture", "image", "sampler")  # a texture is sampled, and an image is read and written
+_NAMES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float64"
+ELEMENT_NAMES = dict(zip("?bBhHiIqQefd", _NAMES.split(), strict=True))
 
 
 def as_size(size: Any, what: str) -> Size3:
@@ -32,9 +33,11 @@ def as_size(size: Any, what: str) -> Size3:
 
 
 class Parameter(NamedTuple):
-    """`kind` is int, float, bits (a scalar that may be either), bytes (a struct or an array) or buffer.
+    """`kind` is int, float, bits (a scalar that may be either), bytes (a struct or an array), or one of `BOUND`.
 
-    A buffer has a binding. It may declare its scalars, by their code in `struct`, and its least size.
+    Those have a binding, and are addresses. A buffer may declare its scalars, by their code in `struct`, and its
+    least size; if it takes 16 bytes, its size follows its address. An array of `count` of them, or of any number
+    if that is -1, is the address of a table of 16 bytes for each.
     """
 
     name: str
@@ -44,6 +47,10 @@ class Parameter(NamedTuple):
     binding: int | None = None
     element: str = ""
     least_bytes: int = 0
+    aliases: Sequence[str] = ()
+    fields: Sequence[tuple[str, int, str, Sequence[int], Sequence[int]]] = ()  # name, offset, element, shape, strides
+    count: int = 0
+    image: tuple[int, int, str] = (0, 0, "")  # its axes, the faces of a layer if it has layers, and its format
 
     def number(self, position: int) -> int:
         """What users call it."""
@@ -51,8 +58,8 @@ class Parameter(NamedTuple):
 
     @property
     def description(self) -> str:
-        if self.kind == "buffer":
-            return f"buffer of {ELEMENT_NAMES[self.element]}" if self.element else "buffer"
+        if self.kind in BOUND:
+            return f"{self.kind} of {ELEMENT_NAMES[self.element]}" if self.element else self.kind
         if self.kind == "bytes":
             return f"{self.size} bytes"
         noun = {"int": "integer", "float": "float", "bits": "value"}[self.kind]
@@ -60,58 +67,43 @@ class Parameter(NamedTuple):
 
 
 class FunctionConstant(NamedTuple):
+    """`element` is its format in `struct`."""
+
     name: str
     number: int
     element: str
 
 
-class Slot(NamedTuple):
-    """An input or an output of a shader. Built-ins and qualifiers go by SPIR-V's names."""
-
-    name: str
-    type: str  # f32, s32, u32 or bool
-    length: int
-    builtin: str = ""
-    location: int | None = None
-    link: str = ""  # what a varying is called by both stages
-    qualifiers: Sequence[str] = ()
-
-
-class Descriptor(NamedTuple):
-    name: str
-    kind: str
-    number: int
-
-
-@dataclass
 class Interface:
     """What a launch needs to know. The front end fills in the fields before `unread`, passes the rest."""
 
-    parameters: list[Parameter] = field(default_factory=list)
-    required_block: Size3 | None = None
-    max_threads: int = 1024
-    constants: list[FunctionConstant] = field(default_factory=list)
-    constant_data: str = ""  # hexadecimal; the launch value of that name points to it
-    stage: str = "compute"
-    inputs: list[Slot] = field(default_factory=list)
-    outputs: list[Slot] = field(default_factory=list)
-    descriptors: list[Descriptor] = field(default_factory=list)
-    unread: list[int] = field(default_factory=list)  # buffers that the kernel does without
-    written: list[int] = field(default_factory=list)  # parameters that point to memory which may change
-    shared_bytes: int = 0  # static; the dynamic part follows
-    has_dynamic_shared: bool = False
-    private_bytes: int = 0
-    frame_bytes: int = 0
-    scratch_bytes: int = 0  # of global memory for each block, in place of shared memory
-    hidden: dict[str, int] = field(default_factory=dict)  # offsets of the 64-bit launch values in use
-    faults: list[str] = field(default_factory=list)  # what a failing kernel's number means, from 1
-    by_address: bool = False  # the push constants hold only the address of the arguments
-    subgroup_size: int = 0  # the size that the pipeline must require, if any
+    def __init__(self, parameters: Sequence[Parameter] = (), stage: str = "compute") -> None:
+        self.parameters = list(parameters)
+        self.required_block: Size3 | None = None
+        self.max_threads = 1024
+        self.constants: list[FunctionConstant] = []
+        self.constant_data = ""  # hexadecimal; the launch value of that name points to it
+        self.stage = stage
+        self.in_order = False  # a tuple of arguments follows the parameters, and not their bindings
+        self.aliased: list[int] = []  # parameters that have the set and the binding of the one before
+        self.dynamic_parts = 1  # of dynamic shared memory; the launch value `shared_start_N` has where each starts
+        self.unread: list[int] = []  # buffers that the kernel does without
+        self.written: list[int] = []  # parameters that point to memory which may change
+        self.shared_bytes = 0  # static; the dynamic part follows
+        self.has_dynamic_shared = False
+        self.private_bytes = 0
+        self.frame_bytes = 0
+        self.scratch_bytes = 0  # of global memory for each block, in place of shared memory
+        self.hidden: dict[str, int] = {}  # offsets of the 64-bit launch values in use
+        self.faults: list[str] = []  # what a failing kernel's number means, from 1
+        self.by_address = False  # the push constants hold only the address of the arguments
+        self.subgroup_size = 0  # the size that the pipeline must require, if any
 
     @classmethod
     def from_json(cls, facts: dict[str, Any]) -> Interface:
-        """The inverse of `dataclasses.asdict` followed by a trip through JSON."""
-        interface = cls(**facts)
+        """The inverse of `vars` followed by a trip through JSON."""
+        interface = cls()
+        vars(interface).update(facts)
         interface.parameters = [Parameter(*fields) for fields in interface.parameters]
         interface.constants = [FunctionConstant(*fields) for fields in interface.constants]
         if block := interface.required_block:
@@ -134,6 +126,27 @@ class Interface:
         return align_up(self.declared_bytes, 8) + 8 * len(self.hidden)
 
 
+def shader_interface(stage: str, declared: Declarations) -> Interface:
+    interface = Interface(stage=stage)
+    interface.constants = [FunctionConstant(c.name, c.number, element_code(c.type)) for c in declared.constants]
+    return interface
+
+
+def handle_parameter(name: str, type: Type, binding: int) -> Parameter:
+    if not isinstance(type, Image):
+        return Parameter(name, "sampler", 8, 0, binding)
+    kind, faces = "image" if type.use == "storage" else "texture", 6 if type.dim == "Cube" else type.arrayed
+    shape = min(type.axes, 2) if faces else type.axes, faces, type.format
+    return Parameter(name, kind, 8, 0, binding, element_code(type.element), image=shape)
+
+
+def element_code(scalar: Type) -> str:
+    """A scalar's code in `struct`, if it has one."""
+    kind = "float" if scalar.name[0] == "f" else "int" if scalar.signed else "uint"
+    name = "bool" if scalar is BOOL else f"{kind}{scalar.bits}" if scalar.name[0] in "fis" else ""
+    return next((code for code, known in ELEMENT_NAMES.items() if known == name), "")
+
+
 class DataImage(NamedTuple):
     """A module's variables, which its kernels find through the launch value `module_data`."""
 
@@ -144,11 +157,17 @@ class DataImage(NamedTuple):
 
 
 class Program:
-    __slots__ = ("entry", "interface")
+    """A shader reaches all memory by typed pointers, and keeps the interface that it declares."""
 
-    def __init__(self, entry: Function, interface: Interface) -> None:
+    __slots__ = ("declared", "entry", "interface", "is_shader")
+
+    def __init__(
+        self, entry: Function, interface: Interface, declared: Declarations | None = None, is_shader: bool = False
+    ) -> None:
         self.entry = entry
         self.interface = interface
+        self.declared = declared or Declarations()
+        self.is_shader = is_shader
 
     @property
     def region(self) -> Region:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import prod
+from typing import NamedTuple
 
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Size3
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     """The defaults describe a Vulkan 1.3 device that has f64, rounds to nearest and keeps NaNs."""
 
     cpu: bool = False
@@ -23,6 +22,8 @@ class Target:
     push_bytes: int = 128
     push_offset: int = 0  # the stages of a pipeline share its push constants
     shared_limit: int | None = None  # None leaves the limit to whoever makes the pipeline
+    version: int = 6  # SPIR-V's minor one; only shaders can do with less
+    debug: bool = False  # the output has the source and its lines
 
     block: Size3 | None = None  # None leaves the size to specialisation constants
     dynamic_shared: int | None = None  # likewise

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from enum import StrEnum
-from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from pumice.ir.nodes import Value
 
 
 class Space(StrEnum):
@@ -19,10 +21,21 @@ class Space(StrEnum):
     SHARED = "shared"  # one for each block
     PRIVATE = "private"  # one for each thread
     FRAME = "frame"  # the compiler's own scratch memory on the CPU
+    # Only shaders have the rest, and reach them by typed pointers.
     INPUT = "input"
     OUTPUT = "output"
     UNIFORM = "uniform"
     STORAGE = "storage"
+    HANDLES = "handles"
+    TEXEL = "texel"
+    TILE = "tile"
+    TASK = "task"
+    RECORD = "record"
+    HIT = "hit"
+    PAYLOAD = "payload"
+    PAYLOAD_IN = "payload_in"
+    CALLABLE = "callable"
+    CALLABLE_IN = "callable_in"
 
     @property
     def address_type(self) -> Int:
@@ -32,14 +45,16 @@ class Space(StrEnum):
 class Type:
     """`bits` is the width of a scalar or a vector, and 0 for other types."""
 
-    __slots__ = ("bits", "name")
+    __slots__ = ("arguments", "bits", "name")
+    signed = False
 
-    def __init__(self, name: str, bits: int = 0) -> None:
+    def __init__(self, name: str, bits: int = 0, arguments: tuple[object, ...] = ()) -> None:
         self.name = name
         self.bits = bits
+        self.arguments = arguments
 
     def __repr__(self) -> str:
-        return self.name
+        return f"{self.name}<{', '.join(map(str, self.arguments))}>" if self.arguments else self.name
 
     @property
     def size(self) -> int:
@@ -48,7 +63,7 @@ class Type:
 
     @property
     def scalar(self) -> Type:
-        """A vector's element; any other type itself."""
+        """The element of a vector or a matrix; any other type itself."""
         return self
 
     def with_scalar(self, scalar: Type) -> Type:
@@ -63,6 +78,17 @@ class Int(Type):
     def __init__(self, bits: int) -> None:
         super().__init__("bool" if bits == 1 else f"i{bits}", bits)
         self.mask = (1 << bits) - 1
+
+
+class Signed(Int):
+    """To operations it is like any integer. Shaders have it because their interfaces tell the two apart."""
+
+    __slots__ = ()
+    signed = True
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(bits)
+        self.name = f"s{bits}"
 
 
 class Float(Type):
@@ -102,7 +128,7 @@ class Float(Type):
         if number == 0 or math.isinf(number):
             return sign | (self.infinity if number else 0)
         exponent = max(math.frexp(number)[1] - 1, 1 - self.bias)
-        steps = round(abs(Fraction(number)) * Fraction(2) ** (self.fraction_bits - exponent))
+        steps = round(math.ldexp(abs(number), self.fraction_bits - exponent))
         return sign | min((exponent + self.bias - 1 << self.fraction_bits) + steps, self.infinity)
 
     def decode(self, bits: int) -> float:
@@ -116,13 +142,39 @@ class Float(Type):
         return -number if bits & self.sign else number
 
 
-class Vector(Type):
+class Extent(int):
+    """A length that a specialisation constant sets. As a number it is the default, but it equals only itself."""
+
+    value: Value
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
+
+    def __bool__(self) -> bool:
+        return True
+
+    __hash__ = object.__hash__
+
+
+class Series(Type):
+    """`length` parts, each an `element`."""
+
     __slots__ = ("element", "length")
 
-    def __init__(self, element: Type, length: int) -> None:
-        super().__init__(f"vector<{element}, {length}>", element.bits * length)
+    def __init__(self, name: str, element: Type, length: int, *layout: int, bits: int = 0) -> None:
+        super().__init__(name, bits, (element, length, *layout))
         self.element = element
         self.length = length
+
+
+class Vector(Series):
+    __slots__ = ()
+
+    def __init__(self, element: Type, length: int) -> None:
+        super().__init__("vector", element, length, bits=element.bits * length)
 
     @property
     def scalar(self) -> Type:
@@ -132,62 +184,82 @@ class Vector(Type):
         return vector(scalar, self.length)
 
 
-class Matrix(Type):
-    """`length` columns, each an `element`."""
+class Matrix(Series):
+    """Its elements are columns. In memory, `stride` bytes part them, or part the rows if it is `row_major`."""
 
-    __slots__ = ("element", "length")
+    __slots__ = ("row_major", "rows", "stride")
 
-    def __init__(self, column: Vector, length: int) -> None:
-        super().__init__(f"matrix<{column}, {length}>")
-        self.element = column
-        self.length = length
+    def __init__(self, column: Vector, length: int, stride: int, row_major: int) -> None:
+        super().__init__("matrix", column, length, stride, row_major)
+        self.rows = column.length
+        self.stride = stride
+        self.row_major = row_major
 
+    @property
+    def scalar(self) -> Type:
+        return self.element.scalar
 
-class CooperativeMatrix(Type):
-    """A matrix spread over a warp. Its `use` in a product is a, b or accumulator."""
-
-    __slots__ = ("columns", "element", "rows", "use")
-
-    def __init__(self, element: Type, rows: int, columns: int, use: str) -> None:
-        super().__init__(f"cooperative<{element}, {rows}, {columns}, {use}>")
-        self.element = element
-        self.rows = rows
-        self.columns = columns
-        self.use = use
+    def with_scalar(self, scalar: Type) -> Type:
+        return matrix(vector(scalar, self.rows), self.length, 0, 0)
 
 
-class Array(Type):
-    """`length` is a number, the name of a specialisation constant, or 0 if known only at run time."""
+class Array(Series):
+    """A length of 0 is known only at run time. A stride of 0 leaves the layout open."""
 
-    __slots__ = ("element", "length", "stride")
+    __slots__ = ("stride",)
 
-    def __init__(self, element: Type, length: int | str, stride: int) -> None:
-        super().__init__(f"array<{element}, {length}, {stride}>")
-        self.element = element
-        self.length = length
+    def __init__(self, element: Type, length: int, stride: int) -> None:
+        super().__init__("array", element, length, stride)
         self.stride = stride
 
 
+class CooperativeMatrix(Type):
+    """A matrix spread over several threads. `shape` is its scope, rows, columns and use, in SPIR-V's numbers."""
+
+    __slots__ = ("element", "shape")
+
+    def __init__(self, element: Type, *shape: int) -> None:
+        super().__init__("cooperative", 0, (element, *shape))
+        self.element = element
+        self.shape = shape
+
+    @property
+    def scalar(self) -> Type:
+        return self.element
+
+    def with_scalar(self, scalar: Type) -> Type:
+        return cooperative(scalar, *self.shape)
+
+
 class Member(NamedTuple):
-    """`matrix_stride` and `row_major` lay out the matrices in a member, as in SPIR-V."""
+    """An offset of -1 leaves the layout open. Decorations go by SPIR-V's names, each with its operand or None."""
 
     name: str
     type: Type
-    offset: int
-    matrix_stride: int = 0
-    row_major: int = 0
+    offset: int = -1
+    decorations: tuple[tuple[str, int | str | None], ...] = ()
 
     def __repr__(self) -> str:
-        return f"member<{', '.join(map(str, self))}>"
+        words = (word for pair in self.decorations for word in pair)
+        return f"member<{', '.join(map(str, [self.name or '_', self.type, self.offset, *words]))}>"
 
 
 class Struct(Type):
     __slots__ = ("members", "tag")
 
     def __init__(self, tag: str, *members: Member) -> None:
-        super().__init__(f"struct<{', '.join(map(str, [tag, *members]))}>")
+        super().__init__(type(self).__name__.lower(), 0, (tag or "_", *members))
         self.tag = tag
         self.members = members
+
+    def with_members(self, members: list[Member]) -> Struct:
+        return (block if isinstance(self, Block) else struct)(self.tag, *members)
+
+
+class Block(Struct):
+    """A struct that is a whole buffer, or a group of a shader's inputs or outputs."""
+
+    __slots__ = ()
 
 
 class Pointer(Type):
@@ -196,30 +268,61 @@ class Pointer(Type):
     __slots__ = ("pointee", "space")
 
     def __init__(self, pointee: Type, space: str) -> None:
-        super().__init__(f"pointer<{pointee}, {space}>")
+        super().__init__("pointer", 0, (pointee, space))
         self.pointee = pointee
         self.space = Space(space)
 
 
+class Reference(Pointer):
+    """A pointer to global memory that is a value like any other. It is not interned, as it may point to itself."""
+
+    __slots__ = ("alignment", "tag")
+
+    def __init__(self, tag: str, alignment: int = 16) -> None:
+        Type.__init__(self, "reference", 64, (tag,))
+        self.tag, self.alignment, self.pointee, self.space = tag, alignment, VOID, Space.GLOBAL
+
+
 class Handle(Type):
-    """An image, a sampler or another opaque object; `traits` tell those of one kind apart."""
+    """An opaque object."""
 
-    __slots__ = ("kind", "traits")
+    __slots__ = ()
 
-    def __init__(self, kind: str, *traits: Type | int | str) -> None:
-        super().__init__(f"handle<{', '.join(map(str, [kind, *traits]))}>")
-        self.kind = kind
-        self.traits = traits
+
+class Image(Handle):
+    """`use` is sampled (it has a sampler), texture or storage. `dim` and `format` go by SPIR-V's names."""
+
+    __slots__ = ("arrayed", "dim", "element", "format", "multisampled", "shadow", "use")
+
+    def __init__(
+        self, element: Type, dim: str, shadow: int, arrayed: int, multisampled: int, use: str, format: str
+    ) -> None:
+        super().__init__("image", 0, (element, dim, shadow, arrayed, multisampled, use, format))
+        self.element, self.dim, self.use, self.format = element, dim, use, format
+        self.shadow, self.arrayed, self.multisampled = shadow, arrayed, multisampled
+
+    @property
+    def axes(self) -> int:
+        """The coordinates of a point in one layer."""
+        return {"1D": 1, "Buffer": 1, "3D": 3, "Cube": 3}.get(self.dim, 2)
+
+    def but(self, use: str = "", format: str = "", shadow: int | None = None) -> Image:
+        depth = self.shadow if shadow is None else shadow
+        return image(
+            self.element, self.dim, depth, self.arrayed, self.multisampled, use or self.use, format or self.format
+        )
 
 
 integer = cache(Int)
+signed_integer = cache(Signed)
 vector = cache(Vector)
 matrix = cache(Matrix)
 cooperative = cache(CooperativeMatrix)
 array = cache(Array)
 struct = cache(Struct)
+block = cache(Block)
 pointer = cache(Pointer)
-handle = cache(Handle)
+image = cache(Image)
 
 VOID = Type("void")
 BOOL, I8, I16, I32, I64, I128 = map(integer, (1, 8, 16, 32, 64, 128))
@@ -230,14 +333,48 @@ F64 = Float("f64", 11, 52)
 E5M2 = Float("e5m2", 5, 2)
 E4M3 = Float("e4m3", 4, 3, has_infinity=False)
 
-SCALARS = {t.name: t for t in (BOOL, I8, I16, I32, I64, I128, F16, BF16, F32, F64, E5M2, E4M3)}
+S8, S16, S32, S64 = map(signed_integer, (8, 16, 32, 64))
+SAMPLER, ACCELERATOR, RAY_QUERY = map(Handle, ("sampler", "accelerator", "ray_query"))
+
+LARGEST_IN_REGISTERS = 64  # scalars of one composite
+HANDLES = {t.name: t for t in (SAMPLER, ACCELERATOR, RAY_QUERY)}
+SCALARS = {t.name: t for t in (BOOL, I8, I16, I32, I64, I128, S8, S16, S32, S64, F16, BF16, F32, F64, E5M2, E4M3)}
 
 
-def part_of(composite: Type, index: int) -> Type | None:
-    """The type of a composite's part, or None if it has no such part."""
+def part_of(composite: Type, index: int) -> Type:
+    """The type of a composite's part; void if it has no such part."""
     if isinstance(composite, Struct):
-        return composite.members[index].type if index < len(composite.members) else None
-    return composite.element if isinstance(composite, Vector | Matrix | Array) else None
+        return composite.members[index].type if index < len(composite.members) else VOID
+    return composite.element if isinstance(composite, Series | CooperativeMatrix) else VOID
+
+
+def parts_of(composite: Type) -> list[Type]:
+    if isinstance(composite, Struct):
+        return [member.type for member in composite.members]
+    return [composite.element] * composite.length if isinstance(composite, Series) else []
+
+
+def innermost(type: Type) -> Type:
+    """What an array holds, through all its dimensions."""
+    while isinstance(type, Array):
+        type = type.element
+    return type
+
+
+@cache
+def leaves_in(type: Type) -> frozenset[Type]:
+    """The types in it that are neither arrays nor structs."""
+    type = innermost(type)
+    if isinstance(type, Struct):
+        return frozenset().union(*(leaves_in(member.type) for member in type.members))
+    return frozenset([type])
+
+
+@cache
+def scalar_count(type: Type) -> int:
+    if isinstance(type, Series):
+        return type.length * scalar_count(type.element)
+    return sum(scalar_count(member.type) for member in type.members) if isinstance(type, Struct) else 1
 
 
 def signed(value: int, bits: int) -> int:

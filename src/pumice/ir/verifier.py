@@ -3,12 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from pumice.ir import ops
 from pumice.ir.flow import reachable
-from pumice.ir.nodes import Const, Instr, Region, Undef, Value
+from pumice.ir.nodes import Const, Instr, Region, Static, Value
 from pumice.ir.program import Program
-from pumice.ir.types import BOOL, I32, SCALARS, VOID, Float, Int, Pointer, Struct, Type, Vector, part_of
+from pumice.ir.types import (
+    BOOL,
+    I32,
+    SCALARS,
+    VOID,
+    Float,
+    Image,
+    Int,
+    Pointer,
+    Series,
+    Struct,
+    Type,
+    Vector,
+    part_of,
+    parts_of,
+)
 
 
 class InvalidIR(Exception):
@@ -35,7 +51,7 @@ def _fail(instr: Instr, message: str) -> InvalidIR:
 
 def _check_region(region: Region, visible: set[Value], seen: set[Instr]) -> None:
     def is_visible(value: Value) -> bool:
-        return value in visible or isinstance(value, Const | Undef)
+        return value in visible or isinstance(value, Static)
 
     defined = list(region.params)
     visible.update(defined)
@@ -45,7 +61,7 @@ def _check_region(region: Region, visible: set[Value], seen: set[Instr]) -> None
         seen.add(instr)
         if not all(map(is_visible, instr.args)):
             raise _fail(instr, "uses a value that is not visible here")
-        if not isinstance(instr.attr, instr.op.attribute or type(None)):
+        if not isinstance(instr.attr, instr.op.attribute or type(None)) and not (instr.regions and instr.attr is None):
             raise _fail(instr, f"has the attribute {instr.attr!r}")
         if instr.op.operands != ["..."] and not _fits_signature(instr):
             raise _fail(instr, f"does not fit `{' '.join(instr.op.operands)} -> {instr.op.result}`")
@@ -102,13 +118,12 @@ def _loop_fits(instr: Instr) -> bool:
 
 def _call_fits(instr: Instr) -> bool:
     callee = instr.attr.region
-    return _types(instr.args) == _types(callee.params) and _types(instr.results) == _types(callee.yields)
+    fits = len(instr.args) == len(callee.params) and all(map(_same_shape, _types(instr.args), _types(callee.params)))
+    return fits and _types(instr.results) == _types(callee.yields)
 
 
 def _construct_fits(instr: Instr) -> bool:
-    type = instr.type
-    count = len(type.members) if isinstance(type, Struct) else getattr(type, "length", 0)
-    return isinstance(count, int) and _types(instr.args) == [part_of(type, i) for i in range(count)]
+    return _types(instr.args) == parts_of(instr.type)
 
 
 def _swizzle_fits(instr: Instr) -> bool:
@@ -116,23 +131,37 @@ def _swizzle_fits(instr: Instr) -> bool:
     return (
         isinstance(source, Vector)
         and isinstance(result, Vector)
-        and _types(instr.args) in ([source], [source, source])
-        and (result.element, result.length) == (source.element, len(instr.attr))
-        and max(instr.attr) < source.length * len(instr.args)
+        and [arg.type.scalar for arg in instr.args] in ([result.element], [result.element] * 2)
+        and result.length == len(instr.attr)
+        and max(instr.attr) < sum(len(parts_of(arg.type)) for arg in instr.args)
     )
 
 
-def _pointee(value: Value) -> Type | None:
-    return value.type.pointee if isinstance(value.type, Pointer) else None
+def _pointee(value: Value) -> Type:
+    return value.type.pointee if isinstance(value.type, Pointer) else VOID
+
+
+@cache
+def _same_shape(a: Type, b: Type) -> bool:
+    """Memory holds a bool as an integer, and an array may get its size, or an image its format, late."""
+    if a is b:
+        return a is not VOID
+    if isinstance(a, Struct) and isinstance(b, Struct):
+        return len(a.members) == len(b.members) and all(map(_same_shape, parts_of(a), parts_of(b)))
+    if isinstance(a, Series) and isinstance(b, Series) and type(a) is type(b):
+        return (a.length == b.length or not a.length or not b.length) and _same_shape(a.element, b.element)
+    if type(a) is type(b) is Pointer and isinstance(a, Pointer) and isinstance(b, Pointer):
+        return _same_shape(a.pointee, b.pointee)
+    return {a, b} == {BOOL, I32} or (isinstance(a, Image) and isinstance(b, Image) and a.dim == b.dim)
 
 
 def _path_fits(instr: Instr) -> bool:
     reached = _pointee(instr.args[0])
     for index in instr.args[1:]:
-        if reached is None or (isinstance(reached, Struct) and not isinstance(index, Const)):
+        if isinstance(reached, Struct) and not isinstance(index, Const):
             return False
         reached = part_of(reached, index.bits if isinstance(index, Const) else 0)
-    return reached is not None and reached is _pointee(instr)
+    return _same_shape(reached, _pointee(instr))
 
 
 _RULES: dict[ops.Op, Callable[[Instr], bool]] = {
@@ -142,21 +171,21 @@ _RULES: dict[ops.Op, Callable[[Instr], bool]] = {
     ops.CALL: _call_fits,
     ops.GET: lambda i: i.type is i.attr.type,
     ops.SET: lambda i: i.args[0].type is i.attr.type,
-    ops.ZEXT: lambda i: i.type.bits > i.args[0].type.bits,
-    ops.SEXT: lambda i: i.type.bits > i.args[0].type.bits,
-    ops.TRUNC: lambda i: i.type.bits < i.args[0].type.bits,
+    ops.ZEXT: lambda i: i.type.scalar.bits > i.args[0].type.scalar.bits,
+    ops.SEXT: lambda i: i.type.scalar.bits > i.args[0].type.scalar.bits,
+    ops.TRUNC: lambda i: i.type.scalar.bits < i.args[0].type.scalar.bits,
     ops.HIGH: lambda i: 2 * i.type.bits == i.args[0].type.bits,
     ops.JOIN: lambda i: i.type.bits == 2 * i.args[0].type.bits,
-    ops.BITCAST: lambda i: i.type.bits == i.args[0].type.bits > 0,
+    ops.BITCAST: lambda i: i.type.bits == i.args[0].type.bits and i.type.scalar.bits > 0,
     ops.SELECT: lambda i: i.args[0].type in (BOOL, i.type.with_scalar(BOOL)),
     ops.CONSTRUCT: _construct_fits,
     ops.EXTRACT: lambda i: [part_of(a.type, i.attr) for a in i.args] == [i.type],
     ops.INSERT: lambda i: _types(i.args) == [i.type, part_of(i.type, i.attr)],
-    ops.SPLAT: lambda i: isinstance(i.type, Vector) and _types(i.args) == [i.type.element],
+    ops.SPLAT: lambda i: _types(i.args) == [part_of(i.type, 0)],
     ops.SWIZZLE: _swizzle_fits,
     ops.PERMUTE: lambda i: _types(i.args) == [i.type, i.type.with_scalar(I32)],
-    ops.POINTER: lambda i: isinstance(i.type, Pointer) and _types(i.args) == [i.type.space.address_type],
     ops.PATH: _path_fits,
-    ops.READ: lambda i: [_pointee(a) for a in i.args] == [i.type],
-    ops.WRITE: lambda i: len(i.args) == 2 and _pointee(i.args[0]) is i.args[1].type,
+    ops.READ: lambda i: len(i.args) == 1 and _same_shape(_pointee(i.args[0]), i.type),
+    ops.WRITE: lambda i: len(i.args) == 2 and _same_shape(_pointee(i.args[0]), i.args[1].type),
+    **dict.fromkeys(ops.NATIVES, lambda i: i.attr.operands.count(None) == len(i.args)),
 }

@@ -46,6 +46,11 @@ class Call:
                 (entry + 8).store(payload.resize(I64), _GLOBAL)
         return index
 
+    def literal(self, text: str) -> None:
+        data = text.encode("utf-8", "replace") + b"\0"
+        for start in range(0, len(data), 8):
+            self.append(Kind.TEXT, self.log.like(int.from_bytes(data[start : start + 8], "little")))
+
     def text(self, start: Term) -> None:
         def step(at: Term, piece: Term) -> list[Term]:
             character = at.ne(0).choose(lambda: at.load(I8, _GENERIC), lambda: at.like(0, I8))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Value
-from pumice.ir.program import Program
+from pumice.ir.program import BOUND, Parameter, Program
 from pumice.ir.rewrite import lower
 from pumice.ir.terms import Term
 from pumice.ir.types import VOID, Space
@@ -57,10 +57,16 @@ def find_written_parameters(program: Program) -> None:
     pieces = {i.attr & ~7 for i in instrs if i.op is ops.ARGUMENT and i.type.size < 8}
     indexed = any(i.op is ops.LOAD and i.attr.space is Space.PARAM for i in instrs)
     read, parameters = {i.attr for i in instrs if i.op is ops.ARGUMENT}, program.interface.parameters
-    program.interface.unread = [n for n, p in enumerate(parameters) if p.kind == "buffer" and p.offset not in read]
+
+    def is_hidden(parameter: Parameter) -> bool:
+        return indexed or parameter.offset in pieces or parameter.kind == "image" or parameter.count != 0
+
+    program.interface.unread = [
+        n for n, p in enumerate(parameters) if p.kind in BOUND and read.isdisjoint((p.offset, p.offset + p.size - 8))
+    ]
     program.interface.written = [
         index
         for index, parameter in enumerate(parameters)
-        if parameter.size == 8
-        and (parameter.offset in origins or (Space.GLOBAL in origins and (indexed or parameter.offset in pieces)))
+        if (parameter.size == 8 or parameter.kind in BOUND)
+        and (parameter.offset in origins or (Space.GLOBAL in origins and is_hidden(parameter)))
     ]

@@ -136,8 +136,8 @@ def _truncate(make: Make, op: Op, type: Type, a: Value) -> Value | None:
         return None
     if a.op in (*_EXTENSIONS, ops.TRUNC, ops.JOIN, ops.TO_GENERIC):
         low = a.args[0]
-        if low.type.bits >= type.bits:
-            return low if low.type is type else make(op, type, low)
+        if low.type.scalar.bits >= type.scalar.bits:
+            return make(ops.BITCAST if low.type.scalar.bits == type.scalar.bits else op, type, low)
         return make(a.op, type, low) if a.op in _EXTENSIONS else None
     # Addresses in the small spaces are often computed in 64 bits.
     if a.op in (ops.ADD, ops.SUB, ops.MUL) and a.type.bits == 64 and any(map(_narrows_freely, a.args)):
@@ -159,6 +159,16 @@ def _high_of_join(make: Make, op: Op, type: Type, a: Value) -> Value | None:
 def _join_of_halves(make: Make, op: Op, type: Type, low: Value, high: Value) -> Value | None:
     whole = match(high, ops.HIGH)
     return whole[0] if whole and match(low, ops.TRUNC) == whole else None
+
+
+@_rule(ops.CONSTRUCT)
+def _construct_from_parts(make: Make, op: Op, type: Type, *parts: Value) -> Value | None:
+    """All the parts of a composite, in order, are that composite."""
+    wholes = [args[0] for part in parts if (args := match(part, ops.EXTRACT))]
+    if len(wholes) < len(parts) or wholes.count(wholes[0]) < len(parts):
+        return None
+    indices = [part.attr for part in parts if isinstance(part, Instr)]
+    return wholes[0] if wholes[0].type is type and indices == list(range(len(parts))) else None
 
 
 @_rule(ops.ANY_LANE)

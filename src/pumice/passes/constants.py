@@ -8,7 +8,9 @@ from typing import Any
 
 from pumice.errors import Error
 from pumice.ir import ops
-from pumice.ir.nodes import const
+from pumice.ir.attributes import CONSTANT_WORD, IS_DEFINED
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr, Value, const, from_bits
 from pumice.ir.program import Interface, Program
 from pumice.ir.rewrite import lower
 from pumice.ir.types import I32
@@ -26,19 +28,33 @@ def encode_constants(kernel: str, interface: Interface, values: Constants) -> di
                 f"{kernel} has no constant {key!r}; it has {', '.join(c.name for c in interface.constants) or 'none'}"
             )
         try:
-            if constant.element == "?" and value not in (False, True):
+            parts = [*value] if constant.element[1:] else [value]
+            if constant.element[-1:] == "?" and not {*parts} <= {False, True}:
                 raise TypeError("it is a bool")
-            bits[constant.number] = int.from_bytes(struct.pack(f"<{constant.element}", value), "little")
+            bits[constant.number] = int.from_bytes(struct.pack(f"<{constant.element}", *parts), "little")
         except (struct.error, TypeError, OverflowError) as error:
             raise Error(f"{value!r} does not fit the constant {constant.name} of {kernel}: {error}") from None
     return dict(sorted(bits.items()))
 
 
 def bind_constants(program: Program, bits: Mapping[int, int]) -> None:
-    lower(program.region, {ops.FUNCTION_CONSTANT}, lambda _, i: const(I32, bits[i.attr]) if i.attr in bits else None)
+    def bind(builder: Builder, instr: Instr) -> Value | None:
+        word, index = divmod(instr.attr, CONSTANT_WORD)
+        if word == IS_DEFINED:
+            return const(I32, index in bits)
+        return const(I32, bits[index] >> 32 * word) if index in bits else None
+
+    lower(program.region, {ops.FUNCTION_CONSTANT}, bind)
+
+
+def set_defaults(program: Program, bits: Mapping[int, int]) -> None:
+    """A shader's constants stay open to specialisation."""
+    for constant in program.declared.constants:
+        if constant.number in bits:
+            constant.default = from_bits(constant.type, bits[constant.number])
 
 
 def open_constants(program: Program) -> dict[str, int]:
     """The indices, by name, of those that have no value and still matter."""
-    used = {instr.attr for instr in program.region.walk() if instr.op is ops.FUNCTION_CONSTANT}
+    used = {instr.attr % CONSTANT_WORD for instr in program.region.walk() if instr.op is ops.FUNCTION_CONSTANT}
     return {constant.name: constant.number for constant in program.interface.constants if constant.number in used}

@@ -9,7 +9,6 @@ from pumice.ir.graphs import components
 from pumice.ir.nodes import Function, Instr, Value
 from pumice.ir.program import Program, callees
 from pumice.ir.rewrite import copy_instr, lower
-from pumice.passes.recursion import remove_recursion
 
 MAX_INSTRUCTIONS = 2_000_000
 
@@ -18,6 +17,8 @@ def inline(program: Program) -> None:
     sizes: dict[Function, int] = {}
     for group in components(program.entry, callees):
         if len(group) > 1 or group[0] in callees(group[0]):
+            from pumice.passes.recursion import remove_recursion  # shaders never need it
+
             for function in group:
                 _inline_into(function, sizes)
             remove_recursion(group)

@@ -11,59 +11,14 @@ from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Symbol
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Const, Instr, Value, const
+from pumice.ir.nodes import Instr, const
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Replacement, Rewriter, lower
+from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.terms import Term, constant, join, query
-from pumice.ir.types import I32, I64, Array, Pointer, Space, Struct, Type, Vector, align_up
+from pumice.ir.types import I32, I64, Space, align_up
 
 _TAGS = {Space.SHARED: 0x7F010000, Space.PRIVATE: 0x7F020000, Space.PARAM: 0x7F030000}
 MAX_PRIVATE_BYTES = 512 << 10
-
-
-def lower_paths(program: Program) -> None:
-    """Replace typed pointers with addresses, by the layout that their types declare."""
-    for function in program.functions():
-        if any(instr.op is ops.POINTER for instr in function.region.walk()):
-            _Paths().run(function.region)
-
-
-class _Paths(Rewriter):
-    def __init__(self) -> None:
-        super().__init__()
-        self.addresses: dict[Value, Term] = {}
-
-    def rewrite(self, instr: Instr) -> Replacement:
-        if instr.op is ops.POINTER:
-            self.addresses[instr] = self.operands(instr)[0]
-            return instr
-        if instr.op not in (ops.PATH, ops.READ, ops.WRITE):
-            return None
-        pointer = instr.args[0].type
-        if instr.args[0] not in self.addresses or not isinstance(pointer, Pointer):
-            raise UnsupportedError("a typed pointer that is chosen at run time", instr.location)
-        address, type = self.addresses[instr.args[0]], pointer.pointee
-        if instr.op is ops.PATH:
-            for index in self.operands(instr)[1:]:
-                address, type = _step(address, type, index, instr)
-            self.addresses[instr] = address
-            return instr
-        if not type.bits:
-            raise UnsupportedError(f"an access to a whole {type}", instr.location)
-        if instr.op is ops.READ:
-            return address.load(type, Access(pointer.space))
-        address.store(self.operands(instr)[1], Access(pointer.space))
-        return ()
-
-
-def _step(address: Term, type: Type, index: Term, instr: Instr) -> tuple[Term, Type]:
-    if isinstance(type, Struct) and isinstance(index.value, Const):
-        member = type.members[index.value.bits]
-        return address + member.offset, member.type
-    if not isinstance(type, Array | Vector):
-        raise UnsupportedError(f"a path into a {type}", instr.location)
-    stride = type.stride if isinstance(type, Array) else type.element.size
-    return address + index.resize(address.type, signed=True) * stride, type.element
 
 
 def place_symbols(program: Program) -> dict[Symbol, int]:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from pumice.ir import ops
-from pumice.ir.builder import evaluate
+from pumice.ir.builder import Evaluator, evaluate
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Undef, Value, undef
 from pumice.ir.ops import Op
 from pumice.ir.rewrite import Replacement, Rewriter
@@ -18,9 +18,9 @@ _SPECULATED = 8  # an `if` with no more pure instructions than this becomes sele
 _RULE_DEPTH = 16
 
 
-def simplify(region: Region) -> None:
+def simplify(region: Region, evaluate: Evaluator = evaluate) -> None:
     remove_dead_code(region)
-    _Simplifier().run(region)
+    _Simplifier(evaluate).run(region)
     remove_dead_code(region)
 
 
@@ -30,8 +30,9 @@ def defined_in(region: Region) -> set[Value]:
 
 
 class _Simplifier(Rewriter):
-    def __init__(self) -> None:
+    def __init__(self, evaluate: Evaluator) -> None:
         super().__init__()
+        self.evaluate = evaluate
         self.computed: dict[Hashable, Value] = {}
         self.conditions: dict[Value, Value] = {}  # those of the enclosing ifs
         self.depth = 0
@@ -59,7 +60,7 @@ class _Simplifier(Rewriter):
         if op.commutes and isinstance(args[0], Const):
             args.reverse()
         key = (op, instr.type, instr.attr, *args)
-        value = self.computed.get(key) or evaluate(op, instr.type, args) or self.by_rule(instr)
+        value = self.computed.get(key) or self.evaluate(op, instr.type, args, instr.attr) or self.by_rule(instr)
         if value is None:
             value = instr
             self.builder.body.append(instr)
@@ -67,9 +68,8 @@ class _Simplifier(Rewriter):
         return value
 
     def by_rule(self, instr: Instr) -> Value | None:
-        if instr.op is ops.EXTRACT and (parts := match(instr.args[0], ops.CONSTRUCT)):
-            part: Value = parts[instr.attr]
-            return part
+        if instr.op is ops.EXTRACT:
+            return self.extract(instr)
         value = None
         if self.depth < _RULE_DEPTH:
             self.depth += 1
@@ -78,6 +78,21 @@ class _Simplifier(Rewriter):
                     break
             self.depth -= 1
         return value
+
+    def extract(self, instr: Instr) -> Value | None:
+        (whole,), index = instr.args, instr.attr
+        while isinstance(whole, Instr) and whole.op is ops.INSERT:
+            if whole.attr == index:
+                return whole.args[1]
+            whole = whole.args[0]
+        if isinstance(whole, Undef):
+            return undef(instr.type)
+        if parts := match(whole, ops.CONSTRUCT) or match(whole, ops.SPLAT):
+            part: Value = parts[index % len(parts)]
+            return part
+        if isinstance(whole, Instr) and whole.op is ops.SWIZZLE and len(whole.args) == 1:
+            whole, index = whole.args[0], whole.attr[index]
+        return None if whole is instr.args[0] else self.make(ops.EXTRACT, instr.type, whole, attr=index)
 
     def branch(self, instr: Instr) -> Sequence[Value]:
         (selector,), arms = instr.args, instr.regions
@@ -97,7 +112,11 @@ class _Simplifier(Rewriter):
                 self.run(arm)
             del self.conditions[selector]
             inner = arms[0].body + arms[1].body
-            if len(inner) <= _SPECULATED and all(i.op.pure for i in inner) and not match(selector, ops.EXPECT):
+            if (
+                len(inner) <= _SPECULATED
+                and all(i.op.pure for i in inner)
+                and not (match(selector, ops.EXPECT) or instr.attr)
+            ):
                 pairs = zip(self.splice(arms[0]), self.splice(arms[1]), strict=True)
                 return [self.make(ops.SELECT, a.type, selector, a, b) for a, b in pairs]
         inside = set().union(*map(defined_in, arms)) if instr.results else set()

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.errors import LaunchError
-from pumice.ir.program import ELEMENT_NAMES, Interface, Parameter
+from pumice.errors import Error, LaunchError, OutOfMemoryError
+from pumice.ir.program import BOUND, Interface, Parameter
 from pumice.runtime.array import Array
+from pumice.runtime.descriptors import as_buffer, as_texture, check_texture, from_members
+from pumice.runtime.texture import Sampler, Texture
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
@@ -30,20 +32,31 @@ class Packed:
         self.data = bytearray(interface.declared_bytes)
         # By the original's id, which stays unique only while the original is held.
         self.copies: dict[int, tuple[NDArray[Any], Array]] = {}
+        self.kept: list[Array] = []
         self.results: dict[int, NDArray[Any]] = {}
         values = _in_order(kernel, interface, arguments)
         for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
             try:
                 encoded = self.encode(parameter, value, index in interface.written)
-            except (ValueError, OverflowError) as error:
+            except OutOfMemoryError:
+                raise
+            except (ValueError, OverflowError, Error) as error:
                 which = f"argument {parameter.number(index)} of {kernel}"
                 raise LaunchError(f"{which} ({parameter.name}: {parameter.description}): {error}") from None
             self.data[parameter.offset : parameter.offset + parameter.size] = encoded
 
     def encode(self, parameter: Parameter, value: Any, written: bool) -> bytes:
         kind, size = parameter.kind, parameter.size
-        if kind == "buffer" and value is not None:
-            value = _as_buffer(parameter, value)
+        if kind in BOUND and value is not None:
+            return (
+                self.table(parameter, value, written)
+                if parameter.count
+                else self.entry(parameter, value, written)[:size]
+            )
+        if kind in BOUND:
+            return bytes(size)
+        if parameter.fields and isinstance(value, Mapping):
+            return from_members(parameter, value)
         if isinstance(value, np.ndarray) and value.ndim and kind != "bytes":
             value = self.copy_in(value, written)
         if isinstance(value, Array):
@@ -63,6 +76,29 @@ class Packed:
         if value is None and size == 8 and kind != "float":
             return bytes(8)
         raise ValueError(f"a {type(value).__name__} does not fit")
+
+    def entry(self, parameter: Parameter, value: Any, written: bool) -> bytes:
+        """Its address and its size."""
+        if parameter.kind == "buffer":
+            value = as_buffer(parameter, value)
+        if isinstance(value, np.ndarray) and parameter.kind != "sampler":
+            value = self.copy_in(value, written)
+        if not isinstance(value, Sampler if parameter.kind == "sampler" else Array):
+            raise ValueError(f"a {type(value).__name__} does not fit")
+        if value.device is not self.device:
+            raise ValueError(f"{value} belongs to another Device object")
+        if parameter.kind in ("texture", "image"):
+            value = value if isinstance(value, Texture) else as_texture(parameter, value)
+            check_texture(parameter, value)
+        self.kept.append(value)
+        return struct.pack("<QQ", value.address, value.nbytes)
+
+    def table(self, parameter: Parameter, values: Any, written: bool) -> bytes:
+        if not isinstance(values, list | tuple) or parameter.count not in (-1, len(values)):
+            raise ValueError(f"it needs a list{f' of {parameter.count}' * (parameter.count > 0)}")
+        entries = b"".join(self.entry(parameter, value, written) for value in values)
+        self.kept.append(self.device.array(np.frombuffer(entries, np.uint8)))
+        return self.kept[-1].address.to_bytes(8, "little")
 
     def copy_in(self, host: NDArray[Any], written: bool) -> Array:
         if id(host) not in self.copies:
@@ -98,50 +134,46 @@ def _encode_number(value: float, kind: str, size: int) -> bytes:
     return struct.pack(f"<{_FLOAT_CODES[size]}", value)
 
 
-def _as_buffer(parameter: Parameter, value: Any) -> Array | NDArray[Any]:
-    """A number or bytes are a buffer that holds just them. An array of uint8 fits any element."""
-    declared = np.dtype(ELEMENT_NAMES[parameter.element]) if parameter.element else None
-    if isinstance(value, bytes):
-        value = np.frombuffer(value, np.uint8)
-    elif isinstance(value, np.generic | np.ndarray):
-        value = np.atleast_1d(value)
-    elif isinstance(value, int | float) and declared is not None:
-        encoded = _encode_number(value, "float" if declared.kind == "f" else "int", declared.itemsize)
-        value = np.frombuffer(encoded, declared)
-    elif not isinstance(value, Array):
-        raise ValueError(f"a {type(value).__name__} does not fit")
-    given = value.dtype
-    if (
-        declared is not None
-        and given != np.uint8
-        and (given.itemsize, given.kind == "f") != (declared.itemsize, declared.kind == "f")
-    ):
-        raise ValueError(f"{given} does not fit; uint8 passes raw bytes")
-    if value.nbytes < parameter.least_bytes:
-        raise ValueError(f"it has {value.nbytes} bytes, and needs {parameter.least_bytes}")
-    buffer: Array | NDArray[Any] = value
-    return buffer
-
-
 def _in_order(kernel: str, interface: Interface, arguments: Arguments) -> Sequence[Any]:
-    """Buffers go by their bindings, and those that the kernel does not read may be None or left out."""
+    """What has a binding, and the kernel does not read, may be None or left out."""
     parameters = interface.parameters
     if isinstance(arguments, tuple | list):
-        if parameters and parameters[0].kind == "buffer":
-            return _in_order(kernel, interface, {n: value for n, value in enumerate(arguments) if value is not None})
+        if parameters and (parameters[0].kind in BOUND or parameters[0].fields):
+            return _in_order(kernel, interface, _keyed(interface, arguments))
         if len(arguments) != len(parameters):
             raise LaunchError(f"{kernel} takes {len(parameters)} arguments, but {len(arguments)} were given")
         return arguments
     if not isinstance(arguments, Mapping):
         raise LaunchError(f"the arguments of {kernel} must be a tuple or a dict, not a {type(arguments).__name__}")
-    values, used = [], set()
+    values, used = [], set[str | int]()
     for index, parameter in enumerate(parameters):
         number = parameter.number(index)
-        key = parameter.name if parameter.name in arguments else number
-        if key not in arguments and index not in interface.unread:
+        keys = [parameter.name, *parameter.aliases, *[number] * (parameter.kind in BOUND or not parameter.fields)]
+        key = next((key for key in keys if key in arguments and key not in used), None)
+        if key is None and number in used and parameter.kind in BOUND and index in interface.aliased:
+            key = number  # two views of one binding
+        members = {
+            name for field, *_ in parameter.fields for name in (field, field.partition(".")[0])
+        } & arguments.keys()
+        if key is None and not members and index not in interface.unread:
             raise LaunchError(f"argument {number} of {kernel} ({parameter.name}) is missing")
-        values.append(arguments.get(key))
-        used.add(key)
+        values.append(arguments[key] if key is not None else {name: arguments[name] for name in members} or None)
+        used |= members if key is None else {key}
     if left := [key for key in arguments if key not in used]:
         raise LaunchError(f"{kernel} has no parameter {left[0]!r}, or it was given twice")
     return values
+
+
+def _keyed(interface: Interface, arguments: Sequence[Any]) -> dict[str | int, Any]:
+    """Metal's buffers go by their indices. A shader's descriptors go in order, then its push constants."""
+    keys: list[str | int] = [*range(len(arguments))]
+    if interface.in_order:
+        keys[: len(interface.parameters)] = [parameter.name for parameter in interface.parameters]
+        last = interface.parameters[-1]
+        is_whole = len(arguments) == len(interface.parameters) and (
+            last.fields[1:] or isinstance(arguments[-1], bytes | Mapping)
+        )
+        if last.kind == "bytes" and not is_whole:
+            keys[len(interface.parameters) - 1 :] = [name for name, *_ in last.fields]
+            keys += range(len(keys), len(arguments))
+    return {key: value for key, value in zip(keys, arguments, strict=False) if value is not None}

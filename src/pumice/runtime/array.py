@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import weakref
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ class Array:
         if dtype.hasobject:
             raise Error("an array of Python objects cannot go to a device")
         self.device = device
+        self.base: Array | None = None
         self.shape = shape
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
@@ -38,6 +40,12 @@ class Array:
 
     def __repr__(self) -> str:
         return f"<pumice.Array {self.dtype}{list(self.shape)} on {self.device.name}>"
+
+    def reshaped(self, shape: tuple[int, ...]) -> Array:
+        """The same memory, which stays for as long as either does."""
+        view = copy.copy(self)
+        view.shape, view.base = shape, self
+        return view
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host, once the launches so far have finished."""

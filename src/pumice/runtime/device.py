@@ -77,9 +77,11 @@ class Device:
         language: str | None = None,
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[PathLike] = (),
+        auto_map: bool = False,
     ) -> Module:
         """`source` is a path or, if `language` is given, the text itself. A list of them is linked."""
-        return Module(self, open_library(source, Options(language, defines or {}, include_dirs)))
+        options = Options(language, defines or {}, include_dirs, "comp" if language == "glsl" else None, auto_map)
+        return Module(self, open_library(source, options))
 
     def array(self, data: ArrayLike) -> Array:
         """A copy of the data in device memory."""

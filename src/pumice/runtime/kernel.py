@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
-from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import accumulate, count
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pumice.cache import Entry, cached
-from pumice.compiler import lowered
 from pumice.errors import Error, LaunchError, UnsupportedError
 from pumice.frontends.library import Library
 from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
+from pumice.ir.types import align_up
 from pumice.passes import pipeline
 from pumice.passes.constants import Constants, encode_constants, open_constants
+from pumice.passes.pipeline import kernels
 from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed, put_values
 from pumice.runtime.array import Array
@@ -94,11 +94,11 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
 
-    def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: int = 0) -> None:
+    def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
         self._run([(as_size(grid, "grid"), self._block(block), {})], arguments, shared_bytes)
 
-    def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: int = 0) -> None:
+    def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """Metal's launch by the count of threads: the blocks at the far edges are as small as they need be."""
         if not self.module.library.has_ragged_blocks:
             raise LaunchError(f"{self.name} is not a Metal kernel, so its blocks must all have one size")
@@ -123,13 +123,22 @@ class Kernel:
             raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
         return as_size(self.interface.required_block if block is None else block, "block")
 
-    def _run(
-        self, launches: list[tuple[Size3, Size3, dict[str, int]]], arguments: Arguments, shared_bytes: int
-    ) -> None:
+    def _shared(self, sizes: Any) -> tuple[int, dict[str, int]]:
+        """The total, and where each part starts."""
+        parts = self.interface.dynamic_parts
+        if parts == 1 and not isinstance(sizes, tuple | list):
+            return sizes, {}
+        if not isinstance(sizes, tuple | list) or len(sizes) != parts or min(sizes) < 0:
+            raise LaunchError(f"shared_bytes is {sizes!r}, but {self.name} has {parts} arguments in threadgroup memory")
+        *starts, total = accumulate((align_up(size, 16) for size in sizes), initial=0)
+        return total, {f"shared_start_{part}": start for part, start in enumerate(starts)}
+
+    def _run(self, launches: list[tuple[Size3, Size3, dict[str, int]]], arguments: Arguments, shared: Size) -> None:
+        shared_bytes, starts = self._shared(shared)
         self.check_sizes(*launches[0][:2], shared_bytes)
         packed = Packed(self.device, self.name, self.interface, arguments)
         for grid, block, values in launches:
-            self.launch(grid, block, packed.data, shared_bytes, values)
+            self.launch(grid, block, packed.data, shared_bytes, values | starts)
         if packed.results:
             packed.copy_back(self.name)
 
@@ -141,7 +150,11 @@ class Kernel:
             raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
     def _lowered(self) -> Program:
-        return lowered(self.module.library.program(self.name), self._constants)
+        program = self.module.library.program(self.name)
+        if (stage := program.interface.stage) != "compute":
+            raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
+        pipeline.run(kernels.common(program, self._constants), program)
+        return program
 
     @cached_property
     def _constant_data(self) -> Array:
@@ -149,19 +162,17 @@ class Kernel:
 
     def _analyse(self) -> Entry:
         self._program = self._lowered()
-        if (stage := self._program.interface.stage) != "compute":
-            raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
         if missing := open_constants(self._program):
             raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
-        return asdict(self._program.interface), b""
+        return vars(self._program.interface), b""
 
     def _specialize(self, target: Target) -> _Variant:
         device = self.device
 
         def build() -> Entry:
             program, self._program = self._program or self._lowered(), None
-            pipeline.run(pipeline.for_target(program, target), program)
-            return asdict(program.interface), device.translate(program, target)
+            pipeline.run(kernels.for_target(program, target), program)
+            return vars(program.interface), device.translate(program, target)
 
         with device.lock:
             facts, code = cached((self._identity, target, device.identity()), build)

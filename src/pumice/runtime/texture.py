@@ -1,22 +1,22 @@
-"""Texture and surface objects."""
+"""Textures, storage images and samplers."""
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from pumice.errors import Error
-from pumice.library.sampler import Addressing, Header, Kind, Level
+from pumice.library.sampler import AS_USUAL, COMPARISONS, Addressing, Header, Kind, Level, descriptor
 from pumice.runtime.array import Array
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
 Filter = Literal["point", "linear"]
-_KINDS = {"u": Kind.UNSIGNED, "i": Kind.SIGNED, "f": Kind.FLOAT}
+KINDS = {"u": Kind.UNSIGNED, "i": Kind.SIGNED, "f": Kind.FLOAT}
+_ALL_LEVELS = 1000
 
 
 def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
@@ -24,17 +24,51 @@ def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
     return Level(address & 0xFFFFFFFF, address >> 32, width, height, depth, row_bytes)
 
 
-def descriptor(header: Header, levels: Sequence[Level]) -> bytes:
-    codes = ["f" if isinstance(Header._field_defaults.get(field), float) else "I" for field in Header._fields]
-    return struct.pack(f"<{''.join(codes)}", *header) + b"".join(struct.pack("<6I", *level) for level in levels)
+def _sampling(
+    filter: Filter = "point",
+    addressing: str | Sequence[str] = "clamp",
+    normalized_coordinates: bool | None = None,
+    border: Sequence[float] = (0, 0, 0, 0),
+    mipmap_filter: Filter = "point",
+    compare: str = "never",
+) -> Header:
+    modes = [addressing] * 3 if isinstance(addressing, str) else [*addressing, "clamp", "clamp"][:3]
+    unknown = {mode for mode in modes if mode.upper() not in Addressing.__members__}
+    if unknown := unknown | {filter, mipmap_filter} - {"point", "linear"} | {compare} - {*COMPARISONS}:
+        raise Error(f"there is no filter, addressing mode or comparison {unknown.pop()!r}")
+    fields: dict[str, Any] = {
+        f"addressing_{axis}": Addressing[mode.upper()] for axis, mode in zip("xyz", modes, strict=True)
+    }
+    fields |= {f"border_{channel}": value for channel, value in zip("rgba", border, strict=True)}
+    fields |= {"linear": filter == "linear", "linear_levels": mipmap_filter == "linear", "highest_level": _ALL_LEVELS}
+    normalized = AS_USUAL if normalized_coordinates is None else normalized_coordinates
+    return Header(0, 0, 0, normalized=normalized, compare=COMPARISONS.index(compare), **fields)
 
 
-class Texture(Array):
-    """Pass it where a kernel takes a `cudaTextureObject_t` or a `cudaSurfaceObject_t`.
+class Sampler(Array):
+    """Pass it where a shader takes a sampler apart from its texture.
+
+    - `filter` and `mipmap_filter` are "point" or "linear".
+    - `addressing` is "clamp", "wrap", "mirror" or "border", for all axes or for each. `border` is four numbers.
+    - `normalized_coordinates` run from 0 to 1. By default they do in shaders, and count texels in CUDA.
+    - `compare` is for shadow samplers: "less", "less_equal", "greater", "always" and so on.
+    """
+
+    def __init__(self, device: Device, **sampling: Any) -> None:
+        self.describe(device, _sampling(**sampling), [])
+
+    def describe(self, device: Device, header: Header, levels: list[Level]) -> None:
+        self.header, data = header, descriptor(header, levels)
+        Array.__init__(self, device, (len(data),), np.dtype(np.uint8))
+        device.write(self.address, memoryview(data))
+
+
+class Texture(Sampler):
+    """Pass it where a kernel takes a texture, a surface or an image. It also takes the options of a `Sampler`.
 
     `image` is an array, or a list of them from the largest mipmap level down. Its axes are depth or layers,
     height and width, with the leading ones optional, and then the channels if there are several. A cube has
-    six layers. The texture reads the arrays in place.
+    six layers. The texture reads and writes the arrays in place. `as_float` reads integers as fractions.
     """
 
     def __init__(
@@ -42,49 +76,24 @@ class Texture(Array):
         image: Array | Sequence[Array],
         *,
         channels: Literal[1, 2, 4] = 1,
-        filter: Filter = "point",
-        addressing: str | Sequence[str] = "clamp",
-        normalized_coordinates: bool = False,
         as_float: bool = False,
-        border: Sequence[float] = (0, 0, 0, 0),
-        mipmap_filter: Filter = "point",
         srgb: bool = False,
+        **sampling: Any,
     ) -> None:
         self.levels = [image] if isinstance(image, Array) else list(image)
-        device: Device = self.levels[0].device
-        dtype = self.levels[0].dtype
-        _check(self.levels, channels, "linear" in (filter, mipmap_filter), as_float)
-        modes = [addressing] * 3 if isinstance(addressing, str) else [*addressing, "clamp", "clamp"][:3]
-        if unknown := {m for m in modes if m.upper() not in Addressing.__members__} | {filter, mipmap_filter} - {
-            "point",
-            "linear",
-        }:
-            raise Error(f"there is no filter or addressing mode {unknown.pop()!r}")
+        header, dtype = _sampling(**sampling), self.levels[0].dtype
+        _check(self.levels, channels, bool(header.linear or header.linear_levels), as_float)
         sizes = [[*level.shape[: -1 if channels > 1 else None][::-1], 1, 1][:3] for level in self.levels]
-        fields: list[Any] = [as_float, srgb, normalized_coordinates, filter == "linear", mipmap_filter == "linear"]
-        fields += [
-            *(Addressing[mode.upper()] for mode in modes),
-            len(sizes),
-            sizes[0][2],
-            0,
-            0,
-            len(sizes) - 1,
-            *border,
-        ]
-        data = descriptor(
-            Header(channels, dtype.itemsize, _KINDS[dtype.kind], *fields),
-            [
-                level_at(a.address, size, size[0] * channels * dtype.itemsize)
-                for a, size in zip(self.levels, sizes, strict=True)
-            ],
-        )
-        super().__init__(device, (len(data),), np.dtype(np.uint8))
-        device.write(self.address, memoryview(data))
+        header = header._replace(channels=channels, channel_bytes=dtype.itemsize, kind=KINDS[dtype.kind])
+        header = header._replace(as_float=as_float, srgb=srgb, levels=len(sizes), layers=sizes[0][2])
+        pairs = zip(self.levels, sizes, strict=True)
+        levels = [level_at(array.address, size, size[0] * channels * dtype.itemsize) for array, size in pairs]
+        self.describe(self.levels[0].device, header, levels)
 
 
 def _check(levels: list[Array], channels: int, filtered: bool, as_float: bool) -> None:
     dtype = levels[0].dtype
-    if dtype.kind not in _KINDS or dtype.itemsize > 4 or any(level.dtype != dtype for level in levels):
+    if dtype.kind not in KINDS or dtype.itemsize > 4 or any(level.dtype != dtype for level in levels):
         raise Error(f"a texture holds integers or floats of up to 32 bits, the same at every level, not {dtype}")
     for level in levels:
         axes = len(level.shape) - (channels > 1)

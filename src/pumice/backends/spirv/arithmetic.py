@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from pumice.backends.spirv.function import FunctionWriter, Rule
-from pumice.backends.spirv.grammar import Decoration, Glsl, Opcode
 from pumice.ir import ops
 from pumice.ir.attributes import Rounding
+from pumice.ir.grammar import Decoration, Glsl, Opcode
 from pumice.ir.nodes import Const, Instr
 from pumice.ir.ops import Op
-from pumice.ir.types import BOOL, I32, vector
+from pumice.ir.types import BOOL, I32, CooperativeMatrix, Extent, Type, Vector, integer, vector
 
 _CORE = {
     ops.ADD: Opcode.IAdd,
@@ -28,7 +28,6 @@ _CORE = {
     ops.ULE: Opcode.ULessThanEqual,
     ops.SLT: Opcode.SLessThan,
     ops.SLE: Opcode.SLessThanEqual,
-    ops.TRUNC: Opcode.UConvert,
     ops.FNEG: Opcode.FNegate,
     ops.FEQ: Opcode.FOrdEqual,
     ops.FLT: Opcode.FOrdLessThan,
@@ -38,7 +37,6 @@ _CORE = {
     ops.STOF: Opcode.ConvertSToF,
     ops.FTOU: Opcode.ConvertFToU,
     ops.FTOS: Opcode.ConvertFToS,
-    ops.CONSTRUCT: Opcode.CompositeConstruct,
 }
 _LOGICAL = {
     ops.AND: Opcode.LogicalAnd,
@@ -47,6 +45,7 @@ _LOGICAL = {
     ops.EQ: Opcode.LogicalEqual,
     ops.NE: Opcode.LogicalNotEqual,
 }
+_UNSIGNED = {Opcode.UDiv, Opcode.UMod, Opcode.UConvert, Opcode.ConvertFToU}
 _ROUNDED = {ops.FADD: Opcode.FAdd, ops.FSUB: Opcode.FSub, ops.FMUL: Opcode.FMul, ops.FDIV: Opcode.FDiv}
 _SHIFTS = {ops.SHL: Opcode.ShiftLeftLogical, ops.LSHR: Opcode.ShiftRightLogical, ops.ASHR: Opcode.ShiftRightArithmetic}
 _EXTENDED = {
@@ -75,8 +74,53 @@ _ROUNDINGS = {
 
 
 def _core(w: FunctionWriter, instr: Instr) -> int:
-    table = _LOGICAL if instr.args[0].type.scalar is BOOL else _CORE
-    return w.emit(table[instr.op], instr.type, *w.operands(instr))
+    table, last = _LOGICAL if instr.args[0].type.scalar is BOOL else _CORE, instr.args[-1]
+    if instr.op is ops.XOR and isinstance(last, Const) and last.bits + 1 >> last.type.scalar.bits:
+        return w.emit(Opcode.Not if table is _CORE else Opcode.LogicalNot, instr.type, w.id(instr.args[0]))
+    return _integer(w, table[instr.op], instr)
+
+
+def _integer(w: FunctionWriter, opcode: int, instr: Instr) -> int:
+    """A few instructions insist on an unsigned result."""
+    type = instr.type
+    if not type.scalar.signed or opcode not in _UNSIGNED:
+        return w.emit(opcode, type, *w.operands(instr))
+    unsigned = type.with_scalar(integer(type.scalar.bits))
+    operands = [_recast(w, w.id(arg), unsigned) if arg.type is type else w.id(arg) for arg in instr.args]
+    return _recast(w, w.emit(opcode, unsigned, *operands), type)
+
+
+def _recast(w: FunctionWriter, id: int, type: Type) -> int:
+    return w.emit(Opcode.IAdd, type, id, w.number(0, type)) if w.specializing else w.emit(Opcode.Bitcast, type, id)
+
+
+def _truncate(w: FunctionWriter, instr: Instr) -> int:
+    either = w.specializing and w.module.version < 4  # only SConvert may be specialised
+    return w.emit(
+        Opcode.SConvert if instr.type.scalar.signed or either else Opcode.UConvert, instr.type, *w.operands(instr)
+    )
+
+
+def _select(w: FunctionWriter, instr: Instr) -> int:
+    """Before version 1.4, one condition chooses only between scalars."""
+    (condition, *choices), type = w.operands(instr), instr.type
+    if instr.args[0].type is BOOL and isinstance(type, Vector) and w.module.version < 4:
+        condition = w.emit(Opcode.CompositeConstruct, type.with_scalar(BOOL), *[condition] * type.length)
+    if type.bits or w.specializing or (w.module.version >= 4 and not isinstance(type, CooperativeMatrix)):
+        return w.emit(Opcode.Select, type, condition, *choices)
+    first, second, merge = w.choose(condition)
+    for label in (first, second):
+        w.start(label)
+        w.code.add(Opcode.Branch, merge)
+    w.start(merge)
+    return w.emit(Opcode.Phi, type, choices[0], first, choices[1], second)
+
+
+def _splat(w: FunctionWriter, instr: Instr) -> int:
+    count = instr.type.length if isinstance(instr.type, Vector) else 1
+    if isinstance(count, Extent):
+        return w.emit(w.module.use("Opcode", "CompositeConstructReplicateEXT"), instr.type, *w.operands(instr))
+    return w.emit(Opcode.CompositeConstruct, instr.type, *w.operands(instr) * count)
 
 
 def _rounded(w: FunctionWriter, instr: Instr) -> int:
@@ -88,7 +132,10 @@ def _rounded(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _extended(w: FunctionWriter, instr: Instr, number: int | None = None) -> int:
-    return w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
+    id = w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
+    if instr.op is ops.FMA and not instr.attr.fuse and w.entry.program.is_shader:
+        w.module.decorate(id, Decoration.NoContraction)
+    return id
 
 
 def _shift(w: FunctionWriter, instr: Instr) -> int:
@@ -104,14 +151,14 @@ def _shift(w: FunctionWriter, instr: Instr) -> int:
 def _extend(w: FunctionWriter, instr: Instr) -> int:
     type, signed = instr.type, instr.op is ops.SEXT
     if instr.args[0].type.scalar is not BOOL:
-        return w.emit(Opcode.SConvert if signed else Opcode.UConvert, type, *w.operands(instr))
+        return _integer(w, Opcode.SConvert if signed else Opcode.UConvert, instr)
     one = (1 << type.scalar.bits) - 1 if signed else 1
     return w.emit(Opcode.Select, type, *w.operands(instr), w.number(one, type), w.number(0, type))
 
 
 def _bitcast(w: FunctionWriter, instr: Instr) -> int:
     same = w.module.type(instr.type) == w.module.type(instr.args[0].type)
-    return w.id(instr.args[0]) if same else w.emit(Opcode.Bitcast, instr.type, *w.operands(instr))
+    return w.id(instr.args[0]) if same else _recast(w, w.id(instr.args[0]), instr.type)
 
 
 def _high(w: FunctionWriter, instr: Instr) -> int:
@@ -139,7 +186,12 @@ RULES: dict[Op, Rule] = {
     ops.HIGH: _high,
     ops.JOIN: _join,
     ops.CLZ: _leading_zeros,
-    ops.SELECT: lambda w, i: w.emit(Opcode.Select, i.type, *w.operands(i)),
+    ops.TRUNC: _truncate,
+    ops.SELECT: _select,
+    ops.SPLAT: _splat,
+    ops.CONSTRUCT: lambda w, i: w.emit(Opcode.CompositeConstruct, i.type, *w.operands(i)),
+    ops.INSERT: lambda w, i: w.emit(Opcode.CompositeInsert, i.type, *w.operands(i)[::-1], i.attr),
+    ops.SWIZZLE: lambda w, i: w.emit(Opcode.VectorShuffle, i.type, w.id(i.args[0]), w.id(i.args[-1]), *i.attr),
     ops.FROUND: lambda w, i: _extended(w, i, _ROUNDINGS[i.attr.rounding]),
     ops.EXTRACT: lambda w, i: w.emit(Opcode.CompositeExtract, i.type, *w.operands(i), i.attr),
 }

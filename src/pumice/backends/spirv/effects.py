@@ -4,17 +4,9 @@ from __future__ import annotations
 
 from pumice.backends.spirv.entry_point import FIRST_FUNCTION_CONSTANT
 from pumice.backends.spirv.function import FunctionWriter, Rule
-from pumice.backends.spirv.grammar import (
-    BuiltIn,
-    Capability,
-    MemoryAccess,
-    MemorySemantics,
-    Opcode,
-    Scope,
-    StorageClass,
-)
 from pumice.ir import attributes, ops
 from pumice.ir.attributes import Update
+from pumice.ir.grammar import BuiltIn, Capability, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
 from pumice.ir.types import I32, I64, Space, Type, integer
@@ -42,7 +34,6 @@ _SUBGROUP = {
     ops.SUBGROUP_ANY: (Opcode.GroupNonUniformAny, Capability.GroupNonUniformVote),
     ops.SUBGROUP_SHUFFLE: (Opcode.GroupNonUniformShuffle, Capability.GroupNonUniformShuffle),
 }
-_NARROW_STORAGE = {8: Capability.StorageBuffer8BitAccess, 16: Capability.StorageBuffer16BitAccess}
 _ORDER_EVERYTHING = (
     MemorySemantics.AcquireRelease
     | MemorySemantics.UniformMemory
@@ -55,8 +46,6 @@ _ORDER_EVERYTHING = (
 def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
     module, space, address = w.module, instr.attr.space, w.id(instr.args[0])
     if space is Space.GLOBAL:
-        if type.scalar.bits in _NARROW_STORAGE:
-            module.capabilities.add(_NARROW_STORAGE[type.scalar.bits])
         return w.emit(
             Opcode.ConvertUToPtr, module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)), address
         )

@@ -1,32 +1,25 @@
-"""A kernel's interface: its variables, its workgroup and its execution modes."""
+"""An entry point's interface: its variables, its workgroup and its execution modes."""
 
 from __future__ import annotations
 
 from functools import cached_property
 
-from pumice.backends.spirv.grammar import (
-    BuiltIn,
-    Capability,
-    Decoration,
-    ExecutionMode,
-    ExecutionModel,
-    Opcode,
-    StorageClass,
-)
-from pumice.backends.spirv.module import Module, string
+from pumice.backends.spirv.module import Module
+from pumice.backends.spirv.sections import Section, string
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
-from pumice.ir.program import Program, Slot
+from pumice.ir.grammar import BuiltIn, Capability, Decoration, ExecutionMode, Opcode, StorageClass
+from pumice.ir.nodes import Const, Value
+from pumice.ir.program import Program
+from pumice.ir.shader import STAGES, default_of
 from pumice.ir.target import Target
-from pumice.ir.types import BOOL, F32, F64, I32, I64, Space, Type, vector
+from pumice.ir.types import F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
 SPECIALIZATIONS = {"block_x": 0, "block_y": 1, "block_z": 2, "dynamic_shared_bytes": 3}
 FIRST_FUNCTION_CONSTANT = len(SPECIALIZATIONS)
 
 _FOLD = {Opcode.IAdd: int.__add__, Opcode.IMul: int.__mul__, Opcode.UDiv: int.__floordiv__}
-_MODELS = {"compute": ExecutionModel.GLCompute, "vertex": ExecutionModel.Vertex, "fragment": ExecutionModel.Fragment}
-_SLOT_TYPES = {"f32": F32, "u32": I32, "bool": BOOL}
 _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
 
 
@@ -37,6 +30,9 @@ class EntryPoint:
         self.interface = program.interface
         self.target = target
         self.variables: dict[object, int] = {}
+        self.listed: list[int] = []  # the variables that the entry point names
+        self.locals = Section()
+        self.model = module.use("ExecutionModel", STAGES[self.interface.stage])
         self.known: dict[int, int] = {}  # the values of the ids that are plain constants
 
     def number(self, value: int) -> int:
@@ -64,8 +60,11 @@ class EntryPoint:
         block = self.target.block
         return self.number(block[axis]) if block else self.specialized(SPECIALIZATIONS[f"block_{'xyz'[axis]}"], 1)
 
-    def variable(self, key: object, storage: int, type: int) -> int:
-        id = self.variables[key] = self.module.new_value(Opcode.Variable, self.module.pointer(storage, type), storage)
+    def variable(self, key: object, storage: int, type: int, *initializer: int) -> int:
+        pointer = self.module.pointer(storage, type)
+        id = self.variables[key] = self.module.new_value(Opcode.Variable, pointer, storage, *initializer)
+        if self.module.version >= 4 or storage in (StorageClass.Input, StorageClass.Output):
+            self.listed.append(id)
         return id
 
     def builtin(self, builtin: int) -> tuple[int, Type]:
@@ -74,25 +73,6 @@ class EntryPoint:
             id = self.variable(builtin, StorageClass.Input, self.module.type(type))
             self.module.decorate(id, Decoration.BuiltIn, builtin)
         return self.variables[builtin], type
-
-    def slot(self, storage: int, number: int, slot: Slot) -> tuple[int, int]:
-        """Its variable, and the type of a component."""
-        module, key = self.module, ("slot", storage, number)
-        scalar = (
-            module.shared_type(Opcode.TypeInt, 32, 1) if slot.type == "s32" else module.type(_SLOT_TYPES[slot.type])
-        )
-        if key not in self.variables:
-            type = module.shared_type(Opcode.TypeVector, scalar, slot.length) if slot.length > 1 else scalar
-            id = self.variable(key, storage, type)
-            if slot.location is None:
-                module.decorate(id, Decoration.BuiltIn, getattr(BuiltIn, slot.builtin))
-            else:
-                module.decorate(id, Decoration.Location, slot.location)
-            for qualifier in slot.qualifiers:
-                module.decorate(id, getattr(Decoration, qualifier))
-            if "Sample" in slot.qualifiers:
-                module.capabilities.add(Capability.SampleRateShading)
-        return self.variables[key], scalar
 
     @cached_property
     def pushed(self) -> int:
@@ -144,29 +124,30 @@ class EntryPoint:
         subgroups = self.divide_up(threads, max(WARP_SIZE, self.interface.subgroup_size))
         return [self.compute(Opcode.IMul, subgroups, self.number(self.interface.subgroup_size)), *[self.number(1)] * 2]
 
-    def stage_modes(self) -> list[tuple[int, ...]]:
-        if self.interface.stage == "compute":
-            sizes = self.workgroup()
-            if self.target.block:
-                return [(ExecutionMode.LocalSize, *map(self.known.__getitem__, sizes))]
-            return [(ExecutionMode.LocalSizeId, *sizes)]
-        if self.interface.stage == "vertex":
-            return []
-        writes_depth = any(slot.builtin == "FragDepth" for slot in self.interface.outputs)
-        return [(ExecutionMode.OriginUpperLeft,), *[(ExecutionMode.DepthReplacing,)] * writes_depth]
+    def declare_workgroup(self, function: int) -> None:
+        module, block = self.module, self.program.declared.block
+        sizes = list(map(module.static, block)) or self.workgroup()
+        defaults = list(map(default_of, block))
+        fixed = [size.bits for size in defaults if isinstance(size, Const)] or [self.known.get(id, 0) for id in sizes]
+        is_open = defaults != list(block) if block else not self.target.block
+        if is_open and module.version >= 6:
+            module.modes.add(Opcode.ExecutionModeId, function, ExecutionMode.LocalSizeId, *sizes)
+            return
+        module.modes.add(Opcode.ExecutionMode, function, ExecutionMode.LocalSize, *fixed)
+        if is_open:
+            size = module.new_value(Opcode.SpecConstantComposite, module.type(vector(I32, 3)), *sizes)
+            module.decorate(size, Decoration.BuiltIn, BuiltIn.WorkgroupSize)
 
     def declare(self, function: int) -> None:
         module, target, name = self.module, self.target, string(self.program.entry.name)
-        module.entry_points.add(
-            Opcode.EntryPoint, _MODELS[self.interface.stage], function, *name, *self.variables.values()
-        )
+        module.entry_points.add(Opcode.EntryPoint, self.model, function, *name, *self.listed)
         module.names.add(Opcode.Name, function, *name)
-        for words in self.stage_modes():
-            module.modes.add(
-                Opcode.ExecutionModeId if words[0] == ExecutionMode.LocalSizeId else Opcode.ExecutionMode,
-                function,
-                *words,
-            )
+        if self.interface.stage in ("compute", "task", "mesh"):
+            self.declare_workgroup(function)
+        for mode, operands in self.program.declared.modes.items():
+            words = [module.static(operand) if isinstance(operand, Value) else operand for operand in operands]
+            opcode = Opcode.ExecutionMode if words == list(operands) else Opcode.ExecutionModeId
+            module.modes.add(opcode, function, module.use("ExecutionMode", mode.split()[0]), *words)
         if self.interface.subgroup_size and target.reconverges:
             module.extensions.add("SPV_KHR_maximal_reconvergence")
             module.modes.add(Opcode.ExecutionMode, function, ExecutionMode.MaximallyReconvergesKHR)

@@ -2,49 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from pumice.backends.spirv.entry_point import EntryPoint
-from pumice.backends.spirv.grammar import Opcode
+from pumice.backends.spirv.sections import Section
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.nodes import Const, Instr, Region, Undef, Value
+from pumice.ir.constants import aggregate
+from pumice.ir.grammar import Opcode
+from pumice.ir.nodes import Const, Instr, Region, Static, Value, from_bits
 from pumice.ir.ops import Op
-from pumice.ir.types import I32, VOID, Type
+from pumice.ir.shader import TERMINATORS, Root, Specialized, is_recipe
+from pumice.ir.types import BOOL, I32, VOID, Reference, Type, vector
 
 Rule = Callable[["FunctionWriter", Instr], int | None]
+Recipe = Callable[["FunctionWriter", Value], tuple[int, Type]]
 
 
 class FunctionWriter:
-    def __init__(self, entry: EntryPoint, rules: Mapping[Op, Rule]) -> None:
+    """A pointer or a handle is a recipe: it is written anew wherever it is used, as SPIR-V cannot pass it around."""
+
+    def __init__(self, entry: EntryPoint, rules: Mapping[Op, Rule], recipe: Recipe) -> None:
         self.entry = entry
         self.module = entry.module
-        self.code = entry.module.functions
+        self.opening, self.code = Section(), Section()
         self.rules = {**rules, ops.IF: _branch, ops.LOOP: _loop}
+        self.recipe = recipe
         self.ids: dict[Value, int] = {}
+        self.nonuniform: set[Value] = set()
         self.block = 0
+        self.specializing = False
+        self.module.specialized = self.specialized
 
     def write(self, region: Region) -> int:
-        void = self.module.type(VOID)
-        function = self.emit(Opcode.Function, VOID, 0, self.module.shared_type(Opcode.TypeFunction, void))
-        self.start(self.module.new_id())
+        module, first = self.module, self.module.new_id()
+        self.block, function = first, module.new_id()
         self.region(region)
-        self.code.add(Opcode.Return)
-        self.code.add(Opcode.FunctionEnd)
+        void = module.type(VOID)
+        module.functions.add(Opcode.Function, void, function, 0, module.shared_type(Opcode.TypeFunction, void))
+        module.functions.add(Opcode.Label, first)
+        module.functions += self.entry.locals + self.opening + self.code
+        module.functions.add(Opcode.Return)
+        module.functions.add(Opcode.FunctionEnd)
         return function
 
-    def region(self, region: Region) -> None:
+    def region(self, region: Region, may_end: bool = False) -> bool:
+        """Returns whether the region ends the invocation, which it may only if something else leads on."""
+        rules, ids, module = self.rules, self.ids, self.module
         for instr in region.body:
-            if instr.op not in self.rules:
+            if instr.op is ops.NONUNIFORM or (self.nonuniform and not self.nonuniform.isdisjoint(instr.args)):
+                self.nonuniform.add(instr)
+            if is_recipe(instr.type):
+                continue
+            if instr.op not in rules:
                 raise UnsupportedError(f"SPIR-V output has no `{instr.op}` operation", instr.location)
-            self.ids[instr] = self.rules[instr.op](self, instr) or 0
+            module.location = instr.location
+            if module.debug and instr.location:
+                self.code.add(Opcode.Line, module.source(instr.location.source), *instr.location[1:])
+            if instr.op is not ops.NATIVE_EFFECT or instr.attr.name not in TERMINATORS:
+                ids[instr] = rules[instr.op](self, instr) or 0
+            elif may_end:
+                rules[instr.op](self, instr)
+                return True
+            else:
+                _end_in_place(self, instr)
+        return False
 
     def id(self, value: Value) -> int:
-        if value not in self.ids:
-            # A driver may make anything of a branch on its own undefined values.
-            assert isinstance(value, Const | Undef)
-            self.ids[value] = self.module.constant(value.type, value.bits if isinstance(value, Const) else 0)
-        return self.ids[value]
+        if value in self.ids:
+            return self.ids[value]
+        if is_recipe(value.type):
+            return self.recipe(self, value)[0]
+        assert isinstance(value, Static) and not isinstance(value, Root)
+        if isinstance(value, Const) and isinstance(value.type, Reference):  # SPIR-V has no such constants
+            id = self.module.new_id()
+            halves = self.module.static(aggregate(vector(I32, 2), [from_bits(I32, value.bits >> n) for n in (0, 32)]))
+            self.opening.add(Opcode.Bitcast, self.module.type(value.type), id, halves)
+        else:
+            id = self.module.static(value)
+        self.ids[value] = id
+        return id
+
+    def specialized(self, value: Specialized) -> int:
+        """An expression over specialisation constants, written by the same rules as any other."""
+        assert value.expression
+        outer, self.specializing = self.specializing, True
+        id = self.rules[value.expression.op](self, value.expression)
+        self.specializing = outer
+        return id or 0
 
     def operands(self, instr: Instr) -> list[int]:
         return [self.id(arg) for arg in instr.args]
@@ -53,28 +98,57 @@ class FunctionWriter:
         return self.module.constant(type, value)
 
     def emit(self, opcode: int, type: Type | int, *operands: int) -> int:
-        id = self.module.new_id()
-        self.code.add(opcode, self.module.type(type) if isinstance(type, Type) else type, id, *operands)
+        module = self.module
+        type_id = module.type(type) if isinstance(type, Type) else type
+        if self.specializing:
+            return module.specialize(opcode, type_id, *operands)
+        id = module.new_id()
+        self.code.add(opcode, type_id, id, *operands)
+        if module.narrow:
+            module.note_narrow_use(opcode, type_id, id, operands)
         return id
 
     def start(self, label: int) -> None:
         self.code.add(Opcode.Label, label)
         self.block = label
 
+    def choose(self, condition: int, hint: int = 0) -> tuple[int, int, int]:
+        """Ends the block, and returns the labels of the two ways and of their meeting."""
+        first, second, merge = (self.module.new_id() for _ in range(3))
+        self.code.add(Opcode.SelectionMerge, merge, hint)
+        self.code.add(Opcode.BranchConditional, condition, first, second)
+        return first, second, merge
+
+
+def _end_in_place(w: FunctionWriter, instr: Instr) -> None:
+    """A branch that is always taken keeps the code after it reachable, as far as the rules of structure go."""
+    first, second, merge = w.choose(w.number(1, BOOL))
+    w.start(first)
+    w.rules[instr.op](w, instr)
+    w.start(second)
+    w.code.add(Opcode.Branch, merge)
+    w.start(merge)
+
 
 def _branch(w: FunctionWriter, instr: Instr) -> None:
-    first, second, merge = (w.module.new_id() for _ in range(3))
-    w.code.add(Opcode.SelectionMerge, merge, 0)
-    w.code.add(Opcode.BranchConditional, w.id(instr.args[0]), first, second)
-    arrivals = []
-    for label, arm in zip((first, second), instr.regions, strict=True):
+    *labels, merge = w.choose(w.id(instr.args[0]), instr.attr.words[0] if instr.attr else 0)
+    arrivals: list[list[tuple[int, int]]] = []
+    for label, arm in zip(labels, instr.regions, strict=True):
         w.start(label)
-        w.region(arm)
-        arrivals.append([(w.id(value), w.block) for value in arm.yields])
-        w.code.add(Opcode.Branch, merge)
+        if not w.region(arm, may_end=arm is instr.regions[0] or bool(arrivals)):
+            arrivals.append([(w.id(value), w.block) for value in arm.yields])
+            w.code.add(Opcode.Branch, merge)
     w.start(merge)
-    for result, one, other in zip(instr.results, *arrivals, strict=True):
-        w.ids[result] = w.emit(Opcode.Phi, result.type, *one, *other)
+    for result, *pairs in zip(instr.results, *arrivals, strict=True):
+        w.ids[result] = w.emit(Opcode.Phi, result.type, *(word for pair in pairs for word in pair))
+    if w.nonuniform and any(not w.nonuniform.isdisjoint(arm.yields) for arm in instr.regions):
+        w.nonuniform.update(instr.results)
+
+
+def _loop_control(w: FunctionWriter, instr: Instr) -> Sequence[int]:
+    """Older versions lack the later hints, which can go."""
+    mask, *counts = instr.attr.words if instr.attr else [0]
+    return [mask, *counts] if w.module.version >= 4 else [mask & 3]
 
 
 def _loop(w: FunctionWriter, instr: Instr) -> None:
@@ -86,7 +160,7 @@ def _loop(w: FunctionWriter, instr: Instr) -> None:
     for param, start in zip(body.params, instr.args, strict=True):
         w.ids[param] = w.emit(Opcode.Phi, param.type, w.id(start), before, 0, latch)
         blanks.append(len(w.code) - 2)
-    w.code.add(Opcode.LoopMerge, merge, latch, 0)
+    w.code.add(Opcode.LoopMerge, merge, latch, *_loop_control(w, instr))
     w.code.add(Opcode.Branch, top)
     w.start(top)
     w.region(body)

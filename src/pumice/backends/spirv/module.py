@@ -1,104 +1,259 @@
-"""A SPIR-V module's sections, with types and constants declared once."""
+"""A SPIR-V module's types and constants, each declared once."""
 
 from __future__ import annotations
 
-import struct
-from array import array
+from collections.abc import Callable, Sequence
 
-from pumice.backends.spirv.grammar import AddressingModel, Capability, Decoration, MemoryModel, Opcode
-from pumice.ir.types import BOOL, VOID, Float, Type, Vector, integer
+from pumice.backends.spirv.sections import Sections, string
+from pumice.ir import types
+from pumice.ir.grammar import BuiltIn, Decoration, Opcode, StorageClass
+from pumice.ir.nodes import Const, Value
+from pumice.ir.shader import ENCODINGS, Aggregate, Specialized
+from pumice.ir.types import (
+    BOOL,
+    I32,
+    Array,
+    Block,
+    CooperativeMatrix,
+    Extent,
+    Float,
+    Image,
+    Matrix,
+    Reference,
+    Struct,
+    Type,
+    Vector,
+    innermost,
+    integer,
+    leaves_in,
+    signed,
+)
 
-_MAGIC, _VERSION = 0x07230203, 0x00010600
-_INTEGER_CAPABILITIES = {8: Capability.Int8, 16: Capability.Int16, 64: Capability.Int64}
+_SIMPLE = {
+    types.VOID: "TypeVoid",
+    BOOL: "TypeBool",
+    types.SAMPLER: "TypeSampler",
+    types.ACCELERATOR: "TypeAccelerationStructureKHR",
+    types.RAY_QUERY: "TypeRayQueryKHR",
+}
+# Types of 8 and 16 bits need these only for more than storing and converting them.
+_NARROW = {"i8": "Int8", "s8": "Int8", "i16": "Int16", "s16": "Int16", "f16": "Float16"}
+_NARROW_STORAGE = {
+    StorageClass.PhysicalStorageBuffer: "StorageBuffer{}BitAccess",
+    StorageClass.StorageBuffer: "StorageBuffer{}BitAccess",
+    StorageClass.Uniform: "UniformAndStorageBuffer{}BitAccess",
+    StorageClass.PushConstant: "StoragePushConstant{}",
+    StorageClass.Input: "StorageInputOutput{}",
+    StorageClass.Output: "StorageInputOutput{}",
+}
+_MOVES = {Opcode.Load, Opcode.FConvert, Opcode.SConvert, Opcode.UConvert, Opcode.CopyObject}
+_REPLICATE = "ConstantCompositeReplicateEXT"
 
 
-def string(text: str) -> tuple[int, ...]:
-    data = text.encode() + b"\0"
-    words = -(-len(data) // 4)
-    return struct.unpack(f"<{words}I", data.ljust(4 * words, b"\0"))
+class Module(Sections):
+    specialized: Callable[[Specialized], int]  # writes an expression
 
-
-class Section(list[int]):
-    def add(self, opcode: int, *operands: int) -> None:
-        self.append(len(operands) + 1 << 16 | opcode)
-        self.extend(operands)
-
-
-class Module:
-    def __init__(self, floats: tuple[str, ...]) -> None:
-        """Other formats than `floats` are only ever moved, as integers."""
+    def __init__(self, floats: Sequence[str] | None, version: int = 6, debug: bool = False) -> None:
+        """If `floats` is given, other formats are only ever moved, as integers."""
+        super().__init__(version, debug)
         self.floats = floats
-        self.bound = 1
-        self.capabilities = {
-            Capability.Shader,
-            Capability.PhysicalStorageBufferAddresses,
-            Capability.VulkanMemoryModel,
-            Capability.VulkanMemoryModelDeviceScope,
-        }
-        self.extensions: set[str] = set()
-        self.entry_points, self.modes, self.names = Section(), Section(), Section()
-        self.decorations, self.declarations, self.functions = Section(), Section(), Section()
-        self.declared: dict[tuple[int, ...], int] = {}
         self.types: dict[Type, int] = {}
-        self.glsl = self.new_id()
-
-    def new_id(self) -> int:
-        self.bound += 1
-        return self.bound - 1
-
-    def new_type(self, opcode: int, *operands: int) -> int:
-        id = self.new_id()
-        self.declarations.add(opcode, id, *operands)
-        return id
-
-    def new_value(self, opcode: int, type: int, *operands: int) -> int:
-        id = self.new_id()
-        self.declarations.add(opcode, type, id, *operands)
-        return id
-
-    def shared_type(self, *words: int) -> int:
-        if words not in self.declared:
-            self.declared[words] = self.new_type(*words)
-        return self.declared[words]
-
-    def shared_value(self, *words: int) -> int:
-        if words not in self.declared:
-            self.declared[words] = self.new_value(*words)
-        return self.declared[words]
-
-    def decorate(self, id: int, decoration: int, *operands: int) -> None:
-        self.decorations.add(Opcode.Decorate, id, decoration, *operands)
+        self.statics: dict[Value, int] = {}
+        self.narrow: dict[int, set[str]] = {}  # the capabilities for computing with a type or a value
+        self.stored: set[str] = set()  # those of them for which a capability of storage stands in
+        self.nonuniform: set[int] = set()
+        self.buffer_blocks: set[Type] = set()  # storage buffers in the form of version 1.0
+        self.forward: list[Reference] | None = None
 
     def type(self, type: Type) -> int:
-        if type not in self.types:
-            self.types[type] = self.declare_type(type)
-        return self.types[type]
+        if type in self.types:
+            return self.types[type]
+        outermost, self.forward = self.forward is None, self.forward or []
+        id = self.types[type] = self.declare_type(type)
+        leaves = {leaf.scalar for leaf in leaves_in(type)}
+        if needs := {_NARROW[name] for leaf in leaves if (name := self.stored_as(leaf).name) in _NARROW}:
+            self.narrow[id] = needs
+        if outermost:
+            while self.forward:
+                reference = self.forward.pop()
+                pointee = self.type(reference.pointee)
+                self.note_storage(StorageClass.PhysicalStorageBuffer, pointee)
+                self.declarations.add(
+                    Opcode.TypePointer, self.types[reference], StorageClass.PhysicalStorageBuffer, pointee
+                )
+            self.forward = None
+        return id
+
+    def stored_as(self, type: Type) -> Type:
+        is_moved = isinstance(type, Float) and self.floats is not None and type.name not in self.floats
+        return integer(type.bits) if is_moved else type
 
     def declare_type(self, type: Type) -> int:
-        if type in (VOID, BOOL):
-            return self.shared_type(Opcode.TypeVoid if type is VOID else Opcode.TypeBool)
-        if isinstance(type, Vector):
+        if type in _SIMPLE:
+            return self.shared_type(self.use("Opcode", _SIMPLE[type]))
+        for kind, declare in _DECLARERS.items():
+            if isinstance(type, kind):
+                return declare(self, type)
+        type = self.stored_as(type)
+        if type.bits == 64:
+            self.require(["Float64" if isinstance(type, Float) else "Int64"])
+        if not isinstance(type, Float):
+            return self.shared_type(Opcode.TypeInt, type.bits, int(type.signed))
+        encoding = [self.use("FPEncoding", ENCODINGS[type.name])] if type.name in ENCODINGS else []
+        return self.shared_type(Opcode.TypeFloat, type.bits, *encoding)
+
+    def length(self, length: int) -> int:
+        return self.static(length.value) if isinstance(length, Extent) else self.constant(I32, length)
+
+    def vector_type(self, type: Vector) -> int:
+        if type.length in (2, 3, 4):
             return self.shared_type(Opcode.TypeVector, self.type(type.element), type.length)
-        if isinstance(type, Float):
-            if type.name not in self.floats:
-                return self.type(integer(type.bits))
-            if type.bits == 64:
-                self.capabilities.add(Capability.Float64)
-            return self.shared_type(Opcode.TypeFloat, type.bits)
-        if type.bits in _INTEGER_CAPABILITIES:
-            self.capabilities.add(_INTEGER_CAPABILITIES[type.bits])
-        return self.shared_type(Opcode.TypeInt, type.bits, 0)
+        self.require(["LongVectorEXT"])
+        return self.shared_type(Opcode.TypeVectorIdEXT, self.type(type.element), self.length(type.length))
+
+    def matrix_type(self, type: Matrix) -> int:
+        return self.shared_type(Opcode.TypeMatrix, self.type(type.element), type.length)
+
+    def cooperative_type(self, type: CooperativeMatrix) -> int:
+        special = {
+            "bf16": "BFloat16CooperativeMatrixKHR",
+            **dict.fromkeys(["e4m3", "e5m2"], "Float8CooperativeMatrixEXT"),
+        }
+        self.require([special.get(type.element.name, "CooperativeMatrixKHR"), "VulkanMemoryModel"])
+        self.require(self.narrow.get(self.type(type.element), ()))
+        opcode = self.use("Opcode", "TypeCooperativeMatrixKHR")
+        return self.shared_type(opcode, self.type(type.element), *map(self.length, type.shape))
+
+    def array_type(self, type: Array) -> int:
+        element = self.type(type.element)
+        if type.length:
+            id = self.new_type(Opcode.TypeArray, element, self.length(type.length))
+        else:
+            id = self.new_type(Opcode.TypeRuntimeArray, element)
+        if type.stride:
+            self.decorate(id, Decoration.ArrayStride, type.stride)
+        return id
+
+    def struct_type(self, type: Struct) -> int:
+        id = self.new_type(Opcode.TypeStruct, *[self.type(member.type) for member in type.members])
+        if type.tag:
+            self.name(id, type.tag)
+        if isinstance(type, Block):
+            self.decorate(id, Decoration.BufferBlock if type in self.buffer_blocks else Decoration.Block)
+        for index, (name, part, offset, declared) in enumerate(type.members):
+            decorations = [*declared, ("Offset", offset)] if offset >= 0 else [*declared]
+            if isinstance(matrix := innermost(part), Matrix) and matrix.stride:
+                decorations += [("RowMajor" if matrix.row_major else "ColMajor", None), ("MatrixStride", matrix.stride)]
+            for key, operand in decorations:
+                # A built-in member needs its capability only if it is used, which the front end knows.
+                number = getattr(BuiltIn, operand) if isinstance(operand, str) else operand
+                self.decorations.add(Opcode.MemberDecorate, id, index, *self.decoration(key, number))
+            if name:
+                self.names.add(Opcode.MemberName, id, index, *string(name))
+        return id
+
+    def reference_type(self, type: Reference) -> int:
+        storage = self.use("StorageClass", "PhysicalStorageBuffer")
+        if not isinstance(type.pointee, Struct):
+            return self.pointer(storage, self.type(type.pointee))
+        assert self.forward is not None
+        self.forward.append(type)
+        return self.new_type(Opcode.TypeForwardPointer, storage)
+
+    def image_type(self, type: Image) -> int:
+        # Version 1.6 has no buffers with samplers.
+        if type.use == "sampled" and type.dim != "Buffer":
+            return self.shared_type(Opcode.TypeSampledImage, self.type(type.but(use="texture")))
+        storage = type.use == "storage"
+        needs = {
+            "Image1D" if storage else "Sampled1D": type.dim == "1D",
+            "ImageRect" if storage else "SampledRect": type.dim == "Rect",
+            "ImageBuffer" if storage else "SampledBuffer": type.dim == "Buffer",
+            "ImageCubeArray" if storage else "SampledCubeArray": type.dim == "Cube" and type.arrayed,
+            "StorageImageMultisample": storage and type.multisampled and type.dim == "2D",
+            "ImageMSArray": storage and type.multisampled and type.arrayed,
+            "Int64ImageEXT": type.element.bits == 64,
+        }
+        self.require(name for name, needed in needs.items() if needed)
+        traits = self.use("Dim", type.dim), type.shadow, type.arrayed, type.multisampled, 1 + storage
+        return self.shared_type(
+            Opcode.TypeImage, self.type(type.element), *traits, self.use("ImageFormat", type.format)
+        )
 
     def pointer(self, storage: int, pointee: int) -> int:
+        if (Opcode.TypePointer, storage, pointee) not in self.declared:
+            self.note_storage(storage, pointee)
         return self.shared_type(Opcode.TypePointer, storage, pointee)
+
+    def note_storage(self, storage: int, pointee: int) -> None:
+        for name in self.narrow.get(pointee, ()):
+            width = 8 if name == "Int8" else 16
+            stored = _NARROW_STORAGE.get(storage, name).format(width)
+            self.stored.add(name)
+            self.require([name if stored == "StorageInputOutput8" else stored])
+
+    def note_narrow_use(self, opcode: int, type: int, id: int, operands: Sequence[int]) -> None:
+        if type in self.narrow:
+            self.narrow[id] = self.narrow[type]
+        if opcode not in _MOVES:
+            for word in (id, *operands):
+                self.require(self.narrow.get(word, ()))
 
     def constant(self, type: Type, bits: int) -> int:
         id = self.type(type)
+        if id in self.narrow:
+            self.require(self.narrow[id])
         if type is BOOL:
             return self.shared_value(Opcode.ConstantTrue if bits else Opcode.ConstantFalse, id)
-        if isinstance(type, Vector):
-            return self.shared_value(Opcode.ConstantComposite, id, *[self.constant(type.element, bits)] * type.length)
-        return self.shared_value(Opcode.Constant, id, *([bits & 0xFFFFFFFF, bits >> 32] if type.bits > 32 else [bits]))
+        if type.scalar is type and type.bits and not isinstance(type, Reference):
+            return self.shared_value(Opcode.Constant, id, *_words(type, bits))
+        if not bits and not isinstance(type, Vector):
+            has_reference = any(isinstance(leaf, Reference) for leaf in leaves_in(type))
+            return self.shared_value(Opcode.Undef if has_reference else Opcode.ConstantNull, id)
+        element, count = self.constant(types.part_of(type, 0), bits), getattr(type, "length", 1)
+        if isinstance(count, Extent):
+            return self.shared_value(self.use("Opcode", _REPLICATE), id, element)
+        return self.shared_value(Opcode.ConstantComposite, id, *[element] * count)
+
+    def static(self, value: Value) -> int:
+        """An undefined value is zero: a driver may make anything of a branch on its own."""
+        if not isinstance(value, Aggregate | Specialized):
+            return self.constant(value.type, value.bits if isinstance(value, Const) else 0)
+        if value not in self.statics:
+            type = self.type(value.type)
+            self.require(self.narrow.get(type, ()))
+            if isinstance(value, Aggregate):
+                id = self.shared_value(Opcode.ConstantComposite, type, *map(self.static, value.parts))
+            else:
+                id = self.specialized(value) if value.expression else self.specialization_constant(value)
+            self.statics[value] = id
+        return self.statics[value]
+
+    def specialization_constant(self, value: Specialized) -> int:
+        assert isinstance(value.default, Const)
+        type, bits = value.type, value.default.bits
+        if type is BOOL:
+            id = self.new_value(Opcode.SpecConstantTrue if bits else Opcode.SpecConstantFalse, self.type(type))
+        else:
+            id = self.new_value(Opcode.SpecConstant, self.type(type), *_words(type, bits))
+        self.decorate(id, Decoration.SpecId, value.number)
+        if value.name:
+            self.name(id, value.name)
+        return id
+
+    def specialize(self, opcode: int, type: int, *operands: int) -> int:
+        """An instruction whose operands are all constants of one kind or the other."""
+        self.require(self.narrow.get(type, ()))
+        if opcode == Opcode.CompositeConstruct:
+            return self.shared_value(Opcode.SpecConstantComposite, type, *operands)
+        if opcode == Opcode.CompositeConstructReplicateEXT:
+            return self.shared_value(self.use("Opcode", f"Spec{_REPLICATE}"), type, *operands)
+        return self.shared_value(Opcode.SpecConstantOp, type, opcode, *operands)
+
+    def assemble(self) -> bytes:
+        for name in {name for names in self.narrow.values() for name in names} - self.stored:
+            self.require([name])
+        return super().assemble()
 
     def block_of(self, element: Type, length: int, offset: int = 0) -> int:
         """A new block whose one member is a tightly packed array."""
@@ -109,21 +264,18 @@ class Module:
         self.decorations.add(Opcode.MemberDecorate, block, 0, Decoration.Offset, offset)
         return block
 
-    def assemble(self) -> bytes:
-        head = Section([_MAGIC, _VERSION, 0, self.bound, 0])
-        for capability in sorted(self.capabilities):
-            head.add(Opcode.Capability, capability)
-        for extension in sorted(self.extensions):
-            head.add(Opcode.Extension, *string(extension))
-        head.add(Opcode.ExtInstImport, self.glsl, *string("GLSL.std.450"))
-        head.add(Opcode.MemoryModel, AddressingModel.PhysicalStorageBuffer64, MemoryModel.Vulkan)
-        sections = (self.entry_points, self.modes, self.names, self.decorations, self.declarations, self.functions)
-        return b"".join(array("I", section).tobytes() for section in (head, *sections))
+
+def _words(type: Type, bits: int) -> list[int]:
+    low = (signed(bits, type.bits) if type.signed else bits) & 0xFFFFFFFF
+    return [low, bits >> 32] if type.bits > 32 else [low]
 
 
-def capabilities_of(spirv: bytes) -> list[int]:
-    words = memoryview(spirv).cast("I")
-    found: list[int] = []
-    while words[5 + 2 * len(found)] & 0xFFFF == Opcode.Capability:
-        found.append(words[6 + 2 * len(found)])
-    return found
+_DECLARERS: dict[type, Callable[..., int]] = {
+    Vector: Module.vector_type,
+    Matrix: Module.matrix_type,
+    Array: Module.array_type,
+    Struct: Module.struct_type,
+    Image: Module.image_type,
+    Reference: Module.reference_type,
+    CooperativeMatrix: Module.cooperative_type,
+}

@@ -12,7 +12,7 @@ from pumice.cuda.session import SESSION
 from pumice.cuda.status import require, unsupported
 from pumice.library import sampler
 from pumice.library.sampler import Header, Level
-from pumice.runtime.texture import descriptor, level_at
+from pumice.runtime.texture import level_at
 
 _ARRAY, _MIPMAP, _LINEAR = range(3)
 _AS_INTEGER, _NORMALIZED, _SRGB = 1, 2, 16
@@ -40,7 +40,7 @@ def _image(resource: Any) -> tuple[Header, list[Level]]:
 
 
 def _upload(header: Header, levels: list[Level]) -> int:
-    data = descriptor(header, levels)
+    data = sampler.descriptor(header, levels)
     address = ALLOCATIONS.allocate(len(data), Kind.DEVICE)
     SESSION.device.write(address, memoryview(data))
     return address

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.air import memory, stages
 from pumice.frontends.air.builtins import BUILTINS
 from pumice.frontends.air.globals import Globals
-from pumice.frontends.air.metadata import ELEMENTS, Port
+from pumice.frontends.air.intrinsics.textures import declared_image
+from pumice.frontends.air.metadata import Port, constant_format
 from pumice.frontends.air.syntax import Aggregate, Global, Module
 from pumice.frontends.air.syntax import Function as Source
 from pumice.frontends.air.translator import Operands, Translation
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Symbol
+from pumice.ir.attributes import CONSTANT_WORD, Access, Symbol
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Function
-from pumice.ir.program import Descriptor, FunctionConstant, Interface, Parameter, Program
-from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import I8, I64, Space
-
-_DESCRIPTORS = ("texture", "sampler")
+from pumice.ir.program import FunctionConstant, Interface, Parameter, Program, handle_parameter
+from pumice.ir.shader import Declarations, Decorations, Root
+from pumice.ir.terms import Term, constant, join, query
+from pumice.ir.types import I8, I32, I64, SAMPLER, Space, Type
 
 
 class EntryPoint:
@@ -34,48 +35,73 @@ class EntryPoint:
         self.results = [Port(*pair) for pair in zip(node[1], parts, strict=True)]
         self.buffers = sorted((port for port in self.arguments if port.is_buffer), key=lambda port: port.index)
         self.inputs = [port for port in self.arguments if port.kind in stages.INPUTS.get(stage, ())]
+        self.handles = [port for port in self.arguments if port.kind in ("texture", "sampler")]
+        self.bound = self.buffers + self.handles * (stage == "compute")
+        self.local = sorted(
+            (p for p in self.arguments if p.kind == "buffer" and not p.is_buffer), key=lambda p: p.index
+        )
         self.hints = node[3:]
         self.constants: list[list[Any]] = module.metadata.get("air.function_constants", [])
 
     def interface(self) -> Interface:
-        interface = Interface(stage=self.stage)
-        for number, port in enumerate(self.buffers):
-            size = int(port.facts.get("air.buffer_size", 0))
-            interface.parameters.append(Parameter(port.name, "buffer", 8, 8 * number, port.index, port.element, size))
+        interface = Interface([self.parameter(port, 8 * number) for number, port in enumerate(self.bound)], self.stage)
+        interface.dynamic_parts = max(len(self.local), 1)
         for _, type, name, index, *_ in self.constants:
-            interface.constants.append(FunctionConstant(str(name), int(index), ELEMENTS.get(type, "")))
+            interface.constants.append(FunctionConstant(str(name), int(index), constant_format(type)))
         if self.stage == "compute":
             limits = [hint[1] for hint in self.hints if hint[:1] == ["air.max_work_group_size"]]
             interface.max_threads = min([interface.max_threads, *limits])
         elif self.hints:
             raise UnsupportedError(f"the attribute {self.hints[0]!r} is not supported")
-        else:
-            interface.inputs = stages.slots(self.stage, self.inputs, outputs=False)
-            interface.outputs = stages.slots(self.stage, self.results, outputs=True)
-            interface.descriptors = [
-                Descriptor(p.name, p.kind, p.index) for p in self.arguments if p.kind in _DESCRIPTORS
-            ]
         return interface
 
+    def parameter(self, port: Port, offset: int) -> Parameter:
+        if port.is_buffer:
+            return Parameter(
+                port.name, "buffer", 8, offset, port.index, port.element, int(port.facts.get("air.buffer_size", 0))
+            )
+        number = stages.binding(self.stage, port.kind, port.index)
+        return handle_parameter(port.name, self.handle_type(port), number)._replace(offset=offset)
+
+    @staticmethod
+    def handle_type(port: Port) -> Type:
+        if port.type.kind != "pointer" or port.type_name.startswith("array"):
+            raise UnsupportedError(f"{port.name} is an array of {port.kind}s, which is not supported")
+        return SAMPLER if port.kind == "sampler" else declared_image(port.type_name)
+
+    @cached_property
+    def roots(self) -> dict[Port, Root]:
+        if self.stage == "compute":
+            return {}
+        found = dict(zip(self.inputs, stages.declare(self.stage, self.inputs, outputs=False), strict=True))
+        found |= zip(self.results, stages.declare(self.stage, self.results, outputs=True), strict=True)
+        for port in self.handles:
+            place: Decorations = {"DescriptorSet": 0, "Binding": stages.binding(self.stage, port.kind, port.index)}
+            found[port] = Root(port.name, self.handle_type(port), Space.HANDLES, place)
+        return found
+
+    def varyings(self) -> dict[str, Root]:
+        """By the name that both stages know each by."""
+        return {port.details[0]: root for port, root in self.roots.items() if port.kind in stages.VARYINGS}
+
     def program(self) -> Program:
-        if sum(port.kind == "buffer" and not port.is_buffer for port in self.arguments) > 1:
-            raise UnsupportedError("more than one argument in threadgroup memory is not supported")
-        interface, entry, translation = (
-            self.interface(),
-            Function(self.function.name),
-            Translation(Globals(self.module)),
-        )
+        interface, entry, declared = self.interface(), Function(self.function.name), Declarations()
+        declared.roots = [*self.roots.values()]
+        if self.stage == "fragment":
+            writes_depth = any(port.kind == "depth" for port in self.results)
+            declared.modes = dict.fromkeys(["OriginUpperLeft", *["DepthReplacing"] * writes_depth], ())
+        translation = Translation(Globals(self.module, self.stage, declared))
         globals, body = translation.globals, Builder()
         for constructor in self.constructors():
             translation.call(body, constructor, [])
         values = [term for port in self.arguments for term in self.value(globals, body, port)]
         results = iter(translation.call(body, self.function, values))
-        for number, port in enumerate(self.results):
-            stages.write(number, port, [next(results) for _ in port.type.leaves])
+        for port in self.results:
+            stages.write(self.roots[port], port, [next(results) for _ in port.type.leaves])
         self.initialize(globals, Builder(entry.region))
         entry.region.body += body.body
         interface.constant_data = globals.data.hex()
-        return Program(entry, interface)
+        return Program(entry, interface, declared)
 
     def constructors(self) -> list[Source]:
         values = self.module.values
@@ -85,21 +111,25 @@ class EntryPoint:
         return [function for function in functions if isinstance(function, Source)]
 
     def value(self, globals: Globals, builder: Builder, argument: Port) -> list[Term]:
-        """A texture or a sampler is its index."""
+        """In graphics, a texture or a sampler is its binding."""
         if argument in self.inputs:
-            return stages.read(builder, self.inputs.index(argument), argument)
+            return stages.read(builder, self.roots[argument], argument)
+        if argument in self.roots:
+            return [constant(builder, I64, stages.binding(self.stage, argument.kind, argument.index))]
         if self.stage == "compute" and argument.kind in BUILTINS:
             leaves = enumerate(argument.type.leaves)
             return [BUILTINS[argument.kind](builder, axis).resize(leaf.type.ir) for axis, leaf in leaves]
-        if self.stage != "compute" and argument.kind in _DESCRIPTORS and argument.type.kind == "pointer":
-            return [constant(builder, argument.type.ir, argument.index)]
-        if argument.kind != "buffer":
+        if argument in self.local:
+            start, part = (
+                query(builder, ops.ADDRESS, Symbol(argument.name, Space.SHARED, 0, 16)),
+                self.local.index(argument),
+            )
+            return [start + query(builder, ops.LAUNCH_VALUE, f"shared_start_{part}").resize(I32) if part else start]
+        if argument not in self.bound:
             raise UnsupportedError(
                 f"the {self.stage} argument {argument.name}, an air.{argument.kind}, is not supported"
             )
-        if not argument.is_buffer:
-            return [query(builder, ops.ADDRESS, Symbol(argument.name, Space.SHARED, 0, 16))]
-        address = Term(builder, builder.emit(ops.ARGUMENT, attr=8 * self.buffers.index(argument), type=I64))
+        address = Term(builder, builder.emit(ops.ARGUMENT, attr=8 * self.bound.index(argument), type=I64))
         if not argument.condition:
             return [address]
         # Code may load from an absent buffer, and then drop what it got.
@@ -117,10 +147,15 @@ class EntryPoint:
                 continue
             if variable in constants:
                 _, type, name, index, *_ = constants[variable]
-                if type not in ELEMENTS or variable.content.size > 4:
+                if not constant_format(type):
                     raise UnsupportedError(f"the function constant {name}, a {type}, is not supported")
-                bits = query(builder, ops.FUNCTION_CONSTANT, index).split(4 // variable.content.size)[0]
-                scalars = [bits.bitcast(variable.content.ir)]
+                words = [query(builder, ops.FUNCTION_CONSTANT, index + at * CONSTANT_WORD) for at in range(8)]
+                data = [byte for word in words for byte in word.split(4)]
+                leaves = [(at, leaf.size, leaf.ir) for at, leaf in variable.content.leaves]
+                scalars = [
+                    (words[at // 4] if size == 4 else join(data[at : at + size])).bitcast(type)
+                    for at, size, type in leaves
+                ]
             elif variable.initializer is None:
                 raise UnsupportedError(f"the external variable {variable.name} is not supported")
             else:

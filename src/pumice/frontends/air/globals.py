@@ -7,25 +7,32 @@ they are private, and set at the start of each thread, so that they fold away.
 from __future__ import annotations
 
 from pumice.errors import UnsupportedError
+from pumice.frontends.air import samplers
+from pumice.frontends.air.stages import binding
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Global, Module, Value
 from pumice.ir import ops
-from pumice.ir.attributes import Symbol
+from pumice.ir.attributes import CONSTANT_WORD, IS_DEFINED, Symbol
 from pumice.ir.builder import Builder
-from pumice.ir.terms import Term, query
-from pumice.ir.types import Space, align_up
+from pumice.ir.shader import Declarations, Root
+from pumice.ir.terms import Term, constant, query
+from pumice.ir.types import I64, SAMPLER, Space, align_up
+from pumice.library.sampler import descriptor
 
 _LARGEST_FOLDED, _LARGEST_TABLE = 16, 1 << 24
+_SAMPLER_ARGUMENTS = 16
 
 
 class Globals:
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(self, module: Module, stage: str, declared: Declarations) -> None:
+        self.module, self.stage, self.declared = module, stage, declared
         self.symbols: dict[Global, Symbol] = {}
         self.offsets: dict[Global, int] = {}
         self.data = bytearray()
 
     def address(self, builder: Builder, variable: Global) -> Term:
         space, size = variable.type.space, variable.content.size
+        if variable.name.startswith(samplers.STATE_NAME):
+            return self.sampler(builder, variable)
         alignment = max(variable.alignment, variable.content.alignment, 4)
         if space is Space.GENERIC and variable.read_only and size > _LARGEST_FOLDED:
             if variable not in self.offsets:
@@ -37,6 +44,24 @@ class Globals:
         symbol = Symbol(variable.name, home, max(size, 1), alignment, per_call=False)
         address = query(builder, ops.ADDRESS, self.symbols.setdefault(variable, symbol))
         return address.apply(ops.TO_GENERIC, attr=home) if space is Space.GENERIC else address
+
+    def sampler(self, builder: Builder, variable: Global) -> Term:
+        """In graphics it becomes a descriptor, after those that arguments can have."""
+        state = samplers.decode(int.from_bytes(self.image(variable)[:8], "little"))
+        if self.stage == "compute":
+            if variable not in self.offsets:
+                self.offsets[variable] = self.append(descriptor(state, []), 8)
+            return self.data_address(builder, self.offsets[variable])
+        if variable not in self.offsets:
+            self.offsets[variable] = binding(self.stage, "sampler", _SAMPLER_ARGUMENTS + len(self.declared.samplers))
+            root = Root(variable.name, SAMPLER, Space.HANDLES, {"DescriptorSet": 0, "Binding": self.offsets[variable]})
+            self.declared.roots.append(root)
+            self.declared.samplers[root] = samplers.describe(state)
+        return constant(builder, I64, self.offsets[variable])
+
+    def is_defined(self, builder: Builder, variable: Value) -> Term:
+        index = next(node[3] for node in self.module.metadata["air.function_constants"] if node[0] is variable)
+        return query(builder, ops.FUNCTION_CONSTANT, index + IS_DEFINED * CONSTANT_WORD).ne(0)
 
     def append(self, data: bytes, alignment: int) -> int:
         """Returns its offset in the constant data."""

@@ -14,6 +14,12 @@ ELEMENTS = {"bool": "?", "char": "b", "uchar": "B", "short": "h", "ushort": "H",
 ELEMENTS |= {"long": "q", "ulong": "Q", "half": "e", "float": "f"}
 
 
+def constant_format(type_name: str) -> str:
+    """A scalar's or a vector's, in `struct`."""
+    code = ELEMENTS.get(type_name.rstrip("234"), "")
+    return code and type_name[len(type_name.rstrip("234")) :] + code
+
+
 class Port:
     """Its node is perhaps a condition, then its kind, then keys with their values."""
 
@@ -24,12 +30,16 @@ class Port:
         kind, *self.details = node[2 if self.condition else 0 :]
         self.kind: str = kind.removeprefix("air.")
         self.name = str(self.facts.get("air.arg_name", self.kind))
-        self.is_buffer = self.kind == "buffer" and type.space is not Space.SHARED
+        self.is_buffer = self.kind in ("buffer", "indirect_buffer") and type.space is not Space.SHARED
 
     @property
     def index(self) -> int:
         return int(self.facts["air.location_index"])
 
     @property
+    def type_name(self) -> str:
+        return str(self.facts.get("air.arg_type_name", ""))
+
+    @property
     def element(self) -> str:
-        return ELEMENTS.get(re.sub(r"^packed_|[234]$", "", self.facts.get("air.arg_type_name", "")), "")
+        return ELEMENTS.get(re.sub(r"^packed_|[234]$", "", self.type_name), "")

@@ -3,36 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
-from pumice.errors import CompileError, Error, UnsupportedError
+from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.air import stages
 from pumice.frontends.air.bitcode import read_module
 from pumice.frontends.air.container import read_index
 from pumice.frontends.air.entry import EntryPoint
-from pumice.frontends.library import Library
+from pumice.frontends.damage import reading
+from pumice.frontends.library import Library, Options, PathLike
 from pumice.ir.program import DataImage, Interface, Program
-from pumice.ir.verifier import InvalidIR, verify_flow
+from pumice.ir.verifier import verify_flow
 from pumice.source import Location, Source
 
 _STAGES = {"air.kernel": "compute", "air.vertex": "vertex", "air.fragment": "fragment"}
-# Nothing checks a module as it is read, so damage shows as one of these.
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError, StopIteration)
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except UnsupportedError as error:
-        raise UnsupportedError(f"{name}: {error}") from None
-    except OSError as error:
-        raise Error(f"cannot read {error.filename}: {error.strerror}") from None
-    except (*_DAMAGE, RecursionError, InvalidIR) as error:
-        raise CompileError(f"{name} is damaged: {error or type(error).__name__}") from error
 
 
 def _entry_points(bitcode: bytes) -> dict[str, EntryPoint]:
@@ -62,19 +50,36 @@ class AirLibrary(Library):
 
     def interface(self, kernel: str) -> Interface:
         if kernel not in self.interfaces:
-            with _reading(f"{self.name}: {kernel}"):
+            with reading(f"{self.name}: {kernel}"):
                 self.interfaces[kernel] = self.entry_point(kernel).interface()
         return self.interfaces[kernel]
 
     def program(self, kernel: str) -> Program:
-        with _reading(f"{self.name}: {kernel}"):
+        with reading(f"{self.name}: {kernel}"):
             program = self.entry_point(kernel).program()
             verify_flow(program)
         return program
 
+    def link(self, program: Program, names: Sequence[str]) -> None:
+        if program.interface.stage == "fragment":
+            with reading(self.name):
+                own = self.entry_point(program.entry.name)
+                own.roots = dict(zip(own.roots, program.declared.roots, strict=False))
+                producers = [name for name in self.vertex_shaders if name in names] or self.vertex_shaders
+                stages.link(program.entry.name, own.varyings(), (self.entry_point(n).varyings() for n in producers))
+
     def check(self) -> None:
         for kernel in self.kernels:
             self.program(kernel)
+
+
+def open_library(items: list[PathLike], languages: list[str], options: Options) -> AirLibrary:
+    (item,), (language,) = items, languages
+    if language == "llvm":
+        return open_text(options.read(item))
+    return (
+        open_metallib(Path(item)) if language == "metallib" else open_bitcode(os.fspath(item), Path(item).read_bytes())
+    )
 
 
 def open_metallib(path: Path) -> AirLibrary:
@@ -85,7 +90,7 @@ def open_metallib(path: Path) -> AirLibrary:
 
 
 def open_bitcode(name: str, bitcode: bytes) -> AirLibrary:
-    with _reading(name):
+    with reading(name):
         entries = _entry_points(bitcode)
     vertex = [function for function, entry in entries.items() if entry.stage == "vertex"]
     return AirLibrary(name, bitcode, dict.fromkeys(entries, lambda: bitcode), vertex)

@@ -204,10 +204,20 @@ class _Body(Operands):
         assert isinstance(callee, syntax.Function)
         if callee.name.startswith(intrinsics.HINTS):
             return []
+        if callee.name == "air.is_function_constant_defined":
+            return [self.globals.is_defined(self.builder, self.underlying(numbers[0]))]
         arguments = [self.read(number) for number in numbers]
         if callee.blocks:
             return self.translation.call(self.builder, callee, [term for scalars in arguments for term in scalars])
-        return intrinsics.translate(self.builder, i, callee, arguments)
+        return intrinsics.translate(self.builder, i, callee, arguments, self.globals.stage)
+
+    def underlying(self, number: int) -> syntax.Value:
+        value = self.values[number]
+        return (
+            self.underlying(value.operands[0])
+            if isinstance(value, Instruction) and value.opcode == "bitcast"
+            else value
+        )
 
     def leave(self, index: int, i: Instruction) -> None:
         """A phi is set on the way to all targets alike: whichever edge is taken to it sets it last."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -25,7 +24,7 @@ _BATCHES_PER_CORE = 64  # enough to even out the load, few enough not to contend
 
 @lru_cache(maxsize=256)
 def _target(exact: bool, block: Size3, shared_bytes: int) -> Target:
-    return replace(CPU, exact=exact, block=block, dynamic_shared=int(shared_bytes))
+    return CPU._replace(exact=exact, block=block, dynamic_shared=int(shared_bytes))
 
 
 class CpuDevice(Device):
@@ -33,7 +32,7 @@ class CpuDevice(Device):
         super().__init__()
         self.jit = Jit()
         self.arena = Arena()
-        self.target = replace(CPU, exact=exact)
+        self.target = CPU._replace(exact=exact)
         self.memory_bytes, self.resident_blocks = self.arena.capacity, CORES
         self.description = f"{self.jit.cpu}, {CORES} core{'s' * (CORES > 1)}"
 

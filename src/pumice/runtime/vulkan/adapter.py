@@ -5,9 +5,9 @@ from __future__ import annotations
 import ctypes
 from functools import cache
 
-from pumice.backends.spirv.grammar import Capability
 from pumice.errors import UnsupportedError
 from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.loader import VERSION_1_3, VulkanError, chain, create, enumerate_all, instance, items, names

@@ -5,12 +5,11 @@ from __future__ import annotations
 import ctypes
 import weakref
 from collections import deque
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
-from pumice.backends.spirv.module import capabilities_of
+from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import LaunchError, UnsupportedError
 from pumice.ir.attributes import WARP_SIZE
@@ -40,7 +39,7 @@ class _Pipeline(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool, rebased: bool) -> Target:
-    return replace(target, block=block, dynamic_shared=int(shared_bytes), split_grid=split, host_pointers=rebased)
+    return target._replace(block=block, dynamic_shared=int(shared_bytes), split_grid=split, host_pointers=rebased)
 
 
 def _choose(name: str) -> Adapter:
@@ -158,7 +157,7 @@ class VulkanDevice(Device):
         return "spirv"
 
     def translate(self, program: Program, target: Target) -> bytes:
-        return write_module([(program, target)], target.floats)
+        return write_module([(program, target)])
 
     def check_fit(self, name: str, code: bytes, interface: Interface, target: Target) -> None:
         assert target.block

@@ -8,7 +8,7 @@ from pumice.errors import UnsupportedError
 from pumice.frontends.air import memory
 from pumice.frontends.air.intrinsics.call import Call, Whole
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Atomic, Scope, Update
+from pumice.ir.attributes import Access, Atomic, Fence, Scope, Update
 from pumice.ir.terms import Term, join
 from pumice.ir.types import Float, Space, integer
 
@@ -26,11 +26,23 @@ def _set(call: Call, target: list[Term], byte: list[Term], length: list[Term], v
 
 
 def _atomic(name: str, call: Call, *arguments: list[Term]) -> list[Term]:
-    """The last three arguments are the order, the scope and whether it is volatile."""
-    (address, *operands, order, _, _), space = (scalars[0] for scalars in arguments), call.parameters[0].space
-    if order.known != 0:
-        raise UnsupportedError("an atomic operation that is not relaxed is not supported")
-    scope = Scope.BLOCK if space is Space.SHARED else Scope.DEVICE
+    """The operands are followed by the order, of which 0 is relaxed, and by more that Pumice has no use for."""
+    (address, *rest), space = (scalars[0] for scalars in arguments), call.parameters[0].space
+    count, scope = {"load": 0, "cmpxchg.weak": 2}.get(name, 1), Scope.BLOCK if space is Space.SHARED else Scope.DEVICE
+    if ordered := rest[count].known != 0:
+        call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
+    results = _relaxed(name, call, address, rest[:count], space, scope)
+    if ordered:
+        call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
+    return results
+
+
+def _relaxed(name: str, call: Call, address: Term, operands: list[Term], space: Space, scope: Scope) -> list[Term]:
+    if name == "cmpxchg.weak":  # the old value is the result, and also replaces the expected one
+        (place, new), home = operands, Access(call.parameters[1].space)
+        old = address.apply(ops.CAS, place.load(new.bits().type, home), new.bits(), attr=Access(space, True, scope))
+        place.store(old, home)
+        return [old.bitcast(new.type)]
     if name == "load":
         return [address.load(call.result.ir, Access(space, True, scope))]
     if name == "store":
@@ -62,6 +74,6 @@ WHOLE: Whole = {
     **{
         f"air.atomic.{place}.{name}": partial(_atomic, name)
         for place in ("global", "local")
-        for name in (*_UPDATES, "load", "store")
+        for name in (*_UPDATES, "load", "store", "cmpxchg.weak")
     },
 }

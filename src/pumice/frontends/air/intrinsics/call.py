@@ -16,6 +16,7 @@ class Call(NamedTuple):
     instruction: Instruction
     words: list[str]  # those of the name that give types
     parameters: list[Type]
+    stage: str
 
     @property
     def result(self) -> Type:

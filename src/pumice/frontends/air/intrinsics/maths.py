@@ -6,14 +6,14 @@ import math
 from collections.abc import Callable
 from functools import partial, reduce
 
-from pumice.errors import UnsupportedError
 from pumice.frontends.air.arithmetic import mode_for, narrowed, to_float, to_integer, widened
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, LOOSE, Rounding
+from pumice.ir.attributes import EXACT, LOOSE, Access, Rounding
 from pumice.ir.terms import Term
 from pumice.ir.types import Float
 from pumice.library import floats, precise
+from pumice.library.softfloat import is_negative, magnitude, with_sign
 
 
 def extremum(kind: str, call: Call, a: Term, b: Term, signed: bool = False) -> Term:
@@ -36,10 +36,22 @@ def _convert(call: Call, x: Term) -> Term:
     return widened(x, call.parameters[0].scalar, source == "s").resize(call.result.ir, source == "s")
 
 
-def _funnel(left: bool, call: Call, high: Term, low: Term, count: Term) -> Term:
-    if call.result.number != high.width:
-        raise UnsupportedError(f"a funnel shift of i{call.result.number} is not supported")
-    return high << count | low >> 1 >> ~count if left else high << 1 << ~count | low >> count
+def _of_three(kind: str, call: Call, a: Term, b: Term, c: Term) -> Term:
+    if kind != "median":
+        return extremum(kind, call, extremum(kind, call, a, b), c)
+    return extremum("max", call, extremum("min", call, a, b), extremum("min", call, extremum("max", call, a, b), c))
+
+
+def _fraction(x: Term) -> Term:
+    """Never 1, even for a tiny negative number."""
+    rest = x - x.apply(ops.FROUND, attr=mode_for(x)._replace(rounding=Rounding.DOWN))
+    return (rest >= 1).select(rest.with_bits(x.format.encode(1) - 1), rest)
+
+
+def _sine_and_cosine(call: Call, x: list[Term], cosine: list[Term]) -> list[Term]:
+    for at, part in enumerate(x):
+        (cosine[0] + at * part.type.size).store(precise.in_f32(precise.cos, part), Access(call.parameters[1].space))
+    return [precise.in_f32(precise.sin, part) for part in x]
 
 
 def _dot(call: Call, a: list[Term], b: list[Term]) -> list[Term]:
@@ -70,9 +82,16 @@ EACH: Each = {
     **dict.fromkeys(["air.fabs", "llvm.fabs"], lambda call, x: abs(x)),
     **dict.fromkeys(["air.fma", "llvm.fma"], lambda call, a, b, c: a.apply(ops.FMA, b, c, attr=EXACT)),
     "llvm.fmuladd": through_f32(Term.fma),
-    "llvm.fshl": partial(_funnel, True),
-    "llvm.fshr": partial(_funnel, False),
-    "air.popcount": lambda call, x: x.popcount(),
+    **{f"air.{f}{kind}3": partial(_of_three, kind) for f in ("", "f") for kind in ("min", "max", "median")},
+    **{f"llvm.{kind}num": partial(extremum, kind) for kind in ("min", "max")},
+    **dict.fromkeys(
+        ["air.copysign", "llvm.copysign"], lambda call, x, y: with_sign(x.format, is_negative(y), magnitude(x))
+    ),
+    "air.powr": through_f32(lambda x, y: (x < 0).select(math.nan, precise.pow(x, y))),
+    "air.mix": lambda call, a, b, t: (b - a) * t + a,
+    "air.sign": lambda call, x: (x > 0).select(1, (x < 0).select(-1, x.eq(x).select(x, 0))),
+    "air.fract": lambda call, x: _fraction(x),
+    "air.fdim": lambda call, a, b: (a <= b).select(0, a - b),
     "air.sqrt": lambda call, x: x.apply(ops.SQRT, attr=EXACT),
     "air.rsqrt": lambda call, x: x.apply(ops.RSQRT, attr=EXACT),
     "air.exp2": lambda call, x: x.apply(ops.EXP2, attr=EXACT),
@@ -86,4 +105,4 @@ EACH: Each = {
     "air.convert": _convert,
     "air.normalize_function_constant_predicate": lambda call, x: x.ne(0).resize(x.type),
 }
-WHOLE: Whole = {"air.dot": _dot}
+WHOLE: Whole = {"air.dot": _dot, "air.sincos": _sine_and_cosine, "air.fast_sincos": _sine_and_cosine}

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from pumice.frontends.air import simd
 from pumice.frontends.air.arithmetic import mode_for
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.frontends.air.intrinsics.maths import extremum
+from pumice.frontends.air.matrices import matrix_addresses, multiply_accumulate
 from pumice.ir import ops
 from pumice.ir.attributes import Access
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I16, Float
-from pumice.library import floats
+from pumice.library import floats, simd
 
 
 def _combiner(name: str, call: Call) -> Callable[[Term, Term], Term]:
@@ -49,10 +49,16 @@ _SOURCES: dict[str, Callable[[Term, Term], Term]] = {
     "shuffle_down": Term.__add__,
     "shuffle_up": Term.__sub__,
     "shuffle_xor": Term.__xor__,
+    "shuffle_rotate_down": lambda lane, delta: lane + delta & 31,
+    "shuffle_rotate_up": lambda lane, delta: lane - delta & 31,
 }
 EACH: Each = {}
 for _group, _width in {"simd": 32, "quad": 4}.items():
-    EACH |= {f"air.{_group}_{name}": partial(_shuffle, _width, source) for name, source in _SOURCES.items()}
+    EACH |= {
+        f"air.{_group}_{name}": partial(_shuffle, _width, source)
+        for name, source in _SOURCES.items()
+        if _width == 32 or "rotate" not in name
+    }
     EACH |= {f"air.{_group}_{n}": partial(_reduction, _width, n) for n in "sum product min max and or xor".split()}
 EACH |= {
     **{
@@ -61,6 +67,13 @@ EACH |= {
         for name in ("sum", "product")
     },
     "air.is_uniform": lambda call, x: simd.is_uniform(x),
+    "air.simd_broadcast_first": lambda call, x: simd.first(x),
+    "air.simd_ballot": lambda call, holds: simd.votes(holds).resize(call.result.ir),
+    "air.simd_active_threads_mask": lambda call: query(call.builder, ops.ACTIVE_LANES).resize(call.result.ir),
+    "air.simd_is_first": lambda call: (
+        query(call.builder, ops.ACTIVE_LANES).lowest_bit().eq(query(call.builder, ops.LANE_ID))
+    ),
+    "air.get_read_sampler": lambda call: constant(call.builder, call.result.ir, 0),
     "air.simd_any": lambda call, holds: simd.votes(holds).ne(0),
     "air.simd_all": lambda call, holds: simd.votes(~holds).eq(0),
     "air.simd_shuffle_and_fill_up": lambda call, *operands: simd.shuffle_and_fill(-1, *operands),
@@ -71,12 +84,12 @@ EACH |= {
 
 
 def _load_matrix(call: Call, base: list[Term], *layout: list[Term]) -> list[Term]:
-    places = simd.matrix_addresses(base[0], call.result.size, *layout)
+    places = matrix_addresses(base[0], call.result.size, *layout)
     return [place.load(call.result.ir, Access(call.parameters[0].space)) for place in places]
 
 
 def _store_matrix(call: Call, matrix: list[Term], base: list[Term], *layout: list[Term]) -> None:
-    for place, element in zip(simd.matrix_addresses(base[0], matrix[0].type.size, *layout), matrix, strict=True):
+    for place, element in zip(matrix_addresses(base[0], matrix[0].type.size, *layout), matrix, strict=True):
         place.store(element, Access(call.parameters[1].space))
 
 
@@ -86,6 +99,6 @@ WHOLE: Whole = {
     "air.simdgroup_matrix_8x8_load": _load_matrix,
     "air.simdgroup_matrix_8x8_store": _store_matrix,
     "air.simdgroup_matrix_8x8_multiply_accumulate": lambda call, *matrices: [
-        floats.convert(x, call.result.ir) for x in simd.multiply_accumulate(*matrices)
+        floats.convert(x, call.result.ir) for x in multiply_accumulate(*matrices)
     ],
 }

@@ -74,8 +74,10 @@ def tex(i: Site, *operands: Operand) -> None:
     if i["mipmap"] == "grad":
         if "cube" in i["geometry"]:
             i.refuse("gradients on cubes")
-        level = sampler.level_of_detail(handle, [_vector(i, g, TYPES["f32"], len(coordinates)) for g in rest[:2]])
-    _deliver(i, operands[0], sampler.sample(handle, _lookup(i, coordinates, layer, rest[details:]), level))
+        level = sampler.level_of_detail(
+            Image(handle), [_vector(i, g, TYPES["f32"], len(coordinates)) for g in rest[:2]]
+        )
+    _deliver(i, operands[0], sampler.sample(Image(handle), _lookup(i, coordinates, layer, rest[details:]), level))
 
 
 @form(
@@ -88,7 +90,7 @@ def tex(i: Site, *operands: Operand) -> None:
 def tld4(i: Site, *operands: Operand) -> None:
     handle, coordinates, layer = _place(i, operands[1] if operands[1:] else i.fail("lacks operands"), TYPES["f32"])
     lookup = _lookup(i, coordinates, layer, operands[2:])
-    _deliver(i, operands[0], sampler.gather(handle, lookup, "rgba".index(i["channel"])))
+    _deliver(i, operands[0], sampler.gather(Image(handle), lookup, handle.like("rgba".index(i["channel"]), I32)))
 
 
 refuse("multisampled textures", "tex{.base}.geometry.v4.type.s32", geometry="2dms a2dms", type="u32 s32 f32")

@@ -1,10 +1,10 @@
-"""The passes that each target runs, in order."""
+"""The passes that make a kernel fit each device, in order."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Mapping
 
-from pumice.errors import UnsupportedError
+from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Program
 from pumice.ir.target import Target
@@ -12,7 +12,9 @@ from pumice.ir.types import Space
 from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
 from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
 from pumice.passes.arguments import number_faults, place_arguments
+from pumice.passes.constants import bind_constants
 from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
+from pumice.passes.flatten import flatten
 from pumice.passes.hoist import hoist
 from pumice.passes.inductions import split_inductions
 from pumice.passes.inline import inline
@@ -21,52 +23,39 @@ from pumice.passes.lower_atomics import drop_atomicity, lower_atomics
 from pumice.passes.lower_floats import lower_floats
 from pumice.passes.lower_integers import lower_integers
 from pumice.passes.masks import lower_switches, mask_warps
+from pumice.passes.pipeline import Stages, shaders
 from pumice.passes.plan_accesses import interleave_private, plan_accesses
 from pumice.passes.promote import promote
 from pumice.passes.promote_memory import promote_memory
 from pumice.passes.simplify import simplify
 from pumice.passes.split_accesses import split_vectors, use_words
-from pumice.passes.stages import check_stage
+from pumice.passes.stages import check_stage, resolve_handles
 from pumice.passes.state_machine import schedule_threads
 from pumice.passes.structurize import structurize
 from pumice.passes.warp_loops import loop_over_warps
 from pumice.passes.widen import widen
 
-# A pipeline yields the name of each stage that it has finished.
-Stages = Iterator[str]
-
-# Called after every stage. The tests put the verifier here.
-observers: list[Callable[[str, Program], None]] = []
-
 _LOCAL_SPACES = frozenset(Space) - {Space.GLOBAL, Space.GENERIC, Space.CONSTANT}
 
 
-def run(stages: Stages, program: Program, until: str | None = None) -> list[str]:
-    """Returns the stages that were finished."""
-    done = []
-    try:
-        for name in stages:
-            done.append(name)
-            for observer in observers:
-                observer(name, program)
-            if name == until:
-                break
-    except RecursionError:
-        raise UnsupportedError(f"{program.entry.name} nests its loops and calls too deeply") from None
-    return done
-
-
-def common(program: Program) -> Stages:
-    """From a front end's output to one function whose accesses all have a space."""
-    for function in program.functions():
-        structurize(function)
-    yield "structurize"
-    for function in program.functions():
-        promote(function.region)
-    yield "promote"
-    pointers.lower_paths(program)
-    inline(program)
-    yield "inline"
+def common(program: Program, constants: Mapping[int, int]) -> Stages:
+    """From a front end's output to one function whose accesses all have a space. `constants` are bits, by number."""
+    if program.is_shader:
+        yield from shaders.optimize(program)
+        flatten(program, constants)
+        yield "flatten"
+    else:
+        for function in program.functions():
+            structurize(function)
+        yield "structurize"
+        for function in program.functions():
+            promote(function.region)
+        yield "promote"
+        inline(program)
+        bind_constants(program, constants)
+        yield "inline"
+    if program.interface.stage == "compute" and any(instr.op in ops.NATIVES for instr in program.region.walk()):
+        flatten(program, constants)
     simplify(program.region)
     yield "simplify"
     # A pointer that is kept in a private object can be followed only once that object is a variable.
@@ -84,6 +73,8 @@ def common(program: Program) -> Stages:
 
 def for_target(program: Program, target: Target) -> Stages:
     check_stage(program, target)
+    if program.interface.stage != "compute":
+        resolve_handles(program)
     thread_ids.specialize(program, target)
     lower_switches(program.region)
     yield from _for_cpu(program, target) if target.cpu else _for_vulkan(program, target)

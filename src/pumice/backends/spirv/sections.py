@@ -1,0 +1,152 @@
+"""A SPIR-V module's sections and ids, and the capabilities and extensions that its contents need."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable
+
+from pumice.errors import UnsupportedError
+from pumice.ir import grammar
+from pumice.ir.grammar import NEEDS, AddressingModel, Capability, MemoryModel, Opcode
+from pumice.source import Location, Source
+
+MAGIC = 0x07230203
+_LONGEST_SOURCE = 1 << 17  # bytes of text in one instruction
+_GLSL = 2
+
+
+def string(text: str | bytes) -> tuple[int, ...]:
+    data = (text if isinstance(text, bytes) else text.encode("utf-8", "replace")) + b"\0"
+    words = -(-len(data) // 4)
+    return struct.unpack(f"<{words}I", data.ljust(4 * words, b"\0"))
+
+
+class Section(list[int]):
+    def add(self, opcode: int, *operands: int) -> None:
+        if len(operands) >= 0xFFFF:
+            raise UnsupportedError("a constant or a string is too long for SPIR-V, whose limit is 65,535 words")
+        self.append(len(operands) + 1 << 16 | opcode)
+        self.extend(operands)
+
+
+class Sections:
+    def __init__(self, version: int, debug: bool) -> None:
+        """`version` is the minor one."""
+        self.version, self.debug = version, debug
+        self.bound = 1
+        self.capabilities = {Capability.Shader}
+        self.extensions: set[str] = set()
+        self.used: dict[tuple[str, str], int] = {}
+        self.location: Location | None = None  # of what is being written
+        self.imports, self.entry_points, self.modes, self.strings = Section(), Section(), Section(), Section()
+        self.names, self.decorations, self.declarations, self.functions = Section(), Section(), Section(), Section()
+        self.declared: dict[tuple[int, ...], int] = {}
+        self.texts: dict[object, int] = {}
+        self.glsl = self.imported("GLSL.std.450")
+
+    def use(self, kind: str, name: str) -> int:
+        """The number of one of the grammar's entries. The module gains whatever that needs."""
+        if (kind, name) not in self.used:
+            self.used[kind, name] = getattr(getattr(grammar, kind), "_" * name[0].isdigit() + name)
+            choices, extension, version = NEEDS.get(f"{kind}.{name}", ("", "", 0))
+            if choices and self.capabilities.isdisjoint(getattr(Capability, word) for word in choices.split()):
+                self.use("Capability", choices.split()[0])
+            if version > self.version and extension and not choices:
+                self.extensions.add(extension)
+            elif not choices:
+                self.require_version(name, version)
+            if kind == "Capability":
+                self.capabilities.add(self.used[kind, name])
+        return self.used[kind, name]
+
+    def require(self, capabilities: Iterable[str]) -> None:
+        for name in capabilities:
+            self.use("Capability", name)
+
+    def require_version(self, feature: str, version: int) -> None:
+        if version > self.version:
+            vulkan = "1.1" if version <= 3 else "1.2" if version <= 5 else "1.3"
+            message = f"{feature} needs SPIR-V 1.{version}: target Vulkan {vulkan} or later"
+            raise UnsupportedError(message, self.location)
+
+    def new_id(self) -> int:
+        self.bound += 1
+        return self.bound - 1
+
+    def new_type(self, opcode: int, *operands: int) -> int:
+        id = self.new_id()
+        self.declarations.add(opcode, id, *operands)
+        return id
+
+    def new_value(self, opcode: int, type: int, *operands: int) -> int:
+        id = self.new_id()
+        self.declarations.add(opcode, type, id, *operands)
+        return id
+
+    def shared_type(self, *words: int) -> int:
+        if words not in self.declared:
+            self.declared[words] = self.new_type(*words)
+        return self.declared[words]
+
+    def shared_value(self, *words: int) -> int:
+        if words not in self.declared:
+            self.declared[words] = self.new_value(*words)
+        return self.declared[words]
+
+    def decorate(self, id: int, decoration: int, *operands: int) -> None:
+        self.decorations.add(Opcode.Decorate, id, decoration, *operands)
+
+    def decoration(self, name: str, operand: int | str | None) -> list[int]:
+        """Its words. A string names a built-in."""
+        number = self.use("BuiltIn", operand) if isinstance(operand, str) else operand
+        return [self.use("Decoration", name), *([] if number is None else [number])]
+
+    def name(self, id: int, name: str) -> None:
+        self.names.add(Opcode.Name, id, *string(name))
+
+    def text(self, text: str, section: Section | None = None, opcode: int = Opcode.String) -> int:
+        if (opcode, text) not in self.texts:
+            id = self.texts[opcode, text] = self.new_id()
+            (self.strings if section is None else section).add(opcode, id, *string(text))
+        return self.texts[opcode, text]
+
+    def imported(self, name: str) -> int:
+        if name.startswith("NonSemantic") and self.version < 6:
+            self.extensions.add("SPV_KHR_non_semantic_info")
+        return self.text(name, self.imports, Opcode.ExtInstImport)
+
+    def source(self, source: Source) -> int:
+        """The id of its name. Its text goes in too, for debuggers."""
+        if (Opcode.String, source.name) not in self.texts:
+            step = _LONGEST_SOURCE // 4
+            first, *rest = (source.text[at : at + step] for at in range(0, len(source.text) + 1, step))
+            self.strings.add(Opcode.Source, _GLSL, 450, self.text(source.name), *string(first))
+            for piece in rest:
+                self.strings.add(Opcode.SourceContinued, *string(piece))
+        return self.text(source.name)
+
+    def assemble(self) -> bytes:
+        words = Section([MAGIC, 1 << 16 | self.version << 8, 0, self.bound, 0])
+        for capability in sorted(self.capabilities):
+            words.add(Opcode.Capability, capability)
+        for extension in sorted(self.extensions):
+            words.add(Opcode.Extension, *string(extension))
+        words += self.imports
+        physical = Capability.PhysicalStorageBufferAddresses in self.capabilities
+        words.add(
+            Opcode.MemoryModel,
+            AddressingModel.PhysicalStorageBuffer64 if physical else AddressingModel.Logical,
+            MemoryModel.Vulkan if Capability.VulkanMemoryModel in self.capabilities else MemoryModel.GLSL450,
+        )
+        for section in (self.entry_points, self.modes, self.strings, self.names, self.decorations):
+            words += section
+        words += self.declarations + self.functions
+        return struct.pack(f"<{len(words)}I", *words)
+
+
+def capabilities_of(spirv: bytes) -> list[int]:
+    words = memoryview(spirv).cast("I")
+    found: list[int] = []
+    while words[5 + 2 * len(found)] & 0xFFFF == Opcode.Capability:
+        found.append(words[6 + 2 * len(found)])
+    return found

@@ -1,0 +1,76 @@
+"""Compile GLSL or HLSL to SPIR-V for Vulkan, with the flags of glslc."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+
+from pumice.cli import drop_in
+from pumice.cli.common import guarded
+from pumice.errors import Error
+
+_FORMATS = {"bin": "", "num": "{}\n", "c": "{{{}}}\n"}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = drop_in.new_parser("pumice-glslc", __doc__)
+    flag = parser.add_argument
+    flag("-c", dest="each", action="store_true", help="name each output after its input, in place of a.spv")
+    flag("--target-env", dest="targets", action="append", metavar="ENV", help="vulkan1.0 (the default) to 1.4")
+    flag("--target-spv", dest="targets", action="append", metavar="VERSION", help="spv1.0 to spv1.6")
+    flag("-fshader-stage", dest="stage", metavar="STAGE", help="vert, frag, comp ..., in place of the file's suffix")
+    flag("-fentry-point", dest="entry", metavar="NAME", help="the entry point's name")
+    flag("-x", dest="given_language", choices=["glsl", "hlsl"], help="in place of the file's suffix")
+    flag(
+        "-std",
+        default="",
+        type=lambda text: re.sub(r"(?<=\d)(?=[a-z])", " ", text),
+        metavar="VERSION",
+        help="as 450core",
+    )
+    flag("-fauto-bind-uniforms", dest="bind", action="store_true", help="number the bindings that are left out")
+    flag("-fauto-map-locations", dest="locate", action="store_true", help="number the locations likewise")
+    flag("-fpreserve-bindings", action="store_true", help="they are always kept")
+    flag("-M", "-MM", dest="only_rule", action="store_true", help="write a rule for make, and do not compile")
+    flag("-MD", dest="rule", action="store_true", help="write that rule to OUTPUT.d too")
+    flag("-MF", dest="depfile", metavar="FILE", help="or to this file")
+    flag("-MT", dest="rule_target", metavar="NAME", help="the rule's target, in place of the output")
+    flag("-mfmt", dest="format", choices=_FORMATS, default="bin", help="binary, a list of numbers, or C's initialiser")
+    flag("-Werror", dest="warnings", action="store_const", const="error", help="fail on a warning")
+    parser.set_defaults(undefines=[])
+    return guarded(_execute, parser.parse_intermixed_args(arguments))
+
+
+def _execute(options: argparse.Namespace) -> None:
+    apart = options.each or options.preprocess or options.only_rule
+    if not options.files or (options.files[1:] and (options.output or options.depfile or not apart)):
+        raise Error("several inputs need -c, and neither -o nor -MF" if options.files else "there is no input")
+    for file in options.files:
+        options.language = options.given_language or ("hlsl" if file.endswith(".hlsl") else "glsl")
+        _compile(options, file)
+
+
+def _compile(options: argparse.Namespace, file: str) -> None:
+    library = drop_in.open_source(options, file)
+    name = os.path.basename(file).removesuffix(".glsl").removesuffix(".hlsl")
+    usual = f"{name}.spv" if file != "-" and (options.each or options.only_rule) else "a.spv"
+    output = options.output or ("-" if options.preprocess or options.only_rule else usual)
+
+    def rule() -> bytes:
+        if options.only_rule and options.language == "glsl":
+            library.preprocessed()  # for its errors
+        return drop_in.dependencies(options.rule_target or (usual if options.only_rule else output), library)
+
+    def code() -> bytes:
+        spirv = drop_in.translate(options, library).spirv
+        return (
+            _FORMATS[options.format].format(drop_in.hexadecimal(spirv)).encode() if options.format != "bin" else spirv
+        )
+
+    if options.only_rule:
+        drop_in.emit(library, {options.depfile or output: rule})
+    else:
+        depfile = (options.depfile or f"{output}.d") if options.rule else None
+        drop_in.emit(library, {output: library.preprocessed if options.preprocess else code, depfile: rule})

@@ -1,0 +1,122 @@
+"""Storage images, and the attachments that a fragment shader reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pumice.frontends.glsl.builtins.memory import ATOMICS, atomic, atomic_forms
+from pumice.frontends.glsl.builtins.table import by, compute, define
+from pumice.frontends.glsl.builtins.textures import finish, several, signature, size_type
+from pumice.frontends.glsl.extensions import need
+from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.overloads import IN, PLACE, Call, Signature
+from pumice.frontends.glsl.places import Place, address
+from pumice.frontends.glsl.unit import Unit
+from pumice.ir.grammar import ImageOperands, Scope
+from pumice.ir.nodes import Value, const
+from pumice.ir.types import I32, S32, VOID, Image, Space, Type, pointer, vector
+
+_ATTACHMENTS = ("SubpassData", "TileImageDataEXT")
+
+
+def _image(given: Sequence[Type], dim: str = "") -> Image | None:
+    image = given[0] if given else None
+    is_storage = isinstance(image, Image) and image.use == "storage"
+    return (
+        image
+        if isinstance(image, Image) and is_storage and (image.dim == dim if dim else image.dim not in _ATTACHMENTS)
+        else None
+    )
+
+
+def _coordinates(image: Image) -> dict[str, Type]:
+    """The layers of cubes count faces."""
+    place = several(S32, image.axes + (image.arrayed and image.dim != "Cube"))
+    return {"place": place, "Sample": S32} if image.multisampled else {"place": place}
+
+
+def _access(call: Call, texel: Type, named: dict[str, Value]) -> Value:
+    unit, image, writes = call.unit, call.operands[0], "data" in named
+    assert isinstance(image, Place)
+    if (barred := "readonly" if writes else "writeonly") in image.traits:
+        call.token.fail(f"{call.token.text} cannot take an image that is `{barred}`")
+    manner, flags = image.manner(), 0
+    if "VulkanMemoryModel" in unit.declared.capabilities:
+        flags = ImageOperands.NonPrivateTexel * bool(manner.scope or manner.nonprivate)
+        flags |= ImageOperands.VolatileTexel * manner.volatile | ImageOperands.Nontemporal * manner.nontemporal
+        if manner.scope:
+            named["MakeTexelAvailable" if writes else "MakeTexelVisible"] = const(I32, manner.scope)
+            unit.uses_device_scope |= manner.scope == Scope.Device
+    operands = [named[key] for key in ("image", "place", "data") if key in named]
+    return finish(call, "Write" if writes else "Read", texel, operands, named, flags)
+
+
+def _load_or_store(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    if not (image := _image(given)):
+        return []
+    texel = vector(image.element, 4)
+    if token.text == "imageStore":
+        return [signature(token, image, _coordinates(image) | {"data": texel}, VOID, {}, _access)]
+    return [signature(token, image, _coordinates(image), texel, {}, _access)]
+
+
+def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    if not (image := _image(given)):
+        return []
+    if token.text == "imageSize":
+        return [Signature([IN], [image], size_type(image), by("ImageQuerySize"))]
+    return [Signature([IN], [image], S32, by("ImageQuerySamples"))] * image.multisampled
+
+
+def _atomics(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    if not (image := _image(given)):
+        return []
+    name, where = token.text.removeprefix("imageAtomic"), [*_coordinates(image).values()]
+
+    def build(call: Call, place: Place, *values: Value) -> Value:
+        format = getattr(place.type, "format", "")
+        if not format.startswith(("R32", "R64")) and (format != "Unknown" or place.field):
+            token.fail(f"{token.text} needs an image of one channel of 32 or 64 bits")
+        if unit.es and unit.version < 320:
+            need(token, "OES_shader_image_atomic")
+        at = [*values[: len(where)], const(I32, 0)][:2]
+        texel = unit.native("ImageTexelPointer", pointer(image.element, Space.TEXEL), address(unit, place), *at)
+        return atomic(call, name, place, texel, values[len(where) :])
+
+    forms = atomic_forms(token, name, image.element)
+    return [
+        Signature([PLACE, *[IN] * len(where), *modes], [image, *where, *types], result, build)
+        for modes, types, result in forms
+    ]
+
+
+def _subpass(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    def read(call: Call, texel: Type, named: dict[str, Value]) -> Value:
+        return finish(call, "Read", texel, [named["image"], const(vector(S32, 2), 0)], named)
+
+    image = _image(given, "SubpassData")
+    return (
+        [signature(token, image, {"Sample": S32} if image.multisampled else {}, vector(image.element, 4), {}, read)]
+        if image
+        else []
+    )
+
+
+def _color(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    image, build = _image(given, "TileImageDataEXT"), by("ColorAttachmentReadEXT")
+    return (
+        [Signature([IN] * (1 + n), [image, *[S32] * n], vector(image.element, 4), build) for n in (0, 1)]
+        if image
+        else []
+    )
+
+
+compute("imageLoad imageStore", _load_or_store)
+compute("sparseImageLoadARB", _load_or_store, "ARB_sparse_texture2")
+compute("imageSize imageSamples", _query)
+compute(" ".join(f"imageAtomic{name}" for name in ATOMICS), _atomics)
+compute("subpassLoad", _subpass, stages="frag")
+_TILES = "EXT_shader_tile_image"
+compute("colorAttachmentReadEXT", _color, _TILES, "frag")
+define("depthAttachmentReadEXT", "", "-> float; int -> float", by("DepthAttachmentReadEXT"), _TILES, "frag")
+define("stencilAttachmentReadEXT", "", "-> uint; int -> uint", by("StencilAttachmentReadEXT"), _TILES, "frag")

@@ -1,0 +1,124 @@
+"""Functions that belong to a stage, and those that talk to tools."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from pumice.errors import UnsupportedError
+from pumice.frontends.glsl.builtins.table import by, compute, define
+from pumice.frontends.glsl.conversions import convert
+from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.overloads import IN, Call, Signature
+from pumice.frontends.glsl.places import Place, address, extract, load
+from pumice.frontends.glsl.qualifiers import WORKGROUPS
+from pumice.frontends.glsl.stage import has_derivatives
+from pumice.frontends.glsl.typenames import STRING, Text
+from pumice.frontends.glsl.unit import Unit
+from pumice.ir import ops
+from pumice.ir.grammar import Scope
+from pumice.ir.nodes import Value, const
+from pumice.ir.shader import reached
+from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector
+
+
+def _derivative(name: str, call: Call, x: Value) -> Value:
+    """Vulkan has them for 32 bits only."""
+    if not has_derivatives(call.unit):
+        call.token.fail(f"{call.token.text} needs a layout of derivative groups")
+    return convert(
+        call.unit, call.unit.native(name, x.type.with_scalar(F32), convert(call.unit, x, F32)), x.type.scalar
+    )
+
+
+def _interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
+    """The instruction takes a whole vector, and its components are picked afterwards."""
+    unit, indices = call.unit, place.indices
+    if place.space is not Space.INPUT or not isinstance(place.base, Value):
+        call.token.fail(f"{call.token.text} takes an input, or a part of one")
+    outer = reached(place.base.type.pointee, indices[:-1])  # type: ignore[attr-defined]
+    is_component = bool(indices) and isinstance(outer, Vector)
+    whole = Place(outer if is_component else place.whole, place.base, indices=indices[: len(indices) - is_component])
+    if whole.type.scalar is F64:  # such an input is always flat
+        return load(unit, call.token, place)
+    if whole.type.scalar is not F32:
+        raise UnsupportedError(f"Vulkan has {call.token.text} for 32-bit floats only", call.token.location)
+    value = unit.native(name, whole.type, address(unit, whole), *rest)
+    if place.swizzle:
+        return unit.emit(ops.SWIZZLE, place.type, value, attr=place.swizzle)
+    return extract(unit, value, indices[-1]) if is_component else value
+
+
+def _emit_tasks(call: Call, *counts: Value) -> None:
+    payloads = [field.root for field in call.unit.interface if field.root.type.space is Space.TASK]
+    call.native("EmitMeshTasksEXT", *counts, *payloads)
+
+
+def _interlock(name: str, call: Call) -> None:
+    if not any("interlock" in key for key in call.unit.settings):
+        call.unit.settings["in pixel_interlock_ordered"] = 0, call.token
+    call.unit.declared.capabilities.add(
+        next(
+            f"FragmentShader{key[3:].partition('_')[0].title()}InterlockEXT"
+            for key in call.unit.settings
+            if "interlock" in key
+        )
+    )
+    call.native(name)
+
+
+def _printf(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    def build(call: Call, text: Text, *values: Value) -> None:
+        call.native("DebugPrintf", text.text, *values)
+
+    return [Signature([IN] * len(given), given, VOID, build)] * (
+        given[:1] == (STRING,) and all(t.bits for t in given[1:])
+    )
+
+
+for _name, _instruction in {"dFdx": "DPdx", "dFdy": "DPdy", "fwidth": "Fwidth"}.items():
+    for _kind in ("", "Fine", "Coarse"):
+        _build = partial(_derivative, _instruction + _kind)
+        define(
+            _name + _kind, "fhd", "T -> T", _build, "ARB_derivative_control", "frag", (450, 1000) if _kind else (0, 0)
+        )
+        define(_name + _kind, "fhd", "T -> T", _build, "KHR_compute_shader_derivatives", WORKGROUPS)
+for _kind, _forms in {"Centroid": "&T -> T", "Sample": "&T int -> T", "Offset": "&T vec2 -> T"}.items():
+    _needs = "ARB_gpu_shader5 OES_shader_multisample_interpolation"
+    define(
+        f"interpolateAt{_kind}",
+        "fhd",
+        _forms,
+        partial(_interpolate, f"InterpolateAt{_kind}"),
+        _needs,
+        "frag",
+        (400, 320),
+    )
+define("helperInvocationEXT", "", "-> bool", by("IsHelperInvocationEXT"), "EXT_demote_to_helper_invocation", "frag")
+for _name in ("begin", "end"):
+    _build = partial(_interlock, f"{_name.title()}InvocationInterlockEXT")
+    define(f"{_name}InvocationInterlockARB", "", "-> void", _build, "ARB_fragment_shader_interlock", "frag")
+
+for _name, _forms in {
+    "EmitVertex": "",
+    "EndPrimitive": "",
+    "EmitStreamVertex": "#int",
+    "EndStreamPrimitive": "#int",
+}.items():
+    define(_name, "", f"{_forms} -> void", by(_name), stages="geom")
+define("SetMeshOutputsEXT", "", "uint uint -> void", by("SetMeshOutputsEXT"), "EXT_mesh_shader", "mesh")
+define("EmitMeshTasksEXT", "", "uint uint uint -> void", _emit_tasks, "EXT_mesh_shader", "task")
+
+compute("debugPrintfEXT", _printf, "EXT_debug_printf")
+for _name, _scope, _needs in [
+    ("{}ARB", Scope.Subgroup, "ARB_shader_clock"),
+    ("Realtime{}EXT", Scope.Device, "EXT_shader_realtime_clock"),
+]:
+    for _kind, _result in {"": "uint64_t", "2x32": "uvec2"}.items():
+        define(
+            f"clock{_name.format(_kind)}",
+            "",
+            f"-> {_result}",
+            partial(lambda s, call: call.native("ReadClockKHR", const(I32, s)), _scope),
+            _needs,
+        )

@@ -1,0 +1,229 @@
+"""Sampling, fetching, gathering and queries. A function's name and its sampler's type spell out its parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+
+from pumice.frontends.glsl.builtins.table import compute, define
+from pumice.frontends.glsl.extensions import need
+from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.overloads import CONSTANT, IN, OUT, Call, Signature
+from pumice.frontends.glsl.places import Place, extract, swizzle
+from pumice.frontends.glsl.stage import has_derivatives
+from pumice.frontends.glsl.unit import Unit
+from pumice.ir.constants import CONSTANTS, number, scalars
+from pumice.ir.grammar import ImageOperands
+from pumice.ir.nodes import Const, Value, const
+from pumice.ir.types import F32, S32, Image, Member, Type, array, struct, vector
+from pumice.library.specialization import FIXED
+
+_OFFSETS = range(-8, 8)
+_Parameters = dict[str, Type]
+
+
+def several(scalar: Type, count: int) -> Type:
+    return vector(scalar, count) if count > 1 else scalar
+
+
+def _image(token: Token, given: Sequence[Type], samplerless: bool) -> Image | None:
+    image = given[0] if given else None
+    if not isinstance(image, Image) or image.use not in ("sampled", "texture" if samplerless else ""):
+        return None
+    if image.use == "texture" and not (image.dim == "Buffer" and token.text == "texelFetch"):
+        need(token, "EXT_samplerless_texture_functions", what=f"{token.text} on a texture with no sampler")
+    return image
+
+
+def _without_sampler(unit: Unit, value: Value) -> Value:
+    image = value.type
+    assert isinstance(image, Image)
+    return unit.native("Image", image.but(use="texture"), value) if image.use == "sampled" else value
+
+
+def _can_sample(token: Token, image: Image) -> bool:
+    name, is_cube = token.text, image.dim == "Cube"
+    if image.multisampled or image.dim == "Buffer" or ("Offset" in name and is_cube):
+        return False
+    if ("Proj" in name and (is_cube or image.arrayed)) or (image.dim == "Rect" and ("Lod" in name or "Clamp" in name)):
+        return False
+    if "Gather" in name:
+        return image.dim in ("2D", "Rect", "Cube")
+    if image.shadow and "Lod" in name and image.axes + image.arrayed > 2:
+        need(token, "EXT_texture_shadow_lod", what=f"{name} on this sampler")
+    return not ("Grad" in name and image.shadow and is_cube and image.arrayed)
+
+
+def _sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    name, image = token.text, _image(token, given, samplerless=False)
+    if not image or not _can_sample(token, image):
+        return []
+    gathers, count = "Gather" in name, image.axes + image.arrayed + ("Proj" in name)
+    apart = image.shadow and (gathers or count == 4)  # the reference is not in the coordinates
+    if image.shadow and not apart:
+        count = 4 if "Proj" in name else max(count + 1, 3)
+    middle: _Parameters = {"reference": F32} if apart else {}
+    middle |= {"Lod": F32} if "Lod" in name else {}
+    middle |= dict.fromkeys(["Grad", "Grad y"], several(F32, image.axes)) if "Grad" in name else {}
+    if "Offset" in name:
+        middle |= (
+            {"ConstOffsets": array(vector(S32, 2), 4, 0)} if "Offsets" in name else {"Offset": several(S32, image.axes)}
+        )
+    middle |= {"MinLod": F32} if "Clamp" in name else {}
+    last: list[_Parameters] = [{}]
+    if gathers and not image.shadow:
+        last.append({"component": S32})
+    elif not gathers and "Lod" not in name and "Grad" not in name and image.dim != "Rect" and has_derivatives(unit):
+        last += [{"Bias": F32}] * (
+            not (image.shadow and image.arrayed and image.axes > 1) or token.has("EXT_texture_shadow_lod")
+        )
+    texel = F32 if image.shadow and not gathers else vector(image.element, 4)
+    return [
+        signature(token, image, {"place": several(F32, size)} | middle, texel, optional, _sample)
+        for size in {count, 4 if "Proj" in name else count}
+        for optional in last
+    ]
+
+
+def signature(
+    token: Token, image: Image, first: _Parameters, texel: Type, last: _Parameters, build: object
+) -> Signature:
+    """A sparse function gives its texel through a parameter, and returns a code."""
+    assert callable(build)
+    is_sparse = token.text.startswith("sparse")
+    parameters = {"image": image, **first, **({"texel": texel} if is_sparse else {}), **last}
+    modes = [{"texel": OUT, "component": CONSTANT, "ConstOffsets": CONSTANT}.get(name, IN) for name in parameters]
+    return Signature(
+        modes,
+        [*parameters.values()],
+        S32 if is_sparse else texel,
+        lambda call, *values: build(call, texel, dict(zip(parameters, values, strict=True))),
+    )
+
+
+def finish(call: Call, name: str, texel: Type, operands: list[Value], named: dict[str, Value], flags: int = 0) -> Value:
+    """Adds the optional operands, in the order of their bits."""
+    if offset := named.pop("Offset", None):
+        named["ConstOffset" if isinstance(offset, FIXED) else "Offset"] = _checked_offset(call, offset)
+    present = sorted(
+        (key for key in named if hasattr(ImageOperands, key.split()[0])),
+        key=lambda key: getattr(ImageOperands, key.split()[0]),
+    )
+    mask = flags | sum({getattr(ImageOperands, key.split()[0]) for key in present})
+    words = [*operands, *[mask] * bool(mask), *(named[key] for key in present)]
+    if not isinstance(place := named.get("texel"), Place):
+        return call.unit.native(f"Image{name}", texel, *words)
+    both = call.unit.native(f"ImageSparse{name}", struct("", Member("", S32), Member("", texel)), *words)
+    call.give(place, extract(call.unit, both, 1))
+    return extract(call.unit, both, 0)
+
+
+def _checked_offset(call: Call, offset: Value) -> Value:
+    token = call.token
+    if "Gather" in token.text:
+        return offset
+    if not isinstance(offset, FIXED) and not token.has("EXT_texture_offset_non_const"):
+        token.fail(f"the offset of {token.text} must be a constant expression")
+    if isinstance(offset, CONSTANTS) and any(number(part) not in _OFFSETS for part in scalars(offset)):
+        token.fail(f"the offset of {token.text} must be from {_OFFSETS[0]} to {_OFFSETS[-1]}")
+    return offset
+
+
+def _sample(call: Call, texel: Type, named: dict[str, Value]) -> Value:
+    unit, name, place, image = call.unit, call.token.text, named["place"], named["image"].type
+    assert isinstance(image, Image)
+    last, count = getattr(place.type, "length", 1) - 1, image.axes + image.arrayed
+    reference = [named.get("reference") or extract(unit, place, 2 if "Proj" in name else last)] if image.shadow else []
+    order = (*range(count), *[last] * ("Proj" in name))
+    if len(order) <= last:
+        picked = swizzle(unit, call.token, place, order)
+        assert isinstance(picked, Value)
+        place = picked
+    if "Gather" in name:
+        component = named.get("component", const(S32, 0))
+        if isinstance(component, Const) and component.bits > 3:
+            call.token.fail("the component to gather must be from 0 to 3")
+        return finish(
+            call,
+            "DrefGather" if reference else "Gather",
+            texel,
+            [named["image"], place, *(reference or [component])],
+            named,
+        )
+    if "Grad" not in named and not has_derivatives(unit):
+        named.setdefault("Lod", named.pop("MinLod", const(F32, 0)))
+    level = "Explicit" if "Lod" in named or "Grad" in named else "Implicit"
+    instruction = f"Sample{'Proj' * ('Proj' in name)}{'Dref' * image.shadow}{level}Lod"
+    return finish(call, instruction, texel, [named["image"], place, *reference], named)
+
+
+def _fetching(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    image, has_offset = _image(token, given, samplerless=True), "Offset" in token.text
+    if (
+        not image
+        or image.shadow
+        or image.dim == "Cube"
+        or (has_offset and (image.multisampled or image.dim == "Buffer"))
+    ):
+        return []
+    parameters: _Parameters = {"place": several(S32, image.axes + image.arrayed)}
+    parameters |= {} if image.dim in ("Rect", "Buffer") else {"Sample" if image.multisampled else "Lod": S32}
+    parameters |= {"Offset": several(S32, image.axes)} if has_offset else {}
+    return [signature(token, image, parameters, vector(image.element, 4), {}, _fetch)]
+
+
+def _fetch(call: Call, texel: Type, named: dict[str, Value]) -> Value:
+    return finish(call, "Fetch", texel, [_without_sampler(call.unit, named["image"]), named["place"]], named)
+
+
+def size_type(image: Image) -> Type:
+    return several(S32, (2 if image.dim == "Cube" else image.axes) + image.arrayed)
+
+
+def _ask(name: str, call: Call, image: Value, *rest: Value) -> Value:
+    return call.native(name, image if name == "ImageQueryLod" else _without_sampler(call.unit, image), *rest)
+
+
+def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    question = token.text.removeprefix("texture").removeprefix("Query").title()
+    if not (image := _image(token, given, samplerless=question != "Lod")):
+        return []
+    has_levels = not image.multisampled and image.dim not in ("Rect", "Buffer")
+    fits, rest, result = {
+        "Size": (True, [S32] * has_levels, size_type(image)),
+        "Levels": (has_levels, [], S32),
+        "Samples": (image.multisampled, [], S32),
+        "Lod": (has_levels and has_derivatives(unit), [several(F32, image.axes)], vector(F32, 2)),
+    }[question]
+    name = f"ImageQuery{question}{'Lod' * (question == 'Size' and has_levels)}"
+    return [Signature([IN] * (1 + len(rest)), [image, *rest], result, partial(_ask, name))] * bool(fits)
+
+
+_LEVELS, _SHIFTS = ("", "Lod", "Grad"), ("", "Offset")
+compute(" ".join(f"texture{p}{level}{shift}" for p, level, shift in product(("", "Proj"), _LEVELS, _SHIFTS)), _sampling)
+compute(
+    "textureGather textureGatherOffset textureGatherOffsets",
+    _sampling,
+    "ARB_texture_gather ARB_gpu_shader5",
+    since=(400, 310),
+)
+compute("texelFetch texelFetchOffset", _fetching)
+compute("textureSize", _query)
+compute("textureQueryLod textureQueryLOD", _query, "ARB_texture_query_lod", since=(400, 1000))
+compute("textureQueryLevels", _query, "ARB_texture_query_levels", since=(430, 1000))
+compute("textureSamples", _query, "ARB_shader_texture_image_samples", since=(450, 1000))
+
+_SPARSE = "ARB_sparse_texture2"
+_SPARSE_KINDS = [*(level + shift for level, shift in product((*_LEVELS, "Gather"), _SHIFTS)), "GatherOffsets"]
+compute(" ".join(f"sparseTexture{kind}ARB" for kind in _SPARSE_KINDS), _sampling, _SPARSE)
+compute("sparseTexelFetchARB sparseTexelFetchOffsetARB", _fetching, _SPARSE)
+define(
+    "sparseTexelsResidentARB",
+    "",
+    "int -> bool",
+    lambda call, code: call.native("ImageSparseTexelsResident", code),
+    _SPARSE,
+)
+for _start, _level, _shift in product(("texture", "sparseTexture"), ("", "Grad"), _SHIFTS):
+    compute(f"{_start}{_level}{_shift}ClampARB", _sampling, "ARB_sparse_texture_clamp")

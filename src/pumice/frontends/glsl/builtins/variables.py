@@ -1,0 +1,348 @@
+"""Built-in variables. Each comes into being when a shader first names it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+
+from pumice.frontends.glsl import stage
+from pumice.frontends.glsl.extensions import need
+from pumice.frontends.glsl.fields import SPACES, Field, Qualifiers
+from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.places import Operand, Place, load
+from pumice.frontends.glsl.qualifiers import GRAPHICS, RAYS, WORKGROUPS
+from pumice.frontends.glsl.typenames import TYPES, spelled
+from pumice.frontends.glsl.unit import Unit
+from pumice.ir import ops
+from pumice.ir.nodes import FALSE, Const, Value, const
+from pumice.ir.shader import Root, Specialized
+from pumice.ir.types import BOOL, I32, I64, Array, Member, Type, array, block, vector
+
+_ALL, _HITS, _VERTICES = f"{GRAPHICS} {WORKGROUPS} {RAYS}", "rint rahit rchit", "vert tesc tese geom"
+_TRACING, _BASIC, _MASKS = "EXT_ray_tracing", "KHR_shader_subgroup_basic", "Eq Ge Gt Le Lt".split()
+# Names without `gl_`, each with SPIR-V's if that differs; the type; the stages that read and that write; extensions.
+_VARIABLES = [
+    ("VertexIndex InstanceIndex", "int", "vert", "", ""),
+    ("BaseVertex BaseInstance", "int", "vert", "", "460"),
+    ("BaseVertexARB=BaseVertex BaseInstanceARB=BaseInstance", "int", "vert", "", "ARB_shader_draw_parameters"),
+    ("DrawID=DrawIndex", "int", "vert task mesh", "", "460 EXT_mesh_shader"),
+    ("DrawIDARB=DrawIndex", "int", "vert task mesh", "", "ARB_shader_draw_parameters"),
+    ("PatchVerticesIn=PatchVertices", "int", "tesc tese", "", ""),
+    ("InvocationID=InvocationId", "int", "tesc geom", "", ""),
+    ("PrimitiveID=PrimitiveId", "int", f"tesc tese frag {_HITS}", "geom", ""),
+    ("PrimitiveIDIn=PrimitiveId", "int", "geom", "", ""),
+    ("TessLevelOuter", "float[4]", "tese", "tesc", ""),
+    ("TessLevelInner", "float[2]", "tese", "tesc", ""),
+    ("TessCoord", "vec3", "tese", "", ""),
+    ("Layer ViewportIndex", "int", "frag", "geom", ""),
+    ("Layer ViewportIndex", "int", "", "vert tese", "ARB_shader_viewport_layer_array"),
+    ("FragCoord", "vec4", "frag", "", ""),
+    ("FrontFacing HelperInvocation", "bool", "frag", "", ""),
+    ("PointCoord SamplePosition", "vec2", "frag", "", ""),
+    ("ClipDistance CullDistance", "float[]", "frag", "", ""),
+    ("SampleID=SampleId", "int", "frag", "", ""),
+    ("SampleMaskIn=SampleMask", "int[]", "frag", "", ""),
+    ("SampleMask", "int[]", "", "frag", ""),
+    ("FragDepth", "float", "", "frag", ""),
+    ("FragStencilRefARB=FragStencilRefEXT", "int", "", "frag", "ARB_shader_stencil_export"),
+    ("FragSizeEXT", "ivec2", "frag", "", "EXT_fragment_invocation_density"),
+    ("FragInvocationCountEXT", "int", "frag", "", "EXT_fragment_invocation_density"),
+    ("ShadingRateEXT=ShadingRateKHR", "int", "frag", "", "EXT_fragment_shading_rate"),
+    ("PrimitiveShadingRateEXT=PrimitiveShadingRateKHR", "int", "", "vert geom", "EXT_fragment_shading_rate"),
+    (
+        "BaryCoordEXT=BaryCoordKHR BaryCoordNoPerspEXT=BaryCoordNoPerspKHR",
+        "vec3",
+        "frag",
+        "",
+        "EXT_fragment_shader_barycentric",
+    ),
+    ("ViewIndex", "int", f"{GRAPHICS} mesh", "", "EXT_multiview"),
+    ("DeviceIndex", "int", _ALL, "", "EXT_device_group"),
+    ("NumWorkGroups=NumWorkgroups WorkGroupID=WorkgroupId", "uvec3", WORKGROUPS, "", ""),
+    ("LocalInvocationID=LocalInvocationId GlobalInvocationID=GlobalInvocationId", "uvec3", WORKGROUPS, "", ""),
+    ("LocalInvocationIndex", "uint", WORKGROUPS, "", ""),
+    ("NumSubgroups SubgroupID=SubgroupId", "uint", WORKGROUPS, "", _BASIC),
+    ("SubgroupSize SubgroupInvocationID=SubgroupLocalInvocationId", "uint", _ALL, "", _BASIC),
+    (" ".join(f"Subgroup{order}Mask" for order in _MASKS), "uvec4", _ALL, "", "KHR_shader_subgroup_ballot"),
+    (
+        "SubGroupSizeARB=SubgroupSize SubGroupInvocationARB=SubgroupLocalInvocationId",
+        "uint",
+        _ALL,
+        "",
+        "ARB_shader_ballot",
+    ),
+    (
+        " ".join(f"SubGroup{order}MaskARB=Subgroup{order}Mask" for order in _MASKS),
+        "uvec4",
+        _ALL,
+        "",
+        "ARB_shader_ballot",
+    ),
+    ("PrimitivePointIndicesEXT", "uint[]", "", "mesh", ""),
+    ("PrimitiveLineIndicesEXT", "uvec2[]", "", "mesh", ""),
+    ("PrimitiveTriangleIndicesEXT", "uvec3[]", "", "mesh", ""),
+    ("LaunchIDEXT=LaunchIdKHR LaunchSizeEXT=LaunchSizeKHR", "uvec3", RAYS, "", _TRACING),
+    ("InstanceID=InstanceId InstanceCustomIndexEXT=InstanceCustomIndexKHR", "int", _HITS, "", _TRACING),
+    ("GeometryIndexEXT=RayGeometryIndexKHR", "int", _HITS, "", _TRACING),
+    (
+        "WorldRayOriginEXT=WorldRayOriginKHR WorldRayDirectionEXT=WorldRayDirectionKHR",
+        "vec3",
+        f"{_HITS} rmiss",
+        "",
+        _TRACING,
+    ),
+    ("ObjectRayOriginEXT=ObjectRayOriginKHR ObjectRayDirectionEXT=ObjectRayDirectionKHR", "vec3", _HITS, "", _TRACING),
+    ("RayTminEXT=RayTminKHR RayTmaxEXT=RayTmaxKHR", "float", f"{_HITS} rmiss", "", _TRACING),
+    ("IncomingRayFlagsEXT=IncomingRayFlagsKHR", "uint", f"{_HITS} rmiss", "", _TRACING),
+    ("HitTEXT=RayTmaxKHR", "float", "rahit rchit", "", _TRACING),
+    ("HitKindEXT=HitKindKHR", "uint", "rahit rchit", "", _TRACING),
+    ("ObjectToWorldEXT=ObjectToWorldKHR WorldToObjectEXT=WorldToObjectKHR", "mat4x3", _HITS, "", _TRACING),
+    ("ObjectToWorld3x4EXT=ObjectToWorldKHR WorldToObject3x4EXT=WorldToObjectKHR", "mat4x3", _HITS, "", _TRACING),
+    ("CullMaskEXT=CullMaskKHR", "uint", f"{_HITS} rmiss", "", "EXT_ray_cull_mask"),
+    (
+        "HitTriangleVertexPositionsEXT=HitTriangleVertexPositionsKHR",
+        "vec3[3]",
+        "rahit rchit",
+        "",
+        "EXT_ray_tracing_position_fetch",
+    ),
+]
+_PER_VERTEX = "Position:vec4 PointSize:float ClipDistance:float[] CullDistance:float[]"
+_PER_PRIMITIVE = "PrimitiveID:int Layer:int ViewportIndex:int CullPrimitiveEXT:bool PrimitiveShadingRateEXT:int"
+# By the name of the instance: that of the block, its storage, its stages and its members.
+_BLOCKS = {
+    "": ("gl_PerVertex", "out", "vert tese geom", _PER_VERTEX),
+    "gl_in": ("gl_PerVertex", "in", "tesc tese geom", _PER_VERTEX),
+    "gl_out": ("gl_PerVertex", "out", "tesc", _PER_VERTEX),
+    "gl_MeshVerticesEXT": ("gl_MeshPerVertexEXT", "out", "mesh", _PER_VERTEX),
+    "gl_MeshPrimitivesEXT": ("gl_MeshPerPrimitiveEXT", "out", "mesh", _PER_PRIMITIVE),
+}
+_MEMBER_NAMES = {"PrimitiveID": "PrimitiveId", "PrimitiveShadingRateEXT": "PrimitiveShadingRateKHR"}
+# What using a built-in takes, beyond what the grammar tells: by its name, and the stages.
+_CAPABILITIES = [
+    ("ClipDistance", _ALL, "ClipDistance"),
+    ("CullDistance", _ALL, "CullDistance"),
+    ("PointSize", "geom", "GeometryPointSize"),
+    ("PointSize", "tesc tese", "TessellationPointSize"),
+    ("Layer", "vert tese", "ShaderViewportIndexLayerEXT"),
+    ("ViewportIndex", "vert tese", "ShaderViewportIndexLayerEXT"),
+]
+_MODES = {"FragDepth": "DepthReplacing", "FragStencilRefEXT": "StencilRefReplacingEXT"}
+_MICROMAP = "gl_EnableOpacityMicromapEXT"
+
+
+def _type(text: str) -> Type:
+    name, bracket, length = text.partition("[")
+    return array(TYPES[name], int(length[:-1] or 0), 0) if bracket else TYPES[name]
+
+
+def _add(unit: Unit, field: Field) -> Place:
+    field.root = Root(field.name, field.type, SPACES[field.storage])
+    unit.interface.append(field)
+    return Place(field.type, field.root, field.traits, field)
+
+
+def _block(unit: Unit, token: Token, instance: str) -> Place:
+    if instance not in unit.builtins:
+        tag, storage, _, entries = _BLOCKS[instance]
+        found, members = Qualifiers(storage, frozenset(["perprimitiveEXT"] * ("Primitive" in tag))), []
+        for name, _, type in (entry.partition(":") for entry in entries.split()):
+            is_absent = ("Distance" in name and unit.es and not token.has("EXT_clip_cull_distance")) or (
+                "Rate" in name and not token.has("EXT_fragment_shading_rate") and token.text != tag
+            )
+            if not is_absent and (name != "CullDistance" or unit.since(450, 0) or token.has("ARB_cull_distance")):
+                members.append(Field(token, _type(type), found, f"gl_{name}"))
+                unit.declared.capabilities.update(["FragmentShadingRateKHR"] * ("Rate" in name and token.text != tag))
+                members[-1].builtin = _MEMBER_NAMES.get(name, name)
+        field = Field(token.but(tag), BOOL, found, instance)
+        field.builtin, field.arrayed, field.layout = (
+            tag,
+            bool(instance),
+            dict(unit.defaults["out"].layout if storage == "out" else {}),
+        )
+        _set_members(field, members, 0)
+        unit.builtins[instance] = _add(unit, field)
+    place: Place = unit.builtins[instance]
+    return place
+
+
+def _set_members(field: Field, members: list[Field], length: int) -> None:
+    type = block(field.builtin, *(Member(member.name, member.type) for member in members))
+    field.members, field.type = members, array(type, length, 0) if field.arrayed else type
+
+
+def _variable(unit: Unit, token: Token) -> Place | None:
+    wanted = token.text[3:]
+    for names, type, readers, writers, extensions in _VARIABLES:
+        entry = wanted in names and next((e for e in names.split() if e.partition("=")[0] == wanted), "")
+        if not entry or unit.stage not in f"{readers} {writers}".split():
+            continue
+        if extensions and not (extensions.startswith("460") and unit.since(460, 1000)):
+            need(token, *extensions.replace("460", "ARB_shader_draw_parameters").split())
+        builtin, storage = entry.rpartition("=")[2], "in" if unit.stage in readers.split() else "out"
+        if (builtin, storage) not in unit.builtins:
+            field = Field(token, _type(type), Qualifiers(storage, _traits(unit, token, builtin)))
+            field.builtin, field.arrayed = builtin, "indices" in field.traits
+            field.type = _type("int[1]") if unit.es and builtin == "SampleMask" else field.type
+            unit.builtins[builtin, storage] = _add(unit, field)
+        if builtin.startswith("Subgroup"):
+            is_old, kind = token.text.endswith("ARB"), "Ballot" * ("Mask" in builtin)
+            unit.declared.capabilities.add("SubgroupBallotKHR" if is_old else f"GroupNonUniform{kind}")
+        place: Place = unit.builtins[builtin, storage]
+        return place
+    return None
+
+
+def _traits(unit: Unit, token: Token, builtin: str) -> frozenset[str]:
+    may_move = unit.stage in RAYS.split() and (
+        builtin.startswith("Subgroup") or (builtin, unit.stage) == ("RayTmaxKHR", "rint")
+    )
+    traits = {
+        "patch": builtin.startswith("TessLevel"),
+        "indices": builtin.endswith("IndicesEXT"),
+        "volatile": may_move or builtin == "HelperInvocation",
+    }
+    return frozenset(trait for trait, holds in traits.items() if holds)
+
+
+def builtin_variable(unit: Unit, token: Token) -> Operand | None:
+    name = token.text
+    if not name.startswith("gl_"):
+        return None
+    if name in _BLOCKS and unit.stage in _BLOCKS[name][2].split():
+        return _block(unit, token, name)
+    if f"{name[3:]}:" in _PER_VERTEX and unit.stage in _BLOCKS[""][2].split():
+        whole = _block(unit, token, "")
+        assert whole.field
+        parts = (whole.part(m.type, const(I32, at), m) for at, m in enumerate(whole.field.members) if m.name == name)
+        return next(parts, None)
+    if name in _COMPUTED:
+        return _COMPUTED[name](unit, token)
+    if not (place := _variable(unit, token)):
+        constants = import_module("pumice.frontends.glsl.builtins.constants")
+        unit.declared.capabilities.update([constants.CAPABILITIES[name]] if name in constants.CAPABILITIES else [])
+        value: Value | None = constants.builtin_constant(token)
+        return value
+    if "3x4" not in name and not name.endswith("MaskARB"):
+        return place
+    assert place.field
+    place.field.used, whole_value = True, load(unit, token, place)
+    if "3x4" in name:
+        return unit.native("Transpose", TYPES["mat3x4"], whole_value)
+    return unit.emit(ops.BITCAST, I64, unit.emit(ops.SWIZZLE, vector(I32, 2), whole_value, attr=(0, 1)))
+
+
+def _workgroup_size(unit: Unit, token: Token) -> Value | None:
+    if unit.stage not in WORKGROUPS.split():
+        return None
+    if not any(key.startswith("in local_size") for key in unit.settings):
+        token.fail("gl_WorkGroupSize cannot be read before the size is declared")
+    return unit.emit(ops.CONSTRUCT, vector(I32, 3), *stage.workgroup_size(unit))
+
+
+def _micromap(unit: Unit, token: Token) -> Value:
+    need(token, "EXT_opacity_micromap_ray_query_mode")
+    (value,) = unit.declared.modes.get("OpacityMicromapIdKHR", [FALSE])
+    assert isinstance(value, Value)
+    return value
+
+
+def _old_output(unit: Unit, token: Token) -> Place | None:
+    """Before version 420 a fragment shader need not declare its outputs."""
+    if unit.stage != "frag" or unit.since(420, 0):
+        return None
+    if token.text not in unit.builtins:
+        field = Field(token, _type("vec4" if token.text == "gl_FragColor" else "vec4[32]"), Qualifiers("out"))
+        field.layout["location"], unit.builtins[token.text] = 0, _add(unit, field)
+    place: Place = unit.builtins[token.text]
+    return place
+
+
+_COMPUTED: dict[str, Callable[[Unit, Token], Operand | None]] = {
+    "gl_FragColor": _old_output,
+    "gl_FragData": _old_output,
+    "gl_WorkGroupSize": _workgroup_size,
+    _MICROMAP: _micromap,
+}
+
+
+def note_use(unit: Unit, token: Token, field: Field) -> None:
+    if field.builtin and not field.used:
+        needs = (need for name, stages, need in _CAPABILITIES if name == field.builtin and unit.stage in stages.split())
+        unit.declared.capabilities.update(needs)
+        if field.builtin in _MODES:
+            unit.declared.modes[_MODES[field.builtin]] = []
+    field.used = True
+
+
+def requalify(unit: Unit, name: Token, number: int) -> None:
+    """`layout(constant_id = ...) name;`"""
+    if name.text != _MICROMAP:
+        name.fail(f"`{name.text}` cannot become a specialisation constant")
+    _micromap(unit, name)
+    unit.declared.constants.append(Specialized(FALSE, name.text, number))
+    unit.declared.modes["OpacityMicromapIdKHR"] = unit.declared.constants[-1:]
+
+
+def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None) -> None:
+    place = builtin_variable(unit, name)
+    if (
+        name.text == _MICROMAP
+        and type is BOOL
+        and isinstance(value, Const)
+        and found.storage == "const"
+        and not found.layout
+    ):
+        unit.declared.modes["OpacityMicromapIdKHR"] = [value]
+        return
+    field = place.field if isinstance(place, Place) else None
+    if not field or field.members or value or field.storage != found.storage:
+        name.fail(f"`{name.text}` cannot be declared in this way: names that start with `gl_` are reserved")
+    if field.used and found.layout:
+        name.fail(f"`{name.text}` must be declared again before it is used")
+    _update(field, Field(name, type, found))
+    for key in [key for key in field.layout if key.startswith("depth_")]:
+        stage.set_once(unit, f"out {key}", 0, name)
+        note_use(unit, name, field)
+
+
+def _update(field: Field, new: Field) -> None:
+    old, type = field.type, new.type
+    is_sized = isinstance(old, Array) and isinstance(type, Array) and not old.length and old.element is type.element
+    if (old is not type and not is_sized) or "location" in new.layout:
+        new.token.fail(f"`{field.name}` is {spelled(old)}, and has no location")
+    if (
+        isinstance(type, Array)
+        and type.length
+        and (type.length <= field.largest or ("Distance" in field.name and type.length > 8))
+    ):
+        new.token.fail(f"this size does not fit `{field.name}`")
+    field.type, field.token, field.traits, field.layout = (
+        type,
+        new.token,
+        field.traits | new.traits,
+        field.layout | new.layout,
+    )
+
+
+def redeclare_block(unit: Unit, new: Field) -> None:
+    """It keeps only the members that it names again."""
+    tag, storage, stages, _ = _BLOCKS.get(new.name, ("", "", "", ""))
+    if (
+        (tag, storage) != (new.token.text, new.storage)
+        or unit.stage not in stages.split()
+        or bool(new.name) != isinstance(new.type, Array)
+    ):
+        new.token.fail(f"this stage has no such block as `{new.token.text}`")
+    if new.name in unit.builtins and any(f.used for f in unit.builtins[new.name].field.members):
+        new.token.fail(f"`{tag}` must be declared again before it is used")
+    field, named = _block(unit, new.token, new.name).field, {member.name: member for member in new.members}
+    assert field
+    kept = [member for member in field.members if member.name in named]
+    for member in kept:
+        _update(member, named.pop(member.name))
+        unit.declared.capabilities.update(["FragmentShadingRateKHR"] * ("Rate" in member.name))
+    for member in named.values():
+        member.token.fail(f"`{tag}` has no member `{member.name}`")
+    field.layout |= new.layout
+    _set_members(field, kept, getattr(new.type, "length", 0))

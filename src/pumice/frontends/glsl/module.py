@@ -1,0 +1,120 @@
+"""A GLSL shader as a library of one entry point."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+
+from pumice.errors import CompileError, Error, UnsupportedError
+from pumice.frontends import GLSL_STAGES
+from pumice.frontends.glsl import statements
+from pumice.frontends.glsl.expressions import evaluate
+from pumice.frontends.glsl.extensions import need
+from pumice.frontends.glsl.functions import Routine
+from pumice.frontends.glsl.interface import finish_interface
+from pumice.frontends.glsl.lexer import Mistake, Token
+from pumice.frontends.glsl.parser import Parser
+from pumice.frontends.glsl.preprocessor import Preprocessor
+from pumice.frontends.glsl.stage import finish_stage
+from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.library import Library, Options, PathLike
+from pumice.ir.nodes import Function
+from pumice.ir.program import DataImage, Interface, Program, shader_interface
+from pumice.ir.shader import STAGES
+from pumice.source import Source
+
+# From the suffix of a file to the stage.
+SUFFIXES = dict(zip(GLSL_STAGES, STAGES, strict=True))
+_SPELLINGS = {**{stage: suffix for suffix, stage in SUFFIXES.items()}, "tesscontrol": "tesc", "tesseval": "tese"}
+_SPELLINGS |= {"raygen": "rgen", "intersect": "rint", "anyhit": "rahit", "closest": "rchit"}
+
+
+class GlslLibrary(Library):
+    data = DataImage()
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self.name, self.kernels, self.options = source.name, ["main"], options
+        self.text = text = Preprocessor(source, options)
+        self.includes, self.warnings = list(text.files), text.warnings
+        stated = [word[len("shader_stage(") : -1] for word in text.pragmas if word.startswith("shader_stage(")]
+        words = source.name.removesuffix(".glsl").rsplit(".", 1)[1:]
+        self.stage = _SPELLINGS.get(chosen := (options.stage or "".join(stated[:1] or words)), chosen)
+        self.first: Program | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:  # type: ignore[override]
+        from pumice.cache import digest
+
+        return digest(self.stage, self.options[4:], self.text.version, self.text.text())
+
+    def interface(self, kernel: str) -> Interface:
+        self.first = self.program(kernel)
+        return self.first.interface
+
+    def preprocessed(self) -> bytes:
+        self.report(self.text.errors)
+        return self.text.text().encode(errors="surrogateescape")
+
+    def check(self) -> None:
+        self.interface("main")
+
+    def program(self, kernel: str) -> Program:
+        if self.stage not in SUFFIXES:
+            raise Error(f"{self.name} needs a stage, by its suffix or by an option: one of {', '.join(SUFFIXES)}")
+        program, self.first = self.first or self.translate(), None
+        return program
+
+    def translate(self) -> Program:
+        text = self.text
+        unit = Unit(self.stage, text.version, text.es, text.pragmas, self.options)
+        unit.evaluate, unit.execute = partial(evaluate, unit), partial(statements.run_all, unit)
+        if "use_vulkan_memory_model" in text.pragmas:
+            unit.declared.capabilities.add("VulkanMemoryModel")
+        if text.tokens:
+            unit.execute(Parser(text.tokens, text.version, text.es).unit())
+        if not unit.mistakes and not text.errors:
+            unit.attempt(_finish, unit, text.end)
+        else:
+            unit.attempt(finish_interface, unit)
+        self.report(text.errors + unit.mistakes)
+        unit.prologue.body[:0] = unit.locals
+        interface = shader_interface(SUFFIXES[self.stage], unit.declared)
+        return Program(Function("main", unit.prologue), interface, unit.declared, is_shader=True)
+
+    def report(self, mistakes: list[Mistake]) -> None:
+        if not mistakes:
+            return
+        first, *rest = sorted(mistakes, key=lambda mistake: mistake.order)
+        for name in self.text.unsupported[:1]:
+            cause = f"the extension {name.text} is not supported, which may be the cause of this: {first}"
+            raise UnsupportedError(cause, name.location)
+        raise CompileError(first.message, first.location, rest)
+
+
+def open_library(items: list[PathLike], languages: list[str], options: Options) -> GlslLibrary:
+    return GlslLibrary(options.read(items[0]), options)
+
+
+def _finish(unit: Unit, end: Token) -> None:
+    if unit.stage in ("task", "mesh"):
+        need(end, "EXT_mesh_shader", what="this stage")
+    unit.attempt(finish_stage, unit, end)
+    finish_interface(unit)
+    routines = unit.scopes[0].get("main")
+    main = routines[0] if isinstance(routines, list) else end.fail("the shader has no function called main")
+    _check_calls({**unit.calls, main: main.name}, [], set())
+    unit.builder.call(main.function, [], [])
+    if unit.uses_device_scope and "VulkanMemoryModel" in unit.declared.capabilities:
+        unit.declared.capabilities.add("VulkanMemoryModelDeviceScope")
+
+
+def _check_calls(calls: dict[Routine, Token], callers: list[Routine], checked: set[Routine]) -> None:
+    for routine, token in calls.items():
+        if routine in callers or not routine.is_defined:
+            token.fail(
+                f"{token.text} calls itself, which GLSL forbids"
+                if routine.is_defined
+                else f"{token.text} is never defined"
+            )
+        if routine not in checked:
+            _check_calls(routine.calls, [*callers, routine], checked)
+            checked.add(routine)

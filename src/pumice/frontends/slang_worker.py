@@ -1,0 +1,57 @@
+"""A program that runs the Slang library once: a request in JSON on standard input, and a reply on standard output."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from ctypes import CDLL, Structure, byref, c_bool, c_char_p, c_int, c_size_t, c_uint32, c_void_p, sizeof, string_at
+from typing import Any
+
+_LANGUAGES = {"slang": 1, "hlsl": 2}
+_STAGES = "none vertex hull domain geometry fragment compute".split()
+
+
+class _SessionOptions(Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("api", c_uint32),
+        ("language", c_uint32),
+        ("glsl", c_bool),
+        ("spare", c_uint32 * 16),
+    )
+
+
+def compile(request: dict[str, Any]) -> dict[str, Any]:
+    slang, session = CDLL(request["library"]), c_void_p()
+    slang.spCreateCompileRequest.restype = slang.spGetCompileRequestCode.restype = c_void_p
+    slang.spGetDiagnosticOutput.restype = slang.spGetDependencyFilePath.restype = c_char_p
+    if slang.slang_createGlobalSession2(byref(_SessionOptions(sizeof(_SessionOptions), 0, 2025, True)), byref(session)):
+        sys.exit("cannot start a session")
+    job, flags = c_void_p(slang.spCreateCompileRequest(session)), [flag.encode() for flag in request["flags"]]
+    failed = slang.spProcessCommandLineArguments(job, (c_char_p * len(flags))(*flags), len(flags)) < 0
+    for name, value in request["defines"].items():
+        slang.spAddPreprocessorDefine(job, os.fsencode(name), os.fsencode(value))
+    for folder in request["folders"]:
+        slang.spAddSearchPath(job, os.fsencode(folder))
+    unit = c_int(slang.spAddTranslationUnit(job, _LANGUAGES[request["language"]], None))
+    slang.spAddTranslationUnitSourceString(job, unit, os.fsencode(request["name"]), request["text"].encode("latin-1"))
+    if request["entry"]:
+        name, stage = request["entry"]
+        slang.spAddEntryPoint(job, unit, name.encode(), _STAGES.index(stage) if stage in _STAGES else 0)
+    failed, size = failed or slang.spCompile(job) < 0, c_size_t()
+    code = None if failed else slang.spGetCompileRequestCode(job, byref(size))
+    return {
+        "failed": failed,
+        "diagnostics": (slang.spGetDiagnosticOutput(job) or b"").decode(errors="replace"),
+        "code": string_at(code, size.value).hex() if code else "",
+        "files": [
+            os.fsdecode(slang.spGetDependencyFilePath(job, at))
+            for at in range(0 if failed else slang.spGetDependencyFileCount(job))
+        ],
+    }
+
+
+if __name__ == "__main__":
+    print(f"\n{json.dumps(compile(json.load(sys.stdin)))}", flush=True)
+    os._exit(0)

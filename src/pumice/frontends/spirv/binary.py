@@ -1,0 +1,113 @@
+"""Cuts a module into instructions, and indexes them."""
+
+from __future__ import annotations
+
+import struct
+from collections import defaultdict
+from functools import cache
+from typing import Any, NamedTuple
+
+from pumice.ir import grammar
+from pumice.ir.grammar import OPERANDS
+
+_MAGIC = b"\x03\x02\x23\x07"
+_IGNORED = {"Nop", "Source", "SourceContinued", "SourceExtension", "ModuleProcessed", "NoLine", "Extension"}
+_IGNORED |= {"MemoryModel", "TypeForwardPointer", "DecorateString", "MemberDecorateString", "DecorateId"}
+
+
+@cache
+def names_of(kind: str) -> dict[int, str]:
+    entries = vars(getattr(grammar, kind)).items()
+    return {number: name.strip("_") for name, number in entries if not name.startswith("__")}
+
+
+class Id(int):
+    """An operand that is an id, and not a number."""
+
+
+class Instruction(NamedTuple):
+    """One that the grammar lacks has its opcode for a name. `line` is the last `OpLine` before it."""
+
+    name: str
+    type: int
+    result: int
+    operands: list[Any]
+    line: tuple[int, ...]
+
+
+class Body(NamedTuple):
+    head: Instruction
+    parameters: list[Instruction]
+    blocks: dict[int, list[Instruction]]
+
+
+def decode(opcode: int, words: tuple[int, ...], line: tuple[int, ...]) -> Instruction:
+    name = names_of("Opcode").get(opcode, str(opcode))
+    if name == "SpecConstantOp":  # the operands are those of the instruction that it holds
+        inner = decode(words[2], (*words[:2], *words[3:]), line)
+        return inner._replace(name=name, operands=[words[2], *inner.operands])
+    layout, fixed, operands, at, place = OPERANDS.get(name, ""), {"T": 0, "R": 0}, list[Any](), 0, 0
+    while at < len(words):
+        letter = layout[place : place + 1]
+        place += layout[place + 1 : place + 2] != "*"
+        if letter == "s":
+            text = struct.pack(f"<{len(words) - at}I", *words[at:]).partition(b"\0")[0]
+            operands.append(text.decode(errors="replace"))
+            at += len(text) // 4
+        elif letter in fixed:
+            fixed[letter] = words[at]
+        else:
+            operands.append(Id(words[at]) if letter == "i" else words[at])
+        at += 1
+    return Instruction(name, fixed["T"], fixed["R"], operands, line)
+
+
+class Binary:
+    """Names and decorations go by an id, or by a struct's id and a member's index."""
+
+    def __init__(self, data: bytes) -> None:
+        if _MAGIC not in (data[:4], data[3::-1]) or len(data) % 4 or len(data) < 20:
+            raise ValueError("it does not start as SPIR-V does, or ends within a word")
+        words = struct.unpack(f"{'<' if data[:4] == _MAGIC else '>'}{len(data) // 4}I", data)
+        self.globals: dict[int, Instruction] = {}
+        self.bodies: dict[int, Body] = {}
+        self.names: dict[object, str] = {}
+        self.decorations: dict[object, dict[str, list[int]]] = defaultdict(dict)
+        self.lists: dict[str, list[list[Any]]] = defaultdict(list)  # of the instructions that have no result
+        self.body: Body | None = None
+        self.block: list[Instruction] = []
+        at, line = 5, tuple[int, ...]()
+        while at < len(words):
+            count = words[at] >> 16
+            if not count or at + count > len(words):
+                raise ValueError(f"the instruction at word {at} has a wrong length")
+            instruction = decode(words[at] & 0xFFFF, words[at + 1 : at + count], line)
+            if instruction.name == "Line":
+                line = tuple(instruction.operands)
+            elif instruction.name not in _IGNORED:
+                self.add(instruction)
+            at += count
+        if self.body:
+            raise ValueError("it ends inside a function")
+
+    def add(self, i: Instruction) -> None:
+        if i.name == "Function":
+            self.body = self.bodies[i.result] = Body(i, [], {})
+            self.block = self.body.parameters
+        elif i.name == "FunctionEnd":
+            self.body = None
+        elif self.body and i.name == "Label":
+            self.block = self.body.blocks[i.result] = []
+        elif self.body:
+            self.block.append(i)
+        elif i.name in ("Name", "MemberName"):
+            *owner, name = i.operands
+            self.names[tuple(owner) if owner[1:] else owner[0]] = name
+        elif i.name in ("Decorate", "MemberDecorate"):
+            split = 1 + (i.name == "MemberDecorate")
+            owner, (number, *operands) = i.operands[:split], i.operands[split:]
+            self.decorations[tuple(owner) if owner[1:] else owner[0]][names_of("Decoration").get(number, "")] = operands
+        elif i.result:
+            self.globals[i.result] = i
+        else:
+            self.lists[i.name].append(i.operands)

@@ -1,0 +1,261 @@
+"""Translates a function. Its merge instructions become scopes, so that threads meet again where its author said."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from graphlib import TopologicalSorter
+
+from pumice.frontends.spirv.binary import Body, Id, Instruction
+from pumice.frontends.spirv.declarations import Scope, plain
+from pumice.frontends.spirv.operations import Operations
+from pumice.ir import ops
+from pumice.ir.attributes import PLAIN, Hint, Variable
+from pumice.ir.builder import Builder
+from pumice.ir.constants import fold
+from pumice.ir.nodes import TRUE, Function, Region, Value, const, from_bits
+from pumice.ir.shader import TERMINATORS, is_recipe
+from pumice.ir.types import I32, LARGEST_IN_REGISTERS, VOID, Pointer, Space, Type, pointer, scalar_count
+from pumice.source import Location, Source
+
+_Exit = Callable[[], object]  # builds the jump to a block that ends a construct
+_RETURN = 0  # stands for the block after the function
+
+
+class Translation:
+    """What the functions of one entry point share."""
+
+    def __init__(self, scope: Scope, loose: bool) -> None:
+        self.scope, self.loose = scope, loose
+        self.functions: dict[int, Function] = {}
+        self.open: set[int] = set()
+
+    def function(self, id: int) -> Function:
+        if id in self.open:
+            raise ValueError("a function calls itself")
+        if id not in self.functions:
+            self.open.add(id)
+            self.functions[id] = _Function(self, self.scope.binary.bodies[id]).run(
+                self.scope.binary.names.get(id, "function")
+            )
+            self.open.remove(id)
+        return self.functions[id]
+
+
+class _Function:
+    """A value goes to other blocks by way of a variable. A pointer or a handle is made again there."""
+
+    def __init__(self, translation: Translation, body: Body) -> None:
+        self.translation, self.scope, self.body = translation, translation.scope, body
+        self.locals, self.builder = Builder(), Builder(evaluate=fold)
+        self.operations = Operations(self.scope, self.builder, self.value, translation.loose)
+        self.everywhere: dict[int, Value] = {}
+        self.here: dict[int, Value] = {}
+        self.carriers: dict[object, Variable | Value] = {}
+        self.exits: dict[int, _Exit] = {}
+        self.visited: set[int] = set()
+        self.labels = 0
+        homes = {i.result: label for label, block in body.blocks.items() for i in block if i.result}
+        self.definitions = {i.result: i for block in body.blocks.values() for i in block if i.result}
+        uses = ((label, i, word) for label, block in body.blocks.items() for i in block for word in i.operands)
+        self.carried = {
+            word for label, i, word in uses if homes.get(word, label) != label or (word in homes and self.may_move(i))
+        }
+
+    def type_of(self, i: Instruction) -> Type:
+        return plain(self.scope.type(i.type)) if i.type else VOID
+
+    def may_move(self, i: Instruction) -> bool:
+        return i.name == "Phi" or is_recipe(self.type_of(i))
+
+    def run(self, name: str) -> Function:
+        region, result = Region([Value(self.type_of(i)) for i in self.body.parameters]), self.type_of(self.body.head)
+        self.everywhere = {i.result: value for i, value in zip(self.body.parameters, region.params, strict=True)}
+        with self.builder.inside(region):
+            with self.ending(_RETURN):
+                self.sequence(next(iter(self.body.blocks)), _RETURN)
+            region.yields = [self.fetch("result", result)] if result is not VOID else []
+        region.body[:0] = self.locals.body
+        return Function(name, region)
+
+    def carrier(self, key: object, type: Type) -> Variable | Value:
+        if key not in self.carriers:
+            is_large = scalar_count(type) > LARGEST_IN_REGISTERS
+            self.carriers[key] = self.local("value", type) if is_large else Variable("value", type)
+        return self.carriers[key]
+
+    def local(self, name: str, type: Type) -> Value:
+        return self.locals.emit(ops.LOCAL, attr=name, type=pointer(type, Space.PRIVATE))
+
+    def keep(self, key: object, value: Value) -> None:
+        if isinstance(carrier := self.carrier(key, value.type), Variable):
+            self.builder.set(carrier, value)
+        else:
+            self.builder.emit(ops.WRITE, carrier, value, attr=PLAIN, type=VOID)
+
+    def fetch(self, key: object, type: Type) -> Value:
+        carrier = self.carrier(key, type)
+        return (
+            self.builder.get(carrier)
+            if isinstance(carrier, Variable)
+            else self.builder.emit(ops.READ, carrier, attr=PLAIN, type=type)
+        )
+
+    def value(self, id: int) -> Value:
+        if known := self.here.get(id) or self.everywhere.get(id):
+            return known
+        if id not in self.definitions:
+            return self.scope.value(id)
+        i = self.definitions[id]
+        is_remade = is_recipe(self.type_of(i)) and i.name not in ("Phi", "FunctionCall", "Select")
+        value = self.operations.translate(i) if is_remade else self.fetch(id, self.type_of(i))
+        assert value
+        self.here[id] = value
+        return value
+
+    @contextmanager
+    def ending(self, label: int) -> Iterator[None]:
+        """A scope that a jump to the block leaves."""
+        self.labels += 1
+        number, outer = self.labels, self.exits
+        self.exits = outer | {label: lambda: self.builder.emit(ops.LEAVE, attr=number)}
+        with self.builder.scope(number):
+            yield
+        self.exits = outer
+
+    def sequence(self, label: int | None, until: int) -> None:
+        while label is not None and label != until:
+            if label in self.exits:
+                self.exits[label]()
+                return
+            block = self.body.blocks[label]
+            label = (
+                self.loop(label, *block[-2].operands)
+                if block[1:] and block[-2].name == "LoopMerge"
+                else self.block(label, until)
+            )
+
+    def loop(self, header: int, merge: int, latch: int, *hint: int) -> int:
+        with self.ending(merge):
+            loop = self.builder.construct(ops.LOOP, [], [Region(yields=[TRUE])])
+            loop.attr = Hint(hint) if 0 < hint[0] < 1 << 9 else None
+            with self.builder.inside(loop.regions[0]):
+                with self.ending(latch):
+                    self.sequence(self.block(header, latch), latch)
+                with self.ending(header):
+                    self.sequence(latch, header)
+        return merge
+
+    def block(self, label: int, until: int) -> int | None:
+        """Returns the block that follows it."""
+        if label in self.visited:
+            raise ValueError("its control flow is not structured")
+        self.visited.add(label)
+        *instructions, last = self.body.blocks[label]
+        self.here, merge = {}, None
+        for i in instructions:
+            if i.name == "SelectionMerge":
+                merge = i.operands[0]
+            elif i.name != "LoopMerge":
+                self.instruction(i)
+        if last.name in ("Branch", "BranchConditional", "Switch"):
+            return self.branch(label, last, merge, until)
+        if last.name == "ReturnValue":
+            self.keep("result", self.value(last.operands[0]))
+        elif last.name in TERMINATORS:
+            self.instruction(last)
+        elif last.name not in ("Return", "Unreachable"):
+            raise ValueError("a block does not end in a branch")
+        return _RETURN if last.name.startswith("Return") else None
+
+    def instruction(self, i: Instruction) -> None:
+        if i.line and (file := self.scope.binary.globals.get(i.line[0])):
+            self.builder.location = Location(Source(file.operands[0], ""), *i.line[1:])
+        type = self.type_of(i)
+        value: Value | None
+        if i.name == "Variable" and isinstance(type, Pointer):
+            self.everywhere[i.result] = self.local(self.scope.binary.names.get(i.result, "local"), type.pointee)
+            if i.operands[1:]:
+                self.operations.store(VOID, self.everywhere[i.result], self.value(i.operands[1]))
+            return
+        if i.name == "Phi":
+            value = self.fetch(("phi", i.result), type)
+        elif i.name == "FunctionCall":
+            callee, arguments = self.translation.function(i.operands[0]), [*map(self.value, i.operands[1:])]
+            value = next(iter(self.builder.call(callee, arguments, [type] * (type is not VOID))), None)
+        else:
+            value = self.operations.translate(i)
+        if value and type is not VOID:
+            self.here[i.result] = value
+            if i.result in self.carried:
+                self.keep(i.result, value)
+
+    def branch(self, label: int, i: Instruction, merge: int | None, until: int) -> int | None:
+        selector = None if i.name == "Branch" else self.value(i.operands[0])
+        cases = _cases(i, selector.type) if selector and i.name == "Switch" else []
+        targets = [*(word for word in i.operands[bool(selector) :] if isinstance(word, Id)), *(t for _, t in cases)]
+        # A phi is set on the way to all targets alike: whichever edge is taken to it sets it last.
+        for phi in (i for target in dict.fromkeys(targets) for i in self.body.blocks[target] if i.name == "Phi"):
+            self.keep(
+                ("phi", phi.result), self.value(dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))[label])
+            )
+        if not selector or (len({*targets}) == 1 and not merge):
+            return targets[0]
+        if merge:
+            with self.ending(merge):
+                self.switch(selector, targets[0], cases, merge) if i.name == "Switch" else self.choose(
+                    selector, targets, merge
+                )
+            return merge
+        ends = sorted(
+            (at for at, target in enumerate(targets) if target in self.exits), key=lambda at: targets[at] == until
+        )
+        if not ends or i.name == "Switch":
+            self.choose(selector, targets, until)
+            return until
+        with (self.builder.unless if ends[0] else self.builder.when)(selector):
+            self.exits[targets[ends[0]]]()
+        return targets[1 - ends[0]]
+
+    def choose(self, condition: Value, targets: list[int], until: int) -> None:
+        for arm, target in zip(
+            self.builder.construct(ops.IF, [condition], [Region(), Region()]).regions, targets, strict=True
+        ):
+            with self.builder.inside(arm):
+                self.sequence(target, until)
+
+    def switch(self, selector: Value, default: int, cases: list[tuple[int, int]], merge: int) -> None:
+        """A case that falls through names the next one, which comes after it."""
+        builder, chosen, choice = self.builder, Variable("case", I32), const(I32, default)
+        for bits, target in cases:
+            choice = builder.emit(
+                ops.SELECT, builder.emit(ops.EQ, selector, from_bits(selector.type, bits)), const(I32, target), choice
+            )
+        builder.set(chosen, choice)
+        earlier: dict[int, list[int]] = {
+            target: [] for target in [*(target for _, target in cases), default] if target != merge
+        }
+        arms = {}
+        for target in earlier:
+            with builder.inside(Region()) as arms[target], self.ending(-1):
+                leave = self.exits[-1]
+
+                def fall(following: int, start: int = target, leave: _Exit = leave) -> None:
+                    earlier[following].append(start)
+                    builder.set(chosen, const(I32, following))
+                    leave()
+
+                self.exits |= {
+                    other: partial(fall, other) for other in earlier if other != target and other not in self.exits
+                }
+                self.sequence(target, merge)
+        for target in TopologicalSorter(earlier).static_order():
+            builder.construct(
+                ops.IF, [builder.emit(ops.EQ, builder.get(chosen), const(I32, target))], [arms[target], Region()]
+            )
+
+
+def _cases(i: Instruction, type: Type) -> list[tuple[int, int]]:
+    words, step = i.operands[2:], 2 + (type.bits > 32)
+    return [(words[at] | (words[at + 1] << 32) * (step > 2), words[at + step - 1]) for at in range(0, len(words), step)]

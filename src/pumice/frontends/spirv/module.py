@@ -1,0 +1,104 @@
+"""A SPIR-V module as a library of its entry points."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+from pumice.errors import UnsupportedError
+from pumice.frontends.damage import reading
+from pumice.frontends.library import Library, Options, PathLike
+from pumice.frontends.spirv.binary import Binary, Instruction, names_of
+from pumice.frontends.spirv.control import Translation
+from pumice.frontends.spirv.declarations import Scope
+from pumice.frontends.spirv.operations import Operations
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Function, Value, const
+from pumice.ir.program import DataImage, Interface, Program, shader_interface
+from pumice.ir.shader import STAGES
+from pumice.ir.types import I32
+from pumice.ir.verifier import verify
+
+_STAGES = {model: stage for stage, model in STAGES.items()}
+# Inlining removes all that needed these.
+_DROPPED_CAPABILITIES = {"VariablePointers", "VariablePointersStorageBuffer", "Linkage"}
+
+
+class SpirvLibrary(Library):
+    data = DataImage()
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self.fingerprint = name, hashlib.sha256(data).hexdigest()
+        with reading(name):
+            self.binary = Binary(data)
+            self.entries = {entry[2]: entry for entry in self.binary.lists["EntryPoint"]}
+        self.kernels = list(self.entries)
+
+    def interface(self, kernel: str) -> Interface:
+        return self.program(kernel).interface
+
+    def check(self) -> None:
+        for kernel in self.kernels:
+            self.program(kernel)
+
+    def program(self, kernel: str) -> Program:
+        with reading(self.name):
+            program = self.translate(kernel)
+            verify(program)
+        return program
+
+    def translate(self, kernel: str) -> Program:
+        model, function, _, *listed = self.entries[kernel]
+        binary, scope = self.binary, Scope(self.binary)
+        scope.compute = lambda i: _specialize(scope, i)
+        model, declared = scope.enumerant("ExecutionModel", model), scope.declared
+        if model not in _STAGES:
+            raise UnsupportedError(f"{kernel} is a {model}, and not a Vulkan shader")
+        _read_modes(scope, function)
+        for id, i in binary.globals.items():  # what is bound stays in the interface, used or not
+            marks = binary.decorations[id]
+            if (
+                "SpecId" in marks
+                or id in listed
+                or (len(self.entries) == 1 and i.name == "Variable" and "Binding" in marks)
+            ):
+                scope.value(id)
+        capabilities = (names_of("Capability").get(number) for (number,) in binary.lists["Capability"])
+        declared.capabilities = {name for name in capabilities if name} - _DROPPED_CAPABILITIES
+        entry = Function(kernel)
+        Builder(entry.region).call(
+            Translation(scope, loose="DenormPreserve" not in declared.modes).function(function), [], []
+        )
+        return Program(entry, shader_interface(_STAGES[model], declared), declared, is_shader=True)
+
+
+def _specialize(scope: Scope, i: Instruction) -> Value:
+    """An instruction whose operands are all constants of one kind or the other."""
+    builder = Builder(evaluate=scope.specializer.evaluate)
+    value = Operations(scope, builder, scope.value, loose=True).translate(i)
+    if builder.body or not value:
+        raise UnsupportedError(f"Op{i.name} is not supported in a specialisation constant")
+    return value
+
+
+def _read_modes(scope: Scope, function: int) -> None:
+    binary, declared = scope.binary, scope.declared
+    for kind in ("ExecutionMode", "ExecutionModeId"):
+        for _, number, *words in (mode for mode in binary.lists[kind] if mode[0] == function):
+            name, operands = (
+                scope.enumerant("ExecutionMode", number),
+                [*map(scope.value, words)] if "Id" in kind else words,
+            )
+            if name == "RoundingModeRTZ":
+                raise UnsupportedError("the execution mode RoundingModeRTZ is not supported")
+            if name in ("LocalSize", "LocalSizeId"):
+                declared.block = [const(I32, size) if isinstance(size, int) else size for size in operands]
+            else:
+                declared.modes[f"{name} {words[0]}" if name in declared.modes else name] = operands
+    for id, marks in [*binary.decorations.items()]:
+        if isinstance(id, int) and [names_of("BuiltIn").get(n) for n in marks.get("BuiltIn", ())] == ["WorkgroupSize"]:
+            declared.block = [scope.value(part) for part in binary.globals[id].operands]
+
+
+def open_library(items: list[PathLike], languages: list[str], options: Options) -> SpirvLibrary:
+    return SpirvLibrary(str(items[0]), Path(items[0]).read_bytes())

@@ -1,0 +1,185 @@
+"""What only shaders have: the objects and constants that they declare, and SPIR-V's own instructions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from pumice.ir import ops
+from pumice.ir.attributes import Native
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Const, Instr, Static, Value
+from pumice.ir.ops import Op
+from pumice.ir.types import VOID, Handle, Pointer, Reference, Space, Type, part_of, pointer
+
+Decorations = dict[str, int | str | None]
+
+STAGES = {
+    "vertex": "Vertex",
+    "tess_control": "TessellationControl",
+    "tess_evaluation": "TessellationEvaluation",
+    "geometry": "Geometry",
+    "fragment": "Fragment",
+    "compute": "GLCompute",
+    "task": "TaskEXT",
+    "mesh": "MeshEXT",
+    "ray_generation": "RayGenerationKHR",
+    "intersection": "IntersectionKHR",
+    "any_hit": "AnyHitKHR",
+    "closest_hit": "ClosestHitKHR",
+    "miss": "MissKHR",
+    "callable": "CallableKHR",
+}
+STORAGE_CLASSES = {
+    Space.GLOBAL: "PhysicalStorageBuffer",
+    Space.PARAM: "PushConstant",
+    Space.SHARED: "Workgroup",
+    Space.PRIVATE: "Function",
+    Space.INPUT: "Input",
+    Space.OUTPUT: "Output",
+    Space.UNIFORM: "Uniform",
+    Space.STORAGE: "StorageBuffer",
+    Space.HANDLES: "UniformConstant",
+    Space.TEXEL: "Image",
+    Space.TILE: "TileImageEXT",
+    Space.TASK: "TaskPayloadWorkgroupEXT",
+    Space.RECORD: "ShaderRecordBufferKHR",
+    Space.HIT: "HitAttributeKHR",
+    Space.PAYLOAD: "RayPayloadKHR",
+    Space.PAYLOAD_IN: "IncomingRayPayloadKHR",
+    Space.CALLABLE: "CallableDataKHR",
+    Space.CALLABLE_IN: "IncomingCallableDataKHR",
+}
+ENCODINGS = {
+    "bf16": "BFloat16KHR",
+    "e4m3": "Float8E4M3EXT",
+    "e5m2": "Float8E5M2EXT",
+    "e2m1": "Float4E2M1EXT",
+    "e2m3": "Float6E2M3EXT",
+    "e3m2": "Float6E3M2EXT",
+    "ue8m0": "Float8UnsignedE8M0EXT",
+    "mxint8": "MXInt8EXT",
+}
+HEAP = "Heap"  # decorates an array of descriptors that is a view of a descriptor heap, with its stride or None
+READ_ONLY = frozenset({Space.PARAM, Space.INPUT, Space.UNIFORM, Space.HANDLES, Space.RECORD})
+# These end the invocation.
+TERMINATORS = frozenset(
+    "Kill TerminateInvocation IgnoreIntersectionKHR TerminateRayKHR EmitMeshTasksEXT AbortKHR".split()
+)
+
+# By the start of an instruction's name. The first that fits decides; those with no result always have an effect.
+_EFFECTS = {
+    ops.NATIVE: ("ImageSparseTexelsResident", "ImageTexelPointer", "ImageQuerySize", "ImageQueryLevels"),
+    ops.NATIVE_EFFECT: ("Atomic", "RayQueryProceed", "ReportIntersection", "ReadClock"),
+    ops.NATIVE_READ: (
+        *("ImageS", "ImageF", "ImageG", "ImageD", "ImageR", "ImageQ", "DPd", "Fwidth", "InterpolateAt", "IsHelper"),
+        *("Group", "Subgroup", "RayQuery", "CooperativeMatrixLoad", "CooperativeMatrixMul"),
+        *("ColorAttachment", "DepthAttachment", "StencilAttachment"),
+    ),
+}
+
+
+class Root(Static):
+    """A pointer to an object that a shader declares. Its type may change until the front end is done."""
+
+    __slots__ = ("decorations", "initializer", "name")
+    type: Pointer
+
+    def __init__(self, name: str, pointee: Type, space: Space, decorations: Decorations | None = None) -> None:
+        self.type = pointer(pointee, space)
+        self.name = name
+        self.decorations = decorations or {}
+        self.initializer: Value | None = None
+
+
+class Aggregate(Static):
+    """A composite of constants."""
+
+    __slots__ = ("parts",)
+
+    def __init__(self, type: Type, parts: tuple[Value, ...]) -> None:
+        self.type = type
+        self.parts = parts
+
+
+class Specialized(Static):
+    """A specialisation constant that has a `number`, or an `expression` over such constants."""
+
+    __slots__ = ("default", "expression", "name", "number")
+
+    def __init__(self, default: Value, name: str = "", number: int = -1, expression: Instr | None = None) -> None:
+        self.type = default.type
+        self.default = default
+        self.name = name
+        self.number = number
+        self.expression = expression
+
+
+class Declarations:
+    """What a shader tells Vulkan, by SPIR-V's names. `capabilities` has those that its code does not imply."""
+
+    __slots__ = ("block", "capabilities", "constants", "modes", "roots", "samplers")
+
+    def __init__(self) -> None:
+        self.roots: list[Root] = []
+        self.constants: list[Specialized] = []
+        self.modes: dict[str, Sequence[int | Value]] = {}  # one that recurs has a word after its name
+        self.block: Sequence[Value] = ()
+        self.samplers: dict[Root, dict[str, object]] = {}  # those whose state the source fixes
+        self.capabilities: set[str] = set()
+
+
+def is_recipe(type: Type) -> bool:
+    """Whether SPIR-V cannot keep its values in variables, so that they must be made where they are used."""
+    return isinstance(type, Pointer | Handle) and not isinstance(type, Reference)
+
+
+def default_of(value: Value) -> Value:
+    return value.default if isinstance(value, Specialized) else value
+
+
+@cache
+def native_op(name: str, has_result: bool) -> Op:
+    if not has_result:
+        return ops.NATIVE_EFFECT
+    return next((op for op, starts in _EFFECTS.items() if name.startswith(starts)), ops.NATIVE)
+
+
+def native(builder: Builder, name: str, type: Type, *operands: Value | int | str) -> Value:
+    return builder.emit(
+        native_op(name, type is not VOID), *Native.values(operands), attr=Native.of(name, operands), type=type
+    )
+
+
+def native_operands(attr: Native, values: Sequence[Any]) -> list[Any]:
+    """The literals, with these in place of the values."""
+    rest = iter(values)
+    return [next(rest) if operand is None else operand for operand in attr.operands]
+
+
+def pointer_type(value: Value) -> Pointer:
+    assert isinstance(value.type, Pointer)
+    return value.type
+
+
+def reached(type: Type, indices: Sequence[Value]) -> Type:
+    for index in indices:
+        type = part_of(type, index.bits if isinstance(index, Const) else 0)
+    return type
+
+
+def chain(pointer: Value) -> tuple[Value, list[Value]]:
+    """Where a pointer starts, and all its indices."""
+    indices: list[Value] = []
+    while isinstance(pointer, Instr) and pointer.op is ops.PATH:
+        pointer, *first = pointer.args
+        indices[:0] = first
+    return pointer, indices
+
+
+def path(builder: Builder, base: Value, indices: Sequence[Value]) -> Value:
+    if not indices:
+        return base
+    start = pointer_type(base)
+    return builder.emit(ops.PATH, base, *indices, type=pointer(reached(start.pointee, indices), start.space))

@@ -1,0 +1,190 @@
+"""Functions of floats, geometry and matrices, within the precision that Vulkan asks for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from operator import and_, or_
+
+from pumice.ir import ops
+from pumice.ir.attributes import LOOSE, Rounding
+from pumice.ir.terms import Term
+from pumice.ir.types import F32, F64, I32
+from pumice.library import floats, precise, softfloat
+from pumice.library.elementary import polynomial
+from pumice.library.shading.use import Each, Operand, Use, Whole, leaf_types
+
+Scalars = list[Term]
+# (atan(x) / x - 1) / x**2 in x**2, for x up to tan(pi / 8)
+_ATAN = (-0.333329491539, 0.199777106478, -0.138776856032, 0.0805374449538)
+
+
+def _rounded(way: Rounding, x: Term) -> Term:
+    return x.apply(ops.FROUND, attr=LOOSE._replace(rounding=way))
+
+
+_floor, _trunc = partial(_rounded, Rounding.DOWN), partial(_rounded, Rounding.ZERO)
+
+
+def _min(a: Term, b: Term) -> Term:
+    return (b < a).select(b, a)
+
+
+def _max(a: Term, b: Term) -> Term:
+    return (a < b).select(b, a)
+
+
+def _exp(x: Term) -> Term:
+    return (x * math.log2(math.e)).apply(ops.EXP2)
+
+
+def _atan2(y: Term, x: Term) -> Term:
+    steep = abs(y) > abs(x)
+    low, high = steep.select(abs(x), abs(y)), steep.select(abs(y), abs(x))
+    t = low.eq(high).select(low.eq(0).select(0, low.like(1)), low / high)
+    far = t > math.sqrt(2) - 1
+    t = far.select((t - 1) / (t + 1), t)
+    angle = (polynomial(t * t, _ATAN) * t * t).fma(t, t) + far.select(math.pi / 4, 0, F32)
+    angle = steep.select(math.pi / 2 - angle, angle)
+    angle = softfloat.is_negative(x).select(math.pi - angle, angle)
+    return softfloat.is_negative(y).select(-angle, angle)
+
+
+def _other_side(x: Term) -> Term:
+    return ((1 - x) * (1 + x)).apply(ops.SQRT)
+
+
+def _smooth_step(low: Term, high: Term, x: Term) -> Term:
+    t = _min(_max((x - low) / (high - low), x.like(0)), x.like(1))
+    return t * t * (3 - 2 * t)
+
+
+def _ldexp(x: Term, n: Term) -> Term:
+    """In three steps, each of which the format can hold."""
+    if x.type is not F64:
+        return precise.in_f32(precise.ldexp, x, n)
+    n = n.resize(I32, signed=True).smax(-3 * 1022).smin(3 * 1022)
+    for part in (third := n.apply(ops.SDIV, 3), (n - third).sar(1), n - third - (n - third).sar(1)):
+        x *= ((part + F64.bias).resize(x.bits().type) << F64.fraction_bits).bitcast(F64)
+    return x
+
+
+def _frexp(use: Use, values: Operand) -> Scalars:
+    fractions, exponents = [], []
+    for value in values:
+        x = floats.convert(value, F64)
+        is_tiny, is_plain = softfloat.is_tiny(x), ~(softfloat.is_zero(x) | (softfloat.magnitude(x) >= F64.infinity))
+        bits = is_tiny.select(x * 2.0**64, x).bits()
+        exponent = (bits >> F64.fraction_bits & 2047).resize(I32) - (F64.bias - 1) - is_tiny.select(64, 0, I32)
+        fraction = (bits & ~F64.infinity | F64.encode(0.5)).bitcast(F64)
+        fractions.append(is_plain.select(floats.convert(fraction, value.type), value))
+        exponents.append(is_plain.select(exponent, 0).resize(leaf_types(use.type)[-1], signed=True))
+    return fractions + exponents
+
+
+def _length(use: Use, v: Scalars) -> Term:
+    return use.dot(v, v).apply(ops.SQRT) if v[1:] else abs(v[0])
+
+
+def _normalize(use: Use, v: Scalars) -> Scalars:
+    length = _length(use, v)
+    return [x / length for x in v]
+
+
+def _reflect(use: Use, incident: Scalars, normal: Scalars) -> Scalars:
+    twice = use.dot(normal, incident) * 2
+    return [i - twice * n for i, n in zip(incident, normal, strict=True)]
+
+
+def _refract(use: Use, incident: Scalars, normal: Scalars, ratio: Scalars) -> Scalars:
+    eta, cosine = floats.convert(ratio[0], normal[0].type), use.dot(normal, incident)
+    k = 1 - eta * eta * (1 - cosine * cosine)
+    along = eta * cosine + k.apply(ops.SQRT)
+    return [(k < 0).select(0, eta * i - along * n) for i, n in zip(incident, normal, strict=True)]
+
+
+def _columns(matrix: Operand) -> list[Scalars]:
+    return [matrix[start : start + matrix.type.rows] for start in range(0, len(matrix), matrix.type.rows)]
+
+
+def _rows(matrix: Operand) -> list[Scalars]:
+    return [matrix[start :: matrix.type.rows] for start in range(matrix.type.rows)]
+
+
+def _cofactor(use: Use, columns: Sequence[Scalars], column: int, row: int) -> Term:
+    minor = [[x for r, x in enumerate(line) if r != row] for c, line in enumerate(columns) if c != column]
+    value = _determinant(use, minor)
+    return -value if (column + row) % 2 else value
+
+
+def _determinant(use: Use, columns: Sequence[Scalars]) -> Term:
+    first = columns[0]
+    return use.dot(first, [_cofactor(use, columns, 0, row) for row in range(len(first))]) if first[1:] else first[0]
+
+
+def _inverse(use: Use, matrix: Operand) -> Scalars:
+    columns, span = _columns(matrix), range(matrix.type.rows)
+    determinant = _determinant(use, columns)
+    return [_cofactor(use, columns, row, column) / determinant for column in span for row in span]
+
+
+def _pick(index: Term, choices: Scalars) -> Term:
+    return reduce(lambda chosen, at: index.eq(at).select(choices[at], chosen), range(1, len(choices)), choices[0])
+
+
+_OF_F32: dict[str, Callable[..., Term]] = {
+    "Tan": lambda x: x.apply(ops.SIN) / x.apply(ops.COS),
+    "Asin": lambda x: _atan2(x, _other_side(x)),
+    "Acos": lambda x: _atan2(_other_side(x), x),
+    "Atan": lambda x: _atan2(x, x.like(1)),
+    "Atan2": _atan2,
+    "Exp": _exp,
+    "Log": lambda x: x.apply(ops.LOG2) * math.log(2),
+    "Pow": lambda x, y: y.eq(0).select(1, (y * x.apply(ops.LOG2)).apply(ops.EXP2)),
+    **{name.title(): getattr(precise, name) for name in "sinh cosh tanh asinh acosh atanh".split()},
+}
+EACH: Each = {
+    **{name: partial(precise.in_f32, function) for name, function in _OF_F32.items()},
+    "Radians": lambda x: x * (math.pi / 180),
+    "Degrees": lambda x: x * (180 / math.pi),
+    "Round": partial(_rounded, Rounding.NEAREST),
+    "Fract": lambda x: x - _floor(x),
+    "FSign": lambda x: (x > 0).select(1, (x < 0).select(-1, x.like(0))),
+    "FMod": lambda x, y: x - y * _floor(x / y),
+    "FRem": lambda x, y: x - y * _trunc(x / y),
+    "FMin": _min,
+    "FMax": _max,
+    "FClamp": lambda x, low, high: _min(_max(x, low), high),
+    "NClamp": lambda x, low, high: x.apply(ops.FMAX, low).apply(ops.FMIN, high),
+    "FMix": lambda a, b, t: a * (1 - t) + b * t,
+    "Step": lambda edge, x: (x < edge).select(0, x.like(1)),
+    "SmoothStep": _smooth_step,
+    "Ldexp": _ldexp,
+    "IsNan": softfloat.is_nan,
+    "IsInf": softfloat.is_infinite,
+}
+WHOLE: Whole = {
+    "ModfStruct": lambda use, v: [softfloat.is_infinite(x).select(0, x - _trunc(x)) for x in v] + [*map(_trunc, v)],
+    "FrexpStruct": _frexp,
+    "Any": lambda use, v: [reduce(or_, v)],
+    "All": lambda use, v: [reduce(and_, v)],
+    "VectorExtractDynamic": lambda use, v, index: [_pick(index[0], v)],
+    "VectorInsertDynamic": lambda use, v, new, index: [index[0].eq(at).select(new[0], x) for at, x in enumerate(v)],
+    "Dot": lambda use, a, b: [use.dot(a, b)],
+    "Length": lambda use, v: [_length(use, v)],
+    "Distance": lambda use, a, b: [_length(use, [*map(Term.__sub__, a, b)])],
+    "Cross": lambda use, a, b: [a[at - 2] * b[at - 1] - b[at - 2] * a[at - 1] for at in range(3)],
+    "Normalize": _normalize,
+    "FaceForward": lambda use, normal, incident, away: [(use.dot(away, incident) < 0).select(x, -x) for x in normal],
+    "Reflect": _reflect,
+    "Refract": _refract,
+    **dict.fromkeys(["VectorTimesScalar", "MatrixTimesScalar"], lambda use, v, by: [use.product(x, by[0]) for x in v]),
+    "MatrixTimesVector": lambda use, m, v: [use.dot(row, v) for row in _rows(m)],
+    "VectorTimesMatrix": lambda use, v, m: [use.dot(v, column) for column in _columns(m)],
+    "MatrixTimesMatrix": lambda use, a, b: [use.dot(row, column) for column in _columns(b) for row in _rows(a)],
+    "OuterProduct": lambda use, a, b: [use.product(x, y) for y in b for x in a],
+    "Transpose": lambda use, m: [x for row in _rows(m) for x in row],
+    "Determinant": lambda use, m: [_determinant(use, _columns(m))],
+    "MatrixInverse": _inverse,
+}

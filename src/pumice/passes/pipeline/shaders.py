@@ -1,0 +1,35 @@
+"""The passes that optimise a shader and keep its interface, in order."""
+
+from __future__ import annotations
+
+from pumice.ir.constants import fold
+from pumice.ir.program import Program
+from pumice.passes import composites
+from pumice.passes.exits import remove_exits
+from pumice.passes.inline import inline
+from pumice.passes.pipeline import Stages
+from pumice.passes.precise import keep_precise
+from pumice.passes.promote import promote
+from pumice.passes.simplify import simplify
+
+
+def optimize(program: Program) -> Stages:
+    region = program.region
+    for function in program.functions():
+        remove_exits(function)
+    yield "exits"
+    inline(program)
+    keep_precise(region)
+    yield "inline"
+    promote(region)
+    simplify(region, fold)
+    yield "simplify"
+    if composites.has_composites(region):
+        composites.narrow_reads(region)
+        composites.forward_copies(region)
+        composites.split_small(region)
+        promote(region)
+        simplify(region, fold)
+        if composites.narrow_reads(region):
+            simplify(region, fold)
+    yield "composites"

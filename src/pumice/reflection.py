@@ -1,0 +1,173 @@
+"""Describes an entry point as plain JSON data, for the Vulkan program that will use its SPIR-V."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pumice.backends.spirv.entry_point import FIRST_FUNCTION_CONSTANT, SPECIALIZATIONS
+from pumice.ir.constants import number
+from pumice.ir.layout import size_of
+from pumice.ir.program import DataImage, Program
+from pumice.ir.shader import HEAP, Declarations, Root, Specialized, default_of
+from pumice.ir.target import Target
+from pumice.ir.types import (
+    ACCELERATOR,
+    BOOL,
+    SAMPLER,
+    Array,
+    Image,
+    Matrix,
+    Reference,
+    Space,
+    Struct,
+    Type,
+    Vector,
+    innermost,
+)
+from pumice.passes.constants import open_constants
+
+Facts = dict[str, Any]
+_NUMBERS = {"Location": "location", "Component": "component", "Index": "index", "BuiltIn": "builtin"}
+_NUMBERS |= {"DescriptorSet": "set", "Binding": "binding", "InputAttachmentIndex": "input_attachment_index"}
+_NUMBERS |= {"XfbBuffer": "xfb_buffer", "XfbStride": "xfb_stride", "Offset": "xfb_offset", "Stream": "stream"}
+_IMAGE_KINDS = {"sampled": "combined_image_sampler", "texture": "sampled_image", "storage": "storage_image"}
+_KINDS: dict[object, str] = {SAMPLER: "sampler", ACCELERATOR: "acceleration_structure"}
+_KINDS |= {Space.UNIFORM: "uniform_buffer", Space.STORAGE: "storage_buffer"}
+
+
+def reflect(program: Program, target: Target) -> Facts:
+    facts = {"name": program.entry.name, "stage": program.interface.stage}
+    return facts | (_shader(program) if program.is_shader else _kernel(program, target)) | declarations(program)
+
+
+def reflect_data(data: DataImage) -> Facts:
+    return {
+        "size": data.size,
+        "chunks": [[at, chunk.hex()] for at, chunk in data.chunks],
+        "pointers": list(data.pointers),
+    }
+
+
+def _kernel(program: Program, target: Target) -> Facts:
+    interface, is_compute = program.interface, program.interface.stage == "compute"
+    open_values = ["block_x", "block_y", "block_z"] * (target.block is None)
+    open_values += ["dynamic_shared_bytes"] * (interface.has_dynamic_shared and target.dynamic_shared is None)
+    keys = "name", "kind", "size", "offset", "binding", "element", "least_bytes"
+    return {
+        "parameters": [
+            {**{key: getattr(parameter, key) for key in keys}, "written": index in interface.written}
+            for index, parameter in enumerate(interface.parameters)
+        ],
+        "constant_data": interface.constant_data,
+        "function_constants": {name: FIRST_FUNCTION_CONSTANT + n for name, n in open_constants(program).items()},
+        "launch_values": interface.hidden,
+        "argument_bytes": interface.argument_bytes,
+        "arguments_by": "address" if interface.by_address else "push_constants",
+        "push_constant_offset": target.push_offset,
+        "block": list(target.block) if target.block and is_compute else None,
+        "specialization_constants": {name: SPECIALIZATIONS[name] for name in open_values},
+        "required_subgroup_size": interface.subgroup_size or None,
+        "static_shared_bytes": interface.shared_bytes,
+        "faults": interface.faults,
+    }
+
+
+def _shader(program: Program) -> Facts:
+    declared = program.declared
+    pushed = [_root(root) for root in declared.roots if root.type.space is Space.PARAM]
+    return {
+        "block": [number(default_of(size)) for size in declared.block] or None,
+        "block_constants": [size.number if isinstance(size, Specialized) else None for size in declared.block] or None,
+        "constants": [
+            {
+                "name": c.name,
+                "id": c.number,
+                "type": _scalar(c.type),
+                "default": (bool if c.type is BOOL else _plain)(number(c.default)),
+            }
+            for c in declared.constants
+        ],
+        "push_constants": pushed[0] if pushed else None,
+        "modes": {name: [n for n in operands if isinstance(n, int)] for name, operands in declared.modes.items()},
+    }
+
+
+def _plain(value: float) -> float | str:
+    """JSON has neither infinities nor NaNs."""
+    return value if value - value == 0 else str(value)
+
+
+def declarations(program: Program) -> Facts:
+    def among(*spaces: Space) -> list[Root]:
+        return [root for root in program.declared.roots if root.type.space in spaces]
+
+    return {
+        "inputs": [*map(_root, among(Space.INPUT))],
+        "outputs": [*map(_root, among(Space.OUTPUT))],
+        "descriptors": [
+            _root(root) | _descriptor(root, program.declared)
+            for root in among(Space.UNIFORM, Space.STORAGE, Space.HANDLES)
+        ],
+    }
+
+
+def _root(root: Root) -> Facts:
+    return {"name": root.name} | _type(root.type.pointee) | _decorations(root.decorations)
+
+
+def _decorations(decorations: dict[str, Any]) -> Facts:
+    facts = {_NUMBERS[name]: value for name, value in decorations.items() if name in _NUMBERS}
+    return facts | {"qualifiers": [name for name in decorations if name not in _NUMBERS and name != HEAP]}
+
+
+def _descriptor(root: Root, declared: Declarations) -> Facts:
+    inner = innermost(root.type.pointee)
+    if not isinstance(inner, Image):
+        kind = _KINDS.get(inner) or _KINDS[root.type.space]
+    elif inner.dim == "Buffer":
+        kind = "storage_texel_buffer" if inner.use == "storage" else "uniform_texel_buffer"
+    else:
+        kind = "input_attachment" if inner.dim == "SubpassData" else _IMAGE_KINDS[inner.use]
+    fixed = {"state": declared.samplers[root]} if root in declared.samplers else {}
+    return {"kind": kind} | fixed | ({"heap": True} if HEAP in root.decorations else {})
+
+
+def _scalar(type: Type) -> str:
+    return (
+        "address"
+        if isinstance(type, Reference)
+        else "u" + type.name[1:]
+        if type.name[0] == "i" and type.bits
+        else type.name
+    )
+
+
+def _type(type: Type) -> Facts:
+    arrays = []
+    while isinstance(type, Array):
+        arrays.append(type)
+        type = type.element
+    facts: Facts = {"type": _scalar(type.scalar)}
+    if arrays:
+        facts |= {"array": [int(a.length) for a in arrays]} | (
+            {"array_strides": [a.stride for a in arrays]} if arrays[0].stride else {}
+        )
+    if isinstance(type, Vector):
+        facts |= {"length": int(type.length)}
+    elif isinstance(type, Matrix):
+        facts |= {"columns": type.length, "rows": type.rows}
+        facts |= {"matrix_stride": type.stride, "row_major": bool(type.row_major)} if type.stride else {}
+    elif isinstance(type, Image):
+        facts |= {"type": _scalar(type.element), "dim": type.dim, "format": type.format}
+        facts |= {trait: bool(getattr(type, trait)) for trait in ("arrayed", "multisampled", "shadow")}
+    elif isinstance(type, Struct):
+        members = [
+            {"name": m.name}
+            | ({"offset": m.offset} if m.offset >= 0 else {})
+            | _type(m.type)
+            | _decorations(dict(m.decorations))
+            for m in type.members
+        ]
+        facts |= {"type": "struct", "type_name": type.tag, "members": members}
+        facts |= {"size": size_of(type)} if type.members and type.members[0].offset >= 0 else {}
+    return facts
