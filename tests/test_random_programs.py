@@ -1,15 +1,13 @@
 """Branches, irreducible loops, barriers, votes and pointer selects, against a plain evaluator."""
 
-import os
-
 import numpy as np
 import pytest
-from helpers import HEADER, assert_valid_spirv
+from helpers import HEADER, assert_valid_spirv, seeds
 from random_programs import Generator
 
 import pumice
 
-SEEDS = range(*map(int, os.environ.get("PUMICE_TEST_SEEDS", "80").split(":")))
+SEEDS = seeds(80)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -42,7 +42,9 @@ def _signature(library: Library, name: str) -> str:
         for group, entries in declarations(library.program(name)).items():
             for entry in entries:
                 place = next(entry[key] for key in ("binding", "location", "builtin", "type") if key in entry)
-                lines.append(f"  {entry.get('kind', group[:-1])} {place}: {entry['name'] or entry.get('type_name')}")
+                lines.append(
+                    f"  {entry.get('kind', group[:-1])} {place}: {entry['name'] or entry.get('type_name', '')}"
+                )
     if interface.required_block:
         lines.append(f"  requires a block of {interface.required_block}")
     return "\n".join(lines)

@@ -85,7 +85,6 @@ class Interface:
         self.constant_data = ""  # hexadecimal; the launch value of that name points to it
         self.stage = stage
         self.in_order = False  # a tuple of arguments follows the parameters, and not their bindings
-        self.aliased: list[int] = []  # parameters that have the set and the binding of the one before
         self.dynamic_parts = 1  # of dynamic shared memory; the launch value `shared_start_N` has where each starts
         self.unread: list[int] = []  # buffers that the kernel does without
         self.written: list[int] = []  # parameters that point to memory which may change

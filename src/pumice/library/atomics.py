@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Atomic, FloatMode, Update
-from pumice.ir.terms import Term, iterate
+from pumice.ir.builder import Builder
+from pumice.ir.terms import Term, iterate, query
 from pumice.ir.types import F32, I32, Space, Type, integer
 
 # The updates that are one integer operation. Devices have these, and exchange, on 32 and 64 bits.
@@ -21,6 +22,11 @@ def updated(atomic: Atomic, old: Term, operand: Term) -> Term:
     if atomic.update is Update.DECREMENT:
         return (old.eq(0) | (old > operand)).select(operand, old - 1)
     return operand if atomic.update is Update.EXCHANGE else old.apply(INTEGER_UPDATES[atomic.update], operand)
+
+
+def clock(builder: Builder) -> Term:
+    """No device has a clock that all can read, so time passes with each reading."""
+    return query(builder, ops.LAUNCH_VALUE, "clock").apply(ops.ATOMIC, 64, attr=Atomic(Space.GLOBAL, Update.ADD))
 
 
 def word_and_shift(address: Term) -> tuple[Term, Term]:

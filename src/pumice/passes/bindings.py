@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
+from itertools import groupby
 
 from pumice.errors import UnsupportedError
 from pumice.ir.layout import size_of
@@ -32,16 +33,35 @@ def bind(roots: list[Root], measured: Container[Root], resolved: Callable[[Type]
     """In the order of sets and bindings, with the push constants last. `measured` buffers bring their size."""
     found: dict[Root, Parameter] = {}
     descriptors = [root for root in roots if root.type.space in _DESCRIPTORS]
-    descriptors.sort(key=lambda root: [root.decorations.get(key) or 0 for key in ("DescriptorSet", "Binding")])
+    descriptors.sort(key=_place)
     end = 0
-    for root in descriptors:
-        parameter = _descriptor(root, resolved(root.type.pointee), root in measured)
-        found[root], end = parameter._replace(offset=end), end + parameter.size
+    for _, group in groupby(descriptors, _place):
+        views = [*group]
+        parameter = _merged([_descriptor(root, resolved(root.type.pointee), root in measured) for root in views])
+        found |= dict.fromkeys(views, parameter._replace(offset=end))
+        end += parameter.size
     for root in roots:
         if root.type.space is Space.PARAM:
             block = resolved(root.type.pointee)
             found[root] = _named(root, block, Parameter("", "bytes", size_of(block), align_up(end, 8)))
     return found
+
+
+def _place(root: Root) -> list[int | str]:
+    return [root.decorations.get(key) or 0 for key in ("DescriptorSet", "Binding")]
+
+
+def _merged(views: list[Parameter]) -> Parameter:
+    """Several declarations may share one binding. A texture is a sampler too."""
+    first, *rest = sorted(views, key=lambda view: view.kind == "sampler")
+    if any(view.count != first.count or (view.kind == "buffer") != (first.kind == "buffer") for view in rest):
+        raise UnsupportedError(f"{first.name} shares its binding with a descriptor of another kind or count")
+    return first._replace(
+        size=max(view.size for view in views),
+        element=first.element if all(view.element == first.element or view.kind == "sampler" for view in rest) else "",
+        least_bytes=max(view.least_bytes for view in views),
+        aliases=[*first.aliases, *(name for view in rest for name in (view.name, *view.aliases))],
+    )
 
 
 def _descriptor(root: Root, type: Type, is_measured: bool) -> Parameter:

@@ -79,12 +79,8 @@ class _Flattener:
                 raise UnsupportedError(
                     f"the workgroup {x, y, z} must have from 1 to {interface.max_threads} invocations"
                 )
-            interface.parameters, interface.required_block = [*self.parameters.values()], (x, y, z)
-            places = [[root.decorations.get(key) for key in ("DescriptorSet", "Binding")] for root in self.parameters]
-            interface.in_order, interface.aliased = (
-                True,
-                [at for at, place in enumerate(places) if place in places[:at]],
-            )
+            interface.parameters = [*{parameter.offset: parameter for parameter in self.parameters.values()}.values()]
+            interface.required_block, interface.in_order = (x, y, z), True
         body = self.region(program.region).body
         program.region.body = self.start.body + body
         interface.constant_data = self.data.hex()

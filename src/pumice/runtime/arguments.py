@@ -150,8 +150,6 @@ def _in_order(kernel: str, interface: Interface, arguments: Arguments) -> Sequen
         number = parameter.number(index)
         keys = [parameter.name, *parameter.aliases, *[number] * (parameter.kind in BOUND or not parameter.fields)]
         key = next((key for key in keys if key in arguments and key not in used), None)
-        if key is None and number in used and parameter.kind in BOUND and index in interface.aliased:
-            key = number  # two views of one binding
         members = {
             name for field, *_ in parameter.fields for name in (field, field.partition(".")[0])
         } & arguments.keys()

@@ -144,6 +144,8 @@ def _capabilities(w: FunctionWriter, instr: Instr) -> list[str]:
         return ["GroupNonUniformClustered" if literals[0] == _CLUSTERED else "GroupNonUniformArithmetic"]
     if name.startswith("Atomic"):
         type = pointer_type(instr.args[0]).pointee
+        if name == "AtomicStore" and type.bits == 16:
+            return ["Float16"]
         if name in ("AtomicFAddEXT", "AtomicFMinEXT", "AtomicFMaxEXT"):
             return [f"AtomicFloat{type.bits}{'Add' if 'Add' in name else 'MinMax'}EXT"]
         return ["Int64Atomics"] if type.bits == 64 and not isinstance(type, Float) else []

@@ -8,15 +8,7 @@ from pumice.frontends.glsl.fields import Field, Qualifiers
 from pumice.frontends.glsl.globals import add_global, check_contents, check_precision
 from pumice.frontends.glsl.interface import laid_out_block
 from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.qualifiers import (
-    MEMORY,
-    PRECISIONS,
-    VARYING,
-    check_layout,
-    forbid,
-    merge_layout,
-    read_qualifiers,
-)
+from pumice.frontends.glsl.qualifiers import MEMORY, VARYING, check_layout, forbid, merge_layout, read_qualifiers
 from pumice.frontends.glsl.specifiers import declared_type, resolve, with_sizes
 from pumice.frontends.glsl.syntax import Declarator, Node
 from pumice.frontends.glsl.unit import POISON, Unit
@@ -62,7 +54,6 @@ def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, inst
             "component",
             "format",
             "index",
-            *PRECISIONS,
             *(() if storage == "buffer" else MEMORY - {"volatile"} if storage != "uniform" else ()),
         },
         "this block",
@@ -117,6 +108,7 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
         forbid(
             found, _WHOLE_ONLY | (set() if whole.storage in ("in", "out") else VARYING | {"location"}), "this member"
         )
+        forbid(found, {"nonuniformEXT"}, "a member")
         found.storage, found.traits = whole.storage, found.traits | whole.traits
         base = resolve(unit, node)
         for declarator in declarators:

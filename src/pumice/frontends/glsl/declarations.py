@@ -83,6 +83,7 @@ def _private(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Valu
         require_arithmetic(name, type)
     check_precision(unit, name, found, type)
     if found.storage == "const":
+        forbid(found, {"nonuniformEXT"}, "a constant")
         if any(isinstance(leaf, Reference) for leaf in leaves_in(type)) or not value:
             name.fail("a reference cannot be `const`" if value else f"the constant `{name.text}` needs a value")
         if "constant_id" in found.layout:
@@ -171,6 +172,10 @@ def _add_traits(unit: Unit, name: Token, found: Qualifiers) -> None:
     if "precise" in found.traits:
         mark_precise(unit, meaning)
     if "invariant" in found.traits:
-        if not meaning.field or meaning.space not in (Space.OUTPUT, Space.INPUT) or len(unit.scopes) > 1:
+        if (
+            not meaning.field
+            or meaning.space not in (Space.OUTPUT, *[Space.INPUT] * (unit.stage != "vert" and not unit.since(420, 0)))
+            or len(unit.scopes) > 1
+        ):
             name.fail("only an output can be `invariant`, and only outside functions")
         meaning.field.traits |= {"invariant"}

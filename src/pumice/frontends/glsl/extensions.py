@@ -23,9 +23,9 @@ _BY_AUTHOR = {
     "texture_cube_map_array texture_gather texture_multisample texture_query_levels texture_query_lod "
     "texture_rectangle uniform_buffer_object vertex_attrib_64bit viewport_array",
     "EXT": "bfloat16 blend_func_extended buffer_reference buffer_reference2 buffer_reference_uvec2 clip_cull_distance "
-    "control_flow_attributes control_flow_attributes2 debug_printf demote_to_helper_invocation descriptor_heap "
+    "conservative_depth draw_instanced control_flow_attributes control_flow_attributes2 debug_printf demote_to_helper_invocation descriptor_heap "
     "device_group expect_assume float_e2m1 float_e2m3 float_e3m2 float_e4m3 float_e5m2 float_mxint8 float_ue8m0 "
-    "frag_depth fragment_invocation_density fragment_shader_barycentric fragment_shading_rate integer_dot_product "
+    "frag_depth function_control_attributes fragment_invocation_density fragment_shader_barycentric fragment_shading_rate integer_dot_product "
     "long_vector maximal_reconvergence mesh_shader multiview nontemporal_keyword nonuniform_qualifier "
     "null_initializer opacity_micromap opacity_micromap_ray_query_mode optional_input_attachment_index "
     "post_depth_coverage ray_cull_mask ray_flags_primitive_culling ray_query ray_tracing ray_tracing_position_fetch "
@@ -52,7 +52,6 @@ EXTENSIONS: dict[str, list[str]] = {
     "EXT_buffer_reference2": ["EXT_buffer_reference"],
     "EXT_buffer_reference_uvec2": ["EXT_buffer_reference"],
     "GOOGLE_include_directive": ["GOOGLE_cpp_style_line_directive"],
-    "KHR_cooperative_matrix": ["KHR_memory_scope_semantics"],
 }
 
 

@@ -70,7 +70,7 @@ class GlslLibrary(Library):
         if "use_vulkan_memory_model" in text.pragmas:
             unit.declared.capabilities.add("VulkanMemoryModel")
         if text.tokens:
-            unit.execute(Parser(text.tokens, text.version, text.es).unit())
+            unit.execute(Parser(text.tokens, text.end, text.version, text.es).unit())
         if not unit.mistakes and not text.errors:
             unit.attempt(_finish, unit, text.end)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pumice.frontends.glsl.conversions import cost, implicitly
+from pumice.frontends.glsl.conversions import convert, cost, implicitly
 from pumice.frontends.glsl.lexer import Token
 from pumice.frontends.glsl.places import Operand, Place, load, store, writable
 from pumice.frontends.glsl.typenames import spelled
@@ -44,7 +44,12 @@ class Call:
         return self.unit.native(name, self.result, *operands)
 
     def give(self, place: Place, value: Value) -> None:
-        store(self.unit, self.token, place, implicitly(self.unit, self.token, value, place.type))
+        store(
+            self.unit,
+            self.token,
+            place,
+            value if value.type is place.type else convert(self.unit, value, place.type.scalar),
+        )
 
 
 def formless(type: Type) -> Type:

@@ -7,11 +7,13 @@ from collections.abc import Callable
 from pumice.frontends.glsl.expression_parser import ExpressionParser
 from pumice.frontends.glsl.lexer import Mistake, Token
 from pumice.frontends.glsl.syntax import JUMPS, QUALIFIERS, Declarator, Node
+from pumice.frontends.glsl.typenames import builtin_type
 
 
 class Parser(ExpressionParser):
-    def __init__(self, tokens: list[Token], version: int, es: bool) -> None:
+    def __init__(self, tokens: list[Token], end: Token, version: int, es: bool) -> None:
         super().__init__(tokens)
+        self.tokens[-1] = end
         self.version, self.es = version, es
 
     def unit(self) -> list[Node]:
@@ -49,6 +51,11 @@ class Parser(ExpressionParser):
         desktop, es, *extensions = QUALIFIERS[text]
         return bool(self.version >= (es if self.es else desktop)) or self.tokens[self.position].has(*extensions)
 
+    def new_name(self) -> Token:
+        if self.is_qualifier() or builtin_type(self.tokens[self.position], self.version, self.es):
+            self.tokens[self.position].fail(f"`{self.texts[self.position]}` is a keyword, and cannot be a name")
+        return self.name()
+
     def is_declaration(self) -> bool:
         """Whether a qualifier comes next, or else a type and then a name."""
         texts, at = self.texts, self.position + 1
@@ -85,7 +92,7 @@ class Parser(ExpressionParser):
         while self.texts[self.position : self.position + 2] == ["[", "["]:
             self.position += 2
             while True:
-                found.append(Node("attribute", self.name(), self.arguments() if self.accept("(") else []))
+                found.append(Node("attribute", self.take(), self.arguments() if self.accept("(") else []))
                 if not self.accept(","):
                     break
             self.expect("]")
@@ -95,7 +102,9 @@ class Parser(ExpressionParser):
     def type(self) -> Node:
         if self.texts[self.position] == "struct":
             keyword = self.take()
-            node = Node("struct", keyword.but("") if self.texts[self.position] == "{" else self.name(), self.members())
+            node = Node(
+                "struct", keyword.but("") if self.texts[self.position] == "{" else self.new_name(), self.members()
+            )
         else:
             node = self.named()
         while self.texts[self.position] == "[":
@@ -107,7 +116,7 @@ class Parser(ExpressionParser):
         self.deeper()
         found = []
         while not found or not self.accept("}"):
-            found.append((self.qualifiers(), self.type(), self.declarators(self.name(), initialized=False)))
+            found.append((self.qualifiers(), self.type(), self.declarators(self.new_name(), initialized=False)))
         return found
 
     def sizes(self) -> list[Node | None]:
@@ -125,7 +134,7 @@ class Parser(ExpressionParser):
             if not self.accept(","):
                 self.expect(";")
                 return found
-            name = self.name()
+            name = self.new_name()
 
     def initializer(self) -> Node:
         if self.texts[self.position] != "{":
@@ -149,17 +158,21 @@ class Parser(ExpressionParser):
         text, following = self.texts[self.position : self.position + 2]
         if qualifiers and self.accept(";"):
             return Node("defaults", first, qualifiers)
-        if qualifiers and following in (";", ",") and text != "struct":
+        if (
+            qualifiers
+            and following in (";", ",")
+            and not builtin_type(self.tokens[self.position], self.version, self.es)
+        ):
             return Node("requalify", first, qualifiers, self.declarators(self.name(), initialized=False))
         if qualifiers and following == "{" and text != "struct":
-            name, members = self.name(), self.members()
-            instance = None if self.texts[self.position] == ";" else Declarator(self.name(), self.sizes())
+            name, members = self.new_name(), self.members()
+            instance = None if self.texts[self.position] == ";" else Declarator(self.new_name(), self.sizes())
             self.expect(";")
             return Node("block", name, qualifiers, members, instance)
         type = self.type()
         if self.accept(";"):
             return Node("variables", first, qualifiers, type, [])
-        name = self.name()
+        name = self.new_name()
         if not self.accept("("):
             return Node("variables", first, qualifiers, type, self.declarators(name, initialized=True))
         parameters = self.parameters()
@@ -176,7 +189,7 @@ class Parser(ExpressionParser):
             if found:
                 self.expect(",")
             qualifiers, type = self.qualifiers(), self.type()
-            name = type.token.but("") if self.texts[self.position] in (",", ")") else self.name()
+            name = type.token.but("") if self.texts[self.position] in (",", ")") else self.new_name()
             found.append((qualifiers, type, Declarator(name, self.sizes())))
         return found
 
@@ -216,7 +229,7 @@ class Parser(ExpressionParser):
     def condition(self, end: str) -> Node | None:
         if not self.is_declaration():
             return self.optional(end)
-        qualifiers, type, name = self.qualifiers(), self.type(), self.name()
+        qualifiers, type, name = self.qualifiers(), self.type(), self.new_name()
         self.expect("=")
         node = Node("variables", name, qualifiers, type, [Declarator(name, [], self.initializer())])
         self.expect(end)

@@ -51,7 +51,9 @@ class Preprocessor:
             for macro, *body in scan(f"{name} {value}", Context(Source("<command line>", f"{name} {value}"))):
                 self.macros.define(macro, body)
         self.file(lines)
-        self.end = Token("", source.text.count("\n") + 1, 1, False, self.context)
+        self.end = Token(
+            "", source.text.count("\n") + 1, len(source.text) - source.text.rfind("\n"), False, self.context
+        )
 
     def set_version(self, words: list[Token]) -> None:
         if not words or not words[0].text.isdecimal():

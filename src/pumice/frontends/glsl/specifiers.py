@@ -31,7 +31,7 @@ from pumice.ir.types import (
 from pumice.library.specialization import FIXED
 
 MAX_SCALARS = 1 << 31
-_MEMBER_WORDS = ("highp", "mediump", "lowp", "precise", "nonuniformEXT")
+_MEMBER_WORDS = ("highp", "mediump", "lowp", "precise")
 
 
 def whole_number(unit: Unit, node: Node, what: str, specialized: bool = False) -> int:
@@ -92,8 +92,6 @@ def declared_type(unit: Unit, base: Type, declarator: Declarator, open_sizes: in
     type = inner = with_sizes(unit, name, base, declarator.sizes)
     if type is VOID:
         name.fail(f"`{name.text}` cannot be void")
-    if name.text and builtin_type(name, unit.version, unit.es):
-        name.fail(f"`{name.text}` is a type, and cannot be a name")
     while isinstance(inner, Array):
         if open_sizes < 1 and not inner.length:
             name.fail(f"the array `{name.text}` needs a size")

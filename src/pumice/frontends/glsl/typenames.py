@@ -107,7 +107,7 @@ def builtin_type(token: Token, version: int, es: bool) -> Type | None:
     name = token.text
     if name in TYPES:
         return TYPES[name] if name not in _BROUGHT_BY or _has_type(token, name, version, es) else None
-    found = _image_named(name) if name[-1] in "DetrywST" else None
+    found = _image_named(name) if name.endswith((*"DetrywST",)) else None
     if found and (found.element.bits == 64 or found.dim == "TileImageDataEXT"):
         need(token, "EXT_shader_image_int64" if found.element.bits == 64 else "EXT_shader_tile_image")
     if found and es and found.dim in ("1D", "Rect"):

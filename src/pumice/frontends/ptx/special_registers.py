@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from pumice.ir import ops
-from pumice.ir.attributes import Atomic, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import I32, Space
+from pumice.ir.types import I32
+from pumice.library.atomics import clock
 
 _VECTORS = {"%tid": ops.THREAD_ID, "%ntid": ops.BLOCK_SIZE, "%ctaid": ops.BLOCK_ID, "%nctaid": ops.GRID_SIZE}
 
@@ -24,12 +24,6 @@ def _launch_value(name: str) -> Callable[[Builder], Term]:
 
 def _number(value: int) -> Callable[[Builder], Term]:
     return lambda builder: constant(builder, I32, value)
-
-
-def _clock(builder: Builder) -> Term:
-    """No device has a clock that all can read, so time passes with each reading."""
-    counter = query(builder, ops.LAUNCH_VALUE, "clock")
-    return counter.apply(ops.ATOMIC, 64, attr=Atomic(Space.GLOBAL, Update.ADD))
 
 
 SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
@@ -51,9 +45,9 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     "%total_smem_size": lambda builder: (
         _launch_value("static_shared")(builder) + _launch_value("dynamic_shared")(builder)
     ),
-    **dict.fromkeys(["%clock64", "%globaltimer"], _clock),
-    **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: _clock(builder).split(2)[0]),
-    **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: _clock(builder).split(2)[1]),
+    **dict.fromkeys(["%clock64", "%globaltimer"], clock),
+    **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: clock(builder).split(2)[0]),
+    **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: clock(builder).split(2)[1]),
     "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, "launch_number"),
     # Counters whose meaning PTX leaves undefined.
     **{f"%pm{index}{suffix}": _number(0) for index in range(8) for suffix in ("", "_64")},

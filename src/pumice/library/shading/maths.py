@@ -28,11 +28,12 @@ _floor, _trunc = partial(_rounded, Rounding.DOWN), partial(_rounded, Rounding.ZE
 
 
 def _min(a: Term, b: Term) -> Term:
-    return (b < a).select(b, a)
+    """A NaN gives way, as it does on GPUs, though Vulkan does not promise it."""
+    return ((b < a) | ~a.eq(a)).select(b, a)
 
 
 def _max(a: Term, b: Term) -> Term:
-    return (a < b).select(b, a)
+    return ((a < b) | ~a.eq(a)).select(b, a)
 
 
 def _exp(x: Term) -> Term:

@@ -108,5 +108,6 @@ WHOLE: Whole = {
     **dict.fromkeys(["ControlBarrier", "ControlBarrierWaitEXT"], _barrier),
     "ControlBarrierArriveEXT": lambda use, execution, scope, semantics: _fence(use, scope, semantics),
     "MemoryBarrier": _fence,
+    "ReadClockKHR": lambda use, scope: atomics.clock(use.builder).split(len(leaf_types(use.type))),
     "DebugPrintf": _print,
 }

@@ -156,7 +156,7 @@ define("smoothstep", "fhd", "T T T -> T; t t T -> T", spread(by("SmoothStep")))
 define("isnan", "fhd", "T -> B", by("IsNan"))
 define("isinf", "fhd", "T -> B", by("IsInf"))
 define("fma", "fhd", "T T T -> T", by(ops.FMA), f"{_SHADER5} EXT_gpu_shader5", since=(400, 320))
-define("frexp", "fhd", "T >I -> T", partial(_split, "FrexpStruct"), _SHADER5, since=_FROM_400)
+define("frexp", "fhd", "T >I -> T; T >S -> T", partial(_split, "FrexpStruct"), _SHADER5, since=_FROM_400)
 define("ldexp", "fhd", "T I -> T", by("Ldexp"), _SHADER5, since=_FROM_400)
 
 define("length", "fhd", "T -> t", by("Length"))
@@ -208,9 +208,9 @@ for _names, _scalars, _forms, _build in [
     ("bitfieldExtract", "iu", "T int int -> T", by("", "BitFieldSExtract", "BitFieldUExtract")),
     ("bitfieldInsert", "iu", "T T int int -> T", by("BitFieldInsert")),
     ("bitfieldReverse", "iu", "T -> T", by("BitReverse")),
-    ("bitCount", "IU", "T -> I", partial(_count, "BitCount")),
-    ("findLSB", "IU", "T -> I", partial(_count, "FindILsb")),
-    ("findMSB", "IU", "T -> I", partial(_count, "FindMsb")),
+    ("bitCount", "IU", "T -> S", partial(_count, "BitCount")),
+    ("findLSB", "IU", "T -> S", partial(_count, "FindILsb")),
+    ("findMSB", "IU", "T -> S", partial(_count, "FindMsb")),
 ]:
     define(_names, _scalars, _forms, _build, _SHADER5, since=_FROM_400)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.builtins.table import by, compute, define
 from pumice.frontends.glsl.conversions import convert
 from pumice.frontends.glsl.lexer import Token
@@ -41,9 +40,8 @@ def _interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
     whole = Place(outer if is_component else place.whole, place.base, indices=indices[: len(indices) - is_component])
     if whole.type.scalar is F64:  # such an input is always flat
         return load(unit, call.token, place)
-    if whole.type.scalar is not F32:
-        raise UnsupportedError(f"Vulkan has {call.token.text} for 32-bit floats only", call.token.location)
-    value = unit.native(name, whole.type, address(unit, whole), *rest)
+    offsets = [convert(unit, value, F32) if isinstance(value.type, Vector) else value for value in rest]
+    value = unit.native(name, whole.type, address(unit, whole), *offsets)
     if place.swizzle:
         return unit.emit(ops.SWIZZLE, place.type, value, attr=place.swizzle)
     return extract(unit, value, indices[-1]) if is_component else value
@@ -83,7 +81,11 @@ for _name, _instruction in {"dFdx": "DPdx", "dFdy": "DPdy", "fwidth": "Fwidth"}.
             _name + _kind, "fhd", "T -> T", _build, "ARB_derivative_control", "frag", (450, 1000) if _kind else (0, 0)
         )
         define(_name + _kind, "fhd", "T -> T", _build, "KHR_compute_shader_derivatives", WORKGROUPS)
-for _kind, _forms in {"Centroid": "&T -> T", "Sample": "&T int -> T", "Offset": "&T vec2 -> T"}.items():
+for _kind, _forms in {
+    "Centroid": "&T -> T",
+    "Sample": "&T int -> T",
+    "Offset": "&T vec2 -> T; &T dvec2 -> T; &T f16vec2 -> T",
+}.items():
     _needs = "ARB_gpu_shader5 OES_shader_multisample_interpolation"
     define(
         f"interpolateAt{_kind}",

@@ -4,7 +4,7 @@ A form is the parameters, `->` and the result. Each is the name of a type or one
 scalar is any of the family's, and all vectors have the length of the first:
 
     T  the scalar, or a vector of it    V  only a vector    t  only the scalar    M  a matrix
-    B  bools    I  ints    U  uints, each as many as T has
+    B  bools    I  ints    U  uints    S  signed integers no wider than the scalar, each as many as T has
 
 A parameter may start with a mark from `overloads` that says how it is passed.
 """
@@ -97,7 +97,9 @@ def _instances(
     modes = [word[0] * (not word[0].isalpha()) for word in parameters]
     words = [*(word.lstrip("#>=&") for word in parameters), result]
     shapes = (
-        type for word, type in zip(words, given, strict=False) if word in "TVMBIU" and isinstance(type, Vector | Matrix)
+        type
+        for word, type in zip(words, given, strict=False)
+        if word in "TVMBIUS" and isinstance(type, Vector | Matrix)
     )
     shape = next(shapes, F32)
     if ("V" in words and not isinstance(shape, Vector)) or ("M" in words) != isinstance(shape, Matrix):
@@ -106,6 +108,8 @@ def _instances(
     def meaning(word: str, scalar: Type) -> Type:
         if len(word) > 1:
             return named(word)
+        if word == "S":
+            return shape.with_scalar(types.signed_integer(min(scalar.bits, 32)))
         return scalar if word == "t" else shape.with_scalar(_FIXED_SCALARS.get(word, scalar))
 
     instances = ([meaning(word, scalar) for word in words] for scalar in scalars)

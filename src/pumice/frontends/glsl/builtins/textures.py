@@ -52,7 +52,7 @@ def _can_sample(token: Token, image: Image) -> bool:
         return image.dim in ("2D", "Rect", "Cube")
     if image.shadow and "Lod" in name and image.axes + image.arrayed > 2:
         need(token, "EXT_texture_shadow_lod", what=f"{name} on this sampler")
-    return not ("Grad" in name and image.shadow and is_cube and image.arrayed)
+    return True
 
 
 def _sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
