@@ -68,7 +68,7 @@ void main() {{
 
 @pytest.mark.parametrize("folded", [False, True])
 def test_built_in_functions_agree(device, tmp_path, folded):
-    x, y = ("vec4(-.9, -.2, .33, .8)", "vec4(.2, .9, 1.3, 2)") if folded else ("all.data[t][0]", "all.data[t][1]")
+    x, y = ("vec4(-.9, -.2, .33, .8)", "vec4(.23, .97, 1.3, 2)") if folded else ("all.data[t][0]", "all.data[t][1]")
     text = MATHS.format(count=len(FUNCTIONS), const="const" * folded, x=x, y=y, calls=", ".join(FUNCTIONS))
     theirs, ours = both(path := tmp_path / "maths.comp", text)
     data = np.random.default_rng(0).uniform(-0.95, 0.95, (64, len(FUNCTIONS), 4)).astype(np.float32)
