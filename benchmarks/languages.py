@@ -41,7 +41,9 @@ def main():
             ratios.append([time / times[0] for time in times[1:]])
             print(f"{work.name:14}", *(f"{time:7.2f}" for time in times), *(f"{ratio:6.2f}x" for ratio in ratios[-1]))
     for name, column in zip(("glsl", "spir-v"), zip(*ratios, strict=True), strict=True):
-        print(f"{name}: {statistics.geometric_mean(column):.2f}x CUDA's time (geometric mean); worst {max(column):.2f}x")
+        print(
+            f"{name}: {statistics.geometric_mean(column):.2f}x CUDA's time (geometric mean); worst {max(column):.2f}x"
+        )
 
 
 if __name__ == "__main__":

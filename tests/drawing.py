@@ -1,4 +1,4 @@
-"""Draws off screen, or computes, with the `vulkan` package, which shares nothing with Pumice's runtime. Images are RGBA floats."""
+"""Draws or computes with the `vulkan` package, which shares nothing with Pumice's runtime. Images are RGBA floats."""
 
 import numpy as np
 import vulkan as vk

@@ -27,7 +27,7 @@ def both(path, text, environment="vulkan1.3"):
 
 
 @pytest.mark.parametrize("seed", seeds(12))
-def test_random_shaders_agree_on_vulkan_and_the_cpu(cpu, vulkan, tmp_path, seed):
+def test_random_shaders_agree_with_glslang(cpu, vulkan, tmp_path, seed):
     path, rng = tmp_path / "random.comp", np.random.default_rng(seed)
     theirs, ours = both(path, Generator(seed).shader(), ["vulkan1.0", "vulkan1.3"][seed % 2])
     data = {

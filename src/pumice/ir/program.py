@@ -36,7 +36,7 @@ class Parameter(NamedTuple):
     """`kind` is int, float, bits (a scalar that may be either), bytes (a struct or an array), or one of `BOUND`.
 
     Those have a binding, and are addresses. A buffer may declare its scalars, by their code in `struct`, and its
-    least size; if it takes 16 bytes, its size follows its address. An array of `count` of them, or of any number
+    least size; if it takes 16 bytes, its size follows its address. An array of `length` of them, or of any number
     if that is -1, is the address of a table of 16 bytes for each.
     """
 
@@ -49,7 +49,7 @@ class Parameter(NamedTuple):
     least_bytes: int = 0
     aliases: Sequence[str] = ()
     fields: Sequence[tuple[str, int, str, Sequence[int], Sequence[int]]] = ()  # name, offset, element, shape, strides
-    count: int = 0
+    length: int = 0
     image: tuple[int, int, str] = (0, 0, "")  # its axes, the faces of a layer if it has layers, and its format
 
     def number(self, position: int) -> int:

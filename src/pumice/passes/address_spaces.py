@@ -59,7 +59,7 @@ def find_written_parameters(program: Program) -> None:
     read, parameters = {i.attr for i in instrs if i.op is ops.ARGUMENT}, program.interface.parameters
 
     def is_hidden(parameter: Parameter) -> bool:
-        return indexed or parameter.offset in pieces or parameter.kind == "image" or parameter.count != 0
+        return indexed or parameter.offset in pieces or parameter.kind == "image" or parameter.length != 0
 
     program.interface.unread = [
         n for n, p in enumerate(parameters) if p.kind in BOUND and read.isdisjoint((p.offset, p.offset + p.size - 8))

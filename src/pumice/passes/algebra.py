@@ -74,6 +74,17 @@ def _same_operands(make: Make, op: Op, type: Type, a: Value, b: Value) -> Value 
     return from_bits(type, _WITH_ITSELF[op]) if op in _WITH_ITSELF else a
 
 
+@_rule(ops.OR)
+def _offset_of_aligned(make: Make, op: Op, type: Type, a: Value, b: Value) -> Value | None:
+    """LLVM writes such sums with `or`, and the passes that follow addresses know only `add`."""
+    base, offset = a, 0
+    while isinstance(base, Instr) and base.op in (ops.ZEXT, ops.TO_GENERIC, ops.ADD):
+        base, *added = base.args
+        offset |= sum(part.bits if isinstance(part, Const) else -1 for part in added)
+    alignment = offset | base.attr.alignment if isinstance(base, Instr) and base.op is ops.ADDRESS else 0
+    return make(ops.ADD, type, a, b) if isinstance(b, Const) and b.bits < alignment & -alignment else None
+
+
 @_rule(ops.SUB)
 def _subtract_constant(make: Make, op: Op, type: Type, a: Value, b: Value) -> Value | None:
     return make(ops.ADD, type, a, from_bits(type, -b.bits)) if isinstance(b, Const) else None

@@ -29,7 +29,7 @@ TABLE_STRIDE = 16
 _DESCRIPTORS = (Space.UNIFORM, Space.STORAGE, Space.HANDLES)
 
 
-def bind(roots: list[Root], measured: Container[Root], resolved: Callable[[Type], Type]) -> dict[Root, Parameter]:
+def bind(roots: list[Root], measured: Container[object], resolved: Callable[[Type], Type]) -> dict[Root, Parameter]:
     """In the order of sets and bindings, with the push constants last. `measured` buffers bring their size."""
     found: dict[Root, Parameter] = {}
     descriptors = [root for root in roots if root.type.space in _DESCRIPTORS]
@@ -54,7 +54,7 @@ def _place(root: Root) -> list[int | str]:
 def _merged(views: list[Parameter]) -> Parameter:
     """Several declarations may share one binding. A texture is a sampler too."""
     first, *rest = sorted(views, key=lambda view: view.kind == "sampler")
-    if any(view.count != first.count or (view.kind == "buffer") != (first.kind == "buffer") for view in rest):
+    if any(view.length != first.length or (view.kind == "buffer") != (first.kind == "buffer") for view in rest):
         raise UnsupportedError(f"{first.name} shares its binding with a descriptor of another kind or count")
     return first._replace(
         size=max(view.size for view in views),
@@ -76,11 +76,11 @@ def _descriptor(root: Root, type: Type, is_measured: bool) -> Parameter:
     ):
         raise UnsupportedError(f"{root.name} is in a descriptor heap, or of a type that the devices do not have")
     if not isinstance(inner, Struct):
-        return handle_parameter(root.name, inner, binding)._replace(count=count)
+        return handle_parameter(root.name, inner, binding)._replace(length=count)
     codes = {_code(leaf) for leaf in leaves_in(inner)}
     element = codes.pop() if len(codes) == 1 else ""
     size = 16 if is_measured and not count else 8
-    return _named(root, inner, Parameter("", "buffer", size, 0, binding, element, size_of(inner), count=count))
+    return _named(root, inner, Parameter("", "buffer", size, 0, binding, element, size_of(inner), length=count))
 
 
 def _code(leaf: Type) -> str:
@@ -93,7 +93,7 @@ def _named(root: Root, block: Type, parameter: Parameter) -> Parameter:
     members = block.members
     is_wrapper = len(members) == 1 and isinstance(members[0].type, Array) and parameter.kind == "buffer"
     name, *aliases = filter(None, [root.name, members[0].name * is_wrapper, block.tag, "_"])
-    fields = [] if is_wrapper else [field for m in members for field in _fields(m.name, m.offset, m.type)]
+    fields = [field for m in members for field in _fields(m.name, m.offset, m.type)]
     return parameter._replace(name=name, aliases=aliases[:-1], fields=fields)
 
 
@@ -101,7 +101,7 @@ def _fields(name: str, offset: int, type: Type) -> list[tuple[str, int, str, lis
     """A struct's members are `name.member`. An array of structs can only be given as bytes."""
     if isinstance(type, Struct):
         return [field for m in type.members for field in _fields(f"{name}.{m.name}", offset + m.offset, m.type)]
-    shape, strides, whole = [], [], type
+    shape, strides, whole = list[int](), list[int](), type
     while isinstance(type, Array):
         shape, strides, type = [*shape, int(type.length)], [*strides, type.stride], type.element
     if isinstance(type, Struct) or not _code(type):

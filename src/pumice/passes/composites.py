@@ -121,7 +121,7 @@ class _Accesses:
         """The last position that may run between the two: the end of a loop that holds only the second."""
         own = self.enclosing[start]
         loop = next((item for item in self.enclosing[access] if isinstance(item, Instr) and item not in own), None)
-        return self.ends[loop] if loop else self.position[access]
+        return self.ends[loop] - 1 if loop else self.position[access]
 
     def is_written(self, root: Value, start: int, end: int) -> bool:
         if pointer_type(root).space in READ_ONLY:
@@ -241,7 +241,8 @@ def split_small(region: Region) -> None:
         root, indices = chain(instr.args[0])
         if root not in chosen:
             return None
-        key, type = (root,), pointer_type(root).pointee
+        key: tuple[object, ...] = (root,)
+        type = pointer_type(root).pointee
         numbers = [index.bits for index in indices if isinstance(index, Const)]
         while numbers and isinstance(type, _COMPOSITES):
             key, type = (*key, numbers[0]), part_of(type, numbers.pop(0))

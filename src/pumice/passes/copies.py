@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import pairwise
 
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, Manner
@@ -64,7 +65,7 @@ def _neighbours(region: Region) -> list[tuple[Instr, Instr]]:
     pairs = []
     for body in [region.body, *(nested.body for instr in region.walk() for nested in instr.regions)]:
         effects = [instr for instr in body if not instr.op.pure]
-        pairs += [(a, b) for a, b in zip(effects, effects[1:], strict=False) if (a.op, b.op) == (ops.READ, ops.WRITE)]
+        pairs += [(a, b) for a, b in pairwise(effects) if (a.op, b.op) == (ops.READ, ops.WRITE)]
     return pairs
 
 

@@ -6,6 +6,8 @@ what follows only has to test the innermost one. A value may not be used past a 
 
 from __future__ import annotations
 
+from collections import Counter
+
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
@@ -21,12 +23,35 @@ _NOWHERE = 1 << 30
 def remove_exits(function: Function) -> None:
     instrs = list(function.region.walk())
     if any(instr.op is ops.SCOPE for instr in instrs):
-        _Exits({instr.attr for instr in instrs if instr.op is ops.LEAVE}).lower(function.region, 0)
+        _tidy(function.region, Counter(instr.attr for instr in instrs if instr.op is ops.LEAVE))
+        _Exits().lower(function.region, 0)
+
+
+def _tidy(region: Region, leaves: Counter[int]) -> None:
+    """Drops the scopes that nothing leaves early, and turns `if c { work; leave } leave` into a test and the work."""
+    body: list[Instr] = []
+    for instr in region.body:
+        for nested in instr.regions:
+            _tidy(nested, leaves)
+        inner = instr.regions[0].body if instr.op is ops.SCOPE else [instr]
+        if instr.op is ops.SCOPE and inner and inner[-1].op is ops.LEAVE and inner[-1].attr == instr.attr:
+            leaves[inner.pop().attr] -= 1
+        body += [instr] if instr.op is ops.SCOPE and leaves[instr.attr] else inner
+    if len(body) > 1 and (body[-2].op, body[-1].op) == (ops.IF, ops.LEAVE):
+        empty, work = sorted(body[-2].regions, key=lambda arm: len(arm.body))
+        if not empty.body and work.body and work.body[-1].op is ops.LEAVE and _stands_alone(work):
+            empty.body, body[-1:], work.body = body[-1:], work.body, []
+    region.body = body
+
+
+def _stands_alone(region: Region) -> bool:
+    own = {value for instr in region.walk() for value in instr.outputs}
+    used = (value for instr in region.walk() for value in instr.args if value not in own)
+    return all(value.op is ops.LOCAL for value in used if isinstance(value, Instr))
 
 
 class _Exits:
-    def __init__(self, targets: set[int]) -> None:
-        self.targets = targets
+    def __init__(self) -> None:
         self.labels: list[int] = []
         self.flags: list[Variable] = []
 
@@ -43,8 +68,6 @@ class _Exits:
                 return min(outermost, index)
             if not instr.regions:
                 builder.body.append(instr)
-            elif instr.op is ops.SCOPE and instr.attr not in self.targets:
-                pending += instr.regions[0].body[::-1]
             elif instr.op is ops.LOOP and (rotated := _rotate(instr)):
                 pending += rotated[::-1]
             else:
@@ -86,7 +109,7 @@ def _rotate(loop: Instr) -> list[Instr] | None:
     (body,) = loop.regions
     if body.body and body.body[0].op is ops.SCOPE:  # the test may stand at the start of the scope for `continue`
         inner = body.body[0].regions[0].body
-        first = next((index for index, instr in enumerate(inner) if instr.regions or instr.op is ops.LEAVE), 0)
+        first = next((index for index, instr in enumerate(inner) if _may_leave(instr)), 0)
         if inner and _is_test(inner[first]) and all(i.attr != body.body[0].attr for i in inner[first].walk()):
             body.body[:0], inner[: first + 1] = inner[: first + 1], []
     at = next((index for index, instr in enumerate(body.body) if _is_test(instr)), None)
@@ -99,6 +122,10 @@ def _rotate(loop: Instr) -> list[Instr] | None:
     mapping: dict[Value, Value] = {}
     body.body = [*rest, *(copy_instr(instr, mapping) for instr in test)]
     return [*test, loop]
+
+
+def _may_leave(instr: Instr) -> bool:
+    return any(inner.op is ops.LEAVE for inner in instr.walk())
 
 
 def _ends_with_test(region: Region) -> bool:

@@ -225,7 +225,7 @@ class _Flattener:
         def argument(offset: int) -> Term:
             return Term(self.builder, self.builder.emit(ops.ARGUMENT, attr=parameter.offset + offset, type=I64))
 
-        if not parameter.count:
+        if not parameter.length:
             return argument(0), lambda: argument(8), indices
         entry = constant(self.builder, I64, 0)
         while isinstance(type, Array):

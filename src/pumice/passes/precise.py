@@ -20,7 +20,7 @@ def keep_precise(region: Region) -> None:
     pending: list[object] = [instr.args[0] for instr in instrs if instr.op is ops.PRECISE]
     if not pending:
         return
-    feeds: dict[object, list[Value]] = defaultdict(list, sources(region))
+    feeds: dict[object, list[Value]] = defaultdict(list, sources(region).items())
     for instr in instrs:
         if instr.op in (ops.SET, ops.WRITE):
             feeds[instr.attr if instr.op is ops.SET else chain(instr.args[0])[0]].append(instr.args[-1])

@@ -91,7 +91,7 @@ class _Simplifier(Rewriter):
             part: Value = parts[index % len(parts)]
             return part
         if isinstance(whole, Instr) and whole.op is ops.SWIZZLE and len(whole.args) == 1:
-            whole, index = whole.args[0], whole.attr[index]
+            index, whole = whole.attr[index], whole.args[0]
         return None if whole is instr.args[0] else self.make(ops.EXTRACT, instr.type, whole, attr=index)
 
     def branch(self, instr: Instr) -> Sequence[Value]:

@@ -50,13 +50,15 @@ class Packed:
         if kind in BOUND and value is not None:
             return (
                 self.table(parameter, value, written)
-                if parameter.count
+                if parameter.length
                 else self.entry(parameter, value, written)[:size]
             )
         if kind in BOUND:
             return bytes(size)
         if parameter.fields and isinstance(value, Mapping):
             return from_members(parameter, value)
+        if len(parameter.fields) == 1 and not isinstance(value, bytes):
+            return from_members(parameter, {parameter.fields[0][0]: value})
         if isinstance(value, np.ndarray) and value.ndim and kind != "bytes":
             value = self.copy_in(value, written)
         if isinstance(value, Array):
@@ -94,8 +96,8 @@ class Packed:
         return struct.pack("<QQ", value.address, value.nbytes)
 
     def table(self, parameter: Parameter, values: Any, written: bool) -> bytes:
-        if not isinstance(values, list | tuple) or parameter.count not in (-1, len(values)):
-            raise ValueError(f"it needs a list{f' of {parameter.count}' * (parameter.count > 0)}")
+        if not isinstance(values, list | tuple) or parameter.length not in (-1, len(values)):
+            raise ValueError(f"it needs a list{f' of {parameter.length}' * (parameter.length > 0)}")
         entries = b"".join(self.entry(parameter, value, written) for value in values)
         self.kept.append(self.device.array(np.frombuffer(entries, np.uint8)))
         return self.kept[-1].address.to_bytes(8, "little")
@@ -148,7 +150,11 @@ def _in_order(kernel: str, interface: Interface, arguments: Arguments) -> Sequen
     values, used = [], set[str | int]()
     for index, parameter in enumerate(parameters):
         number = parameter.number(index)
-        keys = [parameter.name, *parameter.aliases, *[number] * (parameter.kind in BOUND or not parameter.fields)]
+        keys: list[Any] = [
+            parameter.name,
+            *parameter.aliases,
+            *[number] * (parameter.kind in BOUND or not parameter.fields),
+        ]
         key = next((key for key in keys if key in arguments and key not in used), None)
         members = {
             name for field, *_ in parameter.fields for name in (field, field.partition(".")[0])

@@ -29,6 +29,8 @@ def as_elements(value: Any, code: str) -> NDArray[Any]:
 
 def as_buffer(parameter: Parameter, value: Any) -> Array | NDArray[Any]:
     """A number or bytes are a buffer that holds just them. An array of uint8, or of records, fits any element."""
+    if isinstance(value, list | tuple) and len(parameter.fields) == 1:
+        value = {parameter.fields[0][0]: value}
     if isinstance(value, Mapping):
         value = from_members(parameter, value)
     if isinstance(value, bytes):
@@ -50,7 +52,7 @@ def as_buffer(parameter: Parameter, value: Any) -> Array | NDArray[Any]:
 
 
 def from_members(parameter: Parameter, values: Mapping[str, Any]) -> bytes:
-    """A matrix is given by columns, whatever its layout."""
+    """A matrix is given by columns, whatever its layout. An array on the device stands for its address."""
     data, left = bytearray(parameter.least_bytes or parameter.size), dict(_flat(values))
     for name, offset, code, shape, strides in parameter.fields:
         if name not in left or 0 in shape:
@@ -58,6 +60,7 @@ def from_members(parameter: Parameter, values: Mapping[str, Any]) -> bytes:
                 f"{name} has no fixed size, so the buffer must be an array" if name in left else f"{name} is missing"
             )
         value = left.pop(name)
+        value = value.address if isinstance(value, Array) and code == "Q" else value
         elements = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else as_elements(value, code)
         if elements.shape != tuple(shape):
             raise ValueError(f"{name} has the shape {tuple(shape)}, not {elements.shape}")

@@ -116,7 +116,8 @@ def _native(w: FunctionWriter, instr: Instr) -> int | None:
     ]
     if name in ("CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"):
         coherence = MemoryAccess.MakePointerAvailable if instr.type is VOID else MemoryAccess.MakePointerVisible
-        words[len(instr.args) :] = memory_operands(w, instr.args[0], Manner(*words[len(instr.args) :]), coherence)
+        manner = Manner._make(words[len(instr.args) :])
+        words[len(instr.args) :] = memory_operands(w, instr.args[0], manner, coherence)
     if name == "CooperativeMatrixLengthKHR":  # its operand is a type
         words = [module.type(instr.args[0].type)]
     if name == "DebugPrintf":
@@ -124,7 +125,8 @@ def _native(w: FunctionWriter, instr: Instr) -> int | None:
     if hasattr(Glsl, name):
         id = w.emit(Opcode.ExtInst, instr.type, module.glsl, module.use("Glsl", name), *words)
     elif instr.type is VOID:
-        return w.code.add(module.use("Opcode", name), *words)
+        w.code.add(module.use("Opcode", name), *words)
+        return None
     else:
         id = w.emit(module.use("Opcode", name), instr.type, *words)
     if instr.attr.precise:

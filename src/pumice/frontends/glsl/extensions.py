@@ -23,18 +23,19 @@ _BY_AUTHOR = {
     "texture_cube_map_array texture_gather texture_multisample texture_query_levels texture_query_lod "
     "texture_rectangle uniform_buffer_object vertex_attrib_64bit viewport_array",
     "EXT": "bfloat16 blend_func_extended buffer_reference buffer_reference2 buffer_reference_uvec2 clip_cull_distance "
-    "conservative_depth draw_instanced control_flow_attributes control_flow_attributes2 debug_printf demote_to_helper_invocation descriptor_heap "
-    "device_group expect_assume float_e2m1 float_e2m3 float_e3m2 float_e4m3 float_e5m2 float_mxint8 float_ue8m0 "
-    "frag_depth function_control_attributes fragment_invocation_density fragment_shader_barycentric fragment_shading_rate integer_dot_product "
-    "long_vector maximal_reconvergence mesh_shader multiview nontemporal_keyword nonuniform_qualifier "
-    "null_initializer opacity_micromap opacity_micromap_ray_query_mode optional_input_attachment_index "
-    "post_depth_coverage ray_cull_mask ray_flags_primitive_culling ray_query ray_tracing ray_tracing_position_fetch "
-    "samplerless_texture_functions scalar_block_layout shader_16bit_storage shader_8bit_storage shader_atomic_float "
-    "shader_atomic_float2 shader_atomic_int64 shader_image_int64 shader_image_load_formatted "
-    "shader_implicit_conversions shader_integer_mix shader_non_constant_global_initializers shader_quad_control "
-    "shader_realtime_clock shader_texture_lod shader_tile_image shared_memory_block spec_constant_composites "
-    "split_barrier subgroup_uniform_control_flow terminate_invocation texture_array texture_offset_non_const "
-    "texture_shadow_lod uniform_buffer_unsized_array",
+    "conservative_depth control_flow_attributes control_flow_attributes2 debug_printf demote_to_helper_invocation "
+    "descriptor_heap device_group draw_instanced expect_assume float_e2m1 float_e2m3 float_e3m2 float_e4m3 float_e5m2 "
+    "float_mxint8 float_ue8m0 frag_depth fragment_invocation_density fragment_shader_barycentric "
+    "fragment_shading_rate function_control_attributes integer_dot_product long_vector maximal_reconvergence "
+    "mesh_shader multiview nontemporal_keyword nonuniform_qualifier null_initializer opacity_micromap "
+    "opacity_micromap_ray_query_mode optional_input_attachment_index post_depth_coverage ray_cull_mask "
+    "ray_flags_primitive_culling ray_query ray_tracing ray_tracing_position_fetch samplerless_texture_functions "
+    "scalar_block_layout shader_16bit_storage shader_8bit_storage shader_atomic_float shader_atomic_float2 "
+    "shader_atomic_int64 shader_image_int64 shader_image_load_formatted shader_implicit_conversions "
+    "shader_integer_mix shader_non_constant_global_initializers shader_quad_control shader_realtime_clock "
+    "shader_texture_lod shader_tile_image shared_memory_block spec_constant_composites split_barrier "
+    "subgroup_uniform_control_flow terminate_invocation texture_array texture_offset_non_const texture_shadow_lod "
+    "uniform_buffer_unsized_array",
     "GOOGLE": "cpp_style_line_directive include_directive",
     "KHR": "compute_shader_derivatives cooperative_matrix memory_scope_semantics shader_subgroup_basic vulkan_glsl",
     "OES": "sample_variables shader_image_atomic shader_multisample_interpolation standard_derivatives texture_3D "

@@ -41,7 +41,7 @@ class Field:
     gives it an element for each vertex or primitive.
     """
 
-    __slots__ = ("arrayed", "builtin", "indexed", "largest", "layout", "members", "name", "root", "storage", "token", "traits", "type", "used")  # fmt: skip
+    __slots__ = "arrayed builtin indexed largest layout members name root storage token traits type used".split()
     root: Root
 
     def __init__(self, token: Token, type: Type, qualifiers: Qualifiers, name: str | None = None) -> None:

@@ -77,7 +77,7 @@ def declare_function(
         require_arithmetic(name, result)
     if _is_opaque(result):
         name.fail(f"a function cannot return {spelled(result)}")
-    modes, types, traits = [], [], []
+    modes, types, traits = list[str](), list[Type](), list[frozenset[str]]()
     for words, type_node, declarator in parameters:
         mode, type, own = _parameter(unit, words, type_node, declarator)
         modes, types, traits = [*modes, mode], [*types, type], [*traits, own]

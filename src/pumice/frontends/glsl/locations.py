@@ -91,7 +91,7 @@ def assign_feedback(unit: Unit, fields: list[Field]) -> None:
     for part in parts:
         if not has_streams or not hasattr(part, "root"):
             part.layout.pop("stream", None)
-    if not any(key.startswith("xfb") for keys in (unit.settings, *(part.layout for part in parts)) for key in keys):
+    if not any(key.startswith("xfb") for key in [*unit.settings, *(key for part in parts for key in part.layout)]):
         return
     unit.declared.modes["Xfb"] = []
     captured: dict[int, list[range]] = {}

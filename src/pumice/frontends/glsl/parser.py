@@ -114,7 +114,7 @@ class Parser(ExpressionParser):
     def members(self) -> list[tuple[list[Node], Node, list[Declarator]]]:
         self.expect("{")
         self.deeper()
-        found = []
+        found: list[tuple[list[Node], Node, list[Declarator]]] = []
         while not found or not self.accept("}"):
             found.append((self.qualifiers(), self.type(), self.declarators(self.new_name(), initialized=False)))
         return found

@@ -43,7 +43,7 @@ class Unit:
         self.specializer = Specializer()
         self.builder = Builder(self.prologue, self.specializer.evaluate)
         self.locals: list[Instr] = []  # of the function being built, or of the prologue
-        self.builtins: dict[str, Any] = {}
+        self.builtins: dict[object, Any] = {}
         self.scopes: list[dict[str, Any]] = [{}]
         self.mistakes: list[Mistake] = []
         self.declared = Declarations()

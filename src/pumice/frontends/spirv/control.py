@@ -227,7 +227,8 @@ class _Function:
 
     def switch(self, selector: Value, default: int, cases: list[tuple[int, int]], merge: int) -> None:
         """A case that falls through names the next one, which comes after it."""
-        builder, chosen, choice = self.builder, Variable("case", I32), const(I32, default)
+        builder, chosen = self.builder, Variable("case", I32)
+        choice: Value = const(I32, default)
         for bits, target in cases:
             choice = builder.emit(
                 ops.SELECT, builder.emit(ops.EQ, selector, from_bits(selector.type, bits)), const(I32, target), choice
@@ -251,9 +252,11 @@ class _Function:
                 }
                 self.sequence(target, merge)
         for target in TopologicalSorter(earlier).static_order():
-            builder.construct(
-                ops.IF, [builder.emit(ops.EQ, builder.get(chosen), const(I32, target))], [arms[target], Region()]
-            )
+            if not cases:  # it is only there to be left
+                builder.body += arms[target].body
+                continue
+            is_chosen = builder.emit(ops.EQ, builder.get(chosen), const(I32, target))
+            builder.construct(ops.IF, [is_chosen], [arms[target], Region()])
 
 
 def _cases(i: Instruction, type: Type) -> list[tuple[int, int]]:

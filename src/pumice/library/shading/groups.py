@@ -76,7 +76,8 @@ def _all_equal(v: Operand) -> Scalars:
 
 def _count(use: Use, scope: Operand, way: int, mask: Operand) -> Scalars:
     below = (mask[0].like(1) << simd.lane_of(mask[0])) - 1
-    return [(mask[0] & {_REDUCE: -1, _INCLUSIVE: below * 2 + 1, _EXCLUSIVE: below}[way]).popcount()]
+    counted = {_REDUCE: below.like(-1), _INCLUSIVE: below * 2 + 1, _EXCLUSIVE: below}[way]
+    return [(mask[0] & counted).popcount()]
 
 
 def _in_quad(op: Op, x: Term) -> Term:

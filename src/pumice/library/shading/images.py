@@ -100,9 +100,8 @@ def _gradients(lookup: Lookup, place: Scalars, gradients: list[Operand]) -> list
         scale = (
             sum(map(abs, direction), place[0].like(0, F32)) / (sum(map(abs, gradient), place[0].like(1e-30, F32)))
         ) * 2.0**-8
-        moved, _ = sampler.cube_face(
-            *(x + step * scale for x, step in zip(direction, gradient, strict=True)), lookup.layer % 6
-        )
+        x, y, z = (along + step * scale for along, step in zip(direction, gradient, strict=True))
+        moved, _ = sampler.cube_face(x, y, z, lookup.layer % 6)
         found.append([(after - before) / scale for after, before in zip(moved, lookup.coordinates, strict=True)])
     return found
 

@@ -66,7 +66,7 @@ def _extremum(op: ops.Op, use: Use, address: Term, access: Access, value: Term) 
 
 def _print(use: Use, template: str, *values: Operand) -> None:
     """`%v3f` takes a vector, and `%ul` a 64-bit integer."""
-    pending, numbers = list(values), []
+    pending, numbers = list(values), list[Term]()
 
     def spell(match: re.Match[str]) -> str:
         if match[3] == "%":

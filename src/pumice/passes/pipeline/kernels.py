@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.nodes import Region
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.types import Space
@@ -27,11 +28,13 @@ from pumice.passes.pipeline import Stages, shaders
 from pumice.passes.plan_accesses import interleave_private, plan_accesses
 from pumice.passes.promote import promote
 from pumice.passes.promote_memory import promote_memory
+from pumice.passes.read_in_place import read_in_place
 from pumice.passes.simplify import simplify
 from pumice.passes.split_accesses import split_vectors, use_words
 from pumice.passes.stages import check_stage, resolve_handles
 from pumice.passes.state_machine import schedule_threads
 from pumice.passes.structurize import structurize
+from pumice.passes.unroll import unroll
 from pumice.passes.warp_loops import loop_over_warps
 from pumice.passes.widen import widen
 
@@ -64,11 +67,15 @@ def common(program: Program, constants: Mapping[int, int]) -> Stages:
         drop_atomicity(program.region, Space.PRIVATE)
         split_vectors(program.region, _LOCAL_SPACES)
         simplify(program.region)
-        while promote_memory(program.region):
-            simplify(program.region)
+        _fewer_objects(program.region)
     find_written_parameters(program)
     pointers.place_symbols(program)
     yield "address-spaces"
+
+
+def _fewer_objects(region: Region) -> None:
+    while read_in_place(region) or promote_memory(region):
+        simplify(region)
 
 
 def for_target(program: Program, target: Target) -> Stages:
@@ -103,6 +110,10 @@ def _barriers(program: Program) -> Stages:
 def _for_cpu(program: Program, target: Target) -> Stages:
     region = program.region
     _threads_from_warps(program, target)
+    while unroll(region):
+        simplify(region)
+        _fewer_objects(region)
+    yield "unroll"
     yield from _barriers(program)
     pointers.lay_out(program)
     split_vectors(region, frozenset(Space))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from pumice.ir.constants import fold
+from pumice.ir.nodes import Region
 from pumice.ir.program import Program
 from pumice.passes import composites
 from pumice.passes.exits import remove_exits
 from pumice.passes.inline import inline
+from pumice.passes.piecewise_copies import join_copy_loops, split_assembled
 from pumice.passes.pipeline import Stages
 from pumice.passes.precise import keep_precise
 from pumice.passes.promote import promote
@@ -25,11 +27,18 @@ def optimize(program: Program) -> Stages:
     simplify(region, fold)
     yield "simplify"
     if composites.has_composites(region):
-        composites.narrow_reads(region)
-        composites.forward_copies(region)
-        composites.split_small(region)
-        promote(region)
-        simplify(region, fold)
-        if composites.narrow_reads(region):
+        _fewer_copies(region)
+        while join_copy_loops(region) | split_assembled(region):
             simplify(region, fold)
+            _fewer_copies(region)
     yield "composites"
+
+
+def _fewer_copies(region: Region) -> None:
+    composites.narrow_reads(region)
+    composites.forward_copies(region)
+    composites.split_small(region)
+    promote(region)
+    simplify(region, fold)
+    if composites.narrow_reads(region):
+        simplify(region, fold)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from pumice.frontends.glsl import operators
@@ -200,7 +200,7 @@ define("any", "b", "V -> bool", by("Any"))
 define("all", "b", "V -> bool", by("All"))
 define("not", "b", "V -> V", lambda call, x: operators.invert(call.unit, x))
 
-for _names, _scalars, _forms, _build in [
+_BIT_FUNCTIONS: list[tuple[str, str, str, Callable[..., object]]] = [
     ("uaddCarry", "u", "T T >T -> T", partial(_split, "IAddCarry")),
     ("usubBorrow", "u", "T T >T -> T", partial(_split, "ISubBorrow")),
     ("umulExtended", "u", "T T >T >T -> void", partial(_multiply_wide, "UMulExtended")),
@@ -211,7 +211,8 @@ for _names, _scalars, _forms, _build in [
     ("bitCount", "IU", "T -> S", partial(_count, "BitCount")),
     ("findLSB", "IU", "T -> S", partial(_count, "FindILsb")),
     ("findMSB", "IU", "T -> S", partial(_count, "FindMsb")),
-]:
+]
+for _names, _scalars, _forms, _build in _BIT_FUNCTIONS:
     define(_names, _scalars, _forms, _build, _SHADER5, since=_FROM_400)
 
 define("assumeEXT", "", "bool -> void", by("AssumeTrueKHR"), "EXT_expect_assume")

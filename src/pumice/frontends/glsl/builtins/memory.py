@@ -84,7 +84,8 @@ def atomic_forms(token: Token, name: str, type: Type) -> list[tuple[list[str], l
         return []
     extras = [0] * (name not in ("Load", "Store")) + [5 if name == "CompSwap" else 3]
     return [
-        ([IN] * count + [CONSTANT] * n, [type] * count + [S32] * n, VOID if name == "Store" else type) for n in extras
+        ([IN] * count + [CONSTANT] * n, [*[type] * count, *[S32] * n], VOID if name == "Store" else type)
+        for n in extras
     ]
 
 

@@ -98,8 +98,8 @@ for _kind, _forms in {
     )
 define("helperInvocationEXT", "", "-> bool", by("IsHelperInvocationEXT"), "EXT_demote_to_helper_invocation", "frag")
 for _name in ("begin", "end"):
-    _build = partial(_interlock, f"{_name.title()}InvocationInterlockEXT")
-    define(f"{_name}InvocationInterlockARB", "", "-> void", _build, "ARB_fragment_shader_interlock", "frag")
+    _lock = partial(_interlock, f"{_name.title()}InvocationInterlockEXT")
+    define(f"{_name}InvocationInterlockARB", "", "-> void", _lock, "ARB_fragment_shader_interlock", "frag")
 
 for _name, _forms in {
     "EmitVertex": "",

@@ -111,7 +111,7 @@ def finish(call: Call, name: str, texel: Type, operands: list[Value], named: dic
         key=lambda key: getattr(ImageOperands, key.split()[0]),
     )
     mask = flags | sum({getattr(ImageOperands, key.split()[0]) for key in present})
-    words = [*operands, *[mask] * bool(mask), *(named[key] for key in present)]
+    words: list[Value | int] = [*operands, *[mask] * bool(mask), *(named[key] for key in present)]
     if not isinstance(place := named.get("texel"), Place):
         return call.unit.native(f"Image{name}", texel, *words)
     both = call.unit.native(f"ImageSparse{name}", struct("", Member("", S32), Member("", texel)), *words)
@@ -190,12 +190,13 @@ def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     if not (image := _image(token, given, samplerless=question != "Lod")):
         return []
     has_levels = not image.multisampled and image.dim not in ("Rect", "Buffer")
-    fits, rest, result = {
+    questions: dict[str, tuple[object, list[Type], Type]] = {
         "Size": (True, [S32] * has_levels, size_type(image)),
         "Levels": (has_levels, [], S32),
         "Samples": (image.multisampled, [], S32),
         "Lod": (has_levels and has_derivatives(unit), [several(F32, image.axes)], vector(F32, 2)),
-    }[question]
+    }
+    fits, rest, result = questions[question]
     name = f"ImageQuery{question}{'Lod' * (question == 'Size' and has_levels)}"
     return [Signature([IN] * (1 + len(rest)), [image, *rest], result, partial(_ask, name))] * bool(fits)
 
