@@ -6,14 +6,16 @@ Usage: python scripts/round_trip.py ../shared/corpus/ptx ../shared/corpus/traps
 import json
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import pumice
 
 
-def module_data(device, image):
+def module_data(device: pumice.Device, image: Any) -> pumice.Array:
     array, data = device.zeros(max(image["size"], 1), np.uint8), np.zeros(max(image["size"], 1), np.uint8)
     for at, text in image["chunks"]:
         data[at : at + len(text) // 2] = np.frombuffer(bytes.fromhex(text), np.uint8)
@@ -23,7 +25,7 @@ def module_data(device, image):
     return array
 
 
-def launch(device, path, case, scratch):
+def launch(device: pumice.Device, path: Path, case: Any, scratch: Path) -> list[pumice.Array]:
     """As docs/usage.md tells a Vulkan program to. Returns the buffers."""
     shader = pumice.compile(path, case["entry"], block=case["block"], shared_bytes=case.get("shared_bytes", 0))
     (entry,) = shader.reflection["entry_points"]
@@ -37,7 +39,7 @@ def launch(device, path, case, scratch):
     for name, offset in entry["launch_values"].items():
         words[offset // 8] = values.get(name) or device.services.address_of(name)
     if entry["arguments_by"] == "address":
-        words = np.uint64([held.setdefault("arguments", device.array(words)).address])
+        words = np.array([held.setdefault("arguments", device.array(words)).address], np.uint64)
     scratch.write_bytes(shader.spirv)
     kernel = device.load(scratch).kernel(entry["name"])
     kernel(case["grid"], None, [words.tobytes()] * len(kernel.interface.parameters))
@@ -45,11 +47,10 @@ def launch(device, path, case, scratch):
     return buffers
 
 
-def main():
+def main() -> int:
     folders, device, passed, failed = [*map(Path, sys.argv[1:])], pumice.Device("cpu"), 0, 0
     sys.path.insert(0, str(folders[0].parent.parent / "yardstick"))
-    from conform import check_buffer
-
+    check_buffer = import_module("conform").check_buffer
     cases = [(folder, case) for folder in folders for case in json.loads((folder / "cases.json").read_text())]
     with tempfile.NamedTemporaryFile(suffix=".spv") as scratch:
         for folder, case in cases:

@@ -1,5 +1,6 @@
 """The GLSL front end as users meet it: errors, the preprocessor, stages, reflection, and compute shaders."""
 
+import itertools
 import json
 
 import numpy as np
@@ -56,7 +57,7 @@ def test_a_run_reports_several_errors_with_carets(tmp_path):
         pumice.compile(path)
     assert (caught.value.file, [error.line for error in (caught.value, *caught.value.others)]) == (str(path), [3, 4])
     lines = str(caught.value).splitlines()
-    marked = [line[caret.index("^") :] for line, caret in zip(lines, lines[1:], strict=False) if "^" in caret]
+    marked = [line[caret.index("^") :] for line, caret in itertools.pairwise(lines) if "^" in caret]
     assert marked == ["first;", "second;"]
 
 

@@ -1,4 +1,4 @@
-"""Restates copies that are made a part at a time, as Slang's between layouts are, so that `composites` can drop them."""
+"""Restates copies that go a part at a time, as Slang's between layouts do, so that `composites` can drop them."""
 
 from __future__ import annotations
 

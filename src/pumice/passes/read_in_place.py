@@ -123,7 +123,7 @@ class _Analysis:
         return owner if is_copier else store
 
     def linear(self, value: Value, loop: Instr | None) -> tuple[Linear, int]:
-        """An address in a loop's first trip, and its step. Casts of an object's address, or of a counter, change nothing."""
+        """An address in a loop's first trip, and its step. Casts of a symbol's address or a counter change nothing."""
         form, step, params = self.forms[value], 0, loop.regions[0].params if loop else []
         total = Linear(form.constant, {})
         for term, factor in form.terms.items():
