@@ -19,7 +19,7 @@ class Work(workload.Workload):
         return "#define BYTE unsigned char\n#define SHUFFLE_XOR(v, m) __shfl_xor_sync(~0u, v, m)\n" + super().cuda()
 
     def opencl(self):
-        return "#define BYTE uchar\n#define SHUFFLE_XOR sub_group_shuffle_xor\n" + super().opencl()
+        return "#define BYTE uchar\n#define SHUFFLE_XOR intel_sub_group_shuffle_xor\n" + super().opencl()
 
     def glsl(self):
         extensions = [

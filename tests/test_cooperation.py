@@ -212,19 +212,22 @@ def test_cub_block_sort(device):
     np.testing.assert_array_equal(data, expected)
 
 
-def test_cub_single_pass_scan(device):
+@pytest.mark.parametrize(("name", "dtype"), [("int", np.int32), ("long long", np.int64)])
+def test_cub_single_pass_scan(device, name, dtype):
+    """Often, so that blocks do catch each other halfway through publishing a sum and its flag."""
     text = """#include <cub/agent/single_pass_scan_operators.cuh>
     #include <cub/block/block_scan.cuh>
-    using State = cub::ScanTileState<int>;
+    using T = NUMBER;
+    using State = cub::ScanTileState<T>;
     using Sum = cuda::std::plus<>;
     __global__ void prepare(State state, int tiles) { state.InitializeStatus(tiles); }
-    __global__ void scan(State state, int* data) {
-        using Scan = cub::BlockScan<int, 128>;
-        using LookBack = cub::TilePrefixCallbackOp<int, Sum, State>;
+    __global__ void scan(State state, T* data) {
+        using Scan = cub::BlockScan<T, 128>;
+        using LookBack = cub::TilePrefixCallbackOp<T, Sum, State>;
         __shared__ Scan::TempStorage for_scan;
         __shared__ LookBack::TempStorage for_look_back;
-        int& cell = data[blockIdx.x * 128 + threadIdx.x];
-        int value = cell, total;
+        T& cell = data[blockIdx.x * 128 + threadIdx.x];
+        T value = cell, total;
         if (blockIdx.x == 0) {
             Scan(for_scan).InclusiveSum(value, value, total);
             if (threadIdx.x == 0) state.SetInclusive(0, total);
@@ -233,9 +236,13 @@ def test_cub_single_pass_scan(device):
             Scan(for_scan).InclusiveSum(value, value, look_back);
         }
         cell = value; }"""
-    module, data = device.load(text, language="cuda"), rng.integers(0, 100, 300 * 128, np.int32)
-    tiles, expected = device.zeros(1024, np.uint64), data.cumsum()
+    module, given = (
+        device.load(text, language="cuda", defines={"NUMBER": name}),
+        rng.integers(0, 100, 3000 * 128, dtype),
+    )
+    tiles = device.zeros(8192, np.uint64)
     state = np.array([tiles.address], np.uint64)
-    module.kernel("prepare")(3, 128, (state, 300))
-    module.kernel("scan")(300, 128, (state, data))
-    np.testing.assert_array_equal(data, expected)
+    for _ in range(40 if device.name == "cpu" else 4):
+        module.kernel("prepare")(24, 128, (state, 3000))
+        module.kernel("scan")(3000, 128, (state, data := given.copy()))
+        np.testing.assert_array_equal(data, given.cumsum())

@@ -10,6 +10,7 @@ from pumice.ir.nodes import Value
 from pumice.ir.types import Space, Type
 
 WARP_SIZE = 32
+MEMORY_BOUNDS = ("memory_start", "memory_size")  # the launch values that the CPU passes apart from the arguments
 # A function constant is read by words. The number of each is its index, plus this much for each word before it.
 CONSTANT_WORD = 1 << 16
 IS_DEFINED = 15  # the word that says whether it was given
@@ -81,6 +82,11 @@ class Strided(NamedTuple):
     stride: int
 
 
+class Patterned(NamedTuple):
+    space: Space
+    offsets: tuple[int, ...]
+
+
 class Manner(NamedTuple):
     """How a typed pointer is followed. `scope` is SPIR-V's number for those who must see the access, if any."""
 
@@ -113,6 +119,9 @@ class Hint(NamedTuple):
     """SPIR-V's words of control for a selection or a loop."""
 
     words: tuple[int, ...]
+
+
+UNROLL, UNROLL_BY_8 = Hint((0x1,)), Hint((0x100, 8))
 
 
 class Fault(StrEnum):

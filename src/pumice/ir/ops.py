@@ -22,6 +22,7 @@ from pumice.ir.attributes import (
     Hint,
     Manner,
     Native,
+    Patterned,
     Strided,
     Symbol,
     Variable,
@@ -179,6 +180,13 @@ SIN = _float("sin", "F -> F", "Sine, within 2**-21 up to 100 pi.", math.sin)
 COS = _float("cos", "F -> F", "Cosine, as sin.", math.cos)
 TANH = _float("tanh", "F -> F", "Hyperbolic tangent, within a relative 2**-16.", math.tanh)
 
+# What AVX-512 has instructions for, on f32
+FRACTION = Op("fraction", "F -> F", "a less the nearest integer; 0 for an infinity.")
+SCALE = Op("scale", "F F -> F", "a times 2 to the power of b's floor.")
+EXPONENT = Op("exponent", "F -> F", "The floor of the binary logarithm of the magnitude.")
+MANTISSA = Op("mantissa", "F -> F", "a scaled into [1, 2); NaN below zero, and 1 or -1 for a zero or infinity.")
+RSQRT_ESTIMATE = Op("rsqrt_estimate", "F -> F", "rsqrt, within a relative 2**-14.")
+
 # Composites
 CONSTRUCT = Op("construct", "...", "A vector, matrix, array or struct of these parts.")
 EXTRACT = Op("extract", "...", "One part of a composite.", attribute=int)
@@ -217,6 +225,7 @@ SCOPE = Op("scope", "...", "Run the region, to its end or to a `leave`.", attrib
 LEAVE = Op("leave", "->", "Go on after the scope that has this number.", attribute=int, effect=_WRITES)
 CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES)
 FAULT = Op("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES)
+REQUIRE = Op("require", "bool ->", "A fault, unless the operand holds.", attribute=Fault, effect=_WRITES)
 
 # The launch. An axis is 0, 1 or 2.
 THREAD_ID = Op("thread_id", "-> i32", "This thread's index in its block, along an axis.", attribute=int)
@@ -249,20 +258,23 @@ SHUFFLE = Op("shuffle", "i32 i32 i32 -> i32", "a, as member b has it; c is the m
 # Warps in lockstep, after masking. These see every lane, masked or not. A row is a run of lanes that
 # differ in thread_id 0 alone.
 ANY_LANE = Op("any_lane", "bool -> bool", "Whether the operand holds in any lane.")
+EACH_LANE = Op("each_lane", "-> bool", "True. An `if` on it runs for one lane after another.", effect=_READS)
 LANE_ROW = Op("lane_row", "-> i32", "The index of this lane's row in the warp.")
 LANE_COLUMN = Op("lane_column", "-> i32", "This lane's index in its row.")
 ROW_FIRST = Op("row_first", "T -> T", "The operand, as the first lane of the row has it.")
 LOAD_ROW = Op("load_row", "A -> T", "Load at a + lane_column * stride.", attribute=Strided, effect=_READS)
-STORE_ROW = Op("store_row", "A T ->", "Store at a + lane_column * stride.", attribute=Strided, effect=_WRITES)
+STORE_ROW = Op("store_row", "A T B ->", "As load_row, a store; c permits streaming.", attribute=Strided, effect=_WRITES)
+LOAD_PATTERN = Op("load_pattern", "A -> T", "Load at a + the lane's offset.", attribute=Patterned, effect=_READS)
+STORE_PATTERN = Op("store_pattern", "A T ->", "As load_pattern, a store.", attribute=Patterned, effect=_WRITES)
 LOAD_INDEXED = Op("load_indexed", "A I -> T", "Load at a + signed b * stride.", attribute=Strided, effect=_READS)
-STORE_INDEXED = Op("store_indexed", "A I T ->", "As load_indexed, a store.", attribute=Strided, effect=_WRITES)
 
 # The CPU's vectors, after widening
 STORE_MASKED = Op("store_masked", "A T B ->", "Store the elements where c holds.", attribute=Access, effect=_WRITES)
+STORE_STREAMING = Op("store_streaming", "A T ->", "Store whole cache lines.", attribute=Access, effect=_WRITES)
 GATHER = Op("gather", "A I B -> T", "load_indexed on vectors, where c holds.", attribute=Strided, effect=_READS)
-SCATTER = Op("scatter", "A I T B ->", "store_indexed on vectors, where d holds.", attribute=Strided, effect=_WRITES)
 EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a)
 STOP = Op("stop", "i32 ->", "Leave the block, with the number of a fault.", effect=_WRITES)
+STOPPED = Op("stopped", "-> i32", "The number of what has stopped the launch, or 0.", effect=_READS)
 BLOCK_SUM = Op("block_sum", "i32 -> i32", "A barrier; the sum over the block's warps.", effect=_WRITES)
 
 # Vulkan's subgroups

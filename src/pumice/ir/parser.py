@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeVar, get_type_hints
 
 from pumice.errors import CompileError
 from pumice.ir import types
-from pumice.ir.attributes import Hint, Native, Symbol, Variable
+from pumice.ir.attributes import Hint, Native, Patterned, Symbol, Variable
 from pumice.ir.constants import aggregate
 from pumice.ir.nodes import FALSE, TRUE, Function, Instr, Region, Value, const, from_bits, undef
 from pumice.ir.ops import OPS
@@ -179,6 +179,8 @@ class _Parser:
             return Native(words[0], operands, "precise" in words)
         if kind is tuple:
             return tuple(map(int, words))
+        if kind is Patterned:
+            return Patterned(types.Space[words[0].upper()], tuple(map(int, words[1:])))
         if issubclass(kind, tuple):
             return self.record(kind, words)
         (word,) = words

@@ -110,6 +110,15 @@ def _fresh(values: Sequence[Value], mapping: dict[Value, Value]) -> list[Value]:
     return copies
 
 
+def free_values(region: Region) -> list[Value]:
+    """Those that a region uses and does not define."""
+    instrs = list(region.walk())
+    regions = [region, *(nested for instr in instrs for nested in instr.regions)]
+    own = {*(value for instr in instrs for value in instr.outputs), *(p for nested in regions for p in nested.params)}
+    used = [*(value for instr in instrs for value in instr.args), *(y for nested in regions for y in nested.yields)]
+    return [value for value in dict.fromkeys(used) if value not in own]
+
+
 def holders(region: Region, test: Callable[[Instr], bool]) -> set[Instr]:
     """The instructions that pass a test, and the constructs around them."""
     found: set[Instr] = set()

@@ -18,6 +18,9 @@ class Target(NamedTuple):
     floats: tuple[str, ...] = ("f32", "f64")  # the formats that it computes in
     subnormals: tuple[str, ...] = ()  # those of which it keeps the subnormals
     reconverges: bool = False  # it has maximal reconvergence
+    avx512: bool = False
+    converts_f16: bool = False  # to and from f32, though it does not compute in it
+    lanes: int = WARP_SIZE  # the threads that run in lockstep; from `lanes` on, the passes call those a warp
     lavapipe: bool = False  # see `passes.lavapipe`
     push_bytes: int = 128
     push_offset: int = 0  # the stages of a pipeline share its push constants
@@ -33,19 +36,23 @@ class Target(NamedTuple):
     @property
     def warps(self) -> int:
         assert self.block
-        return -(-prod(self.block) // WARP_SIZE)
+        return -(-prod(self.block) // self.lanes)
 
     @property
     def granule(self) -> int:
         """The multiple of threads to which a block that needs warps is padded."""
-        return max(WARP_SIZE, self.subgroup_size)
+        return self.lanes if self.cpu else max(WARP_SIZE, self.subgroup_size)
 
     @property
     def columns(self) -> int:
         """The lanes in each row of a warp. Narrower rows than 8 are not worth tracking."""
-        if self.cpu and self.block and self.block[0] in (8, 16) and self.block[0] < prod(self.block):
-            return self.block[0]
-        return WARP_SIZE
+        if self.cpu and self.block and self.block[0] in (8, 16, 32) and self.block[0] < prod(self.block):
+            return min(self.block[0], self.lanes)
+        return self.lanes
+
+    @property
+    def rows(self) -> int:
+        return self.lanes // self.columns
 
 
 CPU = Target(cpu=True, subnormals=("f32", "f64"))

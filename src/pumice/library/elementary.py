@@ -15,9 +15,9 @@ from pumice.ir.types import F32
 from pumice.library.softfloat import is_negative, is_tiny, is_zero, magnitude, with_sign
 
 # (2**x - 1) / x for |x| <= 1/2
-_EXP2 = (0.6931472, 0.2402265, 0.05550357, 0.009618083, 0.0013390863, 0.00015453163)
+EXP2_SERIES = (0.6931472, 0.2402265, 0.05550357, 0.009618083, 0.0013390863, 0.00015453163)
 # log2(1 + x) / x for 1 + x between sqrt(1/2) and sqrt(2)
-_LOG2 = (
+LOG2_SERIES = (
     1.442695,
     -0.72134733,
     0.48089853,
@@ -65,7 +65,7 @@ def exp2(x: Term) -> Term:
     x = clamp(x, 160)
     shifted = x + _ROUNDER
     fraction, n = x - (shifted - _ROUNDER), shifted.bits() - F32.encode(_ROUNDER)
-    return times_power_of_two(polynomial(fraction, (1.0, *_EXP2)), n)
+    return times_power_of_two(polynomial(fraction, (1.0, *EXP2_SERIES)), n)
 
 
 def _scale_subnormal(x: Term) -> Term:
@@ -83,7 +83,7 @@ def log2(x: Term) -> Term:
     n = (bits - F32.encode(math.sqrt(0.5))).sar(F32.fraction_bits)
     fraction = (bits - (n << F32.fraction_bits)).bitcast(F32) - 1
     whole = (n - is_tiny(x).select(150, n.like(0))).apply(ops.STOF, type=F32)
-    return _on_positives(x, polynomial(fraction, _LOG2).fma(fraction, whole), x.like(-math.inf), math.inf)
+    return _on_positives(x, polynomial(fraction, LOG2_SERIES).fma(fraction, whole), x.like(-math.inf), math.inf)
 
 
 def rsqrt(x: Term) -> Term:

@@ -13,7 +13,7 @@ from pumice.ir.builder import Builder
 from pumice.ir.nodes import TRUE, Const, Instr, Region, Undef, Value
 from pumice.ir.rewrite import sources
 from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import I32, I64
+from pumice.ir.types import BOOL, I32, I64
 from pumice.passes.linear import Linear, LinearForms
 from pumice.passes.uniformity import Level, Uniformity
 
@@ -60,6 +60,14 @@ class Affine:
             total += multiple * stride
         return total
 
+    def is_certain(self, value: Value) -> bool:
+        """Whether the stride can be told without looking at the lanes."""
+        for term in self.forms[value].terms:
+            is_cast = isinstance(term, Instr) and term.op in _RESIZES and self.is_certain(term.args[0])
+            if not (is_cast or self.uniformity[term] < Level.LANE or getattr(term, "op", None) is ops.LANE_COLUMN):
+                return False
+        return True
+
     def common_stride(self, choices: list[Value]) -> int | None:
         strides = {self.stride(choice) for choice in choices if not isinstance(choice, Undef)} - {0}
         return strides.pop() if len(strides) == 1 else None
@@ -77,7 +85,7 @@ class Affine:
             if op is ops.AND:
                 return 1 if size is None or ~size & self.columns - 1 == 0 else None
             if size is None or (1 << size % 64 if op in (ops.LSHR, ops.ASHR) else size) >= self.columns:
-                return {ops.UREM: 1, ops.LSHR: 0, ops.ASHR: 0, ops.UDIV: 0, ops.SDIV: 0}.get(op)
+                return {ops.UREM: 1, ops.SREM: 1, ops.LSHR: 0, ops.ASHR: 0, ops.UDIV: 0, ops.SDIV: 0}.get(op)
         return None
 
     def row(self, builder: Builder, value: Value, depth: int = 0) -> Row:
@@ -104,8 +112,11 @@ class Affine:
             if value.op is ops.TRUNC or self.cannot_wrap(self.forms[value.args[0]], stride):
                 return narrow._replace(base=base)
             span = stride * (self.columns - 1)
-            last = (narrow.base + span).resize(value.type, value.op is ops.SEXT)
-            return Row(base, narrow.holds & last.eq(base + span), narrow.inspected)
+            low = -1 << 31 if value.op is ops.SEXT else 0
+            less = ops.SLE if low else ops.ULE
+            first, last = narrow.base.like(low - min(span, 0)), narrow.base.like(low + (1 << 32) - 1 - max(span, 0))
+            fits = narrow.base.apply(less, last) if span > 0 else first.apply(less, narrow.base)
+            return Row(base, narrow.holds & fits & narrow.base.like(abs(span) < 1 << 31, BOOL), narrow.inspected)
         base = term.apply(ops.ROW_FIRST)
         ragged = term.ne(base + query(builder, ops.LANE_COLUMN).resize(value.type) * stride)
         return Row(base, ~ragged.apply(ops.ANY_LANE), True)

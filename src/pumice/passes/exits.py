@@ -12,7 +12,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import FALSE, TRUE, Function, Instr, Region, Value
-from pumice.ir.rewrite import copy_instr
+from pumice.ir.rewrite import copy_instr, free_values
 from pumice.ir.types import BOOL
 
 _DEEPEST = 24  # past this, guarded stretches follow each other instead of nesting further
@@ -45,9 +45,7 @@ def _tidy(region: Region, leaves: Counter[int]) -> None:
 
 
 def _stands_alone(region: Region) -> bool:
-    own = {value for instr in region.walk() for value in instr.outputs}
-    used = (value for instr in region.walk() for value in instr.args if value not in own)
-    return all(value.op is ops.LOCAL for value in used if isinstance(value, Instr))
+    return all(value.op is ops.LOCAL for value in free_values(region) if isinstance(value, Instr))
 
 
 class _Exits:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.ops import Effect
+from pumice.ir.types import Space
 from pumice.passes.algebra import match
+
+_REGISTER_BYTES = 20 * 64
 
 
 def hoist(region: Region) -> None:
@@ -20,10 +24,12 @@ def _visit(region: Region, preheaders: list[list[Instr]], depths: dict[Value, in
     """`preheaders` holds, for each enclosing loop, the list that it is about to join."""
     depth = len(preheaders)
     depths.update(dict.fromkeys(region.params, depth))
+    steady = _steady_loads(region) if region.params else set()
     old, region.body = region.body, []
     for instr in old:
-        if instr.op.pure:
-            depths[instr] = needed = max([floor, *(depths.get(arg, 0) for arg in instr.args)])
+        if instr.op.pure or instr in steady:
+            needed = max([floor, (depth - 1) * (instr in steady), *(depths.get(arg, 0) for arg in instr.args)])
+            depths[instr] = needed
             (preheaders[needed] if needed < depth else region.body).append(instr)
             continue
         if instr.op is ops.LOOP:
@@ -34,3 +40,11 @@ def _visit(region: Region, preheaders: list[list[Instr]], depths: dict[Value, in
                 _visit(arm, preheaders, depths, depth if rare else floor)
         depths.update(dict.fromkeys(instr.outputs, depth))
         region.body.append(instr)
+
+
+def _steady_loads(body: Region) -> set[Instr]:
+    """A loop's vectors from shared memory, if it leaves that alone and the registers can hold them."""
+    shared = [i for i in body.walk() if getattr(i.attr, "space", None) is Space.SHARED]
+    fixed = [i for i in body.body if i.op is ops.LOAD and i.attr.space is Space.SHARED and isinstance(i.args[0], Const)]
+    is_steady = all(instr.op.effect is Effect.READS for instr in shared)
+    return set(fixed) if is_steady and sum(max(instr.type.size, 64) for instr in fixed) <= _REGISTER_BYTES else set()

@@ -10,12 +10,13 @@ from pumice.ir.rewrite import Rewriter, sources
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, I64
 from pumice.passes.linear import Linear, LinearForms
-from pumice.passes.uniformity import Level, Uniformity
+from pumice.passes.uniformity import Level, Uniformity, is_by_lane
 
 
 def split_inductions(program: Program) -> None:
     region = program.region
-    loops = [instr for instr in region.walk() if instr.op is ops.LOOP]
+    scalar = {inner for instr in region.walk() if is_by_lane(instr) for inner in instr.walk()}
+    loops = [instr for instr in region.walk() if instr.op is ops.LOOP and instr not in scalar]
     if not loops:
         return
     uniformity, forms, flows = Uniformity(region), LinearForms(region), sources(region)

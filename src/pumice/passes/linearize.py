@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pumice.ir import ops
 from pumice.ir.nodes import TRUE, Instr, Region, Undef, Value, undef
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.passes.uniformity import Level, Uniformity
+from pumice.passes.uniformity import Level, Uniformity, is_by_lane
 
 
 class Linearizer(Rewriter, ABC):
@@ -35,7 +35,7 @@ class Linearizer(Rewriter, ABC):
         return True
 
     def rewrite(self, instr: Instr) -> Replacement:
-        if instr.op.pure or instr.op is ops.BARRIER:
+        if instr.op.pure or instr.op in (ops.BARRIER, ops.EACH_LANE):
             return None
         if instr.op is ops.BARRIER_COUNT:
             instr.args = [self.builder.both(self.mask, instr.args[0])]
@@ -45,7 +45,7 @@ class Linearizer(Rewriter, ABC):
             return None if shared else self.guard([instr], instr.outputs, self.mask)
         if instr not in self.divergent:
             return None
-        if not self.needs_group([instr]):
+        if is_by_lane(instr) or not self.needs_group([instr]):
             return self.guard([instr], instr.outputs, self.mask)
         return self.loop(instr) if instr.op is ops.LOOP else self.branch(instr)
 

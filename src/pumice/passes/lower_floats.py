@@ -15,7 +15,7 @@ from pumice.ir.rewrite import lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BF16, F16, F32, F64, I32, Float, Type, Vector
-from pumice.library import elementary, floats, softfloat
+from pumice.library import avx512, elementary, floats, softfloat
 
 _ELEMENTARY: dict[Op, Callable[[Term], Term]] = {
     ops.EXP2: elementary.exp2,
@@ -36,7 +36,7 @@ _SOFT: dict[Op, Callable[..., Term]] = {
 }
 _ROUNDED_BY_ALL = {ops.FADD, ops.FSUB, ops.FMUL}  # Vulkan promises no more than these to the last bit
 _COMPARISONS = {ops.FEQ, ops.FLT, ops.FLE}
-_FLOAT_OPS = {op for op in ops.OPS.values() if {"F", "F'"} & {*op.operands, op.result}}
+_FLOAT_OPS = {op for op in ops.OPS.values() if {"F", "F'"} & {*op.operands, op.result}} - avx512.STEPS
 
 
 def lower_floats(program: Program, target: Target) -> None:
@@ -63,7 +63,7 @@ def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
     if op in (ops.FTOU, ops.FTOS):
         return None if present else softfloat.to_integer(x, instr.type)
     if op in (ops.FMIN, ops.FMAX):
-        return None if present and not target.exact and not target.cpu else floats.extremum(op, x, operands[1], mode)
+        return None if present and (target.cpu or not target.exact) else floats.extremum(op, x, operands[1], mode)
     if op in _COMPARISONS:
         return None if _is_trusted(target, x.type, mode) else softfloat.compare(op, *operands)
     if op in _ELEMENTARY:
@@ -103,6 +103,8 @@ def _convert(target: Target, x: Term, format: Float, mode: FloatMode) -> Term | 
     rounds_well = widens or mode.rounding is Rounding.NEAREST
     if rounds_well and _is_trusted(target, source, mode) and _is_trusted(target, format, mode):
         return None
+    if rounds_well and target.converts_f16 and {source, format} == {F16, F32}:
+        return None
     if (source, format) == (BF16, F32):
         return (x.bits().resize(I32) << 16).bitcast(F32)
     if widens and format.name in target.floats:
@@ -115,6 +117,8 @@ def _convert(target: Target, x: Term, format: Float, mode: FloatMode) -> Term | 
 def _approximate(target: Target, op: Op, x: Term, mode: FloatMode) -> Term | None:
     if x.type in (F16, BF16):
         return floats.convert(floats.convert(x, F32).apply(op, attr=mode), x.type)
+    if target.avx512 and x.type is F32 and op in avx512.FUNCTIONS:
+        return avx512.FUNCTIONS[op](x)
     if op is ops.RSQRT and (target.cpu or x.type is F64):
         return x.like(1).apply(ops.FDIV, x.apply(ops.SQRT, attr=mode), attr=mode)
     if not target.cpu and (mode.loose or not target.exact):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, Value, const
 from pumice.ir.program import Program
@@ -48,4 +47,4 @@ def mask_warps(program: Program, target: Target) -> None:
     region, prologue = program.region, Region()
     real = is_real_thread(Builder(prologue), target).value
     region.body[:0] = prologue.body
-    _Warp(Uniformity(region, WARP_SIZE // target.columns), real).linearize(region)
+    _Warp(Uniformity(region, target.rows), real).linearize(region)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import I32
@@ -16,11 +15,7 @@ _ANY: Range = (-1 << 31, (1 << 31) - 1)
 class Ranges:
     def __init__(self, region: Region, forms: LinearForms, target: Target) -> None:
         self.forms = forms
-        self.counts = {
-            ops.WARP_ID: target.warps,
-            ops.LANE_ROW: WARP_SIZE // target.columns,
-            ops.LANE_COLUMN: target.columns,
-        }
+        self.counts = {ops.WARP_ID: target.warps, ops.LANE_ROW: target.rows, ops.LANE_COLUMN: target.columns}
         self.ranges: dict[Value, Range] = {}
         for instr in region.walk():
             if instr.type is I32:

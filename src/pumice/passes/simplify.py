@@ -8,7 +8,7 @@ from typing import Any
 from pumice.ir import ops
 from pumice.ir.builder import Evaluator, evaluate
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Undef, Value, undef
-from pumice.ir.ops import Op
+from pumice.ir.ops import Effect, Op
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.types import Space, Type
 from pumice.passes.algebra import RULES, match, negated
@@ -36,6 +36,7 @@ class _Simplifier(Rewriter):
         self.computed: dict[Hashable, Value] = {}
         self.conditions: dict[Value, Value] = {}  # those of the enclosing ifs
         self.depth = 0
+        self.epoch = 0  # of memory: two loads in one are the same
 
     def run(self, region: Region) -> None:
         outer = len(self.computed)
@@ -48,6 +49,13 @@ class _Simplifier(Rewriter):
             return self.pure(instr)
         if instr.op is ops.LOAD and instr.attr.space is Space.PARAM and isinstance(instr.args[0], Const):
             return self.make(ops.ARGUMENT, instr.type, attr=instr.args[0].bits)
+        if instr.op is ops.REQUIRE:
+            return None if self.computed.setdefault((instr.op, *instr.args), instr) is instr else ()
+        if instr.op is ops.LOAD and not instr.attr.volatile:
+            earlier = self.computed.setdefault((self.epoch, instr.type, instr.attr, *instr.args), instr)
+            return None if earlier is instr else earlier
+        if instr.op is ops.LOOP or instr.op.effect is Effect.WRITES or instr.op is ops.LOAD or instr.op in ops.MEETINGS:
+            self.epoch += 1
         if instr.op is ops.LOOP:
             return self.loop(instr)
         return self.branch(instr) if instr.regions else None

@@ -19,13 +19,20 @@ def accessed_type(instr: Instr) -> Type:
 
 
 def split_vectors(region: Region, spaces: Container[Space]) -> None:
-    """Also splits volatile accesses in any space: each element is atomic by itself."""
+    """A volatile one in global memory stays whole: as an integer if it fits, and else for `wide_volatiles`."""
 
     def split(builder: Builder, instr: Instr) -> Replacement:
         type = accessed_type(instr)
-        if not isinstance(type, Vector) or not (instr.attr.space in spaces or instr.attr.volatile):
+        is_whole = instr.attr.volatile and instr.attr.space in (Space.GLOBAL, Space.GENERIC)
+        if not isinstance(type, Vector) or (type.size > 8 if is_whole else instr.attr.space not in spaces):
             return None
         address, *stored = terms(builder, instr.args)
+        if is_whole and stored:
+            address.store(join(stored[0].parts(type.length)), instr.attr)
+            return ()
+        if is_whole:
+            words = address.load(integer(type.bits), instr.attr).split(type.length)
+            return builder.emit(ops.CONSTRUCT, *(word.bitcast(type.element).value for word in words), type=type)
         addresses = [address + index * type.element.size for index in range(type.length)]
         if not stored:
             parts = [address.load(type.element, instr.attr).value for address in addresses]

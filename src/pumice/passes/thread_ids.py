@@ -5,7 +5,6 @@ from __future__ import annotations
 from math import prod
 
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import TRUE, Instr, const
 from pumice.ir.program import Program
@@ -32,11 +31,11 @@ def _size(builder: Builder, target: Target, axis: int) -> Term:
 
 def _lane(builder: Builder, target: Target) -> Term:
     column = query(builder, ops.LANE_COLUMN)
-    return column if target.columns == WARP_SIZE else query(builder, ops.LANE_ROW) * target.columns + column
+    return column if target.columns == target.lanes else query(builder, ops.LANE_ROW) * target.columns + column
 
 
 def _linear_id(builder: Builder, target: Target) -> Term:
-    return query(builder, ops.WARP_ID) * WARP_SIZE + _lane(builder, target)
+    return query(builder, ops.WARP_ID) * target.lanes + _lane(builder, target)
 
 
 def is_real_thread(builder: Builder, target: Target) -> Term:
@@ -53,12 +52,12 @@ def ids_from_warps(program: Program, target: Target) -> None:
     def across_and_down(builder: Builder) -> tuple[Term, Term]:
         warp, column, block = query(builder, ops.WARP_ID), query(builder, ops.LANE_COLUMN), target.block
         if block and block[0] == prod(block):
-            return warp * WARP_SIZE + column, warp.like(0)
-        if block and block[0] % WARP_SIZE == 0:
-            per_row = block[0] // WARP_SIZE
-            return warp % per_row * WARP_SIZE + column, warp // per_row
-        if target.columns < WARP_SIZE:
-            return column, warp * (WARP_SIZE // target.columns) + query(builder, ops.LANE_ROW)
+            return warp * target.lanes + column, warp.like(0)
+        if block and block[0] % target.lanes == 0:
+            per_row = block[0] // target.lanes
+            return warp % per_row * target.lanes + column, warp // per_row
+        if target.columns < target.lanes:
+            return column, warp * (target.rows) + query(builder, ops.LANE_ROW)
         linear, width = _linear_id(builder, target), _size(builder, target, 0)
         return linear % width, linear // width
 
@@ -80,6 +79,6 @@ def warps_from_ids(program: Program, target: Target) -> None:
     def derive(builder: Builder, instr: Instr) -> Term:
         x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in range(3))
         linear = (z * _size(builder, target, 1) + y) * _size(builder, target, 0) + x
-        return linear % WARP_SIZE if instr.op is ops.LANE_ID else linear // WARP_SIZE
+        return linear % target.lanes if instr.op is ops.LANE_ID else linear // target.lanes
 
     lower(program.region, {ops.WARP_ID, ops.LANE_ID}, derive)

@@ -1,4 +1,4 @@
-"""Writes out short counted loops, and longer ones whose counters keep a private array from becoming variables."""
+"""Writes out short counted loops, and longer ones whose counters choose a private word or a lane to read."""
 
 from __future__ import annotations
 
@@ -51,4 +51,4 @@ def _is_worthwhile(body: Region, trips: int) -> bool:
         if instr.op.pure and not fixed.isdisjoint(instr.args):
             fixed.add(instr)
     indexes = any(i.op in ops.ACCESSES and i.attr.space is Space.PRIVATE and i.args[0] in fixed for i in instrs)
-    return indexes and trips * len(instrs) <= _LONG
+    return (indexes or any(i.op is ops.SHUFFLE and i.args[1] in fixed for i in instrs)) and trips * len(instrs) <= _LONG

@@ -10,40 +10,54 @@ from collections.abc import Sequence
 from functools import partial
 
 from pumice.ir import ops
-from pumice.ir.attributes import Access
+from pumice.ir.attributes import UNROLL, Access, Symbol
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, const
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
 from pumice.ir.target import Target
-from pumice.ir.terms import Term
-from pumice.ir.types import BOOL, I32, Space, Vector, align_up, integer
+from pumice.ir.terms import Term, query
+from pumice.ir.types import BOOL, I32, Space, Vector, integer
 from pumice.passes.barriers import barrier_holders
 from pumice.passes.uniformity import Level, Uniformity
 
 _FRAME = Access(Space.FRAME)
 _RECOMPUTED = 10  # the most instructions that are worth repeating
+_UNROLLED = 400  # the most instructions that a loop over warps may become
 _COSTLY = {ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PERMUTE}
 
 _Move = tuple[Value, Value]  # a region's parameter or a construct's result, and what it is to hold
 
 
 def loop_over_warps(program: Program, target: Target) -> None:
-    looper = _Looper(program, target.warps)
+    holding = barrier_holders(program.region)
+    looper = _Looper(program, target.warps, holding)
     looper.region(program.region, [], [])
     program.region.body = looper.builder.body
-    program.interface.frame_bytes = looper.frame_bytes
+
+
+def _drop_idle_barriers(region: Region, holding: set[Instr]) -> None:
+    """Every stretch ends in a barrier anyway, so one that only arithmetic parts from the next is not needed."""
+    kept, is_idle = [], True
+    for instr in reversed(region.body):
+        for nested in instr.regions if instr in holding else ():
+            _drop_idle_barriers(nested, holding)
+        if not (is_idle and instr.op is ops.BARRIER):
+            kept.append(instr)
+        is_idle = instr in holding or (is_idle and (instr.op.pure or instr.op is ops.STOPPED))
+    region.body = kept[::-1]
 
 
 class _Looper:
-    def __init__(self, program: Program, warps: int) -> None:
+    def __init__(self, program: Program, warps: int, holding: set[Instr]) -> None:
         self.warps = warps
         self.builder = Builder()
-        self.frame_bytes = program.interface.frame_bytes
-        self.holding = barrier_holders(program.region)
+        self.holding = holding
         self.uniformity = Uniformity(program.region)
+        _drop_idle_barriers(program.region, holding)
         self.shared: dict[Value, Value] = {}  # the values that the block keeps once
-        self.slots: dict[Value, int] = {}
+        self.slots: dict[Value, Symbol] = {}
+        self.twins: dict[Value, Value] = {}  # a loop's result is found where its last trip left a parameter
         self.costs: dict[Value, int] = {}  # of those that are computed again
         self.crossing: set[Value] = set()
         self.find_crossing(program.region)
@@ -82,11 +96,9 @@ class _Looper:
         return self.uniformity[value] is Level.BLOCK
 
     def slot(self, value: Value, warp: Term) -> Term:
-        size = value.type.size
-        if value not in self.slots:
-            self.slots[value] = align_up(self.frame_bytes, min(size, 64))
-            self.frame_bytes = self.slots[value] + size * self.warps
-        return warp * size + self.slots[value]
+        size, value = value.type.size, self.twins.get(value, value)
+        symbol = self.slots.setdefault(value, Symbol("saved", Space.FRAME, size * self.warps, 64))
+        return query(self.builder, ops.ADDRESS, symbol) + warp * size
 
     def save(self, value: Value, new: Value, warp: Term) -> None:
         stored = Term(self.builder, new)
@@ -132,6 +144,15 @@ class _Looper:
     def loop(self, run: list[Instr], instr: Instr) -> None:
         (body,) = instr.regions
         moves, wanted = self.sort([*body.params, *instr.results], body.yields[1:])
+        homes: dict[Value, Value] = {}
+        for target, value in [*moves]:
+            if (
+                homes.setdefault(value, target) is not target
+                and target in instr.results
+                and not isinstance(value, Undef)
+            ):
+                self.twins[target] = homes[value]
+                moves.remove((target, value))
 
         def iteration(*params: Value) -> list[Value]:
             self.keep(body.params, params)
@@ -166,11 +187,19 @@ class _Looper:
             if instr.op.pure and self.is_shared(instr) and all(map(self.is_at_hand, instr.args)):
                 builder.body.append(copy_instr(instr, self.shared))
         total, *results = builder.loop([const(I32, 0)] * 2, iteration)
+        if _is_short(builder.body[-1], self.warps):
+            builder.body[-1].attr = UNROLL
         self.shared.update((old, new) for old, new in zip(kept, results, strict=False) if old not in self.shared)
         return [total] if summed else results[len(kept) :]
 
     def is_at_hand(self, value: Value) -> bool:
         return value in self.shared or isinstance(value, Const | Undef)
+
+
+def _is_short(loop: Instr, warps: int) -> bool:
+    """Written out, each warp knows its number, and with it the outcome of conditions on the thread's index."""
+    instrs = list(loop.regions[0].walk())
+    return len(instrs) * warps <= _UNROLLED and all(instr.op is not ops.LOOP for instr in instrs)
 
 
 class _Local:

@@ -3,35 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial, reduce
+from operator import and_, or_
 
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE, Access
-from pumice.ir.nodes import Const, Instr, Region, Undef, Value, const, from_bits, undef
+from pumice.ir.attributes import Access, Symbol
+from pumice.ir.nodes import FALSE, Const, Instr, Region, Undef, Value, const, from_bits, undef
 from pumice.ir.program import Program
 from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, iterate
-from pumice.ir.types import BOOL, I32, VOID, Space, Type, vector
+from pumice.ir.terms import Term, constant, terms
+from pumice.ir.types import BOOL, I32, Space, Type, integer, parts_of, vector
+from pumice.passes.lane_loops import LaneLoop
 from pumice.passes.spread import Parts, Spreader
-from pumice.passes.uniformity import Level, Uniformity
-
-_FRAME = Access(Space.FRAME)
-_SPILL_BYTES = 8 * WARP_SIZE  # room for one operand of an access that goes lane by lane
+from pumice.passes.thread_tables import ThreadTables
+from pumice.passes.uniformity import Level, Uniformity, is_by_lane
+from pumice.passes.windows import places, windows
 
 
 def widen(program: Program, target: Target) -> None:
-    rows = WARP_SIZE // target.columns
-    _Widener(program.region, rows).spread(program.region)
-    program.interface.frame_bytes = 4 * _SPILL_BYTES
+    _Widener(program.region, target).spread(program.region)
 
 
 class _Widener(Spreader):
-    def __init__(self, region: Region, rows: int) -> None:
-        super().__init__(Uniformity(region, rows))
+    def __init__(self, region: Region, target: Target) -> None:
+        super().__init__(Uniformity(region, target.rows))
         self.used = {v for i in region.walk() for v in (*i.args, *(y for arm in i.regions for y in arm.yields))}
-        self.rows = rows
-        self.columns = WARP_SIZE // rows
+        self.target, self.count, self.rows, self.columns = target, target.lanes, target.rows, target.columns
+        self.tables = ThreadTables(region, target)
+        self.symbols: dict[int, Symbol] = {}
         self.rules: dict[ops.Op, Callable[[Instr], Term | Parts | None]] = {
-            ops.LANE_ROW: lambda instr: [const(I32, row) for row in range(rows)],
+            ops.LANE_ROW: lambda instr: [const(I32, row) for row in range(self.rows)],
+            ops.EACH_LANE: lambda instr: [],
             ops.LANE_COLUMN: self.column,
             ops.ROW_FIRST: self.row_first,
             ops.ANY_LANE: self.any_lane,
@@ -40,24 +43,32 @@ class _Widener(Spreader):
             ops.BALLOT: self.ballot,
             ops.SHUFFLE: self.shuffle,
             ops.WARP_SYNC: lambda instr: [],
-            ops.BARRIER_COUNT: lambda instr: self.lanes(instr.args[0]).bits().popcount().apply(ops.BLOCK_SUM),
+            ops.BARRIER_COUNT: lambda instr: (
+                self.lanes(instr.args[0]).bits().popcount().resize(I32).apply(ops.BLOCK_SUM)
+            ),
             ops.FAULT: self.fault,
+            ops.REQUIRE: self.require,
             ops.LOAD_ROW: self.load_row,
             ops.STORE_ROW: self.store_row,
-            ops.LOAD_INDEXED: self.indexed,
-            ops.STORE_INDEXED: self.indexed,
+            ops.LOAD_PATTERN: self.load_pattern,
+            ops.STORE_PATTERN: self.store_pattern,
+            ops.LOAD_INDEXED: self.gather,
             **dict.fromkeys(ops.ACCESSES, self.access),
         }
 
     def types(self, type: Type, level: Level) -> list[Type]:
         if level is Level.LANE:
-            return [vector(type, WARP_SIZE)]
+            return [vector(type, self.count)]
         return [type] * (self.rows if level is Level.ROW else 1)
 
     def broaden(self, parts: Parts, old: Level, new: Level) -> Parts:
         if new is Level.ROW:
             return parts * self.rows
-        return [self.concatenate([self.splat(part, WARP_SIZE // len(parts)) for part in parts])]
+        if parts[0].type is BOOL and parts[1:]:  # LLVM would join these a bit at a time
+            type, row = integer(self.count), (1 << self.columns) - 1
+            rows = [x.select(row << at * self.columns, 0, type) for at, x in enumerate(terms(self.builder, parts))]
+            return [reduce(or_, rows).bitcast(vector(BOOL, self.count)).value]
+        return [self.concatenate([self.splat(part, self.count // len(parts)) for part in parts])]
 
     def special(self, instr: Instr) -> Parts | None:
         built = self.rules[instr.op](instr) if instr.op in self.rules else None
@@ -84,19 +95,19 @@ class _Widener(Spreader):
 
     def concatenate(self, pieces: Parts) -> Value:
         while len(pieces) > 1:
-            picks = list(range(2 * WARP_SIZE // len(pieces)))
+            picks = list(range(2 * len(parts_of(pieces[0].type))))
             pieces = [self.swizzle(picks, *pieces[i : i + 2]) for i in range(0, len(pieces), 2)]
         return pieces[0]
 
     def column(self, instr: Instr) -> Parts:
-        columns = [const(I32, lane % self.columns) for lane in range(WARP_SIZE)]
-        return [self.builder.emit(ops.CONSTRUCT, *columns, type=vector(I32, WARP_SIZE))]
+        columns = [const(I32, lane % self.columns) for lane in range(self.count)]
+        return [self.builder.emit(ops.CONSTRUCT, *columns, type=vector(I32, self.count))]
 
     def row_first(self, instr: Instr) -> Parts:
         if self.level(instr.args[0]) is not Level.LANE:
             return self.at(instr.args[0], self.level(instr))
         lanes = self.lanes(instr.args[0])
-        return [lanes.apply(ops.EXTRACT, attr=i, type=instr.type).value for i in range(0, WARP_SIZE, self.columns)]
+        return [lanes.apply(ops.EXTRACT, attr=i, type=instr.type).value for i in range(0, self.count, self.columns)]
 
     def any_lane(self, instr: Instr) -> Term:
         (condition,) = instr.args
@@ -120,13 +131,26 @@ class _Widener(Spreader):
         return [self.builder.emit(ops.AND, votes_now, self.at(instr.args[1], level)[0])]
 
     def shuffle(self, instr: Instr) -> Term:
-        picked = self.lanes(instr.args[0]).apply(ops.PERMUTE, self.lanes(instr.args[1]), type=vector(I32, WARP_SIZE))
+        data = self.lanes(instr.args[0])
+        if sources := self.tables.by_lane(instr.args[1]):
+            picked = Term(self.builder, self.swizzle([source % self.count for source in sources], data.value))
+        else:
+            picked = data.apply(ops.PERMUTE, self.lanes(instr.args[1]), type=data.type)
         return picked if self.level(instr) is Level.LANE else picked.apply(ops.EXTRACT, attr=0, type=I32)
 
     def fault(self, instr: Instr) -> Parts:
         quiet = self.active.bits().eq(0).apply(ops.EXPECT)
         with self.builder.unless(quiet.value):
             self.builder.like(instr)
+        return []
+
+    def require(self, instr: Instr) -> Parts | None:
+        (condition,) = instr.args
+        if self.level(condition) is Level.WARP:
+            return None
+        rows = terms(self.builder, self.at(condition, Level.ROW)) if self.level(condition) is Level.ROW else []
+        with self.builder.unless(reduce(and_, rows).apply(ops.EXPECT).value) if rows else nullcontext():
+            self.builder.like(instr, (self.active & ~self.lanes(condition)).bits().eq(0).value)
         return []
 
     def row_span(self, instr: Instr, size: int) -> tuple[list[Term], list[int], int]:
@@ -143,18 +167,49 @@ class _Widener(Spreader):
 
     def store_row(self, instr: Instr) -> Parts:
         starts, owned, length = self.row_span(instr, instr.args[1].type.size)
-        data, nobody = self.lanes(instr.args[1]).value, from_bits(self.active.type, 0)
+        access, permitted = Access(instr.attr.space), Term(self.builder, self.scalar(instr.args[2]))
         for row, start in enumerate(starts):
             lanes = {element: row * self.columns + column for column, element in enumerate(owned)}
-            values = self.swizzle([lanes.get(element, 0) for element in range(length)], data)
-            mask = self.swizzle([lanes.get(e, WARP_SIZE) for e in range(length)], self.active.value, nobody)
-            self.builder.emit(ops.STORE_MASKED, start.value, values, mask, attr=Access(instr.attr.space))
+            values, mask = self.arranged(instr.args[1], [*map(lanes.get, range(length))])
+            whole = FALSE
+            if permitted.known != 0 and values.type.size % 64 == 0 and length == self.columns:
+                whole = (permitted & (start & 63).eq(0) & Term(self.builder, mask).bits().eq(-1)).value
+            streaming = partial(self.emit, ops.STORE_STREAMING, access, start.value, values)
+            self.builder.if_(whole, streaming, partial(self.emit, ops.STORE_MASKED, access, start.value, values, mask))
         return []
 
-    def indexed(self, instr: Instr) -> Parts:
-        base, operands = self.scalar(instr.args[0]), [self.lanes(arg).value for arg in instr.args[1:]]
-        op, type = (ops.SCATTER, VOID) if instr.type is VOID else (ops.GATHER, vector(instr.type, WARP_SIZE))
-        return [self.builder.emit(op, base, *operands, self.active.value, attr=instr.attr, type=type)]
+    def emit(self, op: ops.Op, access: Access, *operands: Value) -> None:
+        self.builder.emit(op, *operands, attr=access)
+
+    def load_pattern(self, instr: Instr) -> Parts:
+        (space, offsets), base = instr.attr, Term(self.builder, self.scalar(instr.args[0]))
+        starts, length = windows(offsets, instr.type.size)
+        pieces = [(base + start).load(vector(instr.type, length), Access(space)).value for start in starts]
+        pieces += pieces[-1:] * ((1 << (len(pieces) - 1).bit_length()) - len(pieces))
+        picks = [window * length + element for window, element in places(offsets, instr.type.size)]
+        return [self.swizzle(picks, self.concatenate(pieces))]
+
+    def store_pattern(self, instr: Instr) -> Parts:
+        (space, offsets), base, size = (
+            instr.attr,
+            Term(self.builder, self.scalar(instr.args[0])),
+            instr.args[1].type.size,
+        )
+        (starts, length), owners = windows(offsets, size), {at: lane for lane, at in enumerate(places(offsets, size))}
+        for window, start in enumerate(starts):
+            lanes = [owners.get((window, element)) for element in range(length)]
+            self.emit(ops.STORE_MASKED, Access(space), (base + start).value, *self.arranged(instr.args[1], lanes))
+        return []
+
+    def arranged(self, data: Value, lanes: list[int | None]) -> tuple[Value, Value]:
+        """A vector of these lanes' data, and its mask."""
+        picks, nobody = [self.count if lane is None else lane for lane in lanes], from_bits(self.active.type, 0)
+        values = self.swizzle([lane or 0 for lane in lanes], self.lanes(data).value)
+        return values, self.swizzle(picks, self.active.value, nobody)
+
+    def gather(self, instr: Instr) -> Parts:
+        base, index, type = self.scalar(instr.args[0]), self.lanes(instr.args[1]), vector(instr.type, self.count)
+        return [self.builder.emit(ops.GATHER, base, index.value, self.active.value, attr=instr.attr, type=type)]
 
     def access(self, instr: Instr) -> Parts | None:
         shared = self.uniformity.widest(instr.args)
@@ -165,29 +220,17 @@ class _Widener(Spreader):
                 return loaded if shared is self.level(instr) else self.broaden(loaded, shared, self.level(instr))
         if instr.op is ops.STORE and shared <= Level.WARP:
             return None
-        return self.lane_by_lane(instr)
+        if instr.op is ops.ATOMIC and instr.attr.space is Space.GLOBAL and self.level(instr.args[0]) is Level.WARP:
+            return [self.lane_loop().update_once(instr)]
+        alone = Region(yields=[instr] * (instr in self.used))
+        alone.body = [instr]
+        return self.lane_loop().run(alone, is_usual=True)
 
-    def lane_by_lane(self, instr: Instr) -> Parts:
-        """A scalar loop over the active lanes, which finds its operands in the frame."""
-        builder = self.builder
-        slots = [constant(builder, I32, index * _SPILL_BYTES) for index in range(4)]
-        for arg, slot in zip(instr.args, slots, strict=False):
-            if self.level(arg) is not Level.WARP:
-                slot.store(self.lanes(arg), _FRAME)
+    def guarded(self, instr: Instr) -> None:
+        if is_by_lane(instr):
+            self.bind(instr.results, self.lane_loop().run(instr.regions[0], is_usual=False))
+        else:
+            super().guarded(instr)
 
-        def step(left: Term) -> list[Term]:
-            lane = left.lowest_bit()
-            args = [
-                self.scalar(arg)
-                if self.level(arg) is Level.WARP
-                else (slot + lane * arg.type.size).load(arg.type, _FRAME).value
-                for arg, slot in zip(instr.args, slots, strict=False)
-            ]
-            result = Term(builder, builder.like(instr, *args))
-            if instr in self.used:
-                (slots[3] + lane * instr.type.size).store(result, _FRAME)
-            rest = left & left - 1
-            return [rest.ne(0), rest]
-
-        iterate([self.active.bits()], step)
-        return [slots[3].load(vector(instr.type, WARP_SIZE), _FRAME).value] if instr in self.used else []
+    def lane_loop(self) -> LaneLoop:
+        return LaneLoop(self.target, self.active, lambda value: self.at(value, self.level(value)), self.symbols)

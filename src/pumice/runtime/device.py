@@ -23,8 +23,8 @@ from pumice.runtime.services import Services
 if TYPE_CHECKING:
     from pumice.runtime.vulkan.adapter import Adapter
 
-# Runs a compiled kernel on a grid. It may fill in launch values in the arguments.
-Launcher = Callable[[Size3, bytearray], None]
+# Runs a compiled kernel on a grid, with these arguments.
+Launcher = Callable[[Size3, bytes | bytearray], None]
 
 
 def vulkan_adapters() -> list[Adapter]:
@@ -52,6 +52,7 @@ class Device:
     description: str
     target: Target
     memory_bytes: int
+    epoch = 0  # changes when `target_for` may give other answers
     resident_blocks: int  # how many blocks of a launch are sure to run at the same time
 
     def __new__(cls, name: str | None = None, *, exact: bool = True) -> Self:

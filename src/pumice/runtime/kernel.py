@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, count
+from itertools import accumulate, count, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from pumice.passes.pipeline import kernels
 from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed, put_values
 from pumice.runtime.array import Array
+from pumice.runtime.shortcuts import packer
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device, Launcher
@@ -29,6 +32,8 @@ MAX_GRID = ((1 << 31) - 1, 65535, 65535)
 MAX_SHARED_BYTES = 163 << 10  # as on sm_80
 
 _LAUNCHES = count(1)
+_FORM, _ADDRESS = repeat("form"), repeat("address")
+_MOST_SHORTCUTS = 256
 
 Size = int | Sequence[int]
 
@@ -89,6 +94,7 @@ class Kernel:
         self._identity = module.library.fingerprint, name, constants
         self._program: Program | None = None
         self._variants: dict[Target, _Variant] = {}
+        self._shortcuts: dict[object, tuple[Launcher, Size3, Callable[..., bytes], bytes]] = {}
         self.interface = Interface.from_json(cached(self._identity, self._analyse)[0])
 
     def __repr__(self) -> str:
@@ -96,7 +102,29 @@ class Kernel:
 
     def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
-        self._run([(as_size(grid, "grid"), self._block(block), {})], arguments, shared_bytes)
+        key = None
+        try:
+            key = grid, block, shared_bytes, self.device.epoch, *map(getattr, arguments, _FORM, map(type, arguments))
+            launch, size, pack, tail = self._shortcuts[key]
+            data = pack(*map(getattr, arguments, _ADDRESS, arguments)) + tail
+        except (KeyError, TypeError, OverflowError, struct.error):
+            pass
+        else:
+            launch(size, data)
+            return
+        size, block = as_size(grid, "grid"), self._block(block)
+        self._run([(size, block, {})], arguments, shared_bytes)
+        if isinstance(shared_bytes, int):
+            self._remember(key, size, self.device.target_for(size, block, shared_bytes), arguments)
+
+    def _remember(self, key: object, grid: Size3, target: Target, arguments: Arguments) -> None:
+        """A launch like this one needs no checks."""
+        variant, pack = self._variants[target], packer(self.interface, arguments)
+        if len(self._shortcuts) > _MOST_SHORTCUTS:
+            self._shortcuts.clear()
+        if pack and "launch_number" not in variant.offsets:
+            with suppress(TypeError):  # a size was a list
+                self._shortcuts[key] = variant.launch, grid, pack, variant.tail
 
     def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """Metal's launch by the count of threads: the blocks at the far edges are as small as they need be."""
@@ -172,7 +200,8 @@ class Kernel:
         def build() -> Entry:
             program, self._program = self._program or self._lowered(), None
             pipeline.run(kernels.for_target(program, target), program)
-            return vars(program.interface), device.translate(program, target)
+            code = device.translate(program, target)
+            return vars(program.interface), code
 
         with device.lock:
             facts, code = cached((self._identity, target, device.identity()), build)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pumice.library import heap, log
+from pumice.passes.wide_volatiles import LOCK_BYTES
 from pumice.runtime.array import Array
 from pumice.runtime.printf import render
 
@@ -21,6 +22,7 @@ _SIZES = {
     "heap": (heap.BYTES, heap.HEADER_BYTES),
     "clock": (8, 8),
     "workspace": (8, 8),
+    "locks": (LOCK_BYTES, LOCK_BYTES),
 }
 
 

@@ -8,11 +8,11 @@ from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.attributes import Rounding, Scope, Update
+from pumice.ir.attributes import MEMORY_BOUNDS, UNROLL, UNROLL_BY_8, Rounding, Scope, Symbol, Update
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, from_bits
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
-from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector, signed
+from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector, align_up, signed, vector
 
 _BINARY = {
     **{op: op.name for op in (ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.AND, ops.OR, ops.XOR)},
@@ -31,21 +31,38 @@ _CASTS = {
 }
 _INTRINSICS = {
     **{op: op.name for op in (ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX, ops.FMA, ops.SQRT, ops.FABS)},
+    ops.FMIN: "minimumnum",
+    ops.FMAX: "maximumnum",
     ops.POPCOUNT: "ctpop",
     ops.REVERSE: "bitreverse",
 }
+_UNMASKED = "<16 x float> zeroinitializer, i16 -1"
+_AVX512 = {
+    ops.FRACTION: ("mask.reduce", f"i32 8, {_UNMASKED}, i32 4"),
+    ops.SCALE: ("mask.scalef", f"{_UNMASKED}, i32 4"),
+    ops.EXPONENT: ("mask.getexp", f"{_UNMASKED}, i32 4"),
+    ops.MANTISSA: ("mask.getmant", f"i32 8, {_UNMASKED}, i32 4"),
+    ops.RSQRT_ESTIMATE: ("rsqrt14", _UNMASKED),
+}
 _ROUNDINGS = {Rounding.NEAREST: "roundeven", Rounding.ZERO: "trunc", Rounding.DOWN: "floor", Rounding.UP: "ceil"}
 _UPDATES = {Update.EXCHANGE: "xchg", Update.SMIN: "min", Update.SMAX: "max"}
+_LONGEST_RUN = 16  # of stores that LLVM sees together; its time to merge them grows with the cube
+_STACK_BYTES = 32 << 10
+_LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
+_UNROLLING = {UNROLL: '!"llvm.loop.unroll.full"', UNROLL_BY_8: '!"llvm.loop.unroll.count", i32 8'}
 _BASES = {Space.PARAM: "%arguments", Space.SHARED: "%shared", Space.PRIVATE: "%private", Space.FRAME: "%frame"}
 
 
-def write_block(program: Program) -> str:
-    writer = _Writer()
+def write_module(program: Program) -> str:
+    writer, place = _Writer(), [f"%{op}{axis}" for op in (ops.BLOCK_ID, ops.GRID_SIZE) for axis in range(3)]
+    writer.lines += [f"{name} = trunc i64 {name}.wide to i32" for name in place]
     writer.region(program.region)
-    memory = ", ".join(f"ptr noalias {base}" for base in _BASES.values())
-    place = ", ".join(f"i32 %{op}{axis}" for op in (ops.BLOCK_ID, ops.GRID_SIZE) for axis in range(3))
-    head = f"define internal i32 @block({memory}, {place}) #0 {{\nentry:"
-    return "\n".join([head, *writer.lines, "ret i32 0\n}"])
+    program.interface.frame_bytes = writer.frame_bytes
+    parameters = [*(f"ptr noalias {base}" for base in _BASES.values()), *(f"i64 {name}.wide" for name in place)]
+    parameters += [*(f"i64 %{name}" for name in MEMORY_BOUNDS), "ptr %stop"]
+    attributes = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
+    head = f"define i32 @block({', '.join(parameters)}) {attributes} {{\nentry:"
+    return "\n".join([head, *writer.prologue, *writer.lines, "ret i32 0\n}", *writer.metadata])
 
 
 @cache
@@ -66,11 +83,23 @@ def _constant(type: Type, bits: int) -> str:
     return f"0x{bits:016X}" if type is F64 else str(bits)
 
 
+def _symbol_of(address: Value) -> Symbol:
+    while isinstance(address, Instr) and address.op is ops.ADD:
+        address = address.args[0]
+    assert isinstance(address, Instr)
+    symbol: Symbol = address.attr
+    return symbol
+
+
 class _Writer:
     def __init__(self) -> None:
         self.lines: list[str] = []
+        self.prologue: list[str] = []
+        self.metadata: list[str] = []
+        self.objects: dict[Symbol, str] = {}
+        self.frame_bytes = 0
         self.names: dict[Value, str] = {}
-        self.count = 0
+        self.count = self.stores = 0
         self.block = "%entry"
 
     def name(self, value: Value) -> str:
@@ -111,9 +140,16 @@ class _Writer:
             if instr.op not in _WRITERS:
                 raise UnsupportedError(f"the CPU device has no `{instr.op}` operation", instr.location)
             self.names[instr] = _WRITERS[instr.op](self, instr) or ""
+            self.stores += instr.op in (ops.STORE, ops.STORE_MASKED)
+            if self.stores == _LONGEST_RUN:
+                self.stores = 0
+                self.lines.append('fence syncscope("singlethread") acq_rel')
 
     def binary(self, instr: Instr) -> str:
-        return self.emit(f"{_BINARY[instr.op]} {self.typed(instr.args[0])}, {self.name(instr.args[1])}")
+        fuses = instr.op in (ops.FADD, ops.FSUB, ops.FMUL) and instr.attr.fuse
+        return self.emit(
+            f"{_BINARY[instr.op]}{' contract' * fuses} {self.typed(instr.args[0])}, {self.name(instr.args[1])}"
+        )
 
     def shift(self, instr: Instr) -> str:
         limit = from_bits(instr.type, instr.type.scalar.bits - 1)
@@ -122,6 +158,13 @@ class _Writer:
 
     def cast(self, instr: Instr, verb: str = "") -> str:
         return self.emit(f"{verb or _CASTS[instr.op]} {self.typed(instr.args[0])} to {_type(instr.type)}")
+
+    def convert(self, instr: Instr) -> str:
+        (operand,) = instr.args
+        source, result = (_type(t).replace("i16", "half") for t in (operand.type, instr.type))
+        verb = "fpext" if instr.type.bits > operand.type.bits else "fptrunc"
+        value = self.emit(f"{verb} {source} {self.emit(f'bitcast {self.typed(operand)} to {source}')} to {result}")
+        return self.emit(f"bitcast {result} {value} to {_type(instr.type)}")
 
     def to_integer(self, instr: Instr) -> str:
         return self.emit(f"freeze {_type(instr.type)} {self.cast(instr)}")
@@ -154,8 +197,7 @@ class _Writer:
         return self.emit(f"shufflevector {type} {first}, {type} poison, {picks} zeroinitializer")
 
     def swizzle(self, instr: Instr) -> str:
-        picks = f"<{len(instr.attr)} x i32> <{', '.join(f'i32 {pick}' for pick in instr.attr)}>"
-        return self.emit(f"shufflevector {self.typed(instr.args[0])}, {self.typed(instr.args[-1])}, {picks}")
+        return self.pick(instr.attr, instr.args[0].type, self.name(instr.args[0]), self.name(instr.args[-1]))
 
     def permute(self, instr: Instr) -> str:
         assert isinstance(instr.type, Vector)
@@ -164,6 +206,17 @@ class _Writer:
         wrapped = self.emit(f"and {self.typed(indices)}, {_constant(indices.type, length - 1)}")
         picks = [self.emit(f"extractelement {type} {wrapped}, i32 {lane}") for lane in range(length)]
         return self.assemble(instr.type, [self.emit(f"extractelement {self.typed(source)}, i32 {p}") for p in picks])
+
+    def address(self, instr: Instr) -> str:
+        """Of an object in the frame, from its own start. On the stack, LLVM may turn it into registers."""
+        symbol = instr.attr
+        if symbol not in self.objects:
+            name = self.objects[symbol] = self.fresh()
+            place = f"getelementptr i8, ptr %frame, i64 {self.frame_bytes}"
+            self.frame_bytes += align_up(symbol.size, 64)
+            on_stack = self.frame_bytes <= _STACK_BYTES
+            self.prologue.append(f"{name} = {f'alloca [{symbol.size} x i8], align 64' if on_stack else place}")
+        return "0"
 
     def pointer(self, instr: Instr) -> str:
         """A small constant term gets a step of its own, where it becomes the instruction's displacement."""
@@ -175,7 +228,8 @@ class _Writer:
         if instr.attr.space is Space.GLOBAL:
             base = self.emit(f"inttoptr {self.typed(address)} to ptr")
         else:
-            base = self.emit(f"getelementptr i8, ptr {_BASES[instr.attr.space]}, {self.typed(address)}")
+            start = self.objects[_symbol_of(address)] if instr.attr.space is Space.FRAME else _BASES[instr.attr.space]
+            base = self.emit(f"getelementptr i8, ptr {start}, {self.typed(address)}")
         return self.emit(f"getelementptr i8, ptr {base}, i64 {offset}") if offset else base
 
     def place(self, instr: Instr, type: Type) -> tuple[str, str]:
@@ -192,18 +246,44 @@ class _Writer:
         manner, place = self.place(instr, instr.args[1].type)
         self.lines.append(f"store {manner} {self.typed(instr.args[1])}, {place}")
 
+    def store_streaming(self, instr: Instr) -> None:
+        self.lines.append(
+            f"store {self.typed(instr.args[1])}, ptr {self.pointer(instr)}, align 64, !nontemporal !{{i32 1}}"
+        )
+
     def store_masked(self, instr: Instr) -> None:
         data, mask = map(self.typed, instr.args[1:])
         self.call("masked.store", VOID, data, f"ptr align 1 {self.pointer(instr)}", mask)
 
-    def indexed(self, instr: Instr) -> str:
-        index, data = instr.args[1], instr.type if instr.op is ops.GATHER else instr.args[2].type
-        assert isinstance(data, Vector)
-        step = f"getelementptr [{instr.attr.stride} x i8], ptr {self.pointer(instr)}, {self.typed(index)}"
-        pointers, mask = f"<{data.length} x ptr> align 1 {self.emit(step)}", self.typed(instr.args[-1])
-        if instr.op is ops.GATHER:
-            return self.call("masked.gather", data, pointers, mask, f"{_type(data)} zeroinitializer")
-        return self.call("masked.scatter", VOID, self.typed(instr.args[2]), pointers, mask)
+    def gather(self, instr: Instr) -> str:
+        assert isinstance(instr.type, Vector)
+        index, mask = map(self.typed, instr.args[1:])
+        steps = self.emit(f"getelementptr [{instr.attr.stride} x i8], ptr {self.pointer(instr)}, {index}")
+        pointers = f"<{instr.type.length} x ptr> align 1 {steps}"
+        return self.call("masked.gather", instr.type, pointers, mask, f"{_type(instr.type)} zeroinitializer")
+
+    def pick(self, indices: Sequence[int], type: Type, first: str, second: str) -> str:
+        picks = f"<{len(indices)} x i32> <{', '.join(f'i32 {index}' for index in indices)}>"
+        return self.emit(f"shufflevector {_type(type)} {first}, {_type(type)} {second}, {picks}")
+
+    def avx512(self, instr: Instr) -> str:
+        """These take sixteen elements at a time."""
+        name, rest = _AVX512[instr.op]
+        length, piece = getattr(instr.type, "length", 1), vector(F32, 16)
+        whole = instr.type if length > 1 else piece
+        operands = [self.name(a) if length > 1 else self.assemble(piece, [self.name(a)]) for a in instr.args]
+        pieces = []
+        for start in range(0, length, 16):
+            picks = [(start + index) % length for index in range(16)]
+            parts = [f"{_type(piece)} {self.pick(picks, whole, operand, operand)}" for operand in operands]
+            pieces.append(self.call(f"x86.avx512.{name}.ps.512", piece, *parts, rest))
+        while pieces[1:]:
+            picks = [*range(2 * piece.length)]
+            pieces = [self.pick(picks, piece, *pieces[at : at + 2]) for at in range(0, len(pieces), 2)]
+            piece = vector(F32, len(picks))
+        if length == 1:
+            return self.emit(f"extractelement {_type(piece)} {pieces[0]}, i32 0")
+        return self.pick(range(length), piece, pieces[0], pieces[0])
 
     def argument(self, instr: Instr) -> str:
         pointer = self.emit(f"getelementptr i8, ptr %arguments, i32 {instr.attr}")
@@ -230,7 +310,7 @@ class _Writer:
         labels, after = [self.fresh(), self.fresh()], self.fresh()
         (condition,), weights = instr.args, ""
         if isinstance(condition, Instr) and condition.op is ops.EXPECT:
-            weights = ', !prof !{!"branch_weights", i32 2000, i32 1}'
+            weights = _LIKELY
         self.lines.append(f"br {self.typed(condition)}, label {labels[0]}, label {labels[1]}{weights}")
         arrivals = []
         for label, arm in zip(labels, instr.regions, strict=True):
@@ -250,9 +330,11 @@ class _Writer:
         for param, start in zip(body.params, instr.args, strict=True):
             self.names[param] = self.emit(f"phi {_type(param.type)} [{self.name(start)}, {before}]")
         self.region(body)
+        hint, wish = f", !llvm.loop !{first}", _UNROLLING.get(instr.attr, '!"llvm.loop.unroll.disable"')
+        self.metadata.append(f"!{first} = distinct !{{!{first}, !{{{wish}}}}}")
         for line, following in enumerate(body.nexts, first):
             self.lines[line] += f", [{self.name(following)}, {self.block}]"
-        self.lines.append(f"br {self.typed(body.yields[0])}, label {top}, label {after}")
+        self.lines.append(f"br {self.typed(body.yields[0])}, label {top}, label {after}{hint}")
         self.start(after)
         self.names.update(zip(instr.results, map(self.name, body.exits), strict=True))
 
@@ -264,10 +346,11 @@ _WRITERS: dict[Op, Callable[[_Writer, Instr], str | None]] = {
     **dict.fromkeys([ops.SHL, ops.LSHR, ops.ASHR], _Writer.shift),
     **dict.fromkeys([ops.FTOU, ops.FTOS], _Writer.to_integer),
     **dict.fromkeys([ops.BLOCK_ID, ops.GRID_SIZE], lambda w, i: f"%{i.op}{i.attr}"),
-    **dict.fromkeys([ops.GATHER, ops.SCATTER], _Writer.indexed),
+    **dict.fromkeys(_AVX512, _Writer.avx512),
+    ops.GATHER: _Writer.gather,
     ops.CLZ: lambda w, i: w.intrinsic("ctlz", i, "i1 false"),
     ops.FROUND: lambda w, i: w.intrinsic(_ROUNDINGS[i.attr.rounding], i),
-    ops.FCONVERT: lambda w, i: w.cast(i, "fpext" if i.type.scalar is F64 else "fptrunc"),
+    ops.FCONVERT: _Writer.convert,
     ops.FNEG: lambda w, i: w.emit(f"fneg {w.typed(i.args[0])}"),
     ops.SELECT: lambda w, i: w.emit(f"select {', '.join(map(w.typed, i.args))}"),
     ops.EXTRACT: lambda w, i: w.emit(f"extractelement {w.typed(i.args[0])}, i32 {i.attr}"),
@@ -286,6 +369,10 @@ _WRITERS: dict[Op, Callable[[_Writer, Instr], str | None]] = {
     ops.CAS: _Writer.cas,
     ops.FENCE: _Writer.fence,
     ops.STOP: _Writer.stop,
+    ops.STOPPED: lambda w, i: w.emit("load volatile i32, ptr %stop"),
+    ops.STORE_STREAMING: _Writer.store_streaming,
+    ops.ADDRESS: _Writer.address,
+    ops.LAUNCH_VALUE: lambda w, i: f"%{i.attr}",
     ops.IF: _Writer.branch,
     ops.LOOP: _Writer.loop,
 }

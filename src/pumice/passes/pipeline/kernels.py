@@ -20,6 +20,7 @@ from pumice.passes.hoist import hoist
 from pumice.passes.inductions import split_inductions
 from pumice.passes.inline import inline
 from pumice.passes.lane_arithmetic import simplify_lane_arithmetic
+from pumice.passes.lanes import choose_lanes
 from pumice.passes.lower_atomics import drop_atomicity, lower_atomics
 from pumice.passes.lower_floats import lower_floats
 from pumice.passes.lower_integers import lower_integers
@@ -29,13 +30,16 @@ from pumice.passes.plan_accesses import interleave_private, plan_accesses
 from pumice.passes.promote import promote
 from pumice.passes.promote_memory import promote_memory
 from pumice.passes.read_in_place import read_in_place
+from pumice.passes.separate_lanes import separate_lanes
 from pumice.passes.simplify import simplify
 from pumice.passes.split_accesses import split_vectors, use_words
 from pumice.passes.stages import check_stage, resolve_handles
 from pumice.passes.state_machine import schedule_threads
+from pumice.passes.stop_points import add_stop_points
 from pumice.passes.structurize import structurize
 from pumice.passes.unroll import unroll
 from pumice.passes.warp_loops import loop_over_warps
+from pumice.passes.wide_volatiles import lower_wide_volatiles
 from pumice.passes.widen import widen
 
 _LOCAL_SPACES = frozenset(Space) - {Space.GLOBAL, Space.GENERIC, Space.CONSTANT}
@@ -109,6 +113,8 @@ def _barriers(program: Program) -> Stages:
 
 def _for_cpu(program: Program, target: Target) -> Stages:
     region = program.region
+    target = target._replace(lanes=choose_lanes(program, target))
+    program.interface.lanes = target.lanes
     _threads_from_warps(program, target)
     while unroll(region):
         simplify(region)
@@ -117,16 +123,21 @@ def _for_cpu(program: Program, target: Target) -> Stages:
     yield from _barriers(program)
     pointers.lay_out(program)
     split_vectors(region, frozenset(Space))
-    interleave_private(program)
+    lower_wide_volatiles(region, target)
+    interleave_private(program, target)
     yield "pointers"
     thread_ids.ids_from_warps(program, target)
-    _arithmetic(program, target)
+    lower_floats(program, target)
+    simplify(region)
     yield "arithmetic"
+    separate_lanes(program, target)
     split_inductions(program)
     mask_warps(program, target)
     simplify(region)
     yield "masks"
+    add_stop_points(program)
     plan_accesses(program, target)
+    lower_integers(program, target)
     place_arguments(program, target)
     simplify(region)
     yield "accesses"
@@ -135,8 +146,8 @@ def _for_cpu(program: Program, target: Target) -> Stages:
     # A block runs on one thread, which takes its lanes in turn.
     drop_atomicity(region, Space.SHARED)
     lower_atomics(region, {Space.GLOBAL})
-    number_faults(program, target)
     _arithmetic(program, target)
+    number_faults(program, target)
     loop_over_warps(program, target)
     yield "warp-loops"
     simplify(region)
@@ -158,6 +169,7 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     barriers.count_in_memory(program)
     pointers.lay_out(program)
     split_vectors(region, _LOCAL_SPACES)
+    lower_wide_volatiles(region, target)
     lower_atomics(region, {Space.GLOBAL, Space.SHARED})
     if target.host_pointers:
         rebase_host_pointers(program)

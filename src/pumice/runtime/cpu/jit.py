@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 from functools import cache
 from itertools import count
@@ -12,7 +11,6 @@ import llvmlite
 import llvmlite.binding as llvm
 
 _NUMBERS = count()
-_WORK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4, ctypes.c_int32)
 
 
 @cache
@@ -46,6 +44,8 @@ class Jit:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         passes = llvm.create_new_module_pass_manager()
         passes.add_simplify_cfg_pass()
+        passes.add_loop_unroll_pass()
+        passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))
@@ -56,10 +56,9 @@ class Jit:
         code: bytes = machine.emit_object(self.optimize(text, machine))
         return code
 
-    def load(self, code: bytes) -> Any:
-        """The `work` function of an object file. The code lives as long as it does."""
-        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol("work")
-        library = builder.link(_linker(), f"kernel{next(_NUMBERS)}")
-        work: Any = _WORK(library["work"])
-        work.library = library
-        return work
+    def load(self, code: bytes, *names: str) -> Any:
+        """The addresses of an object file's functions, by name. The code lives as long as the result does."""
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+        for name in names:
+            builder.export_symbol(name)
+        return builder.link(_linker(), f"kernel{next(_NUMBERS)}")

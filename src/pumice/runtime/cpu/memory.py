@@ -15,6 +15,7 @@ from pumice.runtime.allocator import Allocator
 
 # Without Linux's MAP_NORESERVE, two devices' ranges count as more than all memory, and `fork` fails.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+_STAGGER = 1280  # keeps the same index of large arrays out of the same cache set
 _RETURNED = 1 << 20  # freeing this much hands the pages back to the system
 
 
@@ -42,7 +43,7 @@ class Arena:
 
     def allocate(self, size: int) -> int:
         self.collect()
-        address = self.allocator.allocate(size)
+        address = self.allocator.allocate(size + _STAGGER * (size >= _RETURNED))
         if address is None:
             raise OutOfMemoryError(
                 f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}"

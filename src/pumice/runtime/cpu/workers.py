@@ -1,61 +1,54 @@
-"""The threads that run blocks, one for each core. They hold no GIL while they do."""
+"""The threads that run blocks, one for each core. They hold no GIL; `scheduler.ll` is what they run."""
 
 from __future__ import annotations
 
-import mmap
+import ctypes
 import os
+import struct
 import threading
-from collections import deque
-from collections.abc import Callable
-from queue import SimpleQueue
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
 
-from pumice.runtime.cpu.memory import address_of, reserve
+from pumice.cache import cached
+from pumice.ir.program import Size3
+from pumice.runtime.cpu.interrupts import Interrupts
+from pumice.runtime.cpu.jit import Jit
+from pumice.runtime.cpu.memory import Arena, address_of, reserve
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+FAULT_BITS = 24
+WORKSPACE_BYTES = 640 << 20  # of addresses; only what a kernel touches takes memory
+
+_BATCHES_PER_CORE = 64  # enough to even out the load, few enough not to contend for the counter
+_POOL = struct.Struct("=448x" + "Q56x" * 4)
+_LAUNCH = struct.Struct("=13Q")
 
 
-class Code(NamedTuple):
-    """A kernel's `work` function, and where its shared, private and frame memory lie in a thread's workspace."""
-
-    work: Callable[..., None]
-    offsets: tuple[int, int, int]
-    workspace_bytes: int
-
-
-class _Pool:
+class Pool:
     def __init__(self) -> None:
-        self.workspaces: deque[mmap.mmap] = deque()  # those that are not in use
-        self.reset()
-        os.register_at_fork(after_in_child=self.reset)
+        jit, text = Jit(), Path(__file__).with_name("scheduler.ll").read_text()
+        self.code = jit.load(cached((text, jit.identity), lambda: (None, jit.compile(text)))[1], "launch", "help")
+        self.launch = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p)(self.code["launch"])
+        self.state, self.workspaces = reserve(_POOL.size + 128), reserve(CORES * WORKSPACE_BYTES)
+        # A word that stops the launches that Ctrl-C may end, and one for the others.
+        self.stops = [ctypes.c_int32.from_buffer(self.state, _POOL.size + offset) for offset in (0, 64)]
+        self.interrupts = Interrupts(self.stops[0])
+        self.start()
+        os.register_at_fork(after_in_child=self.start)
 
-    def work(self, code: Code, record: bytearray, launcher: bool) -> None:
-        try:
-            pages = self.workspaces.pop()
-        except IndexError:
-            pages = reserve(code.workspace_bytes)
-        if len(pages) < code.workspace_bytes:
-            pages = reserve(code.workspace_bytes)
-        start, (shared, private, frame) = address_of(pages), code.offsets
-        code.work(address_of(record), start + shared, start + private, start + frame, launcher)
-        self.workspaces.append(pages)
+    def start(self) -> None:
+        sleep, wake = os.pipe()
+        os.set_blocking(wake, False)
+        _POOL.pack_into(self.state, 0, address_of(self.workspaces), WORKSPACE_BYTES, sleep, wake)
+        help = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64)(self.code["help"])
+        for worker in range(1, CORES):
+            threading.Thread(target=help, args=(address_of(self.state), worker), name="pumice", daemon=True).start()
 
-    def reset(self) -> None:
-        self.calls: SimpleQueue[tuple[Code, bytearray]] = SimpleQueue()
-        self.helpers = 0
-
-    def help(self) -> None:
-        while True:
-            self.work(*self.calls.get(), launcher=False)
-
-    def run(self, code: Code, record: bytearray, threads: int) -> None:
-        """The calling thread is one of the `threads`, and returns when every block has run."""
-        for helper in range(threads - 1):
-            if helper == self.helpers:
-                self.helpers += 1
-                threading.Thread(target=self.help, name="pumice-worker", daemon=True).start()
-            self.calls.put((code, record))
-        self.work(code, record, launcher=True)
+    def plan(self, block: int, layout: Size3, arena: Arena, grid: Size3, watched: bool) -> bytes:
+        """What precedes a launch's arguments. `layout` is where shared, private and frame memory start."""
+        blocks, stop = grid[0] * grid[1] * grid[2], ctypes.addressof(self.stops[not watched])
+        batch = blocks // (CORES * _BATCHES_PER_CORE) + 1
+        return _LAUNCH.pack(address_of(self.state), block, stop, blocks, batch, arena.start, arena.used, *grid, *layout)
 
 
-POOL = _Pool()
+pool = cache(Pool)

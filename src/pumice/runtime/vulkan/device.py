@@ -113,6 +113,7 @@ class VulkanDevice(Device):
         with self.lock:
             if self.freed:
                 self.drain()
+            self.epoch += host_visible and not self.heap.host
             return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
 
     def free(self, address: int) -> None:
@@ -190,7 +191,7 @@ class VulkanDevice(Device):
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
         self.owned.append(("vkDestroyPipeline", pipeline.handle))
-        return lambda grid, arguments: self.launch(pipeline, grid, arguments)
+        return lambda grid, arguments: self.launch(pipeline, grid, bytearray(arguments))
 
     @cached_property
     def scratch(self) -> int:

@@ -62,15 +62,21 @@ def _elements(chunk: Term, type: PtxType) -> list[Term]:
     return fields(chunk, type.bits, type.signed)
 
 
+def _multiply_add(i: Site, a: matrices.Tiles, b: matrices.Tiles, sums: list[Term], *types: PtxType) -> list[Term]:
+    """Floats are unpacked before they are passed around, so that it is done once. Integers are too many for that."""
+    if types[0].format:
+        a, b = ([[x for chunk in tile for x in _elements(chunk, types[0])] for tile in tiles] for tiles in (a, b))
+    return matrices.multiply_add(a, b, sums, _dot(i, *types))
+
+
 def _dot(i: Site, a: PtxType, b: PtxType) -> matrices.Dot:
     def dot(x: Term, y: Term, total: Term) -> Term:
         if a.name == "b1":
             return total + x.apply(ops.OPS[i["op"] or i.fail("needs .xor or .and")], y).popcount()
+        if a.format:  # PTX leaves the order, the rounding and the subnormals of narrower floats open
+            return x.apply(ops.FMA, y, total, attr=i.mode) if a.name == "f64" else x.fma(y, total)
         for p, q in zip(_elements(x, a), _elements(y, b), strict=True):
-            if a.name == "f64":
-                total = p.apply(ops.FMA, q, total, attr=i.mode)
-            else:  # PTX leaves the order, the rounding and the subnormals of narrower floats open
-                total = p.fma(q, total) if a.format else total + (p * q).resize(total.type, signed=True)
+            total += (p * q).resize(total.type, signed=True)
         return total
 
     return dot
@@ -119,7 +125,7 @@ def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
         i.fail("must be .row.col")
     rows, columns = _read(i, a, atype, tiles * _chunks(i, atype)), _read(i, b, btype, _chunks(i, btype))
     a_tiles = [rows[tile::tiles] for tile in range(tiles)]
-    _write_sums(i, d, matrices.multiply_add(a_tiles, [columns], _read_sums(i, c, 2 * tiles), _dot(i, atype, btype)))
+    _write_sums(i, d, _multiply_add(i, a_tiles, [columns], _read_sums(i, c, 2 * tiles), atype, btype))
 
 
 def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Term]:
@@ -177,7 +183,7 @@ def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
         return [registers[tile * chunks : (tile + 1) * chunks] for tile in range(rows // 8)]
 
     sums = _read_sums(i, c, m * n // 32)
-    _write_sums(i, d, matrices.multiply_add(tiles(a, atype, m), tiles(b, btype, n), sums, _dot(i, atype, btype)))
+    _write_sums(i, d, _multiply_add(i, tiles(a, atype, m), tiles(b, btype, n), sums, atype, btype))
 
 
 def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Term, PtxType]]:

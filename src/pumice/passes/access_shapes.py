@@ -1,0 +1,53 @@
+"""How the addresses of a warp's access lie: in even steps along each row, in a known pattern, or anywhere."""
+
+from __future__ import annotations
+
+from pumice.ir import ops
+from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.target import Target
+from pumice.ir.types import Space
+from pumice.passes.affine import Affine
+from pumice.passes.linear import LinearForms
+from pumice.passes.split_accesses import accessed_type
+from pumice.passes.thread_tables import Pattern, ThreadTables
+from pumice.passes.uniformity import Uniformity, is_by_lane
+from pumice.passes.windows import windows
+
+NEAR = 4096  # offsets up to this share one test of their address
+_WIDEST_STEP = 4  # in elements; beyond it, a row's vector holds too much that is not wanted
+
+
+class AccessShapes:
+    def __init__(self, region: Region, target: Target) -> None:
+        self.region, self.target = region, target
+        self.forms = LinearForms(region)
+        self.uniformity = Uniformity(region, target.rows)
+        self.affine = Affine(region, self.forms, self.uniformity, target.columns)
+        self.scalar = {inner for instr in region.walk() if is_by_lane(instr) for inner in instr.walk()}
+        self.tables = ThreadTables(region, target)
+
+    def is_plain(self, instr: Instr) -> bool:
+        """Whether the lanes may do it together."""
+        if instr.op not in (ops.LOAD, ops.STORE) or instr in self.scalar:
+            return False
+        return instr.attr.space is not Space.PARAM and not (instr.attr.volatile and instr.attr.space is Space.GLOBAL)
+
+    def stride(self, instr: Instr, address: Value) -> int | None:
+        stride, size = self.affine.stride(address), accessed_type(instr).size
+        return None if stride is None or stride % size or abs(stride) > _WIDEST_STEP * size else stride
+
+    def pattern(self, instr: Instr, address: Value) -> Pattern | None:
+        found, size = (
+            self.tables.pattern(self.forms[address], self.uniformity, address.type.bits),
+            accessed_type(instr).size,
+        )
+        if not found or size > 8 or any(offset % size for offset in found.offsets):
+            return None
+        is_near = max(found.offsets) - min(found.offsets) <= NEAR
+        collides = instr.op is ops.STORE and len(set(found.offsets)) < len(found.offsets)
+        is_dense = len(windows(found.offsets, size)[0]) <= self.target.lanes // 2
+        return found if is_near and is_dense and not collides else None
+
+    def is_scattered(self, instr: Instr) -> bool:
+        address = instr.args[0]
+        return self.is_plain(instr) and self.stride(instr, address) is None and not self.pattern(instr, address)

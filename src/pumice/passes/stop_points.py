@@ -1,0 +1,32 @@
+"""Has each loop that may never end look whether the launch was stopped, by Ctrl-C or by a fault in another block."""
+
+from __future__ import annotations
+
+from pumice.ir import ops
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr
+from pumice.ir.program import Program
+from pumice.ir.rewrite import Replacement, Rewriter
+from pumice.ir.terms import Term, query
+from pumice.passes.counted_loops import trip_count
+
+_SHORT = 256
+
+
+def add_stop_points(program: Program) -> None:
+    class Adder(Rewriter):
+        def rewrite(self, instr: Instr) -> Replacement:
+            if instr.op is not ops.LOOP or trip_count(instr, _SHORT):
+                return None
+            (body,), program.interface.may_run_long = instr.regions, True
+            self.run(body)
+            # The test joins the loop's own, so that its body stays in one piece.
+            inside = Builder(body)
+            body.yields[0] = (Term(inside, body.yields[0]) & query(inside, ops.STOPPED).eq(0)).value
+            self.builder.body.append(instr)
+            cause = query(self.builder, ops.STOPPED)
+            with self.builder.unless(cause.eq(0).apply(ops.EXPECT).value):
+                cause.apply(ops.STOP)
+            return instr.results
+
+    Adder().run(program.region)
