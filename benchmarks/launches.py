@@ -28,7 +28,7 @@ def empty():
 
 
 def intel(work, folder):
-    """Opens the device and uploads. Returns what builds the kernel and gives its launcher, and what reads the result."""
+    """Opens the device and uploads. Returns what builds the kernel into a launcher, and what reads the result."""
     import pyopencl as cl
 
     warnings.simplefilter("ignore", cl.CompilerWarning)

@@ -68,9 +68,7 @@ def main():
         np.testing.assert_allclose(read(), A @ B, atol=1e-2)
         time.sleep(0.5)  # NumPy's threads spin for a while
         best[name] = min(timeit.repeat(run, number=1, repeat=15))
-        print(
-            f"{name:14}{1e3 * best[name]:7.1f} ms, {best['NumPy'] / best[name]:.2f} of NumPy's speed; first {first:.1f} s"
-        )
+        print(f"{name:14}{1e3 * best[name]:7.1f} ms, {best['NumPy'] / best[name]:.2f} of NumPy's; first {first:.1f} s")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fifteen kernels of other shapes than the yardstick's, in its form.
 
-Usage: PYTHONPATH=benchmarks ../shared/yardstick/with-peers python ../shared/yardstick/race.py cpu --kernels more_kernels
+Usage: put this folder on PYTHONPATH, and give the yardstick's race.py `--kernels more_kernels`.
 """
 
 import numpy as np

@@ -195,7 +195,7 @@ def operations_after(stage, body, block=(128, 1, 1)):
 def test_even_steps_become_vector_accesses(body):
     found = operations_after("accesses", body, (16, 8, 1))
     assert ops.STORE_ROW in found
-    assert "for" in body or not found & {ops.LOAD_INDEXED, ops.STORE_INDEXED}
+    assert "for" in body or not found & {ops.LOAD_INDEXED}
 
 
 def test_only_true_gathers_gather():

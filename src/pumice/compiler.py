@@ -83,6 +83,7 @@ def target_for(
     )
 
 
+@pipeline.without_collection()
 def compile_entries(
     library: Library,
     names: Sequence[str],

@@ -6,6 +6,7 @@ If the output is a folder, each kernel gets its own NAME.spv and NAME.json there
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from functools import partial
@@ -14,6 +15,7 @@ from pumice.cli.common import add_source_options, open_sources, refuse_overwriti
 from pumice.compiler import compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends.library import Library
+from pumice.passes.pipeline import without_collection
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +35,9 @@ def execute(options: argparse.Namespace) -> None:
         print(f"warning: {message}", file=sys.stderr)
     names = list({name: None for pattern in options.entry or [None] for name in library.matching(pattern)})
     if not os.path.isdir(options.output) or not names:
-        write(options, library, names, options.output, options.reflection)
+        with without_collection():
+            write(options, library, names, options.output, options.reflection)
+            gc.freeze()  # the process is about to end
     elif options.reflection:
         raise Error("with a folder as the output, each kernel's reflection goes beside it: drop --reflection")
     else:

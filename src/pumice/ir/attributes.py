@@ -10,7 +10,7 @@ from pumice.ir.nodes import Value
 from pumice.ir.types import Space, Type
 
 WARP_SIZE = 32
-MEMORY_BOUNDS = ("memory_start", "memory_size")  # the launch values that the CPU passes apart from the arguments
+WORKER_VALUES = ("memory_start", "memory_size", "sums")  # launch values that the CPU passes apart from the arguments
 # A function constant is read by words. The number of each is its index, plus this much for each word before it.
 CONSTANT_WORD = 1 << 16
 IS_DEFINED = 15  # the word that says whether it was given

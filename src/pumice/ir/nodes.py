@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -81,11 +81,9 @@ class Instr(Value):
     def outputs(self) -> Sequence[Value]:
         return self.results if self.type is VOID else (self,)
 
-    def walk(self) -> Iterator[Instr]:
+    def walk(self) -> list[Instr]:
         """This instruction and all those nested in it."""
-        yield self
-        for region in self.regions:
-            yield from region.walk()
+        return _walk([self], [])
 
 
 class Region:
@@ -96,14 +94,9 @@ class Region:
         self.body: list[Instr] = []
         self.yields = list(yields)
 
-    def walk(self) -> Iterator[Instr]:
+    def walk(self) -> list[Instr]:
         """Every instruction at every depth, in the order of the text."""
-        pending = self.body[::-1]
-        while pending:
-            instr = pending.pop()
-            yield instr
-            for region in reversed(instr.regions):
-                pending += reversed(region.body)
+        return _walk(self.body, [])
 
     @property
     def nexts(self) -> list[Value]:
@@ -114,6 +107,16 @@ class Region:
     def exits(self) -> list[Value]:
         """In a loop's region, the loop's results."""
         return self.yields[1 + len(self.params) :]
+
+
+def _walk(body: list[Instr], found: list[Instr]) -> list[Instr]:
+    for instr in body:
+        found.append(instr)
+        if instr.regions:
+            for region in instr.regions:
+                if region.body:
+                    _walk(region.body, found)
+    return found
 
 
 class Function:

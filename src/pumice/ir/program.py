@@ -94,6 +94,7 @@ class Interface:
         self.frame_bytes = 0
         self.lanes = 0  # the threads that the CPU runs in lockstep
         self.may_run_long = False
+        self.defers_sums = False
         self.scratch_bytes = 0  # of global memory for each block, in place of shared memory
         self.hidden: dict[str, int] = {}  # offsets of the 64-bit launch values in use
         self.faults: list[str] = []  # what a failing kernel's number means, from 1

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Sequence
 
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, Value
-from pumice.ir.ops import Op
+from pumice.ir.ops import OPS, Op
 from pumice.ir.terms import Term, terms
 
 # What stands in for an instruction's outputs. None keeps the instruction.
@@ -15,6 +15,8 @@ Replacement = Term | Value | Sequence[Value] | None
 
 class Rewriter:
     """Rebuilds regions in place. Subclasses override `rewrite`, which sees operands already replaced."""
+
+    wanted: Container[Op] = frozenset(OPS.values())
 
     def __init__(self) -> None:
         self.builder = Builder()
@@ -26,18 +28,24 @@ class Rewriter:
     def run(self, region: Region) -> None:
         builder = self.builder
         old, outer = region.body, builder.body
-        region.body = builder.body = []
-        self.feed(old)
-        region.yields = self.current(region.yields)
-        builder.body = outer
+        if old:
+            region.body = builder.body = []
+            self.feed(old)
+            builder.body = outer
+        if region.yields:
+            region.yields = self.current(region.yields)
 
     def feed(self, instrs: Sequence[Instr]) -> None:
         """Rewrite instructions into the region that is being built."""
-        builder, replaced = self.builder, self.replaced
+        builder, replaced, wanted = self.builder, self.replaced, self.wanted
+        is_current = replaced.keys().isdisjoint
         for instr in instrs:
-            instr.args = [replaced.get(arg, arg) for arg in instr.args]
-            builder.location = instr.location
-            new = self.rewrite(instr)
+            if not is_current(instr.args):
+                instr.args = [replaced.get(arg, arg) for arg in instr.args]
+            new = None
+            if instr.op in wanted:
+                builder.location = instr.location
+                new = self.rewrite(instr)
             if new is None:
                 for region in instr.regions:
                     self.run(region)
@@ -67,8 +75,6 @@ class _Lowering(Rewriter):
         self.rule = rule
 
     def rewrite(self, instr: Instr) -> Replacement:
-        if instr.op not in self.wanted:
-            return None
         builder = self.builder
         outer, builder.body = builder.body, []
         new = self.rule(builder, instr)

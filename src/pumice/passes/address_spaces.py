@@ -14,10 +14,10 @@ from pumice.ir.types import VOID, Space
 from pumice.passes.provenance import Provenance
 
 
-def infer_address_spaces(program: Program, branch: bool) -> None:
-    """With `branch` false, accesses that may reach several spaces stay generic."""
+def infer_address_spaces(program: Program, branch: bool) -> bool:
+    """With `branch` false, accesses that may reach several spaces stay generic. Returns whether there were any."""
     if not any(i.op in ops.ACCESSES and i.attr.space is Space.GENERIC for i in program.region.walk()):
-        return
+        return False
     provenance = Provenance(program.region)
     choices = {
         instr: provenance.spaces(instr.args[0])
@@ -32,6 +32,7 @@ def infer_address_spaces(program: Program, branch: bool) -> None:
         return _dispatch(builder, instr, spaces) if branch or len(spaces) == 1 else None
 
     lower(program.region, ops.ACCESSES, resolve)
+    return True
 
 
 def _dispatch(builder: Builder, instr: Instr, spaces: list[Space]) -> Sequence[Value]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import MEMORY_BOUNDS, Access
+from pumice.ir.attributes import WORKER_VALUES, Access
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, const
 from pumice.ir.program import Program
@@ -38,7 +38,7 @@ def place_arguments(program: Program, target: Target) -> None:
     """Append the launch values to the parameters. On Vulkan, read both from words or through an address."""
     interface, instrs = program.interface, list(program.region.walk())
     for instr in instrs:
-        if instr.op is ops.LAUNCH_VALUE and instr.attr not in MEMORY_BOUNDS:
+        if instr.op is ops.LAUNCH_VALUE and instr.attr not in WORKER_VALUES:
             interface.hidden.setdefault(instr.attr, interface.argument_bytes)
     indexed = any(i.op is ops.LOAD and i.attr.space is Space.PARAM for i in instrs)
     interface.by_address = not target.cpu and (indexed or interface.argument_bytes > target.push_bytes)
@@ -55,7 +55,7 @@ def place_arguments(program: Program, target: Target) -> None:
                 return None
             address = pushed(builder, 0, 8) + Term(builder, instr.args[0]).resize(I64)
             return address.load(instr.type, Access(Space.GLOBAL))
-        if instr.attr in MEMORY_BOUNDS or (instr.op is ops.ARGUMENT and (target.cpu or instr not in reads)):
+        if instr.attr in WORKER_VALUES or (instr.op is ops.ARGUMENT and (target.cpu or instr not in reads)):
             return None
         offset = instr.attr if instr.op is ops.ARGUMENT else interface.hidden[instr.attr]
         if target.cpu:

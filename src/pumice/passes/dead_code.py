@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pumice.ir import ops
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.ops import Effect
-from pumice.ir.rewrite import sources
 
 
 def has_effect(instr: Instr) -> bool:
@@ -18,29 +17,53 @@ def has_effect(instr: Instr) -> bool:
 
 
 def remove_dead_code(region: Region) -> None:
-    flows = sources(region)
-    owners: dict[Value, Instr] = {}  # the construct that a value needs in order to exist
-    pending = list(region.yields)
-    for instr in region.walk():
-        if instr.regions:
-            for nested in instr.regions:
-                owners.update(dict.fromkeys([*nested.params, *nested.body], instr))
-            owners.update(dict.fromkeys(instr.results, instr))
-        elif has_effect(instr):
-            pending.append(instr)
-    live: set[Value] = set()
-    while pending:
-        value = pending.pop()
-        if value in live:
-            continue
-        live.add(value)
-        if value in owners:
-            pending.append(owners[value])
-        if isinstance(value, Instr):
-            pending += value.regions[0].yields[:1] if value.op is ops.LOOP else value.args
-        else:
-            pending += flows.get(value, ())
+    live = set(region.yields)
+    _mark(region, live)
     _sweep(region, live)
+
+
+def _mark(region: Region, live: set[Value]) -> bool:
+    """Uses follow definitions, so only a loop needs more than one look. Returns whether anything in it is live."""
+    found = False
+    for instr in reversed(region.body):
+        if not instr.regions:
+            if instr not in live and (instr.op.pure or not has_effect(instr)):
+                continue
+            live.update(instr.args)
+        elif not (_mark_loop if instr.op is ops.LOOP else _mark_branch)(instr, live):
+            continue
+        live.add(instr)
+        found = True
+    return found
+
+
+def _mark_branch(instr: Instr, live: set[Value]) -> bool:
+    wanted = [index for index, result in enumerate(instr.results) if result in live] if instr.results else ()
+    found = bool(wanted)
+    for arm in instr.regions:
+        for index in wanted:
+            live.add(arm.yields[index])
+        if arm.body and _mark(arm, live):
+            found = True
+    if found:
+        live.update(instr.args)
+    return found
+
+
+def _mark_loop(instr: Instr, live: set[Value]) -> bool:
+    (body,) = instr.regions
+    exits = [value for result, value in zip(instr.results, body.exits, strict=True) if result in live]
+    if not (exits or instr in live or any(map(has_effect, body.walk()))):
+        return False
+    live.update(exits, body.yields[:1])
+    while True:
+        _mark(body, live)
+        before = len(live)
+        while not live.issuperset(nexts := [n for p, n in zip(body.params, body.nexts, strict=True) if p in live]):
+            live.update(nexts)
+        if len(live) == before:
+            live.update(start for param, start in zip(body.params, instr.args, strict=True) if param in live)
+            return True
 
 
 def _sweep(region: Region, live: set[Value]) -> None:
@@ -56,7 +79,9 @@ def _sweep(region: Region, live: set[Value]) -> None:
                 params = nested.params
                 nested.yields = [nested.yields[0], *kept(nested.yields[1:], [*params, *instr.results])]
                 instr.args, nested.params = kept(instr.args, params), kept(params, params)
-            else:
+            elif nested.yields:
                 nested.yields = kept(nested.yields, instr.results)
-            _sweep(nested, live)
-        instr.results = kept(instr.results, instr.results)
+            if nested.body:
+                _sweep(nested, live)
+        if instr.results:
+            instr.results = kept(instr.results, instr.results)

@@ -9,6 +9,7 @@ from pumice.ir.types import Space
 from pumice.passes.algebra import match
 
 _REGISTER_BYTES = 20 * 64
+_LONGEST = 5000  # what came out of a longer loop would only be spilled, and slow the register allocator
 
 
 def hoist(region: Region) -> None:
@@ -33,7 +34,8 @@ def _visit(region: Region, preheaders: list[list[Instr]], depths: dict[Value, in
             (preheaders[needed] if needed < depth else region.body).append(instr)
             continue
         if instr.op is ops.LOOP:
-            _visit(instr.regions[0], [*preheaders, region.body], depths, floor)
+            is_long = len(instr.regions[0].walk()) > _LONGEST
+            _visit(instr.regions[0], [*preheaders, region.body], depths, depth + 1 if is_long else floor)
         else:
             for index, arm in enumerate(instr.regions):
                 rare = index == 1 and match(instr.args[0], ops.EXPECT)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from pumice.ir import ops
-from pumice.ir.attributes import UNROLL_BY_8, Access, Atomic, Symbol
+from pumice.ir.attributes import UNROLL_BY_8, Access, Atomic, Symbol, Update
 from pumice.ir.nodes import FALSE, Instr, Region, Static, Value
 from pumice.ir.rewrite import copy_region, free_values
 from pumice.ir.target import Target
@@ -52,12 +52,12 @@ class LaneLoop:
             self.builder.body[-1].attr = UNROLL_BY_8
 
         is_full = self.active.bits().eq(-1).value if len(region.body) <= _SHORT and is_usual else FALSE
-        self.builder.if_(is_full, all_lanes, lambda: self.repeat(step))
+        self.builder.if_(is_full, all_lanes, lambda: [result.value for result in self.repeat(step)])
         loaded = [slot.load(vector(type, self.target.lanes), _FRAME) for slot, type in zip(slots, types, strict=True)]
         return [(x.ne(0) if old.type is BOOL else x).value for x, old in zip(loaded, region.yields, strict=True)]
 
     def update_once(self, instr: Instr) -> Value:
-        """An atomic operation on an address that all share: the lanes take turns on a copy, which is then swapped in."""
+        """An atomic operation on an address that all share. The lanes take turns on a copy, which is swapped in."""
         (address,), read, slot = self.parts(instr.args[0]), self.reader(instr.args[1]), self.slot()
         atomic: Atomic = instr.attr
 
@@ -65,9 +65,14 @@ class LaneLoop:
             (slot + lane * old.type.size).store(old, _FRAME)
             return [updated(atomic, old, read(lane))]
 
-        access = Access(atomic.space, volatile=True, scope=atomic.scope)
+        type, access = vector(instr.type, self.target.lanes), Access(atomic.space, volatile=True, scope=atomic.scope)
+        if atomic.update is Update.ADD:  # the copy can start from zero, which saves trying again
+            before = self.builder.like(
+                instr, address, self.repeat(step, constant(self.builder, instr.type, 0))[0].value
+            )
+            return (slot.load(type, _FRAME) + Term(self.builder, before).apply(ops.SPLAT, type=type)).value
         retry(Term(self.builder, address), instr.type, access, lambda old: self.repeat(step, old)[0])
-        return slot.load(vector(instr.type, self.target.lanes), _FRAME).value
+        return slot.load(type, _FRAME).value
 
     def repeat(self, step: Callable[..., Sequence[Term]], *starts: Term) -> list[Term]:
         def iteration(left: Term, *state: Term) -> list[Term]:

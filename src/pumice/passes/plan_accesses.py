@@ -1,8 +1,8 @@
 """Chooses how the CPU performs each access of a warp, and keeps it inside the device's memory.
 
 An address that a row shares is one scalar access. One that steps evenly along the row is a vector access.
-So is one with a known pattern, in a few pieces. The rest gather, or go lane by lane. Every range has `MARGIN` accessible bytes on either side,
-so a row needs one test, on its base, and accesses that differ by a small constant share that test.
+So is one with a known pattern, in a few pieces. The rest gather, or go lane by lane. Every range has `MARGIN`
+accessible bytes on either side, so a row needs one test, and accesses that differ by a small constant share it.
 """
 
 from __future__ import annotations

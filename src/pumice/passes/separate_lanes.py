@@ -79,7 +79,8 @@ class _Separator(Rewriter):
                 growing[key].append(instr)
         for group in groups:
             if len(group) >= _FEWEST and self.shapes.is_scattered(group[0]):
-                self.groups |= dict.fromkeys(group, [(instr, self.forms[instr.args[0]].constant) for instr in group])
+                members = [(instr, self.forms[instr.args[0]].constant) for instr in group]
+                self.groups |= dict.fromkeys(group, members)
 
     def rewrite(self, instr: Instr) -> Replacement:
         builder = self.builder

@@ -79,9 +79,9 @@ class _Simplifier(Rewriter):
         if instr.op is ops.EXTRACT:
             return self.extract(instr)
         value = None
-        if self.depth < _RULE_DEPTH:
+        if instr.op in RULES and self.depth < _RULE_DEPTH:
             self.depth += 1
-            for rule in RULES.get(instr.op, ()):
+            for rule in RULES[instr.op]:
                 if value := rule(self.make, instr.op, instr.type, *instr.args):
                     break
             self.depth -= 1

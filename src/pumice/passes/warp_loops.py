@@ -50,7 +50,7 @@ def _drop_idle_barriers(region: Region, holding: set[Instr]) -> None:
 
 class _Looper:
     def __init__(self, program: Program, warps: int, holding: set[Instr]) -> None:
-        self.warps = warps
+        self.warps, self.budget = warps, 20 * _UNROLLED
         self.builder = Builder()
         self.holding = holding
         self.uniformity = Uniformity(program.region)
@@ -187,19 +187,15 @@ class _Looper:
             if instr.op.pure and self.is_shared(instr) and all(map(self.is_at_hand, instr.args)):
                 builder.body.append(copy_instr(instr, self.shared))
         total, *results = builder.loop([const(I32, 0)] * 2, iteration)
-        if _is_short(builder.body[-1], self.warps):
-            builder.body[-1].attr = UNROLL
+        inside = builder.body[-1].regions[0].walk()
+        if len(inside) * self.warps <= min(_UNROLLED, self.budget) and all(i.op is not ops.LOOP for i in inside):
+            # Written out, each warp knows its number, and with it the outcome of conditions on the thread's index.
+            builder.body[-1].attr, self.budget = UNROLL, self.budget - len(inside) * self.warps
         self.shared.update((old, new) for old, new in zip(kept, results, strict=False) if old not in self.shared)
         return [total] if summed else results[len(kept) :]
 
     def is_at_hand(self, value: Value) -> bool:
         return value in self.shared or isinstance(value, Const | Undef)
-
-
-def _is_short(loop: Instr, warps: int) -> bool:
-    """Written out, each warp knows its number, and with it the outcome of conditions on the thread's index."""
-    instrs = list(loop.regions[0].walk())
-    return len(instrs) * warps <= _UNROLLED and all(instr.op is not ops.LOOP for instr in instrs)
 
 
 class _Local:

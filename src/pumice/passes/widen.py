@@ -171,7 +171,7 @@ class _Widener(Spreader):
         for row, start in enumerate(starts):
             lanes = {element: row * self.columns + column for column, element in enumerate(owned)}
             values, mask = self.arranged(instr.args[1], [*map(lanes.get, range(length))])
-            whole = FALSE
+            whole: Value = FALSE
             if permitted.known != 0 and values.type.size % 64 == 0 and length == self.columns:
                 whole = (permitted & (start & 63).eq(0) & Term(self.builder, mask).bits().eq(-1)).value
             streaming = partial(self.emit, ops.STORE_STREAMING, access, start.value, values)

@@ -36,7 +36,8 @@ class Array:
         self.nbytes = prod(shape) * dtype.itemsize
         self.address = device.allocate(max(self.nbytes, 1), host_visible)
         self.host_visible = host_visible or device.target.cpu
-        self.form = f"{type(self).__name__} {id(device)} {self.dtype.str} {bool(self.dtype.names)} {self.nbytes}"  # all that a launch checks
+        # All that a launch checks.
+        self.form = f"{type(self).__name__} {id(device)} {self.dtype.str} {bool(self.dtype.names)} {self.nbytes}"
         weakref.finalize(self, device.free, self.address).atexit = False
 
     def __repr__(self) -> str:

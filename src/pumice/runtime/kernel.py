@@ -177,6 +177,7 @@ class Kernel:
         if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
             raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
+    @pipeline.without_collection()
     def _lowered(self) -> Program:
         program = self.module.library.program(self.name)
         if (stage := program.interface.stage) != "compute":
@@ -197,6 +198,7 @@ class Kernel:
     def _specialize(self, target: Target) -> _Variant:
         device = self.device
 
+        @pipeline.without_collection()
         def build() -> Entry:
             program, self._program = self._program or self._lowered(), None
             pipeline.run(kernels.for_target(program, target), program)

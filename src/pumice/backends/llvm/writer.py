@@ -8,7 +8,7 @@ from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.attributes import MEMORY_BOUNDS, UNROLL, UNROLL_BY_8, Rounding, Scope, Symbol, Update
+from pumice.ir.attributes import WORKER_VALUES, UNROLL, UNROLL_BY_8, Rounding, Scope, Symbol, Update
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, from_bits
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
@@ -59,7 +59,7 @@ def write_module(program: Program) -> str:
     writer.region(program.region)
     program.interface.frame_bytes = writer.frame_bytes
     parameters = [*(f"ptr noalias {base}" for base in _BASES.values()), *(f"i64 {name}.wide" for name in place)]
-    parameters += [*(f"i64 %{name}" for name in MEMORY_BOUNDS), "ptr %stop"]
+    parameters += [*(f"i64 %{name}" for name in WORKER_VALUES), "ptr %stop"]
     attributes = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
     head = f"define i32 @block({', '.join(parameters)}) {attributes} {{\nentry:"
     return "\n".join([head, *writer.prologue, *writer.lines, "ret i32 0\n}", *writer.metadata])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pumice.errors import UnsupportedError
 from pumice.ir.program import Program
@@ -12,6 +14,18 @@ Stages = Iterator[str]
 
 # Called after every stage. The tests put the verifier here.
 observers: list[Callable[[str, Program], None]] = []
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Compiling makes many objects and few cycles, and Python's search for those would take a quarter of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def run(stages: Stages, program: Program, until: str | None = None) -> list[str]:

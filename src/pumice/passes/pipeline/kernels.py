@@ -14,6 +14,7 @@ from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
 from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
 from pumice.passes.arguments import number_faults, place_arguments
 from pumice.passes.constants import bind_constants
+from pumice.passes.deferred_sums import defer_sums, may_defer_sums
 from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
 from pumice.passes.flatten import flatten
 from pumice.passes.hoist import hoist
@@ -67,7 +68,8 @@ def common(program: Program, constants: Mapping[int, int]) -> Stages:
     yield "simplify"
     # A pointer that is kept in a private object can be followed only once that object is a variable.
     for last in (False, True):
-        infer_address_spaces(program, branch=last)
+        if not infer_address_spaces(program, branch=last) and last:
+            break
         drop_atomicity(program.region, Space.PRIVATE)
         split_vectors(program.region, _LOCAL_SPACES)
         simplify(program.region)
@@ -95,16 +97,10 @@ def _threads_from_warps(program: Program, target: Target) -> None:
     thread_ids.ids_from_warps(program, target)
     simplify(program.region)
     simplify_lane_arithmetic(program, target)
-
-
-def _arithmetic(program: Program, target: Target) -> None:
-    lower_floats(program, target)
-    lower_integers(program, target)
     simplify(program.region)
 
 
 def _barriers(program: Program) -> Stages:
-    simplify(program.region)
     schedule_threads(program)
     yield "state-machine"
     barriers.converge_barriers(program)
@@ -130,6 +126,7 @@ def _for_cpu(program: Program, target: Target) -> Stages:
     lower_floats(program, target)
     simplify(region)
     yield "arithmetic"
+    program.interface.defers_sums = may_defer_sums(region)
     separate_lanes(program, target)
     split_inductions(program)
     mask_warps(program, target)
@@ -145,8 +142,12 @@ def _for_cpu(program: Program, target: Target) -> Stages:
     yield "widen"
     # A block runs on one thread, which takes its lanes in turn.
     drop_atomicity(region, Space.SHARED)
+    if program.interface.defers_sums:
+        defer_sums(region)
     lower_atomics(region, {Space.GLOBAL})
-    _arithmetic(program, target)
+    lower_floats(program, target)
+    lower_integers(program, target)
+    simplify(region)
     number_faults(program, target)
     loop_over_warps(program, target)
     yield "warp-loops"
@@ -162,6 +163,8 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     program.interface.subgroup_size = target.subgroup_size if warps else 0
     if warps:
         _threads_from_warps(program, target)
+    elif target.block:
+        simplify(region)
     yield from _barriers(program)
     if warps and not narrow:
         barriers.exit_padding(program, target)
@@ -181,9 +184,11 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
         thread_ids.ids_from_warps(program, target)
     else:
         thread_ids.warps_from_ids(program, target)
-    _arithmetic(program, target)
+    lower_floats(program, target)
+    lower_integers(program, target)
     yield "arithmetic"
     if warps and narrow:
+        simplify(region)
         mask_warps(program, target)
         simplify(region)
         yield "masks"
@@ -191,6 +196,7 @@ def _for_vulkan(program: Program, target: Target) -> Stages:
     elif warps:
         subgroups.split_subgroups(program, target)
     if target.lavapipe:
+        simplify(region)
         lavapipe.weaken_subgroup_barriers(program)
         lavapipe.mask_skipped_loads(program)
     if target.lavapipe and target.subgroup_size > 8:

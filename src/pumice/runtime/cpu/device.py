@@ -12,6 +12,7 @@ from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
 from pumice.ir.types import align_up
+from pumice.passes.deferred_sums import TABLE_BYTES
 from pumice.passes.plan_accesses import MARGIN
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
@@ -63,16 +64,18 @@ class CpuDevice(Device):
         return self.jit.compile(write_module(program))
 
     def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
-        private = align_up(MARGIN + interface.shared_bytes + (target.dynamic_shared or 0) + 2 * MARGIN, 256)
+        shared = TABLE_BYTES + MARGIN
+        private = align_up(shared + interface.shared_bytes + (target.dynamic_shared or 0) + 2 * MARGIN, 256)
         frame = private + interface.private_bytes * align_up(prod(target.block or ()), interface.lanes) + MARGIN
         if frame + interface.frame_bytes > WORKSPACE_BYTES:
             raise OutOfMemoryError(f"a block of {name} needs over {WORKSPACE_BYTES >> 20} MB for its local values")
         loaded, workers, arena = self.jit.load(code, "block"), self.pool, self.arena
+        layout = shared, private, frame, TABLE_BYTES * interface.defers_sums
         run, may_run_long = workers.launch, interface.may_run_long
 
         @lru_cache(maxsize=64)
         def plan(grid: Size3, used: int, watched: bool) -> bytes:
-            return workers.plan(loaded["block"], (MARGIN, private, frame), arena, grid, watched)
+            return workers.plan(loaded["block"], layout, arena, grid, watched)
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if (may_run_long or grid[0] * grid[1] * grid[2] > _FEW_BLOCKS) and get_ident() == main_thread().ident:

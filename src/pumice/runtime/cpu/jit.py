@@ -11,6 +11,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 _NUMBERS = count()
+_MOST_BLOCKS = 3500  # the good register allocator takes time that grows with their square
 
 
 @cache
@@ -35,9 +36,9 @@ class Jit:
         self.features: str = "" if chosen else llvm.get_host_cpu_features().flatten()
         self.identity = (llvmlite.__version__, llvm.get_process_triple(), self.cpu, self.features)
 
-    def machine(self) -> Any:
+    def machine(self, level: int = 2) -> Any:
         target = llvm.Target.from_triple(llvm.get_process_triple())
-        return target.create_target_machine(self.cpu, self.features, opt=2, reloc="pic", codemodel="small")
+        return target.create_target_machine(self.cpu, self.features, opt=level, reloc="pic", codemodel="small")
 
     def optimize(self, text: str, machine: Any) -> Any:
         module = llvm.parse_assembly(text, llvm.create_context())
@@ -53,7 +54,9 @@ class Jit:
 
     def compile(self, text: str) -> bytes:
         machine = self.machine()
-        code: bytes = machine.emit_object(self.optimize(text, machine))
+        module = self.optimize(text, machine)
+        is_huge = sum(1 for function in module.functions for _ in function.blocks) > _MOST_BLOCKS
+        code: bytes = (self.machine(0) if is_huge else machine).emit_object(module)
         return code
 
     def load(self, code: bytes, *names: str) -> Any:

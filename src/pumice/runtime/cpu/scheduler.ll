@@ -8,13 +8,38 @@
 ; 7 workspaces  8 bytes of each  9 the pipe's end to read  10 and to write
 %Pool = type [11 x %Line]
 ; 0 pool  1 `block`  2 the word that stops it  3 blocks  4 batch  5 memory's start  6 and size  7, 8, 9 the grid
-; 10, 11, 12 shared, private and frame memory in a workspace  13 the kernel's arguments
-%Launch = type {ptr, ptr, ptr, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, [0 x i8]}
+; 10, 11, 12 shared, private and frame memory in a workspace  13 the bytes of its table of sums
+; 14 the kernel's arguments
+%Launch = type {ptr, ptr, ptr, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, [0 x i8]}
 
 declare i32 @sched_yield()
 declare i32 @usleep(i32)
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
+
+; Makes the additions that `deferred_sums` has put off.
+define internal void @settle(ptr %table, i64 %bytes) nounwind {
+entry:
+  br label %look
+look:
+  %at = phi i64 [0, %entry], [%following, %read], [%following, %add]
+  %following = add i64 %at, 16
+  %more = icmp ult i64 %at, %bytes
+  br i1 %more, label %read, label %done
+read:
+  %place = getelementptr i8, ptr %table, i64 %at
+  %owner = load ptr, ptr %place
+  %empty = icmp eq ptr %owner, null
+  br i1 %empty, label %look, label %add
+add:
+  %owed.at = getelementptr i8, ptr %place, i64 8
+  %owed = load i32, ptr %owed.at
+  atomicrmw add ptr %owner, i32 %owed monotonic
+  store ptr null, ptr %place
+  br label %look
+done:
+  ret void
+}
 
 define internal void @take_blocks(ptr %launch, i64 %worker) nounwind noinline {
 entry:
@@ -32,7 +57,8 @@ entry:
   %shared.at = extractvalue %Launch %l, 10
   %private.at = extractvalue %Launch %l, 11
   %frame.at = extractvalue %Launch %l, 12
-  %arguments = getelementptr %Launch, ptr %launch, i32 0, i32 13
+  %sums.bytes = extractvalue %Launch %l, 13
+  %arguments = getelementptr %Launch, ptr %launch, i32 0, i32 14
   %next = getelementptr %Line, ptr %pool, i32 5
   %outcome = getelementptr %Line, ptr %pool, i32 6
   %workspaces.at = getelementptr %Line, ptr %pool, i32 7
@@ -44,6 +70,7 @@ entry:
   %shared = getelementptr i8, ptr %workspace, i64 %shared.at
   %private = getelementptr i8, ptr %workspace, i64 %private.at
   %frame = getelementptr i8, ptr %workspace, i64 %frame.at
+  %sums = ptrtoint ptr %workspace to i64
   br label %claim
 claim:
   %first = atomicrmw add ptr %next, i64 %batch seq_cst
@@ -67,7 +94,8 @@ look:
   br i1 %goes.on, label %run, label %fail
 run:
   %result = call i32 %block(ptr %arguments, ptr %shared, ptr %private, ptr %frame, i64 %x, i64 %y, i64 %z,
-                            i64 %width, i64 %height, i64 %depth, i64 %memory.start, i64 %memory.size, ptr %stop)
+                            i64 %width, i64 %height, i64 %depth, i64 %memory.start, i64 %memory.size,
+                            i64 %sums, ptr %stop)
   %fine = icmp eq i32 %result, 0
   br i1 %fine, label %step, label %fail
 step:
@@ -93,6 +121,7 @@ fail:
   store atomic i32 %cause, ptr %stop seq_cst, align 4
   br label %done
 done:
+  call void @settle(ptr %workspace, i64 %sums.bytes)
   ret void
 }
 

@@ -8,6 +8,7 @@ from pumice.frontends.ptx.syntax import Name, Operand
 from pumice.frontends.ptx.types import B32, TYPES
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fence, Scope
+from pumice.ir.nodes import Value
 from pumice.ir.terms import Term, join, query
 from pumice.ir.types import I32, I64, Space, Type, vector
 
@@ -151,8 +152,13 @@ def cp_async(i: Site, *operands: Operand) -> None:
     if extra:
         ignores = isinstance(extra[0], Name) and getattr(state.lookup(extra[0]), "type", None) == TYPES["pred"]
         taken = state.read(extra[0], TYPES["pred"]).select(0, taken) if ignores else state.read(extra[0], B32)
-    for offset in range(0, size, 4):
-        (to.at + offset).store(_leading_bytes(source.at + offset, taken - offset, source.space), Access(to.space))
+
+    def words(count: Term) -> list[Value]:
+        return [_leading_bytes(source.at + at, count - at, source.space).value for at in range(0, size, 4)]
+
+    copied = i.builder.if_(taken.eq(size).value, lambda: words(taken.like(size)), lambda: words(taken))
+    for index, word in enumerate(copied):
+        (to.at + 4 * index).store(Term(i.builder, word), Access(to.space))
 
 
 def _leading_bytes(address: Term, count: Term, space: Space) -> Term:

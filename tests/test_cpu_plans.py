@@ -1,0 +1,98 @@
+"""Each of the CPU's ways to run an access, on the shapes that select it and on their edges."""
+
+import numpy as np
+import pytest
+from helpers import cuda_kernel, seeds
+from numpy.testing import assert_array_equal
+
+import pumice
+
+RANDOM = np.random.default_rng(3)
+
+
+@pytest.mark.parametrize("seed", seeds(24))
+def test_places_that_follow_from_the_thread(device, seed):
+    """Random shuffles of the index's bits, which permute the block, and random quotients, which do not."""
+    random = np.random.default_rng(seed)
+    name, dtype = [("char", np.int8), ("short", np.int16), ("int", np.int32), ("long long", np.int64)][seed % 4]
+    block = [(128, 1), (16, 8), (32, 4)][seed % 3]
+    bits, flip, pad = np.arange(7), random.integers(128), random.integers(3)
+    bits[random.choice(7, 3, replace=False)] = -1
+    bits[bits < 0] = random.permutation(np.setdiff1d(np.arange(7), bits))
+    to = f"(({' | '.join(f'(t >> {old} & 1) << {new}' for new, old in enumerate(bits))}) ^ {flip}) + (t >> 7) * {pad}"
+    source = f"(t >> {random.integers(3)} ^ t >> 3 & {random.integers(8)}) * {random.integers(1, 4)} & 127"
+    text = f"""__global__ void k({name}* x, int n) {{
+        __shared__ {name} s[128]; int t = threadIdx.y * {block[0]} + threadIdx.x;
+        s[t] = 0; __syncthreads();
+        if (x[t] < n) s[{to}] = x[t];
+        __syncthreads(); x[t] = s[{source}]; }}"""
+    x, shared, t = random.integers(100, size=128).astype(dtype), np.zeros(128, dtype), np.arange(128)
+    shared[eval(to, {"t": t})] = np.where(x < 70, x, 0)
+    cuda_kernel(device, text)(1, block, (x, 70))
+    assert_array_equal(x, shared[eval(source, {"t": t})])
+
+
+def test_threads_that_walk_their_own_stretches(device):
+    text = """__global__ void k(int* starts, float* x, float* sums, int* last) {
+        int i = blockIdx.x * 64 + threadIdx.x, j = starts[i]; float sum = i;
+        if (i % 5) for (; j < starts[i + 1] && x[j] != 7; j++) sum += x[j];
+        sums[i] = sum; last[i] = j; }"""
+    starts = np.cumsum([0, *RANDOM.integers(0, 20, 192)]).astype(np.int32)
+    x, sums, last = RANDOM.integers(0, 30, starts[-1]).astype(np.float32), np.zeros(192, np.float32), starts[:-1] * 0
+    cuda_kernel(device, text)(3, 64, (starts, x, sums, last))
+    for i, (start, end) in enumerate(zip(starts[:-1], starts[1:], strict=True)):
+        end = next((j for j in range(start, end) if x[j] == 7), end) if i % 5 else start
+        assert (sums[i], last[i]) == (i + x[start:end].sum(), end)
+
+
+def test_records_that_are_gathered_and_scattered(device):
+    text = """__global__ void k(int4* x, int* order, int4* y) {
+        int4 v = x[order[threadIdx.x]];
+        if (v.x & 1) y[order[99 - threadIdx.x]] = {v.w, v.z, v.y, v.x}; }"""
+    x, order = RANDOM.integers(0, 999, (100, 4), np.int32), RANDOM.permutation(100).astype(np.int32)
+    y, expected = np.zeros_like(x), np.zeros_like(x)
+    expected[order[::-1]] = x[order, ::-1] * (x[order, :1] & 1)
+    cuda_kernel(device, text)(1, 100, (x, order, y))
+    assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_large_result_with_holes_and_any_alignment(cpu, shift):
+    text = "__global__ void k(int* y, int shift) { int i = blockIdx.x * 256 + threadIdx.x; if (i % 1000) y[i + shift] = i; }"
+    y, i = np.full((1 << 22) + 1, -1, np.int32), np.arange(1 << 22)
+    cuda_kernel(cpu, text)(1 << 14, 256, (y, shift))
+    assert_array_equal(y[shift:][: 1 << 22], np.where(i % 1000, i, -1))
+
+
+@pytest.mark.parametrize("bins", [1, 100, 50000])
+def test_sums_all_arrive(device, bins):
+    text = "__global__ void k(int* x, int* y) { int v = x[blockIdx.x * 96 + threadIdx.x]; atomicAdd(y + v, v + 1); atomicAdd(y, -1); }"
+    x, y = RANDOM.integers(0, bins, 96000, np.int32), device.zeros(bins, np.int32)
+    for _ in range(2):
+        cuda_kernel(device, text)(1000, 96, (device.array(x), y))
+    assert_array_equal(y.numpy(), 2 * (np.bincount(x, x + 1, bins) - len(x) * (np.arange(bins) == 0)))
+
+
+def test_a_thread_sees_its_own_sum(device):
+    text = "__global__ void k(int* y, int* same, int* seen) { atomicAdd(y + threadIdx.x, 5); seen[threadIdx.x] = same[threadIdx.x]; }"
+    y, seen = device.zeros(40, np.int32), np.zeros(40, np.int32)
+    cuda_kernel(device, text)(1, 40, (y, y, seen))
+    assert (seen == 5).all()
+
+
+def test_a_repeated_launch_is_still_checked(device):
+    text = "__global__ void k(long long* y, short a, unsigned b, float c, double d) { *y = a + (long long)b + (long long)(c * d); }"
+    kernel, y = cuda_kernel(device, text), device.zeros(1, np.int64)
+    for a, b, c in [
+        (1, 2, 3),
+        (1, 2, 3),
+        (-5, 2**32 - 1, 4),
+        (7, 1, 0.5),
+        (7, -1, np.float32(2)),
+        (7, 1, np.float32(3)),
+    ]:
+        kernel(1, 1, (y, a, b, c, 2.0))
+        assert y.numpy()[0] == a + b % 2**32 + int(c * 2)
+    for arguments in [(y, 1 << 16, 1, 1, 2.0), (y, 1, 1, 1), (pumice.Device("cpu").zeros(1, np.int64), 1, 2, 3, 2.0)]:
+        with pytest.raises(pumice.LaunchError):
+            kernel(1, 1, arguments)
