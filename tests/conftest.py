@@ -34,7 +34,7 @@ def open_device(name):
     if name == "narrow-cpu":
         with mock.patch.dict(os.environ, PUMICE_CPU=NARROW_CPU):
             return pumice.Device("cpu")
-    return pumice.Device(name)
+    return pumice.Device("cpu", check=True) if name == "checking-cpu" else pumice.Device(name)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -14,6 +14,7 @@ from pumice.frontends import Options, open_library
 from pumice.frontends.library import Library
 
 # Asking the terminal for its width takes longer than compiling a small shader.
+CHECK_HELP = "report bad accesses, races and divergent barriers; on the CPU"
 FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=110)
 
 

@@ -20,7 +20,7 @@ from contextlib import suppress
 from typing import Any
 
 import pumice
-from pumice.cli.common import add_source_options, open_sources, size, write_file
+from pumice.cli.common import CHECK_HELP, add_source_options, open_sources, size, write_file
 
 _ZEROS = re.compile(r"(\w+)\[(\d+(?:, ?\d+)*)\]")
 _SAVED = re.compile(r"(.*?(?:\.npy|\])):(.+)")
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     extent.add_argument("--grid", type=size, default=1, metavar="X[,Y[,Z]]", help="the blocks (default: 1)")
     extent.add_argument("--threads", type=size, metavar="X[,Y[,Z]]", help="for Metal, the threads of the whole grid")
     parser.add_argument("--device", help="cpu, vulkan or vulkan:N")
+    parser.add_argument("--check", action="store_true", default=None, help=CHECK_HELP)
 
 
 def _value(text: str) -> Any:
@@ -58,7 +59,9 @@ def execute(options: argparse.Namespace) -> None:
 
     pairs = [saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments]
     values = [_value(source) for source, _ in pairs]
-    module = pumice.Module(pumice.Device(options.device, exact=options.exact), open_sources(options))
+    module = pumice.Module(
+        pumice.Device(options.device, exact=options.exact, check=options.check), open_sources(options)
+    )
     if not options.kernel and len(module.kernel_names) != 1:
         raise pumice.Error(f"choose a kernel with --kernel: {options.file} has {some_of(module.kernel_names)}")
     kernel = module.kernel(options.kernel or module.kernel_names[0], dict(options.constants))

@@ -20,14 +20,7 @@ from pumice.ir.program import DataImage, Interface, Program
 from pumice.source import Location, Source
 
 # Pumice optimises, and buffers that go unused keep their place.
-_FLAGS = [
-    "-target",
-    "spirv",
-    "-O0",
-    "-preserve-params",
-    "-fvk-use-entrypoint-name",
-    "-enable-machine-readable-diagnostics",
-]
+_FLAGS = "-target spirv -O0 -g1 -preserve-params -fvk-use-entrypoint-name -enable-machine-readable-diagnostics".split()
 _STAGES = {
     "vert": "vertex",
     "tesc": "hull",

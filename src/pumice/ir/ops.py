@@ -225,6 +225,7 @@ SCOPE = Op("scope", "...", "Run the region, to its end or to a `leave`.", attrib
 LEAVE = Op("leave", "->", "Go on after the scope that has this number.", attribute=int, effect=_WRITES)
 CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES)
 FAULT = Op("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES)
+VERIFY = Op("verify", "bool i64 ->", "Unless a holds, fail with the checker's report b.", effect=_WRITES)
 REQUIRE = Op("require", "bool ->", "A fault, unless the operand holds.", attribute=Fault, effect=_WRITES)
 
 # The launch. An axis is 0, 1 or 2.
@@ -274,6 +275,7 @@ STORE_STREAMING = Op("store_streaming", "A T ->", "Store whole cache lines.", at
 GATHER = Op("gather", "A I B -> T", "load_indexed on vectors, where c holds.", attribute=Strided, effect=_READS)
 EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a)
 STOP = Op("stop", "i32 ->", "Leave the block, with the number of a fault.", effect=_WRITES)
+REPORT = Op("report", "i64 i32 ->", "Leave the block, with a report about a thread.", effect=_WRITES)
 STOPPED = Op("stopped", "-> i32", "The number of what has stopped the launch, or 0.", effect=_READS)
 BLOCK_SUM = Op("block_sum", "i32 -> i32", "A barrier; the sum over the block's warps.", effect=_WRITES)
 

@@ -95,6 +95,8 @@ class Interface:
         self.lanes = 0  # the threads that the CPU runs in lockstep
         self.may_run_long = False
         self.defers_sums = False
+        self.shadow_bytes = 0  # the checker's, after the dynamic shared memory
+        self.sites: dict[str, int] = {}  # what the numbers in its reports mean
         self.scratch_bytes = 0  # of global memory for each block, in place of shared memory
         self.hidden: dict[str, int] = {}  # offsets of the 64-bit launch values in use
         self.faults: list[str] = []  # what a failing kernel's number means, from 1

@@ -92,6 +92,18 @@ def lower(region: Region, wanted: Container[Op], rule: Callable[[Builder, Instr]
     _Lowering(wanted, rule).run(region)
 
 
+def before(region: Region, wanted: Container[Op], build: Callable[[Builder, Instr], None]) -> None:
+    """Put code before each of the wanted operations."""
+
+    class Inserter(Rewriter):
+        def rewrite(self, instr: Instr) -> None:
+            build(self.builder, instr)
+
+    inserter = Inserter()
+    inserter.wanted = wanted
+    inserter.run(region)
+
+
 def copy_instr(instr: Instr, mapping: dict[Value, Value]) -> Instr:
     """A deep copy that uses the values in `mapping`, and adds to it the ones that it defines."""
     copy = Instr(instr.op, instr.type, [mapping.get(a, a) for a in instr.args], instr.attr, instr.location)

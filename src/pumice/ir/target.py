@@ -18,6 +18,7 @@ class Target(NamedTuple):
     floats: tuple[str, ...] = ("f32", "f64")  # the formats that it computes in
     subnormals: tuple[str, ...] = ()  # those of which it keeps the subnormals
     reconverges: bool = False  # it has maximal reconvergence
+    check: bool = False  # see `passes.checks`
     avx512: bool = False
     converts_f16: bool = False  # to and from f32, though it does not compute in it
     lanes: int = WARP_SIZE  # the threads that run in lockstep; from `lanes` on, the passes call those a warp

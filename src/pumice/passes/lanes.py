@@ -19,7 +19,13 @@ def choose_lanes(program: Program, target: Target) -> int:
     assert target.block
     instrs = list(program.region.walk())
     counts = Counter(instr.op for instr in instrs)
-    if not target.avx512 or prod(target.block) % _WIDE or len(instrs) > _SMALL or counts.keys() & _NEEDS_WARPS:
+    if (
+        target.check
+        or not target.avx512
+        or prod(target.block) % _WIDE
+        or len(instrs) > _SMALL
+        or counts.keys() & _NEEDS_WARPS
+    ):
         return WARP_SIZE
     # More lanes hide the latency of long chains of arithmetic, and only cost registers otherwise.
     has_chains = counts[ops.LOOP] or sum(counts[op] for op in ops.ACCESSES) * 16 < len(instrs)

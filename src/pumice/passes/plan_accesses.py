@@ -70,7 +70,7 @@ class _Planner(Rewriter):
         self.ranges = Ranges(region, self.forms, target)
         self.streaming = Streaming(region, self.forms, target)
         self.sizes = {
-            Space.SHARED: interface.shared_bytes + (target.dynamic_shared or 0),
+            Space.SHARED: interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes,
             Space.PRIVATE: interface.private_bytes * target.lanes * target.warps,
             Space.PARAM: interface.declared_bytes,
         }

@@ -21,7 +21,7 @@ _TAGS = {Space.SHARED: 0x7F010000, Space.PRIVATE: 0x7F020000, Space.PARAM: 0x7F0
 MAX_PRIVATE_BYTES = 512 << 10
 
 
-def place_symbols(program: Program) -> dict[Symbol, int]:
+def place_symbols(program: Program, gap: int = 0) -> dict[Symbol, int]:
     """Returns their addresses, and notes the sizes of the spaces in the interface."""
     interface = program.interface
     symbols: dict[Symbol, int] = {i.attr: 0 for i in program.region.walk() if i.op is ops.ADDRESS}
@@ -29,9 +29,11 @@ def place_symbols(program: Program) -> dict[Symbol, int]:
     dynamic = [symbol for symbol in symbols if not symbol.size]
     for symbol in sorted(symbols, key=lambda symbol: -symbol.alignment):
         if symbol.size:
-            symbols[symbol] = align_up(ends[symbol.space], symbol.alignment)
+            symbols[symbol] = align_up(ends[symbol.space] + gap, max(symbol.alignment, gap and 4))
             ends[symbol.space] = symbols[symbol] + symbol.size
-    interface.shared_bytes = align_up(ends[Space.SHARED], max([4, *(max(s.alignment, 16) for s in dynamic)]))
+    interface.shared_bytes = align_up(
+        ends[Space.SHARED] + gap * bool(dynamic), max([4, *(max(s.alignment, 16) for s in dynamic)])
+    )
     interface.private_bytes = align_up(ends[Space.PRIVATE], 8)
     interface.has_dynamic_shared = bool(dynamic)
     symbols.update(dict.fromkeys(dynamic, interface.shared_bytes))
@@ -40,9 +42,9 @@ def place_symbols(program: Program) -> dict[Symbol, int]:
     return symbols
 
 
-def lay_out(program: Program) -> None:
-    """Spell out the symbols' addresses, and generic and constant ones."""
-    symbols = place_symbols(program)
+def lay_out(program: Program, gap: int = 0) -> dict[Symbol, int]:
+    """Spell out the symbols' addresses, which are returned, and generic and constant ones."""
+    symbols = place_symbols(program, gap)
 
     def place(builder: Builder, instr: Instr) -> Replacement:
         if instr.op is ops.ADDRESS:
@@ -58,3 +60,4 @@ def lay_out(program: Program) -> None:
         return address.load(instr.type, Access(Space.GLOBAL))
 
     lower(program.region, {ops.ADDRESS, ops.TO_GENERIC, ops.IN_SPACE, ops.LOAD}, place)
+    return symbols

@@ -6,13 +6,13 @@ function until it calls or returns; the word below a frame is the point to retur
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fault, Symbol, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import FALSE, Function, Instr, Region, Value, const
-from pumice.ir.rewrite import Replacement, copy_region, lower
+from pumice.ir.rewrite import Replacement, copy_region, free_values, lower
 from pumice.ir.terms import Term, query
 from pumice.ir.types import BOOL, I32, Space, align_up
 from pumice.passes.masks import lower_switches
@@ -36,6 +36,20 @@ def remove_recursion(group: list[Function]) -> None:
     regions = [_Stack(group, stack).entry_for(function) for function in group]
     for function, region in zip(group, regions, strict=True):
         function.region = region
+
+
+def _live_across_calls(region: Region, later: dict[Value, None]) -> Iterator[tuple[Instr, list[Value]]]:
+    """`later` has the values that are needed after the region, in an order that is the same in every run."""
+    live = later | dict.fromkeys(region.yields)
+    for instr in reversed(region.body):
+        for value in instr.outputs:
+            live.pop(value, None)
+        if instr.op is ops.CALL:
+            yield instr, [*live]
+        inside = dict.fromkeys(value for nested in instr.regions for value in free_values(nested))
+        for nested in instr.regions:
+            yield from _live_across_calls(nested, live | inside if instr.op is ops.LOOP else live)
+        live |= inside | dict.fromkeys(instr.args)
 
 
 class _Stack(Resumable):
@@ -65,14 +79,15 @@ class _Stack(Resumable):
             return Term(builder, builder.get(self.frame)) + offsets[symbol]
 
         lower(body, {ops.ADDRESS}, place)
-        known = len(self.homes)
         self.prepare(body)
-        slots = {}
-        for variable in sorted(list(self.homes.values())[known:], key=lambda v: -v.type.size):
+        return max([end, *(self.save(call, live, end) for call, live in _live_across_calls(body, {}))])
+
+    def save(self, call: Instr, live: Iterable[Value], end: int) -> int:
+        slots = self.saved[call] = {}
+        for variable in sorted((self.homes[v] for v in live if v in self.homes), key=lambda v: -v.type.size):
             size = max(variable.type.size, 4)
             slots[variable] = align_up(end, size)
             end = slots[variable] + size
-        self.saved.update((instr, slots) for instr in body.walk() if instr.op is ops.CALL)
         return end
 
     def entry_for(self, entry: Function) -> Region:

@@ -49,8 +49,9 @@ class _Simplifier(Rewriter):
             return self.pure(instr)
         if instr.op is ops.LOAD and instr.attr.space is Space.PARAM and isinstance(instr.args[0], Const):
             return self.make(ops.ARGUMENT, instr.type, attr=instr.args[0].bits)
-        if instr.op is ops.REQUIRE:
-            return None if self.computed.setdefault((instr.op, *instr.args), instr) is instr else ()
+        if instr.op is ops.REQUIRE or instr.op is ops.VERIFY:
+            is_new = self.computed.setdefault((instr.op, instr.args[0]), instr) is instr
+            return None if is_new and instr.args[0] is not TRUE else ()
         if instr.op is ops.LOAD and not instr.attr.volatile:
             earlier = self.computed.setdefault((self.epoch, instr.type, instr.attr, *instr.args), instr)
             return None if earlier is instr else earlier

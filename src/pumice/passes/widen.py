@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial, reduce
 from operator import and_, or_
 
@@ -12,7 +12,7 @@ from pumice.ir.attributes import Access, Symbol
 from pumice.ir.nodes import FALSE, Const, Instr, Region, Undef, Value, const, from_bits, undef
 from pumice.ir.program import Program
 from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, terms
+from pumice.ir.terms import Term, constant, query, terms
 from pumice.ir.types import BOOL, I32, Space, Type, integer, parts_of, vector
 from pumice.passes.lane_loops import LaneLoop
 from pumice.passes.spread import Parts, Spreader
@@ -47,6 +47,7 @@ class _Widener(Spreader):
                 self.lanes(instr.args[0]).bits().popcount().resize(I32).apply(ops.BLOCK_SUM)
             ),
             ops.FAULT: self.fault,
+            ops.VERIFY: self.verify,
             ops.REQUIRE: self.require,
             ops.LOAD_ROW: self.load_row,
             ops.STORE_ROW: self.store_row,
@@ -148,10 +149,26 @@ class _Widener(Spreader):
         (condition,) = instr.args
         if self.level(condition) is Level.WARP:
             return None
-        rows = terms(self.builder, self.at(condition, Level.ROW)) if self.level(condition) is Level.ROW else []
-        with self.builder.unless(reduce(and_, rows).apply(ops.EXPECT).value) if rows else nullcontext():
+        with self.rarely_unless(condition):
             self.builder.like(instr, (self.active & ~self.lanes(condition)).bits().eq(0).value)
         return []
+
+    def verify(self, instr: Instr) -> Parts:
+        builder, (condition, report) = self.builder, instr.args
+        with self.rarely_unless(condition):
+            failing = (self.active & ~self.lanes(condition)).bits()
+            with builder.unless(failing.eq(0).apply(ops.EXPECT).value):
+                lane = failing.lowest_bit().resize(I32)
+                thread = query(builder, ops.WARP_ID) * self.count + lane
+                self.lane_loop().reader(report)(lane).apply(ops.REPORT, thread)
+        return []
+
+    def rarely_unless(self, condition: Value) -> AbstractContextManager[object]:
+        """Skips what follows if scalars can show that a condition holds in every lane."""
+        if self.level(condition) is Level.LANE:
+            return nullcontext()
+        parts = terms(self.builder, self.at(condition, self.level(condition)))
+        return self.builder.unless(reduce(and_, parts).apply(ops.EXPECT).value)
 
     def row_span(self, instr: Instr, size: int) -> tuple[list[Term], list[int], int]:
         """Where each row's vector starts, which of its elements the lanes own, and its length."""

@@ -35,7 +35,7 @@ class Array:
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
         self.address = device.allocate(max(self.nbytes, 1), host_visible)
-        self.host_visible = host_visible or device.target.cpu
+        self.host_visible = host_visible or (device.target.cpu and not device.target.check)  # which sees copies
         # All that a launch checks.
         self.form = f"{type(self).__name__} {id(device)} {self.dtype.str} {bool(self.dtype.names)} {self.nbytes}"
         weakref.finalize(self, device.free, self.address).atexit = False

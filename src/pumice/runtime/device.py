@@ -33,6 +33,10 @@ def vulkan_adapters() -> list[Adapter]:
     return adapters
 
 
+def wants_checks(check: bool | None) -> bool:
+    return os.environ.get("PUMICE_CHECK", "0") not in ("", "0") if check is None else check
+
+
 def _default_name() -> str:
     try:
         gpu = any(adapter.is_gpu and not adapter.shortcomings for adapter in vulkan_adapters())
@@ -45,7 +49,8 @@ class Device:
     """`Device("cpu")`, `Device("vulkan")` or `Device("vulkan:1")`.
 
     With no name it is the one in PUMICE_DEVICE, else a real GPU if there is one, else the CPU. With
-    `exact=False`, the device's own subnormals, division, roots and fused multiply-add are accepted.
+    `exact=False`, the device's own subnormals, division, roots and fused multiply-add are accepted. With
+    `check=True`, or PUMICE_CHECK=1, the CPU reports bad accesses, races and divergent barriers.
     """
 
     name: str
@@ -55,16 +60,18 @@ class Device:
     epoch = 0  # changes when `target_for` may give other answers
     resident_blocks: int  # how many blocks of a launch are sure to run at the same time
 
-    def __new__(cls, name: str | None = None, *, exact: bool = True) -> Self:
-        name = name or os.environ.get("PUMICE_DEVICE") or _default_name()
+    def __new__(cls, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> Self:
+        name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if wants_checks(check) else _default_name())
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
             raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
         kind = name.partition(":")[0]
+        if kind != "cpu" and wants_checks(check):
+            raise UnsupportedError(f"only the CPU device can check kernels, and this is {name}")
         device: Self = object.__new__(getattr(import_module(f"pumice.runtime.{kind}.device"), f"{kind.title()}Device"))
         device.name = name
         return device
 
-    def __init__(self, name: str | None = None, *, exact: bool = True) -> None:
+    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         self.lock = threading.RLock()
         self.services = Services(self)
 
@@ -91,8 +98,17 @@ class Device:
         array.copy_from(host)
         return array
 
+    def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
+        """Memory that holds anything at all."""
+        try:
+            return Array(self, np.broadcast_shapes(shape), np.dtype(dtype))
+        except (TypeError, ValueError) as error:
+            raise Error(f"there is no array of the shape {shape!r} and the type {dtype!r}: {error}") from None
+
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
-        return self.array(np.zeros(shape, dtype))
+        array = self.empty(shape, dtype)
+        array.copy_from(np.zeros(shape, dtype))
+        return array
 
     def synchronize(self) -> None:
         """Wait for all launches. Raises LaunchError if one of them failed."""

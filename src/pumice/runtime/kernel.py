@@ -91,7 +91,7 @@ class Kernel:
         self.device = module.device
         self.name = name
         self._constants = constants
-        self._identity = module.library.fingerprint, name, constants
+        self._identity = module.library.fingerprint, name, constants, self.device.target.check
         self._program: Program | None = None
         self._variants: dict[Target, _Variant] = {}
         self._shortcuts: dict[object, tuple[Launcher, Size3, Callable[..., bytes], bytes]] = {}
@@ -182,7 +182,7 @@ class Kernel:
         program = self.module.library.program(self.name)
         if (stage := program.interface.stage) != "compute":
             raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
-        pipeline.run(kernels.common(program, self._constants), program)
+        pipeline.run(kernels.common(program, self._constants, self.device.target.check), program)
         return program
 
     @cached_property

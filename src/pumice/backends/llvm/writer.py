@@ -47,6 +47,7 @@ _AVX512 = {
 _ROUNDINGS = {Rounding.NEAREST: "roundeven", Rounding.ZERO: "trunc", Rounding.DOWN: "floor", Rounding.UP: "ceil"}
 _UPDATES = {Update.EXCHANGE: "xchg", Update.SMIN: "min", Update.SMAX: "max"}
 _LONGEST_RUN = 16  # of stores that LLVM sees together; its time to merge them grows with the cube
+REPORTED = (1 << 20) - 2  # in place of a fault's number: the checker's report is in the 16 bytes before `%sums`
 _STACK_BYTES = 32 << 10
 _LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
 _UNROLLING = {UNROLL: '!"llvm.loop.unroll.full"', UNROLL_BY_8: '!"llvm.loop.unroll.count", i32 8'}
@@ -306,6 +307,13 @@ class _Writer:
         self.lines.append(f"ret {self.typed(instr.args[0])}")
         self.start(self.fresh())
 
+    def report(self, instr: Instr) -> None:
+        for offset, value in zip((-16, -8), instr.args, strict=True):
+            place = self.emit(f"inttoptr i64 {self.emit(f'add i64 %sums, {offset}')} to ptr")
+            self.lines.append(f"store {self.typed(value)}, ptr {place}")
+        self.lines.append(f"ret i32 {REPORTED}")
+        self.start(self.fresh())
+
     def branch(self, instr: Instr) -> None:
         labels, after = [self.fresh(), self.fresh()], self.fresh()
         (condition,), weights = instr.args, ""
@@ -369,6 +377,7 @@ _WRITERS: dict[Op, Callable[[_Writer, Instr], str | None]] = {
     ops.CAS: _Writer.cas,
     ops.FENCE: _Writer.fence,
     ops.STOP: _Writer.stop,
+    ops.REPORT: _Writer.report,
     ops.STOPPED: lambda w, i: w.emit("load volatile i32, ptr %stop"),
     ops.STORE_STREAMING: _Writer.store_streaming,
     ops.ADDRESS: _Writer.address,

@@ -13,6 +13,7 @@ from pumice.cuda.api.devices import DEFAULT_SHARED_BYTES
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
 from pumice.cuda.exports import export, words
+from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require, status_of, unsupported
 from pumice.cuda.work import Node, NodeType, stream_of
@@ -74,6 +75,7 @@ def kernel_node(
             kernel.launch(grid, block, arguments, shared_bytes, values)
         except LaunchError as error:  # as on a GPU, the next call is the first to hear of it
             SESSION.sticky = status_of(error)
+            record(str(error))
 
     return Node(NodeType.KERNEL, run)
 

@@ -26,7 +26,7 @@ from pumice.source import Location, Source
 _LINKAGES = {".extern", ".visible", ".weak", ".common"}
 _TUNING = {".maxntid", ".reqntid", ".minnctapersm", ".maxnctapersm", ".maxnreg", ".noreturn", ".abi_preserve"}
 _CLUSTERS = {".reqnctapercluster", ".explicitcluster", ".maxclusterrank", ".blocksareclusters"}
-_FILE = re.compile(r'\.file\s+(\d+)\s+"')
+_FILE = re.compile(r'\.file\s+(\d+)\s+"([^"]*)"')
 _PLACE = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 
 
@@ -71,8 +71,8 @@ def _directive(cursor: Cursor, unit: Unit) -> None:
             raise UnsupportedError("only .address_size 64 is supported", location)
     elif cursor.token == ".file":
         match = _FILE.match(cursor.rest_of_line())
-        if match and unit.origin_number is None:  # NVRTC numbers the file that it was given first
-            unit.origin_number = int(match[1])
+        if match and unit.origin_number is None:  # the compiler numbers the file that it was given first
+            unit.origin_number, unit.origin = int(match[1]), unit.origin or Source(match[2], "")
     elif cursor.accept(".section"):
         cursor.take()
         cursor.skip_braces()

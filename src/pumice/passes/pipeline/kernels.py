@@ -13,6 +13,9 @@ from pumice.ir.types import Space
 from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
 from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
 from pumice.passes.arguments import number_faults, place_arguments
+from pumice.passes.checks import add_checks
+from pumice.passes.checks.alignment import check_alignment
+from pumice.passes.checks.shadows import GAP
 from pumice.passes.constants import bind_constants
 from pumice.passes.deferred_sums import defer_sums, may_defer_sums
 from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
@@ -46,7 +49,7 @@ from pumice.passes.widen import widen
 _LOCAL_SPACES = frozenset(Space) - {Space.GLOBAL, Space.GENERIC, Space.CONSTANT}
 
 
-def common(program: Program, constants: Mapping[int, int]) -> Stages:
+def common(program: Program, constants: Mapping[int, int], check: bool = False) -> Stages:
     """From a front end's output to one function whose accesses all have a space. `constants` are bits, by number."""
     if program.is_shader:
         yield from shaders.optimize(program)
@@ -66,6 +69,8 @@ def common(program: Program, constants: Mapping[int, int]) -> Stages:
         flatten(program, constants)
     simplify(program.region)
     yield "simplify"
+    if check:
+        check_alignment(program)
     # A pointer that is kept in a private object can be followed only once that object is a variable.
     for last in (False, True):
         if not infer_address_spaces(program, branch=last) and last:
@@ -116,9 +121,13 @@ def _for_cpu(program: Program, target: Target) -> Stages:
         simplify(region)
         _fewer_objects(region)
     yield "unroll"
-    yield from _barriers(program)
-    pointers.lay_out(program)
+    symbols = pointers.lay_out(program, GAP * target.check)
     split_vectors(region, frozenset(Space))
+    if target.check:
+        add_checks(program, target, symbols)
+        _threads_from_warps(program, target)
+        yield "checks"
+    yield from _barriers(program)
     lower_wide_volatiles(region, target)
     interleave_private(program, target)
     yield "pointers"
@@ -126,7 +135,7 @@ def _for_cpu(program: Program, target: Target) -> Stages:
     lower_floats(program, target)
     simplify(region)
     yield "arithmetic"
-    program.interface.defers_sums = may_defer_sums(region)
+    program.interface.defers_sums = may_defer_sums(region) and not target.check
     separate_lanes(program, target)
     split_inductions(program)
     mask_warps(program, target)

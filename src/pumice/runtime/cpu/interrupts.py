@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-INTERRUPTED = (1 << 24) - 1  # as the number of a fault
+INTERRUPTED = (1 << 20) - 1  # as the number of a fault
 
 
 class Interrupts:

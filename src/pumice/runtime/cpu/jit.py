@@ -11,7 +11,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 _NUMBERS = count()
-_MOST_BLOCKS = 3500  # the good register allocator takes time that grows with their square
+_MOST_BLOCKS = 3500  # unrolling, and the good register allocator, take time that grows with their square
 
 
 @cache
@@ -45,8 +45,9 @@ class Jit:
         module.triple, module.data_layout = machine.triple, str(machine.target_data)
         passes = llvm.create_new_module_pass_manager()
         passes.add_simplify_cfg_pass()
-        passes.add_loop_unroll_pass()
-        passes.add_sroa_pass()
+        if text.count("\nbr ") < _MOST_BLOCKS:
+            passes.add_loop_unroll_pass()
+            passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))

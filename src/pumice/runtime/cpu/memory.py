@@ -29,9 +29,9 @@ def reserve(size: int) -> mmap.mmap:
 
 
 class Arena:
-    def __init__(self) -> None:
-        self.capacity = os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE * 3 // 4
-        self.pages = reserve(self.capacity + 2 * MARGIN)
+    def __init__(self, copies: int = 1) -> None:
+        self.capacity = os.sysconf("SC_PHYS_PAGES") * 3 // 4 // copies * mmap.PAGESIZE
+        self.pages = reserve(copies * self.capacity + 2 * MARGIN)
         self.view = memoryview(self.pages)
         self.base = address_of(self.pages)
         self.start = self.base + MARGIN
@@ -41,7 +41,7 @@ class Arena:
         if hasattr(mmap, "MADV_HUGEPAGE"):
             self.pages.madvise(mmap.MADV_HUGEPAGE)
 
-    def allocate(self, size: int) -> int:
+    def allocate(self, size: int, is_written: bool = False) -> int:
         self.collect()
         address = self.allocator.allocate(size + _STAGGER * (size >= _RETURNED))
         if address is None:
@@ -53,12 +53,22 @@ class Arena:
 
     def collect(self) -> None:
         while self.freed:
-            address = self.freed.popleft()
-            size = self.allocator.free(address)
-            if size >= _RETURNED:
-                first = align_up(address - self.base, mmap.PAGESIZE)
-                end = (address - self.base + size) // mmap.PAGESIZE * mmap.PAGESIZE
-                self.pages.madvise(mmap.MADV_DONTNEED, first, end - first)
+            self.release(self.freed.popleft())
+
+    def release(self, address: int) -> None:
+        self.discard(address, self.allocator.free(address))
+
+    def discard(self, address: int, size: int) -> None:
+        if size >= _RETURNED:
+            first = align_up(address - self.base, mmap.PAGESIZE)
+            end = (address - self.base + size) // mmap.PAGESIZE * mmap.PAGESIZE
+            self.pages.madvise(mmap.MADV_DONTNEED, first, end - first)
+
+    def note_written(self, address: int, size: int) -> None:
+        """For the checker."""
+
+    def describe(self, address: int) -> str:
+        return ""
 
     def at(self, address: int, size: int) -> memoryview:
         return self.view[address - self.base : address - self.base + size]

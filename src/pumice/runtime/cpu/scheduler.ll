@@ -115,8 +115,10 @@ fail:
   ; The first to fail tells why, and stops the others, which may be waiting for it.
   %cause = phi i32 [%stopped, %look], [%result, %run]
   %low = zext i32 %cause to i64
-  %high = shl i64 %number, 24
-  %report = or i64 %high, %low
+  %middle = shl i64 %worker, 20
+  %high = shl i64 %number, 30
+  %upper = or i64 %high, %middle
+  %report = or i64 %upper, %low
   cmpxchg ptr %outcome, i64 0, i64 %report seq_cst seq_cst
   store atomic i32 %cause, ptr %stop seq_cst, align 4
   br label %done
@@ -125,7 +127,7 @@ done:
   ret void
 }
 
-; Returns 0, or a fault's number in 24 bits and its block above those. Launches take turns.
+; Returns 0, or a fault's number in 20 bits, its worker in 10, and its block above those. Launches take turns.
 define i64 @launch(ptr %launch) nounwind {
 entry:
   %bytes = alloca [1024 x i8]

@@ -15,11 +15,11 @@ from pumice.runtime.cpu.interrupts import Interrupts
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena, address_of, reserve
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-FAULT_BITS = 24
-WORKSPACE_BYTES = 640 << 20  # of addresses; only what a kernel touches takes memory
+CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 1024)
+WORKSPACE_BYTES = 1200 << 20  # of addresses; only what a kernel touches takes memory
 
 _BATCHES_PER_CORE = 64  # enough to even out the load, few enough not to contend for the counter
+_REPORT_ROOM = 4096
 _POOL = struct.Struct("=448x" + "Q56x" * 4)
 _LAUNCH = struct.Struct("=14Q")
 
@@ -37,9 +37,9 @@ class Pool:
         os.register_at_fork(after_in_child=self.start)
 
     def start(self) -> None:
-        self.workspaces, (sleep, wake) = reserve(CORES * WORKSPACE_BYTES), os.pipe()
+        self.workspaces, (sleep, wake) = reserve(CORES * WORKSPACE_BYTES + _REPORT_ROOM), os.pipe()
         os.set_blocking(wake, False)
-        _POOL.pack_into(self.state, 0, address_of(self.workspaces), WORKSPACE_BYTES, sleep, wake)
+        _POOL.pack_into(self.state, 0, address_of(self.workspaces) + _REPORT_ROOM, WORKSPACE_BYTES, sleep, wake)
         help = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64)(self.code["help"])
         for worker in range(1, CORES):
             threading.Thread(target=help, args=(address_of(self.state), worker), name="pumice", daemon=True).start()
@@ -49,6 +49,10 @@ class Pool:
         blocks, stop = grid[0] * grid[1] * grid[2], ctypes.addressof(self.stops[not watched])
         batch = blocks // (CORES * _BATCHES_PER_CORE) + 1
         return _LAUNCH.pack(address_of(self.state), block, stop, blocks, batch, arena.start, arena.used, *grid, *layout)
+
+    def report_of(self, worker: int) -> tuple[int, ...]:
+        """The checker's word, and the thread that it is about."""
+        return struct.unpack_from("=QI", self.workspaces, worker * WORKSPACE_BYTES + _REPORT_ROOM - 16)
 
 
 pool = cache(Pool)

@@ -62,7 +62,7 @@ def _close(handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], 
 
 
 class VulkanDevice(Device):
-    def __init__(self, name: str | None = None, *, exact: bool = True) -> None:
+    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         super().__init__()
         self.vk, self.adapter = instance(), _choose(self.name)
         self.description, self.target = self.adapter.name, self.adapter.target(exact)
