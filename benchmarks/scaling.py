@@ -17,12 +17,13 @@ import pumice
 HEAD = """.version 8.0\n.target sm_80\n.address_size 64
 .visible .entry k(.param .u64 p) {
   .reg .u64 a, b; .reg .u32 t, n, s; .reg .f32 x, y; .reg .pred q; .shared .align 4 .f32 tile[2048];
-  ld.param.u64 a, [p]; mov.u32 t, %tid.x; mad.wide.u32 a, t, 4, a; ld.global.f32 x, [a]; mov.u32 s, tile; mad.lo.u32 s, t, 4, s;
+  ld.param.u64 a, [p]; mov.u32 t, %tid.x; mad.wide.u32 a, t, 4, a; ld.global.f32 x, [a];
+  mov.u32 s, tile; mad.lo.u32 s, t, 4, s;
 """
 PIECES = {
     "arithmetic": "fma.rn.f32 y, x, x, N.0; sub.f32 x, y, x; abs.f32 y, x; mul.f32 x, y, 0.5; min.f32 x, x, 9.0;",
     "memory": "ld.global.f32 y, [a + 4 * N]; add.f32 x, x, y; st.global.f32 [a + 512 * N], x;",
-    "branches": "setp.lt.f32 q, x, N.0; @q bra L_N; ld.global.f32 y, [a + 4 * N]; add.f32 x, x, y; L_N: mul.f32 x, x, 0.5;",
+    "branches": "setp.lt.f32 q, x, N.0; @q bra L_N; ld.global.f32 y, [a + 4 * N]; add.f32 x, x, y; L_N: abs.f32 x, x;",
     "loops": "mov.u32 n, 0; L_N: fma.rn.f32 x, x, 0.5, N.0; add.u32 n, n, 1; setp.lt.u32 q, n, t; @q bra L_N;",
     "barriers": "st.shared.f32 [s], x; bar.sync 0; ld.shared.f32 y, [s + 4 * (N % 9)]; add.f32 x, x, y; bar.sync 0;",
 }

@@ -1,5 +1,7 @@
 """Each of the CPU's ways to run an access, on the shapes that select it and on their edges."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from helpers import cuda_kernel, seeds
@@ -40,7 +42,7 @@ def test_threads_that_walk_their_own_stretches(device):
     starts = np.cumsum([0, *RANDOM.integers(0, 20, 192)]).astype(np.int32)
     x, sums, last = RANDOM.integers(0, 30, starts[-1]).astype(np.float32), np.zeros(192, np.float32), starts[:-1] * 0
     cuda_kernel(device, text)(3, 64, (starts, x, sums, last))
-    for i, (start, end) in enumerate(zip(starts[:-1], starts[1:], strict=True)):
+    for i, (start, end) in enumerate(pairwise(starts)):
         end = next((j for j in range(start, end) if x[j] == 7), end) if i % 5 else start
         assert (sums[i], last[i]) == (i + x[start:end].sum(), end)
 

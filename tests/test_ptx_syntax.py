@@ -5,10 +5,9 @@ import runpy
 import struct
 from pathlib import Path
 
-import lz4.block
+import cramjam
 import numpy as np
 import pytest
-import zstandard
 from helpers import HEADER, ptx_kernel
 from random_programs import Generator
 
@@ -159,7 +158,11 @@ def fat_binary(*entries):
 
 @pytest.mark.parametrize(
     ("flags", "compress"),
-    [(0, bytes), (0x2000, lambda data: lz4.block.compress(data, store_size=False)), (0x8000, zstandard.compress)],
+    [
+        (0, bytes),
+        (0x2000, lambda data: bytes(cramjam.lz4.compress_block(data, store_size=False))),
+        (0x8000, lambda data: bytes(cramjam.zstd.compress(data))),
+    ],
     ids=["plain", "lz4", "zstd"],
 )
 def test_fat_binaries(cpu, tmp_path, flags, compress):

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from pumice.backends.spirv.writer import write_module
-from pumice.errors import CompileError, UnsupportedError
+from pumice.errors import CompileError, UnsupportedError, within_depth
 from pumice.frontends import Inputs, Options, PathLike, open_library
 from pumice.frontends.library import Library
 from pumice.ir.program import Program, as_size
@@ -29,13 +29,15 @@ class Shader:
     def __init__(self, library: Library, programs: Sequence[tuple[Program, Target]]) -> None:
         self.spirv = write_module(programs)
         self.warnings = list(library.warnings)
-        self._data, self._programs = library.data, programs
+        self._library, self._programs = library, programs
 
     @cached_property
     def reflection(self) -> dict[str, Any]:
         from pumice.reflection import reflect, reflect_data
 
-        return {"entry_points": [reflect(*pair) for pair in self._programs], "module_data": reflect_data(self._data)}
+        with self._library.compiling():
+            entries = [reflect(*pair) for pair in self._programs]
+        return {"entry_points": entries, "module_data": reflect_data(self._library.data)}
 
 
 def compile(
@@ -83,7 +85,6 @@ def target_for(
     )
 
 
-@pipeline.without_collection()
 def compile_entries(
     library: Library,
     names: Sequence[str],
@@ -92,27 +93,27 @@ def compile_entries(
     block: int | Sequence[int] | None = None,
     rename: str | None = None,
 ) -> Shader:
-    programs = []
-    for name in names:
+    def finished(name: str) -> tuple[Program, Target]:
         program = library.program(name)
         bits = encode_constants(name, program.interface, constants or {})
         if program.is_shader:
             program.entry.name = rename or name
             set_defaults(program, bits)
             pipeline.run(shaders.optimize(program), program)
-            programs.append((program, target._replace(exact=False)))
-            continue
+            return program, target._replace(exact=False)
         if target.version < VERSIONS["vulkan1.3"]:
             raise UnsupportedError(f"{name} is CUDA or Metal code, which needs the target vulkan1.3")
-        kernels = import_module("pumice.passes.pipeline.kernels")
+        kernels, fitted = import_module("pumice.passes.pipeline.kernels"), _fitted(program, target, block)
         library.link(program, names)
-        programs.append((program, _fitted(program, target, block)))
         pipeline.run(kernels.common(program, bits), program)
-        pipeline.run(kernels.for_target(*programs[-1]), program)
-    if not programs:
+        pipeline.run(kernels.for_target(program, fitted), program)
+        return program, fitted
+
+    if not names:
         library.check()
         raise CompileError(f"{library.name} has no kernels")
-    return Shader(library, programs)
+    with pipeline.without_collection(), library.compiling(), within_depth(library.name):
+        return Shader(library, [*map(finished, names)])
 
 
 def _fitted(program: Program, target: Target, block: int | Sequence[int] | None) -> Target:

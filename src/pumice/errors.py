@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pumice.source import Location
 
@@ -16,6 +17,9 @@ class Error(Exception):
         self.location = location
         self.file = location.source.name if location else None
         self.line = location.line if location else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self).__new__, (type(self), *self.args), vars(self)
 
 
 class CompileError(Error):
@@ -31,6 +35,14 @@ class CompileError(Error):
 
 class UnsupportedError(Error):
     """The input is right, but Pumice or this device cannot do it."""
+
+
+@contextmanager
+def within_depth(name: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise UnsupportedError(f"{name} nests its branches, loops and calls too deeply") from None
 
 
 class OutOfMemoryError(Error):

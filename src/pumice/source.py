@@ -26,7 +26,8 @@ class Source:
         return self.text.encode("utf-8", "surrogateescape")
 
     def line(self, number: int) -> str:
-        lines, number = self.text.split("\n"), number - self.shift
+        number -= self.shift
+        lines = self.text.split("\n", max(number, 0))
         return lines[number - 1] if 0 < number <= len(lines) else ""
 
 

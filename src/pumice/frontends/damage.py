@@ -17,7 +17,7 @@ def reading(name: str) -> Iterator[None]:
     try:
         yield
     except UnsupportedError as error:
-        raise error if error.location else UnsupportedError(f"{name}: {error}") from None
+        raise error if error.location or str(error).startswith(name) else UnsupportedError(f"{name}: {error}") from None
     except OSError as error:
         raise Error(f"cannot read {error.filename}: {error.strerror}") from None
     except (*_DAMAGE, struct.error, RecursionError, InvalidIR) as error:

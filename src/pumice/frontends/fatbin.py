@@ -58,15 +58,10 @@ def _unpack(name: str, payload: bytes, flags: int, size: int) -> bytes:
         return payload
     if size > MAX_BYTES:
         raise UnsupportedError(f"{name} holds more than {MAX_BYTES:,} bytes of PTX")
-    import lz4.block
-    import zstandard
+    import cramjam
 
+    text, unpack = bytearray(size), cramjam.lz4.decompress_block_into if flags & _LZ4 else cramjam.zstd.decompress_into
     try:
-        text: bytes = (
-            lz4.block.decompress(payload, size)
-            if flags & _LZ4
-            else zstandard.ZstdDecompressor().stream_reader(payload).read(size)
-        )
-    except (lz4.block.LZ4BlockError, zstandard.ZstdError) as error:
+        return bytes(text[: unpack(payload, text, *[size] * bool(flags & _LZ4))])
+    except cramjam.DecompressionError as error:
         raise CompileError(f"{name} is damaged: {error}") from None
-    return text

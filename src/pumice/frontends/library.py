@@ -6,6 +6,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from pumice.errors import Error, UnsupportedError
@@ -31,6 +32,8 @@ class Options(NamedTuple):
 
 
 class Library(ABC):
+    """It pickles with all its content, so that it needs no file where it arrives."""
+
     name: str
     fingerprint: str  # changes whenever a kernel might
     kernels: list[str]  # and shaders
@@ -53,6 +56,14 @@ class Library(ABC):
     @abstractmethod
     def check(self) -> None:
         """Translate everything, for the sake of the errors."""
+
+    def compiling(self) -> AbstractContextManager[None]:
+        """Around the passes, where a binary format's damage may show late."""
+        return nullcontext()
+
+    def only(self, kernel: str) -> Library:
+        """As little of it as has to travel with that kernel."""
+        return self
 
     def preprocessed(self) -> bytes:
         raise UnsupportedError(f"only GLSL can be preprocessed by itself, and {self.name} is not GLSL")

@@ -97,6 +97,9 @@ class SlangLibrary(Library):
         contents = [Path(path).read_bytes() for path in self.includes]
         return digest(self.source.text, self.language, self.options[1:], contents, _library_path())
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"fingerprint": self.fingerprint} | vars(self)
+
     def resolve(self, name: str) -> str:
         if name not in self.kernels and re.search(rf"\b{re.escape(name)}\b", self.source.text):
             stage = self.options.stage or "comp"

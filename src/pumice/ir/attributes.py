@@ -133,7 +133,8 @@ class Fault(StrEnum):
     ASSERTION = "an assertion failed"
     STACK_OVERFLOW = "a thread's call stack overflowed"
     BAD_CALL = "an indirect call's target is not a function of that type"
-    DEADLOCK = "threads wait at a warp operation for others that wait elsewhere"
+    DEADLOCK = "deadlock: threads wait at a warp operation for others that wait elsewhere; check its mask"
+    ENDLESS_WAIT = "deadlock: every thread that is left waits for another; check each barrier's count of threads"
 
 
 class Variable:

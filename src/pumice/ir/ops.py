@@ -250,7 +250,12 @@ PRECISE = Op("precise", "T ->", "Whatever may flow into the operand is computed 
 # Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.
 BARRIER = Op("barrier", "->", "Wait for the block's live threads, and order memory.", effect=_WRITES)
 BARRIER_COUNT = Op("barrier_count", "bool -> i32", "A barrier; in how many threads the operand holds.", effect=_WRITES)
-PAUSE = Op("pause", "->", "Let the block's other threads run.", effect=_WRITES)
+PAUSE = Op(
+    "pause",
+    "bool ->",
+    "Let the block's other threads run. With a, this one has only looked since the last.",
+    effect=_WRITES,
+)
 WARP_SYNC = Op("warp_sync", "i32 ->", "Wait for the members, and order memory among them.", effect=_WRITES)
 ACTIVE_LANES = Op("active_lanes", "-> i32", "A bit for each lane that runs this too.", effect=_EXCHANGES)
 BALLOT = Op("ballot", "bool i32 -> i32", "A bit for each member in which a holds.", effect=_EXCHANGES)

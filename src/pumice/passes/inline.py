@@ -14,31 +14,37 @@ MAX_INSTRUCTIONS = 2_000_000
 
 
 def inline(program: Program) -> None:
-    sizes: dict[Function, int] = {}
-    for group in components(program.entry, callees):
+    groups, finished = list(components(program.entry, callees)), set[Function]()
+    _refuse_explosion(program, groups)
+    for group in groups:
         if len(group) > 1 or group[0] in callees(group[0]):
             from pumice.passes.recursion import remove_recursion  # shaders never need it
 
             for function in group:
-                _inline_into(function, sizes)
+                _inline_into(function, finished)
             remove_recursion(group)
         for function in group:
-            _inline_into(function, sizes)
-        sizes.update((function, sum(1 for _ in function.region.walk())) for function in group)
+            _inline_into(function, finished)
+        finished.update(group)
 
 
-def _inline_into(function: Function, finished: dict[Function, int]) -> None:
+def _refuse_explosion(program: Program, groups: list[list[Function]]) -> None:
+    sizes: dict[Function, int] = {}
     total = 0
+    for group in groups:
+        instrs = [instr for function in group for instr in function.region.walk()]
+        size = sum(sizes.get(instr.attr, 1) if instr.op is ops.CALL else 1 for instr in instrs)
+        sizes |= dict.fromkeys(group, size)
+        total += size
+        if total > MAX_INSTRUCTIONS:
+            limit = f"{MAX_INSTRUCTIONS:,} instructions"
+            raise UnsupportedError(f"{program.entry.name} and its callees exceed {limit} once they are inlined")
 
+
+def _inline_into(function: Function, finished: set[Function]) -> None:
     def expand(builder: Builder, call: Instr) -> list[Value] | None:
-        nonlocal total
         if call.attr not in finished:
             return None
-        total += finished[call.attr]
-        if total > MAX_INSTRUCTIONS:
-            raise UnsupportedError(
-                f"{function.name} exceeds {MAX_INSTRUCTIONS:,} instructions once its calls are inlined", call.location
-            )
         region = call.attr.region
         mapping = dict(zip(region.params, call.args, strict=True))
         builder.body += [copy_instr(instr, mapping) for instr in region.body]

@@ -153,6 +153,7 @@ class _Machine(Resumable):
 
     def round(self) -> list[Value]:
         builder = self.builder
+        ran = self.get(self.running) | self.get(self.seeking)
         self.build(self.stretch)
         with builder.when(builder.get(self.running)):
             builder.set(self.state, const(I32, _State.DONE))
@@ -165,6 +166,12 @@ class _Machine(Resumable):
         if self.kinds & ops.MEETINGS:
             with builder.when((~moving & (state > _State.BARRIER)).value):
                 builder.emit(ops.FAULT, attr=Fault.DEADLOCK)
+        is_stuck = Term(builder, FALSE)
+        if any(point.op is ops.PAUSE and point.args[0] is not FALSE for point in self.numbers):
+            is_idle = state.eq(_State.READY) & self.get(self.data).ne(0)
+            is_stuck = moving & ((ran | goes) & ~is_idle).apply(ops.BARRIER_COUNT).eq(0)
+            with builder.when(is_stuck.value):
+                builder.emit(ops.FAULT, attr=Fault.ENDLESS_WAIT)
         if self.kinds & ops.BARRIERS:
             waits = state.eq(_State.BARRIER)
             opens = ~moving & waits
@@ -173,7 +180,7 @@ class _Machine(Resumable):
                 builder.set(self.answer, opens.select(count, self.get(self.answer)).value)
             goes, moving = goes | opens, moving | waits.apply(ops.BARRIER_COUNT).ne(0)
         builder.set(self.seeking, goes.value)
-        return [moving.value]
+        return [(moving & ~is_stuck).value]
 
     def complete_meetings(self, state: Term) -> Term:
         """Carry out the warp operations that are ready, and return whether this thread's was one."""

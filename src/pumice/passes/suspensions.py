@@ -6,9 +6,10 @@ from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import FALSE, Instr, Region, Value
+from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value
 from pumice.ir.ops import Op
 from pumice.ir.rewrite import holders, sources
+from pumice.ir.types import BOOL, Space
 from pumice.passes.algebra import match
 from pumice.passes.barriers import barrier_holders
 from pumice.passes.uniformity import Level, Uniformity
@@ -24,10 +25,21 @@ def insert_pauses(region: Region) -> None:
     flows = sources(region) if loops else {}
     for loop in loops:
         if _waits(loop, flows):
-            builder = Builder(loop.regions[0])
+            (body,) = loop.regions
+            is_idle: Value = FALSE
+            if not body.params and all(map(_only_looks, body.walk())):
+                is_idle = Value(BOOL)
+                body.params, loop.args, body.yields[1:1] = [is_idle], [FALSE], [TRUE]
+            builder = Builder(body)
             builder.location = loop.location
-            with builder.when(loop.regions[0].yields[0]):
-                builder.emit(ops.PAUSE)
+            with builder.when(body.yields[0]):
+                builder.emit(ops.PAUSE, is_idle)
+
+
+def _only_looks(instr: Instr) -> bool:
+    """At what only the block's own threads can change."""
+    is_local = instr.op is ops.LOAD and instr.attr.space in (Space.SHARED, Space.PRIVATE, Space.PARAM)
+    return instr.op.pure or instr.op in (ops.IF, ops.FENCE, ops.VERIFY) or is_local
 
 
 def _waits(loop: Instr, flows: dict[Value, list[Value]]) -> bool:

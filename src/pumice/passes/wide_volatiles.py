@@ -35,6 +35,8 @@ def lower_wide_volatiles(region: Region, target: Target) -> None:
 
 
 def _at_once(address: Term, halves: list[Term], access: Access) -> list[Term]:
+    address &= -16  # a misaligned one would crash the host
+
     def perform() -> list[Value]:
         if halves:
             address.store(join(halves), access)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.errors import Error, LaunchError, OutOfMemoryError
+from pumice.errors import Error, LaunchError, OutOfMemoryError, UnsupportedError
 from pumice.ir.program import BOUND, Interface, Parameter
-from pumice.runtime.array import Array
+from pumice.runtime.array import Array, viewed_by
 from pumice.runtime.descriptors import as_buffer, as_texture, check_texture, from_members
 from pumice.runtime.texture import Sampler, Texture
 
@@ -38,7 +38,7 @@ class Packed:
         for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
             try:
                 encoded = self.encode(parameter, value, index in interface.written)
-            except OutOfMemoryError:
+            except (OutOfMemoryError, UnsupportedError):
                 raise
             except (ValueError, OverflowError, Error) as error:
                 which = f"argument {parameter.number(index)} of {kernel}"
@@ -103,6 +103,9 @@ class Packed:
         return self.kept[-1].address.to_bytes(8, "little")
 
     def copy_in(self, host: NDArray[Any], written: bool) -> Array:
+        whole = viewed_by(host)
+        if whole and whole.device is self.device and host.flags.carray and host.dtype.isnative:
+            return whole.part(host)
         if id(host) not in self.copies:
             self.copies[id(host)] = host, self.device.array(host)
         if written:

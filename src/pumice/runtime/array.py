@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import copy
 import weakref
 from math import prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from pumice.errors import Error
 
@@ -18,6 +17,26 @@ if TYPE_CHECKING:
 
 def bytes_of(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def on_host(data: Any) -> NDArray[Any]:
+    return np.from_dlpack(data) if hasattr(data, "__dlpack__") and not hasattr(data, "__array__") else np.asarray(data)
+
+
+class _Exported:
+    """What a NumPy view holds on to, so that the memory stays."""
+
+    def __init__(self, array: Array, view: memoryview) -> None:
+        self.array = array
+        self.__array_interface__ = np.frombuffer(view, np.uint8).__array_interface__
+
+
+def viewed_by(host: NDArray[Any]) -> Array | None:
+    """The array that a NumPy array is a view of."""
+    base: Any = host
+    while isinstance(base, np.ndarray):
+        base = base.base
+    return base.array if isinstance(base, _Exported) else None
 
 
 class Array:
@@ -43,10 +62,39 @@ class Array:
     def __repr__(self) -> str:
         return f"<pumice.Array {self.dtype}{list(self.shape)} on {self.device.name}>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.device.array, (self.numpy(),)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """On the CPU device, a view."""
+        view = None if copy else self.device.view(self.address, self.nbytes)
+        if view is not None:
+            host = np.asarray(_Exported(self, view)).view(self.dtype).reshape(self.shape)
+        elif copy is False:
+            raise ValueError(f"{self} cannot reach the host without a copy")
+        else:
+            host = self.numpy()
+        return np.asarray(host, dtype, copy=False if copy is False else None)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        try:
+            return self.__array__(copy=copy).__dlpack__(**options)
+        except ValueError as error:
+            raise BufferError(str(error)) from None
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # the host, where a Vulkan array's copy arrives
+
     def reshaped(self, shape: tuple[int, ...]) -> Array:
         """The same memory, which stays for as long as either does."""
-        view = copy.copy(self)
-        view.shape, view.base = shape, self
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), shape=shape, base=self)
+        return view
+
+    def part(self, host: NDArray[Any]) -> Array:
+        """What a contiguous NumPy view of it covers."""
+        view = self.reshaped(host.shape)
+        view.address, view.dtype, view.nbytes = host.ctypes.data, host.dtype, host.nbytes
         return view
 
     def numpy(self) -> NDArray[Any]:
@@ -56,7 +104,7 @@ class Array:
         return host
 
     def copy_from(self, data: ArrayLike) -> None:
-        host = np.asarray(data)
+        host = on_host(data)
         if host.shape != self.shape or host.dtype.newbyteorder("=") != self.dtype:
             raise Error(f"cannot copy {host.dtype}{list(host.shape)} into {self}")
         self.device.write(self.address, bytes_of(host.astype(self.dtype, copy=False)))

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -16,7 +17,7 @@ from pumice.errors import Error, UnsupportedError
 from pumice.frontends import Inputs, Options, PathLike, open_library
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import Target
-from pumice.runtime.array import Array
+from pumice.runtime.array import Array, on_host
 from pumice.runtime.kernel import Module
 from pumice.runtime.services import Services
 
@@ -43,6 +44,19 @@ def _default_name() -> str:
     except UnsupportedError:
         gpu = False
     return "vulkan" if gpu else "cpu"
+
+
+_OPEN: WeakValueDictionary[bytes, Device] = WeakValueDictionary()
+_ARRIVED: dict[bytes, Device] = {}  # kept, since a worker is sent the same one again and again
+_ARRIVING = threading.Lock()
+
+
+def _reopened(token: bytes, name: str, exact: bool, check: bool) -> Device:
+    with _ARRIVING:
+        if token not in _OPEN:
+            device = _OPEN[token] = _ARRIVED[token] = Device(name, exact=exact, check=check)
+            device.token = token
+        return _OPEN[token]
 
 
 class Device:
@@ -74,6 +88,12 @@ class Device:
     def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         self.lock = threading.RLock()
         self.services = Services(self)
+        self.token = os.urandom(16)
+        _OPEN[self.token] = self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """All that was pickled from one device arrives on one."""
+        return _reopened, (self.token, self.name, self.target.exact, self.target.check)
 
     def __repr__(self) -> str:
         return f"<pumice.Device {self.name}: {self.description}>"
@@ -92,8 +112,8 @@ class Device:
         return Module(self, open_library(source, options))
 
     def array(self, data: ArrayLike) -> Array:
-        """A copy of the data in device memory."""
-        host = np.asarray(data)
+        """A copy of the data in device memory. It may be anything that speaks NumPy's protocols or DLPack."""
+        host = on_host(data)
         array = Array(self, host.shape, host.dtype)
         array.copy_from(host)
         return array
@@ -131,6 +151,10 @@ class Device:
     def read(self, address: int, into: memoryview) -> None:
         """Copy from the device, after the launches so far."""
         raise NotImplementedError
+
+    def view(self, address: int, size: int) -> memoryview | None:
+        """The memory itself, if the host can use it in step with launches."""
+        return None
 
     def copy(self, to: int, source: int, size: int) -> None:
         """Copy within the device, after the launches so far."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pumice.cache import Entry, cached
-from pumice.errors import Error, LaunchError, UnsupportedError
+from pumice.errors import Error, LaunchError, UnsupportedError, within_depth
 from pumice.frontends.library import Library
 from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
@@ -45,6 +45,10 @@ class Module:
         self.device = device
         self.library = library
         self._kernels: dict[object, Kernel] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy starts with its variables as the source declares them."""
+        return Module, (self.device, self.library)
 
     @property
     def kernel_names(self) -> list[str]:
@@ -95,10 +99,15 @@ class Kernel:
         self._program: Program | None = None
         self._variants: dict[Target, _Variant] = {}
         self._shortcuts: dict[object, tuple[Launcher, Size3, Callable[..., bytes], bytes]] = {}
-        self.interface = Interface.from_json(cached(self._identity, self._analyse)[0])
+        self.interface = Interface.from_json(self._cached(self._identity, self._analyse)[0])
 
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        part = self.module.library.only(self.name)
+        module = self.module if part is self.module.library else Module(self.device, part)
+        return Kernel, (module, self.name, self._constants)
 
     def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
@@ -177,7 +186,10 @@ class Kernel:
         if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
             raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
-    @pipeline.without_collection()
+    def _cached(self, key: object, build: Callable[[], Entry]) -> Entry:
+        with pipeline.without_collection(), self.module.library.compiling(), within_depth(self.name):
+            return cached(key, build)
+
     def _lowered(self) -> Program:
         program = self.module.library.program(self.name)
         if (stage := program.interface.stage) != "compute":
@@ -198,7 +210,6 @@ class Kernel:
     def _specialize(self, target: Target) -> _Variant:
         device = self.device
 
-        @pipeline.without_collection()
         def build() -> Entry:
             program, self._program = self._program or self._lowered(), None
             pipeline.run(kernels.for_target(program, target), program)
@@ -206,7 +217,7 @@ class Kernel:
             return vars(program.interface), code
 
         with device.lock:
-            facts, code = cached((self._identity, target, device.identity()), build)
+            facts, code = self._cached((self._identity, target, device.identity()), build)
             interface = Interface.from_json(facts)
             data = bytearray(interface.argument_bytes)
             put_values(data, interface.hidden, {n: self._launch_value(n, interface, target) for n in interface.hidden})

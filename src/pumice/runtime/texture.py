@@ -57,6 +57,9 @@ class Sampler(Array):
     def __init__(self, device: Device, **sampling: Any) -> None:
         self.describe(device, _sampling(**sampling), [])
 
+    def __reduce__(self) -> tuple[object, ...]:
+        raise Error(f"a {type(self).__name__} holds addresses, so it cannot be pickled: pickle its arrays")
+
     def describe(self, device: Device, header: Header, levels: list[Level]) -> None:
         self.header, data = header, descriptor(header, levels)
         Array.__init__(self, device, (len(data),), np.dtype(np.uint8))

@@ -8,7 +8,7 @@ from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.attributes import WORKER_VALUES, UNROLL, UNROLL_BY_8, Rounding, Scope, Symbol, Update
+from pumice.ir.attributes import UNROLL, UNROLL_BY_8, WORKER_VALUES, Rounding, Scope, Symbol, Update
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, from_bits
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
@@ -147,7 +147,7 @@ class _Writer:
                 self.lines.append('fence syncscope("singlethread") acq_rel')
 
     def binary(self, instr: Instr) -> str:
-        fuses = instr.op in (ops.FADD, ops.FSUB, ops.FMUL) and instr.attr.fuse
+        fuses = instr.op in (ops.FADD, ops.FSUB, ops.FMUL) and instr.attr.fuse and instr.attr.loose
         return self.emit(
             f"{_BINARY[instr.op]}{' contract' * fuses} {self.typed(instr.args[0])}, {self.name(instr.args[1])}"
         )

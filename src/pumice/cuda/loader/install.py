@@ -33,10 +33,12 @@ _RUNTIMES = ["libcudart.so.12", "libcudart.so.13"]
 def _made(key: object, fill: Callable[[Path], None]) -> Path:
     """A folder in the cache, filled on first use. Without a cache that can be written, it is made anew."""
     path = cache.path_for(key)
-    if not path.is_dir():
+    if not cache.claim(path):
         try:
+            if os.path.lexists(path):
+                raise PermissionError  # it is another user's
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft = Path(tempfile.mkdtemp(dir=path.parent))
+            draft = Path(tempfile.mkdtemp(prefix=cache.DRAFT, dir=path.parent))
         except OSError:
             path = draft = Path(tempfile.mkdtemp(prefix="pumice-"))
         fill(draft)

@@ -6,6 +6,8 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -29,6 +31,10 @@ def _entry_points(bitcode: bytes) -> dict[str, EntryPoint]:
     return {node[0].name: EntryPoint(module, stage, node) for stage, node in nodes}
 
 
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 class AirLibrary(Library):
     """`modules` give each function's bitcode."""
 
@@ -36,12 +42,19 @@ class AirLibrary(Library):
     has_ragged_blocks = True
 
     def __init__(
-        self, name: str, content: bytes, modules: Mapping[str, Callable[[], bytes]], vertex: list[str]
+        self, name: str, fingerprint: str, modules: Mapping[str, Callable[[], bytes]], vertex: list[str]
     ) -> None:
         self.name, self.modules, self.vertex_shaders = name, modules, vertex
-        self.fingerprint = hashlib.sha256(content).hexdigest()
+        self.fingerprint = fingerprint
         self.kernels = list(modules)
         self.interfaces: dict[str, Interface] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        modules = {name: partial(bytes, read()) for name, read in self.modules.items()}
+        return AirLibrary, (self.name, self.fingerprint, modules, self.vertex_shaders)
+
+    def only(self, kernel: str) -> Library:
+        return AirLibrary(self.name, self.fingerprint, {kernel: self.modules[kernel]}, [])
 
     def entry_point(self, name: str) -> EntryPoint:
         if not (found := _entry_points(self.modules[name]()).get(name)):
@@ -68,6 +81,9 @@ class AirLibrary(Library):
                 producers = [name for name in self.vertex_shaders if name in names] or self.vertex_shaders
                 stages.link(program.entry.name, own.varyings(), (self.entry_point(n).varyings() for n in producers))
 
+    def compiling(self) -> AbstractContextManager[None]:
+        return reading(self.name)
+
     def check(self) -> None:
         for kernel in self.kernels:
             self.program(kernel)
@@ -86,14 +102,14 @@ def open_metallib(path: Path) -> AirLibrary:
     entries = read_index(path)
     modules = {entry.name: entry.bitcode for entry in entries}
     vertex = [entry.name for entry in entries if entry.is_vertex]
-    return AirLibrary(str(path), b"".join(entry.digest for entry in entries), modules, vertex)
+    return AirLibrary(str(path), _hash(b"".join(entry.digest for entry in entries)), modules, vertex)
 
 
 def open_bitcode(name: str, bitcode: bytes) -> AirLibrary:
     with reading(name):
         entries = _entry_points(bitcode)
     vertex = [function for function, entry in entries.items() if entry.stage == "vertex"]
-    return AirLibrary(name, bitcode, dict.fromkeys(entries, lambda: bitcode), vertex)
+    return AirLibrary(name, _hash(bitcode), dict.fromkeys(entries, lambda: bitcode), vertex)
 
 
 def open_text(source: Source) -> AirLibrary:

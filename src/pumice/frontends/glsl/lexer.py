@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import NoReturn
 
-from pumice.errors import CompileError
+from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
+MAX_CHARACTERS = 16_000_000  # of a file
 _TOKEN = re.compile(
     r"""([ \t\r\f\v]*)(
         [A-Za-z_]\w* | [\n(),;{}\[\]] | 0[xX][\da-fA-F.]*[pP][+-]?\w+ | 0[xX]\w* | (?:\d+\.?\d*|\.\d+)(?:[eE][+-]\d)?\w*
@@ -66,6 +67,8 @@ class Mistake(CompileError):
 
 def scan(text: str, context: Context) -> list[list[Token]]:
     """The lines that are not blank. A comment or a backslash may carry one on."""
+    if len(text) > MAX_CHARACTERS:
+        raise UnsupportedError(f"{context.source.name} has more than {MAX_CHARACTERS:,} characters")
     if "\\\n" in text:  # a token that is split moves up, whole
         text = re.sub(_SPLIT_TOKEN, _mend, text)
     lines: list[list[Token]] = []

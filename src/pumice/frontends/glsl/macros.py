@@ -80,13 +80,17 @@ class Macros:
             if len(given) != len(macro.parameters) and (macro.parameters or given != [[]]):
                 name.fail(f"the macro {name.text} takes {len(macro.parameters)} arguments, not {len(given)}")
             arguments = dict(zip(macro.parameters, given, strict=False))
+            self.count(name, sum(map(len, given)))
         expansion = self.substitute(name, macro.body, arguments)
-        self.made += len(expansion) + 1
-        if self.made > MAX_TOKENS:
-            raise UnsupportedError(f"macros expand to more than {MAX_TOKENS:,} tokens", name.location)
+        self.count(name, 1 + sum(1 + len(token.text) // 16 for token in expansion))  # `##` can double a token
         if expansion:
             expansion[0].spaced = name.spaced
         return expansion
+
+    def count(self, name: Token, tokens: int) -> None:
+        self.made += tokens
+        if self.made > MAX_TOKENS:
+            raise UnsupportedError(f"macros expand to more than {MAX_TOKENS:,} tokens", name.location)
 
     def arguments(self, name: Token, pending: list[Token]) -> list[list[Token]]:
         found: list[list[Token]] = [[]]

@@ -44,7 +44,11 @@ class GlslLibrary(Library):
     def fingerprint(self) -> str:  # type: ignore[override]
         from pumice.cache import digest
 
-        return digest(self.stage, self.options[4:], self.text.version, self.text.text())
+        return digest(self.name, self.stage, self.options[4:], self.text.version, self.text.text())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        options = self.options._replace(defines={}, include_dirs=(), stage=self.stage)
+        return GlslLibrary, (Source(self.name, self.preprocessed().decode(errors="surrogateescape")), options)
 
     def interface(self, kernel: str) -> Interface:
         self.first = self.program(kernel)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from typing import NoReturn
 
+from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.conversions import convert, unify
 from pumice.frontends.glsl.lexer import Token
 from pumice.frontends.glsl.places import extract
@@ -33,6 +34,7 @@ from pumice.ir.types import (
     leaves_in,
     matrix,
     parts_of,
+    scalar_count,
     vector,
 )
 
@@ -49,6 +51,7 @@ _OPERATIONS: dict[str, tuple[Op | str | None, ...]] = {
     "<<": (None, ops.SHL, ops.SHL),
     ">>": (None, ops.ASHR, ops.LSHR),
 }
+MAX_COMPARED = 1 << 16
 _COMPARISONS = {"<": (ops.FLT, ops.SLT, ops.ULT), "<=": (ops.FLE, ops.SLE, ops.ULE), "==": (ops.FEQ, ops.EQ, ops.EQ)}
 _COMPUTED = (F16, F32, F64)
 
@@ -126,6 +129,8 @@ def binary(unit: Unit, token: Token, text: str, a: Value, b: Value) -> Value:
         return (_arithmetic(unit, text, a, b) if is_number(a.type) else None) or _refuse(token, a, b)
     if a.type is not b.type or not _is_comparable(text, a.type):
         _refuse(token, a, b)
+    if scalar_count(a.type) > MAX_COMPARED:
+        raise UnsupportedError(f"comparing more than {MAX_COMPARED:,} scalars at once is not supported", token.location)
     if text in ("==", "!=", "^^") and (parts_of(a.type) or a.type is BOOL):
         same = _equal(unit, a, b)
         return same if text == "==" else unit.emit(ops.XOR, BOOL, same, TRUE)

@@ -93,7 +93,10 @@ def _expression(cursor: Cursor, loosest: int, depth: int) -> Name | Number | Gro
         if isinstance(left, Name) and token == "|":
             left = Group("|", [left, right], left.location)
         elif isinstance(left, Name) and token in "+-":
-            left = left._replace(offset=int(_evaluate(function, Number(left.offset, left.location), right).value))
+            offset = _evaluate(function, Number(left.offset, left.location), right).value
+            if not isinstance(offset, int):
+                raise CompileError("an offset must be an integer", right.location)
+            left = left._replace(offset=offset)
         else:
             left = _evaluate(function, left, right)
     return left

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from pumice.errors import CompileError
+from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
 _Item = TypeVar("_Item")
@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+MAX_CHARACTERS = 64_000_000  # of a function
 _BRACES = re.compile(r'[{}]|//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
 
 
@@ -93,9 +94,11 @@ class Cursor:
         start, depth = self.start, 0
         if self.token != "{":
             self.fail("'{'")
-        for match in _BRACES.finditer(self.text, start):
+        for match in _BRACES.finditer(self.text, start, start + MAX_CHARACTERS):
             depth += {"{": 1, "}": -1}.get(match[0], 0)
             if not depth:
                 self.seek(match.end())
                 return start, match.end()
+        if len(self.text) > start + MAX_CHARACTERS:
+            raise UnsupportedError(f"this '{{' is not closed within {MAX_CHARACTERS:,} characters", self.location())
         raise CompileError("this '{' is never closed", self.location())

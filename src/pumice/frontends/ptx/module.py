@@ -9,10 +9,12 @@ from pumice.errors import CompileError
 from pumice.frontends.library import Library
 from pumice.frontends.ptx.function import Translation
 from pumice.frontends.ptx.linker import Linker
+from pumice.frontends.ptx.parser import parse_unit
 from pumice.frontends.ptx.syntax import Routine, Unit
 from pumice.frontends.ptx.translator import translate
 from pumice.ir.program import Interface, Parameter, Program
 from pumice.ir.types import align_up
+from pumice.source import Source
 
 MAX_PARAMETER_BYTES = 32764
 _KINDS = {"u": "int", "s": "int", "f": "float", "b": "bits"}
@@ -20,6 +22,7 @@ _KINDS = {"u": "int", "s": "int", "f": "float", "b": "bits"}
 
 class PtxLibrary(Library):
     def __init__(self, units: list[Unit]) -> None:
+        self.sources = [(unit.source, unit.origin) for unit in units]
         self.linker = Linker(units)
         self.entries = {routine.name: routine for routine in self.linker.routines if routine.is_kernel}
         self.kernels = list(self.entries)
@@ -30,6 +33,9 @@ class PtxLibrary(Library):
         # The names are part of it because faults quote them.
         texts = (part for unit in units for part in (repr(unit.source.name).encode(), unit.source.encoded()))
         self.fingerprint = hashlib.sha256(b"\0".join(texts)).hexdigest()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _parsed, (self.sources,)
 
     def interface(self, kernel: str) -> Interface:
         return _interface(self.entries[kernel])
@@ -42,6 +48,10 @@ class PtxLibrary(Library):
     def check(self) -> None:
         for routine in self.linker.routines:
             translate(Translation(self.linker, _interface(routine) if routine.is_kernel else Interface()), routine)
+
+
+def _parsed(sources: list[tuple[Source, Source | None]]) -> PtxLibrary:
+    return PtxLibrary([parse_unit(*pair) for pair in sources])
 
 
 def _interface(kernel: Routine) -> Interface:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pumice.errors import UnsupportedError
@@ -28,14 +29,20 @@ class SpirvLibrary(Library):
     data = DataImage()
 
     def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.fingerprint = name, hashlib.sha256(data).hexdigest()
+        self.name, self.content, self.fingerprint = name, data, hashlib.sha256(data).hexdigest()
         with reading(name):
             self.binary = Binary(data)
             self.entries = {entry[2]: entry for entry in self.binary.lists["EntryPoint"]}
         self.kernels = list(self.entries)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return SpirvLibrary, (self.name, self.content)
+
     def interface(self, kernel: str) -> Interface:
         return self.program(kernel).interface
+
+    def compiling(self) -> AbstractContextManager[None]:
+        return reading(self.name)
 
     def check(self) -> None:
         for kernel in self.kernels:

@@ -6,7 +6,7 @@ import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pumice.errors import UnsupportedError
+from pumice.errors import within_depth
 from pumice.ir.program import Program
 
 # A pipeline yields the name of each stage that it has finished.
@@ -31,13 +31,11 @@ def without_collection() -> Iterator[None]:
 def run(stages: Stages, program: Program, until: str | None = None) -> list[str]:
     """Returns the stages that were finished."""
     done = []
-    try:
+    with within_depth(program.entry.name):
         for name in stages:
             done.append(name)
             for observer in observers:
                 observer(name, program)
             if name == until:
                 break
-    except RecursionError:
-        raise UnsupportedError(f"{program.entry.name} nests its loops and calls too deeply") from None
     return done

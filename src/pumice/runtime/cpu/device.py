@@ -63,6 +63,10 @@ class CpuDevice(Device):
     def read(self, address: int, into: memoryview) -> None:
         into[:] = self.arena.at(address, len(into))
 
+    def view(self, address: int, size: int) -> memoryview | None:
+        self.arena.note_written(address, size)
+        return self.arena.at(address, size)
+
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
         return _specialized(self.target, block, shared_bytes)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from functools import cache
+import weakref
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
@@ -20,10 +21,17 @@ def start_llvm() -> None:
     llvm.initialize_native_asmprinter()
 
 
-@cache
-def _linker() -> Any:
-    """JITLink keeps an object's sections together. MCJIT may put the constants out of the code's reach."""
+@lru_cache(maxsize=1)
+def _linker(generation: int) -> Any:
+    """JITLink keeps an object's sections together. MCJIT may put the constants out of the code's reach.
+
+    A linker never forgets a library altogether, so each serves only a few, and goes with the last of them.
+    """
     return llvm.create_lljit_compiler(use_jit_link=True)
+
+
+class _Addresses(dict[str, int]):
+    owners: tuple[Any, Any]
 
 
 class Jit:
@@ -60,9 +68,15 @@ class Jit:
         code: bytes = (self.machine(0) if is_huge else machine).emit_object(module)
         return code
 
-    def load(self, code: bytes, *names: str) -> Any:
+    def load(self, code: bytes, *names: str) -> dict[str, int]:
         """The addresses of an object file's functions, by name. The code lives as long as the result does."""
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name in names:
             builder.export_symbol(name)
-        return builder.link(_linker(), f"kernel{next(_NUMBERS)}")
+        number = next(_NUMBERS)
+        library = builder.link(linker := _linker(number // 32), f"kernel{number}")
+        addresses = _Addresses({name: library[name] for name in names})
+        addresses.owners = library, linker
+        # The collector might otherwise close the linker first.
+        weakref.finalize(addresses, lambda library, linker: library.close(), library, linker).atexit = False
+        return addresses

@@ -46,7 +46,8 @@ class Arena:
         address = self.allocator.allocate(size + _STAGGER * (size >= _RETURNED))
         if address is None:
             raise OutOfMemoryError(
-                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}"
+                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}: drop the arrays "
+                "that are done with, or work in smaller pieces"
             )
         self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
         return address

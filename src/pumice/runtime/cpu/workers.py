@@ -33,6 +33,7 @@ class Pool:
         # A word that stops the launches that Ctrl-C may end, and one for the others.
         self.stops = [ctypes.c_int32.from_buffer(self.state, _POOL.size + offset) for offset in (0, 64)]
         self.interrupts = Interrupts(self.stops[0])
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # the helpers still run while Python shuts down
         self.start()
         os.register_at_fork(after_in_child=self.start)
 

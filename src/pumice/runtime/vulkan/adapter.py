@@ -10,7 +10,17 @@ from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
 from pumice.runtime.vulkan import api
-from pumice.runtime.vulkan.loader import VERSION_1_3, VulkanError, chain, create, enumerate_all, instance, items, names
+from pumice.runtime.vulkan.loader import (
+    INSTALL,
+    VERSION_1_3,
+    VulkanError,
+    chain,
+    create,
+    enumerate_all,
+    instance,
+    items,
+    names,
+)
 
 _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
     "": [
@@ -46,7 +56,7 @@ def adapters() -> list[Adapter]:
     try:
         found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
     except VulkanError as error:
-        raise UnsupportedError(f"no Vulkan driver has a device here ({error})") from None
+        raise UnsupportedError(f"no Vulkan driver has a device here ({error}); {INSTALL}") from None
     return sorted(
         found, key=lambda a: (bool(a.shortcomings), not a.is_gpu, a.kind != api.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
     )

@@ -5,13 +5,14 @@ from __future__ import annotations
 import ctypes
 import weakref
 from collections import deque
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from math import prod
 from typing import Any, NamedTuple
 
 from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
-from pumice.errors import LaunchError, UnsupportedError
+from pumice.errors import Error, LaunchError, UnsupportedError
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import Target
@@ -25,6 +26,7 @@ from pumice.runtime.vulkan.memory import Buffer, Heap
 from pumice.runtime.vulkan.queue import DEPTH, Queue
 from pumice.runtime.vulkan.quirks import refuse_faulty_driver
 
+_ADVICE = "update its driver, or use the cpu device"
 _STAGING_BYTES = 8 << 20
 _SCRATCH_BYTES = 32 << 20
 _MAILBOX_BYTES = 1 << 20
@@ -47,13 +49,14 @@ def _choose(name: str) -> Adapter:
     if index >= len(found):
         raise UnsupportedError(f"there is no device {name}: Vulkan has {len(found)} here")
     if found[index].shortcomings:
-        raise UnsupportedError(f"{found[index].name} lacks {', '.join(found[index].shortcomings)}")
+        raise UnsupportedError(f"{found[index].name} lacks {', '.join(found[index].shortcomings)}: {_ADVICE}")
     return found[index]
 
 
-def _close(handle: int, queue: Queue, heap: Heap, owned: list[tuple[str, int]], buffers: list[Buffer]) -> None:
+def _close(handle: int, queue: Queue, heap: Heap, owned: set[tuple[str, int]], buffers: list[Buffer]) -> None:
     vk = instance()
-    queue.wait()
+    with suppress(Error):  # a lost device, or a forked process, can only let go
+        queue.wait()
     for buffer in (*heap.chunks, *buffers, *([heap.host.buffer] if heap.host else [])):
         buffer.destroy()
     for destroy, child in (*owned, ("vkDestroyCommandPool", queue.pool)):
@@ -79,10 +82,11 @@ class VulkanDevice(Device):
         self.failures: list[str] = []
         self.logged = False
         self.freed: deque[int] = deque()
+        self.retired: deque[int] = deque()  # pipelines that will not be launched again
         pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
         layout = api.VkPipelineLayoutCreateInfo(pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed))
         self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
-        self.owned = [("vkDestroyPipelineLayout", self.layout)]
+        self.owned = {("vkDestroyPipelineLayout", self.layout)}
         weakref.finalize(self, _close, self.handle, self.queue, self.heap, self.owned, [self.staging, self.mailbox])
         refuse_faulty_driver(self, self.adapter)
 
@@ -108,6 +112,9 @@ class VulkanDevice(Device):
         self.unchecked, self.mailbox_used = [], 0
         while self.freed:
             self.heap.free(self.freed.popleft())
+        while self.retired:
+            self.vk.vkDestroyPipeline(self.handle, handle := self.retired.popleft(), None)
+            self.owned.remove(("vkDestroyPipeline", handle))
 
     def allocate(self, size: int, host_visible: bool) -> int:
         with self.lock:
@@ -164,7 +171,7 @@ class VulkanDevice(Device):
         assert target.block
         limits, size = self.adapter.limits, interface.subgroup_size
         if missing := self.adapter.lacks(capabilities_of(code)):
-            raise UnsupportedError(f"{name} needs {', '.join(missing)}, which {self.description} lacks")
+            raise UnsupportedError(f"{name} needs {', '.join(missing)}, which {self.description} lacks: {_ADVICE}")
         subgroups = -(-prod(target.block) // max(size, WARP_SIZE))
         workgroup = (subgroups * size, 1, 1) if size else target.block
         if (
@@ -190,8 +197,13 @@ class VulkanDevice(Device):
             pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface)
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
-        self.owned.append(("vkDestroyPipeline", pipeline.handle))
-        return lambda grid, arguments: self.launch(pipeline, grid, bytearray(arguments))
+
+        def launch(grid: Size3, arguments: bytes | bytearray) -> None:
+            self.launch(pipeline, grid, bytearray(arguments))
+
+        self.owned.add(("vkDestroyPipeline", pipeline.handle))
+        weakref.finalize(launch, self.retired.append, pipeline.handle).atexit = False
+        return launch
 
     @cached_property
     def scratch(self) -> int:

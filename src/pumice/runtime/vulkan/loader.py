@@ -26,6 +26,13 @@ _MESSENGER = ctypes.CFUNCTYPE(
 validation_messages: list[str] = []
 
 
+INSTALL = "install your GPU's Vulkan driver, or Mesa's lavapipe, or use the cpu device"
+_LOST = (
+    ". The GPU was reset, and its arrays are gone. A kernel may have run too long, or made a stray access: try it "
+    "on the cpu device with check=True. Open a new Device to go on"
+)
+
+
 class VulkanError(Error):
     """A call to the driver failed."""
 
@@ -67,11 +74,18 @@ class Commands:
     def __init__(self, library: ctypes.CDLL, instance: int | None) -> None:
         self._library = library
         self.instance = instance
+        os.register_at_fork(after_in_child=vars(self).clear)
 
     def __getattr__(self, name: str) -> Any:
+        if not vars(self):  # the driver's threads did not come along, and any call could hang
+            if name.startswith(("vkDestroy", "vkFree")):
+                return lambda *_: None
+            raise UnsupportedError("Vulkan does not survive a fork: open it only in the workers, or spawn them")
+
         def check(result: int, *_: object) -> int:
             if result < 0:
-                raise VulkanError(f"{name} failed with {api.ERRORS.get(result, result)}")
+                code = api.ERRORS.get(result, result)
+                raise VulkanError(f"{name} failed with {code}{_LOST * (code == 'VK_ERROR_DEVICE_LOST')}")
             return result
 
         lookup = self._library.vkGetInstanceProcAddr
@@ -97,7 +111,7 @@ def instance() -> Commands:
     try:
         library = ctypes.CDLL(_LIBRARY)
     except OSError:
-        raise UnsupportedError(f"Vulkan is not installed: {_LIBRARY} was not found") from None
+        raise UnsupportedError(f"Vulkan is not installed: {_LIBRARY} was not found; {INSTALL}") from None
     validating = int(bool(os.environ.get("PUMICE_VULKAN_VALIDATION")))
     info = api.VkInstanceCreateInfo(
         pApplicationInfo=items(
@@ -112,7 +126,7 @@ def instance() -> Commands:
         vk = Commands(library, create(Commands(library, None).vkCreateInstance, info))
     except VulkanError as error:
         missing = "driver or validation layer" if validating else "driver"
-        raise UnsupportedError(f"no Vulkan {missing} is installed ({error})") from None
+        raise UnsupportedError(f"no Vulkan {missing} is installed ({error}); {INSTALL}") from None
     if validating:
         messenger = api.VkDebugUtilsMessengerCreateInfoEXT(
             messageSeverity=api.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT

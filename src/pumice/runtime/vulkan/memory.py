@@ -21,6 +21,8 @@ _USAGE = (
     | api.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
 
+_ADVICE = "drop the arrays that are done with, or work in smaller pieces"
+
 
 class Buffer:
     """In the device's own memory or, if `mapped`, in memory that the host sees as `view`."""
@@ -28,7 +30,9 @@ class Buffer:
     def __init__(self, adapter: Adapter, device: int, size: int, mapped: bool = False) -> None:
         vk, self.device, self.size = instance(), device, size
         if size > min(adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize):
-            raise OutOfMemoryError(f"out of memory: {size:,} bytes are more than {adapter.name} allocates at once")
+            raise OutOfMemoryError(
+                f"out of memory: {size:,} bytes are more than {adapter.name} allocates at once: {_ADVICE}"
+            )
         self.handle = create(vk.vkCreateBuffer, device, api.VkBufferCreateInfo(size=size, usage=_USAGE))
         needs = api.VkMemoryRequirements()
         vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
@@ -39,7 +43,9 @@ class Buffer:
             self.memory = create(vk.vkAllocateMemory, device, info)
         except VulkanError as error:
             vk.vkDestroyBuffer(device, self.handle, None)
-            raise OutOfMemoryError(f"out of memory: {adapter.name} cannot allocate {size:,} bytes ({error})") from None
+            raise OutOfMemoryError(
+                f"out of memory: {adapter.name} cannot allocate {size:,} bytes ({error}): {_ADVICE}"
+            ) from None
         vk.vkBindBufferMemory(device, self.handle, self.memory, 0)
         self.address: int = vk.vkGetBufferDeviceAddress(device, api.VkBufferDeviceAddressInfo(buffer=self.handle))
         if mapped:
@@ -99,7 +105,7 @@ class Heap:
             buffer = Buffer(self.adapter, self.device, _HOST_BYTES, mapped=True)
             self.host = HostArena(buffer, buffer.host_address)
         if (address := self.host.allocator.allocate(size)) is None:
-            raise OutOfMemoryError(f"out of memory: pinned and managed memory share {_HOST_BYTES >> 20} MB")
+            raise OutOfMemoryError(f"out of memory: pinned and managed memory share {_HOST_BYTES >> 20} MB: free some")
         return address
 
     def locate(self, address: int) -> tuple[Buffer, int]:
