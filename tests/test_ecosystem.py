@@ -13,6 +13,8 @@ from helpers import cuda_kernel
 from test_air import mapped
 
 import pumice
+from pumice.frontends import nvrtc
+from pumice.source import Source
 
 DOUBLE = "__global__ void k(int* x) { x[threadIdx.x] *= 2; }"
 
@@ -100,3 +102,18 @@ def test_an_error_pickles():
 def test_the_cluster_example():
     said = subprocess.check_output([sys.executable, Path(__file__).parent.parent / "examples/cluster.py"], text=True)
     assert 1.5 < float(said.split()[-1]) < 1.53
+
+
+@pytest.mark.parametrize("name", [*FILES, "k.ptx", "k.hlsl"])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("latin-1", "\n")])
+def test_sources_as_editors_save_them(cpu, tmp_path, name, encoding, newline):
+    (folder := tmp_path / "mes données").mkdir()
+    files = FILES | {"factor.h": "#define FACTOR 3", "k.hlsl": FILES["k.slang"]}
+    files["k.ptx"] = nvrtc.compile_to_ptx(Source("k.cu", FILES["k.cu"].partition("\n")[2]), ["-DFACTOR=3"]).text
+    for file, text in files.items():
+        first, _, rest = text.partition("\n")
+        comment = f"{';' if file == 'k.ll' else '//'} déjà vu"
+        (folder / file).write_text(f"{first}\n{comment}\n{rest.replace('    ', chr(9))}\n", encoding, newline=newline)
+    module, y = cpu.load(folder / name), np.zeros(3, np.int32)
+    module.kernel(module.kernel_names[0])(3, 1, (np.int32([1, 2, 3]), y))
+    assert y.tolist() == [3, 6, 9]

@@ -34,6 +34,7 @@ CASES = {
         "call f60;", doubling(".func f0() { trap; }", ".func fNEW() { call fOLD; call fOLD; }")
     ),
     "offset must be an integer": lambda: ptx("ld.global.u32 r, [r + 1e999];"),
+    "of 0 pieces": lambda: ptx("mov.b32 {}, r;"),
     "16,000,000 characters": lambda: glsl("x++;" * 4_100_000),
     "nests over 1000 deep": lambda: glsl(f"x = {'x + ' * 2000}1;"),
     "macros expand": lambda: glsl("x = A60;", doubling("#define A0 1\n", "#define ANEW AOLD + AOLD\n")),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import ctypes
 import os
 import re
@@ -13,6 +14,7 @@ from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
 _FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo", "-no-cache"]
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)', re.M)
 # The first error: its place, its text, the line that it quotes, and a caret under that.
 _ERROR = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M)
 
@@ -32,14 +34,33 @@ def load() -> ctypes.CDLL:
     return ctypes.CDLL(str(installation() / "lib/libnvrtc.so.13"))
 
 
+def _marked_headers(source: Source, folders: list[Path], seen: set[str]) -> dict[str, Source]:
+    """The user's headers that start with a BOM, by the names that include them. NVRTC cannot read such a file."""
+    found = {}
+    for name in _INCLUDE.findall(source.text):
+        path = next(filter(os.path.isfile, (folder / name for folder in (Path(source.name).parent, *folders))), None)
+        if path and os.path.realpath(path) not in seen:
+            seen.add(os.path.realpath(path))
+            header = Source.read(path)
+            found |= {name: header} if path.read_bytes().startswith(codecs.BOM_UTF8) else {}
+            found |= _marked_headers(header, folders, seen)
+    return found
+
+
 def compile_to_ptx(source: Source, flags: list[str]) -> Source:
     nvrtc, headers = load(), installation() / "include"
-    folders = [Path(source.name).parent, headers, headers / "cccl"]
+    marked = _marked_headers(source, [Path(flag[2:]) for flag in flags if flag.startswith("-I")], set())
+    folders = [*(Path(file.name).parent for file in (source, *marked.values())), headers, headers / "cccl"]
     options = [os.fsencode(flag) for flag in (*_FLAGS, *flags, *(f"-I{folder}" for folder in folders))]
     if "\0" in source.text:
         raise CompileError(f"{source.name} is not UTF-8 text")
     program = ctypes.c_void_p()
-    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encoded(), os.fsencode(source.name), 0, None, None)
+    strings = ctypes.c_char_p * len(marked)
+    texts = (
+        b'#line 1 "%s"\n%s' % (os.fsencode(file.name.replace('"', "'")), file.encoded()) for file in marked.values()
+    )
+    given = len(marked), strings(*texts), strings(*map(os.fsencode, marked))
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encoded(), os.fsencode(source.name), *given)
 
     def fetch(what: str) -> str:
         size = ctypes.c_size_t()

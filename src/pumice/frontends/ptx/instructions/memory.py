@@ -47,7 +47,7 @@ def mov(i: Site, destination: Operand, source: Operand) -> None:
     """Without .vec, a list on either side is the value in pieces."""
     state, count = i.state, _lanes(i) if i["vec"] else None
     targets, sources = state.elements(destination, count), state.elements(source, count)
-    pieces = 1 if count else max(len(targets), len(sources))
+    pieces = 1 if count else max(len(targets), len(sources)) * bool(targets and sources)
     if pieces not in (1, 2, 4) or (pieces > 1 and (min(len(targets), len(sources)) > 1 or i.type.bits < 8 * pieces)):
         i.fail(f"cannot be made of {pieces} pieces")
     piece = TYPES[f"b{i.type.bits // pieces}"] if pieces > 1 else i.type
