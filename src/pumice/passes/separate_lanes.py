@@ -49,7 +49,7 @@ class _Separator(Rewriter):
         (body,), instrs = loop.regions, list(loop.walk())
         carried = zip(body.params, (self.forms[value] for value in body.nexts), strict=True)
         steps = {param: form.constant for param, form in carried if form.terms == {param: 1}}
-        loads = [i for i in instrs if i.op is ops.LOAD and i.attr.space is Space.GLOBAL]
+        loads = [i for i in body.body if i.op is ops.LOAD and i.attr.space is Space.GLOBAL]
         own = [i for i in loads if 0 < abs(self.step(i.args[0], steps)) <= _LINE and self.shapes.is_scattered(i)]
         is_alone = all(i.op.pure or i.regions or self.shapes.is_plain(i) for i in instrs)
         return is_alone and len(own) * _WORK_PER_GATHER > len(instrs)

@@ -9,14 +9,18 @@ from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term, query
 from pumice.passes.counted_loops import trip_count
+from pumice.passes.uniformity import is_by_lane
 
 _SHORT = 256
 
 
 def add_stop_points(program: Program) -> None:
+    # These step through memory, so they end with it at the latest.
+    walks = {inner for instr in program.region.walk() if is_by_lane(instr) for inner in instr.regions[0].body}
+
     class Adder(Rewriter):
         def rewrite(self, instr: Instr) -> Replacement:
-            if instr.op is not ops.LOOP or trip_count(instr, _SHORT):
+            if instr.op is not ops.LOOP or instr in walks or trip_count(instr, _SHORT):
                 return None
             (body,), program.interface.may_run_long = instr.regions, True
             self.run(body)

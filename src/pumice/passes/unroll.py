@@ -45,7 +45,7 @@ class _Unroller(Rewriter):
 def _is_worthwhile(body: Region, trips: int) -> bool:
     instrs = list(body.walk())
     if trips * len(instrs) <= _SHORT:
-        return not any(instr.op in ops.BARRIERS or instr.op is ops.LOOP for instr in instrs)
+        return all(instr.op is not ops.LOOP for instr in instrs)
     fixed: set[Value] = {*body.params}  # within one trip, by constants and the parameters
     for instr in instrs:
         if instr.op.pure and not fixed.isdisjoint(instr.args):

@@ -20,7 +20,7 @@ from pumice.passes.constants import bind_constants
 from pumice.passes.deferred_sums import defer_sums, may_defer_sums
 from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
 from pumice.passes.flatten import flatten
-from pumice.passes.hoist import hoist
+from pumice.passes.hoist import hoist, hoist_loads
 from pumice.passes.inductions import split_inductions
 from pumice.passes.inline import inline
 from pumice.passes.lane_arithmetic import simplify_lane_arithmetic
@@ -54,6 +54,8 @@ def common(program: Program, constants: Mapping[int, int], check: bool = False) 
     if program.is_shader:
         yield from shaders.optimize(program)
         flatten(program, constants)
+        simplify(program.region)
+        hoist_loads(program.region)
         yield "flatten"
     else:
         for function in program.functions():
@@ -114,13 +116,14 @@ def _barriers(program: Program) -> Stages:
 
 def _for_cpu(program: Program, target: Target) -> Stages:
     region = program.region
-    target = target._replace(lanes=choose_lanes(program, target))
-    program.interface.lanes = target.lanes
-    _threads_from_warps(program, target)
+    simplify(region)
     while unroll(region):
         simplify(region)
         _fewer_objects(region)
     yield "unroll"
+    target = target._replace(lanes=choose_lanes(program, target))
+    program.interface.lanes = target.lanes
+    _threads_from_warps(program, target)
     symbols = pointers.lay_out(program, GAP * target.check)
     split_vectors(region, frozenset(Space))
     if target.check:
