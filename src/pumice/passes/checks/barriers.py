@@ -5,6 +5,8 @@ Threads that exit at once are excused, as they are on a GPU.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
@@ -20,43 +22,72 @@ from pumice.passes.uniformity import Level, Uniformity
 _SHARED = Access(Space.SHARED)
 
 
+class _Counter(NamedTuple):
+    """Each thread's own count, and the address of the latest that any thread has reached."""
+
+    own: Variable
+    address: int
+
+    def advance(self, builder: Builder) -> None:
+        count = Term(builder, builder.get(self.own)) + 1
+        builder.set(self.own, count.value)
+        count.like(self.address).store(count, _SHARED)
+
+    def is_current(self, builder: Builder) -> Term:
+        return constant(builder, I32, self.address).load(I32, _SHARED).eq(Term(builder, builder.get(self.own)))
+
+
 def check_divergence(region: Region, shadows: Shadows, own: set[Instr]) -> None:
     holding, uniformity = barrier_holders(region), Uniformity(region)
     divergent = {instr for instr in holding if instr.regions and uniformity.control(instr) > Level.BLOCK}
-    if not divergent:
-        return
-    # Three words: how many barriers the block has passed, the last that a thread came to, and where that one is.
-    state, passed = shadows.reserve(12), Variable("passed", I32)
-    shadows.prologue.set(passed, const(I32, 0))
-    numbers = {instr: number for number, instr in enumerate(region.walk())}
+    if divergent:
+        _Divergence(shadows, own, holding, divergent).visit(region, False, [])
 
-    def visit(region: Region, is_followed: bool) -> None:
+
+class _Divergence:
+    """Those that skip a barrier may run before or after those that reach it, so both sides look."""
+
+    def __init__(self, shadows: Shadows, own: set[Instr], holding: set[Instr], divergent: set[Instr]) -> None:
+        self.shadows, self.own, self.holding, self.divergent = shadows, own, holding, divergent
+        self.numbers: dict[Instr, int] = {}
+        self.passed = self.counter()  # barriers
+        self.latest = shadows.reserve(8)  # the count of the last that a thread came to, and which one that is
+
+    def counter(self) -> _Counter:
+        variable = Variable("count", I32)
+        self.shadows.prologue.set(variable, const(I32, 0))
+        return _Counter(variable, self.shadows.reserve(4))
+
+    def visit(self, region: Region, is_followed: bool, around: list[_Counter]) -> None:
+        """`around` count how often each enclosing construct has been left for further work."""
         old, region.body = region.body, []
         builder = Builder(region)
-        last = max((at for at, i in enumerate(old) if any(j in own and has_effect(j) for j in i.walk())), default=-1)
+        working = (at for at, outer in enumerate(old) if any(i in self.own and has_effect(i) for i in outer.walk()))
+        last = max(working, default=-1)
         for at, instr in enumerate(old):
+            left = [self.counter()] if instr in self.divergent and (is_followed or at < last) else []
             if instr.op in ops.BARRIERS:
-                arrive(builder, instr)
-            for nested in instr.regions if instr in holding else ():
-                visit(nested, is_followed or at < last)
+                self.arrive(builder, instr, around)
+            for nested in instr.regions if instr in self.holding else ():
+                self.visit(nested, is_followed or at < last, around + left)
             builder.body.append(instr)
             if instr.op in ops.BARRIERS:
-                constant(builder, I32, state).store(Term(builder, builder.get(passed)), _SHARED)
-            if instr in divergent and (is_followed or at < last):
+                self.passed.advance(builder)
+            for counter in left:
                 barrier = next(inner for inner in instr.walk() if inner.op in ops.BARRIERS)
-                count = Term(builder, builder.get(passed))
-                verify(barrier, constant(builder, I32, state).load(I32, _SHARED).eq(count), "others skip")
+                self.verify(barrier, self.passed.is_current(builder), "skip it")
+                counter.advance(builder)
 
-    def arrive(builder: Builder, barrier: Instr) -> None:
-        count, place = Term(builder, builder.get(passed)) + 1, constant(builder, I32, state + 4)
-        is_first = place.load(I32, _SHARED).ne(count)
-        verify(barrier, is_first | (place + 4).load(I32, _SHARED).eq(numbers[barrier]), "others wait at another")
+    def arrive(self, builder: Builder, barrier: Instr, around: list[_Counter]) -> None:
+        for counter in around:
+            self.verify(barrier, counter.is_current(builder), "skip it")
+        count, place = Term(builder, builder.get(self.passed.own)) + 1, constant(builder, I32, self.latest)
+        number = count.like(self.numbers.setdefault(barrier, len(self.numbers)))
+        agrees = place.load(I32, _SHARED).ne(count) | (place + 4).load(I32, _SHARED).eq(number)
+        self.verify(barrier, agrees, "wait at another")
         place.store(count, _SHARED)
-        (place + 4).store(count.like(numbers[barrier]), _SHARED)
-        builder.set(passed, count.value)
+        (place + 4).store(number, _SHARED)
 
-    def verify(barrier: Instr, holds: Term, how: str) -> None:
-        text = f"a barrier is divergent: some threads reach it and {how}"
-        holds.apply(ops.VERIFY, report(shadows.interface, barrier, text, holds.like(0, I32)))
-
-    visit(region, False)
+    def verify(self, barrier: Instr, holds: Term, how: str) -> None:
+        text = f"a barrier is divergent: some threads reach it, and others {how}"
+        holds.apply(ops.VERIFY, report(self.shadows.interface, barrier, text, holds.like(0, I32)))
