@@ -36,7 +36,7 @@ def load() -> ctypes.CDLL:
 
 def _marked_headers(source: Source, folders: list[Path], seen: set[str]) -> dict[str, Source]:
     """The user's headers that start with a BOM, by the names that include them. NVRTC cannot read such a file."""
-    found = {}
+    found: dict[str, Source] = {}
     for name in _INCLUDE.findall(source.text):
         path = next(filter(os.path.isfile, (folder / name for folder in (Path(source.name).parent, *folders))), None)
         if path and os.path.realpath(path) not in seen:
