@@ -1,5 +1,6 @@
-"""A kernel of each language, for a copy of Pumice that is installed outside the checkout."""
+"""A kernel of each language and some calls to CUDA's driver, for a copy of Pumice that is installed outside the checkout."""
 
+import ctypes
 import os
 import sys
 from importlib.util import find_spec
@@ -23,4 +24,8 @@ if find_spec("slangpy"):
     text = "RWStructuredBuffer<float> y; [numthreads(2, 1, 1)] void k(uint3 i: SV_DispatchThreadID) { y[i.x]++; }"
     device.load(text, language="slang").kernel("k")(1, None, (y,))
     assert y.tolist() == [4, 7]
+cuda, context, address, word = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p(), ctypes.c_uint64(), ctypes.c_int32()
+assert not (cuda.cuInit(0) or cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0) or cuda.cuCtxSetCurrent(context))
+assert not (cuda.cuMemAlloc_v2(ctypes.byref(address), 4) or cuda.cuMemsetD32_v2(address, 7, 1))
+assert (cuda.cuMemcpyDtoH_v2(ctypes.byref(word), address, 4), word.value) == (0, 7)
 print(f"Python {sys.version.split()[0]} runs every language{'' if find_spec('slangpy') else ' but Slang'}")
