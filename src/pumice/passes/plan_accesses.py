@@ -19,6 +19,7 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32, VOID, Space
 from pumice.passes.access_shapes import NEAR, AccessShapes
+from pumice.passes.prefetch import Prefetcher
 from pumice.passes.ranges import Ranges
 from pumice.passes.separate_lanes import each_lane
 from pumice.passes.split_accesses import use_words
@@ -68,6 +69,7 @@ class _Planner(Rewriter):
             target.rows,
         )
         self.ranges = Ranges(region, self.forms, target)
+        self.prefetcher = Prefetcher(region, self.forms, self.affine.columns)
         self.streaming = Streaming(region, self.forms, target)
         self.sizes = {
             Space.SHARED: interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes,
@@ -168,6 +170,7 @@ class _Planner(Rewriter):
         if stride == 0:
             return self.access(instr, instr.op, [base], instr.attr)
         if instr.op is ops.LOAD:
+            self.prefetcher.precede(instr, self.addresses[instr], base, stride)
             return self.access(instr, ops.LOAD_ROW, [base], Strided(instr.attr.space, stride))
         streams = self.streaming.is_large(self.builder).value if instr in self.streaming.stores else FALSE
         self.builder.emit(ops.STORE_ROW, base.value, instr.args[1], streams, attr=Strided(instr.attr.space, stride))

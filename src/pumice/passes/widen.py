@@ -49,6 +49,7 @@ class _Widener(Spreader):
             ops.FAULT: self.fault,
             ops.VERIFY: self.verify,
             ops.REQUIRE: self.require,
+            ops.PREFETCH: lambda instr: self.each_part(instr, self.level(instr.args[0])),
             ops.LOAD_ROW: self.load_row,
             ops.STORE_ROW: self.store_row,
             ops.LOAD_PATTERN: self.load_pattern,

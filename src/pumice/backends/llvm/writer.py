@@ -380,6 +380,7 @@ _WRITERS: dict[Op, Callable[[_Writer, Instr], str | None]] = {
     ops.REPORT: _Writer.report,
     ops.STOPPED: lambda w, i: w.emit("load volatile i32, ptr %stop"),
     ops.STORE_STREAMING: _Writer.store_streaming,
+    ops.PREFETCH: lambda w, i: w.call("prefetch", VOID, f"ptr {w.pointer(i)}", "i32 0", "i32 3", "i32 1"),
     ops.ADDRESS: _Writer.address,
     ops.LAUNCH_VALUE: lambda w, i: f"%{i.attr}",
     ops.IF: _Writer.branch,
