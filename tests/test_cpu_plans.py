@@ -1,5 +1,6 @@
 """Each of the CPU's ways to run an access, on the shapes that select it and on their edges."""
 
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -45,6 +46,25 @@ def test_threads_that_walk_their_own_stretches(device):
     for i, (start, end) in enumerate(pairwise(starts)):
         end = next((j for j in range(start, end) if x[j] == 7), end) if i % 5 else start
         assert (sums[i], last[i]) == (i + x[start:end].sum(), end)
+
+
+@pytest.mark.parametrize(("type", "first"), [("int", -40), ("int", 2**31 - 301), ("unsigned", 2**32 - 301)])
+def test_counted_walks_of_every_length(device, type, first):
+    """Long enough to outlast the turns, and up to the counter's limit."""
+    text = f"""__global__ void k({type}* ends, int* x, long long back, unsigned* out) {{
+        {type} j = ends[128 + threadIdx.x], end = ends[threadIdx.x]; unsigned hash = 1;
+        #pragma unroll 1
+        for (; j < end; j++) hash = hash * 31 + (x - back)[j];
+        out[threadIdx.x] = hash + j; }}"""
+    lengths = np.array([*range(-3, 100), *RANDOM.integers(100, 300, 25)])
+    starts = first + np.where(np.arange(128) % 2, 3, 300 - np.maximum(lengths, 0))
+    ends = np.minimum(starts + lengths, first + 300)
+    x, out = RANDOM.integers(0, 99, 300, np.int32), np.zeros(128, np.uint32)
+    bounds = np.concatenate([ends, starts]).astype(np.int32 if type == "int" else np.uint32)
+    cuda_kernel(device, text)(1, 128, (bounds, x, first, out))
+    for start, end, found in zip(starts.tolist(), ends.tolist(), out, strict=True):
+        hashed = reduce(lambda hashed, item: hashed * 31 + item, x[start - first : end - first].tolist(), 1)
+        assert found == (hashed + max(start, end)) % 2**32
 
 
 def test_records_that_are_gathered_and_scattered(device):

@@ -122,6 +122,13 @@ def copy_region(region: Region, mapping: dict[Value, Value]) -> Region:
     return copy
 
 
+def inline_copy(builder: Builder, region: Region, args: Sequence[Value]) -> list[Value]:
+    """Build a copy of a region's body, with `args` for its parameters, and return its yields."""
+    mapping = dict(zip(region.params, args, strict=True))
+    builder.body += [copy_instr(instr, mapping) for instr in region.body]
+    return [mapping.get(value, value) for value in region.yields]
+
+
 def _fresh(values: Sequence[Value], mapping: dict[Value, Value]) -> list[Value]:
     copies = [Value(value.type) for value in values]
     mapping.update(zip(values, copies, strict=True))

@@ -8,7 +8,7 @@ from pumice.ir.builder import Builder
 from pumice.ir.graphs import components
 from pumice.ir.nodes import Function, Instr, Value
 from pumice.ir.program import Program, callees
-from pumice.ir.rewrite import copy_instr, lower
+from pumice.ir.rewrite import inline_copy, lower
 
 MAX_INSTRUCTIONS = 2_000_000
 
@@ -43,11 +43,6 @@ def _refuse_explosion(program: Program, groups: list[list[Function]]) -> None:
 
 def _inline_into(function: Function, finished: set[Function]) -> None:
     def expand(builder: Builder, call: Instr) -> list[Value] | None:
-        if call.attr not in finished:
-            return None
-        region = call.attr.region
-        mapping = dict(zip(region.params, call.args, strict=True))
-        builder.body += [copy_instr(instr, mapping) for instr in region.body]
-        return [mapping.get(value, value) for value in region.yields]
+        return inline_copy(builder, call.attr.region, call.args) if call.attr in finished else None
 
     lower(function.region, {ops.CALL}, expand)

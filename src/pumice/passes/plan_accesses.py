@@ -21,11 +21,11 @@ from pumice.ir.types import I32, VOID, Space
 from pumice.passes.access_shapes import NEAR, AccessShapes
 from pumice.passes.prefetch import Prefetcher
 from pumice.passes.ranges import Ranges
-from pumice.passes.separate_lanes import each_lane
 from pumice.passes.split_accesses import use_words
 from pumice.passes.streaming import Streaming
 from pumice.passes.thread_tables import Pattern
 from pumice.passes.uniformity import Level
+from pumice.passes.walks import each_lane
 
 MARGIN = 4 * NEAR
 

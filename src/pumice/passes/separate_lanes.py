@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-
 from pumice.ir import ops
-from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
@@ -15,13 +12,10 @@ from pumice.ir.types import Space
 from pumice.passes.access_shapes import AccessShapes
 from pumice.passes.algebra import match
 from pumice.passes.uniformity import Level
+from pumice.passes.walks import arrange_walk, each_lane
 
 _WORK_PER_GATHER = 16  # scalar instructions that take as long as one lane's share of it
 _LINE, _FEWEST, _MOST = 64, 3, 16  # the bytes that a group may span, and its accesses
-
-
-def each_lane(builder: Builder, arm: Callable[[], Sequence[Value]]) -> Sequence[Value]:
-    return builder.if_(builder.emit(ops.EACH_LANE), arm)
 
 
 def _commute(a: Instr, b: Instr) -> bool:
@@ -89,8 +83,7 @@ class _Separator(Rewriter):
                 self.groups.pop(inner, None)
                 self.walks.discard(inner)
             self.run(instr.regions[0])
-            types = [result.type for result in instr.results]
-            return each_lane(builder, lambda: builder.construct(ops.LOOP, instr.args, instr.regions, types).results)
+            return arrange_walk(builder, instr)
         if instr not in self.groups:
             return None
         group = self.groups[instr]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.nodes import Instr, Region, Value
-from pumice.ir.rewrite import Replacement, Rewriter, copy_region
+from pumice.ir.rewrite import Replacement, Rewriter, inline_copy
 from pumice.ir.types import Space
 from pumice.passes.counted_loops import trip_count
 
@@ -34,12 +34,9 @@ class _Unroller(Rewriter):
         self.count += 1
         carried = instr.args
         for _ in range(trips):
-            plain = Region(yields=body.yields)
-            plain.body = body.body
-            copy = copy_region(plain, dict(zip(body.params, carried, strict=True)))
-            self.builder.body += copy.body
-            carried = copy.yields[1 : 1 + len(carried)]
-        return copy.yields[1 + len(carried) :]
+            yields = inline_copy(self.builder, body, carried)
+            carried = yields[1 : 1 + len(carried)]
+        return yields[1 + len(carried) :]
 
 
 def _is_worthwhile(body: Region, trips: int) -> bool:

@@ -13,8 +13,8 @@ from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, iterate, join, query, terms
 from pumice.ir.types import I32, I64, I128, Space, Vector
-from pumice.passes.separate_lanes import each_lane
 from pumice.passes.split_accesses import accessed_type
+from pumice.passes.walks import each_lane
 
 LOCK_BYTES = 1 << 14
 
