@@ -11,7 +11,7 @@ from pumice.ir.program import Program
 from pumice.ir.target import Target
 
 _NEEDS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
-_WIDE, _SMALL = 64, 300  # lanes, and the most instructions that are worth them
+_WIDE, _SMALL = 64, 256  # lanes, and the most instructions that are worth them
 
 
 def choose_lanes(program: Program, target: Target) -> int:
