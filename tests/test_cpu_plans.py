@@ -35,6 +35,19 @@ def test_places_that_follow_from_the_thread(device, seed):
     assert_array_equal(x, shared[eval(source, {"t": t})])
 
 
+@pytest.mark.parametrize("warps", [3, 8])
+@pytest.mark.parametrize("swizzle", ["t >> 5 & 1", "t >> 4 & 4", "t >> 5 & 3"])
+def test_a_swizzle_that_mixes_the_warp_with_the_lane(device, warps, swizzle):
+    text = f"""__global__ void k(int* x) {{
+        __shared__ int s[256]; int t = threadIdx.x;
+        s[t ^ ({swizzle})] = t; __syncthreads();
+        x[t] = s[t] * 1000 + s[t ^ 1 ^ 2 * ({swizzle})]; }}"""
+    t = np.arange(32 * warps, dtype=np.int32)
+    x, mask = np.zeros_like(t), eval(swizzle, {"t": t})
+    cuda_kernel(device, text)(1, len(t), (x,))
+    assert_array_equal(x, (t ^ mask) * 1000 + (t ^ 1 ^ 2 * mask ^ mask))
+
+
 def test_threads_that_walk_their_own_stretches(device):
     text = """__global__ void k(int* starts, float* x, float* sums, int* last) {
         int i = blockIdx.x * 64 + threadIdx.x, j = starts[i]; float sum = i;

@@ -37,16 +37,15 @@ class AccessShapes:
         return None if stride is None or stride % size or abs(stride) > _WIDEST_STEP * size else stride
 
     def pattern(self, instr: Instr, address: Value) -> Pattern | None:
-        found, size = (
-            self.tables.pattern(self.forms[address], self.uniformity, address.type.bits),
-            accessed_type(instr).size,
-        )
-        if not found or size > 8 or any(offset % size for offset in found.offsets):
-            return None
-        is_near = max(found.offsets) - min(found.offsets) <= NEAR
-        collides = instr.op is ops.STORE and len(set(found.offsets)) < len(found.offsets)
-        is_dense = len(windows(found.offsets, size)[0]) <= self.target.lanes // 2
-        return found if is_near and is_dense and not collides else None
+        found = self.tables.pattern(self.forms[address], self.uniformity, address.type.bits)
+        return found if found and all(self.suits(instr, offsets) for offsets in found.variants) else None
+
+    def suits(self, instr: Instr, offsets: tuple[int, ...]) -> bool:
+        size = accessed_type(instr).size
+        if size > 8 or any(offset % size for offset in offsets) or max(offsets) - min(offsets) > NEAR:
+            return False
+        collides = instr.op is ops.STORE and len(set(offsets)) < len(offsets)
+        return not collides and len(windows(offsets, size)[0]) <= self.target.lanes // 2
 
     def is_scattered(self, instr: Instr) -> bool:
         address = instr.args[0]

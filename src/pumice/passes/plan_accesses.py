@@ -8,6 +8,7 @@ accessible bytes on either side, so a row needs one test, and accesses that diff
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.attributes import Fault, Patterned, Strided
@@ -178,11 +179,18 @@ class _Planner(Rewriter):
 
     def by_pattern(self, instr: Instr, address: Value, pattern: Pattern) -> Sequence[Value]:
         space, base = instr.attr.space, pattern.base(self.builder, address)
-        if not self.is_proven(address, space):
-            lowest = min(pattern.offsets) // NEAR * NEAR
-            self.fault_unless(base + lowest - (self.start(space) - 2 * NEAR) < self.size(space) + 2 * NEAR, space)
         op = ops.LOAD_PATTERN if instr.op is ops.LOAD else ops.STORE_PATTERN
-        return self.access(instr, op, [base], Patterned(space, pattern.offsets))
+
+        def perform(offsets: tuple[int, ...]) -> Sequence[Value]:
+            if not self.is_proven(address, space):
+                lowest = base + min(offsets) // NEAR * NEAR
+                self.fault_unless(lowest - (self.start(space) - 2 * NEAR) < self.size(space) + 2 * NEAR, space)
+            return self.access(instr, op, [base], Patterned(space, offsets))
+
+        usual, *mixed = (partial(perform, offsets) for offsets in pattern.variants)
+        if not mixed:
+            return usual()
+        return self.builder.if_(query(self.builder, ops.WARP_ID).bit(pattern.mixed_bit).value, mixed[0], usual)
 
     def indexed(self, instr: Instr, address: Value) -> Sequence[Value]:
         """Prefers a shared base and a 32-bit index, which take half the registers of addresses."""

@@ -19,11 +19,15 @@ _DEEPEST = 60
 
 
 class Pattern(NamedTuple):
-    """A value as what a warp shares, plus a step for each bit of the warp's number, plus a constant for each lane."""
+    """A value as what a warp shares, plus a step for each bit of the warp's number, plus a constant for each lane.
+
+    A swizzle may mix one of those bits with the lane's. Then that bit chooses between two sets of constants.
+    """
 
     shared: Linear
     steps: list[int]
-    offsets: tuple[int, ...]
+    variants: list[tuple[int, ...]]
+    mixed_bit: int
 
     def base(self, builder: Builder, like: Value) -> Term:
         warp, base = query(builder, ops.WARP_ID).resize(like.type), self.shared.build(builder, like.type)
@@ -72,10 +76,15 @@ class ThreadTables:
         for term, factor in varying.items():
             total = [sum + factor * part for sum, part in zip(total, self.table(term), strict=True)]
         total = [signed(sum & (1 << bits) - 1, bits) for sum in total]
-        offsets, starts = total[: self.lanes], [start - total[0] for start in total[:: self.lanes]]
-        steps = [starts[1 << bit] for bit in range((len(starts) - 1).bit_length())]
-        by_bits = [sum(step for bit, step in enumerate(steps) if warp >> bit & 1) for warp in range(len(starts))]
-        if total != [start + offset for start in by_bits for offset in offsets]:
-            return None
+        warps = [tuple(total[start : start + self.lanes]) for start in range(0, len(total), self.lanes)]
+        firsts = [warps[1 << bit] for bit in range((len(warps) - 1).bit_length())]
+        moves = [{a - b for a, b in zip(first, warps[0], strict=True)} for first in firsts]
+        steps = [min(move) if len(move) == 1 else 0 for move in moves]
+        mixed = [bit for bit, move in enumerate(moves) if len(move) > 1][:1]
+        variants, mixed_bit = [warps[0], *(firsts[bit] for bit in mixed)], sum(mixed)
+        for number, found in enumerate(warps):
+            start = sum(step for bit, step in enumerate(steps) if number >> bit & 1)
+            if found != tuple(start + offset for offset in variants[(number >> mixed_bit) % len(variants)]):
+                return None
         shared = {term: factor for term, factor in form.terms.items() if term not in varying}
-        return Pattern(Linear(0, shared), steps, tuple(offsets))
+        return Pattern(Linear(0, shared), steps, variants, mixed_bit)
