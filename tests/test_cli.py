@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from helpers import assert_valid_spirv
 
+from pumice import compile as compile_source
 from pumice.cli.main import main
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -38,6 +39,19 @@ def test_compile():
     assert pumice("compile saxpy.cu -o out.spv --block 64 --reflection out.json") == 0
     assert_valid_spirv(Path("out.spv").read_bytes())
     assert json.loads(Path("out.json").read_text())["entry_points"][0]["block"] == [64, 1, 1]
+
+
+@pytest.mark.parametrize("depth", [1, 120])
+def test_many_kernels_compile_on_all_cores_to_the_same_module(capsys, depth):
+    nested = "".join(f"if (x[{i}] > threadIdx.x) {{ x[{i}] = x[{i + 1}] / 3;" for i in range(depth)) + "}" * depth
+    bodies = [nested, *(f"x[threadIdx.x] = __shfl_xor_sync(-1, sinf(x[1]), {i});" for i in range(1, 9))]
+    text = "".join(f"__global__ void k{i}(volatile float* x) {{ {body} }}\n" for i, body in enumerate(bodies))
+    Path("many.cu").write_text(text)
+    assert pumice("compile many.cu -o many.spv") == 0
+    assert Path("many.spv").read_bytes() == compile_source("many.cu").spirv
+    Path("many.cu").write_text(text + '__global__ void bad() { asm volatile("wgmma.fence.sync.aligned;"); }')
+    assert pumice("compile many.cu -o many.spv") == 1
+    assert "wgmma" in capsys.readouterr().err
 
 
 def test_a_compile_error_shows_a_caret_and_keeps_the_old_output(capsys):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from typing import Any
@@ -22,11 +22,13 @@ SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 VERSIONS = {"vulkan1.0": 0, "vulkan1.1": 3, "vulkan1.1spv1.4": 4, "vulkan1.2": 5, "vulkan1.3": 6, "vulkan1.4": 6}
 VERSIONS |= {f"spirv1.{minor}": minor for minor in range(7)}
 
+Finished = tuple[Program, Target]
+
 
 class Shader:
     """`reflection` is plain JSON data: what a Vulkan program needs in order to use each entry point."""
 
-    def __init__(self, library: Library, programs: Sequence[tuple[Program, Target]]) -> None:
+    def __init__(self, library: Library, programs: Sequence[Finished]) -> None:
         self.spirv = write_module(programs)
         self.warnings = list(library.warnings)
         self._library, self._programs = library, programs
@@ -92,8 +94,9 @@ def compile_entries(
     constants: Constants | None = None,
     block: int | Sequence[int] | None = None,
     rename: str | None = None,
+    each: Callable[[Callable[[str], Finished], Sequence[str]], Iterable[Finished]] = map,
 ) -> Shader:
-    def finished(name: str) -> tuple[Program, Target]:
+    def finished(name: str) -> Finished:
         program = library.program(name)
         bits = encode_constants(name, program.interface, constants or {})
         if program.is_shader:
@@ -113,7 +116,7 @@ def compile_entries(
         library.check()
         raise CompileError(f"{library.name} has no kernels")
     with pipeline.without_collection(), library.compiling(), within_depth(library.name):
-        return Shader(library, [*map(finished, names)])
+        return Shader(library, [*each(finished, names)])
 
 
 def _fitted(program: Program, target: Target, block: int | Sequence[int] | None) -> Target:

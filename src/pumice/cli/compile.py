@@ -10,12 +10,15 @@ import gc
 import os
 import sys
 from functools import partial
+from importlib import import_module
 
 from pumice.cli.common import add_source_options, open_sources, refuse_overwriting, sources, write_file
 from pumice.compiler import compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends.library import Library
 from pumice.passes.pipeline import without_collection
+
+_MANY = 8  # kernels, from which it pays to start other processes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +51,8 @@ def execute(options: argparse.Namespace) -> None:
 
 def write(options: argparse.Namespace, library: Library, names: list[str], output: str, reflection: str | None) -> None:
     target = target_for(options.target_env, options.subgroup_size, options.shared_bytes, options.exact, options.debug)
-    shader = compile_entries(library, names, target, dict(options.constants), options.block)
+    each = map if len(names) < _MANY else import_module("pumice.cli.cores").map_to_programs
+    shader = compile_entries(library, names, target, dict(options.constants), options.block, each=each)
     write_file(output, shader.spirv)
     if reflection:
         import json

@@ -9,6 +9,7 @@ from typing import Any
 
 from pumice.backends.llvm.writer import REPORTED, write_module
 from pumice.errors import LaunchError, OutOfMemoryError
+from pumice.host import CORES
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
 from pumice.ir.types import align_up
@@ -19,7 +20,7 @@ from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTED
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
-from pumice.runtime.cpu.workers import CORES, WORKSPACE_BYTES, pool
+from pumice.runtime.cpu.workers import WORKSPACE_BYTES, pool
 from pumice.runtime.device import Device, Launcher, wants_checks
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C

@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 
 from pumice.cache import cached
+from pumice.host import CORES
 from pumice.ir.program import Size3
 from pumice.runtime.cpu.interrupts import Interrupts
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena, address_of, reserve
 
-CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 1024)
 WORKSPACE_BYTES = 1200 << 20  # of addresses; only what a kernel touches takes memory
 
 _BATCHES_PER_CORE = 64  # enough to even out the load, few enough not to contend for the counter

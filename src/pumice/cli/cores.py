@@ -1,0 +1,51 @@
+"""Spreads the compiling of many kernels over all cores.
+
+Only commands do: a library must not fork a program that may have threads.
+"""
+
+from __future__ import annotations
+
+import pickle
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, TypeVar
+
+from pumice.host import CORES
+from pumice.ir.pickling import dumps
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_BATCHES = 8 * CORES  # enough to even out the work; each carries a copy of the source back
+_job: list[Callable[[Any], Any]] = []  # a worker's, which it gets by forking: a closure does not pickle
+
+
+def _start(function: Callable[[Any], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent alone reports Ctrl-C
+    _job.append(function)
+
+
+def _do(item: object) -> Any:
+    return _job[0](item)
+
+
+def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    with ProcessPoolExecutor(min(CORES, len(items) or 1), get_context("fork"), _start, (function,)) as pool:
+        yield from pool.map(_do, items)
+
+
+def map_to_programs(function: Callable[[str], Result], names: Sequence[str]) -> list[Result]:
+    """For results that hold IR. What is nested too deeply to pickle is made again here."""
+
+    def packed(batch: Sequence[str]) -> bytes | None:
+        try:
+            return dumps([*map(function, batch)])
+        except RecursionError:
+            return None
+
+    size = -(-len(names) // _BATCHES)
+    batches = [names[start : start + size] for start in range(0, len(names), size)]
+    pairs = zip(map_on_cores(packed, batches), batches, strict=True)
+    return [result for data, batch in pairs for result in (pickle.loads(data) if data else map(function, batch))]
