@@ -44,6 +44,20 @@ def test_warp_operations(device, expression, block):
     np.testing.assert_array_equal(data, expected)
 
 
+@pytest.mark.parametrize("threads", [3, 8, 12, 20, 32])
+def test_shuffles_in_a_block_of_less_than_a_warp(device, threads):
+    sources = ["t", "1", "N - 1 - t", "(t + 1) % N", "(t + 8) % N", "t * 7 % N", "v % N"]
+    shuffles = "".join(f"out[{i} * N + t] = __shfl_sync(ALL, v, {source});" for i, source in enumerate(sources))
+    text = f"""__global__ void k(int* data, int* out) {{ const unsigned N = {threads}, ALL = ~0u >> 32 - N;
+        unsigned t = threadIdx.x, v = data[t]; {shuffles} data[t] = __ballot_sync(ALL, 1) == ALL; }}"""
+    data, out = rng.integers(0, 1000, threads, np.int32), np.zeros((len(sources), threads), np.int32)
+    names = {"t": LANES[:threads], "N": threads, "v": data}
+    expected = [np.broadcast_to(data[eval(source, names)], threads) for source in sources]
+    cuda_kernel(device, text)(1, threads, (data, out))
+    np.testing.assert_array_equal(out, expected)
+    assert data.all()
+
+
 @pytest.mark.parametrize("subgroup_size", [4, 16, 32, 64, 128])
 def test_warp_operations_are_valid_for_every_subgroup_size(subgroup_size):
     text = warp_source(" + ".join(f"({expression})" for expression in WARP_EXPRESSIONS))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import starmap
+from math import prod
 from operator import or_
 
 from pumice.ir import ops
@@ -16,7 +18,10 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, query, terms
 from pumice.ir.types import I32, VOID, Space, Type, vector
 from pumice.passes.spread import Parts, Spreader
+from pumice.passes.thread_tables import ThreadTables
 from pumice.passes.uniformity import Level, Uniformity
+
+_LARGEST_BLOCK = (1024, 1, 1)
 
 
 def needs_warps(program: Program) -> bool:
@@ -57,16 +62,18 @@ def split_subgroups(program: Program, target: Target) -> None:
 
 def replicate_lanes(program: Program, target: Target) -> None:
     """For narrower subgroups: each is one warp, and invocation i runs the lanes i, i + size, ..."""
-    replicator = _Replicator(program.region, target.subgroup_size, program.interface.private_bytes)
+    replicator = _Replicator(program.region, target, program.interface.private_bytes)
     replicator.spread(program.region)
     program.interface.private_bytes *= replicator.copies
 
 
 class _Replicator(Spreader):
-    def __init__(self, region: Region, size: int, private_bytes: int) -> None:
+    def __init__(self, region: Region, target: Target, private_bytes: int) -> None:
         super().__init__(Uniformity(region))
-        self.size = size
-        self.copies = WARP_SIZE // size
+        block = target.block or _LARGEST_BLOCK
+        self.size = target.subgroup_size
+        self.copies = -(-min(prod(block), WARP_SIZE) // self.size)
+        self.tables = ThreadTables(region, target._replace(block=block))
         self.private_bytes = private_bytes
         self.rules: dict[ops.Op, Callable[[Instr], list[Term]]] = {
             ops.WARP_ID: lambda instr: [query(self.builder, ops.SUBGROUP_ID)],
@@ -106,7 +113,7 @@ class _Replicator(Spreader):
         return terms(self.builder, self.at(value, Level.LANE))
 
     def lane_ids(self, instr: Instr) -> list[Term]:
-        return [query(self.builder, ops.SUBGROUP_LANE) + first for first in range(0, WARP_SIZE, self.size)]
+        return [query(self.builder, ops.SUBGROUP_LANE) + copy * self.size for copy in range(self.copies)]
 
     def fence(self, instr: Instr) -> list[Term]:
         return [query(self.builder, ops.FENCE, instr.attr)]
@@ -120,10 +127,26 @@ class _Replicator(Spreader):
         return [votes & members for members in terms(self.builder, self.at(instr.args[1], self.level(instr)))]
 
     def shuffle(self, instr: Instr) -> list[Term]:
-        offered, results = self.lanes(instr.args[0]), []
-        for lane in terms(self.builder, self.at(instr.args[1], self.level(instr))):
-            result, *others = (value.apply(ops.SUBGROUP_SHUFFLE, lane % self.size) for value in offered)
-            for copy, other in enumerate(others, 1):
-                result = (lane % WARP_SIZE // self.size).eq(copy).select(other, result)
-            results.append(result)
-        return results
+        """In general each copy asks every copy. Where the sources are known, it asks only those that it needs."""
+        offered, sources = self.lanes(instr.args[0]), self.tables.by_lane(instr.args[1])
+        fetched: dict[object, Term] = {}
+
+        def result(copy: int, lane: Term) -> Term:
+            mine = sources[copy * self.size :][: self.size] if sources else ()
+            invocations = tuple(source % self.size for source in mine)
+
+            def fetch(owner: int) -> Term:
+                if invocations == tuple(range(self.size)):
+                    return offered[owner]
+                if (key := (owner, invocations or copy)) not in fetched:
+                    fetched[key] = offered[owner].apply(ops.SUBGROUP_SHUFFLE, lane % self.size)
+                return fetched[key]
+
+            needed = {source % WARP_SIZE // self.size for source in mine}
+            first, *others = [owner for owner in range(self.copies) if owner in needed] or range(self.copies)
+            chosen = fetch(first)
+            for owner in others:
+                chosen = (lane % WARP_SIZE // self.size).eq(owner).select(fetch(owner), chosen)
+            return chosen
+
+        return [*starmap(result, enumerate(terms(self.builder, self.at(instr.args[1], self.level(instr)))))]
