@@ -25,7 +25,7 @@ def main():
     devices, ratios = [pumice.Device("cpu", check=check) for check in (False, True)], []
     for make in (make for name in ("kernels", "more_kernels") for make in importlib.import_module(name).WORKLOADS):
         work = make()
-        plain, checked = (min(timeit.repeat(launcher(work, device), number=1, repeat=10)) for device in devices)
+        plain, checked = (min(timeit.repeat(launcher(work, device), number=1, repeat=50)) for device in devices)
         ratios.append(checked / plain)
         print(f"{work.name:14}{1e3 * plain:7.2f} ms{1e3 * checked:8.2f} ms{ratios[-1]:6.1f}x", flush=True)
     print(f"{statistics.geometric_mean(ratios):.1f}x (geometric mean); worst {max(ratios):.1f}x")

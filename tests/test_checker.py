@@ -1,12 +1,15 @@
 """Each kind of fault is found, with its place; code that is right passes."""
 
+import random
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from conftest import open_device
+from helpers import cuda_kernel, seeds
 from test_air import mapped
 
 import pumice
@@ -61,6 +64,11 @@ def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
             0,
             "write in shared memory races",
         ),
+        (
+            "s[t] = 0; __syncthreads(); if (t < 32) s[t] = n; else y[i] = s[t - 32]; __syncthreads(); y[i] += s[n];",
+            32,
+            "read in shared memory races",
+        ),
         ("s[n] = t; __syncthreads(); y[i] = s[n];", 0, "write in shared memory races"),
         ("s[t] = 1; __syncthreads(); atomicAdd(s, 1); y[i] = s[n - 1];", None, "races"),
         ("for (int k = 0; k < 3 * n; k++) { s[t] = k; __syncthreads(); y[i] += s[63 - t]; }", None, "races"),
@@ -92,6 +100,36 @@ def test_a_fault_is_reported_with_its_place(checker, tmp_path, body, thread, mes
 )
 def test_what_is_right_passes(checker, cpu, tmp_path, body):
     assert (launch(checker, tmp_path, body)[1].numpy() == launch(cpu, tmp_path, body)[1].numpy()).all()
+
+
+PLACES = ["t", "t", "t", "t", "t ^ 1", "t ^ 32", "63 - t", "(t + 16) % 64", "t * n", "t ^ n"]
+GUARDS = ["1", "1", "t < 32", "t >= 32", "t % 2 == 0", "t % 2 == 1", "t == 5", "t < 16 * n"]
+
+
+@pytest.mark.parametrize("seed", seeds(25))
+def test_a_race_is_reported_just_when_there_is_one(checker, seed):
+    """The steps run twice, so the last phase runs on into the first."""
+    rng = random.Random(seed)
+    steps = [(rng.choice(["ld", "st", "bar", "bar"]), rng.choice(GUARDS), rng.choice(PLACES)) for _ in range(7)]
+    seen, races = [], False
+    for kind, guard, place in steps * 2:
+        names = [{"t": t, "n": 1} for t in range(64)]
+        touched = [(eval(place, at), at["t"], kind) for at in names if eval(guard, at)]
+        races |= kind != "bar" and any(a == b and t != u and "st" in (k, m) for a, t, k in touched for b, u, m in seen)
+        seen = [] if kind == "bar" else seen + touched
+    at = '"r"((int)__cvta_generic_to_shared(s + ({1})))'
+    code = {  # as assembly, so that nvcc keeps each access
+        "bar": "__syncthreads();",
+        "ld": f'if ({{0}}) {{{{ asm volatile("ld.shared.b32 %0, [%1];" : "=r"(v) : {at} : "memory"); y[t] += v; }}}}',
+        "st": f'if ({{0}}) asm volatile("st.shared.b32 [%0], %1;" :: {at}, "r"(fresh + __LINE__ * 64) : "memory");',
+    }
+    body = "\n".join(code[kind].format(guard, place) for kind, guard, place in steps)
+    text = f"""__global__ void k(int* y, int n) {{ __shared__ int s[64]; int t = threadIdx.x, v;
+        s[t] = -1; __syncthreads();
+        #pragma unroll 1
+        for (int fresh = t; fresh < n << 13; fresh += 4096) {{\n{body}\n}} __syncthreads(); y[t] += s[t]; }}"""
+    with pytest.raises(pumice.LaunchError, match="races") if races else nullcontext():
+        cuda_kernel(checker, text)(1, 64, (np.zeros(64, np.int32), 1))
 
 
 def test_memory_that_is_freed_or_never_written(checker, tmp_path):

@@ -10,27 +10,29 @@ from pumice.ir.rewrite import before
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, Space
 from pumice.passes.checks.sites import described, report
-from pumice.passes.linear import LinearForms
+from pumice.passes.linear import Linear, LinearForms
 from pumice.passes.split_accesses import accessed_type
 
 
 def check_alignment(program: Program) -> None:
     forms = LinearForms(program.region)
 
-    def is_aligned(value: Value, size: int) -> bool:
-        """An object whose address is never looked at can still become registers."""
+    def residue(value: Value, size: int) -> Linear:
+        """The part that may be misaligned. An object whose address is never looked at can still become registers."""
         offset, terms = forms[value]
-        return offset % size == 0 and all(factor % size == 0 or starts_at(t, size) for t, factor in terms.items())
+        return Linear(
+            offset % size, {t: factor for t, factor in terms.items() if factor % size and not starts_at(t, size)}
+        )
 
     def starts_at(term: Value, size: int) -> bool:
         if isinstance(term, Instr) and term.op in (ops.ZEXT, ops.TRUNC, ops.TO_GENERIC):
-            return is_aligned(term.args[0], size)
+            return not any(residue(term.args[0], size))
         return isinstance(term, Instr) and term.op is ops.ADDRESS and term.attr.alignment >= size
 
     def check(builder: Builder, instr: Instr) -> None:
         address, size = Term(builder, instr.args[0]), accessed_type(instr).size
-        if size.bit_count() == 1 and instr.attr.space is not Space.PARAM and not is_aligned(address.value, size):
+        if size.bit_count() == 1 and instr.attr.space is not Space.PARAM and any(rest := residue(address.value, size)):
             fault = report(program.interface, instr, f"{described(instr)} is misaligned", address)
-            (address.resize(I32) & size - 1).eq(0).apply(ops.VERIFY, fault)
+            (rest.build(builder, address.type).resize(I32) & size - 1).eq(0).apply(ops.VERIFY, fault)
 
     before(program.region, ops.ACCESSES, check)

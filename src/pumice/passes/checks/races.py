@@ -14,6 +14,7 @@ from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.rewrite import before
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32, I64, Space
+from pumice.passes.checks.contention import find_contended
 from pumice.passes.checks.shadows import Shadows, thread_number
 from pumice.passes.checks.sites import described, report
 from pumice.passes.split_accesses import accessed_type
@@ -23,46 +24,14 @@ _THREAD, _ATOMIC, _SEVERAL, _WARP_CLOCK, _CLOCK = (1 << 10) - 1, 1 << 10, 1 << 1
 
 
 def check_races(region: Region, shadows: Shadows, own: set[Instr]) -> None:
-    if exposed := _exposed(region, own):
-        _Races(region, shadows, own, exposed).run()
-
-
-def _is_plain(instr: Instr) -> bool:
-    is_access = instr.op in ops.ACCESSES and instr.attr.space is Space.SHARED
-    return is_access and (instr.op is ops.ATOMIC or not instr.attr.volatile) and instr.op is not ops.CAS
-
-
-def _exposed(region: Region, own: set[Instr]) -> set[Instr]:
-    """The accesses that no barrier is sure to part from every write."""
-    found: set[Instr] = set()
-
-    def scan(region: Region, written: bool, step: int) -> bool:
-        for instr in region.body[::step]:
-            if instr.op is ops.LOOP:
-                key = instr, written, step
-                if key not in after:
-                    after[key] = scan(instr.regions[0], written, step)
-                    if after[key] > written:
-                        scan(instr.regions[0], True, step)
-                written = after[key]
-            elif instr.regions:
-                written = any([scan(arm, written, step) for arm in instr.regions])  # noqa: C419
-            elif instr in own and _is_plain(instr):
-                written |= instr.op is not ops.LOAD
-                found.update([instr] * written)
-            written &= instr.op not in ops.BARRIERS
-        return written
-
-    after: dict[object, bool] = {}
-    for step in (1, -1):
-        scan(region, False, step)
-    return found
+    if contended := find_contended(region, shadows.target, own):
+        _Races(region, shadows, own, contended).run()
 
 
 class _Races:
-    def __init__(self, region: Region, shadows: Shadows, own: set[Instr], exposed: set[Instr]) -> None:
-        self.region, self.shadows, self.own, self.exposed = region, shadows, own, exposed
-        self.granule = min(4, *(accessed_type(instr).size for instr in exposed))
+    def __init__(self, region: Region, shadows: Shadows, own: set[Instr], contended: set[Instr]) -> None:
+        self.region, self.shadows, self.own, self.contended = region, shadows, own, contended
+        self.granule = min(4, *(accessed_type(instr).size for instr in contended))
         self.writers, self.readers = (
             shadows.reserve(-(-shadows.sizes[Space.SHARED] // self.granule) * 8) for _ in "wr"
         )
@@ -84,7 +53,7 @@ class _Races:
             warp_clock.store(warp_clock.load(I32, _SHARED) + 1, _SHARED)
         elif instr.op in (ops.FENCE, ops.CAS) or (instr.op is not ops.ATOMIC and instr.attr.volatile):
             clock.store(clock.load(I32, _SHARED) + 1, _SHARED)
-        elif instr in self.exposed:
+        elif instr in self.contended:
             time = (clock.load(I32, _SHARED) + Term(builder, builder.get(self.barriers))).resize(I64) << _CLOCK
             time |= (warp_clock.load(I32, _SHARED) & (1 << _CLOCK - _WARP_CLOCK) - 1).resize(I64) << _WARP_CLOCK
             self.access(builder, instr, time + thread_number(builder, self.shadows.target).resize(I64))

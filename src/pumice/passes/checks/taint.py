@@ -94,12 +94,11 @@ class _Follower:
             self.taints[instr] = (shadow & in_each_byte(WRITTEN, size)).eq(0).select(fault, 0)
         if instr.op is ops.LOAD:
             return
-        is_exchange = instr.op is ops.ATOMIC and instr.attr.update == "exchange"
-        for value in [
-            *instr.args[1:] * (space is Space.GLOBAL),
-            *[instr] * (instr.op is not ops.STORE and not is_exchange),
-        ]:
+        is_update = instr.op is ops.CAS or (instr.op is ops.ATOMIC and instr.attr.update != "exchange")
+        for value in [*instr.args[1:] * (space is Space.GLOBAL), *[instr] * is_update]:
             self.use(value)
+        if is_update and space is Space.GLOBAL:
+            return  # it has just been found written, and the cores would fight over the shadow
         stored = self.clean if space is Space.GLOBAL else self.of(instr.args[-1])
         state = stored.eq(0).select(in_each_byte(USABLE | WRITTEN, size), in_each_byte(USABLE, size), shadow.type)
         for offset in range(0, accessed_type(instr).size, 8):
