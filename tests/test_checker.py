@@ -69,6 +69,16 @@ def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
             32,
             "read in shared memory races",
         ),
+        (
+            "long long* w = (long long*)d; if (t < 16) w[t] = n; __syncthreads(); if (t == 3 * n) w[2] = 7; if (t == 40) y[i] = d[4 + n];",
+            40,
+            "4-byte read in shared memory races",
+        ),
+        (
+            "long long* w = (long long*)d; if (t < 16) w[t] = n; __syncthreads(); if (t == 3 * n) w[2] = 7; if (t == 40) *(long long*)y = w[1 + n];",
+            40,
+            "8-byte read in shared memory races",
+        ),
         ("s[n] = t; __syncthreads(); y[i] = s[n];", 0, "write in shared memory races"),
         ("s[t] = 1; __syncthreads(); atomicAdd(s, 1); y[i] = s[n - 1];", None, "races"),
         ("for (int k = 0; k < 3 * n; k++) { s[t] = k; __syncthreads(); y[i] += s[63 - t]; }", None, "races"),

@@ -19,10 +19,18 @@ from pumice.passes.thread_tables import ThreadTables
 _Phase = list[Instr]
 
 
-def find_contended(region: Region, target: Target, own: set[Instr]) -> set[Instr]:
+def find_contended(region: Region, target: Target, own: set[Instr]) -> dict[Instr, int]:
+    """Each with its granule: the size of the smallest that it could meet."""
     phases = _Phases(ThreadTables(region, target), own)
     phases.visit(region, phases.begin(), range(prod(target.block or ())))
-    return {access for phase in phases.merged() for access in phases.contended(phase)}
+    found: dict[Instr, int] = {}
+    for accesses in filter(None, map(phases.contended, phases.merged())):
+        found |= dict.fromkeys(accesses, _granule(accesses))
+    return found
+
+
+def _granule(accesses: _Phase) -> int:
+    return min(8, *(accessed_type(access).size for access in accesses))
 
 
 def _is_plain(instr: Instr) -> bool:
@@ -82,7 +90,7 @@ class _Phases:
         if any(access.op is not ops.LOAD for access in unknown):
             return phase
         known = [access for access in phase if self.table(access.args[0])]
-        granule = min(accessed_type(access).size for access in phase)
+        granule = _granule(phase)
         written = {place for access in writes for place, _ in self.touches(access, granule)}
         users: dict[int, int] = {}
         met = {

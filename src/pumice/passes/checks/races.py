@@ -29,12 +29,10 @@ def check_races(region: Region, shadows: Shadows, own: set[Instr]) -> None:
 
 
 class _Races:
-    def __init__(self, region: Region, shadows: Shadows, own: set[Instr], contended: set[Instr]) -> None:
+    def __init__(self, region: Region, shadows: Shadows, own: set[Instr], contended: dict[Instr, int]) -> None:
         self.region, self.shadows, self.own, self.contended = region, shadows, own, contended
-        self.granule = min(4, *(accessed_type(instr).size for instr in contended))
-        self.writers, self.readers = (
-            shadows.reserve(-(-shadows.sizes[Space.SHARED] // self.granule) * 8) for _ in "wr"
-        )
+        places = -(-shadows.sizes[Space.SHARED] // min(contended.values()))
+        self.writers, self.readers = (shadows.reserve(places * 8) for _ in "wr")
         self.clocks = shadows.reserve(4 * (1 + shadows.target.warps))  # the block's, then each warp's
         self.barriers = Variable("barriers", I32)
         shadows.prologue.set(self.barriers, const(I32, 1))
@@ -59,7 +57,7 @@ class _Races:
             self.access(builder, instr, time + thread_number(builder, self.shadows.target).resize(I64))
 
     def access(self, builder: Builder, instr: Instr, mine: Term) -> None:
-        address, type = Term(builder, instr.args[0]), accessed_type(instr)
+        address, type, granule = Term(builder, instr.args[0]), accessed_type(instr), self.contended[instr]
         fault = report(self.shadows.interface, instr, f"{described(instr)} races with another thread", address)
 
         def is_rival(tag: Term) -> Term:
@@ -70,10 +68,8 @@ class _Races:
 
         # Storing what is there already changes nothing, as when many threads set one flag.
         stored = Term(builder, instr.args[1]).bits() if instr.op is ops.STORE else None
-        for offset in range(0, type.size, self.granule):
-            writer, reader = (
-                (address + offset) * (8 // self.granule) + start for start in (self.writers, self.readers)
-            )
+        for offset in range(0, type.size, granule):
+            writer, reader = ((address + offset) * (8 // granule) + start for start in (self.writers, self.readers))
             wrote, read = writer.load(I64, _SHARED), reader.load(I64, _SHARED)
             clashes = is_rival(wrote) & (wrote & _ATOMIC).eq(0) if instr.op is ops.ATOMIC else is_rival(wrote)
             if instr.op is ops.LOAD:
