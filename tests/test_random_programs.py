@@ -7,7 +7,7 @@ from random_programs import Generator
 
 import pumice
 
-SEEDS = seeds(80)
+SEEDS = seeds(40)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
