@@ -3,11 +3,13 @@
 The stretch of the kernel that needs it runs in rounds. In each, every thread that can goes on to its next
 pause, barrier or warp operation. Between rounds, with the whole block together, the scheduler completes
 each warp operation whose members have all arrived, and opens the barrier once nothing else can move.
+Where warps only ever stop whole, their operations wait for nobody and run in place.
 Kernels in which `suspensions` finds nothing are left alone.
 """
 
 from __future__ import annotations
 
+from collections.abc import Container
 from enum import IntEnum
 
 from pumice.ir import ops
@@ -44,6 +46,7 @@ _STATES = {
     ops.BALLOT: _State.BALLOT,
     ops.SHUFFLE: _State.SHUFFLE,
 }
+_STOPS = _STATES.keys() - ops.MEETINGS
 
 
 def schedule_threads(program: Program) -> None:
@@ -56,17 +59,22 @@ def schedule_threads(program: Program) -> None:
     troubled = unmatched_meetings(region, uniformity)
     needy = holders(region, lambda instr: instr.op is ops.PAUSE or instr in troubled or instr in unmatched)
     if needy:
-        _Planner(region, uniformity, needy, holders(region, unmatched.__contains__)).cover(region)
+        stopping = holders(region, lambda instr: instr.op in _STOPS)
+        parting = troubled | {i for i in stopping if i.regions and uniformity.control(i) > Level.WARP}
+        _Planner(region, uniformity, needy, holders(region, unmatched.__contains__), parting).cover(region)
         promote(region)
 
 
 class _Planner:
     """Picks the stretches. One runs from a construct in need to the next barrier that all threads share."""
 
-    def __init__(self, region: Region, uniformity: Uniformity, needy: set[Instr], endless: set[Instr]) -> None:
+    def __init__(
+        self, region: Region, uniformity: Uniformity, needy: set[Instr], endless: set[Instr], parting: set[Instr]
+    ) -> None:
         self.uniformity = uniformity
         self.needy = needy
         self.endless = endless  # after these, no barrier is known to be shared
+        self.parting = parting  # in these, some lanes of a warp may wait while others go on
         self.holding = barrier_holders(region)
 
     def is_closed(self, instr: Instr) -> bool:
@@ -100,7 +108,8 @@ class _Planner:
         del region.body[start:]
         hoist_from(stretch, region.body)  # what stays outside needs no saving, and stays uniform
         stretch.yields = [value for instr in stretch.body for value in instr.outputs]
-        outputs = _Machine(Builder(region), stretch).run()
+        points = _STOPS if self.parting.isdisjoint(stretch.walk()) else _STATES
+        outputs = _Machine(Builder(region), stretch, points).run()
         renamer = Rewriter()
         renamer.replaced.update(zip(stretch.yields, outputs, strict=True))
         renamer.run(rest)
@@ -109,8 +118,8 @@ class _Planner:
 
 
 class _Machine(Resumable):
-    def __init__(self, builder: Builder, stretch: Region) -> None:
-        super().__init__(builder, lambda instr: instr.op in _STATES)
+    def __init__(self, builder: Builder, stretch: Region, points: Container[ops.Op]) -> None:
+        super().__init__(builder, lambda instr: instr.op in points)
         self.stretch = stretch
         self.prepare(stretch)
         self.kinds = {instr.op for instr in self.numbers}
