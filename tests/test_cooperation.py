@@ -66,6 +66,30 @@ def test_warp_operations_are_valid_for_every_subgroup_size(subgroup_size):
     assert shader.reflection["entry_points"][0]["required_subgroup_size"] == subgroup_size
 
 
+@pytest.mark.parametrize("waiting", ["__any_sync(~0u, !ready[t])", "!ready[t]"])
+def test_warp_operations_around_a_wait_for_a_later_warp(device, waiting):
+    """With the vote, the warp stops whole. Without it, its lanes come back one after another."""
+    text = f"""__global__ void k(int* data) {{
+        __shared__ volatile int ready[32];
+        int t = threadIdx.x, v = data[t];
+        if (t < 32) ready[t] = 0;
+        __syncthreads();
+        if (t < 32) {{
+            v = __shfl_xor_sync(~0u, v, 1);
+            while ({waiting});
+            v = __shfl_xor_sync(~0u, v + ready[t], 16);
+        }} else for (int turn = 32; turn < 64; turn++) {{
+            while (turn > 32 && __any_sync(~0u, !ready[turn - 33]));
+            if (t == turn) ready[t - 32] = v;
+        }}
+        __syncthreads();
+        data[t] = v; }}"""
+    data = np.arange(1, 65, dtype=np.int32)
+    expected = np.concatenate([(data[LANES ^ 1] + data[32:])[LANES ^ 16], data[32:]])
+    cuda_kernel(device, text)(1, 64, (data,))
+    np.testing.assert_array_equal(data, expected)
+
+
 def test_reducing_barriers_count_only_live_threads(device):
     text = """__global__ void k(int* out) {
         int t = threadIdx.x;
