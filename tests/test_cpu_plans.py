@@ -131,3 +131,24 @@ def test_a_repeated_launch_is_still_checked(device):
     for arguments in [(y, 1 << 16, 1, 1, 2.0), (y, 1, 1, 1), (pumice.Device("cpu").zeros(1, np.int64), 1, 2, 3, 2.0)]:
         with pytest.raises(pumice.LaunchError):
             kernel(1, 1, arguments)
+
+
+@pytest.mark.parametrize("space", ["table", "copy"])
+@pytest.mark.parametrize(
+    ("type", "start"), [("unsigned", 0), ("unsigned", 2**31 - 100), ("unsigned", 2**32 - 300), ("int", -100)]
+)
+def test_probes_of_different_lengths_with_an_index_of_any_size(device, space, type, start):
+    text = f"""__global__ void k(int* table, int* data, long long start) {{
+        __shared__ int copy[256];
+        int t = threadIdx.x, sum = 0;
+        copy[t] = table[t];
+        __syncthreads();
+        int* shifted = {space} - start;
+        {type} slot = data[t] + start;
+        for (int step; (step = shifted[slot]); sum += step) slot = ({type})start + (slot - ({type})start + 7) % 256;
+        data[t] = sum; }}"""
+    table, data = RANDOM.integers(0, 6, 256, np.int32), RANDOM.integers(0, 256, 256, np.int32)
+    probes = table[(data[:, None] + 7 * np.arange(256)) % 256]
+    expected = (probes * (probes != 0).cumprod(1)).sum(1)
+    cuda_kernel(device, text)(1, 256, (table, data, start))
+    assert_array_equal(data, expected)

@@ -202,7 +202,9 @@ class _Planner(Rewriter):
         varying = [(term, multiple) for term, multiple in form.terms.items() if self.uniformity[term] > Level.WARP]
         if len(varying) == 1 and varying[0][1] in (1, 2, 4, 8):
             term, multiple = varying[0]
-            if isinstance(term, Instr) and term.op is ops.SEXT and term.args[0].type is I32:
+            if isinstance(term, Instr) and term.op in (ops.SEXT, ops.ZEXT) and term.args[0].type is I32:
                 shared = form._replace(terms={t: m for t, m in form.terms.items() if t is not term})
                 base, index, scale = (shared.build(builder, address.type), Term(builder, term.args[0]), multiple)
+                if term.op is ops.ZEXT:  # the index counts as signed, so start from the middle
+                    base, index = base + (multiple << 31), index ^ 1 << 31
         return self.access(instr, ops.LOAD_INDEXED, [base, index], Strided(space, scale))

@@ -9,6 +9,7 @@ from operator import and_, or_
 
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Symbol
+from pumice.ir.builder import Builder
 from pumice.ir.nodes import FALSE, Const, Instr, Region, Undef, Value, const, from_bits, undef
 from pumice.ir.program import Program
 from pumice.ir.target import Target
@@ -20,9 +21,25 @@ from pumice.passes.thread_tables import ThreadTables
 from pumice.passes.uniformity import Level, Uniformity, is_by_lane
 from pumice.passes.windows import places, windows
 
+_FEW = 4  # lanes load one by one when no more than one in this many is left
+
 
 def widen(program: Program, target: Target) -> None:
     _Widener(program.region, target).spread(program.region)
+
+
+def _under_loop_masks(region: Region) -> set[Instr]:
+    """What runs for fewer lanes with each trip of a divergent loop. Such a loop carries its mask first."""
+    masks: set[Value] = set()
+    found: set[Instr] = set()
+    for instr in region.walk():
+        if instr.op is ops.LOOP:
+            masks.update(param for param in instr.regions[0].params[:1] if param.type is BOOL)
+        elif instr.op is ops.AND and not masks.isdisjoint(instr.args):
+            masks.add(instr)
+        elif instr.op is ops.IF and instr.args[0] in masks:
+            found.update(instr.regions[0].body)
+    return found
 
 
 class _Widener(Spreader):
@@ -31,6 +48,7 @@ class _Widener(Spreader):
         self.used = {v for i in region.walk() for v in (*i.args, *(y for arm in i.regions for y in arm.yields))}
         self.target, self.count, self.rows, self.columns = target, target.lanes, target.rows, target.columns
         self.tables = ThreadTables(region, target)
+        self.dwindling = _under_loop_masks(region)
         self.symbols: dict[int, Symbol] = {}
         self.rules: dict[ops.Op, Callable[[Instr], Term | Parts | None]] = {
             ops.LANE_ROW: lambda instr: [const(I32, row) for row in range(self.rows)],
@@ -226,8 +244,23 @@ class _Widener(Spreader):
         return values, self.swizzle(picks, self.active.value, nobody)
 
     def gather(self, instr: Instr) -> Parts:
+        """It takes as long for one lane as for all, so the last few that a loop has left load one by one."""
         base, index, type = self.scalar(instr.args[0]), self.lanes(instr.args[1]), vector(instr.type, self.count)
-        return [self.builder.emit(ops.GATHER, base, index.value, self.active.value, attr=instr.attr, type=type)]
+
+        def together() -> Parts:
+            return [self.builder.emit(ops.GATHER, base, index.value, self.active.value, attr=instr.attr, type=type)]
+
+        def singly() -> Parts:
+            alone = Region()
+            start, own = terms(Builder(alone), instr.args)
+            address = start + own.resize(start.type, signed=True) * instr.attr.stride
+            alone.yields = [address.load(instr.type, Access(instr.attr.space)).value]
+            return self.lane_loop().run(alone, is_usual=False)
+
+        if instr not in self.dwindling:
+            return together()
+        are_few = self.active.bits().popcount() <= self.count // _FEW
+        return [*self.builder.if_(are_few.value, singly, together)]
 
     def access(self, instr: Instr) -> Parts | None:
         shared = self.uniformity.widest(instr.args)
