@@ -1,4 +1,4 @@
-"""Contexts, limits and preferences."""
+"""Contexts and their preferences."""
 
 from __future__ import annotations
 
@@ -9,13 +9,7 @@ from pumice.cuda.api.devices import check_device
 from pumice.cuda.api.modules import reload_variables
 from pumice.cuda.exports import PRIMARY_CONTEXT, export
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import Status, require, say
-from pumice.library import heap, log
-from pumice.passes.recursion import STACK_BYTES
-
-# The stack, printf's buffer and the heap have fixed sizes; the other limits are hints.
-_CEILINGS = {0: STACK_BYTES, 1: log.BYTES, 2: heap.BYTES}
-_limits = {0: 1024, 1: 1 << 20, 2: 8 << 20, 3: 2, 4: 2048, 5: 64, 6: 0}
+from pumice.cuda.status import Status, require
 
 
 @dataclass(eq=False)
@@ -148,20 +142,6 @@ def api_version() -> int:
 @export("cuCtxSynchronize cuCtxSynchronize_v2 cudaDeviceSynchronize cudaThreadSynchronize")
 def synchronize() -> None:
     SESSION.device.synchronize()
-
-
-@export("cuCtxGetLimit cudaDeviceGetLimit", ">z i")
-def get_limit(limit: int) -> int:
-    require(limit in _limits, Status.UNSUPPORTED_LIMIT)
-    return _limits[limit]
-
-
-@export("cuCtxSetLimit cudaDeviceSetLimit", "i z")
-def set_limit(limit: int, value: int) -> None:
-    get_limit(limit)
-    if value > _CEILINGS.get(limit, value):
-        say(f"the {('stack', 'printf buffer', 'heap')[limit]} stays at {_CEILINGS[limit]:,} bytes")
-    _limits[limit] = min(value, _CEILINGS.get(limit, value))
 
 
 @export("cuCtxGetCacheConfig cudaDeviceGetCacheConfig", ">i")
