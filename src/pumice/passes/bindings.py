@@ -48,7 +48,9 @@ def bind(roots: list[Root], measured: Container[object], resolved: Callable[[Typ
 
 
 def _place(root: Root) -> list[int | str]:
-    return [root.decorations.get(key) or 0 for key in ("DescriptorSet", "Binding")]
+    """HLSL's registers `t0` and `u0` have one binding number, but they are different resources."""
+    numbers = [root.decorations.get(key) or 0 for key in ("DescriptorSet", "Binding")]
+    return [*numbers, root.decorations.get("Register") or ""]
 
 
 def _merged(views: list[Parameter]) -> Parameter:
