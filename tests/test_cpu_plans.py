@@ -152,3 +152,14 @@ def test_probes_of_different_lengths_with_an_index_of_any_size(device, space, ty
     expected = (probes * (probes != 0).cumprod(1)).sum(1)
     cuda_kernel(device, text)(1, 256, (table, data, start))
     assert_array_equal(data, expected)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("char", "i1"), ("short", "i2"), ("float", "f4"), ("double", "f8")])
+@pytest.mark.parametrize("index", ["t / 8 * 11 + t % 8 + 1", "t / 32 * 90 + t % 32 + 3", "t + t / 6 * 20", "2 * t + 1"])
+def test_a_conditional_store_leaves_the_gaps_of_its_pattern_alone(device, name, dtype, index):
+    text = f"__global__ void k({name}* out, int n) {{ unsigned t = threadIdx.x; if (t < n) out[{index}] = t + 1; }}"
+    t = np.arange(61)
+    out, expected = np.full((2, 400), -1, dtype)
+    expected[eval(index.replace("/", "//"), {"t": t})] = t + 1
+    cuda_kernel(device, text)(1, 64, (out, len(t)))
+    assert_array_equal(out, expected)

@@ -238,10 +238,18 @@ class _Widener(Spreader):
         return []
 
     def arranged(self, data: Value, lanes: list[int | None]) -> tuple[Value, Value]:
-        """A vector of these lanes' data, and its mask."""
-        picks, nobody = [self.count if lane is None else lane for lane in lanes], from_bits(self.active.type, 0)
-        values = self.swizzle([lane or 0 for lane in lanes], self.lanes(data).value)
-        return values, self.swizzle(picks, self.active.value, nobody)
+        """Returns the data and the mask of a store whose elements come from these lanes. None marks a gap.
+
+        The gaps are cleared by an `and`. Taking them from a vector of zeros in the swizzle would be shorter, but on
+        AVX-512 LLVM folds that wrongly, and the store then writes to the gaps.
+        """
+        picks = [lane or 0 for lane in lanes]
+        values = self.swizzle(picks, self.lanes(data).value)
+        mask = self.swizzle(picks, self.active.value)
+        if None in lanes:
+            owned = [const(BOOL, lane is not None) for lane in lanes]
+            mask = self.builder.emit(ops.AND, mask, self.builder.emit(ops.CONSTRUCT, *owned, type=mask.type))
+        return values, mask
 
     def gather(self, instr: Instr) -> Parts:
         """It takes as long for one lane as for all, so the last few that a loop has left load one by one."""
