@@ -10,7 +10,7 @@ import pytest
 import pumice
 from pumice.ir.verifier import verify
 from pumice.passes import pipeline
-from pumice.passes.barriers import check_barriers
+from pumice.passes.threads.barriers import check_barriers
 from pumice.runtime.vulkan.loader import validation_messages
 
 os.environ["PUMICE_VULKAN_VALIDATION"] = "1"

@@ -14,7 +14,7 @@ from pumice.frontends.library import Library
 from pumice.ir.program import Program, as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
-from pumice.passes.constants import Constants, encode_constants, set_defaults
+from pumice.passes.optimize.function_constants import Constants, encode_constants, set_defaults
 from pumice.passes.pipeline import shaders
 
 SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)

@@ -24,7 +24,7 @@ from pumice.ir.types import (
     Vector,
     innermost,
 )
-from pumice.passes.constants import open_constants
+from pumice.passes.optimize.function_constants import open_constants
 
 Facts = dict[str, Any]
 _NUMBERS = {"Location": "location", "Component": "component", "Index": "index", "BuiltIn": "builtin"}

@@ -12,7 +12,7 @@ from pumice.ir.printer import print_program
 from pumice.ir.program import ELEMENT_NAMES, as_size
 from pumice.ir.target import CPU, Target
 from pumice.passes import pipeline
-from pumice.passes.constants import encode_constants, open_constants
+from pumice.passes.optimize.function_constants import encode_constants, open_constants
 from pumice.passes.pipeline import kernels, shaders
 from pumice.reflection import declarations
 

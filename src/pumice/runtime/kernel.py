@@ -18,7 +18,7 @@ from pumice.ir.program import Interface, Program, Size3, as_size
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
 from pumice.passes import pipeline
-from pumice.passes.constants import Constants, encode_constants, open_constants
+from pumice.passes.optimize.function_constants import Constants, encode_constants, open_constants
 from pumice.passes.pipeline import kernels
 from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed, put_values

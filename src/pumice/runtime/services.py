@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pumice.library import heap, log
-from pumice.passes.wide_volatiles import LOCK_BYTES
+from pumice.passes.memory.wide_volatiles import LOCK_BYTES
 from pumice.runtime.array import Array
 from pumice.runtime.printf import render
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pumice.cuda.exports import export
 from pumice.cuda.status import Status, require, say
 from pumice.library import heap, log
-from pumice.passes.recursion import STACK_BYTES
+from pumice.passes.control.recursion import STACK_BYTES
 
 # The stack, printf's buffer and the heap have fixed sizes; the other limits are hints.
 _CEILINGS = {0: STACK_BYTES, 1: log.BYTES, 2: heap.BYTES}

@@ -12,7 +12,7 @@ from pumice.passes.checks.barriers import check_divergence
 from pumice.passes.checks.races import check_races
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.taint import follow_uninitialised
-from pumice.passes.promote import promote
+from pumice.passes.optimize.promote_variables import promote
 
 
 def add_checks(program: Program, target: Target, symbols: dict[Symbol, int]) -> None:

@@ -9,9 +9,9 @@ from pumice.ir.program import Program
 from pumice.ir.rewrite import before
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, Space
+from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.checks.sites import described, report
-from pumice.passes.linear import Linear, LinearForms
-from pumice.passes.split_accesses import accessed_type
+from pumice.passes.memory.split_accesses import accessed_type
 
 
 def check_alignment(program: Program) -> None:

@@ -13,11 +13,11 @@ from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.terms import Term, constant
 from pumice.ir.types import I32, Space
-from pumice.passes.barriers import barrier_holders
+from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import report
-from pumice.passes.dead_code import has_effect
-from pumice.passes.uniformity import Level, Uniformity
+from pumice.passes.optimize.dead_code import has_effect
+from pumice.passes.threads.barriers import barrier_holders
 
 _SHARED = Access(Space.SHARED)
 

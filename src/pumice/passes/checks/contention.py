@@ -13,8 +13,8 @@ from pumice.ir import ops
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import Space
-from pumice.passes.split_accesses import accessed_type
-from pumice.passes.thread_tables import ThreadTables
+from pumice.passes.analysis.thread_tables import ThreadTables
+from pumice.passes.memory.split_accesses import accessed_type
 
 _Phase = list[Instr]
 

@@ -17,7 +17,7 @@ from pumice.ir.types import I32, I64, Space
 from pumice.passes.checks.contention import find_contended
 from pumice.passes.checks.shadows import Shadows, thread_number
 from pumice.passes.checks.sites import described, report
-from pumice.passes.split_accesses import accessed_type
+from pumice.passes.memory.split_accesses import accessed_type
 
 _SHARED = Access(Space.SHARED)
 _THREAD, _ATOMIC, _SEVERAL, _WARP_CLOCK, _CLOCK = (1 << 10) - 1, 1 << 10, 1 << 11, 12, 36

@@ -17,7 +17,7 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, iterate, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
 from pumice.passes.checks.sites import described, report
-from pumice.passes.split_accesses import accessed_type
+from pumice.passes.memory.split_accesses import accessed_type
 
 USABLE, WRITTEN = 1, 2  # bits
 GAP = 64  # before each object, so that a near miss hits no other

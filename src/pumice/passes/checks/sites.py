@@ -7,7 +7,7 @@ from pumice.ir.nodes import Instr
 from pumice.ir.program import Interface
 from pumice.ir.terms import Term
 from pumice.ir.types import I64, Space
-from pumice.passes.split_accesses import accessed_type
+from pumice.passes.memory.split_accesses import accessed_type
 
 ADDRESS_BITS = 47
 _VERBS = {ops.LOAD: "read", ops.STORE: "write", ops.ATOMIC: "atomic update", ops.CAS: "atomic update"}

@@ -17,7 +17,7 @@ from pumice.ir.terms import Term, constant, terms
 from pumice.ir.types import BOOL, I64, Space
 from pumice.passes.checks.shadows import USABLE, WRITTEN, Shadows, in_each_byte
 from pumice.passes.checks.sites import described, report
-from pumice.passes.split_accesses import accessed_type
+from pumice.passes.memory.split_accesses import accessed_type
 
 _ASSEMBLING = (ops.OR, ops.JOIN, ops.CONSTRUCT, ops.INSERT)  # one good part makes the whole worth having
 

@@ -10,41 +10,43 @@ from pumice.ir.nodes import Region
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.types import Space
-from pumice.passes import barriers, lavapipe, pointers, subgroups, thread_ids
-from pumice.passes.address_spaces import find_written_parameters, infer_address_spaces
-from pumice.passes.arguments import number_faults, place_arguments
 from pumice.passes.checks import add_checks
 from pumice.passes.checks.alignment import check_alignment
 from pumice.passes.checks.shadows import GAP
-from pumice.passes.constants import bind_constants
-from pumice.passes.deferred_sums import defer_sums, may_defer_sums
-from pumice.passes.dispatch import fit_dispatch, rebase_host_pointers
-from pumice.passes.flatten import flatten
-from pumice.passes.hoist import hoist, hoist_loads
-from pumice.passes.inductions import split_inductions
-from pumice.passes.inline import inline
-from pumice.passes.lane_arithmetic import simplify_lane_arithmetic
-from pumice.passes.lanes import choose_lanes
-from pumice.passes.lower_atomics import drop_atomicity, lower_atomics
-from pumice.passes.lower_floats import lower_floats
-from pumice.passes.lower_integers import lower_integers
-from pumice.passes.masks import lower_switches, mask_warps
+from pumice.passes.control.inline import inline
+from pumice.passes.control.structurize import structurize
+from pumice.passes.cpu.accesses.plan import interleave_private, plan_accesses
+from pumice.passes.cpu.deferred_sums import defer_sums, may_defer_sums
+from pumice.passes.cpu.inductions import split_inductions
+from pumice.passes.cpu.separate_lanes import separate_lanes
+from pumice.passes.cpu.stop_points import add_stop_points
+from pumice.passes.cpu.warp_loops import loop_over_warps
+from pumice.passes.cpu.warp_width import choose_lanes
+from pumice.passes.cpu.widen import widen
+from pumice.passes.flatten.flatten import flatten
+from pumice.passes.lower.arguments import number_faults, place_arguments
+from pumice.passes.lower.atomics import drop_atomicity, lower_atomics
+from pumice.passes.lower.floats import lower_floats
+from pumice.passes.lower.integers import lower_integers
+from pumice.passes.memory import layout as pointers
+from pumice.passes.memory.address_spaces import find_written_parameters, infer_address_spaces
+from pumice.passes.memory.forward_byte_copies import read_in_place
+from pumice.passes.memory.promote_memory import promote_memory
+from pumice.passes.memory.split_accesses import split_vectors, use_words
+from pumice.passes.memory.wide_volatiles import lower_wide_volatiles
+from pumice.passes.optimize.function_constants import bind_constants
+from pumice.passes.optimize.hoist_invariants import hoist, hoist_loads
+from pumice.passes.optimize.promote_variables import promote
+from pumice.passes.optimize.simplify import simplify
+from pumice.passes.optimize.unroll import unroll
 from pumice.passes.pipeline import Stages, shaders
-from pumice.passes.plan_accesses import interleave_private, plan_accesses
-from pumice.passes.promote import promote
-from pumice.passes.promote_memory import promote_memory
-from pumice.passes.read_in_place import read_in_place
-from pumice.passes.separate_lanes import separate_lanes
-from pumice.passes.simplify import simplify
-from pumice.passes.split_accesses import split_vectors, use_words
-from pumice.passes.stages import check_stage, resolve_handles
-from pumice.passes.state_machine import schedule_threads
-from pumice.passes.stop_points import add_stop_points
-from pumice.passes.structurize import structurize
-from pumice.passes.unroll import unroll
-from pumice.passes.warp_loops import loop_over_warps
-from pumice.passes.wide_volatiles import lower_wide_volatiles
-from pumice.passes.widen import widen
+from pumice.passes.threads import barriers, thread_ids
+from pumice.passes.threads.lane_arithmetic import simplify_lane_arithmetic
+from pumice.passes.threads.masks import lower_switches, mask_warps
+from pumice.passes.threads.state_machine import schedule_threads
+from pumice.passes.vulkan import lavapipe, subgroups
+from pumice.passes.vulkan.dispatch import fit_dispatch, rebase_host_pointers
+from pumice.passes.vulkan.graphics_stages import check_stage, resolve_handles
 
 _LOCAL_SPACES = frozenset(Space) - {Space.GLOBAL, Space.GENERIC, Space.CONSTANT}
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from pumice.ir.constants import fold
 from pumice.ir.nodes import Region
 from pumice.ir.program import Program
-from pumice.passes import composites
-from pumice.passes.exits import remove_exits
-from pumice.passes.inline import inline
-from pumice.passes.piecewise_copies import join_copy_loops, split_assembled
+from pumice.passes.control.early_exits import remove_exits
+from pumice.passes.control.inline import inline
+from pumice.passes.optimize.promote_variables import promote
+from pumice.passes.optimize.simplify import simplify
 from pumice.passes.pipeline import Stages
-from pumice.passes.precise import keep_precise
-from pumice.passes.promote import promote
-from pumice.passes.simplify import simplify
+from pumice.passes.shader import forward_copies as composites
+from pumice.passes.shader.no_contraction import keep_precise
+from pumice.passes.shader.piecewise_copies import join_copy_loops, split_assembled
 
 
 def optimize(program: Program) -> Stages:

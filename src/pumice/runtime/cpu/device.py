@@ -14,8 +14,8 @@ from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
 from pumice.ir.types import align_up
 from pumice.passes.checks.sites import ADDRESS_BITS
-from pumice.passes.deferred_sums import TABLE_BYTES
-from pumice.passes.plan_accesses import MARGIN
+from pumice.passes.cpu.accesses.plan import MARGIN
+from pumice.passes.cpu.deferred_sums import TABLE_BYTES
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTED
 from pumice.runtime.cpu.jit import Jit

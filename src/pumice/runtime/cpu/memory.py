@@ -10,7 +10,7 @@ from collections import deque
 
 from pumice.errors import OutOfMemoryError
 from pumice.ir.types import align_up
-from pumice.passes.plan_accesses import MARGIN
+from pumice.passes.cpu.accesses.plan import MARGIN
 from pumice.runtime.allocator import Allocator
 
 # Without Linux's MAP_NORESERVE, two devices' ranges count as more than all memory, and `fork` fails.

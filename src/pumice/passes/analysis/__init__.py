@@ -1,0 +1,1 @@
+"""Analyses, which change nothing. They answer questions for the passes in every other folder."""

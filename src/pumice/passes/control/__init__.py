@@ -1,0 +1,1 @@
+"""From jumps, early exits and calls to one tree of regions: these take a front end's output."""

@@ -1,0 +1,1 @@
+"""Passes that replace what a device lacks. Both devices use them, in several forms."""

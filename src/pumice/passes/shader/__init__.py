@@ -1,0 +1,1 @@
+"""Optimisations of composites and typed pointers. These take a SHADER and give one."""

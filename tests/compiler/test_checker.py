@@ -1,0 +1,203 @@
+"""Each kind of fault is found, with its place; code that is right passes."""
+
+import random
+import re
+import subprocess
+import sys
+from contextlib import nullcontext
+
+import numpy as np
+import pytest
+from conftest import open_device
+from helpers import cuda_kernel, seeds
+from metal.test_air import mapped
+
+import pumice
+
+
+@pytest.fixture
+def checker():
+    return open_device("checking-cpu")
+
+
+def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
+    """The body is line 3. x has 100 numbers, y has 128 zeros, and n is 1."""
+    path = tmp_path / "k.cu"
+    path.write_text(
+        f"__global__ void k(int* x, int* y, int n{', int* z' * len(more)}) {{\n"
+        f"  __shared__ int s[64], u[64]; extern __shared__ int d[]; int t = threadIdx.x, i = blockIdx.x * 64 + t;\n{body}\n}}"
+    )
+    x, y = device.array(np.arange(100, dtype=np.int32)), device.zeros(128, np.int32)
+    device.load(path).kernel("k")(2, block, (x, y, 1, *more), shared_bytes)
+    return x, y
+
+
+@pytest.mark.parametrize(
+    ("body", "thread", "message"),
+    [
+        ("y[i] = x[i];", 36, "byte 400 of an allocation of 400 .*4-byte read is out of bounds"),
+        ("y[i - n] = 0;", 0, "byte -4 of .*write is out of bounds"),
+        ("atomicAdd(x + (t == 9) * 100, 1);", 9, "atomic update is out of bounds"),
+        ("y[i] = *(int*)(8ull * n);", 0, "0x8: .*out of bounds"),
+        ("s[t + n] = t; u[t] = t; __syncthreads(); y[i] = s[n] + u[n];", 63, "write in shared memory is out of bounds"),
+        ("d[t] = t; __syncthreads(); y[i] = d[n];", 32, "write in shared memory is out of bounds"),
+        ("int a[8]; for (int k = 0; k < 8; k++) a[k] = x[k]; y[i] = a[t * n];", 8, "read in local memory is out of"),
+        ("y[i] = *(int*)((char*)x + (t == 5));", 5, "4-byte read is misaligned"),
+        ("((int4*)(y + n))[0] = {t, t, t, t};", 0, "16-byte write is misaligned"),
+        ("s[t] = t; __syncthreads(); y[i] = *(long long*)(s + n) >> 9;", 0, "read in shared memory is misaligned"),
+        ("if (t != 7) s[t] = t; __syncthreads(); y[i] = s[63 - t] + 1;", 56, "shared memory finds uninitialised"),
+        (
+            "int a[9]; for (int k = 0; k < 8 * n; k++) a[k] = x[k]; if (a[t % 9] > 3) y[i] = 1;",
+            8,
+            "local memory finds uninit",
+        ),
+        (
+            "if (t) s[t] = 0; __syncthreads(); atomicAdd(s + t, 1); __syncthreads(); y[i] = s[n];",
+            0,
+            "update in shared memory finds",
+        ),
+        ("s[t] = t; y[i] = s[63 - t];", None, "shared memory (races|finds uninit)"),
+        ("s[t] = 0; __syncthreads(); s[t] = t + 1; y[i] = s[t ^ 32];", 32, "races"),
+        ("s[t] = 0; __syncthreads(); s[t] = t + 1; y[i] = s[t ^ n];", 0, "read in shared memory races"),
+        (
+            "s[t] = t; __syncthreads(); int v = s[t ^ n]; s[t] = v; __syncthreads(); y[i] = s[n];",
+            0,
+            "write in shared memory races",
+        ),
+        (
+            "s[t] = 0; __syncthreads(); if (t < 32) s[t] = n; else y[i] = s[t - 32]; __syncthreads(); y[i] += s[n];",
+            32,
+            "read in shared memory races",
+        ),
+        (
+            "long long* w = (long long*)d; if (t < 16) w[t] = n; __syncthreads(); if (t == 3 * n) w[2] = 7; if (t == 40) y[i] = d[4 + n];",
+            40,
+            "4-byte read in shared memory races",
+        ),
+        (
+            "long long* w = (long long*)d; if (t < 16) w[t] = n; __syncthreads(); if (t == 3 * n) w[2] = 7; if (t == 40) *(long long*)y = w[1 + n];",
+            40,
+            "8-byte read in shared memory races",
+        ),
+        ("s[n] = t; __syncthreads(); y[i] = s[n];", 0, "write in shared memory races"),
+        ("s[t] = 1; __syncthreads(); atomicAdd(s, 1); y[i] = s[n - 1];", None, "races"),
+        ("for (int k = 0; k < 3 * n; k++) { s[t] = k; __syncthreads(); y[i] += s[63 - t]; }", None, "races"),
+        ("if (t < 40) __syncthreads(); y[i] = t;", 40, "barrier is divergent"),
+        ("for (int k = 0; k <= t / 50 * n; k++) __syncthreads(); y[i] = t;", None, "barrier is divergent"),
+        ("if (t < 40) { y[i] = 1; __syncthreads(); x[t] = 2; } __syncthreads(); y[i]++;", None, "barrier is divergent"),
+    ],
+)
+def test_a_fault_is_reported_with_its_place(checker, tmp_path, body, thread, message):
+    with pytest.raises(pumice.LaunchError, match=message) as caught:
+        launch(checker, tmp_path, body, shared_bytes=128)
+    place = rf"\w+, block \([01], 0, 0\), thread \({'[0-9]+' if thread is None else thread}, 0, 0\).*k\.cu:3"
+    assert re.fullmatch(place, str(caught.value))
+    assert ("address 0x" in str(caught.value)) != ("barrier" in message)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (i >= 100) return; s[t] = x[i]; __syncthreads(); y[i] = s[t / 2];",
+        "for (int k = 0; k < n + (t > 99); k++) __syncthreads(); y[i] = 1; __syncthreads(); y[i]++;",
+        "s[t] = t; __syncwarp(); y[i] = s[t ^ n];",
+        "s[0] = 1; __syncthreads(); y[i] = s[n - 1];",
+        "if (!t) s[0] = 0; __syncthreads(); atomicAdd(s, t); __syncthreads(); y[i] = s[0];",
+        "if (t < 9) s[t] = t; __syncthreads(); int v = ((volatile int*)s)[t] + s[t * n]; u[t] = v; __syncthreads(); if (t < 9) y[i] = u[8 - t];",
+        "((char*)s)[t] = t; __syncthreads(); y[i] = s[t / 4];",
+        "s[t] = t; __syncthreads(); for (int k = 32 * n; k; k /= 2) { if (t < k) s[t] += s[t + k]; __syncthreads(); } y[i] = s[0];",
+    ],
+)
+def test_what_is_right_passes(checker, cpu, tmp_path, body):
+    assert (launch(checker, tmp_path, body)[1].numpy() == launch(cpu, tmp_path, body)[1].numpy()).all()
+
+
+PLACES = ["t", "t", "t", "t", "t ^ 1", "t ^ 32", "63 - t", "(t + 16) % 64", "t * n", "t ^ n"]
+GUARDS = ["1", "1", "t < 32", "t >= 32", "t % 2 == 0", "t % 2 == 1", "t == 5", "t < 16 * n"]
+
+
+@pytest.mark.parametrize("seed", seeds(25))
+def test_a_race_is_reported_just_when_there_is_one(checker, seed):
+    """The steps run twice, so the last phase runs on into the first."""
+    rng = random.Random(seed)
+    steps = [(rng.choice(["ld", "st", "bar", "bar"]), rng.choice(GUARDS), rng.choice(PLACES)) for _ in range(7)]
+    seen, races = [], False
+    for kind, guard, place in steps * 2:
+        names = [{"t": t, "n": 1} for t in range(64)]
+        touched = [(eval(place, at), at["t"], kind) for at in names if eval(guard, at)]
+        races |= kind != "bar" and any(a == b and t != u and "st" in (k, m) for a, t, k in touched for b, u, m in seen)
+        seen = [] if kind == "bar" else seen + touched
+    at = '"r"((int)__cvta_generic_to_shared(s + ({1})))'
+    code = {  # as assembly, so that nvcc keeps each access
+        "bar": "__syncthreads();",
+        "ld": f'if ({{0}}) {{{{ asm volatile("ld.shared.b32 %0, [%1];" : "=r"(v) : {at} : "memory"); y[t] += v; }}}}',
+        "st": f'if ({{0}}) asm volatile("st.shared.b32 [%0], %1;" :: {at}, "r"(fresh + __LINE__ * 64) : "memory");',
+    }
+    body = "\n".join(code[kind].format(guard, place) for kind, guard, place in steps)
+    text = f"""__global__ void k(int* y, int n) {{ __shared__ int s[64]; int t = threadIdx.x, v;
+        s[t] = -1; __syncthreads();
+        #pragma unroll 1
+        for (int fresh = t; fresh < n << 13; fresh += 4096) {{\n{body}\n}} __syncthreads(); y[t] += s[t]; }}"""
+    with pytest.raises(pumice.LaunchError, match="races") if races else nullcontext():
+        cuda_kernel(checker, text)(1, 64, (np.zeros(64, np.int32), 1))
+
+
+def test_memory_that_is_freed_or_never_written(checker, tmp_path):
+    fresh = checker.empty(64, np.int32)
+    with pytest.raises(pumice.LaunchError, match="read finds uninitialised"):
+        launch(checker, tmp_path, "y[i] = z[t] * 2;", fresh)
+    launch(checker, tmp_path, "if (i < 64) { z[t] = t; y[i] = z[t * n]; }", fresh)
+    address = fresh.address
+    del fresh
+    with pytest.raises(pumice.LaunchError, match="has been freed"):
+        launch(checker, tmp_path, "y[i] = z[t];", address)
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "line"),
+    [
+        (
+            "glsl",
+            "#version 450\nlayout(binding = 0) buffer B { int x[]; };\nvoid main() { x[gl_WorkGroupID.x] = 1; }",
+            ":3",
+        ),
+        (
+            "slang",
+            'RWStructuredBuffer<int> x;\n[shader("compute")] [numthreads(1, 1, 1)] void main(uint3 i: SV_GroupID) {\nx[i.x] = 1; }',
+            ":3",
+        ),
+        ("llvm", mapped("%r = add i32 %a, 1"), ""),
+    ],
+)
+def test_every_language(checker, language, text, line):
+    module, x = checker.load(text, language=language), np.zeros(4, np.int32)
+    with pytest.raises(pumice.LaunchError, match=rf"block \(4, 0, 0\).*out of bounds.*{line}$"):
+        module.kernel(module.kernel_names[0])(5, 1, (x, x) if language == "llvm" else (x,))
+
+
+CARELESS = "__global__ void k(int* x) {\n  x[threadIdx.x] = 1;\n}\n"
+
+
+def test_commands_fail(tmp_path):
+    def run(*command):
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        return (
+            done.returncode,
+            "out of bounds at" in done.stderr + done.stdout and "k.cu:2" in done.stderr + done.stdout,
+        )
+
+    (tmp_path / "k.cu").write_text(CARELESS)
+    assert run("pumice", "run", "k.cu", "int32[8]", "--block", "9", "--check") == (1, True)
+    assert run("pumice", "run", "k.cu", "int32[8]", "--block", "8", "--check") == (0, False)
+    (tmp_path / "k.cu").write_text(
+        CARELESS + "int main(int n, char**) { int* x; cudaMalloc(&x, 32); k<<<1, 7 + n>>>(x); }"
+    )
+    assert run("pumice", "exec", "--check", "--", "sh", "-c", "nvcc k.cu && ./a.out") == (0, False)
+    assert run("pumice", "exec", "--check", "--", "./a.out", "one more") == (1, True)
+    (tmp_path / "test_it.py").write_text("import os\ndef test_it():\n    os.system('./a.out 1')")
+    assert run(sys.executable, "-m", "pytest", "--pumice-check") == (1, True)
+
+
+def test_only_the_cpu_checks():
+    with pytest.raises(pumice.UnsupportedError, match="only the CPU"):
+        pumice.Device("vulkan", check=True)
