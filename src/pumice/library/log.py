@@ -1,7 +1,7 @@
 """The device's side of `printf` and `assert`.
 
-The log is a count, then entries. A call appends its strings and numbers one entry at a time, each marked
-with the call's number, and ends with an entry that says what to make of them. The host does the formatting.
+The log is a header, then entries. A call appends its strings and numbers one entry at a time, each marked with the
+call's number, and ends with an entry that says what to make of them. The host does the formatting.
 """
 
 from __future__ import annotations
@@ -15,90 +15,149 @@ from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, iterate, join, query
 from pumice.ir.types import BOOL, I8, I32, I64, Space
 
+HEADER = struct.Struct("<I4xI4x")  # how many entries were wanted, and how many fit (or 0, for a log of `BYTES`)
 ENTRY = struct.Struct("<IIQ")  # the call, the kind, the payload
 BYTES = 16 << 20
-CAPACITY = BYTES // ENTRY.size - 1
 
-_GLOBAL, _GENERIC = Access(Space.GLOBAL), Access(Space.GENERIC)
+# A conversion is `%`, any number of the `MODIFIERS`, and one more character. The host splits a format by this rule too.
+MODIFIERS = "-+ #'.*0123456789hlzjtqL"
+LONG_MODIFIERS = "lzjtqL"
+INTEGER_CONVERSIONS = "diouxXbB"
+FLOAT_CONVERSIONS = "eEfFgGaA"
+POINTER_CONVERSIONS = "spn"
+CONVERSIONS = f"c{INTEGER_CONVERSIONS}{FLOAT_CONVERSIONS}{POINTER_CONVERSIONS}"
+
+_CAPACITY_OFFSET = 8
+_PAYLOAD_OFFSET = 8
+_PAYLOAD_BYTES = 8
+_WIDE_CHARACTER_BYTES = 4
+_NO_PRECISION = -1
+_GLOBAL = Access(Space.GLOBAL)
+_GENERIC = Access(Space.GENERIC)
 
 
 class Kind(IntEnum):
     START = 0
-    NUMBER = 1
+    NUMBER = 1  # also stands for a string that is a null pointer
     TEXT = 2  # eight bytes of a string; the last piece ends in a zero
     PRINT = 3
     ASSERTION = 4
+    WIDE_TEXT = 5  # one character of a string of `wchar_t`; the last one is zero
+
+
+def capacity(log_bytes: int) -> int:
+    return (log_bytes - HEADER.size) // ENTRY.size
 
 
 class Call:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.log = query(builder, ops.LAUNCH_VALUE, "log")
+        stated = (self.log + _CAPACITY_OFFSET).load(I32, _GLOBAL)
+        self.capacity = stated.eq(0).select(capacity(BYTES), stated)
+        # The call's number is the index of its first entry, which is written before that is known.
         self.number = constant(builder, I32, -1)
         self.number = self.append(Kind.START)
 
-    def append(self, kind: Kind, payload: Term | None = None) -> Term:
+    def append(self, kind: Kind | Term, payload: Term | None = None) -> Term:
         index = self.log.apply(ops.ATOMIC, self.number.like(1), attr=Atomic(Space.GLOBAL, Update.ADD))
-        with self.builder.when((index < CAPACITY).value):
-            entry = self.log + (index + 1).resize(I64) * ENTRY.size
+        with self.builder.when((index < self.capacity).value):
+            entry = self.log + HEADER.size + index.resize(I64) * ENTRY.size
             entry.store(join([self.number, index.like(kind)]), _GLOBAL)
             if payload is not None:
-                (entry + 8).store(payload.resize(I64), _GLOBAL)
+                (entry + _PAYLOAD_OFFSET).store(payload.resize(I64), _GLOBAL)
         return index
 
     def literal(self, text: str) -> None:
         data = text.encode("utf-8", "replace") + b"\0"
-        for start in range(0, len(data), 8):
-            self.append(Kind.TEXT, self.log.like(int.from_bytes(data[start : start + 8], "little")))
+        for start in range(0, len(data), _PAYLOAD_BYTES):
+            piece = int.from_bytes(data[start : start + _PAYLOAD_BYTES], "little")
+            self.append(Kind.TEXT, self.log.like(piece))
 
-    def text(self, start: Term) -> None:
-        def step(at: Term, piece: Term) -> list[Term]:
-            character = at.ne(0).choose(lambda: at.load(I8, _GENERIC), lambda: at.like(0, I8))
-            place = at - start & 7
+    def text(self, start: Term, precision: Term | None = None, is_wide: Term | None = None) -> None:
+        """Appends a string. No more than `precision` characters are read, since the string need not end by then."""
+        limit = start.like(_NO_PRECISION, I32) if precision is None else precision
+        wide = start.like(False, BOOL) if is_wide is None else is_wide
+
+        def read(index: Term) -> Term:
+            return wide.choose(
+                lambda: (start + index.resize(I64) * _WIDE_CHARACTER_BYTES).load(I32, _GENERIC),
+                lambda: (start + index.resize(I64)).load(I8, _GENERIC).resize(I32),
+            )
+
+        def step(index: Term, piece: Term) -> list[Term]:
+            character = (start.ne(0) & (index < limit)).choose(lambda: read(index), lambda: index.like(0))
+            place = wide.select(0, index % _PAYLOAD_BYTES)
             piece |= character.resize(I64) << place * 8
-            ends = character.eq(0) | place.eq(7)
-            with self.builder.when(ends.value):
-                self.append(Kind.TEXT, piece)
-            return [character.ne(0), at + 1, ends.select(0, piece)]
+            is_complete = character.eq(0) | place.eq(_PAYLOAD_BYTES - 1) | wide
+            with self.builder.when(is_complete.value):
+                self.append(wide.select(Kind.WIDE_TEXT, Kind.TEXT, I32), piece)
+            return [character.ne(0), index + 1, is_complete.select(0, piece)]
 
-        iterate([start, start.like(0)], step)
+        iterate([start.like(0, I32), start.like(0)], step)
 
 
 def _among(character: Term, letters: str) -> Term:
-    found = character.eq(ord(letters[0]))
-    for letter in letters[1:]:
-        found |= character.eq(ord(letter))
-    return found
+    """Tests a character against a set of ASCII letters, which is two masks of 64 bits."""
+    members = sum(1 << ord(letter) for letter in set(letters))
+    high, low = divmod(members, 1 << 64)
+    return (character < 128) & (character < 64).select(low, high, I64).bit(character & 63)
 
 
 def printf(template: Term, arguments: Term) -> Term:
-    """Returns the number of arguments. They are packed as C's variadic ones, each at its own alignment."""
+    """Returns the number of arguments, or -1 for a null format (CUDA C++ Programming Guide, "Formatted Output")."""
+    return template.eq(0).choose(lambda: template.like(-1, I32), lambda: _log_call(template, arguments))
+
+
+def _log_call(template: Term, arguments: Term) -> Term:
+    """The arguments are packed as C's variadic ones are: each has 4 or 8 bytes, and is aligned to its size."""
     builder = template.builder
     call = Call(builder)
     call.text(template)
 
-    def step(at: Term, offset: Term, count: Term, open: Term, long: Term) -> list[Term]:
-        character = at.load(I8, _GENERIC)
-        long = open & (long | _among(character, "lzjt"))
-        takes = open & _among(character, "*cdiouxXeEfFgGaAsp")
-        wide = long & ~_among(character, "*c") | _among(character, "eEfFgGaAsp")
-        size = wide.select(8, offset.like(4))
-        place = offset + size - 1 & -size
-        with builder.when(takes.value):
-            address = arguments + place
-            value = wide.choose(lambda: address.load(I64, _GENERIC), lambda: address.load(I32, _GENERIC).resize(I64))
-            is_text = character.eq(ord("s"))
-            with builder.when(is_text.value):
-                call.text(value)
-            with builder.unless(is_text.value):
-                call.append(Kind.NUMBER, value)
-        open = open.select(_among(character, "-+ #.*0123456789hlzjtL"), character.eq(ord("%")))
-        return [character.ne(0), at + 1, takes.select(place + size, offset), count + takes.resize(I32), open, long]
+    def log_argument(address: Term, is_64_bit: Term, letter: Term, precision: Term, is_long: Term) -> Term:
+        value = is_64_bit.choose(lambda: address.load(I64, _GENERIC), lambda: address.load(I32, _GENERIC).resize(I64))
+        is_text = letter.eq(ord("s")) & value.ne(0)
+        with builder.when(is_text.value):
+            call.text(value, precision, is_long)
+        with builder.unless(is_text.value):
+            call.append(Kind.NUMBER, value)
+        return value.resize(I32)
 
-    no = template.like(0, BOOL)
-    count = iterate([template, template.like(0), template.like(0, I32), no, no], step)[2]
+    def step(at: Term, offset: Term, count: Term, in_conversion: Term, is_long: Term, precision: Term) -> list[Term]:
+        character = at.load(I8, _GENERIC).resize(I32)
+        is_long = in_conversion & (is_long | _among(character, LONG_MODIFIERS))
+        has_argument = in_conversion & _among(character, f"*{CONVERSIONS}")
+        is_long_integer = is_long & _among(character, INTEGER_CONVERSIONS)
+        is_64_bit = is_long_integer | _among(character, FLOAT_CONVERSIONS + POINTER_CONVERSIONS)
+        size = is_64_bit.select(8, offset.like(4))
+        place = (offset + size - 1) & -size
+        argument = has_argument.choose(
+            lambda: log_argument(arguments + place, is_64_bit, character, precision, is_long), lambda: count.like(0)
+        )
+        return [
+            character.ne(0),
+            at + 1,
+            has_argument.select(place + size, offset),
+            count + has_argument.resize(I32),
+            in_conversion.select(_among(character, MODIFIERS), character.eq(ord("%"))),
+            is_long,
+            in_conversion.select(_next_precision(precision, character, argument), _NO_PRECISION),
+        ]
+
+    no = template.like(False, BOOL)
+    zero = template.like(0, I32)
+    _, _, count, *_ = iterate([template, template.like(0), zero, no, no, zero.like(_NO_PRECISION)], step)
     call.append(Kind.PRINT)
     return count
+
+
+def _next_precision(precision: Term, character: Term, argument: Term) -> Term:
+    """Reads one more character of a conversion. A negative precision, as `*` may give, is the same as none."""
+    digit = character - ord("0")
+    extended = (digit < 10).select(precision * 10 + digit, precision)
+    extended = character.eq(ord("*")).select(argument, extended)
+    return character.eq(ord(".")).select(0, precision.slt(0).select(precision, extended))
 
 
 def assertion(message: Term, file: Term, line: Term, function: Term) -> None:

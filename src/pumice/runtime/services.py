@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pumice.errors import Error, OutOfMemoryError
 from pumice.library import heap, log
 from pumice.passes.memory.wide_volatiles import LOCK_BYTES
 from pumice.runtime.array import Array
@@ -16,46 +17,81 @@ from pumice.runtime.printf import render
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
-# Each buffer's size, and how much of it starts as zeros.
-_SIZES = {
-    "log": (log.BYTES, log.ENTRY.size),
-    "heap": (heap.BYTES, heap.HEADER_BYTES),
-    "clock": (8, 8),
-    "workspace": (8, 8),
-    "locks": (LOCK_BYTES, LOCK_BYTES),
-}
+# The sizes of the buffers that are all zeros at first.
+_ZEROED_BYTES = {"clock": 8, "workspace": 8, "locks": LOCK_BYTES}
+
+# The log holds each call's format too, and 16 bytes for every 8, so it is this much larger than CUDA's buffer.
+_LOG_EXPANSION = 16
+_MOST_EXPANDED_BYTES = 1 << 30
 
 
 class Services:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.buffers: dict[str, Array] = {}
+        self.heap_bytes: int | None = None
+        self.log_bytes = log.BYTES
+
+    def set_heap_size(self, size: int) -> None:
+        """Gives `malloc` this many bytes. Raises `Error` if a kernel that uses the heap has been launched."""
+        self._check_resize("heap", "malloc", size, changes=size != self.heap_bytes)
+        self.heap_bytes = size
+
+    def set_printf_size(self, size: int) -> None:
+        """Makes room for what a buffer of this size holds in CUDA. Raises `Error` if it is too late for that."""
+        log_bytes = max(log.BYTES, size, min(size * _LOG_EXPANSION, _MOST_EXPANDED_BYTES))
+        self._check_resize("log", "printf", log_bytes, changes=log_bytes != self.log_bytes)
+        self.log_bytes = log_bytes
+
+    def _check_resize(self, name: str, function: str, size: int, changes: bool) -> None:
+        # A launched kernel keeps the buffer's address, so the buffer cannot be replaced.
+        if changes and name in self.buffers:
+            raise Error(f"the size of {function}'s buffer cannot change once a kernel has used it")
+        if size > self.device.memory_bytes:
+            raise OutOfMemoryError(f"{self.device.name} has no room for a buffer of {size:,} bytes for {function}")
 
     def address_of(self, name: str) -> int:
-        if name not in _SIZES:
+        if name not in ("log", "heap", *_ZEROED_BYTES):
             return 0
         if name not in self.buffers:
-            size, cleared = _SIZES[name]
+            size, start = self._layout(name)
             self.buffers[name] = Array(self.device, (size,), np.dtype(np.uint8))
-            self.device.write(self.buffers[name].address, memoryview(bytes(cleared)))
+            self.device.write(self.buffers[name].address, memoryview(start))
         return self.buffers[name].address
+
+    def _layout(self, name: str) -> tuple[int, bytes]:
+        """Returns a buffer's size, and the bytes that it starts with."""
+        if name == "heap":
+            return heap.layout(self.heap_bytes)
+        if name == "log":
+            return self.log_bytes, log.HEADER.pack(0, log.capacity(self.log_bytes))
+        return _ZEROED_BYTES[name], bytes(_ZEROED_BYTES[name])
 
     def flush_log(self) -> list[str]:
         """Print what kernels have printed, and return the messages of their failed assertions."""
-        address, count = self.buffers["log"].address, bytearray(8)
-        self.device.read(address, memoryview(count))
-        wanted = int.from_bytes(count, "little")
+        address = self.buffers["log"].address
+        header = bytearray(log.HEADER.size)
+        self.device.read(address, memoryview(header))
+        wanted, capacity = log.HEADER.unpack(header)
         if not wanted:
             return []
-        entries = bytearray(min(wanted, log.CAPACITY) * log.ENTRY.size)
-        self.device.read(address + log.ENTRY.size, memoryview(entries))
-        self.device.write(address, memoryview(bytes(8)))
+        entries = bytearray(min(wanted, capacity) * log.ENTRY.size)
+        self.device.read(address + log.HEADER.size, memoryview(entries))
+        self.device.write(address, memoryview(log.HEADER.pack(0, capacity)))
         printed, failures = render(entries)
-        ctypes.CDLL(None).fflush(None)  # what a C program has printed comes first
-        sys.stdout.write(printed)
-        sys.stdout.flush()
-        if wanted > log.CAPACITY:
-            print(
-                f"pumice: kernels printed more than the log's {log.BYTES >> 20} MB; the rest is lost", file=sys.stderr
-            )
+        _write_out(printed)
+        if wanted > capacity:
+            megabytes = self.log_bytes >> 20
+            print(f"pumice: kernels printed more than the log's {megabytes} MB; the rest is lost", file=sys.stderr)
         return failures
+
+
+def _write_out(printed: bytes) -> None:
+    # What the program has printed so far, from C or from Python, comes first.
+    ctypes.CDLL(None).fflush(None)
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.write(printed)
+    else:  # a notebook or a `StringIO` takes only text
+        sys.stdout.write(printed.decode(errors="replace"))
+    sys.stdout.flush()
