@@ -12,10 +12,12 @@ from pumice.frontends.ptx.types import TYPES
 
 SPACES = {".reg", ".param", ".local", ".shared", ".const", ".global"}
 MAX_BYTES = 1 << 31
+BANKS_REFUSED = "numbered banks of constant memory were removed in PTX 2.2, and are not supported"
+_NO_REFERENCES = "texture references were removed in CUDA 12; use objects"
 _LANES = {".v2": 2, ".v4": 4, ".v8": 8}
 _REFUSED = {
     ".b128": "the type .b128 needs sm_90",
-    **dict.fromkeys([".texref", ".samplerref", ".surfref"], "texture references were removed in CUDA 12; use objects"),
+    **dict.fromkeys([".texref", ".samplerref", ".surfref"], _NO_REFERENCES),
 }
 
 
@@ -31,7 +33,12 @@ def parse_variables(cursor: Cursor, linkage: str = "") -> list[Declaration]:
 
 
 def _qualifiers(cursor: Cursor, linkage: str) -> Declaration:
-    location, space = cursor.location(), cursor.take()[1:]
+    location = cursor.location()
+    space = cursor.take()[1:]
+    if space == "tex":
+        raise UnsupportedError(_NO_REFERENCES, location)
+    if space == "const" and cursor.token == "[":
+        raise UnsupportedError(BANKS_REFUSED, location)
     type, alignment, lanes, of_pointee, managed = None, 0, 1, False, False
     while cursor.token.startswith("."):
         if cursor.token in _REFUSED:

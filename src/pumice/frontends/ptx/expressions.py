@@ -87,16 +87,17 @@ def _evaluate(function: Callable[..., Any], *operands: Operand) -> Number:
 def _expression(cursor: Cursor, loosest: int, depth: int) -> Name | Number | Group:
     left: Operand = _unary(cursor, depth)
     while cursor.token in _BINARY and _BINARY[cursor.token][0] >= loosest:
+        if isinstance(left, Name) and cursor.token in ("+", "-"):
+            # All that follows is the offset, so `name + 1 << 2` adds 4. The sign is read as a unary operator.
+            offset = _number(_expression(cursor, 0, depth + 1))
+            if not isinstance(offset.value, int):
+                raise CompileError("an offset must be an integer", offset.location)
+            return left._replace(offset=left.offset + offset.value)
         token = cursor.take()
         level, function = _BINARY[token]
         right = _expression(cursor, level + 1, depth + 1)
         if isinstance(left, Name) and token == "|":
             left = Group("|", [left, right], left.location)
-        elif isinstance(left, Name) and token in "+-":
-            offset = _evaluate(function, Number(left.offset, left.location), right).value
-            if not isinstance(offset, int):
-                raise CompileError("an offset must be an integer", right.location)
-            left = left._replace(offset=offset)
         else:
             left = _evaluate(function, left, right)
     return left

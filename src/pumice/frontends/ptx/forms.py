@@ -165,7 +165,7 @@ class Site:
         self.builder = state.builder
         self.instruction = instruction
         self.modifiers = modifiers
-        self.mnemonic = instruction.opcode.partition(".")[0]
+        self.mnemonic = instruction.mnemonic
 
     def __getitem__(self, slot: str) -> str:
         return self.modifiers.get(slot, "")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends.ptx.linker import Linker, encode
 from pumice.frontends.ptx.names import Meaning, Memory, Register, Scope
-from pumice.frontends.ptx.special_registers import REFUSED_REGISTERS, SPECIAL_REGISTERS
+from pumice.frontends.ptx.special_registers import REFUSED_REGISTERS, SPECIAL_REGISTERS, VECTOR_REGISTERS
 from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine
 from pumice.frontends.ptx.types import B64, PtxType
 from pumice.ir import ops
@@ -19,7 +19,8 @@ from pumice.ir.flow import Block
 from pumice.ir.nodes import Function, Value, from_bits
 from pumice.ir.program import Interface
 from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import BOOL, I32, I64, Space, integer
+from pumice.ir.types import BOOL, I32, I64, Space, Type, integer
+from pumice.source import Location
 
 SPACES = {
     "": Space.GENERIC,
@@ -51,10 +52,10 @@ class Translation:
         if space in (Space.SHARED, Space.PRIVATE):
             size = 0 if declaration.linkage == "extern" else max(declaration.size, 1)
             symbol = Symbol(declaration.name, space, size, max(declaration.aligned_to, 4))
-            return Memory(space, self.symbols.setdefault(declaration, symbol))
+            return Memory(space, self.symbols.setdefault(declaration, symbol), declaration)
         if declaration not in self.linker.offsets:
             raise CompileError(f"{declaration.name} is declared, but no linked file defines it", declaration.location)
-        return Memory(space, self.linker.offsets[declaration])
+        return Memory(space, self.linker.offsets[declaration], declaration)
 
 
 class Address(NamedTuple):
@@ -69,7 +70,8 @@ class FunctionState:
         self.translation = translation
         self.routine = routine
         self.builder = Builder()
-        self.scope = Scope(None)
+        self.module_registers = Scope(None)
+        self.scope = Scope(self.module_registers if routine.is_kernel else None)
         self.end = Block()
         self.carry, self.exited = Variable("carry", BOOL), Variable("exited", BOOL)
         self.assignments: dict[Block, dict[Variable, Value]] = {}
@@ -118,9 +120,14 @@ class FunctionState:
     def resolve(self, operand: Operand) -> Meaning:
         if not isinstance(operand, Name):
             raise CompileError("expected a name", operand.location)
-        if (meaning := self.lookup(operand)) is None:
-            raise CompileError(f"{operand.text} is not declared", operand.location)
-        return meaning
+        meaning = self.lookup(operand)
+        if meaning is not None:
+            return meaning
+        if self.module_registers.find(operand.text):
+            raise UnsupportedError(
+                f"{operand.text} is a register of the whole module, which only a kernel may use", operand.location
+            )
+        raise CompileError(f"{operand.text} is not declared", operand.location)
 
     def address_of(self, memory: Memory) -> Term:
         if isinstance(memory.place, Symbol):
@@ -130,6 +137,29 @@ class FunctionState:
         if memory.space is Space.GLOBAL:
             return query(self.builder, ops.LAUNCH_VALUE, "module_data") + memory.place
         return constant(self.builder, I32, memory.place)
+
+    def array_element(self, name: Name) -> Address:
+        """Returns the address of `array[index]`. The index counts elements, not bytes."""
+        memory = self.resolve(name)
+        if not isinstance(memory, Memory) or not memory.declaration.shape:
+            raise CompileError(f"{name.text} is not an array", name.location)
+        array = memory.declaration
+        start = self.address_of(memory)
+        index = self.array_index(name.subscript, start.type, name.location)
+        if len(array.shape) > 1 and index.known != 0:
+            # ptxas takes a single index, and the ISA does not say whether it counts rows or elements.
+            raise UnsupportedError("an index into an array of several dimensions is not supported", name.location)
+        return Address(memory.space, start + index * (array.type.size * array.lanes))
+
+    def array_index(self, index: Operand | None, type: Type, location: Location) -> Term:
+        if isinstance(index, Number) and isinstance(index.value, int):
+            return constant(self.builder, type, index.value)
+        if isinstance(index, Name):
+            register = self.resolve(index)
+            if isinstance(register, Register) and register.type.kind in "bus":
+                value = self.read(index._replace(offset=0), register.type)
+                return value.resize(type, register.type.signed) + index.offset
+        raise CompileError("an index must be an integer, or an integer register plus a constant", location)
 
     def element(self, name: Name, register: Register) -> Variable:
         index = _ELEMENTS.get(name.selector, 4) if name.selector else 0
@@ -146,6 +176,8 @@ class FunctionState:
             register = self.scope.find(operand.text)
             if isinstance(register, Register) and len(register.variables) > 1:
                 found = [operand._replace(selector=letter) for letter in "xyzw"[: len(register.variables)]]
+            elif register is None and operand.text in VECTOR_REGISTERS:
+                found = [operand._replace(selector=letter) for letter in "xyzw"]
         if count not in (None, len(found)):
             raise CompileError(f"expected {count} elements, but found {len(found)}", operand.location)
         return found
@@ -157,7 +189,9 @@ class FunctionState:
         if isinstance(operand, Group):
             raise CompileError("expected a register or a constant", operand.location)
         meaning = self.lookup(operand)
-        if isinstance(meaning, Register):
+        if operand.subscript:
+            term = self.array_element(operand).at
+        elif isinstance(meaning, Register):
             term = self.get(self.element(operand, meaning))
             self.check_width(operand, meaning.type, type, relaxed)
         else:
@@ -172,6 +206,8 @@ class FunctionState:
 
     def constant_or_special(self, name: Name, meaning: Meaning | None) -> Term:
         if isinstance(meaning, Memory):
+            if name.selector or name.generic or name.mask:
+                raise CompileError("an address must be a name plus a constant", name.location)
             return self.address_of(meaning)
         if isinstance(meaning, Routine):
             return constant(self.builder, I64, self.translation.linker.numbers.get(meaning, 0))
@@ -190,7 +226,8 @@ class FunctionState:
         if isinstance(operand, Name) and operand.text == "_":
             return
         register = self.resolve(operand)
-        if not isinstance(register, Register) or not isinstance(operand, Name) or operand.offset or operand.negated:
+        assert isinstance(operand, Name)
+        if not isinstance(register, Register) or operand.offset or operand.negated or operand.subscript:
             raise CompileError("a destination must be a register", operand.location)
         self.check_width(operand, register.type, type, relaxed)
         variable = self.element(operand, register)
@@ -199,7 +236,9 @@ class FunctionState:
         self.set(variable, term.bitcast(variable.type))
 
     def address(self, operand: Operand, space: Space) -> Address:
-        """`[base + offset]`. A variable's name brings its own space."""
+        """Reads `[base + offset]` or `array[index]`. A variable's name brings its own space."""
+        if isinstance(operand, Name) and operand.subscript:
+            return self.array_element(operand)
         if not isinstance(operand, Group) or operand.opener != "[" or len(operand.items) != 1:
             raise CompileError("expected an address in brackets", operand.location)
         (base,) = operand.items
@@ -208,8 +247,11 @@ class FunctionState:
         if not isinstance(base, Name):
             return Address(space, self.read(base, B64).resize(space.address_type))
         meaning = self.resolve(base)
+        if base.negated or (base.selector and isinstance(meaning, Memory)):
+            raise CompileError("an address must be a name plus a constant", base.location)
         if isinstance(meaning, Memory):
-            space, at = meaning.space, self.address_of(meaning)
+            space = meaning.space
+            at = self.address_of(meaning)
         elif isinstance(meaning, Register) and meaning.type.bits >= 16:
             at = self.get(self.element(base, meaning)).bits().resize(space.address_type)
         else:

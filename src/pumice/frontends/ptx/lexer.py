@@ -10,20 +10,24 @@ from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
 _Item = TypeVar("_Item")
-_SKIPPED = r"(?:\s+|//[^\n]*|/\*.*?\*/)*+"
+
+# Pieces of regular expressions, to be compiled with DOTALL.
+COMMENT = r"//[^\n]*|/\*.*?\*/"
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+IDENTIFIER = r"[A-Za-z_$%][\w$]*"
+
 _TOKEN = re.compile(
-    _SKIPPED
-    + r"""(
-      [A-Za-z_$%][\w$]*(?:\.\w+(?:::\w+)*)*   # a name, with its modifiers or its selector
+    rf"""(?:\s+|{COMMENT})*+(
+      {IDENTIFIER}(?:\.\w+(?:::\w+)*)*        # a name, with its modifiers or its selector
     | \.[A-Za-z_]\w*(?:::\w+)*                # a directive
     | 0[xXfFdDbB][0-9a-fA-F]+U? | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?U?
-    | "(?:[^"\\\n]|\\.)*"
+    | {STRING}
     | <<|>>|<=|>=|==|!=|&&|\|\||.|\Z
     )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 MAX_CHARACTERS = 64_000_000  # of a function
-_BRACES = re.compile(r'[{}]|//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"', re.DOTALL)
+_BRACES = re.compile(rf"[{{}}]|{COMMENT}|{STRING}", re.DOTALL)
 
 
 def is_name(token: str) -> bool:

@@ -1,28 +1,45 @@
-"""Resolves names across files, and lays out and fills the variables in global and constant memory."""
+"""Resolves names across files, and lays out and fills the variables in global and constant memory.
+
+A file may hold thousands of functions, and only those that a launched kernel reaches are parsed. So a question about
+the whole file is put to its text, with a regular expression. Each of those may find too much, which only costs time,
+but must miss nothing.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from pumice.errors import CompileError
-from pumice.frontends.ptx.parser import body_of
-from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine, Scope, Unit
+from pumice.frontends.ptx.lexer import COMMENT, IDENTIFIER, STRING
+from pumice.frontends.ptx.parser import body_of, instructions_of
+from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine, Unit
 from pumice.frontends.ptx.types import TYPES, PtxType
 from pumice.ir.program import DataImage
 from pumice.ir.types import align_up
 
-_IDENTIFIER = re.compile(r"[A-Za-z_$][\w$]*")
-_OWN_DATA = re.compile(r"[\s;{]\.(?:global|const)\s")
-_ADDRESS_TAKEN = re.compile(r"\bmov\.[ub]64\s+[^,;]+,\s*([A-Za-z_$][\w$]*)")
-_LEAVES = re.compile(r"\b(?:exit|trap|brkpt|__assertfail|callprototype|calltargets)\b")
+# `.global` or `.const`, where it is not joined to an opcode.
+_DECLARES_DATA = re.compile(r"\.(?<![\w$]\.)(?:global|const)\b")
+# The group holds each name, except in a comment or a string, as a modifier, or as the target of a call.
+_CALL_TARGET = rf"call(?![\w$])(?:\.uni)?\s*(?:\([^)]*\)\s*,)?\s*{IDENTIFIER}"
+_MENTION = re.compile(rf"{COMMENT}|{STRING}|\.\w+|{_CALL_TARGET}|({IDENTIFIER})", re.DOTALL)
+# The first operand of a `bar.arrive`. An mbarrier's arrival has the type .b64, which the lookahead rules out.
+_ARRIVAL = re.compile(r"\.arrive\b(?![^;,]*\.b64)(?:\.\w+)*\s*([^\s,]*)")
+
+_ENDS_THREAD = {"exit", "trap", "brkpt"}
+_FUNCTION_SPACING = 16  # between the numbers that stand for functions' addresses; C++ uses a pointer's low bits
+_FIRST_OFFSET = 16  # in the module's data, so that no constant's address is null
+_ADDRESS_BYTES = 8
+_LOWEST_BYTE = 0xFF
 
 
 def encode(number: Number, type: PtxType) -> int:
-    """A literal's bits, as an operand or an initialiser of this type."""
+    """Returns a literal's bits, as an operand or an initialiser of this type."""
+    mask = (1 << type.bits) - 1
     if number.width == type.bits or (number.width and not type.format):
-        return number.bits & (1 << type.bits) - 1
+        return number.bits & mask
     if type.format and type.lanes == 1:
         return type.format.encode(number.value)
     if isinstance(number.value, float):
@@ -30,21 +47,34 @@ def encode(number: Number, type: PtxType) -> int:
         if type.kind != "b" or format is None:
             raise CompileError(f"a float cannot be used as .{type.name}", number.location)
         return format.encode(number.value)
-    return bool(number.value) if type.kind == "p" else number.value & (1 << type.bits) - 1
+    return bool(number.value) if type.kind == "p" else number.value & mask
+
+
+class _Calls(NamedTuple):
+    """What one function does itself. An indirect call counts as ending the thread, since its target may."""
+
+    ends_thread: bool
+    callees: set[Routine]
 
 
 class Linker:
     def __init__(self, units: list[Unit]) -> None:
         self.units = units
         self.exports: dict[str, Declaration | Routine] = {}
+        self.routines: list[Routine] = []
         for unit in units:
             for name, symbol in unit.symbols.items():
-                if symbol.linkage not in ("", "extern") and getattr(symbol, "span", True):
+                if isinstance(symbol, Routine):
+                    if not symbol.span:
+                        continue
+                    self.routines.append(symbol)
+                if symbol.linkage not in ("", "extern"):
                     self.export(name, symbol)
-        self.routines = [s for unit in units for s in unit.symbols.values() if isinstance(s, Routine) and s.span]
-        self.numbers = {routine: 16 * index for index, routine in enumerate(self.routines, 1)}
+        self.numbers = {routine: _FUNCTION_SPACING * index for index, routine in enumerate(self.routines, 1)}
         self.offsets: dict[Declaration, int] = {}
         self.pointed_to: set[Routine] = set()  # by initialisers
+        self._calls: dict[Routine, _Calls] = {}
+        self._may_exit: dict[Routine, bool] = {}
         self.data = self.lay_out()
         self.constant_bytes = max((at + v.size for v, at in self.offsets.items() if v.space == "const"), default=0)
 
@@ -60,49 +90,51 @@ class Linker:
         return self.exports.get(name, symbol) if symbol and symbol.linkage else symbol
 
     def variables(self) -> Iterator[tuple[Unit, Declaration]]:
-        def within(scope: Scope) -> Iterator[Declaration]:
-            for statement in scope.statements:
-                if isinstance(statement, Declaration):
-                    yield statement
-                elif isinstance(statement, Scope):
-                    yield from within(statement)
-
+        """Yields at least the variables in global and constant memory, those that functions declare included."""
         for unit in self.units:
             for name, symbol in unit.symbols.items():
                 if isinstance(symbol, Declaration) and symbol.linkage != "extern" and self.find(unit, name) is symbol:
                     yield unit, symbol
-                elif isinstance(symbol, Routine) and _OWN_DATA.search(symbol.text):
-                    yield from ((unit, declaration) for declaration in within(body_of(symbol)))
+                elif isinstance(symbol, Routine) and _DECLARES_DATA.search(symbol.text):
+                    yield from ((unit, found) for found in body_of(symbol).walk() if isinstance(found, Declaration))
 
     def lay_out(self) -> DataImage:
-        variables = [pair for pair in self.variables() if pair[1].space in ("const", "global")]
-        end = 16  # so that no constant's address is null
+        units = {variable: unit for unit, variable in self.variables() if variable.space in ("const", "global")}
+        end = _FIRST_OFFSET
         # Constants come first, because their addresses are 32-bit offsets.
-        for _, variable in sorted(variables, key=lambda pair: pair[1].space):
+        for variable in sorted(units, key=lambda variable: variable.space != "const"):
             self.offsets[variable] = align_up(end, variable.aligned_to)
             end = self.offsets[variable] + variable.size
         pointers: list[int] = []
-        chunks = [(self.offsets[v], self.fill(unit, v, pointers)) for unit, v in variables if v.initializer]
-        return DataImage(end if variables else 0, tuple(chunks), tuple(pointers), any(v.managed for _, v in variables))
+        chunks = [(self.offsets[v], self.fill(unit, v, pointers)) for v, unit in units.items() if v.initializer]
+        is_managed = any(variable.managed for variable in units)
+        return DataImage(end if units else 0, tuple(chunks), tuple(pointers), is_managed)
 
     def fill(self, unit: Unit, variable: Declaration, pointers: list[int]) -> bytes:
+        """Returns a variable's first bytes. Adds to `pointers` the offsets that must have the data's address added."""
         assert variable.initializer
-        shape = variable.shape + [variable.lanes] * (variable.lanes > 1)
-        data, size = bytearray(), variable.type.size
+        shape = [*variable.shape, variable.lanes] if variable.lanes > 1 else variable.shape
+        size = variable.type.size
+        data = bytearray()
         for index, item in _flatten(variable.initializer, shape, 0):
             data += bytes(max(0, index * size - len(data)))
             if isinstance(item, Number):
                 data += encode(item, variable.type).to_bytes(size, "little")
-            elif item.mask in (0, 0xFF):  # an address in single bytes starts with its lowest
-                address, relative = self.address(unit, item)
-                if relative and not item.mask and size != 8:
+                continue
+            # An address that is given byte by byte is written whole at its lowest byte.
+            if item.mask not in (0, _LOWEST_BYTE):
+                continue
+            address, is_relative = self.address(unit, item)
+            width = _ADDRESS_BYTES if item.mask else size
+            if is_relative:
+                if width != _ADDRESS_BYTES:
                     raise CompileError("an address needs 64 bits", item.location)
-                pointers += [self.offsets[variable] + len(data)] * relative
-                data += address.to_bytes(8, "little", signed=True)[: 8 if item.mask else size]
+                pointers.append(self.offsets[variable] + len(data))
+            data += address.to_bytes(_ADDRESS_BYTES, "little", signed=True)[:width]
         return bytes(data)
 
     def address(self, unit: Unit, name: Name) -> tuple[int, bool]:
-        """An initialiser's address, and whether it counts from the start of the module's data."""
+        """Returns an initialiser's address, and whether it counts from the start of the module's data."""
         symbol = self.find(unit, name.text)
         if isinstance(symbol, Routine) and symbol in self.numbers:
             self.pointed_to.add(symbol)
@@ -115,24 +147,51 @@ class Linker:
 
     @cached_property
     def address_taken(self) -> list[Routine]:
-        """The functions that an indirect call may reach."""
-        named = {self.find(u, name) for u in self.units for name in _ADDRESS_TAKEN.findall(u.source.text)}
-        return [r for r in self.routines if not r.is_kernel and (r in named or r in self.pointed_to)]
+        """The functions that an indirect call may reach: those that are named anywhere but as a call's target."""
+        named: set[Declaration | Routine | None] = set(self.pointed_to)
+        for routine in self.routines:
+            named.update(self.find(routine.unit, name) for name in set(_MENTION.findall(routine.text)))
+        return [routine for routine in self.routines if routine in named and not routine.is_kernel]
 
     @cached_property
-    def may_exit(self) -> set[Routine]:
-        """The functions that may end the thread, and not return."""
-        functions = [routine for routine in self.routines if not routine.is_kernel]
-        found = {routine for routine in functions if _LEAVES.search(routine.text)}
-        if found:
-            callees = {r: {self.find(r.unit, name) for name in set(_IDENTIFIER.findall(r.text))} for r in functions}
-            while more := {r for r in functions if r not in found and not found.isdisjoint(callees[r])}:
-                found |= more
-        return found
+    def arrivals(self) -> set[str]:
+        """The barriers at which any `bar.arrive` arrives, as they are spelled."""
+        return {barrier for unit in self.units for barrier in _ARRIVAL.findall(unit.source.text)}
+
+    def may_exit(self, function: Routine) -> bool:
+        """Tells whether a function, or any that it reaches, may end the thread and not return."""
+        if function not in self._may_exit:
+            reached = {function}
+            pending = [function]
+            while pending:
+                fresh = self._calls_of(pending.pop()).callees - reached
+                reached |= fresh
+                pending += sorted(fresh, key=self.numbers.__getitem__)
+            self._may_exit[function] = any(self._calls_of(routine).ends_thread for routine in reached)
+        return self._may_exit[function]
+
+    def _calls_of(self, routine: Routine) -> _Calls:
+        if routine in self._calls:
+            return self._calls[routine]
+        ends_thread = False
+        callees = set()
+        for instruction in instructions_of(routine):
+            if instruction.mnemonic != "call":
+                ends_thread |= instruction.mnemonic in _ENDS_THREAD
+                continue
+            # An indirect call has two names: a register, and a prototype or a list of targets.
+            names = [operand.text for operand in instruction.operands if isinstance(operand, Name)]
+            callee = self.find(routine.unit, names[0]) if len(names) == 1 else None
+            if not isinstance(callee, Routine) or callee.name == "__assertfail":
+                ends_thread = True
+            elif callee.span:
+                callees.add(callee)
+        self._calls[routine] = _Calls(ends_thread, callees)
+        return self._calls[routine]
 
 
 def _flatten(operand: Operand, shape: list[int], start: int) -> Iterator[tuple[int, Name | Number]]:
-    """Each scalar of an initialiser, with its index."""
+    """Yields each scalar of an initialiser, with its index."""
     if not isinstance(operand, Group) and not shape:
         yield start, operand
         return

@@ -33,6 +33,7 @@ class Memory(NamedTuple):
 
     space: Space
     place: Symbol | Value | int
+    declaration: Declaration
 
 
 Meaning = Register | Memory | Block | Routine | TargetList

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from pumice.errors import CompileError, UnsupportedError
-from pumice.frontends.ptx.declarations import SPACES, parse_parameter, parse_variables
+from pumice.frontends.ptx import legacy
+from pumice.frontends.ptx.declarations import BANKS_REFUSED, SPACES, parse_parameter, parse_variables
 from pumice.frontends.ptx.expressions import MAX_NESTING, parse_integer, parse_operand
 from pumice.frontends.ptx.lexer import Cursor, is_name
 from pumice.frontends.ptx.syntax import (
@@ -26,6 +28,8 @@ from pumice.source import Location, Source
 _LINKAGES = {".extern", ".visible", ".weak", ".common"}
 _TUNING = {".maxntid", ".reqntid", ".minnctapersm", ".maxnctapersm", ".maxnreg", ".noreturn", ".abi_preserve"}
 _CLUSTERS = {".reqnctapercluster", ".explicitcluster", ".maxclusterrank", ".blocksareclusters"}
+_TAKE_ELEMENTS = ("mov.", "cvta.", "ld.", "ldu.", "st.")  # the opcodes that ptxas allows an operand `array[index]`
+_VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})")
 _FILE = re.compile(r'\.file\s+(\d+)\s+"([^"]*)"')
 _PLACE = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 
@@ -38,7 +42,9 @@ def parse_unit(source: Source, origin: Source | None = None) -> Unit:
         linkage = cursor.take()[1:] if cursor.token in _LINKAGES else ""
         if cursor.token in (".entry", ".func"):
             _define(unit, _routine(cursor, unit, linkage))
-        elif cursor.token in SPACES - {".reg", ".param"}:
+        elif cursor.token == ".reg" and unit.version < legacy.LOCAL_REGISTERS:
+            unit.registers += parse_variables(cursor)
+        elif cursor.token in (".local", ".shared", ".const", ".global", ".tex"):
             for declaration in parse_variables(cursor, linkage):
                 _define(unit, declaration)
         else:
@@ -61,11 +67,15 @@ def _define(unit: Unit, symbol: Declaration | Routine) -> None:
 def _directive(cursor: Cursor, unit: Unit) -> None:
     location = cursor.location()
     if cursor.accept(".version"):
+        version = _VERSION.fullmatch(cursor.token)
+        if not version:
+            cursor.fail("a version, such as 8.0")
         cursor.take()
+        unit.version = int(version[1]), int(version[2])
     elif cursor.accept(".target"):
-        cursor.name()
+        unit.targets = [cursor.name()]
         while cursor.accept(","):
-            cursor.name()
+            unit.targets.append(cursor.name())
     elif cursor.accept(".address_size"):
         if cursor.take() != "64":
             raise UnsupportedError("only .address_size 64 is supported", location)
@@ -106,7 +116,23 @@ def _routine(cursor: Cursor, unit: Unit, linkage: str) -> Routine:
     if not cursor.accept(";"):
         routine.first_line = cursor.location().line
         routine.span = cursor.skip_braces()
+        if is_kernel and unit.version < legacy.PARAMETER_LISTS:
+            _move_parameters_out_of_body(routine)
     return routine
+
+
+def _move_parameters_out_of_body(kernel: Routine) -> None:
+    others = []
+    for statement in body_of(kernel).statements:
+        if isinstance(statement, Declaration) and statement.space == "param":
+            kernel.params.append(statement)
+        else:
+            others.append(statement)
+    kernel.body = Scope(others)
+
+
+def instructions_of(routine: Routine) -> Iterator[Instruction]:
+    return (statement for statement in body_of(routine).walk() if isinstance(statement, Instruction))
 
 
 def body_of(routine: Routine) -> Scope:
@@ -122,6 +148,7 @@ class _BodyParser:
     def __init__(self, routine: Routine) -> None:
         assert routine.span
         self.unit = routine.unit
+        self.is_legacy = legacy.is_legacy(routine.unit)
         self.cursor = Cursor(routine.unit.source, routine.span[0], routine.first_line)
         self.original: Location | None = None  # the latest place in the file that the PTX came from
 
@@ -163,7 +190,14 @@ class _BodyParser:
             return self.labelled(opcode, location)
         while cursor.token.startswith(".") and is_name(cursor.token[1:]):
             opcode += cursor.take()
-        operands = cursor.listed(self.call_operand if opcode.startswith("call") else self.operand, ";")
+        if self.is_legacy:
+            if opcode.endswith(".const") and cursor.token == "[":
+                raise UnsupportedError(BANKS_REFUSED, location)
+            opcode = legacy.modern_opcode(opcode, self.unit, location)
+        if opcode.startswith(_TAKE_ELEMENTS):
+            operands = cursor.listed(self.operand_or_element, ";")
+        else:
+            operands = cursor.listed(self.call_operand if opcode.startswith("call") else self.operand, ";")
         return Instruction(opcode, operands, guard, self.original or location)
 
     def labelled(self, name: str, location: Location) -> Label | TargetList:
@@ -183,6 +217,18 @@ class _BodyParser:
 
     def operand(self) -> Operand:
         return parse_operand(self.cursor)
+
+    def operand_or_element(self) -> Operand:
+        """Also reads `array[index]` (PTX ISA 6.4.2, "Arrays as Operands")."""
+        operand = parse_operand(self.cursor)
+        if self.cursor.token != "[" or not isinstance(operand, Name):
+            return operand
+        if operand != Name(operand.text, operand.location):
+            raise CompileError("only an array's name can have an index", operand.location)
+        self.cursor.take()
+        subscript = parse_operand(self.cursor)
+        self.cursor.expect("]")
+        return operand._replace(subscript=subscript)
 
     def call_operand(self) -> Operand:
         location = self.cursor.location()

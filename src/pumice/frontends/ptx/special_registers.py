@@ -11,7 +11,7 @@ from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32
 from pumice.library.atomics import clock
 
-_VECTORS = {"%tid": ops.THREAD_ID, "%ntid": ops.BLOCK_SIZE, "%ctaid": ops.BLOCK_ID, "%nctaid": ops.GRID_SIZE}
+VECTOR_REGISTERS = {"%tid": ops.THREAD_ID, "%ntid": ops.BLOCK_SIZE, "%ctaid": ops.BLOCK_ID, "%nctaid": ops.GRID_SIZE}
 
 
 def _lane_bit(builder: Builder) -> Term:
@@ -28,9 +28,11 @@ def _number(value: int) -> Callable[[Builder], Term]:
 
 SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     **{
-        f"{name}.{axis}": partial(query, op=op, attr=i) for name, op in _VECTORS.items() for i, axis in enumerate("xyz")
+        f"{name}.{axis}": partial(query, op=op, attr=i)
+        for name, op in VECTOR_REGISTERS.items()
+        for i, axis in enumerate("xyz")
     },
-    **{f"{name}.w": _number(0) for name in _VECTORS},
+    **{f"{name}.w": _number(0) for name in VECTOR_REGISTERS},
     "%laneid": partial(query, op=ops.LANE_ID),
     "%warpid": partial(query, op=ops.WARP_ID),
     "%nwarpid": _number(64),

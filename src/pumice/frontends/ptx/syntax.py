@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,10 @@ from pumice.source import Location, Source
 
 
 class Name(NamedTuple):
-    """`text.selector + offset`, after a `!` or a `-` if `negated`. `generic` and `mask` occur in initialisers."""
+    """`text.selector + offset`, after a `!` or a `-` if `negated`; or else `text[subscript]`.
+
+    `generic` and `mask` occur only in initialisers.
+    """
 
     text: str
     location: Location
@@ -19,6 +23,7 @@ class Name(NamedTuple):
     negated: bool = False
     generic: bool = False
     mask: int = 0
+    subscript: Operand | None = None
 
 
 class Number(NamedTuple):
@@ -46,6 +51,10 @@ class Instruction(NamedTuple):
     operands: list[Operand]
     guard: Name | None
     location: Location
+
+    @property
+    def mnemonic(self) -> str:
+        return self.opcode.partition(".")[0]
 
 
 class Label(NamedTuple):
@@ -92,6 +101,14 @@ class Declaration:
 class Scope(NamedTuple):
     statements: list[Statement]
 
+    def walk(self) -> Iterator[Statement]:
+        """Yields the statements, with those of a nested scope in place of that scope."""
+        for statement in self.statements:
+            if isinstance(statement, Scope):
+                yield from statement.walk()
+            else:
+                yield statement
+
 
 Statement = Instruction | Label | TargetList | Declaration | Scope
 
@@ -124,4 +141,7 @@ class Unit:
     source: Source
     origin: Source | None = None
     origin_number: int | None = None  # as `.file` gives it
+    version: tuple[int, int] = (0, 0)
+    targets: list[str] = field(default_factory=list)
     symbols: dict[str, Declaration | Routine] = field(default_factory=dict)
+    registers: list[Declaration] = field(default_factory=list)  # old PTX may declare them outside functions

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
 from pumice.errors import CompileError
 from pumice.frontends.ptx import instructions, names
 from pumice.frontends.ptx.forms import translate_instruction
 from pumice.frontends.ptx.function import FunctionState, Translation
 from pumice.frontends.ptx.names import Memory, Register
-from pumice.frontends.ptx.parser import body_of
-from pumice.frontends.ptx.syntax import Declaration, Instruction, Label, Routine, Scope, TargetList
+from pumice.frontends.ptx.parser import body_of, instructions_of
+from pumice.frontends.ptx.syntax import Declaration, Group, Instruction, Label, Name, Routine, Scope, TargetList
 from pumice.frontends.ptx.types import PRED
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
@@ -33,6 +31,20 @@ def translate(translation: Translation, root: Routine) -> Function:
     return entry
 
 
+def _maybe_changed(function: Routine) -> set[str]:
+    """Returns the names that a function uses other than to load from. It may write to such a parameter."""
+    found = set()
+    for instruction in instructions_of(function):
+        pending = [] if instruction.mnemonic == "ld" else instruction.operands.copy()
+        while pending:
+            operand = pending.pop()
+            if isinstance(operand, Group):
+                pending += operand.items
+            elif isinstance(operand, Name):
+                found.add(operand.text)
+    return found
+
+
 class _Translator(FunctionState):
     """A function takes its registers by value. It takes the address of each .param, its results' included."""
 
@@ -42,36 +54,37 @@ class _Translator(FunctionState):
         self.start(Block())
         function.flow.jump(self.block)
         self.set(self.exited, Term(self.builder, FALSE))
+        for register in routine.unit.registers:
+            self.declare(register, self.module_registers)
         if routine.is_kernel:
             for param, place in zip(routine.params, self.translation.interface.parameters, strict=True):
-                self.scope.declare(param.name, Memory(Space.PARAM, place.offset), param.location)
+                self.scope.declare(param.name, Memory(Space.PARAM, place.offset, param), param.location)
         else:
-            function.region.params = [value for param in routine.params for value in self.receive(param)]
+            changed = _maybe_changed(routine)
+            for param in routine.params:
+                function.region.params += self.receive(param, is_changed=param.name in changed)
             function.region.params += [value for result in routine.returns for value in self.expect(result)]
         results = [self.scope.names[result.name] for result in routine.returns if result.space == "reg"]
         instructions.stack.release_on_return(self, function)
         self.statements(body_of(routine))
         self.block.jump(self.end)
         variables = [v for result in results if isinstance(result, Register) for v in result.variables]
-        variables += [self.exited] * (routine in self.translation.linker.may_exit)
+        if not routine.is_kernel and self.translation.linker.may_exit(routine):
+            variables.append(self.exited)
         function.region.yields = [Builder(function.region).get(variable) for variable in variables]
         self.read_elsewhere.update(variables)
         self.finish()
 
-    def receive(self, param: Declaration) -> list[Value]:
+    def receive(self, param: Declaration, is_changed: bool) -> list[Value]:
         if param.space == "reg":
             register = Register.declared(param.name, param)
             self.scope.declare(param.name, register, param.location)
             self.assigned.update((variable, Value(variable.type)) for variable in register.variables)
             return [self.assigned[variable] for variable in register.variables]
         address = Value(I32)
-        # The caller's copy will do, unless this function may change it through a pointer.
-        aliased = re.search(
-            rf"(?<![\[\w$]){re.escape(param.name)}\b|\bst\.[^;]*\[{re.escape(param.name)}\b", self.routine.text
-        )
-        memory = (
-            self.copy(param, Term(self.builder, address)) if aliased and param.size else Memory(Space.PRIVATE, address)
-        )
+        memory = Memory(Space.PRIVATE, address, param)
+        if is_changed and param.size:  # the caller's copy must stay as it is
+            memory = self.copy(param, Term(self.builder, address))
         self.scope.declare(param.name, memory, param.location)
         return [address]
 
@@ -83,22 +96,23 @@ class _Translator(FunctionState):
 
     def expect(self, result: Declaration) -> list[Value]:
         if result.space == "reg":
-            self.declare(result)
+            self.declare(result, self.scope)
             return []
         address = Value(I32)
-        self.scope.declare(result.name, Memory(Space.PRIVATE, address), result.location)
+        self.scope.declare(result.name, Memory(Space.PRIVATE, address, result), result.location)
         return [address]
 
-    def declare(self, declaration: Declaration) -> None:
-        name, location = declaration.name, declaration.location
+    def declare(self, declaration: Declaration, scope: names.Scope) -> None:
+        name = declaration.name
+        location = declaration.location
         if declaration.count is not None:
             if declaration.space != "reg":
                 raise CompileError("only registers can be declared as a range", location)
-            self.scope.declare_range(declaration)
+            scope.declare_range(declaration)
         elif declaration.space == "reg":
-            self.scope.declare(name, Register.declared(name, declaration), location)
+            scope.declare(name, Register.declared(name, declaration), location)
         else:
-            self.scope.declare(name, self.translation.memory(declaration), location)
+            scope.declare(name, self.translation.memory(declaration), location)
 
     def statements(self, scope: Scope) -> None:
         outer, self.scope = self.scope, names.Scope(self.scope)
@@ -110,7 +124,7 @@ class _Translator(FunctionState):
             if isinstance(statement, Instruction):
                 self.instruction(statement)
             elif isinstance(statement, Declaration):
-                self.declare(statement)
+                self.declare(statement, self.scope)
             elif isinstance(statement, Scope):
                 self.statements(statement)
             elif isinstance(block := self.scope.names[statement.name], Block):

@@ -130,7 +130,7 @@ def _deliver(i: Site, formal: Declaration, actual: Operand, values: Sequence[Ter
 def _address_for(i: Site, formal: Declaration, actual: Operand) -> Term:
     """Where a .param is passed: in the caller's own, or else in a new one."""
     temporary = Symbol(formal.name, Space.PRIVATE, max(formal.size, 1), formal.aligned_to)
-    return i.state.address_of(_memory(i, actual) or Memory(Space.PRIVATE, temporary))
+    return i.state.address_of(_memory(i, actual) or Memory(Space.PRIVATE, temporary, formal))
 
 
 def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
@@ -144,7 +144,7 @@ def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Seque
             passed[-1].store(_value_of(i, formal, actual)[0], _PRIVATE)
     pairs = list(zip(callee.returns, results, strict=True))
     places = {formal: _address_for(i, formal, actual) for formal, actual in pairs if formal.space == "param"}
-    may_exit = callee in state.translation.linker.may_exit
+    may_exit = state.translation.linker.may_exit(callee)
     types = [f.type.storage for f in callee.returns if f.space == "reg" for _ in range(f.lanes)] + [BOOL] * may_exit
     values: list[Value] = [term.value for term in (*passed, *places.values())]
     returned = terms(i.builder, i.builder.call(state.translation.function(callee), values, types))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
 from pumice.frontends.ptx.forms import Site, form
 from pumice.frontends.ptx.function import FunctionState, Translation
+from pumice.frontends.ptx.parser import instructions_of
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fault, Symbol
 from pumice.ir.builder import Builder
@@ -15,7 +14,6 @@ from pumice.ir.types import I32, Space
 
 BYTES = 4096
 _PRIVATE = Access(Space.PRIVATE)
-_ALLOCATES = re.compile(r"\balloca\.")
 
 
 def _stack(translation: Translation, builder: Builder) -> Term:
@@ -31,7 +29,7 @@ def clear(translation: Translation, builder: Builder) -> None:
 
 
 def release_on_return(state: FunctionState, function: Function) -> None:
-    if not state.routine.is_kernel and _ALLOCATES.search(state.routine.text):
+    if not state.routine.is_kernel and any(each.mnemonic == "alloca" for each in instructions_of(state.routine)):
         stack, after = _stack(state.translation, state.builder), Builder(function.region)
         Term(after, stack.value).store(stack.load(I32, _PRIVATE), _PRIVATE)
 

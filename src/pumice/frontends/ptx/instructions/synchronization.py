@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from pumice.frontends.ptx.forms import Site, form
 from pumice.frontends.ptx.function import Address, Translation
 from pumice.frontends.ptx.instructions.memory import scope_of
+from pumice.frontends.ptx.syntax import Number
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fence, Scope, Symbol
 from pumice.ir.builder import Builder
@@ -15,7 +14,6 @@ from pumice.ir.types import BOOL, I32, Space
 from pumice.library import barriers
 
 _BARRIERS = 16
-_ARRIVES = re.compile(r"\bbar(?:rier)?(?:\.cta)?\.arrive")
 _HEAD = "bar/barrier{.cta}{.aligned}"
 
 
@@ -34,9 +32,16 @@ def _word(i: Site, number: Term) -> Term:
     return query(i.builder, ops.ADDRESS, translation.barrier_words) + number % _BARRIERS * 4
 
 
+def _may_have_arrivals(i: Site) -> bool:
+    """`bar.sync 0` is `__syncthreads`, which must stay quick, so only an arrival that spells out 0 pairs with it."""
+    arrivals = i.state.translation.linker.arrivals
+    written = i.instruction.operands[1 if i["red"] else 0]
+    return "0" in arrivals if isinstance(written, Number) and written.value == 0 else bool(arrivals)
+
+
 def _meet(i: Site, number: Term, threads: Term | None, vote: Term | None) -> Term:
     """Wait at a barrier, and return how many threads voted."""
-    if threads is None and number.known != 0 and _ARRIVES.search(i.state.routine.unit.source.text):
+    if threads is None and _may_have_arrivals(i):
         x, y, z = (query(i.builder, ops.BLOCK_SIZE, axis) for axis in range(3))
         threads = x * y * z  # this one may pair with an arrival, which always has a count
     if threads is None:
