@@ -7,8 +7,7 @@ import platform
 import shlex
 import shutil
 import sys
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 
@@ -30,25 +29,6 @@ _CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba"]
 _RUNTIMES = ["libcudart.so.12", "libcudart.so.13"]
 
 
-def _made(key: object, fill: Callable[[Path], None]) -> Path:
-    """A folder in the cache, filled on first use. Without a cache that can be written, it is made anew."""
-    path = cache.path_for(key)
-    if not cache.claim(path):
-        try:
-            if os.path.lexists(path):
-                raise PermissionError  # it is another user's
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft = Path(tempfile.mkdtemp(prefix=cache.DRAFT, dir=path.parent))
-        except OSError:
-            path = draft = Path(tempfile.mkdtemp(prefix="pumice-"))
-        fill(draft)
-        try:
-            draft.rename(path)
-        except OSError:  # another process was quicker
-            shutil.rmtree(draft)
-    return path
-
-
 def _write_script(path: Path, text: str) -> None:
     path.write_text(f"#!/bin/sh\n{text}")
     path.chmod(0o755)
@@ -68,8 +48,7 @@ def _fill(path: Path) -> None:
     libraries = {"libcuda.so.1": "pumice.cuda.server", **dict.fromkeys(_RUNTIMES, "pumice.cuda.server")}
     # Out of the search path: only Python clients are given these.
     libraries |= {"python/libnvrtc.so.13": "pumice.cuda.clients.nvrtc"}
-    for folder in ("python", *_CACHING_CLIENTS):
-        (path / folder).mkdir()
+    (path / "python").mkdir()
     for library, server in libraries.items():
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
     for version in (12, 13):
@@ -83,7 +62,7 @@ def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
     """The variables to set on top of `base`."""
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
-    home = _made(("cuda", sys.executable), _fill)
+    home = cache.cached_folder(("cuda", sys.executable), _fill)
 
     def first_in(variable: str, entry: Path) -> str:
         return os.pathsep.join([str(entry), *filter(None, [base.get(variable)])])
@@ -99,11 +78,11 @@ def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
         "CUPY_ACCELERATORS": "",  # they have a static runtime of their own
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
-        **{f"{client.upper()}_CACHE_DIR": str(home / client) for client in _CACHING_CLIENTS},
+        **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(home / client)) for client in _CACHING_CLIENTS},
     }
     if "PUMICE_CUDA_DIR" not in base:
         variables["NVCC_APPEND_FLAGS"] = f"{base.get('NVCC_APPEND_FLAGS', '')} -cudart shared {_KEEP_PTX}".strip()
         if nvcc := shutil.which("nvcc", path=base.get("PATH")):
-            toolkit = _made(("toolkit", nvcc), lambda path: _mirror_toolkit(Path(nvcc).absolute(), path))
+            toolkit = cache.cached_folder(("toolkit", nvcc), lambda path: _mirror_toolkit(Path(nvcc).absolute(), path))
             variables["PATH"] = first_in("PATH", toolkit / "bin")
     return variables | ({"PUMICE_DEVICE": device} if device else {})

@@ -1,0 +1,43 @@
+"""Keeps the host's floating-point mode away from the compiler, from arguments and from the threads of drivers.
+
+A program may round upwards, trap on division by zero, or flush subnormals, as it does after loading any library that
+was linked with -ffast-math. A GPU takes no notice. Python's arithmetic and LLVM's do, and a new thread starts with
+the mode of its creator. The functions that are used here are those of C's <fenv.h>.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+FE_DEFAULT = -1  # FE_DFL_ENV and FE_DFL_MODE, which are pointers with this value on Linux
+ENVIRONMENT_BYTES = 64  # room for a fenv_t, which has 32 bytes on x86-64
+
+
+@cache
+def _fenv() -> tuple[Any, Any, Any]:
+    """Return C's library, the type of a saved environment, and the default environment."""
+    import ctypes  # only now, since the commands that compile shaders start faster without it
+
+    return ctypes.PyDLL(None), ctypes.c_char * ENVIRONMENT_BYTES, ctypes.c_void_p(FE_DEFAULT)
+
+
+def in_default_float_mode(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Make a function run in the default mode, and then give its caller's mode and exception flags back."""
+
+    @wraps(function)
+    def guarded(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        libc, environment, default = _fenv()
+        saved = environment()
+        libc.fegetenv(saved)
+        try:
+            libc.fesetenv(default)
+            return function(*args, **kwargs)
+        finally:
+            libc.fesetenv(saved)
+
+    return guarded
