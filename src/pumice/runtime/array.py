@@ -14,6 +14,8 @@ from pumice.errors import Error
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
+_DLPACK_CPU = 1  # kDLCPU
+
 
 def bytes_of(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
@@ -24,7 +26,7 @@ def on_host(data: Any) -> NDArray[Any]:
 
 
 class _Exported:
-    """What a NumPy view holds on to, so that the memory stays."""
+    """The base of a NumPy view, which keeps the device array alive."""
 
     def __init__(self, array: Array, view: memoryview) -> None:
         self.array = array
@@ -32,7 +34,7 @@ class _Exported:
 
 
 def viewed_by(host: NDArray[Any]) -> Array | None:
-    """The array that a NumPy array is a view of."""
+    """Return the device array that a NumPy array is a view of, if there is one."""
     base: Any = host
     while isinstance(base, np.ndarray):
         base = base.base
@@ -40,7 +42,7 @@ def viewed_by(host: NDArray[Any]) -> Array | None:
 
 
 class Array:
-    """Contiguous, in C order. Its memory is released with the last reference to it."""
+    """An array is contiguous and in C order. Its memory is released with the last reference to it."""
 
     def __init__(
         self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], host_visible: bool = False
@@ -54,8 +56,9 @@ class Array:
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
         self.address = device.allocate(max(self.nbytes, 1), host_visible)
-        self.host_visible = host_visible or (device.target.cpu and not device.target.check)  # which sees copies
-        # All that a launch checks.
+        # The checker has to see each copy to the device, so the host keeps out of its memory.
+        self.host_visible = host_visible or (device.target.cpu and not device.target.check)
+        # This is all that a launch checks of an array, so arrays of one form share the launch's shortcut.
         self.form = f"{type(self).__name__} {id(device)} {self.dtype.str} {bool(self.dtype.names)} {self.nbytes}"
         weakref.finalize(self, device.free, self.address).atexit = False
 
@@ -66,7 +69,7 @@ class Array:
         return self.device.array, (self.numpy(),)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        """On the CPU device, a view."""
+        """Return a view on the CPU device, and a copy on the others."""
         view = None if copy else self.device.view(self.address, self.nbytes)
         if view is not None:
             host = np.asarray(_Exported(self, view)).view(self.dtype).reshape(self.shape)
@@ -83,22 +86,24 @@ class Array:
             raise BufferError(str(error)) from None
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0  # the host, where a Vulkan array's copy arrives
+        return _DLPACK_CPU, 0  # a Vulkan array's copy arrives on the host too
 
     def reshaped(self, shape: tuple[int, ...]) -> Array:
-        """The same memory, which stays for as long as either does."""
+        """Return another array in the same memory, which stays for as long as either array does."""
         view = object.__new__(type(self))
         vars(view).update(vars(self), shape=shape, base=self)
         return view
 
-    def part(self, host: NDArray[Any]) -> Array:
-        """What a contiguous NumPy view of it covers."""
-        view = self.reshaped(host.shape)
-        view.address, view.dtype, view.nbytes = host.ctypes.data, host.dtype, host.nbytes
+    def part(self, like: NDArray[Any], address: int) -> Array:
+        """Return the piece of this array's memory that starts at an address, with a NumPy array's shape and type."""
+        view = self.reshaped(like.shape)
+        view.address = address
+        view.dtype = like.dtype
+        view.nbytes = like.nbytes
         return view
 
     def numpy(self) -> NDArray[Any]:
-        """A copy on the host, once the launches so far have finished."""
+        """Return a copy on the host, once the launches so far have finished."""
         host = np.empty(self.shape, self.dtype)
         self.device.read(self.address, bytes_of(host))
         return host
