@@ -1,8 +1,9 @@
-"""Hands out pieces of a range of addresses."""
+"""Hands out pieces of ranges of addresses."""
 
 from __future__ import annotations
 
-from bisect import bisect
+from bisect import bisect_left
+from collections import OrderedDict
 
 from pumice.ir.types import align_up
 
@@ -10,30 +11,72 @@ ALIGNMENT = 256
 
 
 class Allocator:
-    """First fit. The caller supplies any locking."""
+    """A best-fit allocator whose speed does not depend on the number of holes. The caller supplies any locking.
 
-    def __init__(self, start: int, size: int) -> None:
-        self.gaps = [(start, start + size)]
-        self.sizes: dict[int, int] = {}
+    The only search is among the distinct sizes of the holes. `_add_hole` and `_remove_hole` make all their calls before
+    they change anything, so a KeyboardInterrupt, which follows a call, leaves the tables consistent.
+    """
+
+    def __init__(self) -> None:
+        self.sizes: dict[int, int] = {}  # of the allocations, by their addresses
+        self._hole_ends: dict[int, int] = {}  # by the holes' starts
+        self._hole_starts: dict[int, int] = {}  # by the holes' ends
+        self._holes_of_size: dict[int, OrderedDict[int, None]] = {}  # the holes' starts, oldest first
+        self._hole_sizes: list[int] = []  # sorted
+
+    def add_range(self, start: int, size: int) -> None:
+        """Make more addresses available. An allocation may span two ranges if they touch."""
+        end = start + size
+        if end in self._hole_ends:
+            end = self._remove_hole(end)
+        if start in self._hole_starts:
+            start = self._hole_starts[start]
+            self._remove_hole(start)
+        self._add_hole(start, end)
+
+    def remove_range_if_unused(self, start: int, size: int) -> bool:
+        is_unused = self._hole_ends.get(start) == start + size
+        if is_unused:
+            self._remove_hole(start)
+        return is_unused
 
     def allocate(self, size: int) -> int | None:
         size = align_up(size, ALIGNMENT)
-        for index, (start, end) in enumerate(self.gaps):
-            if end - start >= size:
-                self.gaps[index : index + 1] = [(start + size, end)] * (end - start > size)
-                self.sizes[start] = size
-                return start
-        return None
+        index = bisect_left(self._hole_sizes, size)
+        if index == len(self._hole_sizes):
+            return None
+        start = next(reversed(self._holes_of_size[self._hole_sizes[index]]))  # the newest may still be in the cache
+        end = self._remove_hole(start)
+        if start + size < end:
+            self._add_hole(start + size, end)
+        self.sizes[start] = size
+        return start
 
     def free(self, start: int) -> int:
-        """Returns the size that was freed."""
+        """Return the size that was freed."""
         size = self.sizes.pop(start)
-        end = start + size
-        index = bisect(self.gaps, (start, end))
-        if index < len(self.gaps) and self.gaps[index][0] == end:
-            end = self.gaps.pop(index)[1]
-        if index and self.gaps[index - 1][1] == start:
-            index -= 1
-            start = self.gaps.pop(index)[0]
-        self.gaps.insert(index, (start, end))
+        self.add_range(start, size)
         return size
+
+    def _add_hole(self, start: int, end: int) -> None:
+        size = end - start
+        if size not in self._holes_of_size:
+            index = bisect_left(self._hole_sizes, size)
+            self._holes_of_size[size] = OrderedDict()
+            self._hole_sizes[index:index] = [size]
+        self._holes_of_size[size][start] = None
+        self._hole_ends[start] = end
+        self._hole_starts[end] = start
+
+    def _remove_hole(self, start: int) -> int:
+        """Return the end of the hole."""
+        end = self._hole_ends[start]
+        size = end - start
+        index = bisect_left(self._hole_sizes, size)
+        del self._hole_ends[start]
+        del self._hole_starts[end]
+        del self._holes_of_size[size][start]
+        if not self._holes_of_size[size]:
+            del self._holes_of_size[size]
+            del self._hole_sizes[index]
+        return end

@@ -16,7 +16,7 @@ import llvmlite.binding as llvm
 import pumice
 from pumice.cuda.loader import elf
 from pumice.cuda.loader.table import AFTER_EXIT
-from pumice.runtime.cpu.jit import start_llvm
+from pumice.runtime.cpu.processor import start_llvm
 
 _IMPORTS = ["dlopen", "dlsym", "pthread_once", "dprintf", "_exit"]
 

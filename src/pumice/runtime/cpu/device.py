@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from math import prod
 from threading import get_ident, main_thread
 from typing import Any
 
 from pumice.backends.llvm.writer import REPORTED, write_module
 from pumice.errors import LaunchError, OutOfMemoryError
-from pumice.host import CORES
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
-from pumice.ir.types import align_up
 from pumice.passes.checks.sites import ADDRESS_BITS
-from pumice.passes.cpu.accesses.plan import MARGIN
-from pumice.passes.cpu.deferred_sums import TABLE_BYTES
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTED
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
-from pumice.runtime.cpu.workers import WORKSPACE_BYTES, pool
+from pumice.runtime.cpu.workers import Failure, shared_workers
+from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, Workspaces, layout_of
 from pumice.runtime.device import Device, Launcher, wants_checks
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
@@ -31,21 +27,24 @@ def _specialized(target: Target, block: Size3, shared_bytes: int) -> Target:
     return target._replace(block=block, dynamic_shared=int(shared_bytes))
 
 
-def _place(number: int, size: Size3) -> Size3:
-    return number % size[0], number // size[0] % size[1], number // (size[0] * size[1])
+def _coordinates(number: int, size: Size3) -> Size3:
+    width, height, _ = size
+    return number % width, number // width % height, number // (width * height)
 
 
 class CpuDevice(Device):
     def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         super().__init__()
         self.jit = Jit()
+        self.workers = shared_workers()  # before the arena takes its share of a limited address space
         self.arena = CheckedArena() if wants_checks(check) else Arena()
-        self.pool = pool()
-        features = self.jit.features.split(",")
-        self.target = CPU._replace(exact=exact, avx512="+avx512dq" in features, converts_f16="+f16c" in features)
-        self.target = self.target._replace(check=wants_checks(check))
-        self.memory_bytes, self.resident_blocks = self.arena.capacity, CORES
-        self.description = f"{self.jit.cpu}, {CORES} core{'s' * (CORES > 1)}"
+        processor = self.jit.processor
+        self.target = CPU._replace(
+            exact=exact, check=wants_checks(check), avx512=processor.has("avx512dq"), converts_f16=processor.has("f16c")
+        )
+        self.memory_bytes = self.arena.capacity
+        self.resident_blocks = self.workers.count
+        self.description = f"{processor.name}, {self.workers.count} {'core' if self.workers.count == 1 else 'cores'}"
 
     def synchronize(self) -> None:
         pass
@@ -78,30 +77,43 @@ class CpuDevice(Device):
         return self.jit.compile(write_module(program))
 
     def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
-        shared = TABLE_BYTES + MARGIN
-        private = align_up(
-            shared + interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes + 2 * MARGIN, 256
-        )
-        frame = private + interface.private_bytes * align_up(prod(target.block or ()), interface.lanes) + MARGIN
-        if frame + interface.frame_bytes > WORKSPACE_BYTES:
-            raise OutOfMemoryError(f"a block of {name} needs over {WORKSPACE_BYTES >> 20} MB for its local values")
-        loaded, workers, arena = self.jit.load(code, "block"), self.pool, self.arena
-        layout = shared, private, frame, TABLE_BYTES * interface.defers_sums
-        run, may_run_long = workers.launch, interface.may_run_long
+        launch = self.plain_launcher(name, code, interface, target)
+        if "log" in interface.hidden:
+            launch = self.with_log(launch)
+        if target.check:
+            launch = self.with_frees_noted(launch)
+        return launch
+
+    def plain_launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
+        layout = layout_of(interface, target)
+        if layout.total_bytes > MAX_WORKSPACE_BYTES:
+            raise OutOfMemoryError(f"a block of {name} needs over {MAX_WORKSPACE_BYTES >> 20} MB for its local values")
+        workers = self.workers
+        workspaces = workers.workspaces_for(layout)
+        loaded = self.jit.load(code, "block")
+        arena = self.arena
+        run = workers.launch
+        may_run_long = interface.may_run_long
 
         @lru_cache(maxsize=64)
-        def plan(grid: Size3, used: int, watched: bool) -> bytes:
-            return workers.plan(loaded["block"], layout, arena, grid, watched)
+        def header(grid: Size3, used_bytes: int, is_interruptible: bool) -> bytes:
+            """`used_bytes` is an argument so that the header is made again when the arena has grown."""
+            return workers.describe_launch(loaded["block"], grid, layout, workspaces, arena, is_interruptible)
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if (may_run_long or grid[0] * grid[1] * grid[2] > _FEW_BLOCKS) and get_ident() == main_thread().ident:
-                outcome = workers.interrupts.during(run, plan(grid, arena.used, True) + arguments)
+                outcome = workers.interrupts.run_interruptibly(run, header(grid, arena.used, True) + arguments)
             else:
-                outcome = run(plan(grid, arena.used, False) + arguments)
+                outcome = run(header(grid, arena.used, False) + arguments)
             if outcome:
-                raise LaunchError(self.explain(name, outcome, grid, interface, target))
+                failure = Failure.unpack(outcome)
+                explanation = self.explain(failure, workspaces, interface, target)
+                raise LaunchError(f"{name}, block {_coordinates(failure.block, grid)}{explanation}")
 
-        def launch_with_log(grid: Size3, arguments: bytes | bytearray) -> None:
+        return launch
+
+    def with_log(self, launch: Launcher) -> Launcher:
+        def launch_and_print(grid: Size3, arguments: bytes | bytearray) -> None:
             with self.lock:  # the log is read and reset as a whole
                 try:
                     launch(grid, arguments)
@@ -110,20 +122,29 @@ class CpuDevice(Device):
                 finally:
                     self.services.flush_log()
 
-        def launch_checked(grid: Size3, arguments: bytes | bytearray) -> None:
+        return launch_and_print
+
+    def with_frees_noted(self, launch: Launcher) -> Launcher:
+        """The checker must know of all the memory that has been freed so far."""
+
+        def collect_and_launch(grid: Size3, arguments: bytes | bytearray) -> None:
             with self.lock:
-                arena.collect()
-                (launch_with_log if "log" in interface.hidden else launch)(grid, arguments)
+                self.arena.collect()
+                launch(grid, arguments)
 
-        return launch_checked if target.check else launch_with_log if "log" in interface.hidden else launch
+        return collect_and_launch
 
-    def explain(self, name: str, outcome: int, grid: Size3, interface: Interface, target: Target) -> str:
-        block, worker, fault = _place(outcome >> 30, grid), outcome >> 20 & 1023, outcome & (1 << 20) - 1
-        if fault != REPORTED:
-            return f"{name}, block {block}: {'interrupted' if fault == INTERRUPTED else interface.faults[fault - 1]}"
+    def explain(self, failure: Failure, workspaces: Workspaces, interface: Interface, target: Target) -> str:
+        """Return the part of the message that follows the block."""
+        if failure.fault == INTERRUPTED:
+            return ": interrupted"
+        if failure.fault != REPORTED:
+            return f": {interface.faults[failure.fault - 1]}"
         assert target.block
-        report, thread = self.pool.report_of(worker)
+        report, thread = workspaces.report_of(failure.worker)
         site, address = divmod(report, 1 << ADDRESS_BITS)
         text = [*interface.sites][site - 1]
-        where = f", address {address:#x}{self.arena.describe(address)}" * ("barrier" not in text.partition(":")[0])
-        return f"{name}, block {block}, thread {_place(thread, target.block)}{where}: {text}"
+        place = f", thread {_coordinates(thread, target.block)}"
+        if "barrier" not in text.partition(":")[0]:
+            place += f", address {address:#x}{self.arena.describe(address)}"
+        return f"{place}: {text}"

@@ -7,51 +7,88 @@ import os
 import select
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-INTERRUPTED = (1 << 20) - 1  # as the number of a fault
+FAULT_BITS = 20
+INTERRUPTED = (1 << FAULT_BITS) - 1  # in place of a fault's number
+
+_NO_FILE = -1
+_PIPE_READ_BYTES = 4096
+_CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE}
+
+
+@contextmanager
+def signals_blocked() -> Iterator[None]:
+    """Threads that start within this context never take a signal that is meant for the program's own."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - _CRASHES)
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def raises_keyboard_interrupt() -> bool:
+    """Only then may Ctrl-C end a kernel. A program with its own handler may go on, and would have partial results."""
+    return signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 class Interrupts:
+    """Python writes the number of each signal to a pipe, and a listening thread sets the launch's stop word."""
+
     def __init__(self, stop: ctypes.c_int32) -> None:
         self.stop = stop
-        self.forget()
-        os.register_at_fork(after_in_child=self.forget)
+        self.reset()
+        os.register_at_fork(after_in_child=self.reset)
 
-    def forget(self) -> None:
-        self.pipe: tuple[int, int] | None = None
-        self.other = -1  # where the program itself wants to hear of signals, as asyncio does
+    def reset(self) -> None:
+        self.read_end = _NO_FILE
+        self.write_end = _NO_FILE
+        self.programs_pipe = _NO_FILE  # where the program itself wants to hear of signals, as asyncio does
+        self.is_running = False
         self.lock = threading.Lock()
 
-    def during(self, launch: Callable[[bytes], int], record: bytes) -> int:
-        """For the main thread. The KeyboardInterrupt is Python's own, once the kernel has stopped."""
-        if not self.pipe:
-            self.pipe = os.pipe()
-            for end in self.pipe:
-                os.set_blocking(end, False)
-            threading.Thread(target=self.listen, args=self.pipe[:1], name="pumice-interrupts", daemon=True).start()
+    def run_interruptibly(self, launch: Callable[[bytes], int], record: bytes) -> int:
+        """Only the main thread may call this. Python raises its own KeyboardInterrupt once the kernel has stopped."""
+        if self.write_end == _NO_FILE:
+            self.start_listener()
         try:
-            self.other = signal.set_wakeup_fd(self.pipe[1])
+            self.is_running = True
+            self.programs_pipe = signal.set_wakeup_fd(self.write_end)
             try:
                 return launch(record)
             finally:
-                signal.set_wakeup_fd(self.other)
+                signal.set_wakeup_fd(self.programs_pipe)
         except KeyboardInterrupt:  # it may have come too late to stop this launch, and must not stop the next
-            self.hear(self.pipe[0])
-            self.stop.value = 0
+            self.read_signals()
             raise
+        finally:
+            self.is_running = False
+            self.stop.value = 0
 
-    def listen(self, pipe: int) -> None:
+    def stop_kernel(self) -> None:
+        if self.is_running:
+            self.stop.value = INTERRUPTED
+
+    def start_listener(self) -> None:
+        self.read_end, write_end = os.pipe()
+        os.set_blocking(self.read_end, False)
+        os.set_blocking(write_end, False)
+        with signals_blocked():
+            threading.Thread(target=self.listen, name="pumice-interrupts", daemon=True).start()
+        self.write_end = write_end
+
+    def listen(self) -> None:
         waiting = select.poll()
-        waiting.register(pipe, select.POLLIN)
+        waiting.register(self.read_end, select.POLLIN)
         while waiting.poll():
-            self.hear(pipe)
+            self.read_signals()
 
-    def hear(self, pipe: int) -> None:
+    def read_signals(self) -> None:
         with self.lock, suppress(OSError):
-            numbers = os.read(pipe, 4096)
-            if signal.SIGINT in numbers and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-                self.stop.value = INTERRUPTED
-            if self.other >= 0:
-                os.write(self.other, numbers)
+            numbers = os.read(self.read_end, _PIPE_READ_BYTES)
+            if signal.SIGINT in numbers and raises_keyboard_interrupt():
+                self.stop_kernel()
+            if self.programs_pipe not in (_NO_FILE, self.write_end):
+                os.write(self.programs_pipe, numbers)

@@ -2,52 +2,48 @@
 
 from __future__ import annotations
 
-import ctypes
 import mmap
 import os
-import sys
 from collections import deque
 
 from pumice.errors import OutOfMemoryError
 from pumice.ir.types import align_up
 from pumice.passes.cpu.accesses.plan import MARGIN
+from pumice.runtime.address_space import LIMIT_ADVICE, address_of, affordable, reserve
 from pumice.runtime.allocator import Allocator
 
-# Without Linux's MAP_NORESERVE, two devices' ranges count as more than all memory, and `fork` fails.
-_NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
-_STAGGER = 1280  # keeps the same index of large arrays out of the same cache set
-_RETURNED = 1 << 20  # freeing this much hands the pages back to the system
-
-
-def address_of(buffer: mmap.mmap | bytearray) -> int:
-    return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
-
-
-def reserve(size: int) -> mmap.mmap:
-    """Zeroed memory whose pages cost nothing until they are touched."""
-    return mmap.mmap(-1, size, mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE)
+_LARGE_BYTES = 1 << 20  # an allocation of this size is staggered, and its pages go back to the system when it is freed
+_STAGGER_BYTES = 1280  # keeps the same index of large arrays out of the same cache set
 
 
 class Arena:
+    """`copies` is the number of ranges of the size `capacity` that lie end to end. Only the first is handed out."""
+
     def __init__(self, copies: int = 1) -> None:
-        self.capacity = os.sysconf("SC_PHYS_PAGES") * 3 // 4 // copies * mmap.PAGESIZE
+        wanted = os.sysconf("SC_PHYS_PAGES") * 3 // 4 * mmap.PAGESIZE  # the rest of the machine's memory is the host's
+        allowed = affordable(wanted)
+        self.is_limited = allowed < wanted
+        self.capacity = allowed // copies // mmap.PAGESIZE * mmap.PAGESIZE
         self.pages = reserve(copies * self.capacity + 2 * MARGIN)
         self.view = memoryview(self.pages)
         self.base = address_of(self.pages)
         self.start = self.base + MARGIN
-        self.used = 0  # up to the furthest byte ever allocated
-        self.allocator = Allocator(self.start, self.capacity)
-        self.freed: deque[int] = deque()
+        self.used = 0  # the bytes that kernels may access: up to the furthest that was ever allocated
+        self.allocator = Allocator()
+        self.allocator.add_range(self.start, self.capacity)
+        self.freed: deque[int] = deque()  # the addresses that finalizers have left for `collect`
         if hasattr(mmap, "MADV_HUGEPAGE"):
             self.pages.madvise(mmap.MADV_HUGEPAGE)
 
     def allocate(self, size: int, is_written: bool = False) -> int:
+        """`is_written` tells the checker to take the memory as initialised."""
         self.collect()
-        address = self.allocator.allocate(size + _STAGGER * (size >= _RETURNED))
+        address = self.allocator.allocate(size + _STAGGER_BYTES if size >= _LARGE_BYTES else size)
         if address is None:
+            reason = f", because {LIMIT_ADVICE}" if self.is_limited else ""
             raise OutOfMemoryError(
-                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}: drop the arrays "
-                "that are done with, or work in smaller pieces"
+                f"out of memory: {size:,} more bytes do not fit in the CPU device's {self.capacity:,}{reason}: "
+                "drop the arrays that are done with, or work in smaller pieces"
             )
         self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
         return address
@@ -60,15 +56,17 @@ class Arena:
         self.discard(address, self.allocator.free(address))
 
     def discard(self, address: int, size: int) -> None:
-        if size >= _RETURNED:
+        """Hand the whole pages of a large range back to the system."""
+        if size >= _LARGE_BYTES:
             first = align_up(address - self.base, mmap.PAGESIZE)
             end = (address - self.base + size) // mmap.PAGESIZE * mmap.PAGESIZE
             self.pages.madvise(mmap.MADV_DONTNEED, first, end - first)
 
     def note_written(self, address: int, size: int) -> None:
-        """For the checker."""
+        """Only the checker's arena keeps track of what the host has written."""
 
     def describe(self, address: int) -> str:
+        """Only the checker's arena can say which allocation an address is near."""
         return ""
 
     def at(self, address: int, size: int) -> memoryview:

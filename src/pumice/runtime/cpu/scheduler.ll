@@ -1,237 +1,221 @@
-; Hands a launch's blocks to the thread that launched and to the helpers. `workers.py` fills in both structures.
+; Hands a launch's blocks to the thread that launched and to the helpers. `workers.py` declares the structures Pool and
+; Launch, and fills in the names that start with a dollar sign.
 ;
 ; Blocks go out in order, so one that waits for an earlier one never waits for ever. A helper stays awake for a
 ; while after a launch, since the next usually follows at once, and then sleeps on a pipe.
-
-%Line = type {i64, [7 x i64]}
-; 0 taken  1 ticket  2 the open launch  3 helpers at work  4 asleep  5 next block  6 outcome
-; 7 workspaces  8 bytes of each  9 the pipe's end to read  10 and to write
-%Pool = type [11 x %Line]
-; 0 pool  1 `block`  2 the word that stops it  3 blocks  4 batch  5 memory's start  6 and size  7, 8, 9 the grid
-; 10, 11, 12 shared, private and frame memory in a workspace  13 the bytes of its table of sums
-; 14 the kernel's arguments
-%Launch = type {ptr, ptr, ptr, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, i64, [0 x i8]}
 
 declare i32 @sched_yield()
 declare i32 @usleep(i32)
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
+declare i32 @fegetmode(ptr)
+declare i32 @fesetmode(ptr)
 
-; Makes the additions that `deferred_sums` has put off.
-define internal void @settle(ptr %table, i64 %bytes) nounwind {
+; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the 32-bit sum that is
+; owed to it, in 16 bytes.
+define internal void @settle_sums(ptr %table, i64 %bytes) nounwind {
 entry:
-  br label %look
-look:
-  %at = phi i64 [0, %entry], [%following, %read], [%following, %add]
-  %following = add i64 %at, 16
-  %more = icmp ult i64 %at, %bytes
+  br label %test
+test:
+  %offset = phi i64 [0, %entry], [%next.offset, %read], [%next.offset, %add]
+  %next.offset = add i64 %offset, 16
+  %more = icmp ult i64 %offset, %bytes
   br i1 %more, label %read, label %done
 read:
-  %place = getelementptr i8, ptr %table, i64 %at
-  %owner = load ptr, ptr %place
-  %empty = icmp eq ptr %owner, null
-  br i1 %empty, label %look, label %add
+  %address.at = getelementptr i8, ptr %table, i64 %offset
+  %address = load ptr, ptr %address.at
+  %empty = icmp eq ptr %address, null
+  br i1 %empty, label %test, label %add
 add:
-  %owed.at = getelementptr i8, ptr %place, i64 8
-  %owed = load i32, ptr %owed.at
-  atomicrmw add ptr %owner, i32 %owed monotonic
-  store ptr null, ptr %place
-  br label %look
+  %sum.at = getelementptr i8, ptr %address.at, i64 8
+  %sum = load i32, ptr %sum.at
+  atomicrmw add ptr %address, i32 %sum monotonic
+  store ptr null, ptr %address.at
+  br label %test
 done:
   ret void
 }
 
-define internal void @take_blocks(ptr %launch, i64 %worker) nounwind noinline {
+; Runs batches of blocks until none is left, or until one fails.
+define internal void @run_blocks(ptr %launch, i64 %worker) nounwind noinline {
 entry:
-  %l = load %Launch, ptr %launch, align 1
-  %pool = extractvalue %Launch %l, 0
-  %block = extractvalue %Launch %l, 1
-  %stop = extractvalue %Launch %l, 2
-  %total = extractvalue %Launch %l, 3
-  %batch = extractvalue %Launch %l, 4
-  %memory.start = extractvalue %Launch %l, 5
-  %memory.size = extractvalue %Launch %l, 6
-  %width = extractvalue %Launch %l, 7
-  %height = extractvalue %Launch %l, 8
-  %depth = extractvalue %Launch %l, 9
-  %shared.at = extractvalue %Launch %l, 10
-  %private.at = extractvalue %Launch %l, 11
-  %frame.at = extractvalue %Launch %l, 12
-  %sums.bytes = extractvalue %Launch %l, 13
-  %arguments = getelementptr %Launch, ptr %launch, i32 0, i32 14
-  %next = getelementptr %Line, ptr %pool, i32 5
-  %outcome = getelementptr %Line, ptr %pool, i32 6
-  %workspaces.at = getelementptr %Line, ptr %pool, i32 7
-  %stride.at = getelementptr %Line, ptr %pool, i32 8
-  %workspaces = load ptr, ptr %workspaces.at
-  %stride = load i64, ptr %stride.at
-  %offset = mul i64 %stride, %worker
-  %workspace = getelementptr i8, ptr %workspaces, i64 %offset
-  %shared = getelementptr i8, ptr %workspace, i64 %shared.at
-  %private = getelementptr i8, ptr %workspace, i64 %private.at
-  %frame = getelementptr i8, ptr %workspace, i64 %frame.at
+  $LOAD_LAUNCH
+  %arguments = getelementptr i8, ptr %launch, i64 $LAUNCH_BYTES
+  %next_block = getelementptr i8, ptr %pool, i64 $Pool.next_block
+  %outcome = getelementptr i8, ptr %pool, i64 $Pool.outcome
+  %workspace.offset = mul i64 %workspace_bytes, %worker
+  %workspace = getelementptr i8, ptr %workspaces, i64 %workspace.offset
+  %shared = getelementptr i8, ptr %workspace, i64 %shared_offset
+  %private = getelementptr i8, ptr %workspace, i64 %private_offset
+  %frame = getelementptr i8, ptr %workspace, i64 %frame_offset
   %sums = ptrtoint ptr %workspace to i64
   br label %claim
 claim:
-  %first = atomicrmw add ptr %next, i64 %batch seq_cst
-  %some = icmp ult i64 %first, %total
+  %first = atomicrmw add ptr %next_block, i64 %batch seq_cst
+  %some = icmp ult i64 %first, %blocks
   br i1 %some, label %locate, label %done
 locate:
   %past = add i64 %first, %batch
-  %end = call i64 @llvm.umin.i64(i64 %past, i64 %total)
-  %row = udiv i64 %first, %width
-  %x0 = urem i64 %first, %width
-  %y0 = urem i64 %row, %height
-  %z0 = udiv i64 %row, %height
-  br label %look
-look:
-  %number = phi i64 [%first, %locate], [%number1, %step]
-  %x = phi i64 [%x0, %locate], [%x2, %step]
-  %y = phi i64 [%y0, %locate], [%y2, %step]
-  %z = phi i64 [%z0, %locate], [%z1, %step]
+  %end = call i64 @llvm.umin.i64(i64 %past, i64 %blocks)
+  %row = udiv i64 %first, %grid_x
+  %first.x = urem i64 %first, %grid_x
+  %first.y = urem i64 %row, %grid_y
+  %first.z = udiv i64 %row, %grid_y
+  br label %check
+check:
+  %number = phi i64 [%first, %locate], [%next.number, %step]
+  %x = phi i64 [%first.x, %locate], [%next.x, %step]
+  %y = phi i64 [%first.y, %locate], [%next.y, %step]
+  %z = phi i64 [%first.z, %locate], [%next.z, %step]
   %stopped = load volatile i32, ptr %stop
   %goes.on = icmp eq i32 %stopped, 0
   br i1 %goes.on, label %run, label %fail
 run:
-  %result = call i32 %block(ptr %arguments, ptr %shared, ptr %private, ptr %frame, i64 %x, i64 %y, i64 %z,
-                            i64 %width, i64 %height, i64 %depth, i64 %memory.start, i64 %memory.size,
-                            i64 %sums, ptr %stop)
+  %result = call i32 %kernel(ptr %arguments, ptr %shared, ptr %private, ptr %frame, i64 %x, i64 %y, i64 %z,
+                             i64 %grid_x, i64 %grid_y, i64 %grid_z, i64 %memory_start, i64 %memory_bytes,
+                             i64 %sums, ptr %stop)
   %fine = icmp eq i32 %result, 0
   br i1 %fine, label %step, label %fail
 step:
-  %number1 = add i64 %number, 1
-  %x1 = add i64 %x, 1
-  %wrap.x = icmp eq i64 %x1, %width
-  %x2 = select i1 %wrap.x, i64 0, i64 %x1
-  %carry.x = zext i1 %wrap.x to i64
-  %y1 = add i64 %y, %carry.x
-  %wrap.y = icmp eq i64 %y1, %height
-  %y2 = select i1 %wrap.y, i64 0, i64 %y1
-  %carry.y = zext i1 %wrap.y to i64
-  %z1 = add i64 %z, %carry.y
-  %more = icmp ult i64 %number1, %end
-  br i1 %more, label %look, label %claim
+  %next.number = add i64 %number, 1
+  %raised.x = add i64 %x, 1
+  %wraps.x = icmp eq i64 %raised.x, %grid_x
+  %next.x = select i1 %wraps.x, i64 0, i64 %raised.x
+  %carry.x = zext i1 %wraps.x to i64
+  %raised.y = add i64 %y, %carry.x
+  %wraps.y = icmp eq i64 %raised.y, %grid_y
+  %next.y = select i1 %wraps.y, i64 0, i64 %raised.y
+  %carry.y = zext i1 %wraps.y to i64
+  %next.z = add i64 %z, %carry.y
+  %more = icmp ult i64 %next.number, %end
+  br i1 %more, label %check, label %claim
 fail:
-  ; The first to fail tells why, and stops the others, which may be waiting for it.
-  %cause = phi i32 [%stopped, %look], [%result, %run]
-  %low = zext i32 %cause to i64
-  %middle = shl i64 %worker, 20
-  %high = shl i64 %number, 30
-  %upper = or i64 %high, %middle
-  %report = or i64 %upper, %low
-  cmpxchg ptr %outcome, i64 0, i64 %report seq_cst seq_cst
-  store atomic i32 %cause, ptr %stop seq_cst, align 4
+  ; The first worker to fail records why, and stops the others, which may be waiting for its block.
+  %fault = phi i32 [%stopped, %check], [%result, %run]
+  %fault.field = zext i32 %fault to i64
+  %worker.field = shl i64 %worker, $WORKER_SHIFT
+  %block.field = shl i64 %number, $BLOCK_SHIFT
+  %place = or i64 %block.field, %worker.field
+  %failure = or i64 %place, %fault.field
+  cmpxchg ptr %outcome, i64 0, i64 %failure seq_cst seq_cst
+  store atomic i32 %fault, ptr %stop seq_cst, align 4
   br label %done
 done:
-  call void @settle(ptr %workspace, i64 %sums.bytes)
+  call void @settle_sums(ptr %workspace, i64 %sums_bytes)
   ret void
 }
 
-; Returns 0, or a fault's number in 20 bits, its worker in 10, and its block above those. Launches take turns.
+; Returns 0, or the word that `Failure.unpack` reads. Launches take turns. The calling thread is worker 0, and has the
+; default floating-point mode while it runs blocks.
 define i64 @launch(ptr %launch) nounwind {
 entry:
-  %bytes = alloca [1024 x i8]
-  %l = load %Launch, ptr %launch, align 1
-  %pool = extractvalue %Launch %l, 0
-  %stop = extractvalue %Launch %l, 2
-  %total = extractvalue %Launch %l, 3
-  %ticket = getelementptr %Line, ptr %pool, i32 1
-  %open = getelementptr %Line, ptr %pool, i32 2
-  %busy = getelementptr %Line, ptr %pool, i32 3
-  %asleep = getelementptr %Line, ptr %pool, i32 4
-  %next = getelementptr %Line, ptr %pool, i32 5
-  %outcome = getelementptr %Line, ptr %pool, i32 6
-  %pipe.at = getelementptr %Line, ptr %pool, i32 10
+  %wakeups = alloca [$MAX_WORKERS x i8]
+  %host.mode = alloca [$ENVIRONMENT_BYTES x i8], align 8
+  $LOAD_LAUNCH
+  %taken = getelementptr i8, ptr %pool, i64 $Pool.taken
+  %ticket = getelementptr i8, ptr %pool, i64 $Pool.ticket
+  %open_launch = getelementptr i8, ptr %pool, i64 $Pool.open_launch
+  %working = getelementptr i8, ptr %pool, i64 $Pool.working
+  %asleep = getelementptr i8, ptr %pool, i64 $Pool.asleep
+  %next_block = getelementptr i8, ptr %pool, i64 $Pool.next_block
+  %outcome = getelementptr i8, ptr %pool, i64 $Pool.outcome
+  %wake_pipe = getelementptr i8, ptr %pool, i64 $Pool.wake_pipe
   br label %take
 take:
-  %taken = atomicrmw xchg ptr %pool, i64 1 acquire
-  %free = icmp eq i64 %taken, 0
+  %was.taken = atomicrmw xchg ptr %taken, i64 1 acquire
+  %free = icmp eq i64 %was.taken, 0
   br i1 %free, label %begin, label %queue
 queue:
   call i32 @usleep(i32 20)
   br label %take
 begin:
-  store i64 0, ptr %next
+  store i64 0, ptr %next_block
   store i64 0, ptr %outcome
-  %alone = icmp ule i64 %total, 1
+  %alone = icmp ule i64 %blocks, 1
   br i1 %alone, label %work, label %invite
 invite:
-  store atomic ptr %launch, ptr %open release, align 8
+  store atomic ptr %launch, ptr %open_launch release, align 8
   atomicrmw add ptr %ticket, i64 1 seq_cst
   %sleepers = load atomic i64, ptr %asleep seq_cst, align 8
-  %awake = icmp eq i64 %sleepers, 0
-  br i1 %awake, label %work, label %wake
+  %all.awake = icmp eq i64 %sleepers, 0
+  br i1 %all.awake, label %work, label %wake
 wake:
-  %others = sub i64 %total, 1
-  %wanted = call i64 @llvm.umin.i64(i64 %sleepers, i64 %others)
-  %count = call i64 @llvm.umin.i64(i64 %wanted, i64 1024)
-  %pipe = load i32, ptr %pipe.at
-  call i64 @write(i32 %pipe, ptr %bytes, i64 %count)
+  %other.blocks = sub i64 %blocks, 1
+  %wanted = call i64 @llvm.umin.i64(i64 %sleepers, i64 %other.blocks)
+  %pipe = load i32, ptr %wake_pipe
+  call i64 @write(i32 %pipe, ptr %wakeups, i64 %wanted)
   br label %work
 work:
-  call void @take_blocks(ptr %launch, i64 0)
+  call i32 @fegetmode(ptr %host.mode)
+  call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
+  call void @run_blocks(ptr %launch, i64 0)
+  call i32 @fesetmode(ptr %host.mode)
   br i1 %alone, label %finish, label %close
 close:
-  store atomic ptr null, ptr %open seq_cst, align 8
+  store atomic ptr null, ptr %open_launch seq_cst, align 8
   br label %wait
 wait:
-  %working = load atomic i64, ptr %busy seq_cst, align 8
-  %idle = icmp eq i64 %working, 0
-  br i1 %idle, label %finish, label %yield
+  %helpers = load atomic i64, ptr %working seq_cst, align 8
+  %all.done = icmp eq i64 %helpers, 0
+  br i1 %all.done, label %finish, label %yield
 yield:
   call i32 @sched_yield()
   br label %wait
 finish:
-  %report = load i64, ptr %outcome
+  %failure = load i64, ptr %outcome
   store volatile i32 0, ptr %stop
-  store atomic i64 0, ptr %pool release, align 8
-  ret i64 %report
+  store atomic i64 0, ptr %taken release, align 8
+  ret i64 %failure
 }
 
-; Never returns.
-define void @help(ptr %pool, i64 %worker) nounwind {
+; The body of a helper's thread, which never returns.
+define ptr @help(ptr %pool) nounwind {
 entry:
-  %byte = alloca i8
-  %ticket = getelementptr %Line, ptr %pool, i32 1
-  %open = getelementptr %Line, ptr %pool, i32 2
-  %busy = getelementptr %Line, ptr %pool, i32 3
-  %asleep = getelementptr %Line, ptr %pool, i32 4
-  %pipe.at = getelementptr %Line, ptr %pool, i32 9
-  %pipe = load i32, ptr %pipe.at
-  br label %look
-look:
+  %wakeup = alloca i8
+  %ticket = getelementptr i8, ptr %pool, i64 $Pool.ticket
+  %open_launch = getelementptr i8, ptr %pool, i64 $Pool.open_launch
+  %working = getelementptr i8, ptr %pool, i64 $Pool.working
+  %asleep = getelementptr i8, ptr %pool, i64 $Pool.asleep
+  %started = getelementptr i8, ptr %pool, i64 $Pool.started
+  %sleep_pipe = getelementptr i8, ptr %pool, i64 $Pool.sleep_pipe
+  %pipe = load i32, ptr %sleep_pipe
+  %earlier = atomicrmw add ptr %started, i64 1 monotonic
+  %worker = add i64 %earlier, 1
+  call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
+  br label %poll
+poll:
   %seen = phi i64 [0, %entry], [%now, %leave], [%seen, %yield], [%seen, %rise]
-  %patience = phi i32 [0, %entry], [400, %leave], [%less, %yield], [0, %rise]
+  %polls.left = phi i32 [0, %entry], [$POLLS_BEFORE_SLEEP, %leave], [%fewer, %yield], [0, %rise]
   %now = load atomic i64, ptr %ticket seq_cst, align 8
   %new = icmp ne i64 %now, %seen
   br i1 %new, label %join, label %idle
 idle:
-  %tired = icmp eq i32 %patience, 0
-  br i1 %tired, label %settle, label %yield
+  %tired = icmp eq i32 %polls.left, 0
+  br i1 %tired, label %announce.sleep, label %yield
 yield:
-  %less = sub i32 %patience, 1
+  %fewer = sub i32 %polls.left, 1
   call i32 @sched_yield()
-  br label %look
-settle:
+  br label %poll
+announce.sleep:
   atomicrmw add ptr %asleep, i64 1 seq_cst
-  %again = load atomic i64, ptr %ticket seq_cst, align 8
-  %quiet = icmp eq i64 %again, %seen
+  %latest = load atomic i64, ptr %ticket seq_cst, align 8
+  %quiet = icmp eq i64 %latest, %seen
   br i1 %quiet, label %sleep, label %rise
 sleep:
-  call i64 @read(i32 %pipe, ptr %byte, i64 1)
+  call i64 @read(i32 %pipe, ptr %wakeup, i64 1)
   br label %rise
 rise:
   atomicrmw sub ptr %asleep, i64 1 seq_cst
-  br label %look
+  br label %poll
 join:
-  atomicrmw add ptr %busy, i64 1 seq_cst
-  %launch = load atomic ptr, ptr %open seq_cst, align 8
+  atomicrmw add ptr %working, i64 1 seq_cst
+  %launch = load atomic ptr, ptr %open_launch seq_cst, align 8
   %late = icmp eq ptr %launch, null
   br i1 %late, label %leave, label %work
 work:
-  call void @take_blocks(ptr %launch, i64 %worker)
+  call void @run_blocks(ptr %launch, i64 %worker)
   br label %leave
 leave:
-  atomicrmw sub ptr %busy, i64 1 seq_cst
-  br label %look
+  atomicrmw sub ptr %working, i64 1 seq_cst
+  br label %poll
 }

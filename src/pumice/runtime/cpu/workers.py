@@ -1,59 +1,170 @@
-"""The threads that run blocks, one for each core. They hold no GIL; `scheduler.ll` is what they run."""
+"""The threads that run blocks, one for each core. They never enter Python; `scheduler.ll` is what they run."""
 
 from __future__ import annotations
 
 import ctypes
 import os
-import struct
-import threading
 from functools import cache
+from math import prod
 from pathlib import Path
+from typing import Any, NamedTuple
+from weakref import WeakSet
 
 from pumice.cache import cached
-from pumice.host import CORES
+from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
+from pumice.host import CORES, MAX_CORES
 from pumice.ir.program import Size3
-from pumice.runtime.cpu.interrupts import Interrupts
+from pumice.runtime.address_space import address_of, reserve
+from pumice.runtime.cpu.interrupts import FAULT_BITS, Interrupts, signals_blocked
 from pumice.runtime.cpu.jit import Jit
-from pumice.runtime.cpu.memory import Arena, address_of, reserve
+from pumice.runtime.cpu.memory import Arena
+from pumice.runtime.cpu.templates import fill_in
+from pumice.runtime.cpu.workspaces import Layout, Workspaces
 
-WORKSPACE_BYTES = 1200 << 20  # of addresses; only what a kernel touches takes memory
+_BATCHES_PER_WORKER = 64  # enough to even out the load, few enough not to contend for the counter
+_POLLS_BEFORE_SLEEP = 400  # a helper that yields this often stays awake between the launches of a Python loop
+_CACHE_LINE_BYTES = 64
+_WORKER_SHIFT = FAULT_BITS
+_BLOCK_SHIFT = _WORKER_SHIFT + (MAX_CORES - 1).bit_length()
 
-_BATCHES_PER_CORE = 64  # enough to even out the load, few enough not to contend for the counter
-_REPORT_ROOM = 4096
-_POOL = struct.Struct("=448x" + "Q56x" * 4)
-_LAUNCH = struct.Struct("=14Q")
+
+def _on_own_cache_lines(*names: str) -> list[tuple[str, Any]]:
+    fields: list[tuple[str, Any]] = []
+    for name in names:
+        fields += [(name, ctypes.c_int32), (f"after_{name}", ctypes.c_char * (_CACHE_LINE_BYTES - 4))]
+    return fields
 
 
-class Pool:
+class Pool(ctypes.Structure):
+    """What the workers share. Python sets only the pipes and the stop words, which have 32 bits."""
+
+    _fields_ = _on_own_cache_lines(
+        "taken",  # 1 while a launch has the workers
+        "ticket",  # counts the launches that have asked for help
+        "open_launch",  # the Launch that helpers may still join, or null
+        "working",  # counts the helpers that have joined it
+        "asleep",  # counts the helpers that wait on the pipe
+        "started",  # counts the helpers, and so gives each its number
+        "next_block",
+        "outcome",  # the first failure of the launch
+        "sleep_pipe",
+        "wake_pipe",
+        "stop",  # kernels end when their stop word holds the number of a fault
+        "interruptible_stop",  # the stop word of the launches that Ctrl-C may end
+    )
+
+
+class Launch(ctypes.Structure):
+    """What the workers need to know of one launch. The kernel's arguments follow it."""
+
+    _fields_ = [
+        *((name, ctypes.c_void_p) for name in ("pool", "kernel", "stop", "workspaces")),
+        *((name, ctypes.c_uint64) for name in ("workspace_bytes", "memory_start", "memory_bytes")),
+        *((name, ctypes.c_uint64) for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")),
+        *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
+    ]
+
+
+class Failure(NamedTuple):
+    fault: int
+    worker: int
+    block: int  # counted along x, then y, then z
+
+    @staticmethod
+    def unpack(word: int) -> Failure:
+        return Failure(word % (1 << FAULT_BITS), (word >> _WORKER_SHIFT) % MAX_CORES, word >> _BLOCK_SHIFT)
+
+
+def _scheduler_text() -> str:
+    """`$LOAD_LAUNCH` loads each field of `%launch` into a value of the same name."""
+    loads = []
+    for name, kind, *_ in Launch._fields_:
+        loads.append(f"%{name}.at = getelementptr i8, ptr %launch, i64 {getattr(Launch, name).offset}")
+        loads.append(f"%{name} = load {'ptr' if kind is ctypes.c_void_p else 'i64'}, ptr %{name}.at, align 1")
+    return fill_in(
+        Path(__file__).with_name("scheduler.ll"),
+        Pool,
+        LOAD_LAUNCH="\n".join(loads),
+        LAUNCH_BYTES=ctypes.sizeof(Launch),
+        WORKER_SHIFT=_WORKER_SHIFT,
+        BLOCK_SHIFT=_BLOCK_SHIFT,
+        MAX_WORKERS=MAX_CORES,
+        POLLS_BEFORE_SLEEP=_POLLS_BEFORE_SLEEP,
+        ENVIRONMENT_BYTES=ENVIRONMENT_BYTES,
+        FE_DEFAULT=FE_DEFAULT,
+    )
+
+
+class Workers:
+    """The thread that launches, and a helper for each further core. All CPU devices share them."""
+
     def __init__(self) -> None:
-        jit, text = Jit(), Path(__file__).with_name("scheduler.ll").read_text()
-        self.code = jit.load(cached((text, jit.identity), lambda: (None, jit.compile(text)))[1], "launch", "help")
+        jit = Jit()
+        _, code = cached(("scheduler", jit.identity), lambda: (None, jit.compile(_scheduler_text())))
+        self.code = jit.load(code, "launch", "help")
         self.launch = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p)(self.code["launch"])
-        self.state = reserve(_POOL.size + 128)
-        # A word that stops the launches that Ctrl-C may end, and one for the others.
-        self.stops = [ctypes.c_int32.from_buffer(self.state, _POOL.size + offset) for offset in (0, 64)]
-        self.interrupts = Interrupts(self.stops[0])
+        self.pool_pages = reserve(ctypes.sizeof(Pool))
+        self.interrupts = Interrupts(ctypes.c_int32.from_buffer(self.pool_pages, Pool.interruptible_stop.offset))
+        self.all_workspaces: WeakSet[Workspaces] = WeakSet()
+        self.largest_workspaces: Workspaces | None = None
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # the helpers still run while Python shuts down
-        self.start()
-        os.register_at_fork(after_in_child=self.start)
+        self.start_helpers()
+        os.register_at_fork(after_in_child=self.restart_after_fork)
 
-    def start(self) -> None:
-        self.workspaces, (sleep, wake) = reserve(CORES * WORKSPACE_BYTES + _REPORT_ROOM), os.pipe()
-        os.set_blocking(wake, False)
-        _POOL.pack_into(self.state, 0, address_of(self.workspaces) + _REPORT_ROOM, WORKSPACE_BYTES, sleep, wake)
-        help = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint64)(self.code["help"])
-        for worker in range(1, CORES):
-            threading.Thread(target=help, args=(address_of(self.state), worker), name="pumice", daemon=True).start()
+    def start_helpers(self) -> None:
+        """If the process may not have a thread for each core, launches make do with fewer."""
+        pool = Pool.from_buffer(self.pool_pages)
+        pool.sleep_pipe, pool.wake_pipe = os.pipe()
+        os.set_blocking(pool.wake_pipe, False)
+        create_thread = ctypes.CDLL(None).pthread_create
+        create_thread.argtypes = [ctypes.c_void_p] * 4
+        thread = ctypes.c_void_p()
+        self.count = 1
+        with signals_blocked():
+            while self.count < CORES:
+                if create_thread(ctypes.byref(thread), None, self.code["help"], ctypes.addressof(pool)) != 0:
+                    break
+                self.count += 1
 
-    def plan(self, block: int, layout: tuple[int, ...], arena: Arena, grid: Size3, watched: bool) -> bytes:
-        """What precedes a launch's arguments. `layout` is that of a workspace."""
-        blocks, stop = grid[0] * grid[1] * grid[2], ctypes.addressof(self.stops[not watched])
-        batch = blocks // (CORES * _BATCHES_PER_CORE) + 1
-        return _LAUNCH.pack(address_of(self.state), block, stop, blocks, batch, arena.start, arena.used, *grid, *layout)
+    def restart_after_fork(self) -> None:
+        """Another thread may have been in the midst of a launch."""
+        self.pool_pages[:] = bytes(ctypes.sizeof(Pool))
+        for workspaces in self.all_workspaces:
+            workspaces.clear()
+        self.start_helpers()
 
-    def report_of(self, worker: int) -> tuple[int, ...]:
-        """The checker's word, and the thread that it is about."""
-        return struct.unpack_from("=QI", self.workspaces, worker * WORKSPACE_BYTES + _REPORT_ROOM - 16)
+    def workspaces_for(self, layout: Layout) -> Workspaces:
+        """The caller keeps the result for as long as it launches with it."""
+        workspaces = self.largest_workspaces
+        if workspaces is None or workspaces.stride < layout.total_bytes:
+            workspaces = self.largest_workspaces = Workspaces(CORES, layout.total_bytes)
+            self.all_workspaces.add(workspaces)
+        return workspaces
+
+    def describe_launch(
+        self, kernel: int, grid: Size3, layout: Layout, workspaces: Workspaces, arena: Arena, is_interruptible: bool
+    ) -> bytes:
+        pool = address_of(self.pool_pages)
+        stop = Pool.interruptible_stop if is_interruptible else Pool.stop
+        launch = Launch(
+            pool=pool,
+            kernel=kernel,
+            stop=pool + stop.offset,
+            workspaces=workspaces.start,
+            workspace_bytes=workspaces.stride,
+            memory_start=arena.start,
+            memory_bytes=arena.used,
+            blocks=prod(grid),
+            batch=prod(grid) // (self.count * _BATCHES_PER_WORKER) + 1,
+            shared_offset=layout.shared_offset,
+            private_offset=layout.private_offset,
+            frame_offset=layout.frame_offset,
+            sums_bytes=layout.sums_bytes,
+        )
+        launch.grid_x, launch.grid_y, launch.grid_z = grid
+        return bytes(launch)
 
 
-pool = cache(Pool)
+@cache
+def shared_workers() -> Workers:
+    return Workers()

@@ -6,6 +6,7 @@ import ctypes
 from functools import cache
 
 from pumice.errors import UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
@@ -22,6 +23,7 @@ from pumice.runtime.vulkan.loader import (
     names,
 )
 
+# The structures that hold the features, by the extension that brings them. Those of Vulkan itself have no name.
 _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
     "": [
         api.VkPhysicalDeviceVulkan11Features,
@@ -51,7 +53,9 @@ _WANTED = {*_REQUIRED, "shaderMaximalReconvergence", *(name for group in _NEEDED
 
 
 @cache
+@in_default_float_mode  # lavapipe starts its threads here
 def adapters() -> list[Adapter]:
+    """Return the physical devices, the best first: those that can run kernels, then GPUs, then discrete ones."""
     vk = instance()
     try:
         found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
@@ -64,16 +68,19 @@ def adapters() -> list[Adapter]:
 
 class Adapter:
     def __init__(self, handle: int) -> None:
-        vk, self.handle = instance(), handle
+        vk = instance()
+        self.handle = handle
         whole = api.VkPhysicalDeviceProperties2()
         vk.vkGetPhysicalDeviceProperties2(handle, whole)
-        self.limits, self.kind = whole.properties.limits, whole.properties.deviceType
+        self.limits = whole.properties.limits
+        self.kind = whole.properties.deviceType
         self.name: str = whole.properties.deviceName.decode(errors="replace")
         self.is_gpu: bool = self.kind != api.VK_PHYSICAL_DEVICE_TYPE_CPU
         if whole.properties.apiVersion < VERSION_1_3:
             self.shortcomings = ["Vulkan 1.3"]
             return
-        self.v11, self.v12 = (api.VkPhysicalDeviceVulkan11Properties(), api.VkPhysicalDeviceVulkan12Properties())
+        self.v11 = api.VkPhysicalDeviceVulkan11Properties()
+        self.v12 = api.VkPhysicalDeviceVulkan12Properties()
         self.v13 = api.VkPhysicalDeviceVulkan13Properties()
         chain(whole, self.v11, self.v12, self.v13)
         vk.vkGetPhysicalDeviceProperties2(handle, whole)
@@ -130,13 +137,13 @@ class Adapter:
         )
 
     def lacks(self, capabilities: list[int]) -> list[str]:
-        """What a module with these capabilities would need, and not find."""
+        """Return the features that a module with these capabilities needs, and this device does not have."""
         missing = [name for c in capabilities for name in _NEEDED_FOR.get(c, ()) if name not in self.features]
         operations = [_SUBGROUP_OPERATIONS[c] for c in capabilities if c in _SUBGROUP_OPERATIONS]
         return missing + [name for name, bit in operations if not self.v11.subgroupSupportedOperations & bit]
 
     def open(self) -> tuple[int, int]:
-        """A new logical device, and the family of its one queue."""
+        """Return a new logical device, and the family of its one queue."""
         vk = instance()
         families = enumerate_all(vk.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
         family = next(index for index, f in enumerate(families) if f.queueFlags & api.VK_QUEUE_COMPUTE_BIT)

@@ -7,12 +7,13 @@ import weakref
 from collections import deque
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from math import prod
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import Error, LaunchError, UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import Target
@@ -27,9 +28,11 @@ from pumice.runtime.vulkan.queue import DEPTH, Queue
 from pumice.runtime.vulkan.quirks import refuse_faulty_driver
 
 _ADVICE = "update its driver, or use the cpu device"
-_STAGING_BYTES = 8 << 20
-_SCRATCH_BYTES = 32 << 20
+_STAGING_BYTES = 8 << 20  # copies between the host and the device pass through a buffer of this size
+_SCRATCH_BYTES = 32 << 20  # for the blocks of one dispatch, where their shared memory does not fit in the device's
 _MAILBOX_BYTES = 1 << 20
+_SLOT_ALIGNMENT = 16  # of a launch's slot in the mailbox, and of the arguments that follow its status word
+_STATUS_BYTES = 4
 _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
 
 
@@ -45,7 +48,8 @@ def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool, r
 
 
 def _choose(name: str) -> Adapter:
-    index, found = int(name.partition(":")[2] or 0), adapters()
+    index = int(name.partition(":")[2] or 0)
+    found = adapters()
     if index >= len(found):
         raise UnsupportedError(f"there is no device {name}: Vulkan has {len(found)} here")
     if found[index].shortcomings:
@@ -53,47 +57,57 @@ def _choose(name: str) -> Adapter:
     return found[index]
 
 
-def _close(handle: int, queue: Queue, heap: Heap, owned: set[tuple[str, int]], buffers: list[Buffer]) -> None:
+def _close(handle: int, queue: Queue, heap: Heap, buffers: list[Buffer], layout: int, pipelines: set[int]) -> None:
     vk = instance()
     with suppress(Error):  # a lost device, or a forked process, can only let go
         queue.wait()
-    for buffer in (*heap.chunks, *buffers, *([heap.host.buffer] if heap.host else [])):
+    heap.destroy()
+    for buffer in buffers:
         buffer.destroy()
-    for destroy, child in (*owned, ("vkDestroyCommandPool", queue.pool)):
-        getattr(vk, destroy)(handle, child, None)
+    for pipeline in pipelines:
+        vk.vkDestroyPipeline(handle, pipeline, None)
+    vk.vkDestroyPipelineLayout(handle, layout, None)
+    vk.vkDestroyCommandPool(handle, queue.pool, None)
     vk.vkDestroyDevice(handle, None)
 
 
 class VulkanDevice(Device):
+    @in_default_float_mode  # a driver's threads start with this thread's mode, and lavapipe's run the kernels
     def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         super().__init__()
-        self.vk, self.adapter = instance(), _choose(self.name)
-        self.description, self.target = self.adapter.name, self.adapter.target(exact)
+        self.vk = instance()
+        self.adapter = _choose(self.name)
+        self.description = self.adapter.name
+        self.target = self.adapter.target(exact)
         self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
         heaps = self.adapter.memory.memoryHeaps
         self.memory_bytes = max(heap.size for heap in heaps if heap.flags & api.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
         self.resident_blocks = 1
         self.handle, family = self.adapter.open()
-        self.queue, self.heap = Queue(self.handle, family), Heap(self.adapter, self.handle)
+        self.queue = Queue(self.handle, family)
+        self.heap = Heap(self.adapter, self.handle)
         self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
-        # Holds each outstanding launch's status word, and its arguments if they go by address.
-        self.mailbox, self.mailbox_used = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True), 0
-        self.unchecked: list[tuple[_Pipeline, int]] = []
+        # The mailbox holds each outstanding launch's status word, and its arguments if they go by address.
+        self.mailbox = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True)
+        self.mailbox_used = 0
+        self.unchecked: list[tuple[_Pipeline, int]] = []  # the launches that may fail, with their slots
         self.failures: list[str] = []
-        self.logged = False
+        self.logged = False  # whether a kernel may have printed since the last `synchronize`
         self.freed: deque[int] = deque()
         self.retired: deque[int] = deque()  # pipelines that will not be launched again
         pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
         layout = api.VkPipelineLayoutCreateInfo(pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed))
         self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
-        self.owned = {("vkDestroyPipelineLayout", self.layout)}
-        weakref.finalize(self, _close, self.handle, self.queue, self.heap, self.owned, [self.staging, self.mailbox])
+        self.pipelines: set[int] = set()
+        buffers = [self.staging, self.mailbox]
+        weakref.finalize(self, _close, self.handle, self.queue, self.heap, buffers, self.layout, self.pipelines)
         refuse_faulty_driver(self, self.adapter)
 
     def synchronize(self) -> None:
         with self.lock:
             self.drain()
-            failures, self.failures = self.failures, []
+            failures = self.failures
+            self.failures = []
             if self.logged:
                 self.logged = False
                 failures += self.services.flush_log()
@@ -106,21 +120,24 @@ class VulkanDevice(Device):
             self.queue.wait()
         except VulkanError as error:
             raise LaunchError(f"{self.description} failed while running kernels: {error}") from None
-        for pipeline, offset in self.unchecked:
-            if fault := int.from_bytes(self.mailbox.view[offset : offset + 4], "little"):
+        for pipeline, slot in self.unchecked:
+            if fault := int.from_bytes(self.mailbox.view[slot : slot + _STATUS_BYTES], "little"):
                 self.failures.append(f"{pipeline.name}: {pipeline.interface.faults[fault - 1]}")
-        self.unchecked, self.mailbox_used = [], 0
+        self.unchecked = []
+        self.mailbox_used = 0
         while self.freed:
             self.heap.free(self.freed.popleft())
         while self.retired:
-            self.vk.vkDestroyPipeline(self.handle, handle := self.retired.popleft(), None)
-            self.owned.remove(("vkDestroyPipeline", handle))
+            handle = self.retired.popleft()
+            self.pipelines.remove(handle)
+            self.vk.vkDestroyPipeline(self.handle, handle, None)
 
     def allocate(self, size: int, host_visible: bool) -> int:
         with self.lock:
             if self.freed:
                 self.drain()
-            self.epoch += host_visible and not self.heap.host
+            if host_visible and not self.heap.host:
+                self.epoch += 1  # from now on, kernels may have to rebase the host's pointers
             return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
 
     def free(self, address: int) -> None:
@@ -132,14 +149,14 @@ class VulkanDevice(Device):
                 piece = data[start : start + _STAGING_BYTES]
                 self.drain()
                 self.staging.view[: len(piece)] = piece
-                self.transfer((self.staging, 0), self.heap.locate(address + start), len(piece))
+                self.transfer(self.staging, 0, *self.heap.locate(address + start), len(piece))
 
     def read(self, address: int, into: memoryview) -> None:
         with self.lock:
             self.synchronize()
             for start in range(0, len(into), _STAGING_BYTES):
                 piece = into[start : start + _STAGING_BYTES]
-                self.transfer(self.heap.locate(address + start), (self.staging, 0), len(piece))
+                self.transfer(*self.heap.locate(address + start), self.staging, 0, len(piece))
                 self.drain()
                 piece[:] = self.staging.view[: len(piece)]
 
@@ -150,12 +167,12 @@ class VulkanDevice(Device):
         with self.lock:
             if self.queue.outstanding == DEPTH:
                 self.drain()
-            self.transfer(self.heap.locate(source), self.heap.locate(to), size)
+            self.transfer(*self.heap.locate(source), *self.heap.locate(to), size)
 
-    def transfer(self, source: tuple[Buffer, int], destination: tuple[Buffer, int], size: int) -> None:
-        region = api.VkBufferCopy(srcOffset=source[1], dstOffset=destination[1], size=size)
+    def transfer(self, source: Buffer, source_offset: int, destination: Buffer, offset: int, size: int) -> None:
+        region = api.VkBufferCopy(srcOffset=source_offset, dstOffset=offset, size=size)
         with self.queue.submission() as commands:
-            self.vk.vkCmdCopyBuffer(commands, source[0].handle, destination[0].handle, 1, region)
+            self.vk.vkCmdCopyBuffer(commands, source.handle, destination.handle, 1, region)
 
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
         rebased = bool(self.heap.host and self.heap.host.start != self.heap.host.buffer.address)
@@ -169,10 +186,11 @@ class VulkanDevice(Device):
 
     def check_fit(self, name: str, code: bytes, interface: Interface, target: Target) -> None:
         assert target.block
-        limits, size = self.adapter.limits, interface.subgroup_size
+        limits = self.adapter.limits
+        size = interface.subgroup_size
         if missing := self.adapter.lacks(capabilities_of(code)):
             raise UnsupportedError(f"{name} needs {', '.join(missing)}, which {self.description} lacks: {_ADVICE}")
-        subgroups = -(-prod(target.block) // max(size, WARP_SIZE))
+        subgroups = ceil(prod(target.block) / max(size, WARP_SIZE))
         workgroup = (subgroups * size, 1, 1) if size else target.block
         if (
             prod(workgroup) > limits.maxComputeWorkGroupInvocations
@@ -181,9 +199,11 @@ class VulkanDevice(Device):
         ):
             raise UnsupportedError(f"a block of {target.block} is more than {self.description} runs together")
 
+    @in_default_float_mode  # the driver compiles here
     def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
         self.check_fit(name, code, interface, target)
-        vk, words = self.vk, (ctypes.c_uint32 * (len(code) // 4)).from_buffer_copy(code)
+        vk = self.vk
+        words = (ctypes.c_uint32 * (len(code) // ctypes.sizeof(ctypes.c_uint32))).from_buffer_copy(code)
         shader = create(
             vk.vkCreateShaderModule, self.handle, api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words)
         )
@@ -191,7 +211,8 @@ class VulkanDevice(Device):
         required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=interface.subgroup_size)
         if interface.subgroup_size:
             stage.flags = api.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
-            chain(stage, *[required] * self.adapter.can_require_subgroup_size)
+            if self.adapter.can_require_subgroup_size:
+                chain(stage, required)
         try:
             info = api.VkComputePipelineCreateInfo(stage=stage, layout=self.layout)
             pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface)
@@ -201,7 +222,7 @@ class VulkanDevice(Device):
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             self.launch(pipeline, grid, bytearray(arguments))
 
-        self.owned.add(("vkDestroyPipeline", pipeline.handle))
+        self.pipelines.add(pipeline.handle)
         weakref.finalize(launch, self.retired.append, pipeline.handle).atexit = False
         return launch
 
@@ -216,9 +237,11 @@ class VulkanDevice(Device):
             if not interface.scratch_bytes and not self.is_split(grid):
                 self.dispatch(pipeline, grid, arguments, values)
                 return
+            # The blocks are numbered in one row, which is dispatched in pieces.
             step = self.largest_grid[0]
             if interface.scratch_bytes:
-                step, values["scratch"] = min(step, _SCRATCH_BYTES // interface.scratch_bytes), self.scratch
+                step = min(step, _SCRATCH_BYTES // interface.scratch_bytes)
+                values["scratch"] = self.scratch
             for first in range(0, prod(grid), step):
                 self.dispatch(
                     pipeline, (min(step, prod(grid) - first), 1, 1), arguments, values | {"first_block": first}
@@ -228,13 +251,15 @@ class VulkanDevice(Device):
         return any(map(int.__gt__, grid, self.largest_grid))
 
     def dispatch(self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[str, int]) -> None:
-        vk, interface = self.vk, pipeline.interface
-        room = 16 + align_up(len(arguments), 16)
+        vk = self.vk
+        interface = pipeline.interface
+        room = _SLOT_ALIGNMENT + align_up(len(arguments), _SLOT_ALIGNMENT)
         if self.queue.outstanding == DEPTH or self.mailbox_used + room > _MAILBOX_BYTES:
             self.drain()
-        slot, self.mailbox_used = self.mailbox_used, self.mailbox_used + room
+        slot = self.mailbox_used
+        self.mailbox_used += room
         if "status" in interface.hidden:
-            self.mailbox.view[slot : slot + 4] = bytes(4)
+            self.mailbox.view[slot : slot + _STATUS_BYTES] = bytes(_STATUS_BYTES)
             self.unchecked.append((pipeline, slot))
         self.logged |= "log" in interface.hidden
         values["status"] = self.mailbox.address + slot
@@ -243,8 +268,9 @@ class VulkanDevice(Device):
         put_values(arguments, interface.hidden, values)
         pushed = bytes(arguments)
         if interface.by_address:
-            self.mailbox.view[slot + 16 : slot + 16 + len(pushed)] = pushed
-            pushed = (self.mailbox.address + slot + 16).to_bytes(8, "little")
+            start = slot + _SLOT_ALIGNMENT
+            self.mailbox.view[start : start + len(pushed)] = pushed
+            pushed = (self.mailbox.address + start).to_bytes(8, "little")
         with self.queue.submission() as commands:
             vk.vkCmdBindPipeline(commands, api.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
             if pushed:

@@ -10,9 +10,10 @@ from functools import cache
 from typing import Any
 
 from pumice.errors import Error, UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.runtime.vulkan import api
 
-VERSION_1_3 = 1 << 22 | 3 << 12
+VERSION_1_3 = (1 << 22) | (3 << 12)  # VK_MAKE_API_VERSION(0, 1, 3, 0)
 _LIBRARY = {"darwin": "libvulkan.1.dylib", "win32": "vulkan-1.dll"}.get(sys.platform, "libvulkan.so.1")
 _MESSENGER = ctypes.CFUNCTYPE(
     ctypes.c_uint32,
@@ -38,7 +39,7 @@ class VulkanError(Error):
 
 
 def items(kind: Any, *values: Any) -> Any:
-    """A C array."""
+    """Return a C array of the values."""
     return (kind * len(values))(*values)
 
 
@@ -61,7 +62,8 @@ def create(function: Callable[..., Any], *args: Any) -> int:
 
 def enumerate_all(function: Callable[..., Any], *args: Any) -> list[Any]:
     """Call a function whose last parameters are a count and an array."""
-    count, kind = ctypes.c_uint32(), function.argtypes[-1]._type_  # type: ignore[attr-defined]
+    count = ctypes.c_uint32()
+    kind = function.argtypes[-1]._type_  # type: ignore[attr-defined]
     function(*args, count, None)
     found = items(kind, *(kind() for _ in range(count.value)))
     function(*args, count, found)
@@ -77,7 +79,7 @@ class Commands:
         os.register_at_fork(after_in_child=vars(self).clear)
 
     def __getattr__(self, name: str) -> Any:
-        if not vars(self):  # the driver's threads did not come along, and any call could hang
+        if not vars(self):  # this is a forked process, which lacks the driver's threads, so any call could hang
             if name.startswith(("vkDestroy", "vkFree")):
                 return lambda *_: None
             raise UnsupportedError("Vulkan does not survive a fork: open it only in the workers, or spawn them")
@@ -85,13 +87,16 @@ class Commands:
         def check(result: int, *_: object) -> int:
             if result < 0:
                 code = api.ERRORS.get(result, result)
-                raise VulkanError(f"{name} failed with {code}{_LOST * (code == 'VK_ERROR_DEVICE_LOST')}")
+                advice = _LOST if code == "VK_ERROR_DEVICE_LOST" else ""
+                raise VulkanError(f"{name} failed with {code}{advice}")
             return result
 
         lookup = self._library.vkGetInstanceProcAddr
-        lookup.restype, lookup.argtypes = ctypes.c_void_p, [ctypes.c_void_p, ctypes.c_char_p]
-        function = ctypes.CFUNCTYPE(*api.COMMANDS[name])(lookup(self.instance, name.encode()))
-        if api.COMMANDS[name][0] is ctypes.c_int32:
+        lookup.restype = ctypes.c_void_p
+        lookup.argtypes = [ctypes.c_void_p, ctypes.c_char_p]
+        result_type, *parameter_types = api.COMMANDS[name]
+        function = ctypes.CFUNCTYPE(result_type, *parameter_types)(lookup(self.instance, name.encode()))
+        if result_type is ctypes.c_int32:  # a VkResult
             function.errcheck = check  # type: ignore[assignment]
         setattr(self, name, function)
         return function
@@ -107,6 +112,7 @@ _CALLBACK = _MESSENGER(_record_message)
 
 
 @cache
+@in_default_float_mode
 def instance() -> Commands:
     try:
         library = ctypes.CDLL(_LIBRARY)

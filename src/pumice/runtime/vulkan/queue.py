@@ -38,7 +38,7 @@ class Queue:
 
     @contextmanager
     def submission(self) -> Iterator[int]:
-        """A command buffer to record into. There must be room for it."""
+        """Yield a command buffer to record into, then submit it. Fewer than `DEPTH` may be outstanding."""
         commands, submit = self.submissions[self.outstanding]
         self.outstanding += 1
         self.vk.vkBeginCommandBuffer(commands, _BEGIN)

@@ -8,6 +8,8 @@ from pumice.errors import UnsupportedError
 from pumice.runtime.device import Device
 from pumice.runtime.vulkan.adapter import Adapter
 
+_WIDEST_SOUND_SUBGROUP = 16
+_ITERATIONS = 70_000  # more than old versions of lavapipe let a loop have
 _COUNT_DOWN = """
 .version 7.0
 .target sm_80
@@ -31,9 +33,9 @@ AGAIN:
 def refuse_faulty_driver(device: Device, adapter: Adapter) -> None:
     if not adapter.is_lavapipe:
         return
-    if device.target.subgroup_size > 16:
+    if device.target.subgroup_size > _WIDEST_SOUND_SUBGROUP:
         raise UnsupportedError("lavapipe gets subgroups of 32 wrong: set LP_NATIVE_VECTOR_WIDTH to 512 or less")
-    cell = np.array([70_000, 1], np.uint32)
+    cell = np.array([_ITERATIONS, 1], np.uint32)  # the iterations that are left, and a hash that keeps the loop alive
     device.load(_COUNT_DOWN, language="ptx").kernel("count_down")(1, 1, (cell,))
     if cell[0]:
         raise UnsupportedError(

@@ -1,0 +1,61 @@
+"""The memory in which each worker keeps the block that it is running."""
+
+from __future__ import annotations
+
+import mmap
+import struct
+from math import prod
+from typing import NamedTuple
+
+from pumice.ir.program import Interface
+from pumice.ir.target import Target
+from pumice.ir.types import align_up
+from pumice.passes.cpu.accesses.plan import MARGIN
+from pumice.passes.cpu.deferred_sums import TABLE_BYTES
+from pumice.runtime.address_space import address_of, reserve
+
+MAX_WORKSPACE_BYTES = 1200 << 20
+
+_LEAST_STRIDE = 4 << 20  # enough for nearly every kernel, so that they all share the same warm pages
+_ALIGNMENT = 256
+# The checker leaves its report just before the workspace: a word with the site and the address, then the thread.
+_REPORT = struct.Struct("=QI4x")
+
+
+class Layout(NamedTuple):
+    """The offsets of a workspace's parts. The table of deferred sums comes first."""
+
+    shared_offset: int
+    private_offset: int
+    frame_offset: int
+    sums_bytes: int
+    total_bytes: int
+
+
+def layout_of(interface: Interface, target: Target) -> Layout:
+    """Every part has margins, since kernels access whole vectors near an address that they have checked."""
+    assert target.block
+    shared = TABLE_BYTES + MARGIN
+    shared_bytes = interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes
+    private = align_up(shared + shared_bytes + 2 * MARGIN, _ALIGNMENT)
+    threads = align_up(prod(target.block), interface.lanes)
+    frame = private + interface.private_bytes * threads + MARGIN
+    sums_bytes = TABLE_BYTES if interface.defers_sums else 0
+    return Layout(shared, private, frame, sums_bytes, frame + interface.frame_bytes + MARGIN)
+
+
+class Workspaces:
+    """One workspace of at least `size` bytes for each worker. Only the pages that a kernel touches take memory."""
+
+    def __init__(self, workers: int, size: int) -> None:
+        self.stride = min(max(1 << (size - 1).bit_length(), _LEAST_STRIDE), MAX_WORKSPACE_BYTES)
+        self.pages = reserve(mmap.PAGESIZE + workers * self.stride)
+        self.start = address_of(self.pages) + mmap.PAGESIZE
+
+    def clear(self) -> None:
+        self.pages.madvise(mmap.MADV_DONTNEED)
+
+    def report_of(self, worker: int) -> tuple[int, int]:
+        """Return the checker's word, and the number of the thread that it is about."""
+        word, thread = _REPORT.unpack_from(self.pages, mmap.PAGESIZE + worker * self.stride - _REPORT.size)
+        return word, thread
