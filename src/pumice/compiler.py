@@ -10,7 +10,7 @@ from typing import Any
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import CompileError, UnsupportedError, within_depth
 from pumice.frontends import Inputs, Options, PathLike, open_library
-from pumice.frontends.library import Library
+from pumice.frontends.library import Library, RegisterShifts
 from pumice.ir.program import Program, as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
@@ -58,16 +58,32 @@ def compile(
     auto_map: bool = False,
     target_env: str = "vulkan1.3",
     debug: bool = False,
+    matrix_layout: str | None = None,
+    enable_16bit_types: bool = False,
+    register_shifts: RegisterShifts | None = None,
 ) -> Shader:
     """Compile one entry point, several, or all of them.
 
     `source` is a path or, if `language` is given, the text itself. `auto_map` numbers the bindings and locations
-    that a shader leaves out.
+    that a shader leaves out. `matrix_layout` is "row_major" or "column_major", for Slang and HLSL.
+    `enable_16bit_types` gives HLSL's `half` 16 bits, and `register_shifts`, such as {"u": 8}, moves its bindings.
     """
-    library = open_library(source, Options(language, defines or {}, include_dirs, stage, auto_map, auto_map))
+    target = target_for(target_env, subgroup_size, shared_bytes, exact, debug)
+    options = Options(
+        language,
+        defines or {},
+        include_dirs,
+        stage,
+        map_bindings=auto_map,
+        map_locations=auto_map,
+        spirv_version=target.version,
+        matrix_layout=matrix_layout,
+        enable_16bit_types=enable_16bit_types,
+        register_shifts=register_shifts or {},
+    )
+    library = open_library(source, options)
     wanted = [entry] if isinstance(entry, str) else entry
     names = [library.resolve(name) for name in wanted] if wanted else library.kernels
-    target = target_for(target_env, subgroup_size, shared_bytes, exact, debug)
     return compile_entries(library, names, target, constants, block)
 
 

@@ -30,6 +30,7 @@ Facts = dict[str, Any]
 _NUMBERS = {"Location": "location", "Component": "component", "Index": "index", "BuiltIn": "builtin"}
 _NUMBERS |= {"DescriptorSet": "set", "Binding": "binding", "InputAttachmentIndex": "input_attachment_index"}
 _NUMBERS |= {"XfbBuffer": "xfb_buffer", "XfbStride": "xfb_stride", "Offset": "xfb_offset", "Stream": "stream"}
+_NUMBERS |= {"Register": "register"}
 _IMAGE_KINDS = {"sampled": "combined_image_sampler", "texture": "sampled_image", "storage": "storage_image"}
 _KINDS: dict[object, str] = {SAMPLER: "sampler", ACCELERATOR: "acceleration_structure"}
 _KINDS |= {Space.UNIFORM: "uniform_buffer", Space.STORAGE: "storage_buffer"}

@@ -11,10 +11,11 @@ from typing import Any
 
 from pumice.errors import Error
 from pumice.frontends import Options, open_library
-from pumice.frontends.library import Library
+from pumice.frontends.library import MATRIX_LAYOUTS, Library, RegisterShifts
 
-# Asking the terminal for its width takes longer than compiling a small shader.
 CHECK_HELP = "report bad accesses, races and divergent barriers; on the CPU"
+_REGISTER_CLASSES = "bstu"
+# Asking the terminal for its width takes longer than compiling a small shader.
 FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=110)
 
 
@@ -33,10 +34,14 @@ def constant(text: str) -> tuple[str | int, Any]:
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="CUDA, PTX, compiled Metal, GLSL, Slang, HLSL or SPIR-V, by its suffix")
-    parser.add_argument("-S", "--stage", help="for GLSL, in place of the suffix: vert, frag, comp ...")
+    parser.add_argument("-S", "--stage", help="for a shader, in place of the suffix: vert, frag, comp ...")
     parser.add_argument(
         "--auto-map", action="store_true", help="number the bindings and locations that GLSL leaves out"
     )
+    parser.add_argument(
+        "--matrix-layout", choices=MATRIX_LAYOUTS, help="for Slang (default: row_major) and HLSL (column_major)"
+    )
+    parser.add_argument("--enable-16bit-types", action="store_true", help="give HLSL's half 16 bits")
     parser.add_argument("--link", action="append", default=[], metavar="FILE", help="link another file")
     parser.add_argument(
         "-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro"
@@ -68,11 +73,44 @@ def defines(texts: list[str]) -> dict[str, object]:
     return {name: value if sign else 1 for name, sign, value in (text.partition("=") for text in texts)}
 
 
-def open_sources(options: argparse.Namespace) -> Library:
-    mapping = options.auto_map, options.auto_map
-    return open_library(
-        sources(options), Options(None, defines(options.defines), options.include_dirs, options.stage, *mapping)
+def add_shift_options(parser: argparse.ArgumentParser) -> None:
+    """DXC's flags that move the bindings of HLSL's registers."""
+    for kind in _REGISTER_CLASSES:
+        parser.add_argument(
+            f"-fvk-{kind}-shift",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("N", "SPACE"),
+            help=f"add N to the bindings of HLSL's {kind} registers, in one space or in `all`",
+        )
+
+
+def register_shifts(options: argparse.Namespace) -> RegisterShifts:
+    shifts: dict[str | tuple[str, int], int] = {}
+    for kind in _REGISTER_CLASSES:
+        for shift, space in getattr(options, f"fvk_{kind}_shift"):
+            if not shift.isdecimal() or not (space.isdecimal() or space == "all"):
+                raise Error(f"-fvk-{kind}-shift takes a number, and then a space's number or `all`")
+            shifts[kind if space == "all" else (kind, int(space))] = int(shift)
+    return shifts
+
+
+def reading_options(options: argparse.Namespace) -> Options:
+    """What the flags of `add_source_options` ask of the front end."""
+    return Options(
+        defines=defines(options.defines),
+        include_dirs=options.include_dirs,
+        stage=options.stage,
+        map_bindings=options.auto_map,
+        map_locations=options.auto_map,
+        matrix_layout=options.matrix_layout,
+        enable_16bit_types=options.enable_16bit_types,
     )
+
+
+def open_sources(options: argparse.Namespace) -> Library:
+    return open_library(sources(options), reading_options(options))
 
 
 def refuse_overwriting(outputs: Iterable[str | None], inputs: Iterable[str]) -> None:

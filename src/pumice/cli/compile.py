@@ -12,9 +12,18 @@ import sys
 from functools import partial
 from importlib import import_module
 
-from pumice.cli.common import add_source_options, open_sources, refuse_overwriting, sources, write_file
+from pumice.cli.common import (
+    add_shift_options,
+    add_source_options,
+    reading_options,
+    refuse_overwriting,
+    register_shifts,
+    sources,
+    write_file,
+)
 from pumice.compiler import compile_entries, target_for
 from pumice.errors import Error
+from pumice.frontends import open_library
 from pumice.frontends.library import Library
 from pumice.passes.pipeline import without_collection
 
@@ -23,6 +32,7 @@ _MANY = 8  # kernels, from which it pays to start other processes
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_source_options(parser)
+    add_shift_options(parser)
     parser.add_argument("-o", dest="output", required=True, help="the SPIR-V file, a folder, or - for standard output")
     parser.add_argument("-e", "--entry", action="append", help="a kernel, or a pattern such as '*softmax*'; repeatable")
     parser.add_argument("--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)")
@@ -32,11 +42,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> None:
-    library = open_sources(options)
+    version = target_for(options.target_env).version
+    reading = reading_options(options)._replace(spirv_version=version, register_shifts=register_shifts(options))
+    library = open_library(sources(options), reading)
     refuse_overwriting([options.output, options.reflection], [*sources(options), *library.includes])
+    names = list(dict.fromkeys(name for pattern in options.entry or [None] for name in library.matching(pattern)))
     for message in library.warnings:
         print(f"warning: {message}", file=sys.stderr)
-    names = list({name: None for pattern in options.entry or [None] for name in library.matching(pattern)})
     if not os.path.isdir(options.output) or not names:
         with without_collection():
             write(options, library, names, options.output, options.reflection)

@@ -12,6 +12,7 @@ from pumice.compiler import Shader, compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends import Options, open_library
 from pumice.frontends.library import Library
+from pumice.ir.target import Target
 from pumice.version import __version__
 
 
@@ -33,17 +34,29 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def open_source(options: argparse.Namespace, file: str) -> Library:
-    """`-` is standard input."""
+def reading_options(options: argparse.Namespace) -> Options:
     macros = {name: value for name, value in defines(options.defines).items() if name not in options.undefines}
-    reading = Options(
-        options.language, macros, options.include_dirs, options.stage, options.bind, options.locate, options.std
+    return Options(
+        options.language,
+        macros,
+        options.include_dirs,
+        options.stage,
+        map_bindings=options.bind,
+        map_locations=options.locate,
+        version=options.std,
+        spirv_version=_target(options).version,
     )
-    library = open_library(
-        sys.stdin.buffer.read().decode(errors="surrogateescape") if file == "-" else _File(file), reading
-    )
-    for message in library.warnings if options.warnings else ():
-        print(f"{options.warnings}: {message}", file=sys.stderr)
+
+
+def open_source(options: argparse.Namespace, file: str, reading: Options) -> Library:
+    """`-` is standard input."""
+    source = sys.stdin.buffer.read().decode(errors="surrogateescape") if file == "-" else _File(file)
+    library = open_library(source, reading)
+    if options.language == "hlsl" and not options.only_rule:
+        library.resolve(options.entry or "main")  # which compiles it, and may warn
+    if options.warnings:
+        for message in library.warnings:
+            print(f"{options.warnings}: {message}", file=sys.stderr)
     if library.warnings and options.warnings == "error":
         raise Error("warnings count as errors")
     return library
@@ -59,13 +72,21 @@ class _File:
         return self.path
 
 
+def _target(options: argparse.Namespace) -> Target:
+    """A version of SPIR-V overrides the one that a version of Vulkan implies."""
+    names = options.targets or ["vulkan1.0"]
+    spirv_names = [name for name in names if name.startswith("sp")]
+    name = (spirv_names or names)[-1]
+    if name == "vulkan":
+        name = "vulkan1.0"
+    elif name.startswith("spv"):
+        name = "spirv" + name.removeprefix("spv")
+    return target_for(name, debug=options.debug)
+
+
 def translate(options: argparse.Namespace, library: Library) -> Shader:
     """GLSL's entry point is always `main`, so a name is the one that it gets in the output."""
-    versions = options.targets or ["vulkan1.0"]
-    chosen = next((version for version in versions[::-1] if version.startswith("sp")), versions[-1])
-    target = target_for(
-        {"vulkan": "vulkan1.0"}.get(chosen, chosen.replace("spv1", "spirv1", chosen[0] == "s")), debug=options.debug
-    )
+    target = _target(options)
     if options.language == "glsl":
         return compile_entries(library, ["main"], target, rename=options.entry)
     return compile_entries(library, [library.resolve(options.entry or "main")], target)

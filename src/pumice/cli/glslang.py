@@ -39,7 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _execute(options: argparse.Namespace) -> None:
-    files = ["-"] * options.stdin + options.files
+    files = ["-", *options.files] if options.stdin else options.files
     if not files or (files[1:] and (options.output or options.depfile)):
         raise Error("-o and --depfile take one input" if files else "there is no input")
     if options.variable and not (options.variable.isidentifier() and options.variable.isascii()):
@@ -49,7 +49,7 @@ def _execute(options: argparse.Namespace) -> None:
 
 
 def _compile(options: argparse.Namespace, file: str) -> None:
-    library = drop_in.open_source(options, file)
+    library = drop_in.open_source(options, file, drop_in.reading_options(options))
     if options.preprocess:
         drop_in.emit(library, {options.output or "-": library.preprocessed})
         return

@@ -8,8 +8,9 @@ import re
 from collections.abc import Sequence
 
 from pumice.cli import drop_in
-from pumice.cli.common import guarded
+from pumice.cli.common import add_shift_options, guarded, register_shifts
 from pumice.errors import Error
+from pumice.frontends.stages import suffix_of, without_language_suffix
 
 _FORMATS = {"bin": "", "num": "{}\n", "c": "{{{}}}\n"}
 
@@ -33,6 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flag("-fauto-bind-uniforms", dest="bind", action="store_true", help="number the bindings that are left out")
     flag("-fauto-map-locations", dest="locate", action="store_true", help="number the locations likewise")
     flag("-fpreserve-bindings", action="store_true", help="they are always kept")
+    flag("-fhlsl-16bit-types", dest="enable_16bit_types", action="store_true", help="give HLSL's half 16 bits")
+    flag("-Zpr", dest="matrix_layout", action="store_const", const="row_major", help="store HLSL's matrices by rows")
+    flag("-Zpc", dest="matrix_layout", action="store_const", const="column_major", help="or by columns (the default)")
+    add_shift_options(parser)
     flag("-M", "-MM", dest="only_rule", action="store_true", help="write a rule for make, and do not compile")
     flag("-MD", dest="rule", action="store_true", help="write that rule to OUTPUT.d too")
     flag("-MF", dest="depfile", metavar="FILE", help="or to this file")
@@ -48,13 +53,20 @@ def _execute(options: argparse.Namespace) -> None:
     if not options.files or (options.files[1:] and (options.output or options.depfile or not apart)):
         raise Error("several inputs need -c, and neither -o nor -MF" if options.files else "there is no input")
     for file in options.files:
-        options.language = options.given_language or ("hlsl" if file.endswith(".hlsl") else "glsl")
+        options.language = options.given_language or ("hlsl" if suffix_of(file) == "hlsl" else "glsl")
         _compile(options, file)
 
 
 def _compile(options: argparse.Namespace, file: str) -> None:
-    library = drop_in.open_source(options, file)
-    name = os.path.basename(file).removesuffix(".glsl").removesuffix(".hlsl")
+    reading = drop_in.reading_options(options)
+    if options.language == "hlsl":  # as with glslc, one command may mix the languages
+        reading = reading._replace(
+            matrix_layout=options.matrix_layout,
+            enable_16bit_types=options.enable_16bit_types,
+            register_shifts=register_shifts(options),
+        )
+    library = drop_in.open_source(options, file, reading)
+    name = without_language_suffix(os.path.basename(file))
     usual = f"{name}.spv" if file != "-" and (options.each or options.only_rule) else "a.spv"
     output = options.output or ("-" if options.preprocess or options.only_rule else usual)
 

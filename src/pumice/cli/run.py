@@ -23,7 +23,7 @@ import pumice
 from pumice.cli.common import CHECK_HELP, add_source_options, open_sources, size, write_file
 
 _ZEROS = re.compile(r"(\w+)\[(\d+(?:, ?\d+)*)\]")
-_SAVED = re.compile(r"(.*?(?:\.npy|\])):(.+)")
+_SAVED = re.compile(r"(.*?(?:\.npy|\])):(.+)", re.IGNORECASE)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

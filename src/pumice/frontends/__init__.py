@@ -5,52 +5,68 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NamedTuple
 
 from pumice.errors import Error, UnsupportedError
 from pumice.frontends.library import Library, Options, PathLike
+from pumice.frontends.stages import SUFFIXES, suffix_of
 
 __all__ = ["Inputs", "Options", "PathLike", "open_library"]
 
 Inputs = PathLike | Sequence[PathLike]
 
-GLSL_STAGES = "vert tesc tese geom frag comp task mesh rgen rint rahit rchit rmiss rcall".split()
-# The module whose `open_library` reads each language, and the suffixes of its files.
+
+class _Language(NamedTuple):
+    module: str  # whose `open_library` reads the language
+    suffixes: Sequence[str]
+
+
 _LANGUAGES = {
-    "cuda": ("cuda", "cu"),
-    "ptx": ("cuda", "ptx"),
-    "fatbin": ("cuda", "fatbin"),
-    "metallib": ("air.module", "metallib"),
-    "air": ("air.module", "air"),
-    "llvm": ("air.module", "ll"),
-    "glsl": ("glsl.module", " ".join(["glsl", *GLSL_STAGES])),
-    "spirv": ("spirv.module", "spv"),
-    "slang": ("slang", "slang"),
-    "hlsl": ("slang", "hlsl"),
+    "cuda": _Language("cuda", ["cu"]),
+    "ptx": _Language("cuda", ["ptx"]),
+    "fatbin": _Language("cuda", ["fatbin"]),
+    "metallib": _Language("air.module", ["metallib"]),
+    "air": _Language("air.module", ["air"]),
+    "llvm": _Language("air.module", ["ll"]),
+    "glsl": _Language("glsl.module", ["glsl", *SUFFIXES]),
+    "spirv": _Language("spirv.module", ["spv"]),
+    "slang": _Language("slang", ["slang"]),
+    "hlsl": _Language("hlsl.module", ["hlsl"]),
 }
-_BY_SUFFIX = {f".{suffix}": language for language, (_, suffixes) in _LANGUAGES.items() for suffix in suffixes.split()}
+_BY_SUFFIX = {suffix: name for name, language in _LANGUAGES.items() for suffix in language.suffixes}
+# The options that only some languages have, and those languages.
+_SPECIAL_OPTIONS = {
+    "matrix_layout": ("slang", "hlsl"),
+    "enable_16bit_types": ("slang", "hlsl"),
+    "register_shifts": ("hlsl",),
+}
 
 
 def _language(item: PathLike, options: Options) -> str:
-    language = options.language or _BY_SUFFIX.get(os.path.splitext(item)[1], "glsl" if options.stage else None)
+    language = options.language or _BY_SUFFIX.get(suffix_of(item), "glsl" if options.stage else "")
     if language not in _LANGUAGES:
+        suffixes = ", ".join(f".{suffix}" for suffix in _BY_SUFFIX)
         raise UnsupportedError(
             f"cannot read {options.language or repr(os.fspath(item)[:200])}: the file types are "
-            f"{', '.join(_BY_SUFFIX)}; text needs language='cuda', 'ptx', 'llvm', 'glsl', 'slang' or 'hlsl'"
+            f"{suffixes}; text needs language='cuda', 'ptx', 'llvm', 'glsl', 'slang' or 'hlsl'"
         )
-    return str(language)
+    for option, languages in _SPECIAL_OPTIONS.items():
+        if getattr(options, option) and language not in languages:
+            raise UnsupportedError(f"the option {option} is for {' and '.join(languages)}, and this is {language}")
+    return language
 
 
 def open_library(inputs: Inputs, options: Options) -> Library:
-    """Several inputs are linked."""
+    """Several inputs are linked into one library."""
     items = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if not items:
         raise Error("there is nothing to load")
     languages = [_language(item, options) for item in items]
-    homes = {_LANGUAGES[language][0] for language in languages}
-    if len(items) > 1 and homes != {"cuda"}:
+    modules = {_LANGUAGES[language].module for language in languages}
+    if len(items) > 1 and modules != {"cuda"}:
         raise UnsupportedError("only CUDA's files can be linked with others")
     try:
-        library: Library = import_module(f"{__name__}.{homes.pop()}").open_library(items, languages, options)
+        library: Library = import_module(f"{__name__}.{modules.pop()}").open_library(items, languages, options)
     except OSError as error:
         raise Error(f"cannot read {error.filename}: {error.strerror}") from None
     return library

@@ -14,18 +14,26 @@ from pumice.ir.program import DataImage, Interface, Program
 from pumice.source import Source
 
 PathLike = str | os.PathLike[str]
+Defines = Mapping[str, object]
+# What is added to the numbers of HLSL's registers: by their class, as "t", or by class and space, as ("t", 1).
+RegisterShifts = Mapping[str | tuple[str, int], int]
+MATRIX_LAYOUTS = ("row_major", "column_major")
 
 
 class Options(NamedTuple):
-    """With a `language`, a string is source text and not a path. The rest, from `stage` on, are for GLSL."""
+    """With a `language`, a string is source text and not a path. The options from `stage` on are for shaders."""
 
     language: str | None = None
-    defines: Mapping[str, object] = {}
+    defines: Defines = {}
     include_dirs: Sequence[PathLike] = ()
     stage: str | None = None
     map_bindings: bool = False
     map_locations: bool = False
-    version: str = ""  # in place of the shader's own
+    version: str = ""  # of GLSL, in place of the shader's own
+    spirv_version: int = 6  # the target's minor version
+    matrix_layout: str | None = None  # of Slang's and HLSL's matrices, where the source does not say
+    enable_16bit_types: bool = False  # whether HLSL's `half` has 16 bits
+    register_shifts: RegisterShifts = {}
 
     def read(self, item: PathLike) -> Source:
         return Source("<string>", item) if self.language and isinstance(item, str) else Source.read(item)

@@ -8,8 +8,8 @@ import sys
 from ctypes import CDLL, Structure, byref, c_bool, c_char_p, c_int, c_size_t, c_uint32, c_void_p, sizeof, string_at
 from typing import Any
 
-_LANGUAGES = {"slang": 1, "hlsl": 2}
-_STAGES = "none vertex hull domain geometry fragment compute".split()
+# Pumice gives HLSL to Slang as Slang too, since Slang's HLSL mode lets a loop's variable outlive the loop.
+_SOURCE_LANGUAGE_SLANG = 1
 
 
 class _SessionOptions(Structure):
@@ -34,11 +34,11 @@ def compile(request: dict[str, Any]) -> dict[str, Any]:
         slang.spAddPreprocessorDefine(job, os.fsencode(name), os.fsencode(value))
     for folder in request["folders"]:
         slang.spAddSearchPath(job, os.fsencode(folder))
-    unit = c_int(slang.spAddTranslationUnit(job, _LANGUAGES[request["language"]], None))
+    unit = c_int(slang.spAddTranslationUnit(job, _SOURCE_LANGUAGE_SLANG, None))
     slang.spAddTranslationUnitSourceString(job, unit, os.fsencode(request["name"]), request["text"].encode("latin-1"))
     if request["entry"]:
         name, stage = request["entry"]
-        slang.spAddEntryPoint(job, unit, name.encode(), _STAGES.index(stage) if stage in _STAGES else 0)
+        slang.spAddEntryPoint(job, unit, name.encode(), stage)
     failed, size = failed or slang.spCompile(job) < 0, c_size_t()
     code = None if failed else slang.spGetCompileRequestCode(job, byref(size))
     return {

@@ -106,9 +106,12 @@ class Device:
         defines: Mapping[str, object] | None = None,
         include_dirs: Sequence[PathLike] = (),
         auto_map: bool = False,
+        matrix_layout: str | None = None,
+        enable_16bit_types: bool = False,
     ) -> Module:
         """`source` is a path or, if `language` is given, the text itself. A list of them is linked."""
         options = Options(language, defines or {}, include_dirs, "comp" if language == "glsl" else None, auto_map)
+        options = options._replace(matrix_layout=matrix_layout, enable_16bit_types=enable_16bit_types)
         return Module(self, open_library(source, options))
 
     def array(self, data: ArrayLike) -> Array:

@@ -49,7 +49,10 @@ def _variable(entry: EntryPoint, root: Value) -> int:
     if root in entry.variables:
         return entry.variables[root]
     module, type = entry.module, pointer_type(root)
-    storage, pointee = _storage(module, type.space), module.type(type.pointee)
+    if type.space is Space.SHARED and isinstance(innermost(type.pointee), Block):
+        module.require(["WorkgroupMemoryExplicitLayoutKHR"])
+    storage = _storage(module, type.space)
+    pointee = module.type(type.pointee)
     initializer = [module.static(root.initializer)] if isinstance(root, Root) and root.initializer else []
     if initializer and type.space is Space.SHARED:
         initializer = [module.shared_value(Opcode.ConstantNull, pointee)]
@@ -62,13 +65,13 @@ def _variable(entry: EntryPoint, root: Value) -> int:
         id = entry.variable(root, storage, pointee, *initializer)
     if isinstance(root, Root):
         module.name(id, root.name)
-        for decoration in root.decorations.items():
-            module.decorate(id, *module.decoration(*decoration))
+        for name, operand in root.decorations.items():
+            if (
+                name != "Register"
+            ):  # HLSL's register tells resources apart on the devices, and SPIR-V has no place for it
+                module.decorate(id, *module.decoration(name, operand))
     if isinstance(type.pointee, Array) and not type.pointee.length:
         module.require(["RuntimeDescriptorArray"])
-    if type.space is Space.SHARED and isinstance(innermost(type.pointee), Block):
-        widths = {leaf.scalar.bits for leaf in leaves_in(type.pointee)} & {8, 16}
-        module.require(f"WorkgroupMemoryExplicitLayout{kind}KHR" for kind in ["", *(f"{n}BitAccess" for n in widths)])
     return id
 
 

@@ -183,7 +183,7 @@ def _call(unit: Unit, token: Token, callee: Node, arguments: list[Node]) -> Oper
         operands.append(evaluate(unit, argument))
     unit.builder.body = outer
     types = tuple([formless(operand.type) for operand in operands])
-    key = token.text, types, len(routines), token.context.extensions
+    key = token.text, types, len(routines), token.context.settings
     if key not in unit.memo:
         own = [routine.signature for routine in routines]
         exact = next((signature for signature in own if signature.types == types), None)

@@ -20,13 +20,17 @@ _SPLIT_TOKEN = r"(?<=[\w.])(?:(?:\\\n)+[\w.]+)+|(?<=[-+*/=&|^<>!#])(?:(?:\\\n)+[
 
 
 class Context:
-    """What holds for a stretch of tokens. `order` grows along the text, through includes and `#line`."""
+    """What holds for a stretch of tokens.
 
-    __slots__ = ("extensions", "order", "source")
+    `settings` are what directives have switched on: GLSL's extensions, or HLSL's matrix layout. `order` grows along
+    the text, through includes and `#line`.
+    """
 
-    def __init__(self, source: Source, extensions: frozenset[str] = frozenset(), order: int = 0) -> None:
+    __slots__ = ("order", "settings", "source")
+
+    def __init__(self, source: Source, settings: frozenset[str] = frozenset(), order: int = 0) -> None:
         self.source = source
-        self.extensions = extensions
+        self.settings = settings
         self.order = order
 
 
@@ -51,9 +55,9 @@ class Token:
     def but(self, text: str) -> Token:
         return Token(text, self.line, self.column, self.spaced, self.context)
 
-    def has(self, *extensions: str) -> bool:
-        """Whether any of these, named without `GL_`, is enabled here."""
-        return not self.context.extensions.isdisjoint(extensions)
+    def has(self, *settings: str) -> bool:
+        """Whether any of these settings holds here. An extension is named without its `GL_`."""
+        return not self.context.settings.isdisjoint(settings)
 
     def fail(self, message: str) -> NoReturn:
         raise Mistake(message, self)

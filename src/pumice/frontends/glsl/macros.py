@@ -8,6 +8,7 @@ from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.lexer import Token, scan
 
 MAX_TOKENS = 1_000_000  # that macros may make, in all
+_VARIADIC = "__VA_ARGS__"
 _END = ""  # follows a macro's expansion, until which that macro is not expanded again
 
 
@@ -28,7 +29,8 @@ class Macro:
 
 
 class Macros:
-    def __init__(self) -> None:
+    def __init__(self, allows_variadic: bool = False) -> None:
+        self.allows_variadic = allows_variadic
         self.defined: dict[str, Macro] = {}
         self.busy: list[str] = []
         self.made = 0
@@ -38,12 +40,15 @@ class Macros:
         if rest and rest[0].text == "(" and not rest[0].spaced:
             texts = [token.text for token in rest]
             inside = texts[1 : texts.index(")")] if ")" in texts else name.fail("the parameters lack their `)`")
+            length = len(inside)
+            if self.allows_variadic and inside[-3:] == [".", ".", "."]:
+                inside[-3:] = [_VARIADIC]
             names = inside[::2]
             if ",".join(names) != "".join(inside) or not all(map(str.isidentifier, names)):
                 name.fail(f"the parameters of {name.text} must be names, parted by commas")
             if len({*names}) < len(names):
                 name.fail(f"{name.text} has two parameters of one name")
-            macro = Macro(rest[len(inside) + 2 :], names)
+            macro = Macro(rest[length + 2 :], names)
         if self.defined.setdefault(name.text, macro).spelling() != macro.spelling():
             name.fail(f"the macro {name.text} is already defined, differently")
 
@@ -77,6 +82,8 @@ class Macros:
             if following is None or following.text != "(":
                 return None
             given = self.arguments(name, pending)
+            if self.allows_variadic and _VARIADIC in macro.parameters:
+                given = _join_variadic(name, given, len(macro.parameters) - 1)
             if len(given) != len(macro.parameters) and (macro.parameters or given != [[]]):
                 name.fail(f"the macro {name.text} takes {len(macro.parameters)} arguments, not {len(given)}")
             arguments = dict(zip(macro.parameters, given, strict=False))
@@ -138,6 +145,12 @@ class Macros:
 
 
 _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\"}
+
+
+def _join_variadic(name: Token, arguments: list[list[Token]], named: int) -> list[list[Token]]:
+    """Makes one argument of all that follow the named ones."""
+    rest = [token for argument in arguments[named:] for token in (name.but(","), *argument)]
+    return [*arguments[:named], rest[1:]]
 
 
 def spell(tokens: list[Token]) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cached_property, partial
 
 from pumice.errors import CompileError, Error, UnsupportedError
-from pumice.frontends import GLSL_STAGES
 from pumice.frontends.glsl import statements
 from pumice.frontends.glsl.expressions import evaluate
 from pumice.frontends.glsl.extensions import need
@@ -13,19 +12,14 @@ from pumice.frontends.glsl.functions import Routine
 from pumice.frontends.glsl.interface import finish_interface
 from pumice.frontends.glsl.lexer import Mistake, Token
 from pumice.frontends.glsl.parser import Parser
-from pumice.frontends.glsl.preprocessor import Preprocessor
+from pumice.frontends.glsl.preprocessor import GlslPreprocessor
 from pumice.frontends.glsl.stage import finish_stage
 from pumice.frontends.glsl.unit import Unit
 from pumice.frontends.library import Library, Options, PathLike
+from pumice.frontends.stages import SUFFIXES, choose_stage
 from pumice.ir.nodes import Function
 from pumice.ir.program import DataImage, Interface, Program, shader_interface
-from pumice.ir.shader import STAGES
 from pumice.source import Source
-
-# From the suffix of a file to the stage.
-SUFFIXES = dict(zip(GLSL_STAGES, STAGES, strict=True))
-_SPELLINGS = {**{stage: suffix for suffix, stage in SUFFIXES.items()}, "tesscontrol": "tesc", "tesseval": "tese"}
-_SPELLINGS |= {"raygen": "rgen", "intersect": "rint", "anyhit": "rahit", "closest": "rchit"}
 
 
 class GlslLibrary(Library):
@@ -33,18 +27,17 @@ class GlslLibrary(Library):
 
     def __init__(self, source: Source, options: Options) -> None:
         self.name, self.kernels, self.options = source.name, ["main"], options
-        self.text = text = Preprocessor(source, options)
+        self.text = text = GlslPreprocessor(source, options)
         self.includes, self.warnings = list(text.files), text.warnings
-        stated = [word[len("shader_stage(") : -1] for word in text.pragmas if word.startswith("shader_stage(")]
-        words = source.name.removesuffix(".glsl").rsplit(".", 1)[1:]
-        self.stage = _SPELLINGS.get(chosen := (options.stage or "".join(stated[:1] or words)), chosen)
+        self.stage = choose_stage(source.name, options.stage, text.pragmas)
         self.first: Program | None = None
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
         from pumice.cache import digest
 
-        return digest(self.name, self.stage, self.options[4:], self.text.version, self.text.text())
+        automatic = self.options.map_bindings, self.options.map_locations
+        return digest(self.name, self.stage, automatic, self.text.version, self.text.es, self.text.text())
 
     def __reduce__(self) -> tuple[object, ...]:
         options = self.options._replace(defines={}, include_dirs=(), stage=self.stage)

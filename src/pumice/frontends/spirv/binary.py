@@ -69,6 +69,7 @@ class Binary:
         if _MAGIC not in (data[:4], data[3::-1]) or len(data) % 4 or len(data) < 20:
             raise ValueError("it does not start as SPIR-V does, or ends within a word")
         words = struct.unpack(f"{'<' if data[:4] == _MAGIC else '>'}{len(data) // 4}I", data)
+        self.bound = words[3]  # all ids are less
         self.globals: dict[int, Instruction] = {}
         self.bodies: dict[int, Body] = {}
         self.names: dict[object, str] = {}

@@ -17,7 +17,6 @@ from pumice.ir.constants import fold
 from pumice.ir.nodes import TRUE, Function, Region, Value, const, from_bits
 from pumice.ir.shader import TERMINATORS, is_recipe
 from pumice.ir.types import I32, LARGEST_IN_REGISTERS, VOID, Pointer, Space, Type, pointer, scalar_count
-from pumice.source import Location, Source
 
 _Exit = Callable[[], object]  # builds the jump to a block that ends a construct
 _RETURN = 0  # stands for the block after the function
@@ -58,9 +57,12 @@ class _Function:
         self.labels = 0
         homes = {i.result: label for label, block in body.blocks.items() for i in block if i.result}
         self.definitions = {i.result: i for block in body.blocks.values() for i in block if i.result}
-        uses = ((label, i, word) for label, block in body.blocks.items() for i in block for word in i.operands)
         self.carried = {
-            word for label, i, word in uses if homes.get(word, label) != label or (word in homes and self.may_move(i))
+            operand
+            for label, block in body.blocks.items()
+            for i in block
+            for operand in i.operands
+            if isinstance(operand, Id) and operand in homes and (homes[operand] != label or self.may_move(i))
         }
 
     def type_of(self, i: Instruction) -> Type:
@@ -171,7 +173,7 @@ class _Function:
 
     def instruction(self, i: Instruction) -> None:
         if i.line and (file := self.scope.binary.globals.get(i.line[0])):
-            self.builder.location = Location(Source(file.operands[0], ""), *i.line[1:])
+            self.builder.location = self.scope.locate(file.operands[0], *i.line[1:])
         type = self.type_of(i)
         value: Value | None
         if i.name == "Variable" and isinstance(type, Pointer):

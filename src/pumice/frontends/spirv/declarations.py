@@ -14,6 +14,7 @@ from pumice.ir.nodes import FALSE, TRUE, Const, Value, from_bits, undef
 from pumice.ir.shader import ENCODINGS, STORAGE_CLASSES, Declarations, Decorations, Root, Specialized, default_of
 from pumice.ir.types import Array, Image, Matrix, Member, Pointer, Reference, Space, Struct, Type, Vector
 from pumice.library.specialization import Specializer
+from pumice.source import Location, Source
 
 _SIMPLE = {
     "TypeVoid": types.VOID,
@@ -71,9 +72,20 @@ class Scope:
             self.types[id] = _SIMPLE.get(i.name) or _TYPES[i.name](self, id, *i.operands)
             while self.depth == 1 and self.unfinished:
                 reference, pointee = self.unfinished.pop()
-                reference.pointee = self.type(pointee)
+                reference.pointee = self.referenced_type(pointee)
             self.depth -= 1
         return self.types[id]
+
+    def referenced_type(self, id: int) -> Type:
+        """The type that a buffer reference points to."""
+        return self.type(id)
+
+    def adjust_root(self, id: int, root: Root) -> None:
+        """A front end that knows the module's source may correct a variable here, before any code uses it."""
+
+    def locate(self, file: str, line: int, column: int) -> Location:
+        """The place that an `OpLine` stands for."""
+        return Location(Source(file, ""), line, column)
 
     def length(self, id: int) -> int:
         value = self.value(id)
@@ -164,10 +176,19 @@ class Scope:
         space = Space.STORAGE if "BufferBlock" in self.binary.decorations[block] else space
         if space in (Space.PRIVATE, Space.SHARED) and not isinstance(types.innermost(pointee), types.Block):
             pointee = plain(pointee)
+        if space in (Space.INPUT, Space.OUTPUT) and _is_slang_matrix(types.innermost(pointee)):
+            pointee = plain(pointee)
         root = Root(self.binary.names.get(i.result, ""), pointee, space, self.decorations(i.result))
         root.initializer = self.value(i.operands[1]) if i.operands[1:] else None
-        self.declared.roots += [root] * (space is not Space.PRIVATE)
+        self.adjust_root(i.result, root)
+        if space is not Space.PRIVATE:
+            self.declared.roots.append(root)
         return root
+
+
+def _is_slang_matrix(type: Type) -> bool:
+    """Slang passes a matrix between stages in a struct, and gives that a layout, which Vulkan forbids."""
+    return isinstance(type, Struct) and type.tag.startswith("_MatrixStorage")
 
 
 def _vector(element: Type, length: int) -> Type:

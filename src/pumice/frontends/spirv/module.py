@@ -23,6 +23,16 @@ from pumice.ir.verifier import verify
 _STAGES = {model: stage for stage, model in STAGES.items()}
 # Inlining removes all that needed these.
 _DROPPED_CAPABILITIES = {"VariablePointers", "VariablePointersStorageBuffer", "Linkage"}
+# The back end declares these wherever the code needs them, so an entry point does not inherit them from its module.
+_DROPPED_CAPABILITIES |= set(
+    "Int8 Int16 Int64 Float16 Float64 Int64Atomics DemoteToHelperInvocation "
+    "StorageBuffer8BitAccess UniformAndStorageBuffer8BitAccess StoragePushConstant8 "
+    "StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StorageUniformBufferBlock16 StorageUniform16 "
+    "StoragePushConstant16 StorageInputOutput16 StorageImageReadWithoutFormat StorageImageWriteWithoutFormat "
+    "Sampled1D Image1D SampledBuffer ImageBuffer SampledCubeArray ImageCubeArray StorageImageExtendedFormats "
+    "ImageQuery ImageGatherExtended MinLod SparseResidency DerivativeControl InterpolationFunction "
+    "GroupNonUniformVote GroupNonUniformShuffle GroupNonUniformShuffleRelative GroupNonUniformArithmetic".split()
+)
 
 
 class SpirvLibrary(Library):
@@ -54,10 +64,18 @@ class SpirvLibrary(Library):
             verify(program)
         return program
 
+    def new_scope(self) -> Scope:
+        return Scope(self.binary)
+
+    def scope_for_translation(self) -> Scope:
+        scope = self.new_scope()
+        scope.compute = lambda instruction: _specialize(scope, instruction)
+        return scope
+
     def translate(self, kernel: str) -> Program:
         model, function, _, *listed = self.entries[kernel]
-        binary, scope = self.binary, Scope(self.binary)
-        scope.compute = lambda i: _specialize(scope, i)
+        binary = self.binary
+        scope = self.scope_for_translation()
         model, declared = scope.enumerant("ExecutionModel", model), scope.declared
         if model not in _STAGES:
             raise UnsupportedError(f"{kernel} is a {model}, and not a Vulkan shader")

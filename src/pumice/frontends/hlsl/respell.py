@@ -1,0 +1,206 @@
+"""Writes HLSL's tokens as Slang that means what DXC would take them to mean."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from itertools import pairwise
+from typing import NoReturn
+
+from pumice.errors import UnsupportedError
+from pumice.frontends.glsl.directives import needs_space, on_one_line
+from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.hlsl.outline import Annotation, Function, Outline, TypeName, Variable, anonymous_name
+from pumice.frontends.hlsl.signatures import stage_inputs
+from pumice.frontends.library import MATRIX_LAYOUTS
+from pumice.source import Location
+
+# What each type of variable width is without 16-bit types, and with them ("Minimal precision scalar types").
+_WIDTHS = {
+    "half": ("float", "half"),
+    "min16float": ("float", "half"),
+    "min10float": ("float", "half"),
+    "min16int": ("int", "int16_t"),
+    "min12int": ("int", "int16_t"),
+    "min16uint": ("uint", "uint16_t"),
+}
+_OF_VARIABLE_WIDTH = re.compile(rf"({'|'.join(_WIDTHS)})([1-4](?:x[1-4])?)?")
+_HALF_LITERAL = re.compile(r"([\d.]+(?:[eE][+-]?\d+)?)[hH]")
+# Slang cannot write texture buffers as SPIR-V, so they pass through it as constant buffers. It ignores some matrix
+# layouts, and transposes stage variables for others. `layout` puts both right.
+_WORDS = {"tbuffer": "cbuffer", "TextureBuffer": "ConstantBuffer", **dict.fromkeys(MATRIX_LAYOUTS, "")}
+# Slang's semantics for the built-ins that `vk::builtin` can name.
+_BUILTINS = {
+    '"PointSize"': "SV_PointSize",
+    '"BaseVertex"': "SV_StartVertexLocation",
+    '"BaseInstance"': "SV_StartInstanceLocation",
+    '"DrawIndex"': "SV_DrawIndex",
+    '"DeviceIndex"': "SV_DeviceIndex",
+}
+# Pumice carries these out itself.
+_OWN_ATTRIBUTES = ("vk::builtin", "vk::counter_binding", "vk::combinedImageSampler")
+_SLANG_ATTRIBUTES = frozenset(
+    f"vk::{name}"
+    for name in "binding location index offset push_constant constant_id input_attachment_index image_format "
+    "shader_record_ext".split()
+)
+_REFUSED_WORDS = {
+    **dict.fromkeys(["ResourceDescriptorHeap", "SamplerDescriptorHeap"], "is not supported"),
+    **dict.fromkeys(["WaveOpsIncludeHelperLanes", "template"], "is not supported"),
+    **dict.fromkeys(
+        "ParameterBlock Std140DataLayout Std430DataLayout ScalarDataLayout CDataLayout".split(),
+        "is Slang, and not HLSL: compile the file as Slang",
+    ),
+}
+
+
+def refuse(token: Token, message: str) -> NoReturn:
+    raise UnsupportedError(message, token.location)
+
+
+class Respelling:
+    """`text` is the Slang. Its line N has the tokens `lines[N - 1]`, each with the column at which it stands."""
+
+    def __init__(
+        self, tokens: list[Token], outline: Outline, vertex_entries: list[Function], has_16_bits: bool
+    ) -> None:
+        self.outline = outline
+        self.has_16_bits = has_16_bits
+        self.changed: dict[Token, str] = {}
+        self.respell_words(tokens)
+        self.respell_attributes()
+        self.respell_semantics(vertex_entries)
+        self.merge_overloads()
+        self.lines: list[list[tuple[int, Token]]] = []
+        self.text = self.write(tokens)
+
+    def spelling(self, token: Token) -> str:
+        return self.changed.get(token, token.text)
+
+    def drop(self, tokens: list[Token]) -> None:
+        self.changed |= dict.fromkeys(tokens, "")
+
+    def respell_words(self, tokens: list[Token]) -> None:
+        previous = ""
+        for token in tokens:
+            text = token.text
+            if text in _REFUSED_WORDS:
+                refuse(token, f"{text} {_REFUSED_WORDS[text]}")
+            if text in _WORDS:
+                self.changed[token] = _WORDS[text]
+            elif text == "{" and previous == "struct":
+                self.changed[token] = f" {anonymous_name(token)} {{"
+            elif type := _OF_VARIABLE_WIDTH.fullmatch(text):
+                self.changed[token] = _WIDTHS[type[1]][self.has_16_bits] + (type[2] or "")
+            elif not self.has_16_bits and (number := _HALF_LITERAL.fullmatch(text)):
+                self.changed[token] = f"{number[1]}f"
+            previous = text
+
+    def respell_attributes(self) -> None:
+        for variable in self.outline.variables():
+            annotations = variable.annotations
+            for name, annotation in annotations.items():
+                if name == "register":
+                    self.drop(annotation.tokens)
+                elif name in _OWN_ATTRIBUTES:
+                    self.drop_attribute(annotation)
+                elif name == "vk::shader_record_ext":
+                    self.changed[annotation.tokens[-1]] = "shader_record"
+                elif name.startswith("vk::") and name not in _SLANG_ATTRIBUTES:
+                    refuse(annotation.tokens[0], f"the attribute {name} is not supported")
+            if "vk::builtin" in annotations:
+                self.respell_builtin(variable)
+
+    def drop_attribute(self, attribute: Annotation) -> None:
+        """A comma beside it goes too, and so do the brackets if they hold no other attribute."""
+        self.drop(attribute.tokens)
+        left = [token for token in attribute.enclosure if self.spelling(token)]
+        if all(token.text in "[,]" for token in left):
+            self.drop(left)
+        for before, comma, after in zip(left, left[1:], left[2:], strict=False):
+            if comma.text == "," and (before.text in "[," or after.text == "]"):
+                self.drop([comma])
+
+    def respell_builtin(self, variable: Variable) -> None:
+        attribute = variable.annotations["vk::builtin"]
+        builtin = ", ".join(attribute.arguments)
+        if builtin not in _BUILTINS:
+            refuse(attribute.tokens[0], f"vk::builtin({builtin}) is not supported")
+        if variable.semantic:
+            self.changed[variable.semantic] = _BUILTINS[builtin]
+        else:
+            self.changed[variable.token] = f"{variable.name} : {_BUILTINS[builtin]}"
+
+    def respell_semantics(self, vertex_entries: list[Function]) -> None:
+        """Slang subtracts the draw's first vertex and instance, and DXC does not.
+
+        Anywhere but in a vertex shader's input, SV_InstanceID is an ordinary variable with a location.
+        """
+        inputs = {e.variable.semantic for entry in vertex_entries for e in stage_inputs(self.outline, entry)}
+        for variable in self.outline.variables():
+            token = variable.semantic
+            if not token or token in self.changed:
+                continue
+            if token.text.upper() == "SV_VERTEXID":
+                self.changed[token] = "SV_VulkanVertexID"
+            elif token.text.upper() == "SV_INSTANCEID":
+                self.changed[token] = "SV_VulkanInstanceID" if token in inputs else "PassedInstanceID"
+
+    def merge_overloads(self) -> None:
+        """Overloads for `half` and for `float` become one function, which is right only if they do the same."""
+        seen: dict[tuple[object, ...], Function] = {}
+        for function in self.outline.functions:
+            if not function.has_body:
+                continue
+            key = function.scope, function.result.name, *map(self.spelling, function.signature)
+            first = seen.setdefault(key, function)
+            if [token.text for token in first.signature] == [token.text for token in function.signature]:
+                continue
+            if [*map(self.spelling, first.tokens)] != [*map(self.spelling, function.tokens)]:
+                refuse(
+                    function.result.token,
+                    f"overloads of {function.result.name} that do different things for two types of one width, "
+                    "such as half and float, are not supported",
+                )
+            self.drop(function.tokens)
+
+    def write(self, tokens: list[Token]) -> str:
+        texts: list[str] = []
+        last: Token | None = None
+        for token in tokens:
+            if last is None or not on_one_line(last, token):
+                texts.append("")
+                self.lines.append([])
+            elif needs_space(last, token):
+                texts[-1] += " "
+            self.lines[-1].append((len(texts[-1]) + 1, token))
+            texts[-1] += self.spelling(token)
+            last = token
+        return "\n".join(texts) + "\n"
+
+    def locate(self, line: int, column: int) -> Location:
+        """The place in the user's files of a place in `text`."""
+        tokens = self.lines[min(max(line, 1), len(self.lines)) - 1]
+        position = bisect_right(tokens, column, key=lambda pair: pair[0])
+        _, token = tokens[max(position - 1, 0)]
+        return token.location
+
+
+def check_layouts(tokens: list[Token], outline: Outline) -> None:
+    """Refuses the sizes and bit fields that Slang works out otherwise than DXC, and that leave no trace to correct."""
+    for record in outline.structs.values():
+        for first, second in pairwise(record.members):
+            if first.is_bit_field and second.is_bit_field and first.type != second.type:
+                refuse(second.token, f"the bit field {second.name} follows one of another type, which is not supported")
+    for token, type in types_after(tokens, outline, "sizeof", "("):
+        if any(part.name.startswith("bool") for part in outline.parts_of(type)):
+            refuse(token, f"sizeof({type.name}) is not supported, since the type has a bool")
+
+
+def types_after(tokens: list[Token], outline: Outline, word: str, bracket: str) -> list[tuple[Token, TypeName]]:
+    """The type in each `sizeof(T` or `Load<T`, with the token of that word."""
+    return [
+        (token, outline.read_type([*tokens[position + 2 : position + 8]]))
+        for position, token in enumerate(tokens[:-2])
+        if token.text == word and tokens[position + 1].text == bracket
+    ]
