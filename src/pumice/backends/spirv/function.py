@@ -104,9 +104,7 @@ class FunctionWriter:
             return module.specialize(opcode, type_id, *operands)
         id = module.new_id()
         self.code.add(opcode, type_id, id, *operands)
-        if module.narrow:
-            module.note_narrow_use(opcode, type_id, id, operands)
-        return id
+        return module.note_narrow_use(opcode, type_id, id, operands) if module.narrow else id
 
     def start(self, label: int) -> None:
         self.code.add(Opcode.Label, label)

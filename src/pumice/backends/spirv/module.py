@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from pumice.backends.spirv.narrow_storage import ARITHMETIC_CAPABILITIES
 from pumice.backends.spirv.sections import Sections, string
 from pumice.ir import types
-from pumice.ir.grammar import BuiltIn, Decoration, Opcode, StorageClass
+from pumice.ir.grammar import BuiltIn, Capability, Decoration, Opcode, StorageClass
 from pumice.ir.nodes import Const, Value
 from pumice.ir.shader import ENCODINGS, Aggregate, Specialized
 from pumice.ir.types import (
@@ -36,8 +37,6 @@ _SIMPLE = {
     types.ACCELERATOR: "TypeAccelerationStructureKHR",
     types.RAY_QUERY: "TypeRayQueryKHR",
 }
-# Types of 8 and 16 bits need these only for more than storing and converting them.
-_NARROW = {"i8": "Int8", "s8": "Int8", "i16": "Int16", "s16": "Int16", "f16": "Float16"}
 _NARROW_STORAGE = {
     StorageClass.PhysicalStorageBuffer: "StorageBuffer{}BitAccess",
     StorageClass.StorageBuffer: "StorageBuffer{}BitAccess",
@@ -46,8 +45,15 @@ _NARROW_STORAGE = {
     StorageClass.Input: "StorageInputOutput{}",
     StorageClass.Output: "StorageInputOutput{}",
 }
+# A capability of storage is enough for these, and for OpStore.
 _MOVES = {Opcode.Load, Opcode.FConvert, Opcode.SConvert, Opcode.UConvert, Opcode.CopyObject}
 _REPLICATE = "ConstantCompositeReplicateEXT"
+
+
+class _NarrowId(int):
+    """The id of a value that holds numbers of 8 or 16 bits. The class tells it from a literal of the same number."""
+
+    capabilities: set[str]  # for computing with the value
 
 
 class Module(Sections):
@@ -59,7 +65,7 @@ class Module(Sections):
         self.floats = floats
         self.types: dict[Type, int] = {}
         self.statics: dict[Value, int] = {}
-        self.narrow: dict[int, set[str]] = {}  # the capabilities for computing with a type or a value
+        self.narrow: dict[int, set[str]] = {}  # by a type's id, the capabilities for computing with it
         self.stored: set[str] = set()  # those of them for which a capability of storage stands in
         self.nonuniform: set[int] = set()
         self.buffer_blocks: set[Type] = set()  # storage buffers in the form of version 1.0
@@ -70,9 +76,9 @@ class Module(Sections):
             return self.types[type]
         outermost, self.forward = self.forward is None, self.forward or []
         id = self.types[type] = self.declare_type(type)
-        leaves = {leaf.scalar for leaf in leaves_in(type)}
-        if needs := {_NARROW[name] for leaf in leaves if (name := self.stored_as(leaf).name) in _NARROW}:
-            self.narrow[id] = needs
+        scalars = {self.stored_as(leaf.scalar) for leaf in leaves_in(type)}
+        if narrow_scalars := scalars & ARITHMETIC_CAPABILITIES.keys():
+            self.narrow[id] = {ARITHMETIC_CAPABILITIES[scalar] for scalar in narrow_scalars}
         if outermost:
             while self.forward:
                 reference = self.forward.pop()
@@ -188,16 +194,24 @@ class Module(Sections):
     def note_storage(self, storage: int, pointee: int) -> None:
         for name in self.narrow.get(pointee, ()):
             width = 8 if name == "Int8" else 16
-            stored = _NARROW_STORAGE.get(storage, name).format(width)
+            capability = _NARROW_STORAGE.get(storage, name).format(width)
+            if capability == "StorageInputOutput8":  # SPIR-V has no such capability
+                capability = name
+            if storage == StorageClass.Workgroup and Capability.WorkgroupMemoryExplicitLayoutKHR in self.capabilities:
+                capability = f"WorkgroupMemoryExplicitLayout{width}BitAccessKHR"
             self.stored.add(name)
-            self.require([name if stored == "StorageInputOutput8" else stored])
+            self.require([capability])
 
-    def note_narrow_use(self, opcode: int, type: int, id: int, operands: Sequence[int]) -> None:
+    def note_narrow_use(self, opcode: int, type: int, id: int, operands: Sequence[int]) -> int:
+        """Requires what an instruction needs for its narrow operands and result, and returns the result's id."""
         if type in self.narrow:
-            self.narrow[id] = self.narrow[type]
+            id = _NarrowId(id)
+            id.capabilities = self.narrow[type]
         if opcode not in _MOVES:
             for word in (id, *operands):
-                self.require(self.narrow.get(word, ()))
+                if isinstance(word, _NarrowId):
+                    self.require(word.capabilities)
+        return id
 
     def constant(self, type: Type, bits: int) -> int:
         id = self.type(type)

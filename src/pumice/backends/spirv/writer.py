@@ -8,6 +8,7 @@ from pumice.backends.spirv import arithmetic, effects, roots, shader
 from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.function import FunctionWriter
 from pumice.backends.spirv.module import Module
+from pumice.backends.spirv.narrow_storage import avoid_narrow_arithmetic
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 
@@ -23,6 +24,8 @@ def write_module(programs: Sequence[tuple[Program, Target]]) -> bytes:
         stage = program.interface.stage
         module.require_version(f"the {stage} stage", _FIRST_VERSIONS.get(stage, 4))
         module.require(sorted(program.declared.capabilities) if program.is_shader else _KERNEL_NEEDS)
+        if program.is_shader:
+            avoid_narrow_arithmetic(program.region)
         entry = EntryPoint(module, program, target)
         writer = FunctionWriter(entry, arithmetic.RULES | effects.RULES | shader.RULES, roots.recipe)
         for constant in program.declared.constants:
