@@ -21,7 +21,9 @@ def _cuda(item: PathLike, options: Options, linking: bool) -> list[Unit]:
     source = options.read(item)
     flags = [f"-D{name}={value}" for name, value in options.defines.items()]
     flags += [f"-I{os.fspath(folder)}" for folder in options.include_dirs]
-    return [parse_unit(nvrtc.compile_to_ptx(source, flags + ["-rdc=true"] * linking), origin=source)]
+    if linking:
+        flags.append("-rdc=true")  # keeps the functions and variables that other files may use
+    return [parse_unit(nvrtc.compile_to_ptx(source, flags), origin=source)]
 
 
 def _fatbin(item: PathLike, options: Options, linking: bool) -> list[Unit]:
@@ -32,5 +34,8 @@ _READERS: dict[str, Callable[[PathLike, Options, bool], list[Unit]]] = {"ptx": _
 
 
 def open_library(items: list[PathLike], languages: list[str], options: Options) -> PtxLibrary:
-    pairs = zip(items, languages, strict=True)
-    return PtxLibrary([unit for item, language in pairs for unit in _READERS[language](item, options, len(items) > 1)])
+    linking = len(items) > 1
+    units = []
+    for item, language in zip(items, languages, strict=True):
+        units += _READERS[language](item, options, linking)
+    return PtxLibrary(units)

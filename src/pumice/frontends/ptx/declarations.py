@@ -33,27 +33,36 @@ def parse_variables(cursor: Cursor, linkage: str = "") -> list[Declaration]:
 
 
 def _qualifiers(cursor: Cursor, linkage: str) -> Declaration:
+    """Reads what comes before the names, into a declaration that has no name."""
     location = cursor.location()
     space = cursor.take()[1:]
     if space == "tex":
         raise UnsupportedError(_NO_REFERENCES, location)
     if space == "const" and cursor.token == "[":
         raise UnsupportedError(BANKS_REFUSED, location)
-    type, alignment, lanes, of_pointee, managed = None, 0, 1, False, False
+    type = None
+    alignment = 0
+    lanes = 1
+    managed = False
+    is_pointer = False  # after `.ptr`, a space and an alignment describe what the parameter points to
     while cursor.token.startswith("."):
         if cursor.token in _REFUSED:
             raise UnsupportedError(_REFUSED[cursor.token], cursor.location())
         if cursor.accept(".align"):
-            place, number = cursor.location(), parse_integer(cursor, tight=True)
+            place = cursor.location()
+            number = parse_integer(cursor, tight=True)
             if number.bit_count() != 1:
                 raise CompileError("an alignment must be a power of two", place)
-            alignment = alignment if of_pointee else number
+            if not is_pointer:
+                alignment = number
         elif cursor.token in _LANES:
             lanes = _LANES[cursor.take()]
         elif cursor.token[1:] in TYPES and type is None:
             type = TYPES[cursor.take()[1:]]
-        elif cursor.token == ".ptr" or (of_pointee and cursor.token in SPACES):
-            of_pointee = bool(cursor.take())
+        elif cursor.accept(".ptr"):
+            is_pointer = True
+        elif is_pointer and cursor.token in SPACES:
+            cursor.take()
         elif cursor.accept(".attribute"):
             cursor.expect("(")
             managed = ".managed" in cursor.listed(cursor.take, ")")

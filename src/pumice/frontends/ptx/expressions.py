@@ -9,16 +9,22 @@ from typing import Any
 from pumice.errors import CompileError
 from pumice.frontends.ptx.lexer import Cursor, is_name
 from pumice.frontends.ptx.syntax import Group, Name, Number, Operand
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.types import F32, F64, signed
 from pumice.source import Location
 
 MAX_NESTING = 100
 _CLOSERS = {"{": "}", "[": "]"}
+_HEXADECIMAL_FLOATS = {"0f": F32, "0d": F64}
 _WORD = (1 << 64) - 1
 
 
 def _divide(a: Any, b: Any) -> Any:
-    return a / b if float in (type(a), type(b)) else abs(a) // abs(b) * (-1 if (a < 0) != (b < 0) else 1)
+    """Integers are divided as in C, towards zero."""
+    if isinstance(a, float) or isinstance(b, float):
+        return a / b
+    quotient = abs(a) // abs(b)
+    return quotient if (a < 0) == (b < 0) else -quotient
 
 
 # From the loosest to the tightest, as in C.
@@ -45,7 +51,8 @@ _UNARY: dict[str, Callable[[Any], Any]] = {
 
 def parse_operand(cursor: Cursor, depth: int = 0) -> Operand:
     if cursor.token in _CLOSERS:
-        location, opener = cursor.location(), cursor.take()
+        location = cursor.location()
+        opener = cursor.take()
         _check_depth(depth, location)
         return Group(opener, cursor.listed(lambda: parse_operand(cursor, depth + 1), _CLOSERS[opener]), location)
     operand = _expression(cursor, 0, depth)
@@ -58,7 +65,7 @@ def parse_operand(cursor: Cursor, depth: int = 0) -> Operand:
 
 
 def parse_integer(cursor: Cursor, tight: bool = False) -> int:
-    """A `tight` one is a single term, as between the brackets of `%r<4>`."""
+    """With `tight`, only a single term is read, so that the `>` of `%r<4>` is not taken for an operator."""
     number = _number(_unary(cursor, 0) if tight else parse_operand(cursor))
     if not isinstance(number.value, int) or number.value < 0:
         raise CompileError("this must be an integer that is not negative", number.location)
@@ -104,7 +111,8 @@ def _expression(cursor: Cursor, loosest: int, depth: int) -> Name | Number | Gro
 
 
 def _unary(cursor: Cursor, depth: int) -> Operand:
-    token, location = cursor.token, cursor.location()
+    token = cursor.token
+    location = cursor.location()
     _check_depth(depth, location)
     if is_name(token):
         return _name(cursor, location, depth)
@@ -130,13 +138,14 @@ def _unary(cursor: Cursor, depth: int) -> Operand:
     mask = int(number.value) or 1
     if isinstance(masked, Name):
         return masked._replace(mask=mask)
-    return _evaluate(lambda value: (value & mask) // (mask & -mask), masked)
+    lowest_bit = mask & -mask
+    return _evaluate(lambda value: (value & mask) // lowest_bit, masked)
 
 
 def _name(cursor: Cursor, location: Location, depth: int) -> Operand:
     text, _, selector = cursor.take().partition(".")
     if text == "WARP_SZ":
-        return Number(32, location)
+        return Number(WARP_SIZE, location)
     if text == "generic" and cursor.token == "(":
         inner = _unary(cursor, depth + 1)
         return inner._replace(generic=True) if isinstance(inner, Name) else inner
@@ -145,12 +154,16 @@ def _name(cursor: Cursor, location: Location, depth: int) -> Operand:
 
 def _literal(cursor: Cursor, location: Location) -> Number:
     text = cursor.token.removesuffix("U").lower()
-    format = {"0f": F32, "0d": F64}.get(text[:2])
+    prefix = text[:2]
+    format = _HEXADECIMAL_FLOATS.get(prefix)
     try:
-        if format and len(text) == 2 + format.bits // 4:
-            number = Number(format.decode(int(text[2:], 16)), location, int(text[2:], 16), format.bits)
-        elif text.isdigit() or text[:2] in ("0x", "0b"):
-            number = Number(int(text, 8 if text.isdigit() and text[0] == "0" else 0) & _WORD, location)
+        if format and len(text) == len(prefix) + format.bits // 4:
+            bits = int(text.removeprefix(prefix), 16)
+            number = Number(format.decode(bits), location, bits, format.bits)
+        elif text.isdigit():
+            number = Number(int(text, 8 if text.startswith("0") else 10) & _WORD, location)
+        elif prefix in ("0x", "0b"):
+            number = Number(int(text, 0) & _WORD, location)
         else:
             number = Number(float(text), location)
     except ValueError:

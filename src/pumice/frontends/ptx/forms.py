@@ -29,7 +29,9 @@ from pumice.ir.types import Space
 Handler = Callable[..., Any]
 _Handler = TypeVar("_Handler", bound=Handler)
 
-SIGNED, UNSIGNED, BITS = "s16 s32 s64", "u16 u32 u64", "b16 b32 b64"
+SIGNED = "s16 s32 s64"
+UNSIGNED = "u16 u32 u64"
+BITS = "b16 b32 b64"
 INTEGERS = f"{SIGNED} {UNSIGNED}"
 HALVES = "f16 f16x2 bf16 bf16x2"
 CLASSES = {
@@ -63,13 +65,15 @@ _LATER_MODIFIER = re.compile(
 
 
 class Slot(NamedTuple):
+    """A place for a modifier in a form, and the words that may fill it."""
+
     name: str
     words: frozenset[str]
     optional: bool
 
 
-class Spec(NamedTuple):
-    """One operand. `shape` is "", "[", "{" or "|"; a pair has two types."""
+class OperandForm(NamedTuple):
+    """`shape` is "" for a scalar, "[" for an address, "{" for a vector, or "|" for a pair, which has two types."""
 
     is_destination: bool
     shape: str
@@ -80,7 +84,7 @@ class Form(NamedTuple):
     text: str
     types: list[Slot]
     others: list[Slot]
-    operands: list[Spec] | None  # None leaves them all to the handler
+    operands: list[OperandForm] | None  # None leaves them all to the handler
     handler: Handler
 
 
@@ -88,26 +92,40 @@ FORMS: dict[str, list[Form]] = {}
 REFUSALS: dict[Handler, str] = {}
 
 
-def _spec(text: str) -> Spec:
-    shape = "|" if "|" in text else text[0] if text[0] in "[{" else ""
-    names = [part.partition(":") for part in re.sub(r"[][{}]", "", text).split("|")]
-    return Spec(names[0][0] in ("d", "p", "q"), shape, [type or "type" for _, _, type in names])
+def _operand_form(text: str) -> OperandForm:
+    shape = ""
+    if "|" in text:
+        shape = "|"
+    elif text[0] in "[{":
+        shape = text[0]
+    names = []
+    types = []
+    for part in re.sub(r"[][{}]", "", text).split("|"):
+        name, _, type = part.partition(":")
+        names.append(name)
+        types.append(type or "type")
+    return OperandForm(names[0] in ("d", "p", "q"), shape, types)
 
 
 def form(text: str, **classes: str) -> Callable[[_Handler], _Handler]:
     opcode, _, operands = text.partition(" ")
-    slots = [
-        Slot(name, frozenset((classes.get(name) or CLASSES.get(name, name)).split()), bool(brace))
-        for brace, name in re.findall(r"(\{?)\.([\w:]+)", opcode)
-    ]
-    types = [slot for slot in slots if slot.words <= TYPES.keys()]
-    specs = None if operands == "..." else [_spec(operand) for operand in operands.split(", ") if operand]
+    mnemonics = re.split(r"[.{]", opcode)[0].split("/")
+    types = []
+    others = []
+    for brace, name in re.findall(r"(\{?)\.([\w:]+)", opcode):
+        words = classes.get(name, CLASSES.get(name, name))
+        slot = Slot(name, frozenset(words.split()), optional=bool(brace))
+        if slot.words <= TYPES.keys():
+            types.append(slot)
+        else:
+            others.append(slot)
+    operand_forms = None
+    if operands != "...":
+        operand_forms = [_operand_form(operand) for operand in operands.split(", ") if operand]
 
     def register(handler: _Handler) -> _Handler:
-        for mnemonic in re.split(r"[.{]", opcode)[0].split("/"):
-            FORMS.setdefault(mnemonic, []).append(
-                Form(text, types, [s for s in slots if s not in types], specs, handler)
-            )
+        for mnemonic in mnemonics:
+            FORMS.setdefault(mnemonic, []).append(Form(text, types, others, operand_forms, handler))
         return handler
 
     return register
@@ -125,14 +143,21 @@ def refuse(what: str, *texts: str, **classes: str) -> None:
 
 
 def _fill(form: Form, words: list[str]) -> dict[str, str] | None:
-    types, others = [w for w in words if w in TYPES], [w for w in words if w not in TYPES]
-    if len(types) != len(form.types) or any(w not in s.words for w, s in zip(types, form.types, strict=True)):
+    """Gives each of an opcode's modifiers a slot of the form. Returns None if they do not fit."""
+    types = [word for word in words if word in TYPES]
+    others = [word for word in words if word not in TYPES]
+    if len(types) != len(form.types):
         return None
-    modifiers = {slot.name: word for slot, word in zip(form.types, types, strict=True)}
+    modifiers = {}
+    for slot, word in zip(form.types, types, strict=True):
+        if word not in slot.words:
+            return None
+        modifiers[slot.name] = word
     for slot in form.others:
-        if word := next((word for word in others if word in slot.words), None):
-            modifiers[slot.name] = word
-            others.remove(word)
+        fitting = [word for word in others if word in slot.words]
+        if fitting:
+            modifiers[slot.name] = fitting[0]
+            others.remove(fitting[0])
         elif not slot.optional:
             return None
     return None if others else modifiers
@@ -145,7 +170,8 @@ def _candidates(opcode: str) -> list[tuple[Form, dict[str, str]]]:
 
 
 def _refuse(instruction: Instruction) -> NoReturn:
-    opcode, location = instruction.opcode, instruction.location
+    opcode = instruction.opcode
+    location = instruction.location
     mnemonic, *words = opcode.split(".")
     if fitting := _candidates(opcode):
         counts = " or ".join(sorted({str(len(form.operands or ())) for form, _ in fitting}))
@@ -194,40 +220,49 @@ class Site:
     def refuse(self, what: str) -> NoReturn:
         raise UnsupportedError(f"{self.instruction.opcode}: {what} are not supported", self.instruction.location)
 
-    def source(self, spec: Spec, operand: Operand) -> Any:
+    def source(self, spec: OperandForm, operand: Operand) -> Any:
         state = self.state
         if spec.types == ["raw"]:
             return operand
         if spec.shape == "[":
             return state.address(operand, self.space)
-        type, relaxed = self.type_of(spec.types[0]), self.mnemonic == "cvt"
+        type = self.type_of(spec.types[0])
+        relaxed = self.mnemonic == "cvt"
         if spec.shape == "{":
             return [state.read(element, type) for element in state.elements(operand)]
         return state.read(operand, type, relaxed)
 
-    def assign(self, spec: Spec, operand: Operand, result: Any) -> None:
-        targets, types = [operand], spec.types
+    def assign(self, spec: OperandForm, operand: Operand, result: Any) -> None:
+        targets = [operand]
+        types = spec.types
         results: list[Term] = list(result) if spec.shape else [result]
         if spec.shape == "{":
-            targets, types = list(self.state.elements(operand, len(results))), types * len(results)
+            targets = list(self.state.elements(operand, len(results)))
+            types = types * len(results)
         elif spec.shape == "|" and isinstance(operand, Group) and operand.opener == "|":
             targets = operand.items
+        # A pair's second destination may be left out, and its result is then dropped.
         for target, term, type in zip(targets, results, types, strict=False):
             self.state.write(target, term, self.type_of(type), relaxed=self.mnemonic == "cvt")
 
 
+def _choose_form(instruction: Instruction) -> tuple[Form, dict[str, str]]:
+    for form, modifiers in _candidates(instruction.opcode):
+        if form.operands is None or len(form.operands) == len(instruction.operands):
+            return form, modifiers
+    _refuse(instruction)
+
+
 def translate_instruction(state: FunctionState, instruction: Instruction) -> None:
-    operands = instruction.operands
-    fitting = (
-        c for c in _candidates(instruction.opcode) if c[0].operands is None or len(c[0].operands) == len(operands)
-    )
-    form, modifiers = next(fitting, None) or _refuse(instruction)
+    form, modifiers = _choose_form(instruction)
     site = Site(state, instruction, modifiers)
     if form.operands is None:
-        form.handler(site, *operands)
+        form.handler(site, *instruction.operands)
         return
-    pairs = list(zip(form.operands, operands, strict=True))
-    writes = bool(pairs) and pairs[0][0].is_destination and pairs[0][0].types != ["raw"]
-    result = form.handler(site, *(site.source(*pair) for pair in pairs[writes:]))
-    if writes:
-        site.assign(*pairs[0], result)
+    sources = list(zip(form.operands, instruction.operands, strict=True))
+    destination = None
+    if sources and form.operands[0].is_destination and form.operands[0].types != ["raw"]:
+        destination = sources.pop(0)
+    result = form.handler(site, *(site.source(spec, operand) for spec, operand in sources))
+    if destination:
+        site.assign(*destination, result)

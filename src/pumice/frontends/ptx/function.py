@@ -73,7 +73,8 @@ class FunctionState:
         self.module_registers = Scope(None)
         self.scope = Scope(self.module_registers if routine.is_kernel else None)
         self.end = Block()
-        self.carry, self.exited = Variable("carry", BOOL), Variable("exited", BOOL)
+        self.carry = Variable("carry", BOOL)
+        self.exited = Variable("exited", BOOL)
         self.assignments: dict[Block, dict[Variable, Value]] = {}
         self.read_elsewhere: set[Variable] = set()
         self.start(Block())
@@ -81,11 +82,12 @@ class FunctionState:
     def start(self, block: Block) -> None:
         self.block = block
         self.builder.body = block.region.body
-        self.assigned = self.assignments[block] = {}
+        self.assigned: dict[Variable, Value] = {}
+        self.assignments[block] = self.assigned
         self.fetched: dict[Variable, Value] = {}
 
     def leave(self, target: Block) -> None:
-        """Jump. What follows is unreachable until it has a label."""
+        """Ends the block with a jump. What follows is unreachable until it has a label."""
         self.block.jump(target)
         self.start(Block())
 
@@ -95,6 +97,7 @@ class FunctionState:
         self.start(following)
 
     def finish(self) -> None:
+        """Makes each block store the last value of the registers that other blocks read."""
         for block, assigned in self.assignments.items():
             builder = Builder(block.region)
             for variable, value in assigned.items():
@@ -104,7 +107,8 @@ class FunctionState:
     def get(self, variable: Variable) -> Term:
         value = self.assigned.get(variable) or self.fetched.get(variable)
         if value is None:
-            value = self.fetched[variable] = self.builder.get(variable)
+            value = self.builder.get(variable)
+            self.fetched[variable] = value
             self.read_elsewhere.add(variable)
         return Term(self.builder, value)
 
@@ -162,13 +166,17 @@ class FunctionState:
         raise CompileError("an index must be an integer, or an integer register plus a constant", location)
 
     def element(self, name: Name, register: Register) -> Variable:
-        index = _ELEMENTS.get(name.selector, 4) if name.selector else 0
-        if bool(name.selector) != (len(register.variables) > 1) or index >= len(register.variables):
+        """Returns a scalar register's variable, or that of the element which a selector such as `.x` picks."""
+        count = len(register.variables)
+        if count == 1 and not name.selector:
+            return register.variables[0]
+        index = _ELEMENTS.get(name.selector)
+        if count == 1 or index is None or index >= count:
             raise CompileError(f"{name.text} is used here as what it is not: a vector or a scalar", name.location)
         return register.variables[index]
 
     def elements(self, operand: Operand, count: int | None = None) -> Sequence[Operand]:
-        """The parts of `{a, b}` or of a vector register; of anything else, itself."""
+        """Returns the parts of `{a, b}` or of a vector register. Any other operand is its own only part."""
         found = [operand]
         if isinstance(operand, Group) and operand.opener == "{":
             found = operand.items

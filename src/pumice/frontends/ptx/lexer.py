@@ -35,12 +35,13 @@ def is_name(token: str) -> bool:
 
 
 class Cursor:
-    """`token` is the next one, and empty at the end."""
+    """A place in the text. `token` is the next token, or empty at the end of the file."""
 
     def __init__(self, source: Source, start: int = 0, line: int = 1) -> None:
         self.source = source
         self.text = source.text
-        self.line, self.counted = line, start
+        self.line = line
+        self.counted = start  # the position up to which `line` has counted the newlines
         self.seek(start)
 
     def seek(self, position: int) -> None:
@@ -74,10 +75,12 @@ class Cursor:
             self.fail(repr(token))
 
     def name(self) -> str:
-        return self.take() if is_name(self.token) and "." not in self.token else self.fail("a name")
+        if not is_name(self.token) or "." in self.token:
+            self.fail("a name")
+        return self.take()
 
     def listed(self, item: Callable[[], _Item], closer: str) -> list[_Item]:
-        """Items between commas, up to and including the closer."""
+        """Reads items between commas, up to and including the closer."""
         if self.accept(closer):
             return []
         items = [item()]
@@ -95,7 +98,8 @@ class Cursor:
 
     def skip_braces(self) -> tuple[int, int]:
         """Step over `{ ... }` without reading it, and return its span."""
-        start, depth = self.start, 0
+        start = self.start
+        depth = 0
         if self.token != "{":
             self.fail("'{'")
         for match in _BRACES.finditer(self.text, start, start + MAX_CHARACTERS):

@@ -30,7 +30,7 @@ class PtxLibrary(Library):
         self.variables = {v.name: (offset, v.size) for v, offset in self.linker.offsets.items()}
         self.constant_bytes = sum(v.size for v in self.linker.offsets if v.space == "const")
         self.name = ", ".join((unit.origin or unit.source).name for unit in units)
-        # The names are part of it because faults quote them.
+        # The files' names are part of the fingerprint, because the messages of faults quote them.
         texts = (part for unit in units for part in (repr(unit.source.name).encode(), unit.source.encoded()))
         self.fingerprint = hashlib.sha256(b"\0".join(texts)).hexdigest()
 
@@ -65,7 +65,7 @@ def _interface(kernel: Routine) -> Interface:
     if interface.declared_bytes > MAX_PARAMETER_BYTES:
         raise CompileError(f"the parameters take more than {MAX_PARAMETER_BYTES} bytes", kernel.location)
     if required := kernel.directives.get(".reqntid"):
-        x, y, z, *_ = *required, 1, 1
+        x, y, z, *_ = [*required, 1, 1]  # the dimensions that are left out are 1
         interface.required_block = x, y, z
     interface.max_threads = min(interface.max_threads, prod(kernel.directives.get(".maxntid") or [1024]))
     return interface

@@ -35,7 +35,8 @@ _PLACE = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 
 
 def parse_unit(source: Source, origin: Source | None = None) -> Unit:
-    unit, cursor = Unit(source, origin), Cursor(source)
+    unit = Unit(source, origin)
+    cursor = Cursor(source)
     if cursor.token != ".version":
         cursor.fail("a PTX file, which starts with .version")
     while cursor.token:
@@ -82,7 +83,9 @@ def _directive(cursor: Cursor, unit: Unit) -> None:
     elif cursor.token == ".file":
         match = _FILE.match(cursor.rest_of_line())
         if match and unit.origin_number is None:  # the compiler numbers the file that it was given first
-            unit.origin_number, unit.origin = int(match[1]), unit.origin or Source(match[2], "")
+            unit.origin_number = int(match[1])
+            if unit.origin is None:
+                unit.origin = Source(match[2], "")
     elif cursor.accept(".section"):
         cursor.take()
         cursor.skip_braces()
@@ -104,15 +107,18 @@ def _parameters(cursor: Cursor) -> list[Declaration]:
 def _routine(cursor: Cursor, unit: Unit, linkage: str) -> Routine:
     is_kernel = cursor.take() == ".entry"
     returns = [] if is_kernel else _parameters(cursor)
-    location, name = cursor.location(), cursor.name()
+    location = cursor.location()
+    name = cursor.name()
     routine = Routine(name, unit, location, is_kernel, linkage, returns, _parameters(cursor), {})
     while cursor.token in _TUNING or cursor.token in _CLUSTERS or cursor.token == ".pragma":
         if cursor.token == ".pragma":
             _directive(cursor, unit)
             continue
-        numbers = routine.directives[cursor.take()] = []
+        directive = cursor.take()
+        numbers = []
         while cursor.token[:1].isdigit() or cursor.accept(","):
             numbers.append(parse_integer(cursor, tight=True))
+        routine.directives[directive] = numbers
     if not cursor.accept(";"):
         routine.first_line = cursor.location().line
         routine.span = cursor.skip_braces()
@@ -166,26 +172,33 @@ class _BodyParser:
             elif cursor.token in SPACES:
                 statements += parse_variables(cursor)
             elif cursor.token == ".loc":
-                self.move(cursor.rest_of_line())
+                self.read_loc(cursor.rest_of_line())
             elif cursor.accept(".pragma"):
                 cursor.listed(cursor.take, ";")
             elif not cursor.accept(";"):
                 cursor.fail("an instruction or a declaration")
         return Scope(statements)
 
-    def move(self, directive: str) -> None:
-        for file, line, column in _PLACE.findall(directive) if self.unit.origin else ():
-            if self.unit.origin and int(file) == self.unit.origin_number and int(line):
-                self.original = Location(self.unit.origin, int(line), int(column))
+    def read_loc(self, directive: str) -> None:
+        """Notes the innermost place that a `.loc` names in the user's own file, and not in a header."""
+        origin = self.unit.origin
+        if origin is None:
+            return
+        for file, line, column in _PLACE.findall(directive):
+            if int(file) == self.unit.origin_number and int(line):
+                self.original = Location(origin, int(line), int(column))
                 return
 
     def labelled_or_instruction(self) -> Statement:
-        cursor, guard = self.cursor, None
+        cursor = self.cursor
+        guard = None
         if cursor.accept("@"):
             negated = cursor.accept("!")
             guard = Name(location=cursor.location(), text=cursor.name(), negated=negated)
         location = cursor.location()
-        opcode = cursor.take() if is_name(cursor.token) else cursor.fail("an instruction")
+        if not is_name(cursor.token):
+            cursor.fail("an instruction")
+        opcode = cursor.take()
         if guard is None and cursor.accept(":"):
             return self.labelled(opcode, location)
         while cursor.token.startswith(".") and is_name(cursor.token[1:]):
@@ -232,6 +245,6 @@ class _BodyParser:
 
     def call_operand(self) -> Operand:
         location = self.cursor.location()
-        return (
-            Group("(", self.cursor.listed(self.operand, ")"), location) if self.cursor.accept("(") else self.operand()
-        )
+        if self.cursor.accept("("):
+            return Group("(", self.cursor.listed(self.operand, ")"), location)
+        return self.operand()

@@ -53,11 +53,11 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, "launch_number"),
     # Counters whose meaning PTX leaves undefined.
     **{f"%pm{index}{suffix}": _number(0) for index in range(8) for suffix in ("", "_64")},
-    # The driver's own. Two hold the address of a cooperative launch's workspace.
+    # The driver sets these registers. Two of them hold the address of a cooperative launch's workspace.
     **{f"%envreg{index}": _number(0) for index in range(32)},
     "%envreg1": lambda builder: query(builder, ops.LAUNCH_VALUE, "grid_workspace").split(2)[1],
     "%envreg2": _launch_value("grid_workspace"),
 }
 
-# The beginnings of those that PTX has and Pumice does not.
+# The beginnings of the names of registers that PTX has and Pumice does not.
 REFUSED_REGISTERS = ("%cluster", "%ncluster", "%is_explicit_cluster", "%aggr_smem", "%reserved_smem", "%current_graph")

@@ -72,7 +72,7 @@ class TargetList(NamedTuple):
 
 @dataclass(eq=False)
 class Declaration:
-    """A `shape` starts with 0 if its length is left out. `count` is the N of `name<N>`."""
+    """An array's `shape` starts with 0 if its length is left out. `count` is the N of `name<N>`."""
 
     name: str
     space: str

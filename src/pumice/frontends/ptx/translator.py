@@ -15,13 +15,15 @@ from pumice.ir.builder import Builder
 from pumice.ir.flow import Block
 from pumice.ir.nodes import FALSE, Function, Value
 from pumice.ir.terms import Term
-from pumice.ir.types import I32, Space, integer
+from pumice.ir.types import I32, I64, Space, integer
 
 _PRIVATE = Access(Space.PRIVATE)
 
 
 def translate(translation: Translation, root: Routine) -> Function:
-    entry, done = translation.function(root), 0
+    entry = translation.function(root)
+    done = 0
+    # Translating a function adds its callees to the list.
     while done < len(translation.functions):
         _Translator(translation, list(translation.functions)[done]).run()
         done += 1
@@ -46,11 +48,15 @@ def _maybe_changed(function: Routine) -> set[str]:
 
 
 class _Translator(FunctionState):
-    """A function takes its registers by value. It takes the address of each .param, its results' included."""
+    """A function takes each .reg parameter by value, and the address of each .param, whether parameter or result.
+
+    It returns its .reg results, and then, if it may end the thread, whether it did.
+    """
 
     def run(self) -> None:
-        routine, function = self.routine, self.translation.function(self.routine)
-        function.flow = self.block  # left empty, for what must come before all else
+        routine = self.routine
+        function = self.translation.function(self.routine)
+        function.flow = self.block  # left empty, for the code that `translate` puts first
         self.start(Block())
         function.flow.jump(self.block)
         self.set(self.exited, Term(self.builder, FALSE))
@@ -63,7 +69,7 @@ class _Translator(FunctionState):
             changed = _maybe_changed(routine)
             for param in routine.params:
                 function.region.params += self.receive(param, is_changed=param.name in changed)
-            function.region.params += [value for result in routine.returns for value in self.expect(result)]
+            function.region.params += [value for result in routine.returns for value in self.receive_result(result)]
         results = [self.scope.names[result.name] for result in routine.returns if result.space == "reg"]
         instructions.stack.release_on_return(self, function)
         self.statements(body_of(routine))
@@ -89,12 +95,15 @@ class _Translator(FunctionState):
         return [address]
 
     def copy(self, param: Declaration, source: Term) -> Memory:
-        memory, step = self.translation.memory(param), min(param.aligned_to, param.size & -param.size, 8)
+        memory = self.translation.memory(param)
+        size_alignment = param.size & -param.size
+        step = min(param.aligned_to, size_alignment, I64.bits // 8)
         for offset in range(0, param.size, step):
-            (self.address_of(memory) + offset).store((source + offset).load(integer(8 * step), _PRIVATE), _PRIVATE)
+            target = self.address_of(memory) + offset
+            target.store((source + offset).load(integer(8 * step), _PRIVATE), _PRIVATE)
         return memory
 
-    def expect(self, result: Declaration) -> list[Value]:
+    def receive_result(self, result: Declaration) -> list[Value]:
         if result.space == "reg":
             self.declare(result, self.scope)
             return []
@@ -115,7 +124,8 @@ class _Translator(FunctionState):
             scope.declare(name, self.translation.memory(declaration), location)
 
     def statements(self, scope: Scope) -> None:
-        outer, self.scope = self.scope, names.Scope(self.scope)
+        outer = self.scope
+        self.scope = names.Scope(self.scope)
         for statement in scope.statements:
             if isinstance(statement, Label | TargetList):
                 meaning = Block() if isinstance(statement, Label) else statement
@@ -127,7 +137,9 @@ class _Translator(FunctionState):
                 self.declare(statement, self.scope)
             elif isinstance(statement, Scope):
                 self.statements(statement)
-            elif isinstance(block := self.scope.names[statement.name], Block):
+            elif isinstance(statement, Label):
+                block = self.scope.names[statement.name]
+                assert isinstance(block, Block)
                 self.block.jump(block)
                 self.start(block)
         self.scope = outer
@@ -137,7 +149,8 @@ class _Translator(FunctionState):
         if instruction.guard is None:
             translate_instruction(self, instruction)
             return
-        guarded, after = Block(), Block()
+        guarded = Block()
+        after = Block()
         self.block.branch(self.read(instruction.guard, PRED).value, [guarded, after])
         self.start(guarded)
         translate_instruction(self, instruction)

@@ -30,7 +30,7 @@ class PtxType(NamedTuple):
 
     @property
     def storage(self) -> Type:
-        """The type in which registers and memory hold it."""
+        """The type in which registers and memory hold such a value."""
         return self.ir if self.ir in (F32, F64) else integer(self.bits)
 
 
@@ -43,4 +43,6 @@ _ALL = [
     PtxType("tf32", "f", 32, F32),
 ]
 TYPES = {type.name: type for type in _ALL}
-B32, B64, PRED = TYPES["b32"], TYPES["b64"], TYPES["pred"]
+B32 = TYPES["b32"]
+B64 = TYPES["b64"]
+PRED = TYPES["pred"]

@@ -22,15 +22,17 @@ _TYPES = {
 _UPDATES = {"exch": Update.EXCHANGE, "inc": Update.INCREMENT, "dec": Update.DECREMENT}
 
 
-def _check(i: Site, address: Address) -> None:
+def _prepare(i: Site, address: Address) -> None:
     if address.space in (Space.CONSTANT, Space.PARAM):
         i.fail("writes to read-only memory")
     fence_for(i, "release")
 
 
 def update(i: Site, address: Address, operand: Term, policy: Term | None = None) -> Term:
-    _check(i, address)
-    name = i.type.kind + i["op"] if i["op"] in ("min", "max") or i.type.format else i["op"]
+    _prepare(i, address)
+    name = i["op"]
+    if name in ("min", "max") or i.type.format:
+        name = i.type.kind + name  # such as "smin" or "fadd"
     atomic = Atomic(address.space, _UPDATES.get(name) or Update(name), scope_of(i))
     # Each half of a pair is atomic by itself.
     parts = unpack(operand, i.type) if i.type.format else [operand]
@@ -47,8 +49,8 @@ for _ops, _types in _TYPES.items():
 
 @form(f"atom{_PREFIX}.cas.type d, [a], b, c", type="b16 b32 b64", **_CLASSES)
 def cas(i: Site, address: Address, expected: Term, new: Term) -> Term:
-    _check(i, address)
-    old = address.at.apply(ops.CAS, expected, new, attr=Access(address.space, True, scope_of(i)))
+    _prepare(i, address)
+    old = address.at.apply(ops.CAS, expected, new, attr=Access(address.space, volatile=True, scope=scope_of(i)))
     fence_for(i, "acquire")
     return old
 

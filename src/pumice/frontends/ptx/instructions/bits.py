@@ -37,13 +37,19 @@ def cnot(i: Site, a: Term) -> Term:
 @form("lop3.type d, a, b, c, table", type="b32")
 def lop3(i: Site, a: Term, b: Term, c: Term, table: Term) -> Term:
     def lookup(bits: int, inputs: list[Term]) -> Term:
+        """The table's low half applies where the first input is 0. Where it is 1, the halves' difference is added."""
         if not inputs:
-            return a.like(-(bits & 1))
-        half = 1 << len(inputs) - 1
-        clear, set = bits & (1 << half) - 1, bits >> half & (1 << half) - 1
-        return lookup(clear, inputs[1:]) ^ inputs[0] & lookup(clear ^ set, inputs[1:])
+            return a.like(-1 if bits & 1 else 0)
+        first, *rest = inputs
+        half = 1 << len(rest)
+        mask = (1 << half) - 1
+        if_clear = bits & mask
+        if_set = (bits >> half) & mask
+        return lookup(if_clear, rest) ^ (first & lookup(if_clear ^ if_set, rest))
 
-    return i.fail("needs a constant table") if table.known is None else lookup(table.known, [a, b, c])
+    if table.known is None:
+        i.fail("needs a constant table")
+    return lookup(table.known, [a, b, c])
 
 
 @form("lop3.op.type d|p:pred, a, b, c, table, e:pred", op="and or", type="b32")
@@ -64,11 +70,14 @@ def shr(i: Site, a: Term, count: Term) -> Term:
 
 @form("shf.way.mode.type d, a, b, c", way="l r", mode="clamp wrap", type="b32")
 def shf(i: Site, low: Term, high: Term, count: Term) -> Term:
+    # Shift counts wrap. Shifting by 1 and then by ~count shifts by 32 - count, and is right for a count of 0 too.
     if i["way"] == "l":
-        shifted, whole = high << count | low >> 1 >> ~count, low
+        shifted = (high << count) | (low >> 1 >> ~count)
+        shifted_by_32 = low
     else:
-        shifted, whole = low >> count | high << 1 << ~count, high
-    return (count < 32).select(shifted, whole) if i["mode"] == "clamp" else shifted
+        shifted = (low >> count) | (high << 1 << ~count)
+        shifted_by_32 = high
+    return (count < 32).select(shifted, shifted_by_32) if i["mode"] == "clamp" else shifted
 
 
 @form("popc/clz.type d:u32, a", type="b32 b64")
@@ -83,19 +92,21 @@ def brev(i: Site, a: Term) -> Term:
 
 @form("bfind{.shiftamt}.type d:u32, a", type=_WORDS)
 def bfind(i: Site, a: Term) -> Term:
-    zeros = (a ^ a.sar(a.width - 1) if i.type.signed else a).clz().resize(I32)
+    if i.type.signed:
+        a ^= a.sar(a.width - 1)  # in a negative number, the highest 0 is wanted
+    zeros = a.clz().resize(I32)
     return zeros.eq(a.width).select(-1, zeros if i["shiftamt"] else a.width - 1 - zeros)
 
 
 @form("fns.type d, mask, base, offset", type="b32")
 def fns(i: Site, mask: Term, base: Term, offset: Term) -> Term:
     down = offset.slt(0)
-    ahead = down.select(mask.apply(ops.REVERSE) >> 31 - base, mask >> base)
+    ahead = down.select(mask.apply(ops.REVERSE) >> (31 - base), mask >> base)
     ahead = offset.eq(0).select(ahead & 1, ahead)
 
     def skip(bits: Term, left: Term) -> list[Term]:
         more = (left > 1) & bits.ne(0)
-        return [more, more.select(bits & bits - 1, bits), left - 1]
+        return [more, more.select(bits & (bits - 1), bits), left - 1]
 
     rest = iterate([ahead, abs(offset)], skip)[0]
     return rest.eq(0).select(-1, down.select(base - rest.lowest_bit(), base + rest.lowest_bit()))
@@ -107,7 +118,8 @@ def _low_bits(like: Term, count: Term) -> Term:
 
 @form("bfe.type d, a, b:u32, c:u32", type=_WORDS)
 def bfe(i: Site, a: Term, position: Term, length: Term) -> Term:
-    position, length = position & 0xFF, length & 0xFF
+    position = position & 0xFF
+    length = length & 0xFF
     kept = _low_bits(a, length)
     field = shr(i, a, position) & kept
     if not i.type.signed:
@@ -118,7 +130,7 @@ def bfe(i: Site, a: Term, position: Term, length: Term) -> Term:
 @form("bfi.type d, a, b, c:u32, e:u32", type="b32 b64")
 def bfi(i: Site, field: Term, base: Term, position: Term, length: Term) -> Term:
     mask = shl(i, _low_bits(base, length & 0xFF), position & 0xFF)
-    return base & ~mask | field << position & mask
+    return (base & ~mask) | ((field << position) & mask)
 
 
 def _limited(i: Site, count: Term) -> Term:
@@ -137,12 +149,14 @@ def szext(i: Site, a: Term, length: Term) -> Term:
 
 @form("prmt.type{.mode} d, a, b, c", type="b32", mode=" ".join(_PERMUTATIONS))
 def prmt(i: Site, a: Term, b: Term, selectors: Term) -> Term:
+    """In each selector of 4 bits, bits 0 to 2 pick a byte of b:a, and bit 3 asks for that byte's sign instead."""
     if i["mode"]:
-        table = sum(choice << 16 * index for index, choice in enumerate(_PERMUTATIONS[i["mode"]]))
-        selectors = (join([a, b]).with_bits(table) >> (selectors & 3) * 16).resize(I32)
+        table = sum(choice << (16 * index) for index, choice in enumerate(_PERMUTATIONS[i["mode"]]))
+        selectors = (join([a, b]).with_bits(table) >> ((selectors & 3) * 16)).resize(I32)
     result = a.like(0)
     for place in range(4):
-        selector = selectors >> 4 * place
-        top = selector.bit(2).select(b, a) << (~selector & 3) * 8
-        result |= selector.bit(3).select(top.sar(31), top) >> 24 << 8 * place
+        selector = selectors >> (4 * place)
+        at_top = selector.bit(2).select(b, a) << ((~selector & 3) * 8)
+        byte = selector.bit(3).select(at_top.sar(31), at_top) >> 24
+        result |= byte << (8 * place)
     return result

@@ -11,7 +11,8 @@ from pumice.ir.types import integer
 
 _SCALARS = f"{BITS} {INTEGERS} f32 f64"
 _UNSIGNED = {"lo": "lt", "ls": "le", "hi": "gt", "hs": "ge"}
-_UNORDERED = {"equ": "ne", "neu": "eq", "ltu": "ge", "leu": "gt", "gtu": "le", "geu": "lt", "nan": "num"}  # opposites
+# Each unordered comparison is the negation of an ordered one.
+_UNORDERED = {"equ": "ne", "neu": "eq", "ltu": "ge", "leu": "gt", "gtu": "le", "geu": "lt", "nan": "num"}
 _CLASSES = {
     "cmp": " ".join(["eq ne lt le gt ge num", *_UNSIGNED, *_UNORDERED]),
     "bool": "and or xor",
@@ -23,7 +24,8 @@ def compare_integers(test: str, a: Term, b: Term, signed: bool) -> Term:
     if test in ("eq", "ne"):
         return a.apply(ops.OPS[test], b)
     low, high = (a, b) if test[0] == "l" else (b, a)
-    return low.apply(ops.OPS[f"{'s' if signed else 'u'}l{test[1]}"], high)
+    sign = "s" if signed else "u"
+    return low.apply(ops.OPS[sign + test.replace("g", "l")], high)
 
 
 def _compare_floats(test: str, a: Term, b: Term, mode: FloatMode) -> Term:
@@ -38,8 +40,9 @@ def _compare_floats(test: str, a: Term, b: Term, mode: FloatMode) -> Term:
 
 
 def _outcomes(i: Site, a: Term, b: Term) -> list[Term]:
-    """One for each lane."""
-    test, is_float = i["cmp"], i.type.kind == "f"
+    """Returns the comparison's outcome for each lane of the type."""
+    test = i["cmp"]
+    is_float = i.type.kind == "f"
     if test in (_UNSIGNED if is_float else (*_UNORDERED, "num")):
         i.fail("is not a comparison of that type")
     if is_float:
@@ -61,7 +64,8 @@ def setp(i: Site, a: Term, b: Term, other: Term | None = None) -> list[Term]:
 @form("set.cmp{.ftz}.dtype.type d:dtype, a, b", dtype=f"u16 s16 u32 s32 f32 {HALVES}", **_CLASSES)
 @form("set.cmp.bool{.ftz}.dtype.type d:dtype, a, b, c:pred", dtype=f"u16 s16 u32 s32 f32 {HALVES}", **_CLASSES)
 def set_value(i: Site, a: Term, b: Term, other: Term | None = None) -> Term:
-    outcomes, result = _combined(i, _outcomes(i, a, b), other), i.type_of("dtype")
+    outcomes = _combined(i, _outcomes(i, a, b), other)
+    result = i.type_of("dtype")
     true = result.format.encode(1) if result.format else -1
     return join([outcome.select(true, 0, integer(result.bits // len(outcomes))) for outcome in outcomes])
 
@@ -73,4 +77,5 @@ def selp(i: Site, a: Term, b: Term, condition: Term) -> Term:
 
 @form("slct{.ftz}.type.ctype d, a, b, c:ctype", type=_SCALARS, ctype="s32 f32")
 def slct(i: Site, a: Term, b: Term, c: Term) -> Term:
-    return (~c.slt(0) if i["ctype"] == "s32" else _compare_floats("ge", c, c.like(0), i.mode)).select(a, b)
+    is_not_negative = ~c.slt(0) if i["ctype"] == "s32" else _compare_floats("ge", c, c.like(0), i.mode)
+    return is_not_negative.select(a, b)

@@ -12,9 +12,9 @@ from pumice.frontends.ptx.types import B64
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fault, Symbol
 from pumice.ir.flow import Block
-from pumice.ir.nodes import TRUE, Value
+from pumice.ir.nodes import TRUE
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BOOL, I32, Space
+from pumice.ir.types import BOOL, I32, Space, Type
 from pumice.library import heap, log
 
 _PRIVATE = Access(Space.PRIVATE)
@@ -36,7 +36,7 @@ def brx(i: Site, index: Term, targets: Operand) -> None:
     if not isinstance(table, TargetList) or not table.targets:
         i.fail("needs a list of .branchtargets")
     labels = [_label(i, target) for target in table.targets]
-    i.state.block.branch(index.value, labels if len(labels) > 1 else labels * 2)
+    i.state.block.branch(index.value, labels if len(labels) > 1 else labels * 2)  # a branch needs two targets
     i.state.start(Block())
 
 
@@ -62,7 +62,7 @@ def _assertfail(i: Site, message: Term, file: Term, line: Term, function: Term, 
     trap(i, Fault.ASSERTION)
 
 
-# For each, the widths of its parameters.
+# The widths of each system call's parameters, and the function that builds it.
 _SYSTEM_CALLS: dict[str, tuple[list[int], Callable[..., Term | None]]] = {
     "vprintf": ([64, 64], lambda i, template, arguments: log.printf(template, arguments)),
     "malloc": ([64], lambda i, size: heap.malloc(size)),
@@ -71,14 +71,24 @@ _SYSTEM_CALLS: dict[str, tuple[list[int], Callable[..., Term | None]]] = {
 }
 
 
+def _take_list(operands: list[Operand]) -> list[Operand]:
+    """Removes the first operand if it is a list, and returns its items."""
+    if not operands or not isinstance(operands[0], Group):
+        return []
+    items = operands[0].items
+    del operands[0]
+    return items
+
+
 @form("call{.uni} ...")
 def call(i: Site, *operands: Operand) -> None:
+    """The operands are `(results), function, (arguments), targets`, and all but the function may be left out."""
     rest = list(operands)
-
-    def take_list() -> list[Operand]:
-        return list(getattr(rest.pop(0), "items", ())) if rest and isinstance(rest[0], Group) else []
-
-    results, target, arguments = take_list(), rest.pop(0) if rest else i.fail("needs a function"), take_list()
+    results = _take_list(rest)
+    if not rest:
+        i.fail("needs a function")
+    target = rest.pop(0)
+    arguments = _take_list(rest)
     callee = i.state.resolve(target)
     if isinstance(callee, Routine) and callee.span and not callee.returns:
         results = []  # Numba declares void functions with a result that it never uses, and NVIDIA's linker allows it.
@@ -128,34 +138,48 @@ def _deliver(i: Site, formal: Declaration, actual: Operand, values: Sequence[Ter
 
 
 def _address_for(i: Site, formal: Declaration, actual: Operand) -> Term:
-    """Where a .param is passed: in the caller's own, or else in a new one."""
+    """Returns the address at which a .param is passed: that of the caller's variable, or else of a temporary."""
     temporary = Symbol(formal.name, Space.PRIVATE, max(formal.size, 1), formal.aligned_to)
     return i.state.address_of(_memory(i, actual) or Memory(Space.PRIVATE, temporary, formal))
 
 
 def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
-    state, passed = i.state, []
+    """`translator._Translator` states the calling convention."""
+    state = i.state
+    passed: list[Term] = []
     for formal, actual in zip(callee.params, arguments, strict=True):
         if formal.space == "reg":
             passed += _value_of(i, formal, actual)
             continue
-        passed.append(_address_for(i, formal, actual))
+        address = _address_for(i, formal, actual)
         if not _memory(i, actual):
-            passed[-1].store(_value_of(i, formal, actual)[0], _PRIVATE)
-    pairs = list(zip(callee.returns, results, strict=True))
-    places = {formal: _address_for(i, formal, actual) for formal, actual in pairs if formal.space == "param"}
-    may_exit = state.translation.linker.may_exit(callee)
-    types = [f.type.storage for f in callee.returns if f.space == "reg" for _ in range(f.lanes)] + [BOOL] * may_exit
-    values: list[Value] = [term.value for term in (*passed, *places.values())]
-    returned = terms(i.builder, i.builder.call(state.translation.function(callee), values, types))
-    for formal, actual in pairs:
+            address.store(_value_of(i, formal, actual)[0], _PRIVATE)
+        passed.append(address)
+
+    result_pairs = list(zip(callee.returns, results, strict=True))
+    result_addresses = {}
+    types: list[Type] = []
+    for formal, actual in result_pairs:
         if formal.space == "reg":
-            _deliver(i, formal, actual, [returned.pop(0) for _ in range(formal.lanes)])
-        elif not _memory(i, actual):
-            _deliver(i, formal, actual, [places[formal].load(formal.type.storage, _PRIVATE)])
+            types += [formal.type.storage] * formal.lanes
+        else:
+            result_addresses[formal] = _address_for(i, formal, actual)
+    may_exit = state.translation.linker.may_exit(callee)
     if may_exit:
-        state.set(state.exited, returned[0])
-        state.leave_if(returned[0].value, state.end)
+        types.append(BOOL)
+
+    values = [term.value for term in (*passed, *result_addresses.values())]
+    returned = terms(i.builder, i.builder.call(state.translation.function(callee), values, types))
+    for formal, actual in result_pairs:
+        if formal.space == "reg":
+            _deliver(i, formal, actual, returned[: formal.lanes])
+            del returned[: formal.lanes]
+        elif not _memory(i, actual):
+            _deliver(i, formal, actual, [result_addresses[formal].load(formal.type.storage, _PRIVATE)])
+    if may_exit:
+        (has_exited,) = returned
+        state.set(state.exited, has_exited)
+        state.leave_if(has_exited.value, state.end)
 
 
 def _call_system(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
@@ -174,16 +198,25 @@ def _call_system(i: Site, callee: Routine, results: Sequence[Operand], arguments
 def _call_indirectly(
     i: Site, address: Term, hints: Sequence[Operand], results: Sequence[Operand], arguments: Sequence[Operand]
 ) -> None:
-    state, linker = i.state, i.state.translation.linker
-    table = state.resolve(hints[0]) if hints else i.fail("through a register needs a prototype or a list of targets")
+    """An indirect call is a switch over the functions that it may reach. Any other address is a fault."""
+    state = i.state
+    linker = state.translation.linker
+    if not hints:
+        i.fail("through a register needs a prototype or a list of targets")
+    table = state.resolve(hints[0])
     listed = [state.resolve(name) for name in table.targets] if isinstance(table, TargetList) else []
-    callees = [c for c in listed or linker.address_taken if isinstance(c, Routine) and c.span]
-    callees = [callee for callee in callees if _accepts(i, callee, results, arguments)]
+    callees = [
+        callee
+        for callee in listed or linker.address_taken
+        if isinstance(callee, Routine) and callee.span and _accepts(i, callee, results, arguments)
+    ]
     index = address.like(len(callees), I32)
     for place, callee in enumerate(callees):
         index = address.eq(linker.numbers[callee]).select(place, index)
-    arms, stray, after = [Block() for _ in callees], Block(), Block()
-    state.block.branch(index.value, [*(arms or [stray]), stray])
+    arms = [Block() for _ in callees]
+    stray = Block()
+    after = Block()
+    state.block.branch(index.value, [*arms, stray] if arms else [stray, stray])  # a branch needs two targets
     for arm, callee in zip(arms, callees, strict=True):
         state.start(arm)
         _call(i, callee, results, arguments)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pumice.frontends.ptx.forms import INTEGERS, Site, form
 from pumice.frontends.ptx.instructions.floating import clamped, flushed, unpack
 from pumice.frontends.ptx.instructions.integer import clamp
+from pumice.frontends.ptx.types import PtxType
 from pumice.ir import ops
 from pumice.ir.attributes import FloatMode
 from pumice.ir.terms import Term, join
@@ -15,6 +16,8 @@ from pumice.library.floats import convert, to_integer_saturating
 _INTEGERS = f"u8 s8 {INTEGERS}"
 _FLOATS = "f16 bf16 f32 f64"
 _EIGHTS = "e4m3x2 e5m2x2"
+_TF32_DROPPED_BITS = 13
+TF32_MASK = -1 << _TF32_DROPPED_BITS
 
 
 def _flushed_f32(i: Site, x: Term) -> Term:
@@ -25,18 +28,22 @@ def _rounding(i: Site) -> FloatMode:
     return FloatMode(i.mode.rounding)
 
 
+def _range(type: PtxType) -> tuple[int, int]:
+    lowest = -(1 << (type.bits - 1)) if type.signed else 0
+    return lowest, lowest + (1 << type.bits) - 1
+
+
 @form("cvt{.sat}.type.atype d, a:atype", type=_INTEGERS, atype=_INTEGERS)
 def between_integers(i: Site, a: Term) -> Term:
-    result, source = i.type, i.type_of("atype")
+    source = i.type_of("atype")
     if i["sat"]:
-        low, high = (
-            (-1 << result.bits - 1, (1 << result.bits - 1) - 1) if result.signed else (0, (1 << result.bits) - 1)
-        )
+        low, high = _range(i.type)
+        source_low, source_high = _range(source)
         if source.signed:
-            a = a.smax(max(low, -1 << source.bits - 1))
-        if high < (1 << source.bits - source.signed) - 1:
+            a = a.smax(max(low, source_low))
+        if high < source_high:
             a = a.smin(high) if source.signed else a.umin(high)
-    return a.resize(result.ir, source.signed)
+    return a.resize(i.type.ir, source.signed)
 
 
 @form("cvt.rnd{.ftz}{.sat}.type.atype d, a:atype", type=_FLOATS, atype=_INTEGERS)
@@ -50,7 +57,9 @@ def to_integer(i: Site, a: Term) -> Term:
     # The conversion truncates by itself, and makes 0 of a subnormal on any device.
     whole = x if i["irnd"] == "rzi" else x.apply(ops.FROUND, attr=_rounding(i))
     result = to_integer_saturating(whole, i.type.ir, i.type.signed)
-    return softfloat.is_nan(x).select(1 << i.type.bits - 1, result) if x.type is F64 or i.type.bits == 64 else result
+    if x.type is F64 or i.type.bits == 64:  # NaN then gives the sign bit alone, and not 0
+        return softfloat.is_nan(x).select(1 << (i.type.bits - 1), result)
+    return result
 
 
 @form("cvt.irnd{.ftz}{.sat}.type.atype d, a:atype", type=_FLOATS, atype=_FLOATS)
@@ -90,19 +99,23 @@ def between_pairs(i: Site, a: Term) -> Term:
 
 @form("cvt.mode{.satfinite}{.relu}.type.atype d, a:atype", mode="rna rn rz", type="tf32", atype="f32")
 def to_tf32(i: Site, a: Term) -> Term:
-    """An f32 whose 13 low bits are zero."""
+    """A tf32 is an f32 whose lowest bits are zero."""
     bits = softfloat.magnitude(a)
-    rounded = {"rna": bits + 0x1000, "rn": bits + (bits >> 13 & 1) + 0xFFF, "rz": bits}[i["mode"]]
+    half = 1 << (_TF32_DROPPED_BITS - 1)
+    is_odd = (bits >> _TF32_DROPPED_BITS) & 1
+    rounded = {"rna": bits + half, "rn": bits + is_odd + (half - 1), "rz": bits}[i["mode"]]
     if i["satfinite"]:
         rounded = rounded.umin(F32.infinity - 1)
-    result = clamped(i, softfloat.with_sign(F32, softfloat.is_negative(a), rounded & ~0x1FFF))
-    return softfloat.is_nan(a).select(a.with_bits(F32.nan & ~0x1FFF), result)
+    result = clamped(i, softfloat.with_sign(F32, softfloat.is_negative(a), rounded & TF32_MASK))
+    return softfloat.is_nan(a).select(a.with_bits(F32.nan & TF32_MASK), result)
 
 
 @form("cvt.pack.sat.to.type d, a, b", to="u16 s16", type="s32")
 @form("cvt.pack.sat.to.type.ctype d, a, b, c", to="u2 s2 u4 s4 u8 s8", type="s32", ctype="b32")
 def pack(i: Site, high: Term, low: Term, rest: Term | None = None) -> Term:
     to = i.type_of("to")
-    high, low = (clamp(x, to.bits, to.signed) & (1 << to.bits) - 1 for x in (high, low))
-    packed = high << to.bits | low
-    return packed if rest is None else rest << 2 * to.bits | packed
+    mask = (1 << to.bits) - 1
+    high = clamp(high, to.bits, to.signed) & mask
+    low = clamp(low, to.bits, to.signed) & mask
+    packed = (high << to.bits) | low
+    return packed if rest is None else (rest << (2 * to.bits)) | packed

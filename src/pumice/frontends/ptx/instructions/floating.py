@@ -63,7 +63,7 @@ def div(i: Site, a: Term, b: Term) -> Term:
 
 @form("div.approx{.ftz}.type d, a, b", type="f32")
 def div_approx(i: Site, a: Term, b: Term) -> Term:
-    """It is defined through a reciprocal, which is zero for the largest divisors."""
+    """The ISA defines this as a * (1 / b), where 1 / b is 0 if |b| > 2**126. Such a b times 4 is infinite."""
     return div(i, a, (abs(b) > 2.0**126).select(b * 4, b))
 
 
@@ -96,8 +96,10 @@ def extremum(i: Site, *operands: Term) -> Term:
     result, *others = map(abs, operands) if i["abs"] else operands
     for other in others:
         chosen = result.apply(ops.FMIN if i.mnemonic == "min" else ops.FMAX, other, attr=i.mode)
-        nan = softfloat.is_nan(result) | softfloat.is_nan(other) if i["NaN"] else None
-        result = chosen if nan is None else nan.select(chosen.with_bits(chosen.format.nan), chosen)
+        if i["NaN"]:
+            either_is_nan = softfloat.is_nan(result) | softfloat.is_nan(other)
+            chosen = either_is_nan.select(chosen.with_bits(chosen.format.nan), chosen)
+        result = chosen
     if i["xorsign"]:
         negative = softfloat.is_negative(operands[0]) ^ softfloat.is_negative(operands[1])
         result = (negative & ~softfloat.is_nan(result)).select(-result, result)
@@ -118,6 +120,6 @@ def testp(i: Site, a: Term) -> Term:
         "infinite": softfloat.is_infinite(a),
         "number": ~softfloat.is_nan(a),
         "notanumber": softfloat.is_nan(a),
-        "normal": finite & ~subnormal,  # PTX counts the zeros
+        "normal": finite & ~subnormal,  # PTX counts zeros as normal
         "subnormal": subnormal,
     }[i["op"]]

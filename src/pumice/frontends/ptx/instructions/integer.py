@@ -12,12 +12,12 @@ _WORDS = "u32 s32 u64 s64"
 
 def clamp(x: Term, bits: int, signed: bool) -> Term:
     """Limit a signed value to the range of a narrower type."""
-    low = -1 << bits - 1 if signed else 0
+    low = -(1 << (bits - 1)) if signed else 0
     return x.smax(low).smin(low + (1 << bits) - 1)
 
 
 def _saturating_sum(a: Term, b: Term) -> Term:
-    return clamp(a.resize(I64, True) + b.resize(I64, True), 32, True).resize(I32)
+    return clamp(a.resize(I64, signed=True) + b.resize(I64, signed=True), 32, signed=True).resize(I32)
 
 
 @form("add/sub.type d, a, b", type=INTEGERS)
@@ -27,7 +27,7 @@ def add(i: Site, a: Term, b: Term) -> Term:
 
 @form("add/sub.sat.type d, a, b", type="s32")
 def add_saturating(i: Site, a: Term, b: Term) -> Term:
-    return _saturating_sum(a, b if i.mnemonic == "add" else -b.resize(I64, True))
+    return _saturating_sum(a, b if i.mnemonic == "add" else -b.resize(I64, signed=True))
 
 
 @form("mul.mode.type d, a, b", mode="lo hi", type=INTEGERS)
@@ -42,8 +42,11 @@ def mul(i: Site, a: Term, b: Term) -> Term:
 
 @form("mul24.mode.type d, a, b", mode="lo hi", type="u32 s32")
 def mul24(i: Site, a: Term, b: Term) -> Term:
-    x, y = ((v << 8).sar(8).resize(I64, True) if i.type.signed else (v & 0xFFFFFF).resize(I64) for v in (a, b))
-    return (x * y >> 16 * (i["mode"] == "hi")).resize(I32)
+    def low_24_bits(x: Term) -> Term:
+        return (x << 8).sar(8).resize(I64, signed=True) if i.type.signed else (x & 0xFFFFFF).resize(I64)
+
+    shift = 16 if i["mode"] == "hi" else 0  # .hi takes the top 32 of the product's 48 bits
+    return ((low_24_bits(a) * low_24_bits(b)) >> shift).resize(I32)
 
 
 @form("mad.mode.type d, a, b, c", mode="lo hi", type=INTEGERS)
@@ -108,14 +111,16 @@ def sign(i: Site, a: Term) -> Term:
 
 
 def fields(word: Term, bits: int, signed: bool) -> list[Term]:
-    """A word's fields, the lowest first, each extended to 32 bits."""
-    tops = [word << 32 - end for end in range(bits, 33, bits)]
-    return [top.sar(32 - bits) if signed else top >> 32 - bits for top in tops]
+    """Returns a word's fields, the lowest first, each extended to 32 bits."""
+    at_top = [word << (32 - end) for end in range(bits, 33, bits)]
+    return [field.sar(32 - bits) if signed else field >> (32 - bits) for field in at_top]
 
 
 @form("dp4a.type.btype d, a, b, c", type="u32 s32", btype="u32 s32")
 @form("dp2a.mode.type.btype d, a, b, c", mode="lo hi", type="u32 s32", btype="u32 s32")
 def dot_product(i: Site, a: Term, b: Term, c: Term) -> Term:
-    left = fields(a, 16 if i["mode"] else 8, i.type.signed)
-    right = fields(b, 8, i.type_of("btype").signed)[2 * (i["mode"] == "hi") :]
+    left = fields(a, 16 if i.mnemonic == "dp2a" else 8, i.type.signed)
+    right = fields(b, 8, i.type_of("btype").signed)
+    if i["mode"] == "hi":
+        right = right[2:]
     return sum((x * y for x, y in zip(left, right, strict=False)), c)

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from pumice.frontends.ptx.forms import Site, form, refuse
 from pumice.frontends.ptx.function import Address
+from pumice.frontends.ptx.instructions.conversion import TF32_MASK
 from pumice.frontends.ptx.instructions.integer import clamp, fields
 from pumice.frontends.ptx.syntax import Operand
 from pumice.frontends.ptx.types import B32, TYPES, PtxType
@@ -31,9 +33,16 @@ _PRODUCT = {"dtype": _SUMS, "ctype": _SUMS, "atype": _INPUTS, "btype": _INPUTS, 
 _F16_FRAGMENT = 8  # wmma's f16 operands always have this many registers; the tiles repeat to fill them
 
 
-def _shape(i: Site) -> tuple[int, int, int]:
-    m, n, k = map(int, re.findall(r"\d+", i["shape"]))
-    return m, n, k
+class _Shape(NamedTuple):
+    """A is m by k, B is k by n, and the sums are m by n."""
+
+    m: int
+    n: int
+    k: int
+
+
+def _shape(i: Site) -> _Shape:
+    return _Shape(*map(int, re.findall(r"\d+", i["shape"])))
 
 
 def _register(type: PtxType) -> PtxType:
@@ -41,8 +50,8 @@ def _register(type: PtxType) -> PtxType:
 
 
 def _chunks(i: Site, type: PtxType) -> int:
-    """How many registers a lane has of each tile."""
-    return _shape(i)[2] * type.bits // (4 * _register(type).bits)
+    """Returns how many registers a lane has of each tile. Four lanes share a tile's row of k elements."""
+    return _shape(i).k * type.bits // (4 * _register(type).bits)
 
 
 def _read(i: Site, operand: Operand, type: PtxType, count: int | None) -> list[Term]:
@@ -56,23 +65,28 @@ def _write(i: Site, operand: Operand, type: PtxType, registers: Sequence[Term]) 
 
 def _elements(chunk: Term, type: PtxType) -> list[Term]:
     if type.name == "tf32":
-        return [(chunk & ~0x1FFF).bitcast(F32)]
+        return [(chunk & TF32_MASK).bitcast(F32)]
     if type.format:
         return [chunk] if type.bits >= 32 else [convert(half.bitcast(type.format), F32) for half in chunk.split(2)]
     return fields(chunk, type.bits, type.signed)
 
 
-def _multiply_add(i: Site, a: matrices.Tiles, b: matrices.Tiles, sums: list[Term], *types: PtxType) -> list[Term]:
+def _multiply_add(
+    i: Site, a: matrices.Tiles, b: matrices.Tiles, sums: list[Term], atype: PtxType, btype: PtxType
+) -> list[Term]:
     """Floats are unpacked before they are passed around, so that it is done once. Integers are too many for that."""
-    if types[0].format:
-        a, b = ([[x for chunk in tile for x in _elements(chunk, types[0])] for tile in tiles] for tiles in (a, b))
-    return matrices.multiply_add(a, b, sums, _dot(i, *types))
+    if atype.format:
+        a = [[x for chunk in tile for x in _elements(chunk, atype)] for tile in a]
+        b = [[x for chunk in tile for x in _elements(chunk, atype)] for tile in b]
+    return matrices.multiply_add(a, b, sums, _dot(i, atype, btype))
 
 
 def _dot(i: Site, a: PtxType, b: PtxType) -> matrices.Dot:
     def dot(x: Term, y: Term, total: Term) -> Term:
         if a.name == "b1":
-            return total + x.apply(ops.OPS[i["op"] or i.fail("needs .xor or .and")], y).popcount()
+            if not i["op"]:
+                i.fail("needs .xor or .and")
+            return total + x.apply(ops.OPS[i["op"]], y).popcount()
         if a.format:  # PTX leaves the order, the rounding and the subnormals of narrower floats open
             return x.apply(ops.FMA, y, total, attr=i.mode) if a.name == "f64" else x.fma(y, total)
         for p, q in zip(_elements(x, a), _elements(y, b), strict=True):
@@ -116,14 +130,17 @@ def _check_types(i: Site, a: PtxType, b: PtxType) -> None:
     **_WMMA | _PRODUCT | {"shape": _MMA_SHAPES},
 )
 def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
-    atype, btype, tiles = i.type_of("atype"), i.type_of("btype"), _shape(i)[0] // 8
+    atype = i.type_of("atype")
+    btype = i.type_of("btype")
+    tiles = _shape(i).m // 8
     if (i["shape"], atype.name, btype.name) == ("m8n8k4", "f16", "f16"):
         _write_sums(i, d, _four_products(i, a, b, _read_sums(i, c, 8)))
         return
     _check_types(i, atype, btype)
     if (i["layout"], i["blayout"]) != ("row", "col"):
         i.fail("must be .row.col")
-    rows, columns = _read(i, a, atype, tiles * _chunks(i, atype)), _read(i, b, btype, _chunks(i, btype))
+    rows = _read(i, a, atype, tiles * _chunks(i, atype))
+    columns = _read(i, b, btype, _chunks(i, btype))
     a_tiles = [rows[tile::tiles] for tile in range(tiles)]
     _write_sums(i, d, _multiply_add(i, a_tiles, [columns], _read_sums(i, c, 2 * tiles), atype, btype))
 
@@ -133,26 +150,30 @@ def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Te
     if (i["dtype"], i["ctype"]) == ("f16", "f32"):
         i.fail("cannot narrow its sums")
     lane = query(i.builder, ops.LANE_ID)
-    upper = lane >> 4 << 2
+    upper = lane >> 4 << 2  # lanes 16 to 31 hold rows 4 to 7
 
     def fetch(operand: Operand, along_k: bool) -> Callable[[Term, int], Term]:
         held = join(_read(i, operand, TYPES["f16"], 2))
 
         def element(index: Term, k: int) -> Term:
-            holder, place = (index & 3, index.like(k)) if along_k else (index.like(k), index & 3)
-            four = shuffle(held, lane & 12 | (index & 4) << 2 | holder, lane.like(-1))
-            return convert((four >> place * 16).resize(I16).bitcast(F16), F32)
+            holder = index & 3 if along_k else index.like(k)
+            place = index.like(k) if along_k else index & 3
+            four = shuffle(held, (lane & 12) | ((index & 4) << 2) | holder, lane.like(-1))
+            return convert((four >> (place * 16)).resize(I16).bitcast(F16), F32)
 
         return element
 
-    from_a, from_b = fetch(a, i["layout"] == "row"), fetch(b, i["blayout"] == "col")
+    from_a = fetch(a, i["layout"] == "row")
+    from_b = fetch(b, i["blayout"] == "col")
     addends = sums.copy()
     for index in range(8):
-        row, column = (lane & 3) + upper, lane.like(index)
+        row = (lane & 3) + upper
+        column = lane.like(index)
         if i["dtype"] == "f32":
-            row, column = (lane & 1) + (index & 2) + upper, (lane & 2) + (index & 5)
+            row = (lane & 1) + (index & 2) + upper
+            column = (lane & 2) + (index & 5)
         if i["dtype"] != i["ctype"]:  # C has a row in each lane
-            pair = [shuffle(addends[index & 5 | two], lane & 28 | row & 3, lane.like(-1)) for two in (0, 2)]
+            pair = [shuffle(addends[(index & 5) | two], (lane & 28) | (row & 3), lane.like(-1)) for two in (0, 2)]
             sums[index] = lane.bit(1).select(pair[1], pair[0])
         for k in range(4):
             sums[index] = from_a(row, k).fma(from_b(column, k), sums[index])
@@ -174,7 +195,9 @@ _WMMA_PRODUCT = "wmma.mma{.op}{.popc}.sync{.aligned}.layout.blayout.shape{.rnd}{
 @form(f"{_WMMA_PRODUCT}.dtype.ctype d:raw, a:raw, b:raw, c:raw", **_WMMA | _PRODUCT)
 @form(f"{_WMMA_PRODUCT}.dtype.atype.btype.ctype d:raw, a:raw, b:raw, c:raw", **_WMMA | _PRODUCT)
 def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
-    (m, n, _), atype, btype = _shape(i), TYPES[i["atype"] or "f16"], TYPES[i["btype"] or "f16"]
+    (m, n, _) = _shape(i)
+    atype = TYPES[i["atype"] or "f16"]
+    btype = TYPES[i["btype"] or "f16"]
     _check_types(i, atype, btype)
 
     def tiles(operand: Operand, type: PtxType, rows: int) -> list[list[Term]]:
@@ -186,30 +209,47 @@ def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
     _write_sums(i, d, _multiply_add(i, tiles(a, atype, m), tiles(b, btype, n), sums, atype, btype))
 
 
+def _operand_cells(i: Site, group: Term, holder: Term) -> tuple[list[tuple[Term, Term]], PtxType]:
+    """Returns the row and column of each piece that this lane holds of A or B, and the pieces' type."""
+    is_a = i["matrix"] == "a"
+    per_chunk = _register(i.type).bits // i.type.bits
+    is_k_contiguous = (i["layout"] == "row") == is_a  # a whole register is then one piece
+    if not is_k_contiguous and i.type.bits < 8:
+        i.fail("must have its k dimension contiguous")
+    steps = [0] if is_k_contiguous else range(per_chunk)
+    tiles = (_shape(i).m if is_a else _shape(i).n) // 8
+    cells = []
+    for tile, chunk, step in product(range(tiles), range(_chunks(i, i.type)), steps):
+        across_k = group + 8 * tile
+        along_k = (holder + 4 * chunk) * per_chunk + step
+        cells.append((across_k, along_k) if is_a else (along_k, across_k))
+    return cells, _register(i.type) if is_k_contiguous else i.type
+
+
 def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Term, PtxType]]:
-    """The address and type of each piece of this lane's fragment, in the order of its registers."""
-    (m, n, k), lane, type = _shape(i), query(i.builder, ops.LANE_ID), i.type
-    group, holder, by_rows = lane >> 2, lane & 3, i["layout"] == "row"
-    height, width = {"a": (m, k), "b": (k, n)}.get(i["matrix"], (m, n))
-    pitch = (lane.like(width if by_rows else height) if stride is None else stride).resize(address.at.type)
-    cells: list[tuple[Term, Term]] = []
-    if i["matrix"] in "ab":
-        per_chunk = _register(type).bits // type.bits
-        whole = by_rows == (i["matrix"] == "a")  # a chunk's elements are then adjacent
-        if not whole and type.bits < 8:
-            i.fail("must have its k dimension contiguous")
-        steps = range(0, per_chunk, per_chunk if whole else 1)
-        for tile, chunk, step in product(range((m if i["matrix"] == "a" else n) // 8), range(_chunks(i, type)), steps):
-            outer, inner = group + 8 * tile, (holder + 4 * chunk) * per_chunk + step
-            cells.append((outer, inner) if i["matrix"] == "a" else (inner, outer))
-        piece = _register(type) if whole else type
+    """Yields the address and type of each piece of this lane's fragment, in the order of its registers."""
+    m, n, k = _shape(i)
+    type = i.type
+    lane = query(i.builder, ops.LANE_ID)
+    group = lane >> 2
+    holder = lane & 3
+    by_rows = i["layout"] == "row"
+    if stride is None:
+        height, width = {"a": (m, k), "b": (k, n)}.get(i["matrix"], (m, n))
+        stride = lane.like(width if by_rows else height)
+    pitch = stride.resize(address.at.type)
+    if i["matrix"] in ("a", "b"):
+        cells, piece = _operand_cells(i, group, holder)
     else:
         tiles = product(range(0, m, 8), range(0, n, 8), range(2))
-        cells, piece = [(group + top, holder * 2 + left + column) for top, left, column in tiles], type
+        cells = [(group + top, holder * 2 + left + column) for top, left, column in tiles]
+        piece = type
     for row, column in cells:
-        major, minor = (x.resize(pitch.type) for x in ((row, column) if by_rows else (column, row)))
+        major = (row if by_rows else column).resize(pitch.type)
+        minor = (column if by_rows else row).resize(pitch.type)
         index = major * pitch + minor
-        yield address.at + (index * type.size if type.size else index // (8 // type.bits)), piece
+        offset = index * type.size if type.bits >= 8 else index // (8 // type.bits)
+        yield address.at + offset, piece
 
 
 _MOVE = "sync{.aligned}.layout.shape{.space}.type"
@@ -221,7 +261,9 @@ def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | No
     lane = query(i.builder, ops.LANE_ID)
     lane.like(-1).apply(ops.WARP_SYNC)
     pieces = [at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)]
-    count = max(1, 32 // pieces[0].width) if pieces else i.fail("has no such shape for this type")
+    if not pieces:
+        i.fail("has no such shape for this type")
+    count = max(1, 32 // pieces[0].width)  # pieces in each register
     registers = [join(pieces[at : at + count]) for at in range(0, len(pieces), count)]
     if i.type.name == "f16" and i["matrix"] != "c":
         registers *= _F16_FRAGMENT // len(registers)
@@ -231,7 +273,8 @@ def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | No
 @form(f"wmma.store.matrix.{_MOVE} [a], b:raw", matrix="d", type=_SUMS, **_WMMA)
 @form(f"wmma.store.matrix.{_MOVE} [a], b:raw, stride:u32", matrix="d", type=_SUMS, **_WMMA)
 def wmma_store(i: Site, address: Address, source: Operand, stride: Term | None = None) -> None:
-    places, count = list(_places(i, address, stride)), 2 if i.type.name == "f16" else 1
+    places = list(_places(i, address, stride))
+    count = 2 if i.type.name == "f16" else 1
     pieces = [piece for register in _read(i, source, i.type, len(places) // count) for piece in register.split(count)]
     for (at, _), piece in zip(places, pieces, strict=True):
         at.store(piece, Access(address.space))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pumice.frontends.ptx.forms import BITS, INTEGERS, Site, form
 from pumice.frontends.ptx.function import Address
+from pumice.frontends.ptx.names import Register
 from pumice.frontends.ptx.syntax import Name, Operand
-from pumice.frontends.ptx.types import B32, TYPES
+from pumice.frontends.ptx.types import B32, PRED, TYPES
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fence, Scope
 from pumice.ir.nodes import Value
@@ -25,6 +26,7 @@ _CLASSES = {
     "type": f"b8 u8 s8 {BITS} {INTEGERS} f16 f16x2 f32 f64",
     **HINTS,
 }
+_LONGEST_VECTOR = 4  # elements of one access; a .v8 is made of two
 _MODIFIERS = "{.mmio}{.order}{.scope}{.space}{.cop}{.nc}{.l1}{.l2}{.L2::cache_hint}{.prefetch}{.vec}.type"
 
 
@@ -33,7 +35,7 @@ def scope_of(i: Site) -> Scope:
 
 
 def fence_for(i: Site, order: str) -> None:
-    """The fence before a release, or after an acquire."""
+    """Emits the fence before a release or after an acquire, if the instruction has that order."""
     if i["order"] in (order, "acq_rel"):
         i.builder.emit(ops.FENCE, attr=Fence(scope_of(i)))
 
@@ -44,18 +46,27 @@ def _lanes(i: Site) -> int:
 
 @form("mov{.vec}.type d:raw, a:raw", type=f"pred b8 {BITS} {INTEGERS} f16 f16x2 bf16 bf16x2 f32 f64")
 def mov(i: Site, destination: Operand, source: Operand) -> None:
-    """Without .vec, a list on either side is the value in pieces."""
-    state, count = i.state, _lanes(i) if i["vec"] else None
-    targets, sources = state.elements(destination, count), state.elements(source, count)
-    pieces = 1 if count else max(len(targets), len(sources)) * bool(targets and sources)
-    if pieces not in (1, 2, 4) or (pieces > 1 and (min(len(targets), len(sources)) > 1 or i.type.bits < 8 * pieces)):
-        i.fail(f"cannot be made of {pieces} pieces")
-    piece = TYPES[f"b{i.type.bits // pieces}"] if pieces > 1 else i.type
-    values = [state.read(part, piece if len(sources) > 1 else i.type, relaxed=pieces > 1) for part in sources]
-    if pieces > 1:
-        values = [join(values)] if len(sources) > 1 else values[0].split(pieces)
-    for target, value in zip(targets, values, strict=True):
-        state.write(target, value, piece if len(targets) > 1 else i.type, relaxed=pieces > 1)
+    """Without .vec, a list on either side is one value in pieces, which are packed or unpacked."""
+    state = i.state
+    count = _lanes(i) if i["vec"] else None
+    targets = state.elements(destination, count)
+    sources = state.elements(source, count)
+    if len(targets) == len(sources) == (count or 1):
+        values = [state.read(part, i.type) for part in sources]
+        for target, value in zip(targets, values, strict=True):
+            state.write(target, value, i.type)
+        return
+    wholes, pieces = sorted([len(targets), len(sources)])
+    if wholes != 1 or pieces not in (2, 4) or i.type.size < pieces:
+        i.fail(f"cannot be made of {pieces if wholes else 0} pieces")
+    piece = TYPES[f"b{i.type.bits // pieces}"]
+    if len(targets) == 1:
+        packed = join([state.read(part, piece, relaxed=True) for part in sources])
+        state.write(targets[0], packed, i.type, relaxed=True)
+    else:
+        packed = state.read(sources[0], i.type, relaxed=True)
+        for target, value in zip(targets, packed.split(pieces), strict=True):
+            state.write(target, value, piece, relaxed=True)
 
 
 def _access(i: Site, address: Address) -> Access:
@@ -64,12 +75,11 @@ def _access(i: Site, address: Address) -> Access:
 
 
 def _pieces(i: Site, address: Address) -> list[tuple[Term, Type, int]]:
-    """The address, type and number of elements of each access. None has more than four."""
-    count = min(_lanes(i), 4)
+    """Returns the address, type and number of elements of each access that a load or store is made of."""
+    count = min(_lanes(i), _LONGEST_VECTOR)
     type = vector(i.type.storage, count) if count > 1 else i.type.storage
-    return [
-        (address.at + first * i.type.size if first else address.at, type, count) for first in range(0, _lanes(i), 4)
-    ]
+    offsets = range(0, _lanes(i) * i.type.size, count * i.type.size)
+    return [(address.at + offset if offset else address.at, type, count) for offset in offsets]
 
 
 @form(f"ld/ldu{_MODIFIERS} d:raw, [a]", order="weak volatile relaxed acquire", **_CLASSES)
@@ -89,13 +99,13 @@ def ld(i: Site, destination: Operand, address: Address, policy: Term | None = No
 def st(i: Site, address: Address, source: Operand, policy: Term | None = None) -> None:
     if address.space in (Space.CONSTANT, Space.PARAM):
         i.fail("writes to read-only memory")
-    values = [
-        i.state.read(part, i.type, relaxed=True).bitcast(i.type.storage) for part in i.state.elements(source, _lanes(i))
-    ]
+    parts = i.state.elements(source, _lanes(i))
+    values = [i.state.read(part, i.type, relaxed=True).bitcast(i.type.storage) for part in parts]
     fence_for(i, "release")
-    for at, type, count in _pieces(i, address):
-        (first, *others), values = values[:count], values[count:]
-        at.store(first.apply(ops.CONSTRUCT, *others, type=type) if others else first, _access(i, address))
+    for index, (at, type, count) in enumerate(_pieces(i, address)):
+        first, *others = values[index * count : (index + 1) * count]
+        data = first.apply(ops.CONSTRUCT, *others, type=type) if others else first
+        at.store(data, _access(i, address))
 
 
 def _module_data(i: Site) -> Term:
@@ -104,16 +114,17 @@ def _module_data(i: Site) -> Term:
 
 @form("cvta{.to}.space.type d, a", space=_CLASSES["space"], type="u32 u64")
 def cvta(i: Site, a: Term) -> Term:
+    """A constant's address is its offset in the module's data, and a function's .param is in private memory."""
     space = Space.PRIVATE if i.space is Space.PARAM and not i.state.routine.is_kernel else i.space
     if space is Space.GLOBAL:
         return a
     if i["to"]:
-        return (a.resize(I64) - _module_data(i) if space is Space.CONSTANT else a).resize(I32).resize(a.type)
+        offset = a.resize(I64) - _module_data(i) if space is Space.CONSTANT else a
+        return offset.resize(I32).resize(a.type)
     offset = a.resize(I32)
-    generic = (
-        _module_data(i) + offset.resize(I64) if space is Space.CONSTANT else offset.apply(ops.TO_GENERIC, attr=space)
-    )
-    return generic.resize(a.type)
+    if space is Space.CONSTANT:
+        return (_module_data(i) + offset.resize(I64)).resize(a.type)
+    return offset.apply(ops.TO_GENERIC, attr=space).resize(a.type)
 
 
 @form("isspacep.space d:pred, a:b64", space=_CLASSES["space"])
@@ -140,29 +151,38 @@ def createpolicy(i: Site, *operands: Operand) -> None:
     i.state.write(operands[0], _module_data(i).like(0), i.type)
 
 
+def _source_size(i: Site, operand: Operand, whole: Term) -> Term:
+    """The fourth operand of `cp.async` is either the source's size, or a predicate that says to ignore the source."""
+    meaning = i.state.lookup(operand) if isinstance(operand, Name) else None
+    if isinstance(meaning, Register) and meaning.type == PRED:
+        return i.state.read(operand, PRED).select(0, whole)
+    return i.state.read(operand, B32)
+
+
 @form("cp.async.cop.shared.global{.L2::cache_hint}{.prefetch} ...", **HINTS)
 def cp_async(i: Site, *operands: Operand) -> None:
     """The copy is made at once. What is not taken from the source is zero."""
-    state, extra = i.state, operands[3 : len(operands) - bool(i["L2::cache_hint"])]
+    state = i.state
+    optional = operands[3:-1] if i["L2::cache_hint"] else operands[3:]
     size = state.read(operands[2], B32).known if len(operands) >= 3 else None
-    if size not in (4, 8, 16) or len(extra) > 1:
+    if size not in (4, 8, 16) or len(optional) > 1:
         i.fail("takes two addresses, a size of 4, 8 or 16, and perhaps the source's size")
-    to, source = state.address(operands[0], Space.SHARED), state.address(operands[1], Space.GLOBAL)
-    taken = to.at.like(size, I32)
-    if extra:
-        ignores = isinstance(extra[0], Name) and getattr(state.lookup(extra[0]), "type", None) == TYPES["pred"]
-        taken = state.read(extra[0], TYPES["pred"]).select(0, taken) if ignores else state.read(extra[0], B32)
+    to = state.address(operands[0], Space.SHARED)
+    source = state.address(operands[1], Space.GLOBAL)
+    whole = to.at.like(size, I32)
+    taken = _source_size(i, optional[0], whole) if optional else whole
 
     def words(count: Term) -> list[Value]:
         return [_leading_bytes(source.at + at, count - at, source.space).value for at in range(0, size, 4)]
 
-    copied = i.builder.if_(taken.eq(size).value, lambda: words(taken.like(size)), lambda: words(taken))
+    # The usual case gets an arm of its own, in which the masks fold away.
+    copied = i.builder.if_(taken.eq(size).value, lambda: words(whole), lambda: words(taken))
     for index, word in enumerate(copied):
         (to.at + 4 * index).store(Term(i.builder, word), Access(to.space))
 
 
 def _leading_bytes(address: Term, count: Term, space: Space) -> Term:
-    """A word of which only the first `count` bytes come from memory."""
+    """Returns a word of which only the first `count` bytes come from memory."""
     kept = count.slt(4).select((count.like(1) << count * 8) - 1, -1)
     return count.sgt(0).choose(lambda: address.load(I32, Access(space)) & kept, lambda: count.like(0))
 

@@ -13,6 +13,8 @@ from pumice.ir.terms import Term, query
 from pumice.ir.types import I32, Space
 
 BYTES = 4096
+_HEADER_BYTES = 4
+_DEFAULT_ALIGNMENT = 8
 _PRIVATE = Access(Space.PRIVATE)
 
 
@@ -22,15 +24,17 @@ def _stack(translation: Translation, builder: Builder) -> Term:
 
 
 def clear(translation: Translation, builder: Builder) -> None:
-    """Code for the start of the kernel."""
+    """Emits the code that empties the stack, for the start of the kernel."""
     if translation.stack:
         stack = _stack(translation, builder)
-        stack.store(stack.like(4), _PRIVATE)
+        stack.store(stack.like(_HEADER_BYTES), _PRIVATE)
 
 
 def release_on_return(state: FunctionState, function: Function) -> None:
+    """Makes a function that uses `alloca` note the stack's height on entry, and restore it after its body."""
     if not state.routine.is_kernel and any(each.mnemonic == "alloca" for each in instructions_of(state.routine)):
-        stack, after = _stack(state.translation, state.builder), Builder(function.region)
+        stack = _stack(state.translation, state.builder)
+        after = Builder(function.region)
         Term(after, stack.value).store(stack.load(I32, _PRIVATE), _PRIVATE)
 
 
@@ -38,13 +42,13 @@ def release_on_return(state: FunctionState, function: Function) -> None:
 @form("alloca{.local}.type d, size, alignment:u32", type="u32 u64")
 def alloca(i: Site, size: Term, alignment: Term | None = None) -> Term:
     stack = _stack(i.state.translation, i.builder)
-    step = stack.like(8) if alignment is None else alignment
-    start = stack.load(I32, _PRIVATE) + step - 1 & -step
+    step = stack.like(_DEFAULT_ALIGNMENT) if alignment is None else alignment
+    start = (stack.load(I32, _PRIVATE) + step - 1) & -step
     end = start + size.umin(BYTES).resize(I32)
     with i.builder.unless((end <= BYTES).value):
         i.builder.emit(ops.FAULT, attr=Fault.STACK_OVERFLOW)
     stack.store(end.umin(BYTES), _PRIVATE)
-    return (stack + (end <= BYTES).select(start, 4)).resize(size.type)
+    return (stack + (end <= BYTES).select(start, _HEADER_BYTES)).resize(size.type)
 
 
 @form("stacksave.type d", type="u32 u64")

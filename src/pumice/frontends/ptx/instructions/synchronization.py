@@ -18,7 +18,7 @@ _HEAD = "bar/barrier{.cta}{.aligned}"
 
 
 def clear_barrier_words(translation: Translation, builder: Builder) -> None:
-    """Code for the start of a kernel that has counted barriers."""
+    """Emits the code that resets the counted barriers, for the start of a kernel that has any."""
     if translation.barrier_words:
         words = query(builder, ops.ADDRESS, translation.barrier_words)
         for index in range(_BARRIERS):
@@ -43,7 +43,7 @@ def _meet(i: Site, number: Term, threads: Term | None, vote: Term | None) -> Ter
     """Wait at a barrier, and return how many threads voted."""
     if threads is None and _may_have_arrivals(i):
         x, y, z = (query(i.builder, ops.BLOCK_SIZE, axis) for axis in range(3))
-        threads = x * y * z  # this one may pair with an arrival, which always has a count
+        threads = x * y * z  # this barrier may pair with an arrival, which always has a count
     if threads is None:
         return query(i.builder, ops.BARRIER) if vote is None else vote.apply(ops.BARRIER_COUNT)
     word = _word(i, number)
@@ -66,7 +66,8 @@ def arrive(i: Site, number: Term, threads: Term) -> None:
 @form(f"{_HEAD}.red.op.type d, a:u32, c:pred", op="and or", type="pred")
 @form(f"{_HEAD}.red.op.type d, a:u32, b:u32, c:pred", op="and or", type="pred")
 def reduce(i: Site, number: Term, *rest: Term) -> Term:
-    threads, vote = rest[0] if len(rest) == 2 else None, rest[-1]
+    threads = rest[0] if len(rest) == 2 else None
+    vote = rest[-1]
     count = _meet(i, number, threads, ~vote if i["op"] == "and" else vote)
     return {"popc": count, "and": count.eq(0), "or": count.ne(0)}[i["op"]]
 
@@ -82,14 +83,14 @@ def proxy_fence(i: Site) -> None:
     """No address here has an alias."""
 
 
-def _object(address: Address) -> Term:
+def _mbarrier(address: Address) -> Term:
     """An mbarrier is in shared memory, even if its address is generic."""
     return address.at.resize(I32)
 
 
 @form("mbarrier.init{.shared}.type [a], count:u32", type="b64")
 def mbarrier_init(i: Site, address: Address, count: Term) -> None:
-    barriers.start_phases(_object(address), count)
+    barriers.start_phases(_mbarrier(address), count)
 
 
 @form("mbarrier.inval{.shared}.type [a]", type="b64")
@@ -103,7 +104,7 @@ _ARRIVAL = {"kind": "arrive arrive_drop", "order": "release relaxed", "scope": "
 @form("mbarrier.kind{.noComplete}{.order}{.scope}{.shared}.type d, [a]", **_ARRIVAL)
 @form("mbarrier.kind{.noComplete}{.order}{.scope}{.shared}.type d, [a], count:u32", **_ARRIVAL)
 def mbarrier_arrive(i: Site, address: Address, count: Term | None = None) -> Term:
-    barrier = _object(address)
+    barrier = _mbarrier(address)
     return barriers.arrive_in_phase(barrier, barrier.like(1) if count is None else count, i["kind"] == "arrive_drop")
 
 
@@ -120,7 +121,7 @@ _TEST = {"test": "test_wait try_wait", "order": "acquire relaxed", "scope": "cta
 @form("mbarrier.test{.order}{.scope}{.shared}.type d:pred, [a], state", **_TEST)
 @form("mbarrier.test.parity{.order}{.scope}{.shared}.type d:pred, [a], parity:u32", **_TEST)
 def mbarrier_test(i: Site, address: Address, token: Term) -> Term:
-    return barriers.phase_is_over(_object(address), token if i["parity"] else barriers.phase_of(token))
+    return barriers.phase_is_over(_mbarrier(address), token if i["parity"] else barriers.phase_of(token))
 
 
 @form("mbarrier.pending_count.type d:u32, state", type="b64")

@@ -14,6 +14,12 @@ from pumice.ir.terms import Term
 from pumice.ir.types import I32, I64
 
 _TYPES = dict.fromkeys(["type", "atype", "btype"], "u32 s32")
+_BYTE_OR_HALF = "b[0-3]|h[01]"
+_PART_BITS = {"b": 8, "h": 16}
+_PACKINGS = {
+    2: ("h", "10", "32"),
+    4: ("b", "3210", "7654"),
+}  # a selector's letter, and the numbers of a's and b's parts
 _TESTS = "eq ne lt le gt ge"
 _OPERATIONS: dict[str, Callable[[Term, Term], Term]] = {
     "add": Term.__add__,
@@ -21,13 +27,14 @@ _OPERATIONS: dict[str, Callable[[Term, Term], Term]] = {
     "absdiff": lambda a, b: abs(a - b),
     "min": Term.smin,
     "max": Term.smax,
-    "avrg": lambda a, b: (a + b + (~(a + b).slt(0)).resize(a.type)).sar(1),
+    "avrg": lambda a, b: (a + b + (~(a + b).slt(0)).resize(a.type)).sar(1),  # halves round away from zero
     "shl": lambda a, b: (a << b << 30).sar(30),  # the intermediate result has 34 bits
     "shr": Term.sar,
 }
 
 
 def _selection(i: Site, operand: Operand, pattern: str, default: str = "") -> tuple[Operand, str]:
+    """Splits an operand such as `a.b2` into the register and its selector, which must match the pattern."""
     if not isinstance(operand, Name) or not operand.selector:
         return operand, default
     if not re.fullmatch(pattern, operand.selector):
@@ -36,10 +43,12 @@ def _selection(i: Site, operand: Operand, pattern: str, default: str = "") -> tu
 
 
 def _part(i: Site, operand: Operand, slot: str) -> Term:
-    """A byte, a half or all of a source, extended to 64 bits."""
-    plain, selector = _selection(i, operand, "b[0-3]|h[01]")
-    word, signed = i.state.read(plain, B32), i.type_of(slot).signed
-    part = fields(word, 8 if selector[0] == "b" else 16, signed)[int(selector[1])] if selector else word
+    """Returns a byte, a half or all of a source, extended to 64 bits."""
+    plain, selector = _selection(i, operand, _BYTE_OR_HALF)
+    part = i.state.read(plain, B32)
+    signed = i.type_of(slot).signed
+    if selector:
+        part = fields(part, _PART_BITS[selector[0]], signed)[int(selector[1])]
     return part.resize(I64, signed)
 
 
@@ -52,24 +61,24 @@ def _compute(i: Site, a: Term, b: Term) -> Term:
 
 
 def _merge(word: Term, part: Term, bits: int, place: int) -> Term:
-    mask = (1 << bits) - 1 << bits * place
-    return word & ~mask | part.resize(I32) << bits * place & mask
+    shift = bits * place
+    mask = ((1 << bits) - 1) << shift
+    return (word & ~mask) | ((part.resize(I32) << shift) & mask)
 
 
 def scalar(i: Site, destination: Operand, a: Operand, b: Operand, c: Term | None = None) -> None:
-    destination, selector = _selection(i, destination, "b[0-3]|h[01]")
+    destination, selector = _selection(i, destination, _BYTE_OR_HALF)
     if (c is not None) != bool(selector or i["op"]) or (selector and i["op"]):
         i.fail("takes a fourth operand with either a second operation or a part of its destination")
-    bits, signed = {"b": 8, "h": 16, "": 32}[selector[:1]], i["type"] == "s32"
+    bits = _PART_BITS[selector[0]] if selector else 32
+    signed = i["type"] == "s32"
     result = _compute(i, _part(i, a, "atype"), _part(i, b, "btype"))
     if i["sat"]:
         result = clamp(result, bits, signed)
-    if c is not None:
-        result = (
-            _merge(c, result, bits, int(selector[1]))
-            if selector
-            else _OPERATIONS[i["op"]](result, c.resize(I64, signed))
-        )
+    if c is not None and selector:
+        result = _merge(c, result, bits, int(selector[1]))
+    elif c is not None:
+        result = _OPERATIONS[i["op"]](result, c.resize(I64, signed))
     i.state.write(destination, result.resize(I32), B32)
 
 
@@ -82,16 +91,27 @@ for _operands in ("d:raw, a:raw, b:raw", "d:raw, a:raw, b:raw, c:b32"):
         form(f"{_opcode} {_operands}", op="add min max", mode="clamp wrap", cmp=_TESTS, **_TYPES)(scalar)
 
 
+def _without_minus(operand: Operand) -> tuple[Operand, bool]:
+    if isinstance(operand, Name):
+        return operand._replace(negated=False), operand.negated
+    return operand, False
+
+
 @form("vmad.type.atype.btype{.po}{.sat}{.scale} d, a:raw, b:raw, c:raw", scale="shr7 shr15", **_TYPES)
-def vmad(i: Site, *operands: Operand) -> Term:
-    minus_a, minus_b, minus_c = (isinstance(operand, Name) and operand.negated for operand in operands)
-    a, b, c = (operand._replace(negated=False) if isinstance(operand, Name) else operand for operand in operands)
-    signed = "s32" in (i["atype"], i["btype"]) or minus_a != minus_b or minus_c
-    product, addend = _part(i, a, "atype") * _part(i, b, "btype"), i.state.read(c, B32)
+def vmad(i: Site, a: Operand, b: Operand, c: Operand) -> Term:
+    a, minus_a = _without_minus(a)
+    b, minus_b = _without_minus(b)
+    c, minus_c = _without_minus(c)
+    minus_product = minus_a != minus_b
+    signed = "s32" in (i["atype"], i["btype"]) or minus_product or minus_c
+    product = _part(i, a, "atype") * _part(i, b, "btype")
+    addend = i.state.read(c, B32)
     if i["sat"] and signed and i["atype"] == i["btype"] == "u32":
         product = product.umin(1 << 62)  # it saturates either way, and must not pass for a negative number
-    addend = (~addend if minus_c else addend).resize(I64, signed) + int(bool(i["po"]) or minus_c)
-    total, scale = (-product if minus_a != minus_b else product) + addend, int(i["scale"][3:] or 0)
+    carry = 1 if i["po"] or minus_c else 0  # .po is "plus one", and -c is ~c + 1
+    addend = (~addend if minus_c else addend).resize(I64, signed) + carry
+    total = (-product if minus_product else product) + addend
+    scale = int(i["scale"].removeprefix("shr") or 0)
     total = total.sar(scale) if signed else total >> scale
     if i["sat"]:
         total = clamp(total, 32, signed=True) if signed else total.umin(0xFFFFFFFF)
@@ -108,18 +128,18 @@ _PACKED = _both_widths("vadd vsub vavrg vabsdiff vmin vmax")
 @form(f"{_PACKED}.type.atype.btype{{.sat}}{{.add}} d:raw, a:raw, b:raw, c:b32", **_TYPES)
 @form("vset2/vset4.atype.btype.cmp{.add} d:raw, a:raw, b:raw, c:b32", cmp=_TESTS, **_TYPES)
 def packed(i: Site, destination: Operand, a: Operand, b: Operand, result: Term) -> None:
-    """A source's selector picks its parts, the highest first, from those of both sources."""
+    """The parts of both sources are numbered together, a's first. A selector lists its picks, the highest first."""
     count = int(i.mnemonic[-1])
-    bits, letter, digits = 32 // count, "h" if count == 2 else "b", "76543210"[8 - 2 * count :]
-    pattern = f"{letter}[{digits}]{{{count}}}"
-    destination, mask = _selection(i, destination, f"{letter}[{digits[count:]}]+", letter + digits[count:])
-    a, picks_a = _selection(i, a, pattern, letter + digits[count:])
-    b, picks_b = _selection(i, b, pattern, letter + digits[:count])
+    letter, parts_of_a, parts_of_b = _PACKINGS[count]
+    bits = _PART_BITS[letter]
+    pattern = f"{letter}[{parts_of_a}{parts_of_b}]{{{count}}}"
+    destination, written = _selection(i, destination, f"{letter}[{parts_of_a}]+", letter + parts_of_a)
+    a, picks_a = _selection(i, a, pattern, letter + parts_of_a)
+    b, picks_b = _selection(i, b, pattern, letter + parts_of_b)
     words = [i.state.read(source, B32) for source in (a, b)]
-    left, right = (
-        [f for word in words for f in fields(word, bits, i.type_of(slot).signed)] for slot in ("atype", "btype")
-    )
-    for place in map(int, mask[1:]):
+    left = [field for word in words for field in fields(word, bits, i.type_of("atype").signed)]
+    right = [field for word in words for field in fields(word, bits, i.type_of("btype").signed)]
+    for place in map(int, written.removeprefix(letter)):
         part = _compute(i, left[int(picks_a[count - place])], right[int(picks_b[count - place])])
         if i["sat"]:
             part = clamp(part, bits, i.type.signed)

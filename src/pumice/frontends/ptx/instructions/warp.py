@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from pumice.frontends.ptx.forms import Site, form
 from pumice.ir import ops
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.terms import Term, query
 from pumice.library import warps
+
+_LANE_MASK = WARP_SIZE - 1
 
 
 def _members(i: Site, given: Term | None) -> Term:
@@ -25,10 +28,13 @@ def warp_sync(i: Site, members: Term) -> None:
 @form("shfl.sync.mode.type d|p:pred, a, b, c, members", mode="up down bfly idx", type="b32")
 @form("shfl.mode.type d|p:pred, a, b, c", mode="up down bfly idx", type="b32")
 def shfl(i: Site, value: Term, b: Term, c: Term, members: Term | None = None) -> tuple[Term, Term]:
-    lane, b, segment = query(i.builder, ops.LANE_ID), b & 31, c >> 8 & 31
+    """Bits 0 to 4 of c clamp the source lane. Bits 8 to 12 mask the part of a lane's number that names its segment."""
+    lane = query(i.builder, ops.LANE_ID)
+    b &= _LANE_MASK
+    segment = (c >> 8) & _LANE_MASK
     first = lane & segment
-    bound = first | c & 31 & ~segment
-    source = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": first | b & ~segment}[i["mode"]]
+    bound = first | (c & _LANE_MASK & ~segment)
+    source = {"up": lane - b, "down": lane + b, "bfly": lane ^ b, "idx": first | (b & ~segment)}[i["mode"]]
     inside = ~source.slt(bound) if i["mode"] == "up" else source <= bound
     return warps.shuffle(value, inside.select(source, lane), _members(i, members)), inside
 
