@@ -4,7 +4,7 @@ import pytest
 from helpers import seeds
 from random_cuda_batch import Batch
 
-SEEDS = seeds(100)
+SEEDS = seeds("100:200")  # three of these show stray stores, if the masks of patterned stores are wrong
 BATCH_SIZE = 50
 BATCHES = [SEEDS[start : start + BATCH_SIZE] for start in range(0, len(SEEDS), BATCH_SIZE)]
 
