@@ -74,6 +74,14 @@ def test_computing_with_one_narrow_type_needs_only_its_capability(body, needed):
     assert capabilities(glsl(ONLY_STORAGE + body, head)) & ARITHMETIC == {needed}
 
 
+def test_a_ray_query_needs_no_ray_tracing_pipeline():
+    head = """#version 460
+        #extension GL_EXT_ray_query : require
+        layout(binding = 0) uniform accelerationStructureEXT scene;"""
+    body = "rayQueryEXT query; rayQueryInitializeEXT(query, scene, 0, 255, vec3(0), 0, vec3(1), 9);"
+    assert capabilities(glsl(body, head)) == {"Shader", "RayQueryKHR"}
+
+
 def test_an_entry_point_does_not_inherit_the_capabilities_of_another():
     text = """RWStructuredBuffer<half> halves; RWStructuredBuffer<double> doubles; RWTexture1D<float> row;
         [shader("compute")] [numthreads(1, 1, 1)] void stores() { halves[0] = halves[1]; halves[2] = 1.5; }

@@ -226,10 +226,21 @@ def test_pixel_shaders_write_the_targets_that_they_name(target, discard):
     assert {*re.findall(r"OpKill|OpTerminate\w+|OpDemote\w+", disassembly(shader.spirv))} == {discard}
 
 
+def test_explicit_locations_and_blend_indices():
+    text = """[[vk::location(0), vk::index(1)]] float4 main([[vk::location(5)]] float a : A,
+        [[vk::location(0)]] out float4 first : SV_Target0) : SV_Target1 { first = a; return a; }"""
+    (entry,) = compiled(text, stage="frag").reflection["entry_points"]
+    assert locations(entry, "inputs") == {"a": 5}
+    assert {v["name"]: (v["location"], v.get("index", 0)) for v in entry["outputs"]} == {
+        "entryPointParam_main": (0, 1),
+        "first": (0, 0),
+    }
+
+
 def test_the_tessellation_stages_meet_in_the_order_of_their_semantics():
     text = """struct V { float2 z : ZZ; float3 a : AA; };
         struct K { float outer[3] : SV_TessFactor; float inner : SV_InsideTessFactor; float b : BB; };
-        K constants(InputPatch<V, 3> points) { K k = (K)1; k.b = points[0].z.x; return k; }
+        K constants(InputPatch<V, 3> points) { K k = (K)0; k.b = points[0].z.x; return k; }
         [shader("hull")] [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")]
         [outputcontrolpoints(3)] [patchconstantfunc("constants")]
         V hull(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }
@@ -251,6 +262,10 @@ def test_the_tessellation_stages_meet_in_the_order_of_their_semantics():
         ("struct S { bool b; }; static const uint size = sizeof(S);", "sizeof"),
         ("struct S { uint a : 3; int b : 4; };", "bit field b"),
         ("float f(float x) { return 1; } half f(half x) { return 2; }", "overloads of f"),
+        ("struct E {}; cbuffer C { float a; E e; float b; }", "e is an empty struct"),
+        ("struct R { Texture2D t[2]; }; R r;", "arrays of resources"),
+        ("struct S { float a, b; }; static S s = (S)1;", "cast to the struct S"),
+        ("struct S { double a; float b; }; static const uint size = sizeof(S);", "sizeof"),
         ("#pragma pack_matrix(diagonal)", "pack_matrix"),
         ("Texture2D t : register(x1);", "register"),
         ("#define BAD(x) (x + nothing)\nstatic int a = BAD(1);", "nothing"),
@@ -263,6 +278,17 @@ def test_refusals_and_mistakes_have_their_file_and_line(tmp_path, line, named):
     with pytest.raises(pumice.Error, match=named) as caught:
         pumice.compile(tmp_path / "whole.hlsl")
     assert (caught.value.file, caught.value.line) == (str(header), 2 + line.count("\n"))
+
+
+def test_a_literal_never_loses_precision_on_its_way_to_a_double(cpu):
+    text = "RWStructuredBuffer<double> d; [numthreads(1, 1, 1)] void main() { d[0] = d[0] * 2.5 + VALUE; }"
+    for value, expected in [("0.1L", 0.1), ("0.1f", float(np.float32(0.1))), ("1.0L / 3", 1 / 3), ("1e8", 1e8)]:
+        out = np.zeros(1)
+        cpu.load(text, language="hlsl", defines={"VALUE": value}).kernel("main")(1, None, (out,))
+        assert out[0] == expected
+    for value in ("0.1", "1.0 / 3.0", "double2(0.7, 0).x"):
+        with pytest.raises(pumice.UnsupportedError, match="suffix L or f"):
+            cpu.load(text, language="hlsl", defines={"VALUE": value})
 
 
 def test_options_for_hlsl_are_refused_for_other_languages():

@@ -13,6 +13,9 @@ from pumice.source import Location, Source
 MAGIC = 0x07230203
 _LONGEST_SOURCE = 1 << 17  # bytes of text in one instruction
 _GLSL = 2
+# Where any of several capabilities will do and the module has none, the first is taken, but for these. A ray-tracing
+# stage has declared RayTracingKHR by then, so an acceleration structure is for a ray query.
+_PREFERRED = {"RayTracingKHR RayQueryKHR": "RayQueryKHR"}
 
 
 def string(text: str | bytes) -> tuple[int, ...]:
@@ -50,7 +53,7 @@ class Sections:
             self.used[kind, name] = getattr(getattr(grammar, kind), "_" * name[0].isdigit() + name)
             choices, extension, version = NEEDS.get(f"{kind}.{name}", ("", "", 0))
             if choices and self.capabilities.isdisjoint(getattr(Capability, word) for word in choices.split()):
-                self.use("Capability", choices.split()[0])
+                self.use("Capability", _PREFERRED.get(choices, choices.split()[0]))
             if version > self.version and extension and not choices:
                 self.extensions.add(extension)
             elif not choices:

@@ -4,6 +4,8 @@ The Slang library checks and translates the code, but its rules differ from DXC'
 
 1. `preprocessor` expands the source, and notes which `#pragma pack_matrix` holds at each token.
 2. `outline` reads the declarations outside functions: types, resources and signatures.
-3. `respell` writes the tokens as Slang that means the same, and refuses what has no such spelling.
+3. `respell` writes the tokens as Slang that means the same.
 4. Slang makes SPIR-V. `bindings`, `locations`, `layout` and `instructions` then correct it from the outline.
+
+`unsupported` and `literals` refuse the differences that neither side can correct.
 """

@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import count
 from typing import NamedTuple
 
-from pumice.errors import Error
+from pumice.errors import Error, UnsupportedError
 from pumice.frontends.hlsl.outline import Outline, Variable
 from pumice.frontends.library import RegisterShifts
 from pumice.frontends.spirv.binary import Binary
@@ -71,6 +71,7 @@ class Bindings:
         for id in sorted(bound, key=self.slang_place):
             self.unclaimed[binary.names.get(id, "")].append(id)
         self.resources = self.in_declaration_order()
+        self.check_arrays()
         self.place_explicit()
         self.place_implicit()
         for resource in self.resources:
@@ -117,6 +118,18 @@ class Bindings:
                 resource.position = position
         return inner + own
 
+    def check_arrays(self) -> None:
+        """Where a file has a struct of resources, DXC gives each element of each array of resources a binding."""
+        declared = [(resource, resource.declaration) for resource in self.resources if resource.declaration]
+        if not any(declaration.type.name in self.outline.structs for _, declaration in declared):
+            return
+        types = self.binary.globals
+        for resource, declaration in declared:
+            _, pointee = types[types[resource.variables[0]].type].operands
+            if types[pointee].name == "TypeArray":
+                message = "arrays of resources are not supported in a file that has a struct of resources"
+                raise UnsupportedError(f"{declaration.name}: {message}", declaration.token.location)
+
     def place_explicit(self) -> None:
         holders: dict[tuple[int, int], Variable] = {}
         for resource in self.resources:
@@ -142,9 +155,9 @@ class Bindings:
         for counter in self.resources:
             attribute = counter.declaration.annotations.get("vk::counter_binding") if counter.declaration else None
             if counter.counted and attribute:
-                if not re.fullmatch(r"\d{1,9}", "".join(attribute.arguments)):
+                if attribute.number is None:
                     attribute.tokens[0].fail("vk::counter_binding takes one decimal number")
-                counter.place = self.set_of(counter), int(attribute.arguments[0])
+                counter.place = self.set_of(counter), attribute.number
 
     def set_of(self, resource: _Resource) -> int:
         if resource.counted and resource.counted.place:

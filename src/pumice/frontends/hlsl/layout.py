@@ -52,6 +52,13 @@ class Layout:
             message = f"{declaration.name} is a column-major matrix of {scalar} in a buffer, which is not supported"
             raise UnsupportedError(f"{message}: declare it row_major", declaration.token.location)
 
+    def check_not_empty(self, declaration: Variable) -> None:
+        """Slang drops a member that is an empty struct, but in std140 DXC starts a new register for it."""
+        type = declaration.type
+        if self.rules == "std140" and type.name in self.outline.structs and not self.outline.members_of(type):
+            message = f"{declaration.name} is an empty struct in a constant buffer, which is not supported"
+            raise UnsupportedError(message, declaration.token.location)
+
     def declared_members(self, type: Struct) -> list[Variable] | None:
         """None for a struct that Slang has wrapped around an array."""
         tag = _TAG.fullmatch(type.tag)
@@ -68,6 +75,8 @@ class Layout:
             raise UnsupportedError(message, declaration.token.location)
         declared = self.declared_members(type)
         by_name = {variable.name: variable for variable in declared or ()}
+        for member_declaration in by_name.values():
+            self.check_not_empty(member_declaration)
         members = []
         offsets = {}  # those that the source fixes
         for member in type.members:

@@ -75,9 +75,12 @@ class _Interface:
             assert isinstance(pointer, Pointer)
             type = pointer.pointee
             slot.length = _location_count(type.element if is_arrayed and isinstance(type, Array) else type)
-        if is_patch:
-            for id in used:
+        blend_index = element.variable.annotations.get("vk::index")
+        for id in used:
+            if is_patch:
                 self.decorations[id]["Patch"] = []
+            if blend_index and blend_index.number is not None:
+                self.decorations[id]["Index"] = [blend_index.number]
 
     def assign(self, entry: Function, alphabetical: bool) -> None:
         slots = list(self.slots.values())
@@ -100,8 +103,8 @@ class _Interface:
         """The location that `vk::location` or SV_Target's index gives."""
         element = slot.element
         attribute = element.variable.annotations.get("vk::location")
-        if attribute and attribute.arguments[0].isdecimal():
-            return int(attribute.arguments[0])
+        if attribute and attribute.number is not None:
+            return attribute.number
         if slot.variables and any("vk::location" in owner.annotations for owner in element.owners):
             return self.decorations[slot.variables[0]]["Location"][0]  # Slang has worked it out
         name, index = split_semantic(element.semantic.upper())

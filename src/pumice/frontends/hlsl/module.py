@@ -10,10 +10,12 @@ from pumice.frontends.glsl.lexer import Token
 from pumice.frontends.hlsl import instructions
 from pumice.frontends.hlsl.bindings import Bindings, check_shifts
 from pumice.frontends.hlsl.layout import Layout
+from pumice.frontends.hlsl.literals import check_double_constants
 from pumice.frontends.hlsl.locations import assign_locations
 from pumice.frontends.hlsl.outline import Function, Outline
 from pumice.frontends.hlsl.preprocessor import HlslPreprocessor
-from pumice.frontends.hlsl.respell import Respelling, check_layouts, refuse, types_after
+from pumice.frontends.hlsl.respell import Respelling
+from pumice.frontends.hlsl.unsupported import check_supported, refuse, types_after
 from pumice.frontends.library import Options, PathLike
 from pumice.frontends.slang import Entry, SlangLibrary
 from pumice.frontends.spirv.declarations import Scope
@@ -53,7 +55,7 @@ class HlslLibrary(SlangLibrary):
         self.includes = list(preprocessor.files)
         self.warnings = preprocessor.warnings + _ignored_initializers(self.outline)
         self.stage = choose_stage(source.name, options.stage, preprocessor.pragmas)
-        check_layouts(self.tokens, self.outline)
+        check_supported(self.tokens, self.outline, options.enable_16bit_types)
         super().__init__(source, options)
 
     def mentions(self, name: str) -> bool:
@@ -71,6 +73,7 @@ class HlslLibrary(SlangLibrary):
             return None
         is_precise = any(token.text == "precise" for token in self.tokens)
         module = _Module(code, _Origin(self.name, self.outline, self.respelling, self.options, is_precise))
+        check_double_constants(module.binary, self.tokens)
         self.warnings = list(dict.fromkeys([*self.warnings, *module.bindings.warnings]))
         return module
 

@@ -65,6 +65,12 @@ class Annotation:
     tokens: list[Token]
     enclosure: list[Token] = field(default_factory=list)  # an attribute's brackets, with all that they hold
 
+    @property
+    def number(self) -> int | None:
+        """The argument, if there is just one and it is a decimal literal."""
+        literal = re.fullmatch(r"(0|[1-9][0-9]{0,8})[uU]?", ",".join(self.arguments))
+        return int(literal[1]) if literal else None
+
 
 @dataclass
 class Variable:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from itertools import pairwise
-from typing import NoReturn
 
-from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.directives import needs_space, on_one_line
 from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.hlsl.outline import Annotation, Function, Outline, TypeName, Variable, anonymous_name
+from pumice.frontends.hlsl.outline import Annotation, Function, Outline, Variable, anonymous_name
 from pumice.frontends.hlsl.signatures import stage_inputs
+from pumice.frontends.hlsl.unsupported import refuse
 from pumice.frontends.library import MATRIX_LAYOUTS
 from pumice.source import Location
 
@@ -39,23 +37,12 @@ _BUILTINS = {
 }
 # Pumice carries these out itself.
 _OWN_ATTRIBUTES = ("vk::builtin", "vk::counter_binding", "vk::combinedImageSampler")
+_STAGE_ATTRIBUTES = ("vk::location", "vk::index")
 _SLANG_ATTRIBUTES = frozenset(
     f"vk::{name}"
     for name in "binding location index offset push_constant constant_id input_attachment_index image_format "
     "shader_record_ext".split()
 )
-_REFUSED_WORDS = {
-    **dict.fromkeys(["ResourceDescriptorHeap", "SamplerDescriptorHeap"], "is not supported"),
-    **dict.fromkeys(["WaveOpsIncludeHelperLanes", "template"], "is not supported"),
-    **dict.fromkeys(
-        "ParameterBlock Std140DataLayout Std430DataLayout ScalarDataLayout CDataLayout".split(),
-        "is Slang, and not HLSL: compile the file as Slang",
-    ),
-}
-
-
-def refuse(token: Token, message: str) -> NoReturn:
-    raise UnsupportedError(message, token.location)
 
 
 class Respelling:
@@ -84,8 +71,6 @@ class Respelling:
         previous = ""
         for token in tokens:
             text = token.text
-            if text in _REFUSED_WORDS:
-                refuse(token, f"{text} {_REFUSED_WORDS[text]}")
             if text in _WORDS:
                 self.changed[token] = _WORDS[text]
             elif text == "{" and previous == "struct":
@@ -102,7 +87,7 @@ class Respelling:
             for name, annotation in annotations.items():
                 if name == "register":
                     self.drop(annotation.tokens)
-                elif name in _OWN_ATTRIBUTES:
+                elif name in _OWN_ATTRIBUTES or (name in _STAGE_ATTRIBUTES and self.has_plain_location(variable)):
                     self.drop_attribute(annotation)
                 elif name == "vk::shader_record_ext":
                     self.changed[annotation.tokens[-1]] = "shader_record"
@@ -110,6 +95,11 @@ class Respelling:
                     refuse(annotation.tokens[0], f"the attribute {name} is not supported")
             if "vk::builtin" in annotations:
                 self.respell_builtin(variable)
+
+    def has_plain_location(self, variable: Variable) -> bool:
+        """Slang takes no location on a function, nor locations on just some members, so `locations` sets these."""
+        attributes = [variable.annotations[name] for name in _STAGE_ATTRIBUTES if name in variable.annotations]
+        return variable.type.name not in self.outline.structs and all(a.number is not None for a in attributes)
 
     def drop_attribute(self, attribute: Annotation) -> None:
         """A comma beside it goes too, and so do the brackets if they hold no other attribute."""
@@ -184,23 +174,3 @@ class Respelling:
         position = bisect_right(tokens, column, key=lambda pair: pair[0])
         _, token = tokens[max(position - 1, 0)]
         return token.location
-
-
-def check_layouts(tokens: list[Token], outline: Outline) -> None:
-    """Refuses the sizes and bit fields that Slang works out otherwise than DXC, and that leave no trace to correct."""
-    for record in outline.structs.values():
-        for first, second in pairwise(record.members):
-            if first.is_bit_field and second.is_bit_field and first.type != second.type:
-                refuse(second.token, f"the bit field {second.name} follows one of another type, which is not supported")
-    for token, type in types_after(tokens, outline, "sizeof", "("):
-        if any(part.name.startswith("bool") for part in outline.parts_of(type)):
-            refuse(token, f"sizeof({type.name}) is not supported, since the type has a bool")
-
-
-def types_after(tokens: list[Token], outline: Outline, word: str, bracket: str) -> list[tuple[Token, TypeName]]:
-    """The type in each `sizeof(T` or `Load<T`, with the token of that word."""
-    return [
-        (token, outline.read_type([*tokens[position + 2 : position + 8]]))
-        for position, token in enumerate(tokens[:-2])
-        if token.text == word and tokens[position + 1].text == bracket
-    ]
