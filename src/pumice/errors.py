@@ -19,6 +19,7 @@ class Error(Exception):
         self.line = location.line if location else None
 
     def __reduce__(self) -> tuple[object, ...]:
+        """A copy bypasses `__init__`, which would put the location in the message a second time."""
         return type(self).__new__, (type(self), *self.args), vars(self)
 
 
@@ -39,6 +40,7 @@ class UnsupportedError(Error):
 
 @contextmanager
 def within_depth(name: str) -> Iterator[None]:
+    """Turn the compiler's running out of stack into an error about the program that has this name."""
     try:
         yield
     except RecursionError:

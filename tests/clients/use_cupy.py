@@ -31,3 +31,10 @@ np.testing.assert_array_equal(data.get(), 2 * n)
 assert cp.cuda.get_elapsed_time(start, end) > 0
 assert cp.cuda.runtime.getDeviceProperties(0)["name"].startswith(b"Pumice")
 np.testing.assert_raises(cp.cuda.memory.OutOfMemoryError, cp.empty, 1 << 45)
+
+# These have NVIDIA's runtime linked in. They must raise each time, or else be avoided.
+for unsupported in (cp.random.default_rng, cp.random.default_rng, cp.random.Philox4x3210, cp.cuda.cub.device_scan):
+    with np.testing.assert_raises_regex(Exception, "this part of the package cupy cannot be used"):
+        unsupported(1)
+cp._core.set_routine_accelerators(["cub"])
+assert cp.asarray(n).sum() == n.sum()

@@ -1,6 +1,6 @@
 """Spreads the compiling of many kernels over all cores.
 
-Only commands do: a library must not fork a program that may have threads.
+Only the commands do this, since a library must not fork a program that may have threads.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ import pickle
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from math import ceil
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
@@ -19,11 +20,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _BATCHES = 8 * CORES  # enough to even out the work; each carries a copy of the source back
-_job: list[Callable[[Any], Any]] = []  # a worker's, which it gets by forking: a closure does not pickle
+_job: list[Callable[[Any], Any]] = []  # a worker gets its function by forking, since a closure does not pickle
 
 
 def _start(function: Callable[[Any], Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent alone reports Ctrl-C
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # the parent alone reports Ctrl-C
     _job.append(function)
 
 
@@ -37,7 +39,7 @@ def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> I
 
 
 def map_to_programs(function: Callable[[str], Result], names: Sequence[str]) -> list[Result]:
-    """For results that hold IR. What is nested too deeply to pickle is made again here."""
+    """Map a function whose results hold IR. A result that is nested too deeply to pickle is made again here."""
 
     def packed(batch: Sequence[str]) -> bytes | None:
         try:
@@ -45,7 +47,9 @@ def map_to_programs(function: Callable[[str], Result], names: Sequence[str]) -> 
         except RecursionError:
             return None
 
-    size = -(-len(names) // _BATCHES)
+    size = ceil(len(names) / _BATCHES)
     batches = [names[start : start + size] for start in range(0, len(names), size)]
-    pairs = zip(map_on_cores(packed, batches), batches, strict=True)
-    return [result for data, batch in pairs for result in (pickle.loads(data) if data else map(function, batch))]
+    results: list[Result] = []
+    for data, batch in zip(map_on_cores(packed, batches), batches, strict=True):
+        results += map(function, batch) if data is None else pickle.loads(data)
+    return results

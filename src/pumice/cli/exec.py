@@ -11,8 +11,16 @@ import argparse
 import os
 import signal
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 from pumice.cli.common import CHECK_HELP
+from pumice.errors import Error
+
+_COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+# A shell's exit statuses for a command that it cannot run.
+_NOT_EXECUTABLE = 126
+_NOT_FOUND = 127
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,33 +29,51 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
 
-def _run_checked(command: list[str], variables: dict[str, str]) -> int:
-    import subprocess
+def _run_checked(command: list[str], variables: dict[str, str]) -> NoReturn:
     import tempfile
 
+    from pumice.cli import child
     from pumice.cuda.reports import checking
 
-    with tempfile.NamedTemporaryFile("r", errors="replace") as reports:
-        status = subprocess.call(command, env=variables | checking(variables, reports), close_fds=False)
-        if count := len(reports.readlines()):
-            print(f"pumice: {count} launch{'es' * (count > 1)} failed", file=sys.stderr)
-    return 128 - status if status < 0 else status or int(count > 0)
+    try:
+        reports = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
+    except OSError as error:
+        raise Error(f"cannot make a file for the checker's reports: {error.strerror}") from None
+    with reports:
+        status = child.run(command, variables | checking(variables, reports))
+        failures = len(reports.readlines())
+    if failures:
+        print(f"pumice: {failures} {'launch' if failures == 1 else 'launches'} failed", file=sys.stderr)
+    if status < 0:
+        child.die_of(-status)
+    raise SystemExit(1 if failures and not status else status)
+
+
+def _inherited_variables() -> dict[str, str]:
+    """Return the environment without the LC_CTYPE that Python adds when it starts in the C locale (PEP 538)."""
+    variables = dict(os.environ)
+    if variables.get("LC_CTYPE") in _COERCED_LOCALES:
+        with suppress(OSError), open("/proc/self/environ", "rb") as file:
+            del variables["LC_CTYPE"]
+            for entry in os.fsdecode(file.read()).split("\0"):
+                if entry.startswith("LC_CTYPE="):
+                    variables["LC_CTYPE"] = entry.removeprefix("LC_CTYPE=")
+    return variables
 
 
 def execute(options: argparse.Namespace) -> None:
     from pumice.cuda.loader.install import environment
-    from pumice.errors import Error
 
-    command = options.command[options.command[:1] == ["--"] :]
+    command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         raise Error("give a command to run: pumice exec -- COMMAND")
-    variables = os.environ | environment(os.environ, options.device)
+    variables = _inherited_variables() | environment(os.environ, options.device)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
         if options.check:
-            raise SystemExit(_run_checked(command, variables))
+            _run_checked(command, variables)
         os.execvpe(command[0], command, variables)
     except OSError as error:
         print(f"error: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
-        raise SystemExit(127 if isinstance(error, FileNotFoundError) else 126) from None
+        raise SystemExit(_NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE) from None

@@ -1,14 +1,18 @@
-"""`pytest --pumice`: runs the tests' CUDA code on Pumice, as `pumice exec -- pytest` does."""
+"""`pytest --pumice`: runs the tests' CUDA code on Pumice, as `pumice exec -- pytest` does.
+
+Every run of pytest loads this plugin, so it imports the rest of Pumice only when that is wanted.
+"""
 
 from __future__ import annotations
 
 import os
 import tempfile
 from collections.abc import Generator
-from importlib import import_module
 from typing import IO
 
 import pytest
+
+from pumice.errors import Error
 
 _REPORTS = pytest.StashKey[IO[str]]()
 
@@ -17,20 +21,29 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pumice")
     group.addoption("--pumice", action="store_true", help="run CUDA code on Pumice")
     group.addoption("--pumice-device", metavar="DEVICE", help="cpu, vulkan or vulkan:N; implies --pumice")
-    group.addoption("--pumice-check", action="store_true", help="fail a test whose kernels have a fault; likewise")
+    group.addoption("--pumice-check", action="store_true", help="fail tests whose kernels fault; implies --pumice")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """Before any conftest.py can import a client."""
+    """This runs before any conftest.py can import a client."""
     options = early_config.known_args_namespace
     if options.pumice or options.pumice_device or options.pumice_check:
-        os.environ.update(import_module("pumice.cuda.loader.install").environment(os.environ, options.pumice_device))
-        import_module("pumice.cuda.clients.hooks").install()
+        from pumice.cuda.clients import hooks
+        from pumice.cuda.loader.install import environment
+
+        try:
+            os.environ.update(environment(os.environ, options.pumice_device))
+        except Error as error:
+            raise pytest.UsageError(str(error)) from None
+        hooks.install()
     if options.pumice_check:
-        reports = early_config.stash[_REPORTS] = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
+        from pumice.cuda.reports import checking
+
+        reports = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
+        early_config.stash[_REPORTS] = reports
         early_config.add_cleanup(reports.close)
-        os.environ.update(import_module("pumice.cuda.reports").checking(os.environ, reports))
+        os.environ.update(checking(os.environ, reports))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -44,8 +57,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """pytest puts its own filters in place of the process's, and a project's may turn warnings into errors."""
-    if "PUMICE_CUDA_DIR" in os.environ:
-        config.addinivalue_line(
-            "filterwarnings", f"ignore:{import_module('pumice.cuda.clients.hooks').HARMLESS_WARNING}"
-        )
+    if "PUMICE_CUDA_DIR" not in os.environ:
+        return
+    from pumice.cuda.clients.hooks import HARMLESS_WARNING
+    from pumice.cuda.foreign_runtimes import BEFORE_EXIT
+
+    # pytest puts its own filters in place of the process's, and a project's may turn warnings into errors.
+    config.addinivalue_line("filterwarnings", f"ignore:{HARMLESS_WARNING}")
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        BEFORE_EXIT.append(capture.suspend)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 import re
 from functools import cache
 
 from pumice.cuda import abi, api
 from pumice.cuda.exports import EXPORTS, Export, export
+from pumice.cuda.foreign_runtimes import refuse_caller
 from pumice.cuda.loader.table import address_of, keep_for_ever, open_stubs, serve
 from pumice.cuda.status import CudaError, Status, require, say, unsupported
 
@@ -17,7 +17,6 @@ _PER_THREAD = re.compile(r"_pt(sz|ds)$")  # these differ only in which stream is
 _STREAMED = re.compile(
     r"Mem(cpy|set|Prefetch)|Async|Stream|Launch|EventRecord|Graph(Upload|InstantiateWithParams)|Pool|Entry"
 )
-_CLOSED_LIBRARIES = re.compile(r"lib(?:cu(?:blas|dnn|fft|rand|solver|sparse|tensor)|nccl|npp|nvjpeg)[a-zA-Z]*")
 
 
 @cache
@@ -82,16 +81,6 @@ def latest_entry_point(symbol: bytes, flags: int) -> tuple[int, int]:
 @export("cuGetExportTable", always=True)
 def export_table() -> None:
     """NVIDIA's own runtime and libraries ask for their undocumented interfaces here."""
-    frames = (ctypes.c_void_p * 256)()
-    libc = ctypes.CDLL(None)
-    libc.backtrace_symbols.restype = ctypes.POINTER(ctypes.c_char_p)
-    depth = libc.backtrace(frames, len(frames))
-    callers = b" ".join(libc.backtrace_symbols(frames, depth)[:depth]).decode(errors="replace")
-    if closed := _CLOSED_LIBRARIES.search(callers):
-        say(f"{closed[0]} is one of NVIDIA's closed libraries, which cannot run on Pumice")
-    elif "libnvrtc" not in callers:  # which does without
-        say(
-            "this program has NVIDIA's runtime linked into it, which Pumice cannot serve: "
-            "rebuild it with `nvcc -cudart shared`, or run its build under `pumice exec`"
-        )
+    if message := refuse_caller():
+        say(message)
     raise CudaError(Status.NOT_SUPPORTED)

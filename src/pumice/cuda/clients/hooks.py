@@ -13,6 +13,7 @@ from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
+from pumice.cuda.clients import cupy
 from pumice.cuda.loader.table import open_stubs
 from pumice.errors import UnsupportedError
 from pumice.frontends.nvrtc import installation
@@ -21,7 +22,7 @@ HARMLESS_WARNING = "libnvJitLink.* is too old"
 
 
 def _adapt_pycuda(compiler: Any) -> None:
-    """It asks nvcc for a cubin. A fat binary for the same architecture holds the PTX too."""
+    """PyCUDA asks nvcc for a cubin. A fat binary for the same architecture holds the PTX too."""
     original = compiler.compile_plain
 
     def compile_plain(source: str, options: Any, keep: bool, nvcc: str, cache_dir: Any, target: str = "cubin") -> Any:
@@ -31,27 +32,26 @@ def _adapt_pycuda(compiler: Any) -> None:
 
 
 def _adapt_bindings(runtime: Any) -> None:
-    """It has NVIDIA's runtime linked in. CuPy, and its own Python layer, call that through these pointers."""
+    """cuda.bindings has NVIDIA's runtime linked in. Its Python layer and CuPy call that through these pointers."""
     stubs = open_stubs(f"libcudart.so.{version('cuda-bindings').partition('.')[0]}")
     for name, capsule in runtime.__pyx_capi__.items():
         if stub := getattr(stubs, "cudaRuntimeGetVersion" if name == "getLocalRuntimeVersion" else name, None):
             ctypes.pythonapi.PyCapsule_SetPointer(ctypes.py_object(capsule), stub)
 
 
-def _adapt_cupy_sorts(module: Any) -> None:
-    from pumice.cuda.clients import thrust
-
-    module.sort, module.argsort, module.lexsort = thrust.sort, thrust.argsort, thrust.lexsort
-
-
 _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "cuda.bindings.cyruntime": _adapt_bindings,
-    "cupy.cuda.thrust": _adapt_cupy_sorts,
+    "cupy._core._accelerator": cupy.adapt_accelerators,
+    "cupy.cuda.cub": cupy.adapt_cub,
+    "cupy.cuda.thrust": cupy.adapt_sorts,
+    "cupy.random._generator_api": cupy.adapt_generators,
     "pycuda.compiler": _adapt_pycuda,
 }
 
 
 class _Finder:
+    """Makes the import of a module that has an adapter run the adapter too."""
+
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec: Any = PathFinder.find_spec(name, path) if name in _ADAPTERS else None
@@ -70,16 +70,16 @@ class _Finder:
 
 @cache
 def install() -> None:
-    """A library that is loaded answers for its name, wherever a client then looks for it.
+    """Load the libraries of stubs, since a loaded library answers for its name wherever a client then looks for it.
 
-    nvJitLink would make machine code. Finding it empty, clients fall back on the driver's linker.
+    nvJitLink would make machine code. Clients find that its stand-in is empty, and fall back on the driver's linker.
     """
     for library in ("libcuda.so.1", "libcudart.so.12", "libcudart.so.13"):
         open_stubs(library)
     for major in (12, 13):
         open_stubs(f"python/libnvJitLink.so.{major}")
     warnings.filterwarnings("ignore", HARMLESS_WARNING)
-    with suppress(UnsupportedError):
+    with suppress(UnsupportedError):  # without NVRTC, there is nothing to pass its calls on to
         installation()
         open_stubs("python/libnvrtc.so.13")
     sys.meta_path.insert(0, _Finder)

@@ -1,4 +1,4 @@
-"""CuPy sorts with Thrust, as machine code for NVIDIA's GPUs. These sort the same memory with NumPy instead."""
+"""CuPy sorts with Thrust, as machine code for NVIDIA's GPUs. These functions sort with NumPy instead."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def _write(address: int, values: NDArray[Any]) -> None:
 
 
 def _order(values: NDArray[Any], descending: bool) -> NDArray[np.intp]:
-    """Along the last axis; stable, with NaNs last either way."""
+    """Return the indices of a stable sort along the last axis, with NaNs last in either direction."""
     if not descending:
         return np.argsort(values, kind="stable")
     backwards = values.shape[-1] - 1 - np.argsort(values[..., ::-1], kind="stable")[..., ::-1]

@@ -24,9 +24,16 @@ _NVCC = """for flag do
 done
 exec {nvcc} "$@"
 """
-# What these cache as machine code is PTX here, and must not be mixed with a GPU's.
+# Where these clients mean to cache machine code, they get PTX, which must stay out of the caches that a GPU sees.
 _CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba"]
-_RUNTIMES = ["libcudart.so.12", "libcudart.so.13"]
+# The module that serves each library. The folder `python` is not on the search path: only Python clients load those.
+_SERVERS = {
+    "libcuda.so.1": "pumice.cuda.server",
+    "libcudart.so.12": "pumice.cuda.server",
+    "libcudart.so.13": "pumice.cuda.server",
+    "python/libnvrtc.so.13": "pumice.cuda.clients.nvrtc",
+}
+_EMPTY_LIBRARIES = ["python/libnvJitLink.so.12", "python/libnvJitLink.so.13"]
 
 
 def _write_script(path: Path, text: str) -> None:
@@ -44,28 +51,26 @@ def _mirror_toolkit(nvcc: Path, path: Path) -> None:
 
 
 def _fill(path: Path) -> None:
-    build = import_module("pumice.cuda.loader.stubs").build
-    libraries = {"libcuda.so.1": "pumice.cuda.server", **dict.fromkeys(_RUNTIMES, "pumice.cuda.server")}
-    # Out of the search path: only Python clients are given these.
-    libraries |= {"python/libnvrtc.so.13": "pumice.cuda.clients.nvrtc"}
+    from pumice.cuda.loader.stubs import build  # it imports LLVM, which a warm cache does without
+
     (path / "python").mkdir()
-    for library, server in libraries.items():
+    for library, server in _SERVERS.items():
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
-    for version in (12, 13):
-        (path / f"python/libnvJitLink.so.{version}").write_bytes(build(f"libnvJitLink.so.{version}", [], "sys"))
+    for library in _EMPTY_LIBRARIES:
+        (path / library).write_bytes(build(library, [], server=""))
     (path / "libcuda.so").symlink_to("libcuda.so.1")
     command = shlex.join([sys.executable, "-I", "-S", str(_SITE.parent / "clients/ptxas.py")])
     _write_script(path / "ptxas", f'exec {command} "$@"\n')
 
 
 def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
-    """The variables to set on top of `base`."""
+    """Return the variables to set on top of `base`."""
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
     home = cache.cached_folder(("cuda", sys.executable), _fill)
 
     def first_in(variable: str, entry: Path) -> str:
-        return os.pathsep.join([str(entry), *filter(None, [base.get(variable)])])
+        return f"{entry}{os.pathsep}{base[variable]}" if base.get(variable) else str(entry)
 
     if os.pathsep in f"{home}{_SITE}":
         raise UnsupportedError(f"{home} and {_SITE} go on search paths, so they cannot contain {os.pathsep!r}")
@@ -75,14 +80,16 @@ def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
         "LIBRARY_PATH": first_in("LIBRARY_PATH", home),
         "PYTHONPATH": first_in("PYTHONPATH", _SITE),
         "CUPY_COMPILE_WITH_PTX": "1",
-        "CUPY_ACCELERATORS": "",  # they have a static runtime of their own
+        "CUPY_ACCELERATORS": "",  # CuPy's accelerators have a static runtime of their own
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
         **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(home / client)) for client in _CACHING_CLIENTS},
     }
-    if "PUMICE_CUDA_DIR" not in base:
+    if "PUMICE_CUDA_DIR" not in base:  # else an outer `pumice exec` has seen to nvcc
         variables["NVCC_APPEND_FLAGS"] = f"{base.get('NVCC_APPEND_FLAGS', '')} -cudart shared {_KEEP_PTX}".strip()
         if nvcc := shutil.which("nvcc", path=base.get("PATH")):
             toolkit = cache.cached_folder(("toolkit", nvcc), lambda path: _mirror_toolkit(Path(nvcc).absolute(), path))
             variables["PATH"] = first_in("PATH", toolkit / "bin")
-    return variables | ({"PUMICE_DEVICE": device} if device else {})
+    if device:
+        variables["PUMICE_DEVICE"] = device
+    return variables

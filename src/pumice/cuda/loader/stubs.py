@@ -1,181 +1,79 @@
-"""A library of stubs. Each asks Python, on its first call, for the function that serves it.
+"""Builds a library of stubs. Each asks Python, on its first call, for the function that serves it.
 
-The first call of all joins the process's interpreter or, in a native program, starts one. That interpreter
-runs `attach`, which stores a resolver in the library.
+`bootstrap.ll` has the code that the stubs share.
 """
 
 from __future__ import annotations
 
+import ctypes
+import os
+import re
+import signal
 import sys
 import sysconfig
 from collections.abc import Sequence
+from enum import IntEnum
 from pathlib import Path
 
 import llvmlite.binding as llvm
 
 import pumice
+from pumice.cuda.abi import CUresult
 from pumice.cuda.loader import elf
-from pumice.cuda.loader.table import AFTER_EXIT
+from pumice.cuda.loader.table import State
+from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
 from pumice.runtime.cpu.processor import start_llvm
+from pumice.runtime.cpu.templates import fill_in
 
-_IMPORTS = ["dlopen", "dlsym", "pthread_once", "dprintf", "_exit"]
-
-_BOOTSTRAP = """
-define internal ptr @python(ptr %name) nounwind {
-  %dlsym = load volatile ptr, ptr @import.dlsym
-  %found = call ptr %dlsym(ptr null, ptr %name)
-  ret ptr %found
-}
-
-define internal void @fail(ptr %message) nounwind {
-  %dprintf = load volatile ptr, ptr @import.dprintf
-  call i32 (i32, ptr, ...) %dprintf(i32 2, ptr @format, ptr %message)
-  %exit = load volatile ptr, ptr @import._exit
-  call void %exit(i32 70)
-  unreachable
-}
-
-define internal void @start() nounwind {
-  %present = call ptr @python(ptr @Py_InitializeEx)
-  %absent = icmp eq ptr %present, null
-  br i1 %absent, label %load, label %check
-load:
-  %dlopen = load volatile ptr, ptr @import.dlopen
-  %library = call ptr %dlopen(ptr @libpython, i32 258)  ; RTLD_NOW | RTLD_GLOBAL
-  %missing = icmp eq ptr %library, null
-  br i1 %missing, label %fail, label %check
-fail:
-  call void @fail(ptr @no_libpython)
-  unreachable
-check:
-  %Py_IsInitialized = call ptr @python(ptr @Py_IsInitialized)
-  %running = call i32 %Py_IsInitialized()
-  %stopped = icmp eq i32 %running, 0
-  br i1 %stopped, label %initialize, label %done
-initialize:
-  %Py_SetProgramName = call ptr @python(ptr @Py_SetProgramName)
-  call void %Py_SetProgramName(ptr @executable)
-  %Py_InitializeEx = call ptr @python(ptr @Py_InitializeEx)
-  call void %Py_InitializeEx(i32 0)
-  %PyEval_SaveThread = call ptr @python(ptr @PyEval_SaveThread)
-  call ptr %PyEval_SaveThread()
-  br label %done
-done:
-  FIND_ALL
-  ret void
-}
-
-; The table's slot for a stub, filled if this is its first call. The caller holds the GIL.
-define internal ptr @resolve(ptr %slot, i64 %index) nounwind {
-entry:
-  %known = load volatile ptr, ptr %slot
-  %first = icmp eq ptr %known, null
-  br i1 %first, label %ask, label %done
-done:
-  ret ptr %known
-ask:
-  %resolver = load volatile ptr, ptr @table
-  %alone = icmp eq ptr %resolver, null
-  br i1 %alone, label %attach, label %call
-attach:
-  %PyRun_SimpleString = call ptr @python(ptr @PyRun_SimpleString)
-  %status = call i32 %PyRun_SimpleString(ptr @script)
-  %attached = icmp eq i32 %status, 0
-  br i1 %attached, label %call, label %fail
-fail:
-  call void @fail(ptr @no_pumice)
-  unreachable
-call:
-  %function = load volatile ptr, ptr @table
-  %target = call ptr %function(i64 %index)
-  store volatile ptr %target, ptr %slot
-  ret ptr %target
-}
-
-define internal void @dispatch(ptr nest %number, ...) nounwind noinline "thunk" {
-entry:
-  %index = ptrtoint ptr %number to i64
-  %slots = getelementptr ptr, ptr @table, i64 1
-  %slot = getelementptr ptr, ptr %slots, i64 %index
-  %known = load volatile ptr, ptr %slot
-  %resolver = load volatile i64, ptr @table
-  %ended = icmp eq i64 %resolver, 1
-  br i1 %ended, label %jump, label %check
-check:
-  %pthread_once = load volatile ptr, ptr @import.pthread_once
-  call i32 %pthread_once(ptr @once, ptr @start)
-  %lock = load volatile ptr, ptr @found.PyGILState_Ensure
-  %unlock = load volatile ptr, ptr @found.PyGILState_Release
-  %occurred = load volatile ptr, ptr @found.PyErr_Occurred
-  %state = call i32 %lock()
-  %exception = call ptr %occurred()
-  %clear = icmp eq ptr %exception, null
-  br i1 %clear, label %resolve, label %checked
-resolve:
-  %resolved = call ptr @resolve(ptr %slot, i64 %index)
-  br label %checked
-checked:
-  %chosen = phi ptr [%resolved, %resolve], [@dispatch_past_exception, %check]
-  call void %unlock(i32 %state)
-  br label %jump
-jump:
-  %target = phi ptr [%known, %entry], [%chosen, %checked]
-  musttail call void (ptr, ...) %target(ptr nest %number, ...)
-  ret void
-}
-
-; Clients' destructors call while an exception is on its way out. No Python can run until that is set aside.
-define internal i64 @dispatch_past_exception(ptr nest %number, ARGUMENTS) nounwind {
-  %type.slot = alloca ptr
-  %value.slot = alloca ptr
-  %traceback.slot = alloca ptr
-  %lock = load volatile ptr, ptr @found.PyGILState_Ensure
-  %unlock = load volatile ptr, ptr @found.PyGILState_Release
-  %fetch = load volatile ptr, ptr @found.PyErr_Fetch
-  %restore = load volatile ptr, ptr @found.PyErr_Restore
-  %state = call i32 %lock()
-  call void %fetch(ptr %type.slot, ptr %value.slot, ptr %traceback.slot)
-  %result = call i64 (ptr, ...) @dispatch(ptr nest %number, ARGUMENTS)
-  %type = load ptr, ptr %type.slot
-  %value = load ptr, ptr %value.slot
-  %traceback = load ptr, ptr %traceback.slot
-  call void %restore(ptr %type, ptr %value, ptr %traceback)
-  call void %unlock(i32 %state)
-  ret i64 %result
-}
-
-; The resolver (1 once Python has ended), then a slot for each stub.
-define ptr @pumice_table() nounwind {
-  ret ptr @table
-}
-
-; For the calls that come after Python has ended.
-define i64 @pumice_success() nounwind {
-  ret i64 0
-}
-define i64 @pumice_deinitialized() nounwind {
-  ret i64 4
-}
-define ptr @pumice_return_text() nounwind {
-  ret ptr @ended
-}
-define i64 @pumice_store_text(i64 %error, ptr %text) nounwind {
-  store ptr @ended, ptr %text
-  ret i64 0
-}
-"""
-# `nest` is a register that no argument uses.
+# A stub does not know its function's parameters. It passes on all the registers that may hold one, and enough words
+# of the stack for the function with the most.
+_WORDS = 24
+_FLOAT_REGISTERS = 8
 _STUB = """
 define void @{name}(ptr nest %unused, ...) nounwind "thunk" {{
   musttail call void (ptr, ...) @dispatch(ptr nest inttoptr (i64 {index} to ptr), ...)
   ret void
 }}
 """
-# Words in registers, then on the stack. No function that is served takes a float, or more than these.
-_ARGUMENTS = ", ".join(f"i64 %word{index}" for index in range(24))
-_USED_ONCE = ["Py_IsInitialized", "Py_SetProgramName", "Py_InitializeEx", "PyEval_SaveThread", "PyRun_SimpleString"]
-_USED_OFTEN = ["PyGILState_Ensure", "PyGILState_Release", "PyErr_Occurred", "PyErr_Fetch", "PyErr_Restore"]
-_FIND = "%{0} = call ptr @python(ptr @{0})\n  store volatile ptr %{0}, ptr @found.{0}\n"
+_DECLARATION = re.compile(r"^declare (\w+) @(\w+)\((.*)\)$", re.MULTILINE)
+_SA_RESTART = 0x10000000
+_STDERR_FILENO = 2
+_ROOM_BYTES = 128  # for each of Python's structures PyPreConfig and PyStatus, which have about 40
+
+
+class PyPreConfig(ctypes.Structure):
+    """The start of the structure in Python's <cpython/initconfig.h>."""
+
+    _fields_ = [
+        (name, ctypes.c_int)
+        for name in (
+            "_config_init parse_argv isolated use_environment configure_locale coerce_c_locale coerce_c_locale_warn "
+            "utf8_mode"
+        ).split()
+    ]
+
+
+class _Answer(IntEnum):
+    """What a function does when Python cannot serve it."""
+
+    FAIL = 0
+    SUCCEED = 1
+    RETURN_TEXT = 2
+    STORE_TEXT = 3
+
+
+# The process is ending then, so there is nothing left to undo or to wait for.
+_ANSWERS = {
+    _Answer.SUCCEED: re.compile(
+        "Free|Destroy|Detach|Unload|Release|Unregister|DeviceReset|CtxPush|CtxPop|SetCurrent|Synchronize|LastError"
+    ),
+    _Answer.RETURN_TEXT: re.compile("cudaGetError"),
+    _Answer.STORE_TEXT: re.compile("cuGetError"),
+}
+
+
+def _answer_of(name: str) -> _Answer:
+    return next((answer for answer, pattern in _ANSWERS.items() if pattern.search(name)), _Answer.FAIL)
 
 
 def _variable(name: str, data: bytes) -> str:
@@ -183,31 +81,85 @@ def _variable(name: str, data: bytes) -> str:
     return f'@{name} = internal global [{len(data)} x i8] c"{escaped}", align 8\n'
 
 
+def _forwarder(declaration: re.Match[str]) -> str:
+    """Return a definition that calls the pointer `@address.NAME`, since `elf` links no undefined function."""
+    result, name, types = declaration.groups()
+    parameters = ", ".join(f"{kind} %argument{index}" for index, kind in enumerate(re.findall(r"\w+", types)))
+    call = f"tail call {result} %function({parameters})"
+    body = f"{call}\nret void" if result == "void" else f"%result = {call}\nret {result} %result"
+    return (
+        f"@address.{name} = internal global ptr null\n"
+        f"define internal {result} @{name}({parameters}) #0 {{\n"
+        f"%function = load volatile ptr, ptr @address.{name}\n{body}\n}}"
+    )
+
+
+def _script(module: str, call: str) -> str:
+    """Return Python that calls a function of a module of Pumice, and leaves no names in `__main__`."""
+    home = str(Path(pumice.__file__).parent.parent)
+    return f"exec({f'import sys; sys.path.append({home!a}); import {module} as module; module.{call}'!a}, {{}})"
+
+
+def _texts(library: str, server: str) -> dict[str, str]:
+    libpython = Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_config_var('LDVERSION')}.so.1.0")
+    return {
+        "libpython": str(libpython),
+        "_signal": "_signal",
+        "embedding_script": _script("pumice.cuda.loader.embedding", "prepare()"),
+        "attach_script": _script(server, f"attach({library!a})"),
+        "deinitialized": "driver shutting down",
+        "no_libpython": f"pumice: native programs need a Python that has a shared library; cannot load {libpython}\n",
+        "no_pumice": "pumice: the Python in this process cannot import Pumice: install Pumice in its environment\n",
+    }
+
+
+def _bootstrap(path: Path, stub_count: int, python_functions: Sequence[str]) -> str:
+    arguments = [f"i64 %word{index}" for index in range(_WORDS)]
+    arguments += [f"double %float{index}" for index in range(_FLOAT_REGISTERS)]
+    bindings = [
+        f"%{name} = call ptr @dlsym(ptr null, ptr @text.{name})\nstore volatile ptr %{name}, ptr @address.{name}"
+        for name in python_functions
+    ]
+    text = fill_in(
+        path,
+        State,
+        PyPreConfig,
+        ARGUMENTS=", ".join(arguments),
+        BIND_PYTHON="\n".join(bindings),
+        STUB_COUNT=stub_count,
+        STATE_BYTES=ctypes.sizeof(State),
+        PRECONFIG_BYTES=_ROOM_BYTES,
+        STATUS_BYTES=_ROOM_BYTES,
+        ENVIRONMENT_BYTES=ENVIRONMENT_BYTES,
+        FE_DEFAULT=FE_DEFAULT,
+        ERROR_DEINITIALIZED=CUresult.CUDA_ERROR_DEINITIALIZED,
+        RTLD_NOW_AND_GLOBAL=os.RTLD_NOW | os.RTLD_GLOBAL,
+        EX_SOFTWARE=os.EX_SOFTWARE,
+        STDERR_FILENO=_STDERR_FILENO,
+        SA_RESTART=_SA_RESTART,
+        **{name: int(getattr(signal, name)) for name in ("SIGINT", "SIG_IGN", "SIG_BLOCK", "SIG_SETMASK")},
+        **{answer.name: answer.value for answer in _Answer},
+    )
+    return _DECLARATION.sub(_forwarder, text)
+
+
 def build(library: str, names: Sequence[str], server: str) -> bytes:
     """`server` is the module whose `attach` serves this library."""
-    libpython = Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_config_var('LDVERSION')}.so.1.0")
-    home = str(Path(pumice.__file__).parent.parent)
-    script = f"import sys; sys.path.append({home!a}); import {server} as server; server.attach({library!a})"
-    strings = {
-        **{name: name for name in _USED_ONCE + _USED_OFTEN},
-        "libpython": str(libpython),
-        "script": f"exec({script!a}, {{}})",
-        "ended": "driver shutting down",
-        "format": "pumice: %s\n",
-        "no_libpython": f"native programs need a Python that has a shared library, and {libpython} cannot be loaded",
-        "no_pumice": "the Python in this process cannot import Pumice: install Pumice in its environment",
-    }
-    parts = [_variable(name, text.encode(errors="surrogateescape") + b"\0") for name, text in strings.items()]
-    parts += [_variable(f"import.{name}", bytes(8)) for name in _IMPORTS]
-    parts += [_variable("executable", f"{sys.executable}\0".encode("utf-32-le", "surrogatepass"))]
-    parts += [_variable("once", bytes(8)), _variable("table", bytes(8 + 8 * len(names)))]
-    parts += [_variable(f"found.{name}", bytes(8)) for name in _USED_OFTEN]
-    parts += [_BOOTSTRAP.replace("ARGUMENTS", _ARGUMENTS).replace("FIND_ALL", "".join(map(_FIND.format, _USED_OFTEN)))]
-    parts += [_STUB.format(name=name, index=index) for index, name in enumerate(names)]
+    path = Path(__file__).with_name("bootstrap.ll")
+    declared = [name for _, name, _ in _DECLARATION.findall(path.read_text())]
+    python_functions = [name for name in declared if name.startswith(("Py", "_Py"))]
+    texts = _texts(library, server) | {name: name for name in python_functions}
+    parts = [
+        _bootstrap(path, len(names), python_functions),
+        *(_variable(f"text.{name}", os.fsencode(text) + b"\0") for name, text in texts.items()),
+        _variable("executable", f"{sys.executable}\0".encode("utf-32-le", "surrogatepass")),  # as wchar_t
+        _variable("answers", bytes(map(_answer_of, names))),
+        *(_STUB.format(name=name, index=index) for index, name in enumerate(names)),
+    ]
     start_llvm()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-        opt=1, reloc="pic", codemodel="small"
-    )
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    machine = target.create_target_machine(opt=1, reloc="pic", codemodel="small")
     source = elf.read_object(machine.emit_object(llvm.parse_assembly("".join(parts))))
-    exports = {name: source.symbols[name] for name in (*names, "pumice_table", *AFTER_EXIT)}
-    return elf.link(Path(library).name, source, exports, {name: source.symbols[f"import.{name}"] for name in _IMPORTS})
+    exports = {name: source.symbols[name] for name in (*names, "pumice_state")}
+    imports = {name: source.symbols[f"address.{name}"] for name in declared if name not in python_functions}
+    return elf.link(Path(library).name, source, exports, imports)

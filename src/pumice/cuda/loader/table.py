@@ -5,19 +5,26 @@ from __future__ import annotations
 import atexit
 import ctypes
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from pumice.cuda.loader import ctrl_c, embedding
+
 _RESOLVER = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
-# Destructors make calls after Python has ended, when there is nothing left to undo. The first match answers them.
-AFTER_EXIT = {
-    "pumice_success": "Free|Destroy|Detach|Unload|Release|Unregister|CtxPush|CtxPop|SetCurrent|Synchronize|LastError",
-    "pumice_return_text": "cudaGetError",
-    "pumice_store_text": "cuGetError",
-    "pumice_deinitialized": "",
-}
+
+
+class State(ctypes.Structure):
+    """What `bootstrap.ll` shares with Python. Each library has its own."""
+
+    _fields_ = [
+        ("resolver", ctypes.c_void_p),  # takes the number of a stub, and returns its handler
+        ("has_ended", ctypes.c_int32),  # Python is shutting down, or is gone
+        ("is_embedded", ctypes.c_int32),  # the program is native, and Pumice started its Python
+        ("is_interrupted", ctypes.c_int32),  # Ctrl-C waits for the main thread's call to return
+        ("is_watched", ctypes.c_int32),  # the next field is valid
+        ("ctrl_c_pipe", ctypes.c_int32),  # takes a byte each time that `is_interrupted` is set
+    ]
 
 
 def address_of(function: Any) -> int:
@@ -33,15 +40,15 @@ def open_stubs(library: str) -> ctypes.CDLL:
 
 
 def serve(library: str, names: Sequence[str], resolve: Callable[[str], int]) -> None:
-    """`resolve` gives the address of the function that has a name."""
+    """`resolve` takes a function's name, and returns the address of its handler."""
     stubs = open_stubs(library)
-    stubs.pumice_table.restype = ctypes.c_void_p
-    table = (ctypes.c_void_p * (1 + len(names))).from_address(stubs.pumice_table())
-    keep_for_ever(resolver := _RESOLVER(lambda index: resolve(names[index])))
-    table[0] = address_of(resolver)
-
-    @atexit.register
-    def close() -> None:
-        answers = [(re.compile(pattern), address_of(stubs[answer])) for answer, pattern in AFTER_EXIT.items()]
-        table[1:] = [next(answer for pattern, answer in answers if pattern.search(name)) for name in names]
-        table[0] = 1
+    stubs.pumice_state.restype = ctypes.c_void_p
+    state = State.from_address(stubs.pumice_state())
+    resolver = _RESOLVER(lambda index: resolve(names[index]))
+    keep_for_ever(resolver)
+    state.resolver = address_of(resolver)
+    if embedding.is_embedded:
+        state.is_embedded = True  # another library may have started Python
+    else:
+        ctrl_c.watch(state)
+    atexit.register(setattr, state, "has_ended", True)

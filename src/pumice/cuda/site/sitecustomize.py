@@ -6,11 +6,12 @@ import os
 import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
+_ABOVE_PUMICE = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
 _CLIENTS = ("cuda", "numba_cuda", "cupy_backends", "cupy", "pycuda", "triton")
 
 
 class _Watcher:
-    """Stays in `sys.meta_path`, because the import that wakes it is walking that list."""
+    """The watcher stays in `sys.meta_path`, because the import that wakes it is walking that list."""
 
     woken = False
 
@@ -18,13 +19,13 @@ class _Watcher:
     def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
         if not cls.woken and name.partition(".")[0] in _CLIENTS:
             cls.woken = True
-            sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(_HERE))))
+            sys.path.append(_ABOVE_PUMICE)  # this Python may not have Pumice installed
             from pumice.cuda.clients.hooks import install
 
             install()
 
 
-def _import_the_one_that_this_hides() -> None:
+def _import_hidden_sitecustomize() -> None:
     sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != _HERE]
     this = sys.modules.pop(__name__)
     try:
@@ -36,4 +37,4 @@ def _import_the_one_that_this_hides() -> None:
 
 
 sys.meta_path.insert(0, _Watcher)
-_import_the_one_that_this_hides()
+_import_hidden_sitecustomize()

@@ -12,7 +12,7 @@ from pumice.ir.program import Interface, Program, Size3
 from pumice.ir.target import CPU, Target
 from pumice.passes.checks.sites import ADDRESS_BITS
 from pumice.runtime.cpu.checked_memory import CheckedArena
-from pumice.runtime.cpu.interrupts import INTERRUPTED
+from pumice.runtime.cpu.interrupts import INTERRUPTED, INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import Failure, shared_workers
@@ -102,7 +102,7 @@ class CpuDevice(Device):
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if (may_run_long or grid[0] * grid[1] * grid[2] > _FEW_BLOCKS) and get_ident() == main_thread().ident:
-                outcome = workers.interrupts.run_interruptibly(run, header(grid, arena.used, True) + arguments)
+                outcome = INTERRUPTS.run_interruptibly(run, header(grid, arena.used, True) + arguments)
             else:
                 outcome = run(header(grid, arena.used, False) + arguments)
             if outcome:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 import os
 import select
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+
+from pumice.runtime.address_space import reserve
 
 FAULT_BITS = 20
 INTERRUPTED = (1 << FAULT_BITS) - 1  # in place of a fault's number
@@ -37,12 +40,14 @@ def raises_keyboard_interrupt() -> bool:
 class Interrupts:
     """Python writes the number of each signal to a pipe, and a listening thread sets the launch's stop word."""
 
-    def __init__(self, stop: ctypes.c_int32) -> None:
-        self.stop = stop
+    def __init__(self) -> None:
+        # Kernels poll the stop word, so it shares its cache line with nothing.
+        self.stop = ctypes.c_int32.from_buffer(reserve(mmap.PAGESIZE))
         self.reset()
         os.register_at_fork(after_in_child=self.reset)
 
     def reset(self) -> None:
+        self.stop.value = 0
         self.read_end = _NO_FILE
         self.write_end = _NO_FILE
         self.programs_pipe = _NO_FILE  # where the program itself wants to hear of signals, as asyncio does
@@ -92,3 +97,6 @@ class Interrupts:
                 self.stop_kernel()
             if self.programs_pipe not in (_NO_FILE, self.write_end):
                 os.write(self.programs_pipe, numbers)
+
+
+INTERRUPTS = Interrupts()

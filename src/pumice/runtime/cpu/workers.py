@@ -15,7 +15,7 @@ from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
 from pumice.ir.program import Size3
 from pumice.runtime.address_space import address_of, reserve
-from pumice.runtime.cpu.interrupts import FAULT_BITS, Interrupts, signals_blocked
+from pumice.runtime.cpu.interrupts import FAULT_BITS, INTERRUPTS, signals_blocked
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.templates import fill_in
@@ -36,7 +36,7 @@ def _on_own_cache_lines(*names: str) -> list[tuple[str, Any]]:
 
 
 class Pool(ctypes.Structure):
-    """What the workers share. Python sets only the pipes and the stop words, which have 32 bits."""
+    """What the workers share. Python sets only the pipes. The scheduler uses up to 64 bits of each line."""
 
     _fields_ = _on_own_cache_lines(
         "taken",  # 1 while a launch has the workers
@@ -49,8 +49,7 @@ class Pool(ctypes.Structure):
         "outcome",  # the first failure of the launch
         "sleep_pipe",
         "wake_pipe",
-        "stop",  # kernels end when their stop word holds the number of a fault
-        "interruptible_stop",  # the stop word of the launches that Ctrl-C may end
+        "stop",  # kernels end when this holds a fault's number. Launches that Ctrl-C may end use another word
     )
 
 
@@ -104,7 +103,6 @@ class Workers:
         self.code = jit.load(code, "launch", "help")
         self.launch = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p)(self.code["launch"])
         self.pool_pages = reserve(ctypes.sizeof(Pool))
-        self.interrupts = Interrupts(ctypes.c_int32.from_buffer(self.pool_pages, Pool.interruptible_stop.offset))
         self.all_workspaces: WeakSet[Workspaces] = WeakSet()
         self.largest_workspaces: Workspaces | None = None
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # the helpers still run while Python shuts down
@@ -145,11 +143,10 @@ class Workers:
         self, kernel: int, grid: Size3, layout: Layout, workspaces: Workspaces, arena: Arena, is_interruptible: bool
     ) -> bytes:
         pool = address_of(self.pool_pages)
-        stop = Pool.interruptible_stop if is_interruptible else Pool.stop
         launch = Launch(
             pool=pool,
             kernel=kernel,
-            stop=pool + stop.offset,
+            stop=ctypes.addressof(INTERRUPTS.stop) if is_interruptible else pool + Pool.stop.offset,
             workspaces=workspaces.start,
             workspace_bytes=workspaces.stride,
             memory_start=arena.start,
