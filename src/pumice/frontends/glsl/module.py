@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import cached_property
 
 from pumice.errors import CompileError, Error, UnsupportedError
-from pumice.frontends.glsl import statements
-from pumice.frontends.glsl.expressions import evaluate
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.functions import Routine
-from pumice.frontends.glsl.interface import finish_interface
-from pumice.frontends.glsl.lexer import Mistake, Token
-from pumice.frontends.glsl.parser import Parser
-from pumice.frontends.glsl.preprocessor import GlslPreprocessor
-from pumice.frontends.glsl.stage import finish_stage
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.check import statements
+from pumice.frontends.glsl.interface.decorations import finish_interface
+from pumice.frontends.glsl.interface.execution_modes import finish_stage
+from pumice.frontends.glsl.preprocess.preprocessor import GlslPreprocessor
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Mistake, Token
+from pumice.frontends.glsl.syntax.parser import Parser
+from pumice.frontends.glsl.values.routines import Routine
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.frontends.library import Library, Options, PathLike
 from pumice.frontends.stages import SUFFIXES, choose_stage
 from pumice.ir.nodes import Function
@@ -63,11 +62,10 @@ class GlslLibrary(Library):
     def translate(self) -> Program:
         text = self.text
         unit = Unit(self.stage, text.version, text.es, text.pragmas, self.options)
-        unit.evaluate, unit.execute = partial(evaluate, unit), partial(statements.run_all, unit)
         if "use_vulkan_memory_model" in text.pragmas:
             unit.declared.capabilities.add("VulkanMemoryModel")
         if text.tokens:
-            unit.execute(Parser(text.tokens, text.end, text.version, text.es).unit())
+            statements.run_all(unit, Parser(text.tokens, text.end, text.version, text.es).unit())
         if not unit.mistakes and not text.errors:
             unit.attempt(_finish, unit, text.end)
         else:

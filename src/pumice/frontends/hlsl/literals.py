@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import struct
 
-from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.hlsl.unsupported import refuse
 from pumice.frontends.spirv.binary import Binary
 from pumice.ir.types import F32

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pumice.errors import CompileError, within_depth
 from pumice.frontends.damage import reading
-from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.hlsl import instructions
 from pumice.frontends.hlsl.bindings import Bindings, check_shifts
 from pumice.frontends.hlsl.layout import Layout

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.library import MATRIX_LAYOUTS
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}

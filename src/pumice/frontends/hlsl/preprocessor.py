@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl import conditions
-from pumice.frontends.glsl.directives import Handler, Preprocessor, macro_name
-from pumice.frontends.glsl.lexer import Token, scan
-from pumice.frontends.glsl.macros import Macro, Macros, spell
+from pumice.frontends.glsl.preprocess import conditions
+from pumice.frontends.glsl.preprocess.directives import Handler, Preprocessor, macro_name
+from pumice.frontends.glsl.preprocess.macros import Macro, Macros, spell
+from pumice.frontends.glsl.syntax.lexer import Token, scan
 from pumice.frontends.library import MATRIX_LAYOUTS, Options
 from pumice.source import Source
 

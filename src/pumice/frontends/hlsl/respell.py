@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from pumice.frontends.glsl.directives import needs_space, on_one_line
-from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.preprocess.directives import needs_space, on_one_line
+from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.hlsl.outline import Annotation, Function, Outline, Variable, anonymous_name
 from pumice.frontends.hlsl.signatures import stage_inputs
 from pumice.frontends.hlsl.unsupported import refuse

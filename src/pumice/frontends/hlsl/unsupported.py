@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NoReturn
 
 from pumice.errors import UnsupportedError
-from pumice.frontends.glsl.lexer import Token
+from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.hlsl.outline import Outline, TypeName
 
 _REFUSED_WORDS = {

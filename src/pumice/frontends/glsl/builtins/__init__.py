@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from pumice.frontends.glsl.builtins.table import FAMILIES
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import Signature
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.overloads import Signature
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.types import Type
 
 # By what a name starts or ends with. The rest are in `maths`.

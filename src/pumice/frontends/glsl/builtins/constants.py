@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.typenames import TYPES
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import TYPES
 from pumice.ir.constants import aggregate
 from pumice.ir.nodes import Value, const
 from pumice.ir.types import S32, vector

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pumice.frontends.glsl.builtins.table import compute
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import CONSTANT, IN, OUT, PLACE, Call, Signature
-from pumice.frontends.glsl.places import Place, address, writable
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.overloads import CONSTANT, IN, OUT, PLACE, Call, Signature
+from pumice.frontends.glsl.values.places import Place, address, writable
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.nodes import Const, Value
 from pumice.ir.types import I32, S32, VOID, Array, CooperativeMatrix, Extent, Space, Type, part_of
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pumice.frontends.glsl.builtins.memory import ATOMICS, atomic, atomic_forms
 from pumice.frontends.glsl.builtins.table import by, compute, define
 from pumice.frontends.glsl.builtins.textures import finish, several, signature, size_type
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import IN, PLACE, Call, Signature
-from pumice.frontends.glsl.places import Place, address
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.overloads import IN, PLACE, Call, Signature
+from pumice.frontends.glsl.values.places import Place, address
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import ImageOperands, Scope
 from pumice.ir.nodes import Value, const
 from pumice.ir.types import I32, S32, VOID, Image, Space, Type, pointer, vector

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pumice.frontends.glsl import operators
 from pumice.frontends.glsl.builtins.table import by, compute, define, spread
-from pumice.frontends.glsl.conversions import convert
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import IN, Call, Signature
-from pumice.frontends.glsl.places import Place, extract
-from pumice.frontends.glsl.unit import RELAXED, Unit
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values import operators
+from pumice.frontends.glsl.values.conversions import convert
+from pumice.frontends.glsl.values.overloads import IN, Call, Signature
+from pumice.frontends.glsl.values.places import Place, extract
+from pumice.frontends.glsl.values.unit import RELAXED, Unit
 from pumice.ir import ops
 from pumice.ir.attributes import Rounding
 from pumice.ir.nodes import Value, const

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from pumice.frontends.glsl.builtins.table import compute, define
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.operators import kind
-from pumice.frontends.glsl.overloads import CONSTANT, IN, PLACE, Call, Signature
-from pumice.frontends.glsl.places import Place, address, writable
-from pumice.frontends.glsl.qualifiers import WORKGROUPS
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.operators import kind
+from pumice.frontends.glsl.values.overloads import CONSTANT, IN, PLACE, Call, Signature
+from pumice.frontends.glsl.values.places import Place, address, writable
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import MemorySemantics as Semantics
 from pumice.ir.grammar import Scope
 from pumice.ir.nodes import Const, Value, const

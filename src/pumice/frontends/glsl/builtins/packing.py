@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pumice.frontends.glsl.builtins.table import by, compute, define
-from pumice.frontends.glsl.conversions import convert
-from pumice.frontends.glsl.extensions import ARITHMETIC
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.operators import compare
-from pumice.frontends.glsl.overloads import IN, OUT, Call, Signature
-from pumice.frontends.glsl.places import Place
-from pumice.frontends.glsl.typenames import TYPES
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.syntax.extensions import ARITHMETIC
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import TYPES
+from pumice.frontends.glsl.values.conversions import convert
+from pumice.frontends.glsl.values.operators import compare
+from pumice.frontends.glsl.values.overloads import IN, OUT, Call, Signature
+from pumice.frontends.glsl.values.places import Place
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.nodes import Value, const
 from pumice.ir.types import E4M3, E5M2, I8, I32, VOID, Float, Type, integer, signed_integer

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from pumice.frontends.glsl.builtins.table import by, define
-from pumice.frontends.glsl.conversions import convert
-from pumice.frontends.glsl.overloads import Call
-from pumice.frontends.glsl.places import Place, address
+from pumice.frontends.glsl.values.conversions import convert
+from pumice.frontends.glsl.values.overloads import Call
+from pumice.frontends.glsl.values.places import Place, address
 from pumice.ir.nodes import Const, Value
 from pumice.ir.types import I32
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from pumice.frontends.glsl.builtins.table import by, compute, define
-from pumice.frontends.glsl.conversions import convert
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import IN, Call, Signature
-from pumice.frontends.glsl.places import Place, address, extract, load
-from pumice.frontends.glsl.qualifiers import WORKGROUPS
-from pumice.frontends.glsl.stage import has_derivatives
-from pumice.frontends.glsl.typenames import STRING, Text
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.interface.execution_modes import has_derivatives
+from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import STRING, Text
+from pumice.frontends.glsl.values.conversions import convert
+from pumice.frontends.glsl.values.overloads import IN, Call, Signature
+from pumice.frontends.glsl.values.places import Place, address, extract, load
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.grammar import Scope
 from pumice.ir.nodes import Value, const

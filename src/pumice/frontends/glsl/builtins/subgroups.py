@@ -6,12 +6,12 @@ from functools import partial
 
 from pumice.frontends.glsl.builtins.memory import EVERYTHING, FENCES, fence
 from pumice.frontends.glsl.builtins.table import define
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.operators import kind
-from pumice.frontends.glsl.overloads import Call
-from pumice.frontends.glsl.places import extract
-from pumice.frontends.glsl.qualifiers import WORKGROUPS
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.values.operators import kind
+from pumice.frontends.glsl.values.overloads import Call
+from pumice.frontends.glsl.values.places import extract
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.grammar import MemorySemantics, Scope
 from pumice.ir.nodes import Const, Value, const

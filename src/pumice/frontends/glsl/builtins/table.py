@@ -14,11 +14,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pumice.frontends.glsl import operators
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import Call, Signature
-from pumice.frontends.glsl.typenames import STRING, TYPES, require_arithmetic
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import STRING, TYPES, require_arithmetic
+from pumice.frontends.glsl.values import operators
+from pumice.frontends.glsl.values.overloads import Call, Signature
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import types
 from pumice.ir.nodes import Value
 from pumice.ir.ops import Op

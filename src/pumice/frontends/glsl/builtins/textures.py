@@ -7,12 +7,12 @@ from functools import partial
 from itertools import product
 
 from pumice.frontends.glsl.builtins.table import compute, define
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.overloads import CONSTANT, IN, OUT, Call, Signature
-from pumice.frontends.glsl.places import Place, extract, swizzle
-from pumice.frontends.glsl.stage import has_derivatives
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.interface.execution_modes import has_derivatives
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.overloads import CONSTANT, IN, OUT, Call, Signature
+from pumice.frontends.glsl.values.places import Place, extract, swizzle
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.constants import CONSTANTS, number, scalars
 from pumice.ir.grammar import ImageOperands
 from pumice.ir.nodes import Const, Value, const

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from importlib import import_module
 
-from pumice.frontends.glsl import stage
-from pumice.frontends.glsl.extensions import need
-from pumice.frontends.glsl.fields import SPACES, Field, Qualifiers
-from pumice.frontends.glsl.lexer import Token
-from pumice.frontends.glsl.places import Operand, Place, load
-from pumice.frontends.glsl.qualifiers import GRAPHICS, RAYS, WORKGROUPS
-from pumice.frontends.glsl.typenames import TYPES, spelled
-from pumice.frontends.glsl.unit import Unit
+from pumice.frontends.glsl.interface import execution_modes
+from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, WORKGROUPS
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import TYPES, spelled
+from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
+from pumice.frontends.glsl.values.places import Operand, Place, load
+from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.nodes import FALSE, Const, Value, const
 from pumice.ir.shader import Root, Specialized
@@ -237,7 +237,7 @@ def _workgroup_size(unit: Unit, token: Token) -> Value | None:
         return None
     if not any(key.startswith("in local_size") for key in unit.settings):
         token.fail("gl_WorkGroupSize cannot be read before the size is declared")
-    return unit.emit(ops.CONSTRUCT, vector(I32, 3), *stage.workgroup_size(unit))
+    return unit.emit(ops.CONSTRUCT, vector(I32, 3), *execution_modes.workgroup_size(unit))
 
 
 def _micromap(unit: Unit, token: Token) -> Value:
@@ -302,7 +302,7 @@ def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Val
         name.fail(f"`{name.text}` must be declared again before it is used")
     _update(field, Field(name, type, found))
     for key in [key for key in field.layout if key.startswith("depth_")]:
-        stage.set_once(unit, f"out {key}", 0, name)
+        execution_modes.set_once(unit, f"out {key}", 0, name)
         note_use(unit, name, field)
 
 

@@ -1,0 +1,130 @@
+"""Declarations of blocks, and their layout in memory."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.builtins.variables import redeclare_block
+from pumice.frontends.glsl.check.expressions import with_sizes
+from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
+from pumice.frontends.glsl.interface.decorations import laid_out_block
+from pumice.frontends.glsl.interface.globals import add_global, check_contents, check_precision
+from pumice.frontends.glsl.interface.qualifiers import check_layout, forbid, merge_layout
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import MEMORY, VARYING
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.tree import Declarator, Node
+from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.glsl.values.unit import POISON, Unit
+from pumice.ir.nodes import const
+from pumice.ir.types import I32, Array, Member, Reference, block
+
+_Members = list[tuple[list[Node], Node, list[Declarator]]]
+_WHOLE_ONLY = {*"set binding push_constant std140 std430 scalar buffer_reference shaderrecordext format index".split()}
+
+
+def declare_block(
+    unit: Unit, name: Token, qualifiers: list[Node], members: _Members, instance: Declarator | None
+) -> None:
+    try:
+        _declare(unit, name, read_qualifiers(unit, qualifiers), members, instance)
+    finally:
+        for declarator in [instance] if instance else [d for _, _, declarators in members for d in declarators]:
+            if not declarator.name.text.startswith("gl_"):
+                unit.scopes[-1].setdefault(declarator.name.text, POISON)
+
+
+def reference_named(unit: Unit, name: Token) -> Reference:
+    """The one that was declared ahead, or a new one."""
+    known = unit.scopes[0].get(name.text)
+    if isinstance(known, Reference) and known not in unit.references:
+        return known
+    unit.declared.capabilities.add("PhysicalStorageBufferAddresses")
+    unit.declare(name, reference := Reference(name.text))
+    return reference
+
+
+def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, instance: Declarator | None) -> None:
+    storage = found.storage
+    if len(unit.scopes) > 1 or storage in ("", "const", "inout", "tileImageEXT"):
+        name.fail("a block must stand outside functions, and be `uniform`, `buffer`, `in`, `out` or the like")
+    if storage == "shared":
+        need(name, "EXT_shared_memory_block", what="a shared block")
+    check_layout(unit, found, storage)
+    forbid(
+        found,
+        {
+            "offset",
+            "component",
+            "format",
+            "index",
+            *(() if storage == "buffer" else MEMORY - {"volatile"} if storage != "uniform" else ()),
+        },
+        "this block",
+    )
+    reference = reference_named(unit, name) if "buffer_reference" in found.layout else None
+    fields = _members(unit, found, members)
+    type = block(name.text, *(Member(field.name, field.type) for field in fields))
+    field = Field(
+        name,
+        with_sizes(unit, name, type, instance.sizes if instance else []),
+        found,
+        instance.name.text if instance else "",
+    )
+    field.members = fields
+    if name.text.startswith("gl_"):
+        redeclare_block(unit, field)
+        return
+    if storage in ("uniform", "buffer", "shared"):
+        field.layout = _packing(unit, name, found)
+    if reference:
+        reference.alignment = found.layout.get("buffer_reference_align", 16)
+        reference.pointee, unit.references[reference] = laid_out_block(unit, field), field
+        if not instance:
+            return
+    elif unit.memo.setdefault(("block", storage, name.text), name) is not name or isinstance(
+        unit.scopes[0].get(name.text), list
+    ):
+        name.fail(f"the name of the block `{name.text}` is already in use")
+    place = add_global(unit, field, found)
+    if instance:
+        unit.declare(instance.name, place)
+    for at, member in enumerate(() if instance else fields):
+        unit.declare(member.token, place.part(member.type, const(I32, at), member))
+
+
+def _packing(unit: Unit, name: Token, found: Qualifiers) -> dict[str, int]:
+    is_special = "push_constant" in found.layout or "shaderrecordext" in found.layout
+    usual = {"std430" if is_special or found.storage != "uniform" else "std140": 0}
+    layout = merge_layout(merge_layout(usual, {} if is_special else unit.defaults[found.storage].layout), found.layout)
+    if "std430" in layout and found.storage == "uniform" and not is_special:
+        need(name, "EXT_scalar_block_layout", what="std430 on a uniform block")
+    return layout
+
+
+def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Field]:
+    fields: dict[str, Field] = {}
+    for qualifiers, node, declarators in declarations:
+        found = read_qualifiers(unit, qualifiers)
+        if found.storage not in ("", whole.storage) or node.kind == "struct":
+            node.token.fail("a block's member can neither define a struct nor have another storage than the block")
+        check_layout(unit, found, whole.storage)
+        forbid(
+            found, _WHOLE_ONLY | (set() if whole.storage in ("in", "out") else VARYING | {"location"}), "this member"
+        )
+        forbid(found, {"nonuniformEXT"}, "a member")
+        found.storage, found.traits = whole.storage, found.traits | whole.traits
+        base = resolve(unit, node)
+        for declarator in declarators:
+            name = declarator.name
+            if name.text in fields:
+                name.fail(f"the block has two members called `{name.text}`")
+            field = fields[name.text] = Field(name, declared_type(unit, base, declarator, open_sizes=1), found)
+            if not name.text.startswith("gl_"):
+                field.traits |= {check_precision(unit, name, found, field.type)} - {""}
+                check_contents(unit, field, found)
+    last = [*fields.values()][-1]
+    may_run_on = whole.storage == "buffer" or (
+        whole.storage == "uniform" and last.token.has("EXT_uniform_buffer_unsized_array")
+    )
+    if may_run_on and isinstance(last.type, Array) and not last.type.length:
+        last.traits |= {"last"}
+    return [*fields.values()]

@@ -1,0 +1,359 @@
+"""Checks expressions and builds their code. Each gives a value, or a place that has not been read yet.
+
+The names of types are here too, since each needs the other: `float[n + 1](...)` is an expression with a type in it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pumice.errors import UnsupportedError
+from pumice.frontends.glsl import builtins
+from pumice.frontends.glsl.builtins.variables import builtin_variable, note_use
+from pumice.frontends.glsl.interface.execution_modes import arrayed_length
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.literals import literal
+from pumice.frontends.glsl.syntax.tree import Node
+from pumice.frontends.glsl.syntax.type_names import Text, builtin_type, require_arithmetic, require_type, spelled
+from pumice.frontends.glsl.values import operators, places
+from pumice.frontends.glsl.values.constructors import construct
+from pumice.frontends.glsl.values.conversions import convert, cost, implicitly
+from pumice.frontends.glsl.values.fields import Field
+from pumice.frontends.glsl.values.overloads import choose, formless, invoke
+from pumice.frontends.glsl.values.places import Operand, Place, load, store, writable
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir import ops
+from pumice.ir.constants import number
+from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Value, const
+from pumice.ir.shader import Specialized, default_of
+from pumice.ir.types import (
+    BOOL,
+    I32,
+    S32,
+    VOID,
+    Array,
+    CooperativeMatrix,
+    Extent,
+    Float,
+    Handle,
+    Int,
+    Reference,
+    Series,
+    Space,
+    Struct,
+    Type,
+    Vector,
+    array,
+    cooperative,
+    leaves_in,
+    scalar_count,
+    vector,
+)
+from pumice.library.specialization import FIXED
+
+MAX_SCALARS = 1 << 31  # of an array
+_SWIZZLES = ("xyzw", "rgba", "stpq")
+_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+
+
+def evaluate(unit: Unit, node: Node) -> Operand:
+    return _HANDLERS[node.kind](unit, node.token, *node.parts)
+
+
+def value_of(unit: Unit, node: Node) -> Value:
+    return load(unit, node.token, _HANDLERS[node.kind](unit, node.token, *node.parts))
+
+
+def condition(unit: Unit, node: Node) -> Value:
+    value = value_of(unit, node)
+    return value if value.type is BOOL else node.token.fail(f"a condition must be a bool, not {spelled(value.type)}")
+
+
+def _name(unit: Unit, token: Token) -> Operand:
+    meaning = unit.find(token.text) or builtin_variable(unit, token)
+    if isinstance(meaning, Place):
+        if field := meaning.field:
+            note_use(unit, token, field)
+            meaning.type = meaning.whole = field.type
+        return meaning
+    if not isinstance(meaning, Value):
+        require_type(token, token.text, unit.version, unit.es)
+        token.fail(f"`{token.text}` is not a variable" if meaning else f"`{token.text}` is not declared")
+    return meaning
+
+
+def _literal(unit: Unit, token: Token) -> Value:
+    return literal(token, unit.version, unit.es)
+
+
+def _string(unit: Unit, token: Token) -> Value:
+    need(token, "EXT_debug_printf", what="a string")
+    first, *escaped = token.text[1:-1].replace("\\\\", "\\\0").split("\\")
+    return Text(first + "".join(_ESCAPES.get(piece[0], piece[0]) + piece[1:] for piece in escaped).replace("\0", "\\"))
+
+
+def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Operand:
+    whole = evaluate(unit, base)
+    index, type = value_of(unit, subscript or token.fail("an index is missing")), whole.type
+    if not isinstance(index.type, Int) or index.type is BOOL:
+        token.fail(f"an index must be an integer, not {spelled(index.type)}")
+    if index.type.bits < 32:
+        index = convert(unit, index, S32)
+    if isinstance(type, Reference):
+        return operators.binary(unit, token, "+", load(unit, token, whole), index)
+    if not isinstance(type, Series | CooperativeMatrix):
+        token.fail(f"{spelled(type)} cannot be indexed")
+    length, field = getattr(type, "length", 0), whole.field if isinstance(whole, Place) else None
+    if isinstance(index, Const):
+        at = number(index)
+        if at < 0 or (length and at >= length and not isinstance(length, Extent)):
+            token.fail(f"the index {at} is outside {spelled(type)}")
+        if field and type is field.type:
+            field.largest = max(field.largest, at)
+    elif isinstance(type, Array) and not length and field and type is field.type:
+        _index_unsized(token, field)
+    return places.element(unit, whole, index)
+
+
+def _index_unsized(token: Token, field: Field) -> None:
+    field.indexed = True
+    if field.arrayed or field.builtin == "SampleMask" or "descriptor_heap" in field.layout or "last" in field.traits:
+        return
+    if field.storage not in ("uniform", "buffer") or not hasattr(field, "root"):
+        token.fail(f"`{field.name}` needs a size before it can be indexed at run time")
+    need(token, "EXT_nonuniform_qualifier", what="a run-time index into an array that has no size")
+
+
+def _member(unit: Unit, token: Token, base: Node) -> Operand:
+    whole, name = evaluate(unit, base), token.text
+    if isinstance(whole.type, Reference):
+        block = unit.references.get(whole.type) or token.fail(f"{whole.type.tag} has not been defined yet")
+        inherited = whole.traits - {"const", "readonly", "last"} if isinstance(whole, Place) else frozenset()
+        whole = Place(block.type, load(unit, token, whole), block.traits | inherited, block)
+    type = whole.type
+    if isinstance(whole, Place) and whole.field and whole.field.members and isinstance(type, Struct):
+        for at, member in enumerate(whole.field.members):
+            if member.name == name:
+                note_use(unit, token, member)
+                return whole.part(member.type, const(I32, at), member)
+    elif isinstance(type, Struct):
+        for at, part in enumerate(type.members):
+            if part.name == name:
+                return (
+                    whole.part(part.type, const(I32, at))
+                    if isinstance(whole, Place)
+                    else places.extract(unit, whole, at)
+                )
+    elif type.bits and (letters := next((s for s in _SWIZZLES if {*name} <= {*s}), "")) and len(name) <= 4:
+        order = tuple(map(letters.index, name))
+        if not isinstance(type, Vector) and not unit.since(420, 1000):
+            need(token, "ARB_shading_language_420pack", what="a swizzle of a scalar")
+        if max(order) < getattr(type, "length", 1):
+            if len(order) > 1:
+                require_arithmetic(token, type)
+            return places.swizzle(unit, token, whole, order)
+    token.fail(f"{spelled(type)} has no member `{name}`")
+
+
+def _length(unit: Unit, token: Token, whole: Operand) -> Value:
+    type, field = whole.type, whole.field if isinstance(whole, Place) else None
+    if isinstance(type, CooperativeMatrix):
+        return convert(unit, unit.native("CooperativeMatrixLengthKHR", I32, const(type, 0)), S32)
+    if not isinstance(type, Series):
+        token.fail(f"{spelled(type)} has no length")
+    length = type.length or (arrayed_length(unit, field) if field and field.arrayed else 0)
+    if length:
+        return convert(unit, length.value, S32) if isinstance(length, Extent) else const(S32, length)
+    if not (isinstance(whole, Place) and whole.space is Space.STORAGE and "last" in whole.traits):
+        token.fail("this array has no size yet")
+    *outer, last = whole.indices
+    assert isinstance(last, Const)
+    block = places.address(unit, Place(VOID, whole.base, indices=tuple(outer)))
+    return convert(unit, unit.native("ArrayLength", I32, block, last.bits), S32)
+
+
+def _call(unit: Unit, token: Token, callee: Node, arguments: list[Node]) -> Operand:
+    if callee.kind == "member" and token.text == "length" and not arguments:
+        return _length(unit, token, evaluate(unit, callee.parts[0]))
+    if type := named_type(unit, callee):
+        return construct(unit, token, type, [value_of(unit, argument) for argument in arguments])
+    if token.text == "nonuniformEXT" and token.has("EXT_nonuniform_qualifier") and len(arguments) == 1:
+        operand = evaluate(unit, arguments[0])
+        if isinstance(operand, Place) and not operand.type.bits and operand.indices:
+            first, *rest = operand.indices
+            return Place(
+                operand.type, operand.base, operand.traits, operand.field, (places.nonuniform(unit, first), *rest)
+            )
+        return places.nonuniform(unit, load(unit, token, operand))
+    routines = unit.find(token.text) or []
+    if callee.kind != "name" or not isinstance(routines, list):
+        token.fail("only a function or a type can be called")
+    outer, operands, bodies = unit.builder.body, [], []
+    for argument in arguments:
+        bodies.append(body := list[Instr]())
+        unit.builder.body = body
+        operands.append(evaluate(unit, argument))
+    unit.builder.body = outer
+    types = tuple([formless(operand.type) for operand in operands])
+    key = token.text, types, len(routines), token.context.settings
+    if key not in unit.memo:
+        own = [routine.signature for routine in routines]
+        exact = next((signature for signature in own if signature.types == types), None)
+        unit.memo[key] = exact or choose(unit, token, own + builtins.signatures(unit, token, types, bool(own)), types)
+    return invoke(unit, token, unit.memo[key], operands, bodies)
+
+
+def _step(unit: Unit, token: Token, node: Node) -> tuple[Value, Value]:
+    place = writable(unit, token, evaluate(unit, node))
+    old = load(unit, token, place)
+    if not operators.is_number(old.type):
+        token.fail(f"`{token.text}` does not work on {spelled(old.type)}")
+    new = operators.binary(unit, token, token.text[0], old, const(old.type.scalar, 1))
+    store(unit, token, place, new)
+    return old, new
+
+
+def _assign(unit: Unit, token: Token, target: Node, source: Node) -> Value:
+    place = writable(unit, token, evaluate(unit, target))
+    value = value_of(unit, source)
+    if token.text != "=":
+        value = operators.binary(unit, token, token.text[:-1], load(unit, token, place), value)
+    elif isinstance(place.type, Array | Struct):
+        require_arithmetic(token, place.type)
+    value = implicitly(unit, token, value, place.type)
+    store(unit, token, place, value)
+    return value
+
+
+def _arm(unit: Unit, build: Callable[[], Value]) -> Region:
+    return unit.builder.region(lambda: [build()])
+
+
+def _branch(unit: Unit, test: Value, arms: list[Region]) -> Value:
+    first, second = (arm.yields[0] for arm in arms)
+    if isinstance(test, Const):
+        unit.builder.body += arms[test is FALSE].body
+        return first if test is TRUE else second
+    if first.type is VOID:
+        arms[0].yields = arms[1].yields = []
+        unit.builder.construct(ops.IF, [test], arms)
+        return first
+    if not arms[0].body and not arms[1].body:
+        return unit.emit(ops.SELECT, first.type, test, first, second)
+    return unit.builder.construct(ops.IF, [test], arms, [first.type]).results[0]
+
+
+def _logical(unit: Unit, token: Token, left: Node, right: Node) -> Value:
+    test = condition(unit, left)
+    rest = _arm(unit, lambda: condition(unit, right))
+    return _branch(unit, test, [rest, Region(yields=[FALSE])] if token.text == "&&" else [Region(yields=[TRUE]), rest])
+
+
+def _choice(unit: Unit, token: Token, test: Node, then: Node, otherwise: Node) -> Value:
+    holds = condition(unit, test)
+    arms = [_arm(unit, lambda: value_of(unit, then)), _arm(unit, lambda: value_of(unit, otherwise))]
+    first, second = (arm.yields[0].type for arm in arms)
+    type = second if cost(unit, token, first, second) is not None else first
+    if any(isinstance(leaf, Handle) for leaf in leaves_in(type)):
+        token.fail(f"`?` cannot choose between opaque values, such as {spelled(type)}")
+    require_arithmetic(token, type)
+    for arm in arms:
+        with unit.builder.inside(arm):
+            arm.yields = [implicitly(unit, token, arm.yields[0], type)]
+    return _branch(unit, holds, arms)
+
+
+def _binary(unit: Unit, token: Token, left: Node, right: Node) -> Value:
+    return operators.binary(unit, token, token.text, value_of(unit, left), value_of(unit, right))
+
+
+def whole_number(unit: Unit, node: Node, what: str, specialized: bool = False) -> int:
+    """The value of a constant expression. One that may be specialised is an `Extent`."""
+    value = value_of(unit, node)
+    if not isinstance(value, FIXED if specialized else Const) or not isinstance(value.type, Int) or value.type is BOOL:
+        node.token.fail(f"{what} must be a constant integer")
+    default: int = number(default_of(value))
+    return unit.specializer.extent(value, default) if isinstance(value, Specialized) else default
+
+
+def named_type(unit: Unit, node: Node) -> Type | None:
+    """None if the node is not a type."""
+    if node.kind == "name":
+        meaning = unit.find(node.token.text)
+        return (
+            meaning
+            if isinstance(meaning, Type)
+            else None
+            if meaning
+            else builtin_type(node.token, unit.version, unit.es)
+        )
+    if node.kind == "index":
+        sizes = []
+        while node.kind == "index":
+            node, size = node.parts
+            sizes.append(size)
+        element = named_type(unit, node)
+        return element and with_sizes(unit, node.token, element, sizes[::-1])
+    return _template(unit, node.token, *node.parts) if node.kind == "template" else None
+
+
+def type_of(unit: Unit, node: Node) -> Type:
+    if type := named_type(unit, node):
+        return type
+    while node.kind == "index":
+        node = node.parts[0]
+    require_type(node.token, node.token.text, unit.version, unit.es)
+    node.token.fail(f"`{node.token.text}` is not a type")
+
+
+def with_sizes(unit: Unit, token: Token, type: Type, sizes: Sequence[Node | None]) -> Type:
+    for size in reversed(sizes):
+        length = whole_number(unit, size, "the size of an array", specialized=True) if size else 0
+        if (size and length < 1 and not isinstance(length, Extent)) or type is VOID:
+            (size.token if size else token).fail("an array needs at least one element, of a type other than void")
+        type = array(type, length, 0)
+    if sizes and scalar_count(type) >= MAX_SCALARS:
+        raise UnsupportedError(f"an array of {MAX_SCALARS:,} scalars or more is not supported", token.location)
+    return type
+
+
+def _template(unit: Unit, name: Token, items: list[Node]) -> Type:
+    element, is_vector = type_of(unit, items[0]), name.text == "vector"
+    if not isinstance(element, Int | Float) or (element is BOOL and not is_vector):
+        name.fail(f"a {name.text} cannot hold {spelled(element)}")
+    if len(items) != (2 if is_vector else 5):
+        name.fail(
+            "a vector takes a type and a length"
+            if is_vector
+            else "a coopmat takes a type, a scope, rows, columns and a use"
+        )
+    numbers = [whole_number(unit, item, f"a parameter of {name.text}", specialized=True) for item in items[1:]]
+    if any(size < 1 and not isinstance(size, Extent) for size in numbers[:3]) or max(numbers) > 1 << 16:
+        name.fail(f"the sizes of a {name.text} must be between 1 and 65,536")
+    if is_vector:
+        return vector(element, numbers[0])
+    if not 0 <= numbers[3] <= 2:
+        name.fail("the use of a coopmat must be gl_MatrixUseA, gl_MatrixUseB or gl_MatrixUseAccumulator")
+    unit.declared.capabilities.add("VulkanMemoryModel")
+    return cooperative(element, *numbers)
+
+
+_HANDLERS: dict[str, Callable[..., Operand]] = {
+    "name": _name,
+    "literal": _literal,
+    "truth": lambda unit, token: TRUE if token.text == "true" else FALSE,
+    "string": _string,
+    "template": lambda unit, token, _: token.fail("expected a value, but found a type"),
+    "index": _index,
+    "member": _member,
+    "call": _call,
+    "unary": lambda unit, token, operand: operators.unary(unit, token, value_of(unit, operand)),
+    "prefix": lambda unit, token, operand: _step(unit, token, operand)[1],
+    "postfix": lambda unit, token, operand: _step(unit, token, operand)[0],
+    "binary": _binary,
+    "logical": _logical,
+    "choice": _choice,
+    "assign": _assign,
+    "sequence": lambda unit, token, items: [value_of(unit, item) for item in items][-1],
+}

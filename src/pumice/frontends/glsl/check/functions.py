@@ -1,0 +1,156 @@
+"""Declarations and definitions of functions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
+from pumice.frontends.glsl.interface.globals import check_precision
+from pumice.frontends.glsl.interface.qualifiers import forbid
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.tree import Declarator, Node
+from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
+from pumice.frontends.glsl.values.overloads import IN, INOUT, OUT, PLACE
+from pumice.frontends.glsl.values.places import Place, forget, load, mark_precise, new_variable, store
+from pumice.frontends.glsl.values.routines import Routine
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir.nodes import Value
+from pumice.ir.types import RAY_QUERY, VOID, Handle, Reference, Space, Type, innermost, leaves_in, pointer
+
+_Parameters = list[tuple[list[Node], Node, Declarator]]
+_CheckStatements = Callable[[Unit, list[Node]], None]
+_MODES = {"": IN, "in": IN, "const": IN, "out": OUT, "inout": INOUT}
+_ALLOWED = {*_MODES, *PRECISIONS, *MEMORY, "precise", "nonuniformEXT"}
+_ATTRIBUTES = {
+    "subgroup_uniform_control_flow": ("EXT_subgroup_uniform_control_flow", "SubgroupUniformControlFlowKHR"),
+    "maximally_reconverges": ("EXT_maximal_reconvergence", "MaximallyReconvergesKHR"),
+}
+
+
+def _is_opaque(type: Type) -> bool:
+    return any(isinstance(leaf, Handle) for leaf in leaves_in(type))
+
+
+def declare_function(
+    unit: Unit,
+    name: Token,
+    qualifiers: list[Node],
+    node: Node,
+    parameters: _Parameters,
+    attributes: list[Node],
+    body: Node | None,
+    check_statements: _CheckStatements,
+) -> None:
+    found, result = read_qualifiers(unit, qualifiers), resolve(unit, node)
+    forbid(found, found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "const"}, "a function's result")
+    if result is not VOID:
+        declared_type(unit, result, Declarator(name, []))
+        require_arithmetic(name, result)
+    if _is_opaque(result):
+        name.fail(f"a function cannot return {spelled(result)}")
+    modes, types, traits = list[str](), list[Type](), list[frozenset[str]]()
+    for words, type_node, declarator in parameters:
+        mode, type, own = _parameter(unit, words, type_node, declarator)
+        modes, types, traits = [*modes, mode], [*types, type], [*traits, own]
+    routine = _routine(unit, Routine(name, modes, types, result, traits))
+    for attribute in attributes:
+        if attribute.token.text in _ATTRIBUTES:
+            extension, mode = _ATTRIBUTES[attribute.token.text]
+            need(attribute.token, extension)
+            unit.declared.modes[mode] = []
+    if body:
+        if routine.is_defined or unit.routine:
+            name.fail(
+                "a function cannot be defined inside another" if unit.routine else f"{name.text} is already defined"
+            )
+        routine.is_defined, routine.traits = True, traits
+        _define(
+            unit, routine, found.traits, [declarator.name for _, _, declarator in parameters], body, check_statements
+        )
+
+
+def _parameter(unit: Unit, words: list[Node], node: Node, declarator: Declarator) -> tuple[str, Type, frozenset[str]]:
+    found, name = read_qualifiers(unit, words), declarator.name
+    type = declared_type(unit, resolve(unit, node), declarator)
+    has_memory = isinstance(innermost(type), Handle | Reference)
+    forbid(found, found.tokens.keys() - (_ALLOWED if has_memory else _ALLOWED - MEMORY), "this parameter")
+    require_arithmetic(name, type)
+    check_precision(unit, name, found, type)
+    if _is_opaque(type) and _MODES[found.storage] != IN and innermost(type) is not RAY_QUERY:
+        name.fail(f"{spelled(type)} is opaque, and cannot be passed out")
+    return PLACE if _is_opaque(type) else _MODES[found.storage], type, found.traits
+
+
+def _routine(unit: Unit, new: Routine) -> Routine:
+    """The earlier declaration of the same function, if there is one."""
+    name, signature = new.name, new.signature
+    if name.text == "main" and (signature.types or signature.result is not VOID):
+        name.fail("main takes no parameters and returns nothing")
+    routines = unit.scopes[0].setdefault(name.text, [])
+    if not isinstance(routines, list) or name.text.startswith("gl_"):
+        name.fail(f"`{name.text}` is already declared, or reserved")
+    for old in routines:
+        if old.signature.types == signature.types:
+            if (old.signature.result, old.signature.modes) != (signature.result, signature.modes):
+                name.fail(f"{name.text} was declared with another result, or other qualifiers")
+            earlier: Routine = old
+            return earlier
+    routines.append(new)
+    return new
+
+
+def _define(
+    unit: Unit,
+    routine: Routine,
+    traits: frozenset[str],
+    names: list[Token],
+    body: Node,
+    check_statements: _CheckStatements,
+) -> None:
+    signature, region = routine.signature, routine.function.region
+    outer, unit.locals, unit.routine, routine.label = unit.locals, [], routine, unit.new_label()
+    unit.scopes.append({})
+    try:
+        with unit.builder.inside(region):
+            places = [
+                _receive(unit, routine, *each)
+                for each in zip(names, signature.modes, signature.types, routine.traits, strict=True)
+            ]
+            outputs = [place for place, mode in zip(places, signature.modes, strict=True) if mode in (OUT, INOUT)]
+            if signature.result is not VOID:
+                routine.result = new_variable(unit, "result", signature.result, traits - {"const"})
+                forget(unit, routine.result)
+                outputs.append(routine.result)
+                if "precise" in traits:
+                    mark_precise(unit, routine.result)
+            mistakes = len(unit.mistakes)
+            with unit.builder.scope(routine.label):
+                check_statements(unit, body.parts[0])
+            region.yields = [load(unit, body.token, place) for place in outputs]
+        if routine.result and not routine.has_return and len(unit.mistakes) == mistakes:
+            body.parts[1].fail(f"{routine.name.text} must return a value")
+        region.body[:0] = unit.locals
+    finally:
+        unit.locals, unit.routine = outer, None
+    unit.scopes.pop()
+
+
+def _receive(unit: Unit, routine: Routine, name: Token, mode: str, type: Type, traits: frozenset[str]) -> Place:
+    params = routine.function.region.params
+    if mode == PLACE:
+        params.append(Value(pointer(type, Space.PRIVATE if innermost(type) is RAY_QUERY else Space.HANDLES)))
+        place = Place(type, params[-1], traits)
+    else:
+        place = new_variable(unit, name.text, type, traits)
+        if mode == OUT:
+            forget(unit, place)
+        else:
+            params.append(Value(type))
+            store(unit, name, place, params[-1])
+        if "precise" in traits:
+            mark_precise(unit, place)
+    if name.text:
+        unit.declare(name, place)
+    return place

@@ -1,0 +1,71 @@
+"""From the syntax of a declaration to its qualifiers and its type."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.check.expressions import type_of, whole_number, with_sizes
+from pumice.frontends.glsl.interface.qualifiers import add_layout, add_word, check_layout_name
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.tree import Declarator, Node
+from pumice.frontends.glsl.values.fields import Qualifiers
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir.types import VOID, Array, Member, Type, struct
+
+_MEMBER_WORDS = ("highp", "mediump", "lowp", "precise")
+
+
+def read_qualifiers(unit: Unit, nodes: list[Node]) -> Qualifiers:
+    found = Qualifiers()
+    for node in nodes:
+        if node.kind != "layout":
+            add_word(unit, found, node.token)
+            continue
+        (expression,) = node.parts
+        check_layout_name(node.token, has_value=expression is not None)
+        what = f"the value of `{node.token.text.lower()}`"
+        add_layout(found, node.token, whole_number(unit, expression, what) if expression else 0)
+    return found
+
+
+def resolve(unit: Unit, node: Node) -> Type:
+    """The type of a declaration. Unlike the type in an expression, it may define a struct."""
+    sizes: list[Node | None] = []
+    while node.kind == "index":
+        node, size = node.parts
+        sizes.insert(0, size)
+    element = _struct(unit, node.token, *node.parts) if node.kind == "struct" else type_of(unit, node)
+    return with_sizes(unit, node.token, element, sizes)
+
+
+def declared_type(unit: Unit, base: Type, declarator: Declarator, open_sizes: int = 0) -> Type:
+    """Only the first `open_sizes` of its arrays may go without a size."""
+    name = declarator.name
+    type = inner = with_sizes(unit, name, base, declarator.sizes)
+    if type is VOID:
+        name.fail(f"`{name.text}` cannot be void")
+    while isinstance(inner, Array):
+        if open_sizes < 1 and not inner.length:
+            name.fail(f"the array `{name.text}` needs a size")
+        inner, open_sizes = inner.element, open_sizes - 1
+    return type
+
+
+def _struct(unit: Unit, name: Token, declarations: list[tuple[list[Node], Node, list[Declarator]]]) -> Type:
+    members: dict[str, Member] = {}
+    words = [qualifier for qualifiers, _, _ in declarations for qualifier in qualifiers]
+    for word in words:
+        if word.token.text not in _MEMBER_WORDS:
+            word.token.fail(f"`{word.token.text}` cannot qualify a member of a struct")
+    for _, node, declarators in declarations:
+        if node.kind == "struct":
+            node.token.fail("a struct cannot be defined inside another")
+        base = resolve(unit, node)
+        for declarator in declarators:
+            if (text := declarator.name.text) in members:
+                declarator.name.fail(f"the struct has two members called `{text}`")
+            members[text] = Member(text, declared_type(unit, base, declarator))
+    type = struct(name.text, *members.values())
+    if any(word.token.text == "precise" for word in words) or any(m.type in unit.precise_types for m in type.members):
+        unit.precise_types.add(type)
+    if name.text:
+        unit.declare(name, type)
+    return type

@@ -1,0 +1,1 @@
+"""What a shader shows to Vulkan: its inputs, outputs, descriptors and execution modes."""

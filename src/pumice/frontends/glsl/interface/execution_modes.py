@@ -1,0 +1,183 @@
+"""What a shader says of its stage as a whole, as in `layout(triangles) in;`, and the execution modes that follow."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS, merge_layout
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir.nodes import Value, const
+from pumice.ir.shader import Specialized
+from pumice.ir.types import I32
+
+MAX_PATCH_VERTICES = 32
+_VERTICES = {"in points": 1, "in lines": 2, "in lines_adjacency": 4, "in triangles": 3, "in triangles_adjacency": 6}
+# Groups of settings with their execution modes. A shader may have one of each, and must if the group has a name.
+_GROUPS: dict[str, list[tuple[str, dict[str, str]]]] = {
+    "tesc": [("vertices", {"out vertices": "OutputVertices"})],
+    "tese": [
+        ("a kind of primitive", {"in triangles": "Triangles", "in quads": "Quads", "in isolines": "Isolines"}),
+        (
+            "",
+            {
+                "in equal_spacing": "SpacingEqual",
+                "in fractional_even_spacing": "SpacingFractionalEven",
+                "in fractional_odd_spacing": "SpacingFractionalOdd",
+            },
+        ),
+        ("", {"in ccw": "VertexOrderCcw", "in cw": "VertexOrderCw"}),
+        ("", {"in point_mode": "PointMode"}),
+    ],
+    "geom": [
+        (
+            "a kind of input",
+            dict(
+                zip(
+                    _VERTICES,
+                    "InputPoints InputLines InputLinesAdjacency Triangles InputTrianglesAdjacency".split(),
+                    strict=True,
+                )
+            ),
+        ),
+        (
+            "a kind of output",
+            {
+                "out points": "OutputPoints",
+                "out line_strip": "OutputLineStrip",
+                "out triangle_strip": "OutputTriangleStrip",
+            },
+        ),
+        ("max_vertices", {"out max_vertices": "OutputVertices"}),
+        ("", {"in invocations": "Invocations"}),
+    ],
+    "mesh": [
+        (
+            "a kind of output",
+            {"out points": "OutputPoints", "out lines": "OutputLinesEXT", "out triangles": "OutputTrianglesEXT"},
+        ),
+        ("max_vertices", {"out max_vertices": "OutputVertices"}),
+        ("max_primitives", {"out max_primitives": "OutputPrimitivesEXT"}),
+    ],
+    "frag": [
+        ("", {"in early_fragment_tests": "EarlyFragmentTests"}),
+        ("", {"in post_depth_coverage": "PostDepthCoverage"}),
+        ("", {"in full_quads": "RequireFullQuadsKHR"}),
+        (
+            "",
+            {
+                "out depth_any": "",
+                **{f"out depth_{way}": f"Depth{way.title()}" for way in ("greater", "less", "unchanged")},
+            },
+        ),
+        (
+            "",
+            {
+                f"in {what}_interlock_{order}": f"{what.title()}Interlock{order.title()}EXT"
+                for what in ("pixel", "sample")
+                for order in ("ordered", "unordered")
+            },
+        ),
+        *(
+            ("", {f"in non_coherent_{what}_attachment_readext": f"NonCoherent{what.title()}AttachmentReadEXT"})
+            for what in ("color", "depth", "stencil")
+        ),
+    ],
+}
+_DERIVATIVES = {f"in derivative_group_{kind}khr": f"DerivativeGroup{kind.title()}KHR" for kind in ("quads", "linear")}
+_EVERYWHERE = [("", _DERIVATIVES), ("", {"in quad_derivatives": "QuadDerivativesKHR"})]
+_IMPLIED = {"tese": ["in equal_spacing", "in ccw"], "geom": ["in invocations"]}
+_COUNTS = ("OutputVertices", "OutputPrimitivesEXT", "Invocations")
+_LIMITS = {"out vertices": MAX_PATCH_VERTICES, "in invocations": 127}
+_INHERITED = {"std140", "std430", "scalar", "row_major", "column_major", "xfb_buffer", "stream"}
+
+
+def settle(unit: Unit, storage: str, found: Qualifiers) -> None:
+    inherited = {name: value for name, value in found.layout.items() if name in _INHERITED}
+    if inherited:
+        merge_layout(unit.defaults[storage].layout, inherited)
+    for name, value in found.layout.items():
+        key, token = f"{storage} {name}", found.tokens[name]
+        if name == "xfb_stride":
+            key = f"xfb_stride {unit.defaults['out'].layout.get('xfb_buffer', 0)}"
+        if name not in inherited:
+            set_once(unit, key, value, token)
+
+
+def set_once(unit: Unit, key: str, value: int, token: Token) -> None:
+    rivals = [other for _, group in _groups(unit) if key in group for other in group if other != key]
+    if unit.settings.setdefault(key, (value, token))[0] != value or not unit.settings.keys().isdisjoint(rivals):
+        token.fail(f"`{token.text}` contradicts what was declared before")
+    if (key in _LIMITS or key[:-1] == "in local_size_") and not 0 < value <= _LIMITS.get(key, value):
+        token.fail(f"`{token.text}` is out of range")
+
+
+def _groups(unit: Unit) -> list[tuple[str, dict[str, str]]]:
+    return _GROUPS.get(unit.stage, []) + _EVERYWHERE
+
+
+def setting(unit: Unit, key: str, default: int = 0) -> int:
+    return unit.settings[key][0] if key in unit.settings else default
+
+
+def has_derivatives(unit: Unit) -> bool:
+    return unit.stage == "frag" or not unit.settings.keys().isdisjoint(_DERIVATIVES)
+
+
+def is_arrayed(unit: Unit, storage: str, traits: frozenset[str]) -> bool:
+    stages = {"in": ("tesc", "tese", "geom"), "out": ("tesc", "mesh")}.get(storage, ())
+    return (unit.stage in stages and "patch" not in traits) or "pervertexEXT" in traits
+
+
+def arrayed_length(unit: Unit, field: Field) -> int:
+    """0 if the shader has not said yet."""
+    if unit.stage == "geom":
+        return next((count for key, count in _VERTICES.items() if key in unit.settings), 0)
+    if unit.stage == "mesh":
+        return setting(
+            unit, "out max_primitives" if {"perprimitiveEXT", "indices"} & field.traits else "out max_vertices"
+        )
+    return 3 if unit.stage == "frag" else MAX_PATCH_VERTICES if field.storage == "in" else setting(unit, "out vertices")
+
+
+def workgroup_size(unit: Unit) -> list[Value]:
+    sizes: list[Value] = []
+    for axis in "xyz":
+        size: Value = const(I32, setting(unit, f"in local_size_{axis}", 1))
+        if (number := setting(unit, f"in local_size_{axis}_id", -1)) >= 0:
+            special = unit.memo.setdefault(("local_size", number), Specialized(size, f"local_size_{axis}", number))
+            special.default, size = size, special
+        sizes.append(size)
+    return sizes
+
+
+def finish_stage(unit: Unit, end: Token) -> None:
+    declared, settings = unit.declared, unit.settings
+    for name, group in _groups(unit):
+        chosen = [key for key in group if key in settings] or [k for k in _IMPLIED.get(unit.stage, []) if k in group]
+        if name and not chosen:
+            end.fail(f"this stage must declare {name}, with `layout(...) {next(iter(group)).split()[0]};`")
+        for key in chosen:
+            if group[key]:
+                declared.modes[group[key]] = [setting(unit, key, 1)] * (group[key] in _COUNTS)
+    if unit.stage == "frag":
+        declared.modes["OriginUpperLeft"] = []
+    if "in post_depth_coverage" in settings and "EarlyFragmentTests" not in declared.modes:
+        if not (token := settings["in post_depth_coverage"][1]).has("ARB_post_depth_coverage"):
+            token.fail("post_depth_coverage needs early_fragment_tests")
+        declared.modes["EarlyFragmentTests"] = []
+    if " primitive_culling" in settings:
+        declared.capabilities.add("RayTraversalPrimitiveCullingKHR")
+    if unit.stage in WORKGROUPS.split():
+        declared.block = workgroup_size(unit)
+        declared.constants += [size for size in declared.block if isinstance(size, Specialized)]
+        _check_derivative_groups(unit, end)
+
+
+def _check_derivative_groups(unit: Unit, end: Token) -> None:
+    if any(isinstance(size, Specialized) for size in unit.declared.block):
+        return
+    x, y, z = (setting(unit, f"in local_size_{axis}", 1) for axis in "xyz")
+    if "DerivativeGroupQuadsKHR" in unit.declared.modes and (x % 2 or y % 2):
+        end.fail("derivative_group_quadsKHR needs a local_size_x and a local_size_y that are even")
+    if "DerivativeGroupLinearKHR" in unit.declared.modes and x * y * z % 4:
+        end.fail("derivative_group_linearKHR needs a workgroup whose size is a multiple of four")

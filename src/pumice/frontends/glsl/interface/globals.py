@@ -1,0 +1,216 @@
+"""Checks a variable or a block that is part of the shader's interface, and gives it a root."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.interface import execution_modes
+from pumice.frontends.glsl.interface.qualifiers import FORMATS, check_stage, forbid
+from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS, VARYING
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
+from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
+from pumice.frontends.glsl.values.places import Place, mark_precise
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir.shader import Root
+from pumice.ir.types import (
+    BOOL,
+    F32,
+    I32,
+    I64,
+    RAY_QUERY,
+    S32,
+    S64,
+    Array,
+    CooperativeMatrix,
+    Float,
+    Handle,
+    Image,
+    Matrix,
+    Reference,
+    Space,
+    Struct,
+    Type,
+    Vector,
+    array,
+    innermost,
+    leaves_in,
+)
+
+_BLOCK_ONLY = {*"std140 std430 scalar row_major column_major offset align push_constant shaderrecordext".split()}
+_BLOCK_ONLY |= {"buffer_reference", "buffer_reference_align"}
+_BUILTIN_ONLY = {"origin_upper_left", "depth_any", "depth_greater", "depth_less", "depth_unchanged"}
+_SINGLE = {Space.PARAM: "push_constant block", Space.RECORD: "shaderRecordEXT block", Space.TASK: "task payload"}
+_SINGLE |= {Space.PAYLOAD_IN: "rayPayloadInEXT", Space.HIT: "hitAttributeEXT", Space.CALLABLE_IN: "callableDataInEXT"}
+
+
+def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> str:
+    """Returns the precision that holds, if any."""
+    inner = innermost(type).scalar
+    explicit = next(iter(found.traits & PRECISIONS), "")
+    if inner not in (F32, S32, I32) and not isinstance(inner, Handle):
+        return name.fail(f"{spelled(type)} has no precision") if explicit and inner.bits < 8 else ""
+    if explicit or not (unit.es or unit.has_precisions):
+        return explicit
+    spelling = "int" if inner is I32 else spelled(inner)
+    default: str = unit.find(f"precision {spelling}") or ""
+    if default or not unit.es:
+        return default
+    if spelling in ("sampler2D", "samplerCube") or (spelling == "int" and unit.stage == "frag"):
+        return "mediump"
+    if (spelling == "float" and unit.stage == "frag") or (isinstance(inner, Image) and inner.use != "texture"):
+        name.fail(f"{spelling} has no default precision: write `precision highp {spelling};`")
+    return ""
+
+
+def add_global(unit: Unit, field: Field, found: Qualifiers) -> Place:
+    name, storage, layout = field.token, field.storage, field.layout
+    check_stage(unit, found)
+    forbid(found, _BUILTIN_ONLY | ({"nonuniformEXT"} if storage not in ("in", "") else set()), f"`{field.name}`")
+    space = Space.PARAM if "push_constant" in layout else Space.RECORD if "shaderrecordext" in layout else None
+    space = space or SPACES.get(storage, Space.PRIVATE)
+    if not field.members:
+        forbid(found, _BLOCK_ONLY, "anything but a block or its members")
+        field.traits |= {check_precision(unit, name, found, field.type)} - {""}
+        if storage in ("uniform", "tileImageEXT"):
+            space = Space.HANDLES if storage == "uniform" else space
+            _check_opaque(unit, field, found)
+        else:
+            check_contents(unit, field, found)
+            forbid(
+                found,
+                MEMORY - {"volatile"} if not isinstance(innermost(field.type), Reference) else set(),
+                "this variable",
+            )
+        if storage == "buffer":
+            name.fail("a buffer must be a block")
+    if storage in ("in", "out"):
+        _check_varying(unit, field, found)
+    else:
+        forbid(found, VARYING, "anything but an input or an output")
+    _check_numbers(unit, field, found, space)
+    field.root = Root(field.name, field.type, space)
+    unit.interface.append(field)
+    place = Place(field.type, field.root, field.traits, field)
+    if any("precise" in f.traits or innermost(f.type) in unit.precise_types for f in (field, *field.members)):
+        mark_precise(unit, place)
+    return place
+
+
+def check_contents(unit: Unit, field: Field, found: Qualifiers) -> None:
+    """Of a variable or a member that holds data."""
+    name, storage = field.token, field.storage
+    for leaf in leaves_in(field.type):
+        is_varying, scalar = storage in ("in", "out"), leaf.scalar
+        is_narrow_float = isinstance(scalar, Float) and scalar.bits < (16 if is_varying else 8)
+        if storage and (
+            isinstance(leaf, Handle | CooperativeMatrix) or is_narrow_float or (is_varying and scalar is BOOL)
+        ):
+            name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
+        if is_varying and isinstance(leaf, Vector) and leaf.length not in (2, 3, 4):
+            name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
+        if is_varying and isinstance(leaf, Reference):
+            name.fail(f"what is `{storage}` cannot hold a reference")
+        if storage not in ("uniform", "buffer") and (scalar.bits == 8 or not is_varying):
+            require_arithmetic(name, leaf)
+        is_flat = not found.traits.isdisjoint({"flat", "pervertexEXT", "perprimitiveEXT"})
+        if (
+            (storage, unit.stage) == ("in", "frag")
+            and not is_flat
+            and (scalar.bits == 64 or not isinstance(scalar, Float))
+        ):
+            name.fail(f"the input `{field.name}` holds {spelled(leaf)}, so it must be `flat`")
+
+
+def _check_opaque(unit: Unit, field: Field, found: Qualifiers) -> None:
+    name, inner = field.token, innermost(field.type)
+    if not isinstance(inner, Handle) or inner is RAY_QUERY:
+        name.fail(
+            f"a uniform {spelled(inner)} must be in a block"
+            if not isinstance(inner, Struct)
+            else "a uniform struct must be in a block, and cannot be opaque"
+        )
+    dim = inner.dim if isinstance(inner, Image) else ""
+    if (dim == "TileImageDataEXT") != (field.storage == "tileImageEXT"):
+        name.fail("an attachmentEXT, and nothing else, goes with tileImageEXT")
+    if dim == "SubpassData":
+        if unit.stage != "frag" or name.has("EXT_shader_tile_image"):
+            name.fail("a subpassInput is for fragment shaders that do not use GL_EXT_shader_tile_image")
+        if "input_attachment_index" not in field.layout and (
+            inner is not field.type or not name.has("EXT_optional_input_attachment_index")
+        ):
+            name.fail("a subpassInput needs `layout(input_attachment_index = ...)`")
+    else:
+        forbid(found, {"input_attachment_index"}, "anything but a subpassInput")
+    if "descriptor_heap" in field.layout and getattr(inner, "use", "") == "sampled" and dim != "Buffer":
+        name.fail("a descriptor heap cannot hold images that are combined with samplers")
+    if isinstance(inner, Image) and inner.use == "storage" and dim not in ("SubpassData", "TileImageDataEXT"):
+        field.type = _with_format(field.type, _format(unit, field, inner))
+    else:
+        forbid(found, MEMORY - {"nonprivate"} | {"format"}, spelled(inner))
+
+
+def _format(unit: Unit, field: Field, image: Image) -> str:
+    name = field.token
+    if "format" not in field.layout:
+        if "writeonly" not in field.traits and not name.has("EXT_shader_image_load_formatted"):
+            name.fail("an image needs a format, unless it is `writeonly` or GL_EXT_shader_image_load_formatted is on")
+        return "Unknown"
+    format = list(FORMATS.values())[field.layout["format"]]
+    ending = {"64ui": I64, "64i": S64, "ui": I32, "i": S32, "": F32}
+    if next(type for end, type in ending.items() if format.endswith(end)) is not image.element:
+        name.fail(f"the format {format.lower()} does not fit {spelled(image)}")
+    if unit.es and format not in ("R32f", "R32i", "R32ui") and field.traits.isdisjoint({"readonly", "writeonly"}):
+        name.fail(f"in ES, an image of the format {format.lower()} must be `readonly` or `writeonly`")
+    return format
+
+
+def _with_format(type: Type, format: str) -> Type:
+    if isinstance(type, Array):
+        return array(_with_format(type.element, format), type.length, 0)
+    assert isinstance(type, Image)
+    return type.but(format=format)
+
+
+def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
+    name, inner, way = field.token, innermost(field.type), (field.storage, unit.stage)
+    if way in (("in", "vert"), ("out", "frag")):
+        forbid(
+            found, VARYING - ({"invariant"} if way[0] == "out" else set()), "a vertex's input or a fragment's output"
+        )
+        if isinstance(inner, Struct) or (way[0] == "out" and (isinstance(inner, Matrix) or inner.scalar.bits == 64)):
+            name.fail(f"{'an input' if way[0] == 'in' else 'an output'} of this stage cannot be {spelled(inner)}")
+    if way == ("in", "mesh") or ("patch" in field.traits and way not in (("out", "tesc"), ("in", "tese"))):
+        name.fail(f"this stage has no such `{field.storage}`")
+    if field.members and unit.es and unit.version < 320:
+        need(name, "EXT_shader_io_blocks", "EXT_geometry_shader", "EXT_tessellation_shader", what="this block")
+    by_members = frozenset().union(*(member.traits for member in field.members)) & {"patch", "perprimitiveEXT"}
+    field.traits |= by_members
+    field.arrayed = execution_modes.is_arrayed(unit, field.storage, field.traits)
+    if field.arrayed and not isinstance(field.type, Array):
+        name.fail(f"`{field.name or name.text}` must be an array, with an element for each vertex or primitive")
+    if field.storage == "out":
+        field.layout = unit.defaults["out"].layout | field.layout
+
+
+def _check_numbers(unit: Unit, field: Field, found: Qualifiers, space: Space) -> None:
+    name, layout = field.token, field.layout
+    if space in _SINGLE:
+        forbid(found, {"set", "binding"}, f"a {_SINGLE[space]}")
+        if any(other.root.type.space is space for other in unit.interface):
+            name.fail(f"a shader can have only one {_SINGLE[space]}")
+    if "descriptor_stride" in layout and "descriptor_heap" not in layout:
+        name.fail("descriptor_stride needs descriptor_heap")
+    if "descriptor_heap" in layout and not (isinstance(field.type, Array) and not field.type.length):
+        name.fail("a view of a descriptor heap must be an array with no size")
+    is_descriptor = space in (Space.UNIFORM, Space.STORAGE, Space.HANDLES) and "descriptor_heap" not in layout
+    if is_descriptor and "binding" not in layout and not (unit.options.map_bindings or name.has("EXT_descriptor_heap")):
+        name.fail(f"`{name.text}` needs `layout(binding = ...)`, unless bindings are mapped automatically")
+    if field.members and is_descriptor:
+        forbid(found, {"location"}, "a uniform block")
+    has_location = "location" in layout or (field.members and all("location" in m.layout for m in field.members))
+    if field.storage in ("in", "out", "tileImageEXT") and not has_location:
+        if any("location" in member.layout for member in field.members):
+            name.fail("either the block or all of its members need a location")
+        if not unit.options.map_locations:
+            name.fail(f"`{name.text}` needs `layout(location = ...)`, unless locations are mapped automatically")
+        forbid(found, {"component", "index"}, "what has no location")

@@ -1,0 +1,125 @@
+"""The locations of inputs and outputs, and the offsets of outputs in transform feedback."""
+
+from __future__ import annotations
+
+from itertools import count
+
+from pumice.frontends.glsl.interface.execution_modes import set_once, setting
+from pumice.frontends.glsl.syntax.keywords import INTERPOLATION
+from pumice.frontends.glsl.values.fields import Field
+from pumice.frontends.glsl.values.unit import Unit
+from pumice.ir.layout import alignment_of, laid_out, size_of
+from pumice.ir.types import Array, Image, Matrix, Series, Struct, Type, Vector, align_up, innermost, parts_of
+
+MAX_LOCATION = 4095
+_Slot = tuple[str, int, int]  # the storage, the index for blending, and the location
+
+
+def _widths(type: Type) -> list[int]:
+    """The components in use at each of its locations."""
+    if isinstance(type, Array | Matrix):
+        return _widths(type.element) * min(type.length, MAX_LOCATION + 2)
+    if isinstance(type, Struct):
+        return [4] * min(sum(len(_widths(part)) for part in parts_of(type)), MAX_LOCATION + 2)
+    components = (type.length if isinstance(type, Vector) else 1) * (2 if type.scalar.bits == 64 else 1)
+    return [4, components - 4] if components > 4 else [components]
+
+
+def _own_type(field: Field) -> Type:
+    """Without the array over vertices."""
+    return field.type.element if field.arrayed and isinstance(field.type, Series) else field.type
+
+
+def assign_locations(unit: Unit, fields: list[Field]) -> None:
+    used: dict[_Slot, list[tuple[range, Field]]] = {}
+    varyings = [field for field in fields if field.storage in ("in", "out", "tileImageEXT") and not field.builtin]
+    unplaced = []
+    for field in varyings:
+        if any("location" in member.layout for member in field.members):
+            location = field.layout.pop("location", 0)
+            for member in field.members:
+                location = member.layout.setdefault("location", location) + len(_widths(member.type))
+                unit.attempt(_claim, used, member, member.type)
+        elif "location" in field.layout:
+            unit.attempt(_claim, used, field, _own_type(field))
+        else:
+            unplaced.append(field)
+    for field in unplaced:
+        span = range(len(_widths(_own_type(field))))
+        field.layout["location"] = next(n for n in count() if all((field.storage, 0, n + k) not in used for k in span))
+        unit.attempt(_claim, used, field, _own_type(field))
+    payloads = [field for field in fields if "location" in field.layout and field.storage.startswith(("ray", "call"))]
+    for field in payloads:
+        unit.attempt(_claim, used, field, None)
+
+
+def _claim(used: dict[_Slot, list[tuple[range, Field]]], field: Field, type: Type | None) -> None:
+    layout, widths = field.layout, _widths(type) if type else [4]
+    first = layout.get("component", 0)
+    if "component" in layout:
+        inner = innermost(field.type)
+        if not inner.bits or first + widths[0] > 4 or inner.bits > 128 or (inner.scalar.bits == 64 and first % 2):
+            field.token.fail(f"`{field.name}` cannot start at component {first}")
+    if layout["location"] + len(widths) > MAX_LOCATION or layout.get("index", 0) > 1:
+        field.token.fail(f"the location or the index of `{field.name}` is too large")
+    for location, width in enumerate(widths, layout["location"]):
+        components = range(first, first + width)
+        storage = "out" if field.storage == "tileImageEXT" else field.storage.replace("InEXT", "EXT")
+        others = used.setdefault((storage, layout.get("index", 0), location), [])
+        for taken, other in others:
+            if (field.storage == "tileImageEXT") == (other.storage == "tileImageEXT") and {*taken} & {*components}:
+                field.token.fail(f"`{field.name}` overlaps `{other.name}` at location {location}")
+            if _manner(field) != _manner(other):
+                field.token.fail(
+                    f"`{field.name}` shares a location with `{other.name}`, but not its type or interpolation"
+                )
+        others.append((components, field))
+
+
+def _manner(field: Field) -> object:
+    inner = innermost(field.type)
+    scalar = inner.element if isinstance(inner, Image) else inner.scalar
+    return scalar.name.replace("s", "i"), field.traits & {*INTERPOLATION, "centroid", "sample", "patch"} - {"smooth"}
+
+
+def assign_feedback(unit: Unit, fields: list[Field]) -> None:
+    outputs = [field for field in fields if field.storage == "out"]
+    parts = [part for field in outputs for part in (field, *field.members)]
+    if any(part.layout.get("stream") for part in parts):
+        unit.declared.capabilities.add("GeometryStreams")
+    has_streams = "GeometryStreams" in unit.declared.capabilities
+    for part in parts:
+        if not has_streams or not hasattr(part, "root"):
+            part.layout.pop("stream", None)
+    if not any(key.startswith("xfb") for key in [*unit.settings, *(key for part in parts for key in part.layout)]):
+        return
+    unit.declared.modes["Xfb"] = []
+    captured: dict[int, list[range]] = {}
+    for field in outputs:
+        unit.attempt(_capture, unit, field, captured.setdefault(field.layout.setdefault("xfb_buffer", 0), []))
+    for field in outputs:
+        spans = captured[field.layout["xfb_buffer"]]
+        least = max((align_up(span.stop, max(s.step for s in spans)) for span in spans), default=0)
+        field.layout["xfb_stride"] = stride = setting(unit, f"xfb_stride {field.layout['xfb_buffer']}", least)
+        if stride < max((span.stop for span in spans), default=0):
+            field.token.fail(f"the xfb_stride {stride} is too small for what the buffer holds")
+
+
+def _capture(unit: Unit, field: Field, spans: list[range]) -> None:
+    """A span's step is its alignment."""
+    buffer, following = field.layout["xfb_buffer"], field.layout.pop("xfb_offset", None) if field.members else None
+    for part in (field, *field.members):
+        if "xfb_stride" in part.layout:
+            set_once(unit, f"xfb_stride {buffer}", part.layout.pop("xfb_stride"), part.token)
+    # Built-in members are captured in the order in which they were written.
+    for part in sorted(field.members, key=lambda member: member.token.location[1:]) or [field]:
+        if part is not field and part.layout.pop("xfb_buffer", buffer) != buffer:
+            part.token.fail("a member must have the xfb_buffer of its block")
+        type = laid_out(part.type, "scalar")
+        alignment = alignment_of(type, "scalar")
+        if following is not None:
+            following = part.layout.setdefault("xfb_offset", align_up(following, alignment)) + size_of(type)
+        if (offset := part.layout.get("xfb_offset")) is not None:
+            if offset % alignment or any(s.start < offset + size_of(type) and offset < s.stop for s in spans):
+                part.token.fail(f"the xfb_offset of `{part.name}` is misaligned, or overlaps another")
+            spans.append(range(offset, offset + size_of(type), alignment))

@@ -1,0 +1,1 @@
+"""From lines of tokens to one list of tokens. HLSL shares all of this but `preprocessor`."""

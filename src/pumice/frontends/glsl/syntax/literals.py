@@ -1,0 +1,47 @@
+"""Numbers as they are written."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.type_names import TYPES, require_arithmetic, require_type
+from pumice.ir.nodes import Const, const, from_bits
+
+_INTEGERS = {"": "int", "u": "uint", "l": "int64_t", "ul": "uint64_t", "s": "int16_t", "us": "uint16_t"}
+_NARROW = "e2m1 e2m3 e3m2 e4m3 e5m2 ue8m0 mxint8".split()
+_FLOATS = {**{f"f{name}": f"float{name}_t" for name in _NARROW}, "lf": "double", "hf": "float16_t", "f": "float"}
+
+
+def integer_value(token: Token) -> tuple[int, str]:
+    """Its value, and the name of its type."""
+    text = token.text.lower()
+    digits = text.rstrip("uls")
+    try:
+        if "_" in digits or len(digits) > 100:
+            raise ValueError
+        return int(digits, 16 if digits.startswith("0x") else 8 if digits[0] == "0" else 10), _INTEGERS[
+            text[len(digits) :]
+        ]
+    except (ValueError, KeyError):
+        token.fail(f"`{token.text}` is not a valid integer")
+
+
+def literal(token: Token, version: int, es: bool) -> Const:
+    text = token.text.lower()
+    is_hexadecimal = text.startswith("0x")
+    if "." not in text and ("p" if is_hexadecimal else "e") not in text:
+        number, name = integer_value(token)
+        value = from_bits(TYPES[name], number)
+        if number >> value.type.bits:
+            token.fail(f"{token.text} is too large for the type {name}")
+    else:
+        suffix = next(filter(text.endswith, _FLOATS), "")
+        digits, name = text[: len(text) - len(suffix)], _FLOATS.get(suffix, "float")
+        try:
+            value = const(TYPES[name], (float.fromhex if is_hexadecimal else float)(digits.replace("_", "?")))
+        except (ValueError, OverflowError):
+            token.fail(f"`{token.text}` is not a valid number")
+    if name not in ("int", "uint", "float"):
+        require_type(token, name, version, es)
+        if value.type.bits == 16:
+            require_arithmetic(token, value.type)
+    return value

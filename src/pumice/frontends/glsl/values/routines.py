@@ -1,0 +1,43 @@
+"""A function that the shader declares, and calls to it. Each `out` parameter is a further result in the IR."""
+
+from __future__ import annotations
+
+from pumice.frontends.glsl.syntax.keywords import MEMORY
+from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.values.overloads import INOUT, OUT, PLACE, Call, Signature
+from pumice.frontends.glsl.values.places import Place, address
+from pumice.ir.nodes import Function, Value
+from pumice.ir.types import VOID, Type
+
+
+class Routine:
+    def __init__(
+        self, name: Token, modes: list[str], types: list[Type], result: Type, traits: list[frozenset[str]]
+    ) -> None:
+        self.name, self.traits = name, traits
+        self.signature = Signature(modes, tuple(types), result, self.call)
+        self.function = Function(name.text)
+        self.calls: dict[Routine, Token] = {}
+        self.is_defined = self.has_return = False
+        self.result: Place | None = None
+        self.label = 0
+
+    def call(self, call: Call, *arguments: Value | Place) -> Value | None:
+        unit, signature, values, outputs = call.unit, self.signature, [], []
+        for mode, type, traits, argument, operand in zip(
+            signature.modes, signature.types, self.traits, arguments, call.operands, strict=True
+        ):
+            if mode == PLACE and isinstance(argument, Place):
+                if lost := argument.traits & MEMORY - {"restrict", "nontemporal"} - traits:
+                    call.token.fail(f"an argument of {call.token.text} would lose its `{min(lost)}`")
+                values.append(address(unit, argument))
+            elif isinstance(argument, Value):
+                values.append(argument)
+            if mode in (OUT, INOUT) and isinstance(operand, Place):
+                outputs.append((operand, type))
+        (unit.routine.calls if unit.routine else unit.calls).setdefault(self, call.token)
+        result = [call.result] * (call.result is not VOID)
+        results = unit.builder.call(self.function, values, [*(type for _, type in outputs), *result])
+        for (place, _), value in zip(outputs, results, strict=False):
+            call.give(place, value)
+        return results[-1] if result else None

@@ -1,0 +1,103 @@
+"""The state of a shader that is being checked: its names, its stage, and the code that is being built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pumice.frontends.glsl.syntax.lexer import Mistake, Token
+from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.library import Options
+from pumice.ir import ops
+from pumice.ir.attributes import FloatMode
+from pumice.ir.builder import Builder
+from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.ops import Op
+from pumice.ir.shader import Declarations, native
+from pumice.ir.types import Reference, Space, Type, pointer
+from pumice.library.specialization import Specializer
+
+if TYPE_CHECKING:
+    from pumice.frontends.glsl.values.routines import Routine
+
+RELAXED = FloatMode(fuse=True, loose=True)
+POISON = object()  # stands for a name whose declaration failed
+MAX_MISTAKES = 50
+
+
+class Consequence(Exception):
+    """Follows from a mistake that has been reported already."""
+
+
+class Unit:
+    """A name stands for a type, a constant, a place, or a list of functions. `stage` is the files' suffix."""
+
+    def __init__(self, stage: str, version: int, es: bool, pragmas: set[str], options: Options) -> None:
+        self.stage, self.version, self.es, self.pragmas, self.options = stage, version, es, pragmas, options
+        self.prologue = Region()  # sets the global variables
+        self.specializer = Specializer()
+        self.builder = Builder(self.prologue, self.specializer.evaluate)
+        self.locals: list[Instr] = []  # of the function being built, or of the prologue
+        self.builtins: dict[object, Any] = {}
+        self.scopes: list[dict[str, Any]] = [{}]
+        self.mistakes: list[Mistake] = []
+        self.declared = Declarations()
+        self.interface: list[Field] = []
+        self.references: dict[Reference, Field] = {}
+        self.precise_types: set[Type] = set()
+        self.settings: dict[str, tuple[int, Token]] = {}  # from such as `layout(triangles) in;`
+        self.defaults = {storage: Qualifiers() for storage in ("uniform", "buffer", "out", "shared")}
+        self.routine: Routine | None = None
+        self.calls: dict[Routine, Token] = {}  # those of the prologue
+        self.targets: list[dict[str, int]] = []  # the scopes that `break` and `continue` leave
+        self.labels = 0
+        self.uses_device_scope = self.has_precisions = False
+        self.memo: dict[object, Any] = {}
+
+    def since(self, desktop: int, es: int) -> bool:
+        return self.version >= (es if self.es else desktop)
+
+    def attempt(self, step: Callable[..., object], *arguments: Any) -> bool:
+        """Notes a mistake, and leaves things as they were."""
+        body, depth, targets = self.builder.body, len(self.scopes), len(self.targets)
+        try:
+            step(*arguments)
+            return True
+        except Mistake as error:
+            self.mistakes.append(error)
+        except Consequence:
+            pass
+        self.builder.body = body
+        del self.scopes[depth:], self.targets[targets:]
+        return False
+
+    def find(self, name: str) -> Any:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                if scope[name] is POISON:
+                    raise Consequence
+                return scope[name]
+        return None
+
+    def declare(self, name: Token, meaning: Any) -> None:
+        if name.text in self.scopes[-1] and self.scopes[-1][name.text] is not POISON:
+            name.fail(f"`{name.text}` is already declared")
+        if name.text.startswith("gl_"):
+            name.fail(f"`{name.text}` cannot be declared: names that start with `gl_` are reserved")
+        self.scopes[-1][name.text] = meaning
+
+    def new_label(self) -> int:
+        self.labels += 1
+        return self.labels
+
+    def local(self, name: str, type: Type) -> Value:
+        self.locals.append(Instr(ops.LOCAL, pointer(type, Space.PRIVATE), [], name, self.builder.location))
+        return self.locals[-1]
+
+    def emit(self, op: Op, type: Type, *args: Value, attr: Any = None) -> Value:
+        return self.builder.emit(
+            op, *args, attr=RELAXED if attr is None and op.attribute is FloatMode else attr, type=type
+        )
+
+    def native(self, name: str, type: Type, *operands: Value | int | str) -> Value:
+        return native(self.builder, name, type, *operands)
