@@ -25,6 +25,7 @@ Arguments = Sequence[Any] | Mapping[str | int, Any]
 _POINTER_BYTES = 8
 _DESCRIPTOR = struct.Struct("<QQ")  # the address and the size of a buffer, an image or a sampler
 _ANY_LENGTH = -1  # of an array of descriptors
+_ARRAYS = np.ndarray | Array
 _FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
 _DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype of their size
 
@@ -117,8 +118,8 @@ def _uses(interface: Interface, values: Sequence[Any]) -> list[Use[Any]]:
     for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
         is_table = parameter.length and isinstance(value, list | tuple)
         for item in value if is_table else [value]:
-            if isinstance(item, np.ndarray | Array) and _goes_by_address(parameter, item):
-                uses.append(Use(item, index in interface.written, f"argument {parameter.number(index)}"))
+            if isinstance(item, _ARRAYS) and _goes_by_address(parameter, item):
+                uses.append(Use(item, index in interface.written, parameter.number(index)))
     return uses
 
 

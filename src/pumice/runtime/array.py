@@ -18,11 +18,13 @@ _DLPACK_CPU = 1  # kDLCPU
 
 
 def bytes_of(array: NDArray[Any]) -> memoryview:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+    return np.asarray(array).ravel().view(np.uint8).data  # `ravel` copies unless the array is contiguous
 
 
 def on_host(data: Any) -> NDArray[Any]:
-    return np.from_dlpack(data) if hasattr(data, "__dlpack__") and not hasattr(data, "__array__") else np.asarray(data)
+    if hasattr(data, "__array__") or not hasattr(data, "__dlpack__"):
+        return np.asarray(data)
+    return np.from_dlpack(data)
 
 
 class _Exported:

@@ -16,7 +16,7 @@ from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from pumice.errors import LaunchError
-from pumice.runtime.array import Array, viewed_by
+from pumice.runtime.array import Array, bytes_of, viewed_by
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
@@ -25,13 +25,13 @@ _Kind = TypeVar("_Kind", NDArray[Any], Array)
 _ADVICE = "pass a copy of one, or make both contiguous"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Use(Generic[_Kind]):
     """An array that an argument points to."""
 
     array: _Kind
     may_be_written: bool
-    argument: str  # as messages name it
+    argument: int  # its number
 
     @property
     def may_change(self) -> bool:
@@ -48,24 +48,33 @@ class HostArrays:
         self.kernel = kernel
         self.staged: dict[int, _HostUse] = {}  # the NumPy arrays that have to be copied, by their ids
         self.on_device: dict[int, Array] = {}  # what stands for each NumPy array, by its id
-        self.in_place: list[Use[Array]] = [use for use in uses if self.is_in_host_memory(use.array)]
-        for use in uses:
-            if isinstance(use.array, np.ndarray):
-                self.add(use)
+        self.in_place: list[Use[Array]] = []  # the device's memory, where the host's arrays may lie too
+        hosts = [use for use in uses if isinstance(use.array, np.ndarray)]
+        self.has_views = any(not use.array.flags.owndata for use in hosts)  # else nothing can overlap
+        if not self.has_views:
+            for use in hosts:
+                self.stage(use)
+            return
+        self.in_place += [use for use in uses if self.is_in_host_memory(use.array)]
+        for use in hosts:
+            self.use_in_place_or_stage(use)
         for use in self.staged.values():
             self.check(use)
 
     def is_in_host_memory(self, array: object) -> bool:
         return isinstance(array, Array) and array.device is self.device and self.device.target.cpu
 
-    def add(self, use: _HostUse) -> None:
+    def stage(self, use: _HostUse) -> None:
+        self.staged.setdefault(id(use.array), use).may_be_written |= use.may_be_written
+
+    def use_in_place_or_stage(self, use: _HostUse) -> None:
         host = use.array
         owner = self.owner_of(host)
         if owner and _is_plain(host) and (host.flags.writeable or not use.may_be_written):
             self.on_device[id(host)] = owner.part(host, host.ctypes.data)
             self.in_place.append(Use(self.on_device[id(host)], use.may_be_written, use.argument))
         else:
-            self.staged.setdefault(id(host), use).may_be_written |= use.may_be_written
+            self.stage(use)
 
     def owner_of(self, host: NDArray[Any]) -> Array | None:
         """Return the device array that holds a NumPy array. A view that came by DLPack shows only in its address."""
@@ -80,20 +89,25 @@ class HostArrays:
 
     def check(self, use: _HostUse) -> None:
         if use.may_change and _overlaps_itself(use.array):
-            raise LaunchError(f"{self.kernel} may write to {use.argument}, whose elements overlap: pass a copy")
+            raise LaunchError(
+                f"{self.kernel} may write to argument {use.argument}, whose elements overlap: pass a copy"
+            )
         for other in self.in_place:
             start, end = byte_bounds(use.array)
             overlaps = start < other.array.address + other.array.nbytes and other.array.address < end
             if overlaps and (use.may_change or other.may_change):
                 raise self.refusal(use.argument, other.argument)
 
-    def refusal(self, first: str, second: str) -> LaunchError:
-        return LaunchError(f"{first} of {self.kernel} overlaps {second}, and the kernel may write there: {_ADVICE}")
+    def refusal(self, first: int, second: int) -> LaunchError:
+        return LaunchError(f"{self.kernel} may write where argument {first} overlaps argument {second}: {_ADVICE}")
 
     def device_array(self, host: NDArray[Any]) -> Array:
         """Return what stands on the device for one of the NumPy arrays."""
         if id(host) not in self.on_device:
-            self.copy_in(self.group_of(self.staged[id(host)]))
+            if self.has_views:
+                self.copy_in(self.group_of(self.staged[id(host)]))
+            else:
+                self.on_device[id(host)] = self.device.array(host)
         return self.on_device[id(host)]
 
     def group_of(self, first: _HostUse) -> list[_HostUse]:
@@ -124,20 +138,25 @@ class HostArrays:
             self.on_device[id(host)] = part
 
     def copy_back(self) -> None:
-        results = [use for use in self.staged.values() if use.may_be_written]
-        # A read-only array comes last, because it changes with any other that overlaps it.
-        for use in sorted(results, key=lambda result: not result.array.flags.writeable):
-            new = self.on_device[id(use.array)].numpy()
-            if new.tobytes() == use.array.astype(new.dtype).tobytes():
-                continue
-            if not use.array.flags.writeable:
-                raise LaunchError(f"{self.kernel} wrote to a NumPy array that is read-only")
-            use.array[...] = new
+        """The read-only arrays come last, because they change with any other that overlaps them."""
+        for use in self.staged.values():
+            if use.may_change:
+                copy = self.on_device[id(use.array)]
+                if _is_plain(use.array):
+                    self.device.read(copy.address, bytes_of(use.array))
+                else:
+                    use.array[...] = copy.numpy()
+        for use in self.staged.values():
+            if use.may_be_written and not use.may_change:
+                new = self.on_device[id(use.array)].numpy()
+                if new.tobytes() != use.array.astype(new.dtype).tobytes():
+                    raise LaunchError(f"{self.kernel} wrote to a NumPy array that is read-only")
 
 
 def _is_plain(host: NDArray[Any]) -> bool:
     """Return whether an array's bytes are already as a kernel expects them."""
-    return host.flags.c_contiguous and host.flags.aligned and host.dtype.isnative
+    flags = host.flags
+    return flags.c_contiguous and flags.aligned and host.dtype.isnative
 
 
 def _is_same_view(first: NDArray[Any], second: NDArray[Any]) -> bool:
