@@ -44,8 +44,9 @@ CASES = {
 def before_the_pass(path):
     library = open_library(path, Options())
     program = library.program("main")
-    pipeline.run(shaders.optimize(program), program, until="simplify")
-    return Shader(library, [(program, target_for("vulkan1.3", exact=False))]).spirv
+    program.target = target_for("vulkan1.3", exact=False)
+    pipeline.run(shaders.TO_SSA, program)
+    return Shader(library, [program]).spirv
 
 
 def reference(path):

@@ -57,7 +57,7 @@ class RealCuda:
 
 def instruction_differences(devices: list[Any]) -> list[str]:
     runner, found = import_module("instruction_runner"), []
-    for case in (c for kind in ("integer", "float") for c in import_module(f"test_{kind}_instructions").ALL_CASES):
+    for case in (c for kind in ("integer", "float") for c in import_module(f"ptx.test_{kind}_instructions").ALL_CASES):
         rows = [row for row in runner.operands(case) if case.expect(*row) is not None]
         (theirs,), (ours,) = (runner.run(device, [case], [rows]) for device in devices)
         unequal = (t for t in zip(rows, theirs, ours, strict=True) if not runner.same(case.types.split()[0], *t[1:]))

@@ -42,7 +42,7 @@ def launch(device: pumice.Device, path: Path, case: Any, scratch: Path) -> list[
         words = np.array([held.setdefault("arguments", device.array(words)).address], np.uint64)
     scratch.write_bytes(shader.spirv)
     kernel = device.load(scratch).kernel(entry["name"])
-    kernel(case["grid"], None, [words.tobytes()] * len(kernel.interface.parameters))
+    kernel(case["grid"], None, [words.tobytes()] * len(kernel.signature.parameters))
     assert not held["status"].numpy()[0], "the kernel reported a fault"
     return buffers
 

@@ -8,9 +8,7 @@ from unittest import mock
 import pytest
 
 import pumice
-from pumice.ir.verifier import verify
 from pumice.passes import pipeline
-from pumice.passes.threads.barriers import check_barriers
 from pumice.runtime.vulkan.loader import validation_messages
 
 os.environ["PUMICE_VULKAN_VALIDATION"] = "1"
@@ -20,13 +18,7 @@ os.environ.pop("PUMICE_DEVICE", None)
 NARROW_CPU = "x86-64-v3" if platform.machine() == "x86_64" else "generic"
 
 
-def _check(stage, program):
-    verify(program)
-    if stage == "barriers":
-        check_barriers(program)
-
-
-pipeline.observers.append(_check)
+pipeline.observers.append(pipeline.verify_result)
 
 
 @functools.cache

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from pumice.compiler import Shader, compile
     from pumice.runtime.array import Array
     from pumice.runtime.device import Device
-    from pumice.runtime.kernel import Kernel, Module
+    from pumice.runtime.kernel import Kernel
+    from pumice.runtime.module import Module
     from pumice.runtime.texture import Sampler, Texture
 
 __all__ = [
@@ -39,7 +40,7 @@ _HOMES = {
     "Array": "runtime.array",
     "Device": "runtime.device",
     "Kernel": "runtime.kernel",
-    "Module": "runtime.kernel",
+    "Module": "runtime.module",
     "Sampler": "runtime.texture",
     "Texture": "runtime.texture",
 }

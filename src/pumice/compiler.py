@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import CompileError, UnsupportedError, within_depth
 from pumice.frontends import Inputs, Options, PathLike, open_library
 from pumice.frontends.library import Library, RegisterShifts
-from pumice.ir.program import Program, as_size
+from pumice.ir.forms import Form
+from pumice.ir.program import Program
+from pumice.ir.signature import as_size
 from pumice.ir.target import Target
 from pumice.passes import pipeline
 from pumice.passes.optimize.function_constants import Constants, encode_constants, set_defaults
@@ -22,13 +23,11 @@ SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 VERSIONS = {"vulkan1.0": 0, "vulkan1.1": 3, "vulkan1.1spv1.4": 4, "vulkan1.2": 5, "vulkan1.3": 6, "vulkan1.4": 6}
 VERSIONS |= {f"spirv1.{minor}": minor for minor in range(7)}
 
-Finished = tuple[Program, Target]
-
 
 class Shader:
     """`reflection` is plain JSON data: what a Vulkan program needs in order to use each entry point."""
 
-    def __init__(self, library: Library, programs: Sequence[Finished]) -> None:
+    def __init__(self, library: Library, programs: Sequence[Program]) -> None:
         self.spirv = write_module(programs)
         self.warnings = list(library.warnings)
         self._library, self._programs = library, programs
@@ -38,7 +37,7 @@ class Shader:
         from pumice.reflection import reflect, reflect_data
 
         with self._library.compiling():
-            entries = [reflect(*pair) for pair in self._programs]
+            entries = [reflect(program) for program in self._programs]
         return {"entry_points": entries, "module_data": reflect_data(self._library.data)}
 
 
@@ -110,23 +109,29 @@ def compile_entries(
     constants: Constants | None = None,
     block: int | Sequence[int] | None = None,
     rename: str | None = None,
-    each: Callable[[Callable[[str], Finished], Sequence[str]], Iterable[Finished]] = map,
+    each: Callable[[Callable[[str], Program], Sequence[str]], Iterable[Program]] = map,
 ) -> Shader:
-    def finished(name: str) -> Finished:
+    def finished(name: str) -> Program:
         program = library.program(name)
-        bits = encode_constants(name, program.interface, constants or {})
+        bits = encode_constants(name, program.signature, constants or {})
+        program.constant_bits = {**program.constant_bits, **bits}
         if program.is_shader:
             program.entry.name = rename or name
-            set_defaults(program, bits)
-            pipeline.run(shaders.optimize(program), program)
-            return program, target._replace(exact=False)
+            program.target = target._replace(exact=False)
+            set_defaults(program)
+            pipeline.run(shaders.FOR_FILE, program)
+            return program
+        if program.form is Form.VULKAN:
+            return program
         if target.version < VERSIONS["vulkan1.3"]:
             raise UnsupportedError(f"{name} is CUDA or Metal code, which needs the target vulkan1.3")
-        kernels, fitted = import_module("pumice.passes.pipeline.kernels"), _fitted(program, target, block)
+        # Shaders need none of these passes, and start faster without them.
+        from pumice.passes.pipeline.targets import remaining
+
+        program.target = _fitted(program, target, block)
         library.link(program, names)
-        pipeline.run(kernels.common(program, bits), program)
-        pipeline.run(kernels.for_target(program, fitted), program)
-        return program, fitted
+        pipeline.run(remaining(program), program)
+        return program
 
     if not names:
         library.check()
@@ -136,11 +141,11 @@ def compile_entries(
 
 
 def _fitted(program: Program, target: Target, block: int | Sequence[int] | None) -> Target:
-    interface = program.interface
-    if interface.stage != "compute":
+    signature = program.signature
+    if signature.stage != "compute":
         half = target.push_bytes // 2
-        return target._replace(block=(1, 1, 1), push_bytes=half, push_offset=half * (interface.stage == "fragment"))
-    size = interface.required_block if block is None else as_size(block, "block")
+        return target._replace(block=(1, 1, 1), push_bytes=half, push_offset=half * (signature.stage == "fragment"))
+    size = signature.required_block if block is None else as_size(block, "block")
     if size:
-        interface.check_block(program.entry.name, size)
+        signature.check_block(program.entry.name, size)
     return target._replace(block=size)

@@ -9,7 +9,6 @@ from pumice.ir.constants import number
 from pumice.ir.layout import size_of
 from pumice.ir.program import DataImage, Program
 from pumice.ir.shader import HEAP, Declarations, Root, Specialized, default_of
-from pumice.ir.target import Target
 from pumice.ir.types import (
     ACCELERATOR,
     BOOL,
@@ -36,9 +35,9 @@ _KINDS: dict[object, str] = {SAMPLER: "sampler", ACCELERATOR: "acceleration_stru
 _KINDS |= {Space.UNIFORM: "uniform_buffer", Space.STORAGE: "storage_buffer"}
 
 
-def reflect(program: Program, target: Target) -> Facts:
-    facts = {"name": program.entry.name, "stage": program.interface.stage}
-    return facts | (_shader(program) if program.is_shader else _kernel(program, target)) | declarations(program)
+def reflect(program: Program) -> Facts:
+    facts = {"name": program.entry.name, "stage": program.signature.stage}
+    return facts | (_shader(program) if program.is_shader else _kernel(program)) | declarations(program)
 
 
 def reflect_data(data: DataImage) -> Facts:
@@ -49,27 +48,30 @@ def reflect_data(data: DataImage) -> Facts:
     }
 
 
-def _kernel(program: Program, target: Target) -> Facts:
-    interface, is_compute = program.interface, program.interface.stage == "compute"
+def _kernel(program: Program) -> Facts:
+    signature = program.signature
+    plan = program.plan
+    target = program.target
+    is_compute = signature.stage == "compute"
     open_values = ["block_x", "block_y", "block_z"] * (target.block is None)
-    open_values += ["dynamic_shared_bytes"] * (interface.has_dynamic_shared and target.dynamic_shared is None)
+    open_values += ["dynamic_shared_bytes"] * (plan.has_dynamic_shared and target.dynamic_shared is None)
     keys = "name", "kind", "size", "offset", "binding", "element", "least_bytes"
     return {
         "parameters": [
-            {**{key: getattr(parameter, key) for key in keys}, "written": index in interface.written}
-            for index, parameter in enumerate(interface.parameters)
+            {**{key: getattr(parameter, key) for key in keys}, "written": index in signature.written}
+            for index, parameter in enumerate(signature.parameters)
         ],
-        "constant_data": interface.constant_data,
+        "constant_data": signature.constant_data,
         "function_constants": {name: FIRST_FUNCTION_CONSTANT + n for name, n in open_constants(program).items()},
-        "launch_values": interface.hidden,
-        "argument_bytes": interface.argument_bytes,
-        "arguments_by": "address" if interface.by_address else "push_constants",
+        "launch_values": {str(value): offset for value, offset in plan.launch_values.items()},
+        "argument_bytes": plan.argument_bytes,
+        "arguments_by": "address" if plan.by_address else "push_constants",
         "push_constant_offset": target.push_offset,
         "block": list(target.block) if target.block and is_compute else None,
         "specialization_constants": {name: SPECIALIZATIONS[name] for name in open_values},
-        "required_subgroup_size": interface.subgroup_size or None,
-        "static_shared_bytes": interface.shared_bytes,
-        "faults": interface.faults,
+        "required_subgroup_size": plan.subgroup_size or None,
+        "static_shared_bytes": plan.shared_bytes,
+        "faults": plan.faults,
     }
 
 

@@ -88,7 +88,7 @@ def test_reports(capsys, line, expected):
         ("compile missing.ptx -o out", "cannot read missing.ptx"),
         ("compile x.npy -o out", "the file types are"),
         ("compile saxpy.cu -o saxpy.cu", "also an input"),
-        ("inspect saxpy.cu --after nothing", "it has structurize, promote"),
+        ("inspect saxpy.cu --after nothing", "these do: structurize, promote_variables"),
     ],
 )
 def test_mistakes(capsys, line, complaint):

@@ -41,7 +41,7 @@ def test_a_struct_by_value(device, language, change):
     expected = [source[at, at + 1] + source[at, at + 2] * (change != "the copy") for at in range(3)]
     kernel(3, 1, (source, target))
     assert_array_equal(target, expected)
-    assert (kernel.interface.private_bytes == 0) == (change == "nothing")
+    assert (kernel.plan.private_bytes == 0) == (change == "nothing")
 
 
 @pytest.mark.parametrize("language", SOURCES)
@@ -74,4 +74,4 @@ def test_copies_in_loops(device, body, expect, in_place):
     text = f"__global__ void run(int *p, int *out) {{ int i = threadIdx.x, r = 0; {body} out[i] = r; }}"
     kernel, out = device.load(text, language="cuda").kernel("run"), np.zeros(64, np.int32)
     kernel(1, 64, (np.arange(200, dtype=np.int32), out))
-    assert (out.tolist(), kernel.interface.private_bytes == 0) == ([*map(expect, range(64))], in_place)
+    assert (out.tolist(), kernel.plan.private_bytes == 0) == ([*map(expect, range(64))], in_place)

@@ -228,7 +228,7 @@ def sample(pattern, count):
 def test_the_devices_agree_on_element_wise_kernels(cpu, vulkan):
     rng = np.random.default_rng(0)
     for name in sample("vv?_(?!.*(complex|Select|DivMod|Shift|(Remainder|Divide|Power)(u?int|bool)))", 60):
-        *inputs, output, _ = library(cpu).library.interface(name).parameters
+        *inputs, output, _ = library(cpu).library.signature(name).parameters
         data = [(rng.standard_normal(256) * 9).astype(p.element or bfloat16) for p in inputs if p.element in "ef"]
         data = data or [rng.integers(-99, 99, 256).astype(p.element) for p in inputs]
         results = [np.zeros(256, output.element or bfloat16) for _ in range(2)]

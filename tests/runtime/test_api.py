@@ -52,7 +52,7 @@ def test_numpy_arguments_may_be_strided_read_only_or_the_same(device):
     kernel(1, 4, (4, 2, np.broadcast_to(np.float32(3), 4), base[::2]))
     kernel(1, 8, (8, 1, base, base))
     assert base.tolist() == [14, 2] * 4
-    assert kernel.interface.written == [3]
+    assert kernel.signature.written == (3,)
     with pytest.raises(pumice.LaunchError, match="read-only"):
         kernel(1, 4, (4, 2, base, np.broadcast_to(np.float32(3), 4)))
 

@@ -72,5 +72,5 @@ def execute(options: argparse.Namespace) -> None:
         if output:
             np.save(buffer := io.BytesIO(), value)
             write_file(output, buffer.getvalue())
-    if kernel.interface.written and not any(output for _, output in pairs):
+    if kernel.signature.written and not any(output for _, output in pairs):
         print("note: nothing was saved; write an array as IN.npy:OUT.npy to keep it", file=sys.stderr)

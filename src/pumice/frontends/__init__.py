@@ -30,6 +30,7 @@ _LANGUAGES = {
     "llvm": _Language("air.module", ["ll"]),
     "glsl": _Language("glsl.module", ["glsl", *SUFFIXES]),
     "spirv": _Language("spirv.module", ["spv"]),
+    "ir": _Language("ir_text", ["ir"]),
     "slang": _Language("slang", ["slang"]),
     "hlsl": _Language("hlsl.module", ["hlsl"]),
 }

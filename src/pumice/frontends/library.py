@@ -10,7 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 from pumice.errors import Error, UnsupportedError
-from pumice.ir.program import DataImage, Interface, Program
+from pumice.ir.program import DataImage, Program
+from pumice.ir.signature import Signature
 from pumice.source import Source
 
 PathLike = str | os.PathLike[str]
@@ -54,7 +55,7 @@ class Library(ABC):
     stage = ""  # as GLSL's files have it in their suffix
 
     @abstractmethod
-    def interface(self, kernel: str) -> Interface:
+    def signature(self, kernel: str) -> Signature:
         """What a kernel declares, without translating it."""
 
     @abstractmethod

@@ -17,7 +17,8 @@ from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.library import MATRIX_LAYOUTS, Defines, Library, Options, PathLike
 from pumice.frontends.spirv.module import SpirvLibrary
 from pumice.frontends.stages import SUFFIXES, choose_stage
-from pumice.ir.program import DataImage, Interface, Program
+from pumice.ir.program import DataImage, Program
+from pumice.ir.signature import Signature
 from pumice.source import Location, Source
 
 # Pumice does the optimising, and buffers that go unused keep their place.
@@ -180,8 +181,8 @@ class SlangLibrary(Library):
         assert library
         return library.program(kernel)
 
-    def interface(self, kernel: str) -> Interface:
-        return self.program(kernel).interface
+    def signature(self, kernel: str) -> Signature:
+        return self.program(kernel).signature
 
     def check(self) -> None:
         raise Error(f'{self.name} marks no entry point, as with [shader("compute")]: name one')

@@ -10,10 +10,10 @@ from pumice.ir.nodes import Value
 from pumice.ir.types import Space, Type
 
 WARP_SIZE = 32
-WORKER_VALUES = ("memory_start", "memory_size", "sums")  # launch values that the CPU passes apart from the arguments
-# A function constant is read by words. The number of each is its index, plus this much for each word before it.
+# A function constant is read by 32-bit words. The attribute of `function_constant` is the constant's index, plus
+# CONSTANT_WORD times the word's position. The word at the position IS_DEFINED says whether a value was given.
 CONSTANT_WORD = 1 << 16
-IS_DEFINED = 15  # the word that says whether it was given
+IS_DEFINED = 15
 
 
 class Rounding(StrEnum):
@@ -78,11 +78,15 @@ class Fence(NamedTuple):
 
 
 class Strided(NamedTuple):
+    """The bytes between the addresses of neighbouring lanes, or between neighbouring indices."""
+
     space: Space
     stride: int
 
 
 class Patterned(NamedTuple):
+    """Each lane's offset in bytes from the address that the warp shares."""
+
     space: Space
     offsets: tuple[int, ...]
 
@@ -121,7 +125,9 @@ class Hint(NamedTuple):
     words: tuple[int, ...]
 
 
-UNROLL, UNROLL_BY_8 = Hint((0x1,)), Hint((0x100, 8))
+# These are the bits Unroll and PartialCount of SPIR-V's Loop Control.
+UNROLL = Hint((0x1,))
+UNROLL_BY_8 = Hint((0x100, 8))
 
 
 class Fault(StrEnum):
@@ -130,6 +136,7 @@ class Fault(StrEnum):
     SHARED_ACCESS = "an access fell outside shared memory"
     PRIVATE_ACCESS = "an access fell outside the thread's local memory"
     SURFACE_ACCESS = "an access fell outside a surface"
+    LONG_ARRAY = "the length of a buffer's array does not fit in a 32-bit integer"
     ASSERTION = "an assertion failed"
     STACK_OVERFLOW = "a thread's call stack overflowed"
     BAD_CALL = "an indirect call's target is not a function of that type"
@@ -147,17 +154,23 @@ class Variable:
         self.type = type
 
 
+class Lifetime(StrEnum):
+    CALL = "call"
+    THREAD = "thread"
+    STACK = "stack"  # lives as long as the thread, and grows if the launch asks for a larger stack
+
+
 class Symbol:
     """An object in shared or private memory. A size of 0 stands for the launch's dynamic shared memory.
 
-    Under recursion, each call has its own copy of a private object, if `per_call`.
+    Under recursion, each call has its own copy of a private object whose lifetime is that of a call.
     """
 
-    __slots__ = ("alignment", "name", "per_call", "size", "space")
+    __slots__ = ("alignment", "lifetime", "name", "size", "space")
 
-    def __init__(self, name: str, space: Space, size: int, alignment: int, per_call: bool = True) -> None:
+    def __init__(self, name: str, space: Space, size: int, alignment: int, lifetime: Lifetime = Lifetime.CALL) -> None:
         self.name = name
         self.space = space
         self.size = size
         self.alignment = alignment
-        self.per_call = per_call
+        self.lifetime = lifetime

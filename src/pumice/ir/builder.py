@@ -18,7 +18,7 @@ Arm = Callable[[], Sequence[Value] | None]
 
 
 def evaluate(op: Op, type: Type, args: Sequence[Value], attr: Any = None) -> Value | None:
-    """The result of an operation, if constant operands decide it."""
+    """Returns the result of an operation, if constant operands decide it."""
     if op is ops.SELECT and isinstance(args[0], Const):
         return args[1] if args[0].bits else args[2]
     if op.evaluate is None:
@@ -60,7 +60,7 @@ class Builder:
         return instr
 
     def like(self, instr: Instr, *args: Value) -> Value:
-        """The same operation on other operands."""
+        """Build the same operation on other operands."""
         return self.emit(instr.op, *args, attr=instr.attr, type=instr.type)
 
     def get(self, variable: Variable) -> Value:
@@ -79,7 +79,8 @@ class Builder:
 
     @contextmanager
     def inside(self, region: Region) -> Iterator[Region]:
-        outer, self.body = self.body, region.body
+        outer = self.body
+        self.body = region.body
         try:
             yield region
         finally:
@@ -98,9 +99,10 @@ class Builder:
         return instr.results
 
     def region(self, arm: Arm) -> Region:
-        """A new region that holds what `arm` builds, and yields what it returns."""
+        """Returns a new region that holds what `arm` builds, and yields what it returns."""
         region = Region()
-        outer, self.body = self.body, region.body
+        outer = self.body
+        self.body = region.body
         region.yields = list(arm() or ())
         self.body = outer
         return region
@@ -115,6 +117,10 @@ class Builder:
         types = [value.type for value in first.yields]
         second = self.region(otherwise) if otherwise else Region(yields=[undef(type) for type in types])
         return self.construct(ops.IF, [condition], [first, second], types).results
+
+    def for_each_lane(self, arm: Callable[[], Sequence[Value]]) -> Sequence[Value]:
+        """Build code that the CPU runs for one lane after another, as scalars."""
+        return self.if_(self.emit(ops.EACH_LANE), arm)
 
     def when(self, condition: Value) -> AbstractContextManager[Region]:
         return self.inside(self.construct(ops.IF, [condition], [Region(), Region()]).regions[0])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pumice.ir.nodes import Region, Value
 
 
-class Block:
+class BasicBlock:
     """Straight code, then a jump.
 
     With no selector it goes to its one target; the single block that has none ends the function.
@@ -19,17 +19,17 @@ class Block:
     def __init__(self) -> None:
         self.region = Region()
         self.selector: Value | None = None
-        self.targets: list[Block] = []
+        self.targets: list[BasicBlock] = []
 
-    def jump(self, target: Block) -> None:
+    def jump(self, target: BasicBlock) -> None:
         self.targets = [target]
 
-    def branch(self, selector: Value, targets: Sequence[Block]) -> None:
+    def branch(self, selector: Value, targets: Sequence[BasicBlock]) -> None:
         self.selector = selector
         self.targets = list(targets)
 
 
-def reachable(entry: Block) -> list[Block]:
+def reachable(entry: BasicBlock) -> list[BasicBlock]:
     """The blocks that `entry` leads to, itself first."""
     found, seen = [entry], {entry}
     for block in found:

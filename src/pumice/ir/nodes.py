@@ -10,12 +10,12 @@ from pumice.ir.types import BOOL, VOID, Float, Type
 from pumice.source import Location
 
 if TYPE_CHECKING:
-    from pumice.ir.flow import Block
+    from pumice.ir.flow import BasicBlock
     from pumice.ir.ops import Op
 
 
 class Value:
-    """As it stands, a region's parameter or one of a construct's results."""
+    """A plain Value, and not one of a subclass, is a region's parameter or one of a construct's results."""
 
     __slots__ = ("type",)
 
@@ -47,13 +47,14 @@ class Undef(Static):
 
 _interned = lru_cache(maxsize=1 << 16)(Const)
 undef = lru_cache(maxsize=None)(Undef)
-FALSE, TRUE = Const(BOOL, 0), Const(BOOL, 1)
+FALSE = Const(BOOL, 0)
+TRUE = Const(BOOL, 1)
 
 
 def from_bits(type: Type, bits: int) -> Const:
     if type is BOOL:
         return TRUE if bits & 1 else FALSE
-    return _interned(type, bits & (1 << type.scalar.bits) - 1)
+    return _interned(type, bits & ((1 << type.scalar.bits) - 1))
 
 
 def const(type: Type, number: float) -> Const:
@@ -81,8 +82,25 @@ class Instr(Value):
     def outputs(self) -> Sequence[Value]:
         return self.results if self.type is VOID else (self,)
 
+    @property
+    def selector(self) -> Value:
+        """Returns the value that steers a construct: a branch's operand, or the condition for another trip."""
+        return self.regions[0].yields[0] if len(self.regions) == 1 else self.args[0]
+
+    def uses(self) -> Sequence[Value]:
+        """Returns the operands, and what this instruction's own regions yield. Nested instructions have their own."""
+        if not self.regions:
+            return self.args
+        return [*self.args, *(value for region in self.regions for value in region.yields)]
+
+    def definitions(self) -> Sequence[Value]:
+        """Returns the outputs, and the parameters of this instruction's own regions."""
+        if not self.regions:
+            return self.outputs
+        return [*(param for region in self.regions for param in region.params), *self.results]
+
     def walk(self) -> list[Instr]:
-        """This instruction and all those nested in it."""
+        """Returns this instruction and all those nested in it."""
         return _walk([self], [])
 
 
@@ -95,21 +113,26 @@ class Region:
         self.yields = list(yields)
 
     def walk(self) -> list[Instr]:
-        """Every instruction at every depth, in the order of the text."""
+        """Returns every instruction at every depth, in the order of the text."""
         return _walk(self.body, [])
 
     @property
     def nexts(self) -> list[Value]:
-        """In a loop's region, the parameters of the next iteration."""
+        """Returns the values that a loop's region gives to its parameters for the next trip."""
         return self.yields[1 : 1 + len(self.params)]
 
     @property
     def exits(self) -> list[Value]:
-        """In a loop's region, the loop's results."""
+        """Returns the values that a loop's region gives to the loop's results."""
         return self.yields[1 + len(self.params) :]
 
 
-def _walk(body: list[Instr], found: list[Instr]) -> list[Instr]:
+def walk(instrs: Sequence[Instr]) -> list[Instr]:
+    """Returns these instructions and all those nested in them, in the order of the text."""
+    return _walk(instrs, [])
+
+
+def _walk(body: Sequence[Instr], found: list[Instr]) -> list[Instr]:
     for instr in body:
         found.append(instr)
         if instr.regions:
@@ -127,4 +150,4 @@ class Function:
     def __init__(self, name: str, region: Region | None = None) -> None:
         self.name = name
         self.region = region or Region()
-        self.flow: Block | None = None
+        self.flow: BasicBlock | None = None

@@ -1,4 +1,4 @@
-"""The table of operations: types, effects, constant evaluation and meaning, declared once.
+"""The table of operations: types, effects, legal forms, constant evaluation and meaning, declared once.
 
 In a signature, each word is a type or a class of types. A class stands for one type wherever it recurs;
 a prime makes it independent. `I` is an integer or bool, `F` a float, `T` anything, `B` bool, `A` an
@@ -12,7 +12,9 @@ import math
 import operator
 from collections.abc import Callable
 from enum import Enum
+from functools import partial
 
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import (
     Access,
     Atomic,
@@ -27,10 +29,22 @@ from pumice.ir.attributes import (
     Symbol,
     Variable,
 )
+from pumice.ir.forms import (
+    ANY_FORM,
+    KERNELS,
+    ON_VECTORS,
+    ON_VULKAN,
+    PER_LANE,
+    PER_THREAD,
+    SHADERS,
+    SOURCES,
+    UNPLACED,
+    Form,
+)
 from pumice.ir.nodes import Function
 from pumice.ir.types import Space, signed
 
-# Takes the first operand's width, then the operands' bits. The caller cuts the result to its type.
+# An evaluator takes the first operand's width, and then the operands' bits. Its caller cuts the result to its type.
 Evaluate = Callable[..., int]
 
 
@@ -46,7 +60,19 @@ OPS: dict[str, Op] = {}
 
 
 class Op:
-    __slots__ = ("attribute", "commutes", "doc", "effect", "evaluate", "name", "operands", "pure", "real", "result")
+    __slots__ = (
+        "attribute",
+        "commutes",
+        "doc",
+        "effect",
+        "evaluate",
+        "forms",
+        "name",
+        "operands",
+        "pure",
+        "real",
+        "result",
+    )
 
     def __init__(
         self,
@@ -57,10 +83,11 @@ class Op:
         *,
         attribute: type | None = None,
         effect: Effect = Effect.NONE,
+        forms: Form = ANY_FORM,
         commutes: bool = False,
         real: Callable[..., float] | None = None,
     ) -> None:
-        """`real` evaluates a float operation on Python's floats."""
+        """`forms` are those in which the operation is legal. `real` evaluates it on Python's floats."""
         operands, _, result = signature.partition("->")
         self.name = name
         self.operands = operands.split()
@@ -69,6 +96,7 @@ class Op:
         self.evaluate = evaluate
         self.attribute = attribute
         self.effect = effect
+        self.forms = forms
         self.pure = effect is Effect.NONE
         self.commutes = commutes
         self.real = real
@@ -106,7 +134,10 @@ def _log2(a: float) -> float:
     return math.log2(a) if a else -math.inf
 
 
-_READS, _WRITES, _EXCHANGES = Effect.READS, Effect.WRITES, Effect.EXCHANGES
+_READS = Effect.READS
+_WRITES = Effect.WRITES
+_EXCHANGES = Effect.EXCHANGES
+_PLANNED_ON = Form.PLANNED | ON_VECTORS
 
 # Integers
 ADD = Op("add", "I I -> I", "Sum, wrapping.", _unsigned(operator.add), commutes=True)
@@ -180,12 +211,13 @@ SIN = _float("sin", "F -> F", "Sine, within 2**-21 up to 100 pi.", math.sin)
 COS = _float("cos", "F -> F", "Cosine, as sin.", math.cos)
 TANH = _float("tanh", "F -> F", "Hyperbolic tangent, within a relative 2**-16.", math.tanh)
 
-# What AVX-512 has instructions for, on f32
-FRACTION = Op("fraction", "F -> F", "a less the nearest integer; 0 for an infinity.")
-SCALE = Op("scale", "F F -> F", "a times 2 to the power of b's floor.")
-EXPONENT = Op("exponent", "F -> F", "The floor of the binary logarithm of the magnitude.")
-MANTISSA = Op("mantissa", "F -> F", "a scaled into [1, 2); NaN below zero, and 1 or -1 for a zero or infinity.")
-RSQRT_ESTIMATE = Op("rsqrt_estimate", "F -> F", "rsqrt, within a relative 2**-14.")
+# The steps of the approximate functions for which AVX-512 has instructions, on f32
+_step = partial(Op, forms=Form.PLACED | Form.LOCKSTEP | Form.PLANNED | ON_VECTORS)
+FRACTION = _step("fraction", "F -> F", "The operand less the nearest integer; 0 for an infinity.")
+SCALE = _step("scale", "F F -> F", "The first operand times 2 to the power of the floor of the second.")
+EXPONENT = _step("exponent", "F -> F", "The floor of the binary logarithm of the magnitude.")
+MANTISSA = _step("mantissa", "F -> F", "The operand scaled into [1, 2); NaN below 0, and 1 or -1 for 0 or infinity.")
+RSQRT_ESTIMATE = _step("rsqrt_estimate", "F -> F", "As rsqrt, within a relative 2**-14.")
 
 # Composites
 CONSTRUCT = Op("construct", "...", "A vector, matrix, array or struct of these parts.")
@@ -193,108 +225,148 @@ EXTRACT = Op("extract", "...", "One part of a composite.", attribute=int)
 INSERT = Op("insert", "...", "A composite with one part replaced.", attribute=int)
 SPLAT = Op("splat", "...", "A vector with this scalar in every element.")
 SWIZZLE = Op("swizzle", "...", "These elements of one vector, or of two laid end to end.", attribute=tuple)
-PERMUTE = Op("permute", "...", "The first vector's elements at the indices in the second.")
+PERMUTE = Op("permute", "...", "The first vector's elements at the indices in the second.", forms=ON_VECTORS)
 
-# Variables and memory. Accesses are aligned to their size.
-GET = Op("get", "-> T", "A variable's value.", attribute=Variable, effect=_READS)
-SET = Op("set", "T ->", "Assign to a variable.", attribute=Variable, effect=_WRITES)
-ADDRESS = Op("address", "-> i32", "A symbol's address in its space.", attribute=Symbol)
-TO_GENERIC = Op("to_generic", "i32 -> i64", "An address made generic; trunc undoes it.", attribute=Space)
-IN_SPACE = Op("in_space", "i64 -> bool", "Whether a generic address lies in a space.", attribute=Space)
-LOAD = Op("load", "A -> T", "Read memory.", attribute=Access, effect=_READS)
-STORE = Op("store", "A T ->", "Write memory.", attribute=Access, effect=_WRITES)
-ATOMIC = Op("atomic", "A T -> T", "Update memory; the old value.", attribute=Atomic, effect=_WRITES)
-CAS = Op("cas", "A I I -> I", "Store c if memory holds b; the old value.", attribute=Access, effect=_WRITES)
-FENCE = Op("fence", "->", "Order this thread's accesses.", attribute=Fence, effect=_WRITES)
+# Variables
+GET = Op("get", "-> T", "A variable's value.", attribute=Variable, effect=_READS, forms=SOURCES)
+SET = Op("set", "T ->", "Assign to a variable.", attribute=Variable, effect=_WRITES, forms=SOURCES)
 
-# Typed memory. What is read or written has the pointee's shape, but may have another layout.
-LOCAL = Op("local", "-> T", "A pointer to a new private object.", attribute=str, effect=_READS)
-PATH = Op("path", "...", "A pointer to the part that these indices reach, one for each level.")
-READ = Op("read", "...", "What a typed pointer points to.", attribute=Manner, effect=_READS)
-WRITE = Op("write", "...", "Store through a typed pointer.", attribute=Manner, effect=_WRITES)
+# Addresses. On the CPU, the objects of the frame keep their symbols, so that LLVM can tell them apart.
+_unplaced = partial(Op, forms=UNPLACED)
+ADDRESS = Op("address", "-> i32", "A symbol's address in its space.", attribute=Symbol, forms=UNPLACED | ON_VECTORS)
+SIZE_OF = _unplaced("size_of", "-> i32", "The bytes of a stack, which depend on the launch.", attribute=Symbol)
+TO_GENERIC = _unplaced("to_generic", "i32 -> i64", "An address made generic; trunc undoes it.", attribute=Space)
+IN_SPACE = _unplaced("in_space", "i64 -> bool", "Whether a generic address lies in a space.", attribute=Space)
+
+# Memory. An access is aligned to its size, except that the CPU's vectors need only their elements' alignment.
+_memory = partial(Op, attribute=Access, effect=_WRITES, forms=KERNELS)
+LOAD = _memory("load", "A -> T", "Read memory.", effect=_READS)
+STORE = _memory("store", "A T ->", "Write memory.")
+ATOMIC = _memory("atomic", "A T -> T", "Update memory, and give the old value.", attribute=Atomic)
+CAS = _memory("cas", "A I I -> I", "Store the third operand if memory holds the second, and give the old value.")
+FENCE = _memory("fence", "->", "Order this thread's accesses.", attribute=Fence)
+
+# What shaders have. Metal's front end uses these too, for its textures and for the inputs and outputs of a stage.
+_shader = partial(Op, forms=SHADERS | Form.KERNEL_SOURCE | Form.GENERIC)
+# What is read or written through a typed pointer has the pointee's shape, but may have another layout.
+LOCAL = _shader("local", "-> T", "A pointer to a new private object.", attribute=str, effect=_READS)
+PATH = _shader("path", "...", "A pointer to the part that these indices reach, one for each level.")
+READ = _shader("read", "...", "What a typed pointer points to.", attribute=Manner, effect=_READS)
+WRITE = _shader("write", "...", "Store through a typed pointer.", attribute=Manner, effect=_WRITES)
+# What only Vulkan has is one generic operation, in three kinds that differ in their effects.
+_native = partial(_shader, attribute=Native)
+NATIVE = _native("native", "...", "An instruction of SPIR-V that depends on its operands alone.")
+NATIVE_READ = _native("native_read", "...", "An instruction of SPIR-V that depends on where it runs.", effect=_READS)
+NATIVE_EFFECT = _native("native_effect", "...", "An instruction of SPIR-V that must run.", effect=_WRITES)
+HANDLE = _shader("handle", "I -> T", "The image or sampler that has this address or, in graphics, this binding.")
+NONUNIFORM = _shader("nonuniform", "T -> T", "The operand, which may pick a different descriptor in each thread.")
+PRECISE = Op(
+    "precise",
+    "T ->",
+    "Compute as written whatever may flow into the operand.",
+    effect=_WRITES,
+    forms=Form.SHADER_SOURCE,
+)
 
 # Control
-IF = Op(
-    "if", "...", "Run the first region if the condition holds, else the second.", attribute=Hint, effect=Effect.NESTED
-)
-SWITCH = Op("switch", "...", "Run the region at an index, or else the last.", effect=Effect.NESTED)
-LOOP = Op(
-    "loop", "...", "Run the region until the first value it yields is false.", attribute=Hint, effect=Effect.NESTED
-)
-SCOPE = Op("scope", "...", "Run the region, to its end or to a `leave`.", attribute=int, effect=Effect.NESTED)
-LEAVE = Op("leave", "->", "Go on after the scope that has this number.", attribute=int, effect=_WRITES)
-CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES)
-FAULT = Op("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault, effect=_WRITES)
-VERIFY = Op("verify", "bool i64 ->", "Unless a holds, fail with the checker's report b.", effect=_WRITES)
-REQUIRE = Op("require", "bool ->", "A fault, unless the operand holds.", attribute=Fault, effect=_WRITES)
+_construct = partial(Op, effect=Effect.NESTED)
+IF = _construct("if", "...", "Run the first region if the condition holds, else the second.", attribute=Hint)
+LOOP = _construct("loop", "...", "Run the region until the first value that it yields is false.", attribute=Hint)
+SWITCH = _construct("switch", "...", "Run the region at an index, or else the last.", forms=SHADERS | UNPLACED)
+SCOPE = _construct("scope", "...", "Run the region to its end or a `leave`.", attribute=int, forms=Form.SHADER_SOURCE)
+LEAVE = Op("leave", "->", "Go on after the scope of this number.", attribute=int, effect=_WRITES, forms=SCOPE.forms)
+CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES, forms=SOURCES)
+
+# Failures
+_failure = partial(Op, effect=_WRITES, forms=PER_LANE | Form.VECTOR)
+FAULT = _failure("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault)
+REQUIRE = _failure("require", "bool ->", "Fail the launch unless the operand holds.", attribute=Fault)
+VERIFY = _failure("verify", "bool i64 ->", "Fail with a checker's report unless the condition holds.", forms=PER_LANE)
 
 # The launch. An axis is 0, 1 or 2.
-THREAD_ID = Op("thread_id", "-> i32", "This thread's index in its block, along an axis.", attribute=int)
-BLOCK_ID = Op("block_id", "-> i32", "This block's index in the grid, along an axis.", attribute=int)
-BLOCK_SIZE = Op("block_size", "-> i32", "The threads of a block along an axis.", attribute=int)
-GRID_SIZE = Op("grid_size", "-> i32", "The blocks of the grid along an axis.", attribute=int)
-LANE_ID = Op("lane_id", "-> i32", "This thread's index in its warp.")
-WARP_ID = Op("warp_id", "-> i32", "This warp's index in its block.")
-ARGUMENT = Op("argument", "-> T", "What the kernel's arguments hold at an offset.", attribute=int)
-FUNCTION_CONSTANT = Op("function_constant", "-> i32", "The bits of the one at an index.", attribute=int)
-LAUNCH_VALUE = Op("launch_value", "-> i64", "A named value that the runtime supplies.", attribute=str)
+_launch = partial(Op, attribute=int, forms=KERNELS)
+_thread = partial(_launch, forms=PER_THREAD | ON_VULKAN)
+THREAD_ID = _thread("thread_id", "-> i32", "This thread's index in its block, along an axis.")
+BLOCK_SIZE = _launch("block_size", "-> i32", "The threads of a block along an axis.", forms=PER_LANE | ON_VULKAN)
+BLOCK_ID = _launch("block_id", "-> i32", "This block's index in the grid, along an axis.")
+GRID_SIZE = _launch("grid_size", "-> i32", "The blocks of the grid along an axis.")
+LANE_ID = Op("lane_id", "-> i32", "This thread's index in its warp.", forms=PER_THREAD)
+WARP_ID = Op("warp_id", "-> i32", "This warp's index in its block.", forms=PER_LANE | Form.VECTOR)
+ARGUMENT = _launch("argument", "-> T", "What the kernel's arguments hold at an offset.")
+FUNCTION_CONSTANT = _launch("function_constant", "-> i32", "A word of a function constant; see CONSTANT_WORD.")
+LAUNCH_VALUE = Op(
+    "launch_value", "-> i64", "A value that the runtime supplies.", attribute=LaunchValue, forms=KERNELS & ~Form.VULKAN
+)
 
-# Shaders. What only Vulkan has is one generic operation, in three forms that differ in their effects.
-NATIVE = Op("native", "...", "An instruction of SPIR-V that depends on its operands alone.", attribute=Native)
-NATIVE_READ = Op("native_read", "...", "One that also depends on where it runs.", attribute=Native, effect=_READS)
-NATIVE_EFFECT = Op("native_effect", "...", "One that must run.", attribute=Native, effect=_WRITES)
-HANDLE = Op("handle", "I -> T", "The image or sampler that has this address or, in graphics, this index.")
-NONUNIFORM = Op("nonuniform", "T -> T", "The operand, which may pick different descriptors in different threads.")
-PRECISE = Op("precise", "T ->", "Whatever may flow into the operand is computed as written.", effect=_WRITES)
-
-# Cooperation. `members` has a bit for each lane that takes part; lanes that have exited are excused.
-BARRIER = Op("barrier", "->", "Wait for the block's live threads, and order memory.", effect=_WRITES)
-BARRIER_COUNT = Op("barrier_count", "bool -> i32", "A barrier; in how many threads the operand holds.", effect=_WRITES)
-PAUSE = Op(
+# Cooperation in a block
+_block = partial(Op, effect=_WRITES)
+BARRIER = _block("barrier", "->", "Wait for the block's live threads, and order memory.", forms=KERNELS & ~Form.CPU)
+BARRIER_COUNT = _block(
+    "barrier_count", "bool -> i32", "A barrier that counts the threads in which the operand holds.", forms=PER_LANE
+)
+PAUSE = _block(
     "pause",
     "bool ->",
-    "Let the block's other threads run. With a, this one has only looked since the last.",
-    effect=_WRITES,
+    "Let the block's other threads run. The operand is true if this thread has only read memory since its last pause, "
+    "which lets the scheduler detect a deadlock.",
+    forms=Form.KERNEL | Form.PLACED,
 )
-WARP_SYNC = Op("warp_sync", "i32 ->", "Wait for the members, and order memory among them.", effect=_WRITES)
-ACTIVE_LANES = Op("active_lanes", "-> i32", "A bit for each lane that runs this too.", effect=_EXCHANGES)
-BALLOT = Op("ballot", "bool i32 -> i32", "A bit for each member in which a holds.", effect=_EXCHANGES)
-SHUFFLE = Op("shuffle", "i32 i32 i32 -> i32", "a, as member b has it; c is the members.", effect=_EXCHANGES)
 
-# Warps in lockstep, after masking. These see every lane, masked or not. A row is a run of lanes that
-# differ in thread_id 0 alone.
-ANY_LANE = Op("any_lane", "bool -> bool", "Whether the operand holds in any lane.")
-EACH_LANE = Op("each_lane", "-> bool", "True. An `if` on it runs for one lane after another.", effect=_READS)
-LANE_ROW = Op("lane_row", "-> i32", "The index of this lane's row in the warp.")
-LANE_COLUMN = Op("lane_column", "-> i32", "This lane's index in its row.")
-ROW_FIRST = Op("row_first", "T -> T", "The operand, as the first lane of the row has it.")
-LOAD_ROW = Op("load_row", "A -> T", "Load at a + lane_column * stride.", attribute=Strided, effect=_READS)
-STORE_ROW = Op("store_row", "A T B ->", "As load_row, a store; c permits streaming.", attribute=Strided, effect=_WRITES)
-PREFETCH = Op("prefetch", "A ->", "Start to fetch the line, wherever it is.", attribute=Access, effect=_WRITES)
-LOAD_PATTERN = Op("load_pattern", "A -> T", "Load at a + the lane's offset.", attribute=Patterned, effect=_READS)
-STORE_PATTERN = Op("store_pattern", "A T ->", "As load_pattern, a store.", attribute=Patterned, effect=_WRITES)
-LOAD_INDEXED = Op("load_indexed", "A I -> T", "Load at a + signed b * stride.", attribute=Strided, effect=_READS)
+# Cooperation in a warp. The last operand is the members: a bit for each lane that takes part. Exited lanes are excused.
+_warp = partial(Op, effect=_EXCHANGES, forms=PER_LANE)
+WARP_SYNC = _warp("warp_sync", "i32 ->", "Wait for the members, and order memory among them.", effect=_WRITES)
+BALLOT = _warp("ballot", "bool i32 -> i32", "A bit for each member in which the first operand holds.")
+SHUFFLE = _warp("shuffle", "i32 i32 i32 -> i32", "The first operand, as the lane that the second names has it.")
+ACTIVE_LANES = _warp("active_lanes", "-> i32", "A bit for each lane that runs this instruction with this one.")
 
-# The CPU's vectors, after widening
-STORE_MASKED = Op("store_masked", "A T B ->", "Store the elements where c holds.", attribute=Access, effect=_WRITES)
-STORE_STREAMING = Op("store_streaming", "A T ->", "Store whole cache lines.", attribute=Access, effect=_WRITES)
-GATHER = Op("gather", "A I B -> T", "load_indexed on vectors, where c holds.", attribute=Strided, effect=_READS)
-EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a)
-STOP = Op("stop", "i32 ->", "Leave the block, with the number of a fault.", effect=_WRITES)
-REPORT = Op("report", "i64 i32 ->", "Leave the block, with a report about a thread.", effect=_WRITES)
-STOPPED = Op("stopped", "-> i32", "The number of what has stopped the launch, or 0.", effect=_READS)
-BLOCK_SUM = Op("block_sum", "i32 -> i32", "A barrier; the sum over the block's warps.", effect=_WRITES)
+# A lane's place in its warp. A row is a run of lanes that differ only in thread_id[0].
+_lane = partial(Op, forms=Form.KERNEL | Form.PLACED | Form.LOCKSTEP | Form.PLANNED)
+LANE_ROW = _lane("lane_row", "-> i32", "The index of this lane's row in the warp.")
+LANE_COLUMN = _lane("lane_column", "-> i32", "This lane's index in its row.")
+EACH_LANE = _lane("each_lane", "-> bool", "True. An `if` on it runs for one lane after another.", effect=_READS)
+
+# Warps in lockstep. These see every lane, whether it is active or not.
+ANY_LANE = Op("any_lane", "bool -> bool", "Whether the operand holds in any lane.", forms=Form.LOCKSTEP | Form.PLANNED)
+ROW_FIRST = Op("row_first", "T -> T", "The operand, as the first lane of the row has it.", forms=Form.PLANNED)
+
+# The CPU's plans for the accesses of a warp
+_load = partial(Op, attribute=Strided, effect=_READS, forms=Form.PLANNED)
+_store = partial(_load, effect=_WRITES)
+LOAD_ROW = _load("load_row", "A -> T", "Load at the address plus lane_column times the stride.")
+STORE_ROW = _store("store_row", "A T B ->", "Store where load_row loads. The last operand permits streaming.")
+LOAD_PATTERN = _load("load_pattern", "A -> T", "Load at the address plus this lane's offset.", attribute=Patterned)
+STORE_PATTERN = _store("store_pattern", "A T ->", "Store where load_pattern loads.", attribute=Patterned)
+LOAD_INDEXED = _load("load_indexed", "A I -> T", "Load at the address plus a signed index times the stride.")
+PREFETCH = _memory("prefetch", "A ->", "Start to fetch a cache line. Any address will do.", forms=_PLANNED_ON)
+
+# The CPU's vectors
+_vector = partial(_memory, forms=ON_VECTORS)
+STORE_MASKED = _vector("store_masked", "A T B ->", "Store the elements for which the mask holds.")
+STORE_STREAMING = _vector("store_streaming", "A T ->", "Store whole cache lines, past the cache.")
+GATHER = _vector("gather", "A I B -> T", "load_indexed for each lane of the mask.", attribute=Strided, effect=_READS)
+BLOCK_SUM = _block("block_sum", "i32 -> i32", "A barrier that sums over the block's warps.", forms=Form.VECTOR)
+
+# How a block on the CPU ends early
+EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a, forms=KERNELS)
+_stopping = partial(Op, effect=_WRITES, forms=Form.LOCKSTEP | _PLANNED_ON)
+STOP = _stopping("stop", "i32 ->", "Leave the block, with the number of a fault.")
+STOPPED = _stopping("stopped", "-> i32", "The number of the fault that has stopped the launch, or 0.", effect=_READS)
+REPORT = _stopping("report", "i64 i32 ->", "Leave the block, with a report and a thread's number.", forms=ON_VECTORS)
 
 # Vulkan's subgroups
-SUBGROUP_ID = Op("subgroup_id", "-> i32", "This subgroup's index in its workgroup.")
-SUBGROUP_LANE = Op("subgroup_lane", "-> i32", "This invocation's index in its subgroup.")
-SUBGROUP_BALLOT = Op("subgroup_ballot", "bool -> T", "Four words, a bit for each invocation.", effect=_EXCHANGES)
-SUBGROUP_ANY = Op("subgroup_any", "bool -> bool", "Whether a holds in any invocation.", effect=_EXCHANGES)
-SUBGROUP_SHUFFLE = Op("subgroup_shuffle", "i32 i32 -> i32", "a, as invocation b has it.", effect=_EXCHANGES)
-SUBGROUP_BARRIER = Op("subgroup_barrier", "->", "A barrier for the subgroup.", effect=_WRITES)
+_subgroup = partial(Op, effect=_EXCHANGES, forms=ON_VULKAN)
+SUBGROUP_ID = Op("subgroup_id", "-> i32", "This subgroup's index in its workgroup.", forms=ON_VULKAN)
+SUBGROUP_LANE = Op("subgroup_lane", "-> i32", "This invocation's index in its subgroup.", forms=ON_VULKAN)
+SUBGROUP_BALLOT = _subgroup("subgroup_ballot", "bool -> T", "Four words, with a bit for each invocation.")
+SUBGROUP_ANY = _subgroup("subgroup_any", "bool -> bool", "Whether the operand holds in any invocation.")
+SUBGROUP_SHUFFLE = _subgroup("subgroup_shuffle", "i32 i32 -> i32", "The first operand, as another invocation has it.")
+SUBGROUP_BARRIER = _subgroup("subgroup_barrier", "->", "A barrier for the subgroup.", effect=_WRITES)
 
 BARRIERS = frozenset({BARRIER, BARRIER_COUNT, BLOCK_SUM})
-MEETINGS = frozenset({WARP_SYNC, BALLOT, SHUFFLE})  # their last operand is the members
-WARP_OPS = MEETINGS | {ACTIVE_LANES}
+# These wait for the lanes that their last operand names.
+SYNCING_WARP_OPS = frozenset({WARP_SYNC, BALLOT, SHUFFLE})
+WARP_OPS = SYNCING_WARP_OPS | {ACTIVE_LANES}
 NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})
+# A vertex or fragment function of Metal's is a kernel that is never flattened, so it keeps these in every form.
+GRAPHICS_OPS = NATIVES | {READ, WRITE, PATH, HANDLE}

@@ -27,8 +27,8 @@ class Rewriter:
 
     def run(self, region: Region) -> None:
         builder = self.builder
-        old, outer = region.body, builder.body
-        if old:
+        if old := region.body:
+            outer = builder.body
             region.body = builder.body = []
             self.feed(old)
             builder.body = outer
@@ -37,7 +37,10 @@ class Rewriter:
 
     def feed(self, instrs: Sequence[Instr]) -> None:
         """Rewrite instructions into the region that is being built."""
-        builder, replaced, wanted = self.builder, self.replaced, self.wanted
+        # This is the compiler's hottest loop, so it keeps what it needs in locals.
+        builder = self.builder
+        replaced = self.replaced
+        wanted = self.wanted
         is_current = replaced.keys().isdisjoint
         for instr in instrs:
             if not is_current(instr.args):
@@ -61,6 +64,7 @@ class Rewriter:
         return self.current(region.yields)
 
     def current(self, values: Sequence[Value]) -> list[Value]:
+        """Returns the values that stand for these in the rebuilt code."""
         replaced = self.replaced
         return [replaced.get(value, value) for value in values]
 
@@ -76,9 +80,10 @@ class _Lowering(Rewriter):
 
     def rewrite(self, instr: Instr) -> Replacement:
         builder = self.builder
-        outer, builder.body = builder.body, []
+        outer = builder.body
+        built = builder.body = []
         new = self.rule(builder, instr)
-        built, builder.body = builder.body, outer
+        builder.body = outer
         if new is None:
             return None
         self.feed(built)
@@ -90,6 +95,13 @@ class _Lowering(Rewriter):
 def lower(region: Region, wanted: Container[Op], rule: Callable[[Builder, Instr], Replacement]) -> None:
     """Apply a rule to the wanted operations, and again to whatever it builds, until it returns None."""
     _Lowering(wanted, rule).run(region)
+
+
+def lower_once(region: Region, wanted: Container[Op], rule: Callable[[Builder, Instr], Replacement]) -> None:
+    """Apply a rule to the wanted operations, but not to whatever it builds."""
+    originals = {instr for instr in region.walk() if instr.op in wanted}
+    if originals:
+        lower(region, wanted, lambda builder, instr: rule(builder, instr) if instr in originals else None)
 
 
 def before(region: Region, wanted: Container[Op], build: Callable[[Builder, Instr], None]) -> None:
@@ -105,7 +117,7 @@ def before(region: Region, wanted: Container[Op], build: Callable[[Builder, Inst
 
 
 def copy_instr(instr: Instr, mapping: dict[Value, Value]) -> Instr:
-    """A deep copy that uses the values in `mapping`, and adds to it the ones that it defines."""
+    """Returns a deep copy that uses the values in `mapping`, and adds the values that it defines to `mapping`."""
     copy = Instr(instr.op, instr.type, [mapping.get(a, a) for a in instr.args], instr.attr, instr.location)
     mapping[instr] = copy
     if instr.regions:
@@ -135,38 +147,9 @@ def _fresh(values: Sequence[Value], mapping: dict[Value, Value]) -> list[Value]:
     return copies
 
 
-def free_values(region: Region) -> list[Value]:
-    """Those that a region uses and does not define."""
-    instrs = list(region.walk())
-    regions = [region, *(nested for instr in instrs for nested in instr.regions)]
-    own = {*(value for instr in instrs for value in instr.outputs), *(p for nested in regions for p in nested.params)}
-    used = [*(value for instr in instrs for value in instr.args), *(y for nested in regions for y in nested.yields)]
-    return [value for value in dict.fromkeys(used) if value not in own]
-
-
-def holders(region: Region, test: Callable[[Instr], bool]) -> set[Instr]:
-    """The instructions that pass a test, and the constructs around them."""
-    found: set[Instr] = set()
-
-    def search(region: Region) -> bool:
-        before = len(found)
-        for instr in region.body:
-            if sum(map(search, instr.regions)) or test(instr):
-                found.add(instr)
-        return len(found) > before
-
-    search(region)
-    return found
-
-
-def sources(region: Region) -> dict[Value, list[Value]]:
-    """For each loop parameter and each result of a construct, the values that may flow into it."""
-    found: dict[Value, list[Value]] = {}
-    for instr in region.walk():
-        if len(instr.regions) == 1:
-            body = instr.regions[0]
-            found.update((p, [a, b]) for p, a, b in zip(body.params, instr.args, body.nexts, strict=True))
-            found.update((result, [value]) for result, value in zip(instr.results, body.exits, strict=True))
-        elif instr.regions:
-            found.update((r, [arm.yields[i] for arm in instr.regions]) for i, r in enumerate(instr.results))
-    return found
+def substitute(region: Region, replacements: dict[Value, Value]) -> None:
+    """Replace each use of some values, at every depth."""
+    rewriter = Rewriter()
+    rewriter.wanted = ()
+    rewriter.replaced = replacements
+    rewriter.run(region)

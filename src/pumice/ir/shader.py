@@ -11,7 +11,7 @@ from pumice.ir.attributes import Native
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Instr, Static, Value
 from pumice.ir.ops import Op
-from pumice.ir.types import VOID, Handle, Pointer, Reference, Space, Type, part_of, pointer
+from pumice.ir.types import F16, I8, I16, S8, S16, VOID, Handle, Pointer, Reference, Space, Type, part_of, pointer
 
 Decorations = dict[str, int | str | None]
 
@@ -61,6 +61,8 @@ ENCODINGS = {
     "ue8m0": "Float8UnsignedE8M0EXT",
     "mxint8": "MXInt8EXT",
 }
+# A shader needs these in order to do more with a narrow type than load, store and convert it.
+ARITHMETIC_CAPABILITIES: dict[Type, str] = {I8: "Int8", S8: "Int8", I16: "Int16", S16: "Int16", F16: "Float16"}
 HEAP = "Heap"  # decorates an array of descriptors that is a view of a descriptor heap, with its stride or None
 READ_ONLY = frozenset({Space.PARAM, Space.INPUT, Space.UNIFORM, Space.HANDLES, Space.RECORD})
 # These end the invocation.

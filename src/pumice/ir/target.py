@@ -5,49 +5,96 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
+from pumice.ir.abi import DEFAULT_STACK_BYTES
 from pumice.ir.attributes import WARP_SIZE
-from pumice.ir.program import Size3
+from pumice.ir.signature import Size3
+
+# A block this narrow gives each warp several rows. Rows shorter than these are not worth tracking.
+_ROW_LENGTHS = (8, 16, 32)
+
+
+class CpuModel(NamedTuple):
+    """The one description of the processor on which the CPU's heuristics rest."""
+
+    name: str
+    vector_bytes: int
+    vector_registers: int
+    # Whether it has the instructions of `library.avx512`.
+    has_avx512: bool = False
+    # Whether it converts between f16 and f32. No model computes in f16.
+    converts_f16: bool = False
+    cache_line_bytes: int = 64
+
+
+BASELINE = CpuModel("baseline", vector_bytes=16, vector_registers=16)
+AVX2 = CpuModel("avx2", vector_bytes=32, vector_registers=16, converts_f16=True)
+AVX512 = CpuModel("avx512", vector_bytes=64, vector_registers=32, has_avx512=True, converts_f16=True)
+CPU_MODELS = {model.name: model for model in (BASELINE, AVX2, AVX512)}
 
 
 class Target(NamedTuple):
     """The defaults describe a Vulkan 1.3 device that has f64, rounds to nearest and keeps NaNs."""
 
-    cpu: bool = False
+    # The processor, if the device is the CPU.
+    cpu: CpuModel | None = None
     exact: bool = True
-    subgroup_size: int = WARP_SIZE
-    floats: tuple[str, ...] = ("f32", "f64")  # the formats that it computes in
-    subnormals: tuple[str, ...] = ()  # those of which it keeps the subnormals
-    reconverges: bool = False  # it has maximal reconvergence
-    check: bool = False  # see `passes.checks`
-    avx512: bool = False
-    converts_f16: bool = False  # to and from f32, though it does not compute in it
-    lanes: int = WARP_SIZE  # the threads that run in lockstep; from `lanes` on, the passes call those a warp
-    lavapipe: bool = False  # see `passes.lavapipe`
-    push_bytes: int = 128
-    push_offset: int = 0  # the stages of a pipeline share its push constants
-    shared_limit: int | None = None  # None leaves the limit to whoever makes the pipeline
-    version: int = 6  # SPIR-V's minor one; only shaders can do with less
-    debug: bool = False  # the output has the source and its lines
+    # Whether the checker is on.
+    check: bool = False
+    # The float formats that the device computes in, and those of them whose subnormals it keeps.
+    floats: tuple[str, ...] = ("f32", "f64")
+    subnormals: tuple[str, ...] = ()
+    # The threads that run in lockstep. After `choose_warp_width`, the passes call that many threads a warp.
+    lanes: int = WARP_SIZE
+    # The bytes of each thread's call stack.
+    stack_bytes: int = DEFAULT_STACK_BYTES
 
-    block: Size3 | None = None  # None leaves the size to specialisation constants
-    dynamic_shared: int | None = None  # likewise
-    host_pointers: bool = False  # some global addresses are the host's, and differ from the device's
-    split_grid: bool = False  # the grid runs as several dispatches
+    subgroup_size: int = WARP_SIZE
+    # Whether the device has maximal reconvergence.
+    reconverges: bool = False
+    # Whether the driver is lavapipe, whose faults some passes work around.
+    lavapipe: bool = False
+    # The range of the push constants that this stage may use.
+    push_bytes: int = 128
+    push_offset: int = 0
+    # The most bytes of shared memory. None leaves the limit to whoever makes the pipeline.
+    shared_limit: int | None = None
+    # SPIR-V's minor version. Only shaders can do with less than the default.
+    version: int = 6
+    # Whether the output carries the source and its lines.
+    debug: bool = False
+
+    # The block's size and the bytes of dynamic shared memory. None leaves each to specialisation constants.
+    block: Size3 | None = None
+    dynamic_shared: int | None = None
+    # Whether some global addresses are the host's, and differ from the device's.
+    host_pointers: bool = False
+    # Whether the grid runs as several dispatches.
+    split_grid: bool = False
+
+    @property
+    def processor(self) -> CpuModel:
+        """Returns the model of the processor, for the passes that run only for the CPU."""
+        assert self.cpu, "the target is not the CPU"
+        return self.cpu
+
+    @property
+    def threads(self) -> int:
+        assert self.block, "the block's size is not known"
+        return prod(self.block)
 
     @property
     def warps(self) -> int:
-        assert self.block
-        return -(-prod(self.block) // self.lanes)
+        return -(-self.threads // self.lanes)
 
     @property
     def granule(self) -> int:
-        """The multiple of threads to which a block that needs warps is padded."""
+        """A block that needs warps is padded to a multiple of this many threads."""
         return self.lanes if self.cpu else max(WARP_SIZE, self.subgroup_size)
 
     @property
     def columns(self) -> int:
-        """The lanes in each row of a warp. Narrower rows than 8 are not worth tracking."""
-        if self.cpu and self.block and self.block[0] in (8, 16, 32) and self.block[0] < prod(self.block):
+        """Returns the lanes in each row of a warp. A row is a run of lanes that differ only in `thread_id[0]`."""
+        if self.cpu and self.block and self.block[0] in _ROW_LENGTHS and self.block[0] < self.threads:
             return min(self.block[0], self.lanes)
         return self.lanes
 
@@ -56,4 +103,5 @@ class Target(NamedTuple):
         return self.lanes // self.columns
 
 
-CPU = Target(cpu=True, subnormals=("f32", "f64"))
+def cpu_target(model: CpuModel) -> Target:
+    return Target(cpu=model, subnormals=("f32", "f64"))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import LOOSE, Access, FloatMode
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Value, const, from_bits
@@ -191,6 +192,10 @@ def constant(builder: Builder, type: Type, number: float) -> Term:
 def query(builder: Builder, op: Op, attr: Any = None) -> Term:
     """An operation that has no operands."""
     return Term(builder, builder.emit(op, attr=attr))
+
+
+def launch_value(builder: Builder, value: LaunchValue) -> Term:
+    return query(builder, ops.LAUNCH_VALUE, value)
 
 
 def iterate(starts: Sequence[Term], step: Callable[..., Sequence[Term]]) -> list[Term]:

@@ -382,5 +382,10 @@ def signed(value: int, bits: int) -> int:
     return value - (value >> bits - 1 << bits)
 
 
+def lowest_set_bit(number: int) -> int:
+    """Returns the greatest power of two that divides a number, or 0 for 0."""
+    return number & -number
+
+
 def align_up(offset: int, alignment: int) -> int:
     return -(-offset // alignment) * alignment

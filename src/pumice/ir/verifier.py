@@ -1,191 +1,159 @@
-"""Checks the IR's own rules. A failure is a fault in Pumice, not in its input."""
+"""Checks the IR's own rules: visibility, types, and the program's form. A failure is a fault in Pumice."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-from pumice.ir import ops
+from pumice.ir import grammar, ops
+from pumice.ir.abi import WORKER_VALUES
+from pumice.ir.attributes import Access, Atomic, Patterned, Strided, Symbol
 from pumice.ir.flow import reachable
-from pumice.ir.nodes import Const, Instr, Region, Static, Value
+from pumice.ir.forms import KERNELS, ON_VECTORS, SOURCES, UNPLACED, Form
+from pumice.ir.nodes import Function, Instr, Region, Static, Value
 from pumice.ir.program import Program
-from pumice.ir.types import (
-    BOOL,
-    I32,
-    SCALARS,
-    VOID,
-    Float,
-    Image,
-    Int,
-    Pointer,
-    Series,
-    Struct,
-    Type,
-    Vector,
-    part_of,
-    parts_of,
-)
+from pumice.ir.type_rules import TYPE_RULES, fits_signature
+from pumice.ir.types import Space
+from pumice.source import Location
+
+_WITH_SPACE = (Access, Atomic, Patterned, Strided, Symbol)
+# The forms in which an untyped access may name each address space. The spaces of shaders have only typed pointers.
+_SPACE_FORMS = {
+    Space.GENERIC: Form.KERNEL_SOURCE | Form.GENERIC,
+    Space.CONSTANT: UNPLACED,
+    Space.GLOBAL: KERNELS,
+    Space.SHARED: KERNELS,
+    Space.PRIVATE: KERNELS,
+    Space.PARAM: KERNELS & ~Form.VULKAN,
+    Space.FRAME: ON_VECTORS,
+}
+_AXES = range(3)
 
 
 class InvalidIR(Exception):
-    pass
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(f"{location}: {message}" if location else message)
+        self.message = message
+        self.location = location
 
 
 def verify(program: Program) -> None:
-    for function in program.functions():
-        _check_region(function.region, set(), set())
-
-
-def verify_flow(program: Program) -> None:
-    """A front end's output, in which the code is still in flow graphs."""
-    for function in program.functions():
-        for block in reachable(function.flow) if function.flow else ():
-            _check_region(block.region, set(function.region.params), set())
-    verify(program)
-
-
-def _fail(instr: Instr, message: str) -> InvalidIR:
-    operands = ", ".join(str(arg.type) for arg in instr.args)
-    return InvalidIR(f"{instr.location or 'generated'}: {instr.op}({operands}) -> {instr.type}: {message}")
-
-
-def _check_region(region: Region, visible: set[Value], seen: set[Instr]) -> None:
-    def is_visible(value: Value) -> bool:
-        return value in visible or isinstance(value, Static)
-
-    defined = list(region.params)
-    visible.update(defined)
-    for instr in region.body:
-        if instr in seen:
-            raise _fail(instr, "stands in two places")
-        seen.add(instr)
-        if not all(map(is_visible, instr.args)):
-            raise _fail(instr, "uses a value that is not visible here")
-        if not isinstance(instr.attr, instr.op.attribute or type(None)) and not (instr.regions and instr.attr is None):
-            raise _fail(instr, f"has the attribute {instr.attr!r}")
-        if instr.op.operands != ["..."] and not _fits_signature(instr):
-            raise _fail(instr, f"does not fit `{' '.join(instr.op.operands)} -> {instr.op.result}`")
-        if instr.op in _RULES and not _RULES[instr.op](instr):
-            raise _fail(instr, f"has the wrong types or regions. {instr.op.doc}")
-        for nested in instr.regions:
-            _check_region(nested, visible, seen)
-        defined += instr.outputs
-        visible.update(instr.outputs)
-    if not all(map(is_visible, region.yields)):
-        raise InvalidIR("a region yields a value that is not visible in it")
-    visible.difference_update(defined)
-
-
-_CLASSES: dict[str, Callable[[Type], bool]] = {
-    "I": lambda type: isinstance(type.scalar, Int),
-    "F": lambda type: isinstance(type.scalar, Float),
-    "B": lambda type: type.scalar is BOOL,
-    "T": lambda type: type is not VOID,
-}
-
-
-def _fits_signature(instr: Instr) -> bool:
-    op = instr.op
-    if len(instr.args) != len(op.operands) or (instr.type is VOID) != (not op.result):
-        return False
-    bound: dict[str, Type] = {}
-    shapes = set()
-    for word, value in zip([*op.operands, *op.result.split()], [*instr.args, instr], strict=False):
-        if word == "A" or word in SCALARS:
-            fits = value.type is (instr.attr.space.address_type if word == "A" else SCALARS[word])
-        else:
-            fits = _CLASSES[word[0]](value.type) and bound.setdefault(word, value.type) is value.type
-            if word[0] != "T":
-                shapes.add(value.type.with_scalar(BOOL))
-        if not fits:
-            return False
-    return len(shapes) <= 1
-
-
-def _types(values: Sequence[Value]) -> list[Type]:
-    return [value.type for value in values]
-
-
-def _arms_fit(instr: Instr) -> bool:
-    return all(not arm.params and _types(arm.yields) == _types(instr.results) for arm in instr.regions)
-
-
-def _loop_fits(instr: Instr) -> bool:
-    carried = _types(instr.args)
-    expected = [(carried, [BOOL, *carried, *_types(instr.results)])]
-    return [(_types(body.params), _types(body.yields)) for body in instr.regions] == expected
-
-
-def _call_fits(instr: Instr) -> bool:
-    callee = instr.attr.region
-    fits = len(instr.args) == len(callee.params) and all(map(_same_shape, _types(instr.args), _types(callee.params)))
-    return fits and _types(instr.results) == _types(callee.yields)
-
-
-def _construct_fits(instr: Instr) -> bool:
-    return _types(instr.args) == parts_of(instr.type)
-
-
-def _swizzle_fits(instr: Instr) -> bool:
-    source, result = instr.args[0].type, instr.type
-    return (
-        isinstance(source, Vector)
-        and isinstance(result, Vector)
-        and [arg.type.scalar for arg in instr.args] in ([result.element], [result.element] * 2)
-        and result.length == len(instr.attr)
-        and max(instr.attr) < sum(len(parts_of(arg.type)) for arg in instr.args)
-    )
-
-
-def _pointee(value: Value) -> Type:
-    return value.type.pointee if isinstance(value.type, Pointer) else VOID
+    for function in program.functions() if program.form in SOURCES else [program.entry]:
+        _Verifier(program).check_function(function)
 
 
 @cache
-def _same_shape(a: Type, b: Type) -> bool:
-    """Memory holds a bool as an integer, and an array may get its size, or an image its format, late."""
-    if a is b:
-        return a is not VOID
-    if isinstance(a, Struct) and isinstance(b, Struct):
-        return len(a.members) == len(b.members) and all(map(_same_shape, parts_of(a), parts_of(b)))
-    if isinstance(a, Series) and isinstance(b, Series) and type(a) is type(b):
-        return (a.length == b.length or not a.length or not b.length) and _same_shape(a.element, b.element)
-    if type(a) is type(b) is Pointer and isinstance(a, Pointer) and isinstance(b, Pointer):
-        return _same_shape(a.pointee, b.pointee)
-    return {a, b} == {BOOL, I32} or (isinstance(a, Image) and isinstance(b, Image) and a.dim == b.dim)
+def _legal_ops(form: Form, is_graphics: bool) -> frozenset[ops.Op]:
+    legal = frozenset(op for op in ops.OPS.values() if form in op.forms)
+    return legal | ops.GRAPHICS_OPS if is_graphics else legal
 
 
-def _path_fits(instr: Instr) -> bool:
-    reached = _pointee(instr.args[0])
-    for index in instr.args[1:]:
-        if isinstance(reached, Struct) and not isinstance(index, Const):
-            return False
-        reached = part_of(reached, index.bits if isinstance(index, Const) else 0)
-    return _same_shape(reached, _pointee(instr))
+@cache
+def _legal_spaces(form: Form) -> frozenset[Space]:
+    return frozenset(space for space, forms in _SPACE_FORMS.items() if form in forms)
 
 
-_RULES: dict[ops.Op, Callable[[Instr], bool]] = {
-    ops.IF: lambda i: _types(i.args) == [BOOL] and len(i.regions) == 2 and _arms_fit(i),
-    ops.SWITCH: lambda i: _types(i.args) == [I32] and len(i.regions) >= 2 and _arms_fit(i),
-    ops.LOOP: _loop_fits,
-    ops.CALL: _call_fits,
-    ops.GET: lambda i: i.type is i.attr.type,
-    ops.SET: lambda i: i.args[0].type is i.attr.type,
-    ops.ZEXT: lambda i: i.type.scalar.bits > i.args[0].type.scalar.bits,
-    ops.SEXT: lambda i: i.type.scalar.bits > i.args[0].type.scalar.bits,
-    ops.TRUNC: lambda i: i.type.scalar.bits < i.args[0].type.scalar.bits,
-    ops.HIGH: lambda i: 2 * i.type.bits == i.args[0].type.bits,
-    ops.JOIN: lambda i: i.type.bits == 2 * i.args[0].type.bits,
-    ops.BITCAST: lambda i: i.type.bits == i.args[0].type.bits and i.type.scalar.bits > 0,
-    ops.SELECT: lambda i: i.args[0].type in (BOOL, i.type.with_scalar(BOOL)),
-    ops.CONSTRUCT: _construct_fits,
-    ops.EXTRACT: lambda i: [part_of(a.type, i.attr) for a in i.args] == [i.type],
-    ops.INSERT: lambda i: _types(i.args) == [i.type, part_of(i.type, i.attr)],
-    ops.SPLAT: lambda i: _types(i.args) == [part_of(i.type, 0)],
-    ops.SWIZZLE: _swizzle_fits,
-    ops.PERMUTE: lambda i: _types(i.args) == [i.type, i.type.with_scalar(I32)],
-    ops.PATH: _path_fits,
-    ops.READ: lambda i: len(i.args) == 1 and _same_shape(_pointee(i.args[0]), i.type),
-    ops.WRITE: lambda i: len(i.args) == 2 and _same_shape(_pointee(i.args[0]), i.args[1].type),
-    **dict.fromkeys(ops.NATIVES, lambda i: i.attr.operands.count(None) == len(i.args)),
+def _failure(instr: Instr, message: str) -> InvalidIR:
+    operands = ", ".join(str(arg.type) for arg in instr.args)
+    return InvalidIR(f"{instr.op}({operands}) -> {instr.type}: {message}", instr.location)
+
+
+class _Verifier:
+    def __init__(self, program: Program) -> None:
+        self.form = program.form
+        self.legal_ops = _legal_ops(program.form, program.signature.stage != "compute")
+        self.legal_spaces = _legal_spaces(program.form)
+        self.visible: set[Value] = set()
+        self.seen: set[Instr] = set()
+        self.scopes: list[int] = []
+
+    def check_function(self, function: Function) -> None:
+        if function.flow:
+            if self.form is not Form.KERNEL_SOURCE:
+                raise InvalidIR(f"{function.name} has a flow graph, which is not legal in the form {self.form}")
+            self.visible.update(function.region.params)
+            first, *others = reachable(function.flow)
+            # The first basic block runs before all else, so its values stay visible.
+            self.check_body(first.region)
+            for block in others:
+                self.check_region(block.region)
+        self.check_region(function.region)
+
+    def is_visible(self, value: Value) -> bool:
+        return value in self.visible or isinstance(value, Static)
+
+    def check_region(self, region: Region) -> None:
+        defined = self.check_body(region)
+        if not all(map(self.is_visible, region.yields)):
+            raise InvalidIR("a region yields a value that is not visible in it")
+        self.visible.difference_update(defined)
+
+    def check_body(self, region: Region) -> list[Value]:
+        """Returns the values that the region has made visible."""
+        defined = list(region.params)
+        self.visible.update(defined)
+        for instr in region.body:
+            self.check_instr(instr)
+            if instr.op is ops.SCOPE:
+                self.scopes.append(instr.attr)
+            for nested in instr.regions:
+                self.check_region(nested)
+            if instr.op is ops.SCOPE:
+                self.scopes.pop()
+            defined += instr.outputs
+            self.visible.update(instr.outputs)
+        return defined
+
+    def check_instr(self, instr: Instr) -> None:
+        op = instr.op
+        if instr in self.seen:
+            raise _failure(instr, "stands in two places")
+        self.seen.add(instr)
+        if op not in self.legal_ops:
+            raise _failure(instr, f"is not legal in the form {self.form}")
+        if not (self.visible.issuperset(instr.args) or all(map(self.is_visible, instr.args))):
+            raise _failure(instr, "uses a value that is not visible here")
+        if op.attribute or instr.attr is not None:
+            self.check_attribute(instr)
+        if not fits_signature(instr):
+            raise _failure(instr, f"does not fit `{' '.join(op.operands)} -> {op.result}`")
+        if op in TYPE_RULES and not TYPE_RULES[op](instr):
+            raise _failure(instr, f"has the wrong types or regions. {op.doc}")
+
+    def check_attribute(self, instr: Instr) -> None:
+        op = instr.op
+        attr = instr.attr
+        is_missing_hint = attr is None and op in (ops.IF, ops.LOOP)
+        if not (is_missing_hint or (op.attribute and isinstance(attr, op.attribute))):
+            raise _failure(instr, f"has the attribute {attr!r}")
+        if isinstance(attr, _WITH_SPACE) and attr.space not in self.legal_spaces:
+            raise _failure(instr, f"names the space {attr.space}, which is not legal in the form {self.form}")
+        if op in _ATTRIBUTE_RULES:
+            holds, complaint = _ATTRIBUTE_RULES[op]
+            if not holds(self, attr):
+                raise _failure(instr, complaint)
+
+
+_ATTRIBUTE_RULES: dict[ops.Op, tuple[Callable[[_Verifier, Any], bool], str]] = {
+    **dict.fromkeys(
+        [ops.THREAD_ID, ops.BLOCK_ID, ops.BLOCK_SIZE, ops.GRID_SIZE],
+        (lambda _, axis: axis in _AXES, "has no such axis"),
+    ),
+    **dict.fromkeys(
+        ops.NATIVES,
+        (
+            lambda _, native: hasattr(grammar.Opcode, native.name) or hasattr(grammar.Glsl, native.name),
+            "names no instruction of SPIR-V",
+        ),
+    ),
+    ops.LEAVE: (lambda verifier, label: label in verifier.scopes, "is in no scope of that number"),
+    ops.ADDRESS: (
+        lambda verifier, symbol: (symbol.space is Space.FRAME) == (verifier.form in ON_VECTORS),
+        "names a symbol that should have been given its offset",
+    ),
+    ops.LAUNCH_VALUE: (
+        lambda verifier, value: verifier.form is not Form.CPU or value in WORKER_VALUES,
+        "should have been placed among the arguments",
+    ),
 }

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Atomic, FloatMode, Update
 from pumice.ir.builder import Builder
-from pumice.ir.terms import Term, iterate, query
+from pumice.ir.terms import Term, iterate, launch_value
 from pumice.ir.types import F32, I32, Space, Type, integer
 
 # The updates that are one integer operation. Devices have these, and exchange, on 32 and 64 bits.
@@ -26,7 +27,7 @@ def updated(atomic: Atomic, old: Term, operand: Term) -> Term:
 
 def clock(builder: Builder) -> Term:
     """No device has a clock that all can read, so time passes with each reading."""
-    return query(builder, ops.LAUNCH_VALUE, "clock").apply(ops.ATOMIC, 64, attr=Atomic(Space.GLOBAL, Update.ADD))
+    return launch_value(builder, LaunchValue.CLOCK).apply(ops.ATOMIC, 64, attr=Atomic(Space.GLOBAL, Update.ADD))
 
 
 def word_and_shift(address: Term) -> tuple[Term, Term]:

@@ -12,6 +12,7 @@ from __future__ import annotations
 import struct
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Atomic, Fence, Scope, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, iterate, query
@@ -68,7 +69,7 @@ class _Heap:
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self.header = query(builder, ops.LAUNCH_VALUE, "heap")
+        self.header = query(builder, ops.LAUNCH_VALUE, LaunchValue.HEAP)
         words = (self.header + _WORDS).load(I64, Access(Space.GLOBAL))
         words = words.eq(0).select(_DEFAULT_WORDS, words)
         self.capacity = words * _WORD_BITS

@@ -10,6 +10,7 @@ import struct
 from enum import IntEnum
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Atomic, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, iterate, join, query
@@ -52,7 +53,7 @@ def capacity(log_bytes: int) -> int:
 class Call:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self.log = query(builder, ops.LAUNCH_VALUE, "log")
+        self.log = query(builder, ops.LAUNCH_VALUE, LaunchValue.LOG)
         stated = (self.log + _CAPACITY_OFFSET).load(I32, _GLOBAL)
         self.capacity = stated.eq(0).select(capacity(BYTES), stated)
         # The call's number is the index of its first entry, which is written before that is known.

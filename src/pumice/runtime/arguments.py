@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pumice.errors import Error, LaunchError, OutOfMemoryError, UnsupportedError
 from pumice.float_mode import in_default_float_mode
-from pumice.ir.program import BOUND, Interface, Parameter
+from pumice.ir.signature import BOUND, Parameter, Signature
 from pumice.runtime.array import Array
 from pumice.runtime.descriptors import as_buffer, as_texture, check_texture, from_members
 from pumice.runtime.host_arrays import HostArrays, Use
@@ -34,14 +34,14 @@ class Packed:
     """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
 
     @in_default_float_mode
-    def __init__(self, device: Device, kernel: str, interface: Interface, arguments: Arguments) -> None:
+    def __init__(self, device: Device, kernel: str, signature: Signature, arguments: Arguments) -> None:
         self.device = device
-        self.data = bytearray(interface.declared_bytes)
+        self.data = bytearray(signature.declared_bytes)
         self.kept: list[Array] = []  # what the launch needs, and nothing else may refer to
-        values = _in_order(kernel, interface, arguments)
-        self.host_arrays = HostArrays(device, kernel, _uses(interface, values))
+        values = _in_order(kernel, signature, arguments)
+        self.host_arrays = HostArrays(device, kernel, _uses(signature, values))
         self.results = [use for use in self.host_arrays.staged.values() if use.may_be_written]
-        for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
+        for index, (parameter, value) in enumerate(zip(signature.parameters, values, strict=True)):
             try:
                 encoded = self.encode(parameter, value)
             except (OutOfMemoryError, UnsupportedError, LaunchError):
@@ -112,22 +112,15 @@ def _goes_by_address(parameter: Parameter, array: NDArray[Any] | Array) -> bool:
     return isinstance(array, Array) or (array.ndim > 0 and parameter.kind != "bytes" and len(parameter.fields) != 1)
 
 
-def _uses(interface: Interface, values: Sequence[Any]) -> list[Use[Any]]:
+def _uses(signature: Signature, values: Sequence[Any]) -> list[Use[Any]]:
     """Return the arrays that the arguments point to."""
     uses: list[Use[Any]] = []
-    for index, (parameter, value) in enumerate(zip(interface.parameters, values, strict=True)):
+    for index, (parameter, value) in enumerate(zip(signature.parameters, values, strict=True)):
         is_table = parameter.length and isinstance(value, list | tuple)
         for item in value if is_table else [value]:
             if isinstance(item, _ARRAYS) and _goes_by_address(parameter, item):
-                uses.append(Use(item, index in interface.written, parameter.number(index)))
+                uses.append(Use(item, index in signature.written, parameter.number(index)))
     return uses
-
-
-def put_values(data: bytearray, offsets: Mapping[str, int], values: Mapping[str, int]) -> None:
-    """Fill in those of the launch values that the kernel uses."""
-    for name, value in values.items():
-        if name in offsets:
-            data[offsets[name] : offsets[name] + 8] = value.to_bytes(8, "little", signed=value < 0)
 
 
 def _encode_value(value: Any, kind: str, size: int) -> bytes:
@@ -160,25 +153,25 @@ def _field_names(parameter: Parameter) -> list[str]:
     return [name for name, *_ in parameter.fields]
 
 
-def _in_order(kernel: str, interface: Interface, arguments: Arguments) -> Sequence[Any]:
+def _in_order(kernel: str, signature: Signature, arguments: Arguments) -> Sequence[Any]:
     """Return one value for each parameter."""
-    parameters = interface.parameters
+    parameters = signature.parameters
     if isinstance(arguments, tuple | list):
         if parameters and (parameters[0].kind in BOUND or parameters[0].fields):
-            return _from_mapping(kernel, interface, _keyed(interface, arguments))
+            return _from_mapping(kernel, signature, _keyed(signature, arguments))
         if len(arguments) != len(parameters):
             raise LaunchError(f"{kernel} takes {len(parameters)} arguments, but {len(arguments)} were given")
         return arguments
     if not isinstance(arguments, Mapping):
         raise LaunchError(f"the arguments of {kernel} must be a tuple or a dict, not a {type(arguments).__name__}")
-    return _from_mapping(kernel, interface, arguments)
+    return _from_mapping(kernel, signature, arguments)
 
 
-def _from_mapping(kernel: str, interface: Interface, arguments: Mapping[str | int, Any]) -> list[Any]:
+def _from_mapping(kernel: str, signature: Signature, arguments: Mapping[str | int, Any]) -> list[Any]:
     """A block may be given member by member. What has a binding, and the kernel does not read, may be left out."""
     values: list[Any] = []
     used: set[str | int] = set()
-    for index, parameter in enumerate(interface.parameters):
+    for index, parameter in enumerate(signature.parameters):
         number = parameter.number(index)
         keys: list[Any] = [parameter.name, *parameter.aliases]
         if parameter.kind in BOUND or not parameter.fields:
@@ -192,7 +185,7 @@ def _from_mapping(kernel: str, interface: Interface, arguments: Mapping[str | in
         elif members:
             values.append({name: arguments[name] for name in members})
             used |= members
-        elif index in interface.unread:
+        elif index in signature.unread:
             values.append(None)
         else:
             raise LaunchError(f"argument {number} of {kernel} ({parameter.name}) is missing")
@@ -202,13 +195,13 @@ def _from_mapping(kernel: str, interface: Interface, arguments: Mapping[str | in
     return values
 
 
-def _keyed(interface: Interface, arguments: Sequence[Any]) -> dict[str | int, Any]:
+def _keyed(signature: Signature, arguments: Sequence[Any]) -> dict[str | int, Any]:
     """Metal's buffers go by their indices. A shader's descriptors go in order, then its push constants."""
     keys: list[str | int] = []
-    if interface.in_order:
-        keys = [parameter.name for parameter in interface.parameters]
-        last = interface.parameters[-1]
-        is_one_value = len(arguments) == len(interface.parameters) and (
+    if signature.in_order:
+        keys = [parameter.name for parameter in signature.parameters]
+        last = signature.parameters[-1]
+        is_one_value = len(arguments) == len(signature.parameters) and (
             len(last.fields) > 1 or isinstance(arguments[-1], bytes | Mapping)
         )
         if last.kind == "bytes" and not is_one_value:

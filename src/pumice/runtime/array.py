@@ -57,7 +57,7 @@ class Array:
         self.shape = shape
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
-        self.address = device.allocate(max(self.nbytes, 1), host_visible)
+        self.address: int = device.allocate(max(self.nbytes, 1), host_visible)
         # The checker has to see each copy to the device, so the host keeps out of its memory.
         self.host_visible = host_visible or (device.target.cpu and not device.target.check)
         # This is all that a launch checks of an array, so arrays of one form share the launch's shortcut.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.ir.program import ELEMENT_NAMES, Parameter
+from pumice.ir.signature import ELEMENT_NAMES, Parameter
 from pumice.library.sampler import Kind
 from pumice.library.shading.images import format_fields
 from pumice.runtime.array import Array

@@ -15,14 +15,20 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from pumice.errors import Error, UnsupportedError
 from pumice.frontends import Inputs, Options, PathLike, open_library
-from pumice.ir.program import Interface, Program, Size3
+from pumice.ir.abi import DEFAULT_STACK_BYTES
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.program import Program
+from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.runtime.array import Array, on_host
-from pumice.runtime.kernel import Module
+from pumice.runtime.module import Module
 from pumice.runtime.services import Services
 
 if TYPE_CHECKING:
     from pumice.runtime.vulkan.adapter import Adapter
+
+# A frame saves all the values that live across a call, where a GPU leaves some in registers.
+_STACK_EXPANSION = 2
 
 # Runs a compiled kernel on a grid, with these arguments.
 Launcher = Callable[[Size3, bytes | bytearray], None]
@@ -137,6 +143,13 @@ class Device:
         """Wait for all launches. Raises LaunchError if one of them failed."""
         raise NotImplementedError
 
+    def set_stack_size(self, size: int) -> None:
+        """Gives the threads of later launches room for the calls that a stack of this size holds in CUDA."""
+        stack_bytes = max(DEFAULT_STACK_BYTES, _STACK_EXPANSION * size)
+        with self.lock:
+            self.target = self.target._replace(stack_bytes=stack_bytes)
+            self.epoch += 1
+
     # The rest is for Array, Module and Kernel to call, and for each kind of device to supply.
 
     def allocate(self, size: int, host_visible: bool) -> int:
@@ -173,10 +186,10 @@ class Device:
         """Whatever, besides the target, decides what `translate` returns."""
         raise NotImplementedError
 
-    def translate(self, program: Program, target: Target) -> bytes:
+    def translate(self, program: Program) -> bytes:
         """A finished program's code."""
         raise NotImplementedError
 
-    def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
         """Make that code ready to run."""
         raise NotImplementedError

@@ -62,7 +62,7 @@ class HostArrays:
             self.check(use)
 
     def is_in_host_memory(self, array: object) -> bool:
-        return isinstance(array, Array) and array.device is self.device and self.device.target.cpu
+        return isinstance(array, Array) and array.device is self.device and self.device.target.cpu is not None
 
     def stage(self, use: _HostUse) -> None:
         self.staged.setdefault(id(use.array), use).may_be_written |= use.may_be_written

@@ -1,4 +1,4 @@
-"""Modules loaded on a device, and their kernels."""
+"""A kernel on a device: compiles it for each kind of launch, and launches it."""
 
 from __future__ import annotations
 
@@ -13,223 +13,218 @@ import numpy as np
 
 from pumice.cache import Entry, cached
 from pumice.errors import Error, LaunchError, UnsupportedError, within_depth
-from pumice.frontends.library import Library
-from pumice.ir.program import Interface, Program, Size3, as_size
+from pumice.ir.abi import LaunchValue
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.program import Program
+from pumice.ir.signature import Signature, Size3, as_size
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
 from pumice.passes import pipeline
-from pumice.passes.optimize.function_constants import Constants, encode_constants, open_constants
-from pumice.passes.pipeline import kernels
+from pumice.passes.optimize.function_constants import open_constants
+from pumice.passes.pipeline.common import TO_KERNEL
+from pumice.passes.pipeline.targets import for_target, require_portable
 from pumice.runtime import ragged
-from pumice.runtime.arguments import Arguments, Packed, put_values
+from pumice.runtime.arguments import Arguments, Packed
 from pumice.runtime.array import Array
+from pumice.runtime.launch_values import LaunchValues, fixed_values, put_values
 from pumice.runtime.shortcuts import packer
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device, Launcher
+    from pumice.runtime.module import Module
 
+# These are the limits of sm_80, from "Technical Specifications per Compute Capability" in CUDA's programming guide.
 MAX_GRID = ((1 << 31) - 1, 65535, 65535)
-MAX_SHARED_BYTES = 163 << 10  # as on sm_80
+MAX_SHARED_BYTES = 163 << 10
+OTHER_VERSION = "this module or kernel was pickled by another version of Pumice: load it from its source again"
 
-_LAUNCHES = count(1)
-_FORM, _ADDRESS = repeat("form"), repeat("address")
+# Metal aligns each of a kernel's threadgroup arguments to this many bytes.
+_SHARED_PART_ALIGNMENT = 16
 _MOST_SHORTCUTS = 256
+_LAUNCH_NUMBERS = count(1)
+# With these, `map(getattr, ...)` reads an attribute of each argument that is an Array, without a Python call for each.
+_FORM = repeat("form")
+_ADDRESS = repeat("address")
 
 Size = int | Sequence[int]
 
 
-class Module:
-    """Its kernels share one copy of its variables."""
-
-    def __init__(self, device: Device, library: Library) -> None:
-        self.device = device
-        self.library = library
-        self._kernels: dict[object, Kernel] = {}
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """A copy starts with its variables as the source declares them."""
-        return Module, (self.device, self.library)
-
-    @property
-    def kernel_names(self) -> list[str]:
-        return list(self.library.kernels)
-
-    def kernel(self, name: str, constants: Constants | None = None) -> Kernel:
-        """A C++ kernel may be named without its mangling, if that is unambiguous."""
-        name = self.library.resolve(name)
-        bits = encode_constants(name, self.library.interface(name), constants) if constants else {}
-        key = (name, *bits.items())
-        with self.device.lock:
-            if key not in self._kernels:
-                self._kernels[key] = Kernel(self, name, bits)
-        return self._kernels[key]
-
-    @cached_property
-    def data(self) -> Array:
-        image = self.library.data
-        return self.initialize(Array(self.device, (image.size,), np.dtype(np.uint8), host_visible=image.managed))
-
-    def initialize(self, array: Array) -> Array:
-        size, chunks, pointers, _ = self.library.data
-        image = bytearray(size)
-        for offset, chunk in chunks:
-            image[offset : offset + len(chunk)] = chunk
-        for offset in pointers:
-            address = int.from_bytes(image[offset : offset + 8], "little", signed=True) + array.address
-            image[offset : offset + 8] = address.to_bytes(8, "little")
-        self.device.write(array.address, memoryview(image))
-        return array
-
-
 class _Variant(NamedTuple):
+    """A kernel's code for one target."""
+
     launch: Launcher
-    tail: bytes  # what follows the parameters, with the launch values that never change filled in
-    offsets: dict[str, int]
+    plan: LaunchPlan
+    # The bytes that follow the parameters, with the launch values that never change filled in.
+    tail: bytes
+
+
+class _Shortcut(NamedTuple):
+    """How to repeat a launch that has passed all the checks, with other arguments of the same types."""
+
+    launch: Launcher
+    grid: Size3
+    pack: Callable[..., bytes]
+    tail: bytes
 
 
 class Kernel:
-    """Call it to launch it. Its machine code is made at the first launch with each size of block."""
+    """Call a kernel to launch it. The first launch with each size of block and of dynamic shared memory compiles it.
 
-    def __init__(self, module: Module, name: str, constants: Mapping[int, int]) -> None:
-        self.module = module
-        self.device = module.device
+    `signature` says how to pass its arguments. `plan` has what is known of its needs before a launch is: the sizes of
+    its shared and private memory.
+    """
+
+    def __init__(self, module: Module, name: str, constant_bits: Mapping[int, int]) -> None:
+        self.module: Module = module
+        self.device: Device = module.device
         self.name = name
-        self._constants = constants
-        self._identity = module.library.fingerprint, name, constants, self.device.target.check
+        self._constant_bits = constant_bits
+        self._identity = module.library.fingerprint, name, constant_bits, self.device.target.check
+        # The result of the analysis, which the first compile for a target takes over.
         self._program: Program | None = None
         self._variants: dict[Target, _Variant] = {}
-        self._shortcuts: dict[object, tuple[Launcher, Size3, Callable[..., bytes], bytes]] = {}
-        self.interface = Interface.from_json(self._cached(self._identity, self._analyse)[0])
+        self._shortcuts: dict[object, _Shortcut] = {}
+        facts, _ = self._cached(self._identity, self._analyse)
+        self.signature = Signature.from_json(facts["signature"])
+        self.plan = LaunchPlan.from_json(facts["plan"])
 
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        part = self.module.library.only(self.name)
-        module = self.module if part is self.module.library else Module(self.device, part)
-        return Kernel, (module, self.name, self._constants)
+        return Kernel, (self.module.only(self.name), self.name, self._constant_bits)
 
     def __call__(self, grid: Size, block: Size | None, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """The launch may still be running on return, unless a NumPy array had to be copied back."""
         key = None
-        try:
-            key = grid, block, shared_bytes, self.device.epoch, *map(getattr, arguments, _FORM, map(type, arguments))
-            launch, size, pack, tail = self._shortcuts[key]
-            data = pack(*map(getattr, arguments, _ADDRESS, arguments)) + tail
-        except (KeyError, TypeError, OverflowError, struct.error):
-            pass
-        else:
-            launch(size, data)
-            return
-        size, block = as_size(grid, "grid"), self._block(block)
-        self._run([(size, block, {})], arguments, shared_bytes)
-        if isinstance(shared_bytes, int):
+        if isinstance(arguments, (tuple, list)):
+            try:
+                forms = map(getattr, arguments, _FORM, map(type, arguments))
+                key = grid, block, shared_bytes, self.device.epoch, *forms
+                launch, size, pack, tail = self._shortcuts[key]
+                data = pack(*map(getattr, arguments, _ADDRESS, arguments)) + tail
+            except (KeyError, TypeError, OverflowError, struct.error):
+                # The launch is new, or one of its numbers is out of range. The checks below say which.
+                pass
+            else:
+                launch(size, data)
+                return
+        size = as_size(grid, "grid")
+        block = self._block(block)
+        self._run([ragged.Launch(size, block, {})], arguments, shared_bytes)
+        if key and isinstance(shared_bytes, int):
             self._remember(key, size, self.device.target_for(size, block, shared_bytes), arguments)
-
-    def _remember(self, key: object, grid: Size3, target: Target, arguments: Arguments) -> None:
-        """A launch like this one needs no checks."""
-        variant, pack = self._variants[target], packer(self.interface, arguments)
-        if len(self._shortcuts) > _MOST_SHORTCUTS:
-            self._shortcuts.clear()
-        if pack and "launch_number" not in variant.offsets:
-            with suppress(TypeError):  # a size was a list
-                self._shortcuts[key] = variant.launch, grid, pack, variant.tail
 
     def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """Metal's launch by the count of threads: the blocks at the far edges are as small as they need be."""
         if not self.module.library.has_ragged_blocks:
             raise LaunchError(f"{self.name} is not a Metal kernel, so its blocks must all have one size")
-        self._run(
-            list(ragged.launches(as_size(threads, "count of threads"), self._block(block))), arguments, shared_bytes
-        )
+        launches = ragged.launches(as_size(threads, "count of threads"), self._block(block))
+        self._run(list(launches), arguments, shared_bytes)
 
     def launch(
-        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, values: Mapping[str, int]
+        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, values: LaunchValues
     ) -> None:
-        """With sizes that have been checked, the arguments laid out as the interface says, and launch values."""
+        """Launch with sizes that `check_sizes` has passed, and arguments that are laid out as the signature says."""
         target = self.device.target_for(grid, block, shared_bytes)
-        variant = self._variants.get(target) or self._specialize(target)
+        variant = self._variants.get(target) or self._compile(target)
         data = bytearray(arguments) + variant.tail
-        if "launch_number" in variant.offsets:
-            put_values(data, variant.offsets, {"launch_number": next(_LAUNCHES)})
-        put_values(data, variant.offsets, values)
+        if LaunchValue.LAUNCH_NUMBER in variant.plan.launch_values:
+            put_values(data, variant.plan, {LaunchValue.LAUNCH_NUMBER: next(_LAUNCH_NUMBERS)})
+        put_values(data, variant.plan, values)
         variant.launch(grid, data)
 
-    def _block(self, block: Size | None) -> Size3:
-        if block is None and not self.interface.required_block:
-            raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
-        return as_size(self.interface.required_block if block is None else block, "block")
-
-    def _shared(self, sizes: Any) -> tuple[int, dict[str, int]]:
-        """The total, and where each part starts."""
-        parts = self.interface.dynamic_parts
-        if parts == 1 and not isinstance(sizes, tuple | list):
-            return sizes, {}
-        if not isinstance(sizes, tuple | list) or len(sizes) != parts or min(sizes) < 0:
-            raise LaunchError(f"shared_bytes is {sizes!r}, but {self.name} has {parts} arguments in threadgroup memory")
-        *starts, total = accumulate((align_up(size, 16) for size in sizes), initial=0)
-        return total, {f"shared_start_{part}": start for part, start in enumerate(starts)}
-
-    def _run(self, launches: list[tuple[Size3, Size3, dict[str, int]]], arguments: Arguments, shared: Size) -> None:
-        shared_bytes, starts = self._shared(shared)
-        self.check_sizes(*launches[0][:2], shared_bytes)
-        packed = Packed(self.device, self.name, self.interface, arguments)
-        for grid, block, values in launches:
-            self.launch(grid, block, packed.data, shared_bytes, values | starts)
-        if packed.results:
-            packed.copy_back(self.name)
-
     def check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
-        self.interface.check_block(self.name, block)
+        self.signature.check_block(self.name, block)
         if any(map(int.__gt__, grid, MAX_GRID)):
             raise LaunchError(f"the grid {grid} is larger than {MAX_GRID}")
         if not isinstance(shared_bytes, int | np.integer) or not 0 <= shared_bytes <= MAX_SHARED_BYTES:
             raise LaunchError(f"shared_bytes is {shared_bytes!r}, and must be between 0 and {MAX_SHARED_BYTES}")
 
+    @cached_property
+    def constant_data(self) -> Array:
+        return self.device.array(np.frombuffer(bytes.fromhex(self.signature.constant_data), np.uint8))
+
+    def _block(self, block: Size | None) -> Size3:
+        if block is None and not self.signature.required_block:
+            raise LaunchError(f"{self.name} declares no block size, so the launch must give one")
+        return as_size(self.signature.required_block if block is None else block, "block")
+
+    def _divide_shared(self, sizes: Any) -> tuple[int, dict[LaunchValue, int]]:
+        """Returns the bytes of dynamic shared memory, and the launch values that say where each part starts."""
+        parts = self.signature.dynamic_parts
+        if parts == 1 and not isinstance(sizes, tuple | list):
+            return sizes, {}
+        if not isinstance(sizes, tuple | list) or len(sizes) != parts or min(sizes) < 0:
+            raise LaunchError(f"shared_bytes is {sizes!r}, but {self.name} has {parts} arguments in threadgroup memory")
+        *starts, total = accumulate((align_up(size, _SHARED_PART_ALIGNMENT) for size in sizes), initial=0)
+        return total, {LaunchValue(f"shared_start_{part}"): start for part, start in enumerate(starts)}
+
+    def _run(self, launches: list[ragged.Launch], arguments: Arguments, shared_sizes: Size) -> None:
+        shared_bytes, starts = self._divide_shared(shared_sizes)
+        largest = launches[0]
+        self.check_sizes(largest.grid, largest.block, shared_bytes)
+        packed = Packed(self.device, self.name, self.signature, arguments)
+        for grid, block, values in launches:
+            self.launch(grid, block, packed.data, shared_bytes, values | starts)
+        if packed.results:
+            packed.copy_back(self.name)
+
+    def _remember(self, key: object, grid: Size3, target: Target, arguments: Arguments) -> None:
+        """Keeps a shortcut, so that a launch like this one needs no checks."""
+        variant = self._variants[target]
+        pack = packer(self.signature, arguments)
+        if len(self._shortcuts) > _MOST_SHORTCUTS:
+            self._shortcuts.clear()
+        if pack and LaunchValue.LAUNCH_NUMBER not in variant.plan.launch_values:
+            # A size that was given as a list cannot be part of a key.
+            with suppress(TypeError):
+                self._shortcuts[key] = _Shortcut(variant.launch, grid, pack, variant.tail)
+
     def _cached(self, key: object, build: Callable[[], Entry]) -> Entry:
         with pipeline.without_collection(), self.module.library.compiling(), within_depth(self.name):
             return cached(key, build)
 
-    def _lowered(self) -> Program:
+    def _translate(self) -> Program:
+        """Returns a new copy of the program in the form KERNEL, which is the same for all devices."""
         program = self.module.library.program(self.name)
-        if (stage := program.interface.stage) != "compute":
+        stage = program.signature.stage
+        if stage != "compute":
             raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
-        pipeline.run(kernels.common(program, self._constants, self.device.target.check), program)
+        require_portable(program)
+        program.target = Target(check=self.device.target.check)
+        program.constant_bits = {**program.constant_bits, **self._constant_bits}
+        pipeline.run(TO_KERNEL, program)
         return program
 
-    @cached_property
-    def _constant_data(self) -> Array:
-        return self.device.array(np.frombuffer(bytes.fromhex(self.interface.constant_data), np.uint8))
-
     def _analyse(self) -> Entry:
-        self._program = self._lowered()
-        if missing := open_constants(self._program):
+        program = self._program = self._translate()
+        if missing := open_constants(program):
             raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
-        return vars(self._program.interface), b""
+        return {"signature": program.signature, "plan": vars(program.plan)}, b""
 
-    def _specialize(self, target: Target) -> _Variant:
+    def _compile(self, target: Target) -> _Variant:
         device = self.device
 
         def build() -> Entry:
-            program, self._program = self._program or self._lowered(), None
-            pipeline.run(kernels.for_target(program, target), program)
-            code = device.translate(program, target)
-            return vars(program.interface), code
+            program = self._program or self._translate()
+            self._program = None
+            program.target = target
+            pipeline.run(for_target(program), program)
+            return vars(program.plan), device.translate(program)
 
         with device.lock:
             facts, code = self._cached((self._identity, target, device.identity()), build)
-            interface = Interface.from_json(facts)
-            data = bytearray(interface.argument_bytes)
-            put_values(data, interface.hidden, {n: self._launch_value(n, interface, target) for n in interface.hidden})
-            launch = device.launcher(self.name, code, interface, target)
-            self._variants[target] = _Variant(launch, bytes(data[interface.declared_bytes :]), interface.hidden)
+            plan = LaunchPlan.from_json(facts)
+            arguments = bytearray(plan.argument_bytes)
+            put_values(arguments, plan, fixed_values(self, plan, target))
+            launch = device.launcher(self.name, code, plan, target)
+            self._variants[target] = _Variant(launch, plan, tail=bytes(arguments[self.signature.declared_bytes :]))
         return self._variants[target]
 
-    def _launch_value(self, name: str, interface: Interface, target: Target) -> int:
-        """Zero for those that are filled in at each launch."""
-        if name == "module_data":
-            return self.module.data.address
-        if name == "constant_data":
-            return self._constant_data.address
-        sizes = {"static_shared": interface.shared_bytes, "dynamic_shared": target.dynamic_shared or 0}
-        return sizes[name] if name in sizes else self.device.services.address_of(name)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The pickles of modules from before they carried a version look for their class here."""
+        raise Error(OTHER_VERSION) if name == "Module" else AttributeError(name)

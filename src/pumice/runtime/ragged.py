@@ -1,29 +1,48 @@
-"""A dispatch by thread count, as launches that each have blocks of one size."""
+"""Turns Metal's dispatch by a count of threads into launches that each have blocks of one size."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from typing import NamedTuple
 
-from pumice.ir.program import Size3, as_size
-
-
-def launches(threads: Size3, block: Size3) -> Iterator[tuple[Size3, Size3, dict[str, int]]]:
-    """Each one's grid and block, and the launch values that tell it of the others."""
-    for parts in product(*map(_parts, "xyz", threads, block)):
-        grid, sizes, values = zip(*parts, strict=True)
-        yield as_size(grid, "grid"), as_size(sizes, "block"), {k: v for axis in values for k, v in axis.items()}
+from pumice.ir.abi import LaunchValue
+from pumice.ir.signature import Size3
 
 
-def _parts(axis: str, threads: int, full: int) -> Iterator[tuple[int, int, dict[str, int]]]:
-    """Along one axis: the whole blocks, then the ragged one."""
-    whole, rest = divmod(threads, full)
-    for first, count, size in ((0, whole, full), (whole, 1, rest)):
-        if count and size:
+class Launch(NamedTuple):
+    grid: Size3
+    block: Size3
+    # The launch values that tell this launch of the others.
+    values: dict[LaunchValue, int]
+
+
+class _Span(NamedTuple):
+    """The share of one axis that a launch covers."""
+
+    blocks: int
+    block_size: int
+    values: dict[LaunchValue, int]
+
+
+def launches(threads: Size3, block: Size3) -> Iterator[Launch]:
+    for x, y, z in product(*map(_spans, "xyz", threads, block)):
+        grid = x.blocks, y.blocks, z.blocks
+        size = x.block_size, y.block_size, z.block_size
+        yield Launch(grid, size, x.values | y.values | z.values)
+
+
+def _spans(axis: str, threads: int, full_size: int) -> Iterator[_Span]:
+    """Yields the whole blocks along one axis, and then the ragged one."""
+    whole_blocks, rest = divmod(threads, full_size)
+    all_blocks = -(-threads // full_size)
+    for first, blocks, size in ((0, whole_blocks, full_size), (whole_blocks, 1, rest)):
+        if blocks and size:
             values = {
                 "earlier_groups": first,
-                "other_groups": whole + bool(rest) - count,
-                "missing_threads": full - size,
+                "other_groups": all_blocks - blocks,
+                "missing_threads": full_size - size,
+                "earlier_threads": first * full_size,
+                "other_threads": threads - blocks * size,
             }
-            values |= {"earlier_threads": first * full, "other_threads": threads - count * size}
-            yield count, size, {f"{name}_{axis}": value for name, value in values.items()}
+            yield _Span(blocks, size, {LaunchValue(f"{name}_{axis}"): value for name, value in values.items()})

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pumice.errors import Error, OutOfMemoryError
+from pumice.ir.abi import LOCK_BYTES, LaunchValue
 from pumice.library import heap, log
-from pumice.passes.memory.wide_volatiles import LOCK_BYTES
 from pumice.runtime.array import Array
 from pumice.runtime.printf import render
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
 # The sizes of the buffers that are all zeros at first.
-_ZEROED_BYTES = {"clock": 8, "workspace": 8, "locks": LOCK_BYTES}
+_ZEROED_BYTES = {LaunchValue.CLOCK: 8, LaunchValue.GRID_WORKSPACE: 8, LaunchValue.LOCKS: LOCK_BYTES}
 
 # The log holds each call's format too, and 16 bytes for every 8, so it is this much larger than CUDA's buffer.
 _LOG_EXPANSION = 16
@@ -28,48 +28,46 @@ _MOST_EXPANDED_BYTES = 1 << 30
 class Services:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.buffers: dict[str, Array] = {}
+        self.buffers: dict[LaunchValue, Array] = {}
         self.heap_bytes: int | None = None
         self.log_bytes = log.BYTES
 
     def set_heap_size(self, size: int) -> None:
         """Gives `malloc` this many bytes. Raises `Error` if a kernel that uses the heap has been launched."""
-        self._check_resize("heap", "malloc", size, changes=size != self.heap_bytes)
+        self._check_resize(LaunchValue.HEAP, "malloc", size, changes=size != self.heap_bytes)
         self.heap_bytes = size
 
     def set_printf_size(self, size: int) -> None:
         """Makes room for what a buffer of this size holds in CUDA. Raises `Error` if it is too late for that."""
         log_bytes = max(log.BYTES, size, min(size * _LOG_EXPANSION, _MOST_EXPANDED_BYTES))
-        self._check_resize("log", "printf", log_bytes, changes=log_bytes != self.log_bytes)
+        self._check_resize(LaunchValue.LOG, "printf", log_bytes, changes=log_bytes != self.log_bytes)
         self.log_bytes = log_bytes
 
-    def _check_resize(self, name: str, function: str, size: int, changes: bool) -> None:
+    def _check_resize(self, name: LaunchValue, function: str, size: int, changes: bool) -> None:
         # A launched kernel keeps the buffer's address, so the buffer cannot be replaced.
         if changes and name in self.buffers:
             raise Error(f"the size of {function}'s buffer cannot change once a kernel has used it")
         if size > self.device.memory_bytes:
             raise OutOfMemoryError(f"{self.device.name} has no room for a buffer of {size:,} bytes for {function}")
 
-    def address_of(self, name: str) -> int:
-        if name not in ("log", "heap", *_ZEROED_BYTES):
-            return 0
+    def address_of(self, name: LaunchValue) -> int:
         if name not in self.buffers:
             size, start = self._layout(name)
             self.buffers[name] = Array(self.device, (size,), np.dtype(np.uint8))
             self.device.write(self.buffers[name].address, memoryview(start))
         return self.buffers[name].address
 
-    def _layout(self, name: str) -> tuple[int, bytes]:
+    def _layout(self, name: LaunchValue) -> tuple[int, bytes]:
         """Returns a buffer's size, and the bytes that it starts with."""
-        if name == "heap":
+        if name == LaunchValue.HEAP:
             return heap.layout(self.heap_bytes)
-        if name == "log":
+        if name == LaunchValue.LOG:
             return self.log_bytes, log.HEADER.pack(0, log.capacity(self.log_bytes))
         return _ZEROED_BYTES[name], bytes(_ZEROED_BYTES[name])
 
     def flush_log(self) -> list[str]:
         """Print what kernels have printed, and return the messages of their failed assertions."""
-        address = self.buffers["log"].address
+        address = self.buffers[LaunchValue.LOG].address
         header = bytearray(log.HEADER.size)
         self.device.read(address, memoryview(header))
         wanted, capacity = log.HEADER.unpack(header)

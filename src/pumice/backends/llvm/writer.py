@@ -8,7 +8,8 @@ from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.attributes import UNROLL, UNROLL_BY_8, WORKER_VALUES, Rounding, Scope, Symbol, Update
+from pumice.ir.abi import REPORT_OFFSET, REPORT_THREAD_OFFSET, REPORTED, WORKER_VALUES
+from pumice.ir.attributes import UNROLL, UNROLL_BY_8, Rounding, Scope, Symbol, Update
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, from_bits
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
@@ -47,7 +48,6 @@ _AVX512 = {
 _ROUNDINGS = {Rounding.NEAREST: "roundeven", Rounding.ZERO: "trunc", Rounding.DOWN: "floor", Rounding.UP: "ceil"}
 _UPDATES = {Update.EXCHANGE: "xchg", Update.SMIN: "min", Update.SMAX: "max"}
 _LONGEST_RUN = 16  # of stores that LLVM sees together; its time to merge them grows with the cube
-REPORTED = (1 << 20) - 2  # in place of a fault's number: the checker's report is in the 16 bytes before `%sums`
 _STACK_BYTES = 32 << 10
 _LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
 _UNROLLING = {UNROLL: '!"llvm.loop.unroll.full"', UNROLL_BY_8: '!"llvm.loop.unroll.count", i32 8'}
@@ -58,7 +58,6 @@ def write_module(program: Program) -> str:
     writer, place = _Writer(), [f"%{op}{axis}" for op in (ops.BLOCK_ID, ops.GRID_SIZE) for axis in range(3)]
     writer.lines += [f"{name} = trunc i64 {name}.wide to i32" for name in place]
     writer.region(program.region)
-    program.interface.frame_bytes = writer.frame_bytes
     parameters = [*(f"ptr noalias {base}" for base in _BASES.values()), *(f"i64 {name}.wide" for name in place)]
     parameters += [*(f"i64 %{name}" for name in WORKER_VALUES), "ptr %stop"]
     attributes = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
@@ -214,7 +213,7 @@ class _Writer:
         if symbol not in self.objects:
             name = self.objects[symbol] = self.fresh()
             place = f"getelementptr i8, ptr %frame, i64 {self.frame_bytes}"
-            self.frame_bytes += align_up(symbol.size, 64)
+            self.frame_bytes += align_up(symbol.size, symbol.alignment)
             on_stack = self.frame_bytes <= _STACK_BYTES
             self.prologue.append(f"{name} = {f'alloca [{symbol.size} x i8], align 64' if on_stack else place}")
         return "0"
@@ -308,7 +307,7 @@ class _Writer:
         self.start(self.fresh())
 
     def report(self, instr: Instr) -> None:
-        for offset, value in zip((-16, -8), instr.args, strict=True):
+        for offset, value in zip((REPORT_OFFSET, REPORT_THREAD_OFFSET), instr.args, strict=True):
             place = self.emit(f"inttoptr i64 {self.emit(f'add i64 %sums, {offset}')} to ptr")
             self.lines.append(f"store {self.typed(value)}, ptr {place}")
         self.lines.append(f"ret i32 {REPORTED}")

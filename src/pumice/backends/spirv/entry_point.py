@@ -12,7 +12,6 @@ from pumice.ir.grammar import BuiltIn, Capability, Decoration, ExecutionMode, Op
 from pumice.ir.nodes import Const, Value
 from pumice.ir.program import Program
 from pumice.ir.shader import STAGES, default_of
-from pumice.ir.target import Target
 from pumice.ir.types import F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
@@ -24,15 +23,15 @@ _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
 
 
 class EntryPoint:
-    def __init__(self, module: Module, program: Program, target: Target) -> None:
+    def __init__(self, module: Module, program: Program) -> None:
         self.module = module
         self.program = program
-        self.interface = program.interface
-        self.target = target
+        self.plan = program.plan
+        self.target = program.target
         self.variables: dict[object, int] = {}
         self.listed: list[int] = []  # the variables that the entry point names
         self.locals = Section()
-        self.model = module.use("ExecutionModel", STAGES[self.interface.stage])
+        self.model = module.use("ExecutionModel", STAGES[self.program.signature.stage])
         self.known: dict[int, int] = {}  # the values of the ids that are plain constants
 
     def number(self, value: int) -> int:
@@ -76,13 +75,13 @@ class EntryPoint:
 
     @cached_property
     def pushed(self) -> int:
-        words = 2 if self.interface.by_address else self.interface.argument_bytes // 4
+        words = 2 if self.plan.by_address else self.plan.argument_bytes // 4
         block = self.module.block_of(I32, self.number(words), self.target.push_offset)
         return self.variable("pushed", StorageClass.PushConstant, block)
 
     @cached_property
     def private(self) -> int:
-        words = self.number(max(1, self.interface.private_bytes // 4))
+        words = self.number(max(1, self.plan.private_bytes // 4))
         array = self.module.shared_type(Opcode.TypeArray, self.module.type(I32), words)
         return self.variable("private", StorageClass.Private, array)
 
@@ -95,8 +94,8 @@ class EntryPoint:
     def shared(self, element: Type) -> int:
         module, key = self.module, ("shared", element)
         if key not in self.variables:
-            size = self.number(self.interface.shared_bytes)
-            if self.interface.has_dynamic_shared:
+            size = self.number(self.plan.shared_bytes)
+            if self.plan.has_dynamic_shared:
                 dynamic = self.target.dynamic_shared
                 extra = (
                     self.specialized(SPECIALIZATIONS["dynamic_shared_bytes"], 4)
@@ -118,11 +117,11 @@ class EntryPoint:
 
     def workgroup(self) -> list[int]:
         x, y, z = map(self.block_size, range(3))
-        if not self.interface.subgroup_size:
+        if not self.plan.subgroup_size:
             return [x, y, z]
         threads = self.compute(Opcode.IMul, self.compute(Opcode.IMul, x, y), z)
-        subgroups = self.divide_up(threads, max(WARP_SIZE, self.interface.subgroup_size))
-        return [self.compute(Opcode.IMul, subgroups, self.number(self.interface.subgroup_size)), *[self.number(1)] * 2]
+        subgroups = self.divide_up(threads, max(WARP_SIZE, self.plan.subgroup_size))
+        return [self.compute(Opcode.IMul, subgroups, self.number(self.plan.subgroup_size)), *[self.number(1)] * 2]
 
     def declare_workgroup(self, function: int) -> None:
         module, block = self.module, self.program.declared.block
@@ -142,13 +141,13 @@ class EntryPoint:
         module, target, name = self.module, self.target, string(self.program.entry.name)
         module.entry_points.add(Opcode.EntryPoint, self.model, function, *name, *self.listed)
         module.names.add(Opcode.Name, function, *name)
-        if self.interface.stage in ("compute", "task", "mesh"):
+        if self.program.signature.stage in ("compute", "task", "mesh"):
             self.declare_workgroup(function)
         for mode, operands in self.program.declared.modes.items():
             words = [module.static(operand) if isinstance(operand, Value) else operand for operand in operands]
             opcode = Opcode.ExecutionMode if words == list(operands) else Opcode.ExecutionModeId
             module.modes.add(opcode, function, module.use("ExecutionMode", mode.split()[0]), *words)
-        if self.interface.subgroup_size and target.reconverges:
+        if self.plan.subgroup_size and target.reconverges:
             module.extensions.add("SPV_KHR_maximal_reconvergence")
             module.modes.add(Opcode.ExecutionMode, function, ExecutionMode.MaximallyReconvergesKHR)
         for format in (F32, F64):

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from pumice.backends.spirv.narrow_storage import ARITHMETIC_CAPABILITIES
 from pumice.backends.spirv.sections import Sections, string
 from pumice.ir import types
 from pumice.ir.grammar import BuiltIn, Capability, Decoration, Opcode, StorageClass
 from pumice.ir.nodes import Const, Value
-from pumice.ir.shader import ENCODINGS, Aggregate, Specialized
+from pumice.ir.shader import ARITHMETIC_CAPABILITIES, ENCODINGS, Aggregate, Specialized
 from pumice.ir.types import (
     BOOL,
     I32,

@@ -8,25 +8,22 @@ from pumice.backends.spirv import arithmetic, effects, roots, shader
 from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.function import FunctionWriter
 from pumice.backends.spirv.module import Module
-from pumice.backends.spirv.narrow_storage import avoid_narrow_arithmetic
 from pumice.ir.program import Program
-from pumice.ir.target import Target
 
 _KERNEL_NEEDS = ("PhysicalStorageBufferAddresses", "VulkanMemoryModel", "VulkanMemoryModelDeviceScope")
 _FIRST_VERSIONS = {"compute": 0, "vertex": 0, "tess_control": 0, "tess_evaluation": 0, "geometry": 0, "fragment": 0}
 
 
-def write_module(programs: Sequence[tuple[Program, Target]]) -> bytes:
+def write_module(programs: Sequence[Program]) -> bytes:
     """The first program's target gives the version."""
-    first, target = programs[0]
+    first = programs[0]
+    target = first.target
     module = Module(None if first.is_shader else target.floats, target.version, target.debug)
-    for program, target in programs:
-        stage = program.interface.stage
+    for program in programs:
+        stage = program.signature.stage
         module.require_version(f"the {stage} stage", _FIRST_VERSIONS.get(stage, 4))
         module.require(sorted(program.declared.capabilities) if program.is_shader else _KERNEL_NEEDS)
-        if program.is_shader:
-            avoid_narrow_arithmetic(program.region)
-        entry = EntryPoint(module, program, target)
+        entry = EntryPoint(module, program)
         writer = FunctionWriter(entry, arithmetic.RULES | effects.RULES | shader.RULES, roots.recipe)
         for constant in program.declared.constants:
             module.static(constant)

@@ -18,7 +18,8 @@ from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require, status_of, unsupported
 from pumice.cuda.work import Node, NodeType, stream_of
 from pumice.errors import LaunchError
-from pumice.ir.program import as_size
+from pumice.ir.abi import LaunchValue
+from pumice.ir.signature import as_size
 from pumice.runtime.kernel import MAX_SHARED_BYTES
 
 _BUFFER_POINTER, _BUFFER_SIZE = 1, 2
@@ -33,10 +34,10 @@ _FIELDS = (
 
 
 def _arguments(function: Function, pointers: int, extra: int) -> bytes:
-    interface = function.kernel.interface
-    data = bytearray(interface.declared_bytes)
+    signature = function.kernel.signature
+    data = bytearray(signature.declared_bytes)
     if pointers:
-        for parameter, address in zip(interface.parameters, words(pointers, len(interface.parameters)), strict=True):
+        for parameter, address in zip(signature.parameters, words(pointers, len(signature.parameters)), strict=True):
             data[parameter.offset : parameter.offset + parameter.size] = ctypes.string_at(address, parameter.size)
     elif data:
         require(extra)
@@ -67,7 +68,11 @@ def kernel_node(
     require(block[2] <= _MAX_BLOCK_DEPTH, misfit)
     require(shared_bytes <= attribute(_DYNAMIC_SHARED, handle))
     require(not cooperative or prod(grid) <= SESSION.device.resident_blocks, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-    values = {"grid_workspace": SESSION.device.services.address_of("workspace")} if cooperative else {}
+    values = (
+        {LaunchValue.GRID_WORKSPACE: SESSION.device.services.address_of(LaunchValue.GRID_WORKSPACE)}
+        if cooperative
+        else {}
+    )
     arguments = _arguments(function, pointers, extra)
 
     def run() -> None:
@@ -137,13 +142,13 @@ def launch_stub_configured(plan: Any, stub: int, pointers: int) -> None:
 def attribute(which: int, handle: int) -> int:
     """There are no registers to count; 32 is a number that limits no launch."""
     function = function_of(handle)
-    interface, constants = function.kernel.interface, function.code.module.library.constant_bytes
-    room = max(DEFAULT_SHARED_BYTES - interface.shared_bytes, 0)
+    plan, constants = function.kernel.plan, function.code.module.library.constant_bytes
+    room = max(DEFAULT_SHARED_BYTES - plan.shared_bytes, 0)
     values = [
-        interface.max_threads,
-        interface.shared_bytes,
+        function.kernel.signature.max_threads,
+        plan.shared_bytes,
         constants,
-        interface.private_bytes,
+        plan.private_bytes,
         32,
         80,
         80,
@@ -165,7 +170,7 @@ def attributes(result: Any, stub: int) -> None:
 def set_attribute(handle: int, which: int, value: int) -> None:
     function = function_of(handle)
     require(which >= _DYNAMIC_SHARED)
-    require(which != _DYNAMIC_SHARED or 0 <= value <= MAX_SHARED_BYTES - function.kernel.interface.shared_bytes)
+    require(which != _DYNAMIC_SHARED or 0 <= value <= MAX_SHARED_BYTES - function.kernel.plan.shared_bytes)
     function.attributes[which] = value
 
 
@@ -182,7 +187,7 @@ def prefer(handle: int) -> None:
 
 @export("cuFuncGetParamInfo cuKernelGetParamInfo cudaFuncGetParamInfo", "p z >z >z")
 def parameter_info(handle: int, index: int) -> tuple[int, int]:
-    parameters = function_of(handle).kernel.interface.parameters
+    parameters = function_of(handle).kernel.signature.parameters
     require(index < len(parameters))
     return parameters[index].offset, parameters[index].size
 

@@ -1,26 +1,59 @@
-"""The limits of a context: the sizes of its stack, its heap and printf's buffer."""
+"""The limits of a context, as the manual describes them under cudaDeviceSetLimit."""
 
 from __future__ import annotations
 
-from pumice.cuda.exports import export
-from pumice.cuda.status import Status, require, say
-from pumice.library import heap, log
-from pumice.passes.control.recursion import STACK_BYTES
+from collections.abc import Callable
+from enum import IntEnum
 
-# The stack, printf's buffer and the heap have fixed sizes; the other limits are hints.
-_CEILINGS = {0: STACK_BYTES, 1: log.BYTES, 2: heap.BYTES}
-_limits = {0: 1024, 1: 1 << 20, 2: 8 << 20, 3: 2, 4: 2048, 5: 64, 6: 0}
+from pumice.cuda.exports import export
+from pumice.cuda.session import SESSION
+from pumice.cuda.status import Status, require
+from pumice.ir.abi import MAX_PRIVATE_BYTES
+
+
+class Limit(IntEnum):
+    STACK_SIZE = 0
+    PRINTF_FIFO_SIZE = 1
+    MALLOC_HEAP_SIZE = 2
+    DEV_RUNTIME_SYNC_DEPTH = 3
+    DEV_RUNTIME_PENDING_LAUNCH_COUNT = 4
+    MAX_L2_FETCH_GRANULARITY = 5
+    PERSISTING_L2_CACHE_SIZE = 6
+
+
+_DEFAULTS = {
+    Limit.STACK_SIZE: 1 << 10,
+    Limit.PRINTF_FIFO_SIZE: 1 << 20,
+    Limit.MALLOC_HEAP_SIZE: 8 << 20,
+    Limit.DEV_RUNTIME_SYNC_DEPTH: 2,
+    Limit.DEV_RUNTIME_PENDING_LAUNCH_COUNT: 2048,
+    Limit.MAX_L2_FETCH_GRANULARITY: 64,
+    Limit.PERSISTING_L2_CACHE_SIZE: 0,
+}
+_MAXIMA = {Limit.STACK_SIZE: MAX_PRIVATE_BYTES, Limit.DEV_RUNTIME_SYNC_DEPTH: 24, Limit.MAX_L2_FETCH_GRANULARITY: 128}
+# The other limits are hints about caches, or bound launches from the device, which are refused where they stand.
+_EFFECTS: dict[Limit, Callable[[int], None]] = {
+    Limit.STACK_SIZE: lambda size: SESSION.device.set_stack_size(size),
+    Limit.PRINTF_FIFO_SIZE: lambda size: SESSION.device.services.set_printf_size(size),
+    Limit.MALLOC_HEAP_SIZE: lambda size: SESSION.device.services.set_heap_size(size),
+}
+_limits = dict(_DEFAULTS)
+
+
+def _known(number: int) -> Limit:
+    require(number in _DEFAULTS, Status.UNSUPPORTED_LIMIT)
+    return Limit(number)
 
 
 @export("cuCtxGetLimit cudaDeviceGetLimit", ">z i")
-def get_limit(limit: int) -> int:
-    require(limit in _limits, Status.UNSUPPORTED_LIMIT)
-    return _limits[limit]
+def get_limit(number: int) -> int:
+    return _limits[_known(number)]
 
 
 @export("cuCtxSetLimit cudaDeviceSetLimit", "i z")
-def set_limit(limit: int, value: int) -> None:
-    get_limit(limit)
-    if value > _CEILINGS.get(limit, value):
-        say(f"the {('stack', 'printf buffer', 'heap')[limit]} stays at {_CEILINGS[limit]:,} bytes")
-    _limits[limit] = min(value, _CEILINGS.get(limit, value))
+def set_limit(number: int, value: int) -> None:
+    limit = _known(number)
+    require(value <= _MAXIMA.get(limit, value))
+    if limit in _EFFECTS:
+        _EFFECTS[limit](value)
+    _limits[limit] = value

@@ -17,7 +17,8 @@ from pumice.errors import Error, UnsupportedError
 from pumice.frontends import fatbin
 from pumice.frontends.ptx.module import PtxLibrary
 from pumice.frontends.ptx.parser import parse_unit
-from pumice.runtime.kernel import Kernel, Module
+from pumice.runtime.kernel import Kernel
+from pumice.runtime.module import Module
 from pumice.source import Source
 
 _WRAPPER = 0x466243B1

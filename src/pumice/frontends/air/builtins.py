@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32
@@ -29,7 +30,7 @@ def _count(size: Callable[[Builder, int], Term], width: int, builder: Builder, a
 def _shifted(name: str, plain: Callable[[Builder, int], Term]) -> Callable[[Builder, int], Term]:
     """A dispatch with ragged edges is several launches. Each adds a launch value to what it sees by itself."""
     return lambda builder, axis: (
-        plain(builder, axis) + query(builder, ops.LAUNCH_VALUE, f"{name}_{'xyz'[axis]}").resize(I32)
+        plain(builder, axis) + query(builder, ops.LAUNCH_VALUE, LaunchValue(f"{name}_{'xyz'[axis]}")).resize(I32)
     )
 
 

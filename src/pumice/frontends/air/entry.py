@@ -15,11 +15,14 @@ from pumice.frontends.air.syntax import Aggregate, Global, Module
 from pumice.frontends.air.syntax import Function as Source
 from pumice.frontends.air.translator import Operands, Translation
 from pumice.ir import ops
+from pumice.ir.abi import MAX_SHARED_PARTS, LaunchValue
 from pumice.ir.attributes import CONSTANT_WORD, Access, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Function
-from pumice.ir.program import FunctionConstant, Interface, Parameter, Program, handle_parameter
+from pumice.ir.program import Program
 from pumice.ir.shader import Declarations, Decorations, Root
+from pumice.ir.signature import MAX_THREADS, FunctionConstant, Parameter, Signature, handle_parameter
 from pumice.ir.terms import Term, constant, join, query
 from pumice.ir.types import I8, I32, I64, SAMPLER, Space, Type
 
@@ -43,17 +46,24 @@ class EntryPoint:
         self.hints = node[3:]
         self.constants: list[list[Any]] = module.metadata.get("air.function_constants", [])
 
-    def interface(self) -> Interface:
-        interface = Interface([self.parameter(port, 8 * number) for number, port in enumerate(self.bound)], self.stage)
-        interface.dynamic_parts = max(len(self.local), 1)
-        for _, type, name, index, *_ in self.constants:
-            interface.constants.append(FunctionConstant(str(name), int(index), constant_format(type)))
-        if self.stage == "compute":
-            limits = [hint[1] for hint in self.hints if hint[:1] == ["air.max_work_group_size"]]
-            interface.max_threads = min([interface.max_threads, *limits])
-        elif self.hints:
+    def signature(self) -> Signature:
+        if self.stage != "compute" and self.hints:
             raise UnsupportedError(f"the attribute {self.hints[0]!r} is not supported")
-        return interface
+        if len(self.local) > MAX_SHARED_PARTS:
+            raise UnsupportedError(f"a kernel may have at most {MAX_SHARED_PARTS} arguments in threadgroup memory")
+        parameters = [self.parameter(port, 8 * number) for number, port in enumerate(self.bound)]
+        constants = [
+            FunctionConstant(str(name), int(index), constant_format(type))
+            for _, type, name, index, *_ in self.constants
+        ]
+        limits = [hint[1] for hint in self.hints if hint[:1] == ["air.max_work_group_size"]]
+        return Signature(
+            tuple(parameters),
+            self.stage,
+            max_threads=min([MAX_THREADS, *limits]),
+            constants=tuple(constants),
+            dynamic_parts=max(len(self.local), 1),
+        )
 
     def parameter(self, port: Port, offset: int) -> Parameter:
         if port.is_buffer:
@@ -85,7 +95,7 @@ class EntryPoint:
         return {port.details[0]: root for port, root in self.roots.items() if port.kind in stages.VARYINGS}
 
     def program(self) -> Program:
-        interface, entry, declared = self.interface(), Function(self.function.name), Declarations()
+        signature, entry, declared = self.signature(), Function(self.function.name), Declarations()
         declared.roots = [*self.roots.values()]
         if self.stage == "fragment":
             writes_depth = any(port.kind == "depth" for port in self.results)
@@ -100,8 +110,7 @@ class EntryPoint:
             stages.write(self.roots[port], port, [next(results) for _ in port.type.leaves])
         self.initialize(globals, Builder(entry.region))
         entry.region.body += body.body
-        interface.constant_data = globals.data.hex()
-        return Program(entry, interface, declared)
+        return Program(entry, signature._replace(constant_data=globals.data.hex()), Form.KERNEL_SOURCE, declared)
 
     def constructors(self) -> list[Source]:
         values = self.module.values
@@ -124,7 +133,9 @@ class EntryPoint:
                 query(builder, ops.ADDRESS, Symbol(argument.name, Space.SHARED, 0, 16)),
                 self.local.index(argument),
             )
-            return [start + query(builder, ops.LAUNCH_VALUE, f"shared_start_{part}").resize(I32) if part else start]
+            if part:
+                start += query(builder, ops.LAUNCH_VALUE, LaunchValue(f"shared_start_{part}")).resize(I32)
+            return [start]
         if argument not in self.bound:
             raise UnsupportedError(
                 f"the {self.stage} argument {argument.name}, an air.{argument.kind}, is not supported"

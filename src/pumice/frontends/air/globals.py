@@ -11,7 +11,8 @@ from pumice.frontends.air import samplers
 from pumice.frontends.air.stages import binding
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Global, Module, Value
 from pumice.ir import ops
-from pumice.ir.attributes import CONSTANT_WORD, IS_DEFINED, Symbol
+from pumice.ir.abi import LaunchValue
+from pumice.ir.attributes import CONSTANT_WORD, IS_DEFINED, Lifetime, Symbol
 from pumice.ir.builder import Builder
 from pumice.ir.shader import Declarations, Root
 from pumice.ir.terms import Term, constant, query
@@ -41,7 +42,7 @@ class Globals:
         if space is Space.GLOBAL:
             raise UnsupportedError(f"the device variable {variable.name} is not supported")
         home = Space.SHARED if space is Space.SHARED else Space.PRIVATE
-        symbol = Symbol(variable.name, home, max(size, 1), alignment, per_call=False)
+        symbol = Symbol(variable.name, home, max(size, 1), alignment, Lifetime.THREAD)
         address = query(builder, ops.ADDRESS, self.symbols.setdefault(variable, symbol))
         return address.apply(ops.TO_GENERIC, attr=home) if space is Space.GENERIC else address
 
@@ -70,7 +71,7 @@ class Globals:
 
     @staticmethod
     def data_address(builder: Builder, offset: int) -> Term:
-        return query(builder, ops.LAUNCH_VALUE, "constant_data") + offset
+        return query(builder, ops.LAUNCH_VALUE, LaunchValue.CONSTANT_DATA) + offset
 
     def image(self, variable: Global) -> bytes:
         if variable.initializer is None or variable.content.size > _LARGEST_TABLE:

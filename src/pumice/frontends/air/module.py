@@ -18,8 +18,9 @@ from pumice.frontends.air.container import read_index
 from pumice.frontends.air.entry import EntryPoint
 from pumice.frontends.damage import reading
 from pumice.frontends.library import Library, Options, PathLike
-from pumice.ir.program import DataImage, Interface, Program
-from pumice.ir.verifier import verify_flow
+from pumice.ir.program import DataImage, Program
+from pumice.ir.signature import Signature
+from pumice.ir.verifier import verify
 from pumice.source import Location, Source
 
 _STAGES = {"air.kernel": "compute", "air.vertex": "vertex", "air.fragment": "fragment"}
@@ -47,7 +48,7 @@ class AirLibrary(Library):
         self.name, self.modules, self.vertex_shaders = name, modules, vertex
         self.fingerprint = fingerprint
         self.kernels = list(modules)
-        self.interfaces: dict[str, Interface] = {}
+        self.signatures: dict[str, Signature] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         modules = {name: partial(bytes, read()) for name, read in self.modules.items()}
@@ -61,20 +62,20 @@ class AirLibrary(Library):
             raise UnsupportedError("only kernels, vertex functions and fragment functions are supported")
         return found
 
-    def interface(self, kernel: str) -> Interface:
-        if kernel not in self.interfaces:
+    def signature(self, kernel: str) -> Signature:
+        if kernel not in self.signatures:
             with reading(f"{self.name}: {kernel}"):
-                self.interfaces[kernel] = self.entry_point(kernel).interface()
-        return self.interfaces[kernel]
+                self.signatures[kernel] = self.entry_point(kernel).signature()
+        return self.signatures[kernel]
 
     def program(self, kernel: str) -> Program:
         with reading(f"{self.name}: {kernel}"):
             program = self.entry_point(kernel).program()
-            verify_flow(program)
+            verify(program)
         return program
 
     def link(self, program: Program, names: Sequence[str]) -> None:
-        if program.interface.stage == "fragment":
+        if program.signature.stage == "fragment":
             with reading(self.name):
                 own = self.entry_point(program.entry.name)
                 own.roots = dict(zip(own.roots, program.declared.roots, strict=False))

@@ -14,7 +14,7 @@ from pumice.frontends.air.types import Type
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Symbol, Variable
 from pumice.ir.builder import Builder
-from pumice.ir.flow import Block
+from pumice.ir.flow import BasicBlock
 from pumice.ir.nodes import Function, Value, from_bits, undef
 from pumice.ir.terms import Term, constant, join, query, terms
 from pumice.ir.types import I32, I64, Space
@@ -152,9 +152,9 @@ class _Body(Operands):
     def __init__(self, translation: Translation, source: syntax.Function) -> None:
         super().__init__(translation.globals, source.values, Builder())
         self.translation, self.source = translation, source
-        self.blocks, self.end = [Block() for _ in source.blocks], Block()
+        self.blocks, self.end = [BasicBlock() for _ in source.blocks], BasicBlock()
         self.block = self.blocks[0]
-        self.homes: dict[syntax.Value, tuple[Block, Scalars]] = {}
+        self.homes: dict[syntax.Value, tuple[BasicBlock, Scalars]] = {}
         self.carriers: dict[syntax.Value, list[Variable]] = {}
         self.phis = {i: _variables(i.type) for block in source.blocks for i in block if i.opcode == "phi"}
         self.results = _variables(source.signature.parts[0])

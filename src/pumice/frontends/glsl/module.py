@@ -16,8 +16,10 @@ from pumice.frontends.glsl.values.routines import Routine
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.frontends.library import Library, Options, PathLike
 from pumice.frontends.stages import SUFFIXES, choose_stage
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Function
-from pumice.ir.program import DataImage, Interface, Program, shader_interface
+from pumice.ir.program import DataImage, Program
+from pumice.ir.signature import Signature, shader_signature
 from pumice.source import Source
 
 
@@ -42,16 +44,16 @@ class GlslLibrary(Library):
         options = self.options._replace(defines={}, include_dirs=(), stage=self.stage)
         return GlslLibrary, (Source(self.name, self.preprocessed().decode(errors="surrogateescape")), options)
 
-    def interface(self, kernel: str) -> Interface:
+    def signature(self, kernel: str) -> Signature:
         self.first = self.program(kernel)
-        return self.first.interface
+        return self.first.signature
 
     def preprocessed(self) -> bytes:
         self.report(self.text.errors)
         return self.text.text().encode(errors="surrogateescape")
 
     def check(self) -> None:
-        self.interface("main")
+        self.signature("main")
 
     def program(self, kernel: str) -> Program:
         if self.stage not in SUFFIXES:
@@ -72,8 +74,8 @@ class GlslLibrary(Library):
             unit.attempt(finish_interface, unit)
         self.report(text.errors + unit.mistakes)
         unit.prologue.body[:0] = unit.locals
-        interface = shader_interface(SUFFIXES[self.stage], unit.declared)
-        return Program(Function("main", unit.prologue), interface, unit.declared, is_shader=True)
+        signature = shader_signature(SUFFIXES[self.stage], unit.declared)
+        return Program(Function("main", unit.prologue), signature, Form.SHADER_SOURCE, unit.declared)
 
     def report(self, mistakes: list[Mistake]) -> None:
         if not mistakes:

@@ -13,11 +13,12 @@ from pumice.frontends.ptx.special_registers import REFUSED_REGISTERS, SPECIAL_RE
 from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine
 from pumice.frontends.ptx.types import B64, PtxType
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Symbol, Variable
 from pumice.ir.builder import Builder
-from pumice.ir.flow import Block
+from pumice.ir.flow import BasicBlock
 from pumice.ir.nodes import Function, Value, from_bits
-from pumice.ir.program import Interface
+from pumice.ir.signature import Signature
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import BOOL, I32, I64, Space, Type, integer
 from pumice.source import Location
@@ -38,7 +39,7 @@ class Translation:
     """What the functions of one kernel share."""
 
     linker: Linker
-    interface: Interface
+    signature: Signature
     functions: dict[Routine, Function] = field(default_factory=dict)
     symbols: dict[Declaration, Symbol] = field(default_factory=dict)
     barrier_words: Symbol | None = None
@@ -72,27 +73,27 @@ class FunctionState:
         self.builder = Builder()
         self.module_registers = Scope(None)
         self.scope = Scope(self.module_registers if routine.is_kernel else None)
-        self.end = Block()
+        self.end = BasicBlock()
         self.carry = Variable("carry", BOOL)
         self.exited = Variable("exited", BOOL)
-        self.assignments: dict[Block, dict[Variable, Value]] = {}
+        self.assignments: dict[BasicBlock, dict[Variable, Value]] = {}
         self.read_elsewhere: set[Variable] = set()
-        self.start(Block())
+        self.start(BasicBlock())
 
-    def start(self, block: Block) -> None:
+    def start(self, block: BasicBlock) -> None:
         self.block = block
         self.builder.body = block.region.body
         self.assigned: dict[Variable, Value] = {}
         self.assignments[block] = self.assigned
         self.fetched: dict[Variable, Value] = {}
 
-    def leave(self, target: Block) -> None:
+    def leave(self, target: BasicBlock) -> None:
         """Ends the block with a jump. What follows is unreachable until it has a label."""
         self.block.jump(target)
-        self.start(Block())
+        self.start(BasicBlock())
 
-    def leave_if(self, condition: Value, target: Block) -> None:
-        following = Block()
+    def leave_if(self, condition: Value, target: BasicBlock) -> None:
+        following = BasicBlock()
         self.block.branch(condition, [target, following])
         self.start(following)
 
@@ -139,7 +140,7 @@ class FunctionState:
         if isinstance(memory.place, Value):
             return Term(self.builder, memory.place)
         if memory.space is Space.GLOBAL:
-            return query(self.builder, ops.LAUNCH_VALUE, "module_data") + memory.place
+            return query(self.builder, ops.LAUNCH_VALUE, LaunchValue.MODULE_DATA) + memory.place
         return constant(self.builder, I32, memory.place)
 
     def array_element(self, name: Name) -> Address:

@@ -12,7 +12,9 @@ from pumice.frontends.ptx.linker import Linker
 from pumice.frontends.ptx.parser import parse_unit
 from pumice.frontends.ptx.syntax import Routine, Unit
 from pumice.frontends.ptx.translator import translate
-from pumice.ir.program import Interface, Parameter, Program
+from pumice.ir.forms import Form
+from pumice.ir.program import Program
+from pumice.ir.signature import MAX_THREADS, Parameter, Signature
 from pumice.ir.types import align_up
 from pumice.source import Source
 
@@ -37,35 +39,38 @@ class PtxLibrary(Library):
     def __reduce__(self) -> tuple[object, ...]:
         return _parsed, (self.sources,)
 
-    def interface(self, kernel: str) -> Interface:
-        return _interface(self.entries[kernel])
+    def signature(self, kernel: str) -> Signature:
+        return _signature(self.entries[kernel])
 
     def program(self, kernel: str) -> Program:
         routine = self.entries[kernel]
-        interface = _interface(routine)
-        return Program(translate(Translation(self.linker, interface), routine), interface)
+        signature = _signature(routine)
+        return Program(translate(Translation(self.linker, signature), routine), signature, Form.KERNEL_SOURCE)
 
     def check(self) -> None:
         for routine in self.linker.routines:
-            translate(Translation(self.linker, _interface(routine) if routine.is_kernel else Interface()), routine)
+            translate(Translation(self.linker, _signature(routine) if routine.is_kernel else Signature()), routine)
 
 
 def _parsed(sources: list[tuple[Source, Source | None]]) -> PtxLibrary:
     return PtxLibrary([parse_unit(*pair) for pair in sources])
 
 
-def _interface(kernel: Routine) -> Interface:
-    interface = Interface()
+def _signature(kernel: Routine) -> Signature:
+    parameters = []
+    end = 0
     for param in kernel.params:
         if param.space != "param" or not param.size:
             raise CompileError("a kernel's parameter must be a .param with a size", param.location)
         kind = "bytes" if param.shape else _KINDS[param.type.kind]
-        offset = align_up(interface.declared_bytes, param.aligned_to)
-        interface.parameters.append(Parameter(param.name, kind, param.size, offset))
-    if interface.declared_bytes > MAX_PARAMETER_BYTES:
+        offset = align_up(end, param.aligned_to)
+        parameters.append(Parameter(param.name, kind, param.size, offset))
+        end = offset + param.size
+    if end > MAX_PARAMETER_BYTES:
         raise CompileError(f"the parameters take more than {MAX_PARAMETER_BYTES} bytes", kernel.location)
+    required_block = None
     if required := kernel.directives.get(".reqntid"):
-        x, y, z, *_ = [*required, 1, 1]  # the dimensions that are left out are 1
-        interface.required_block = x, y, z
-    interface.max_threads = min(interface.max_threads, prod(kernel.directives.get(".maxntid") or [1024]))
-    return interface
+        x, y, z, *_ = *required, 1, 1
+        required_block = x, y, z
+    max_threads = min(MAX_THREADS, prod(kernel.directives.get(".maxntid") or [MAX_THREADS]))
+    return Signature(tuple(parameters), required_block=required_block, max_threads=max_threads)

@@ -9,7 +9,7 @@ from pumice.errors import CompileError
 from pumice.frontends.ptx.syntax import Declaration, Routine, TargetList
 from pumice.frontends.ptx.types import PtxType
 from pumice.ir.attributes import Symbol, Variable
-from pumice.ir.flow import Block
+from pumice.ir.flow import BasicBlock
 from pumice.ir.nodes import Value
 from pumice.ir.types import Space
 from pumice.source import Location
@@ -36,7 +36,7 @@ class Memory(NamedTuple):
     declaration: Declaration
 
 
-Meaning = Register | Memory | Block | Routine | TargetList
+Meaning = Register | Memory | BasicBlock | Routine | TargetList
 
 
 class Scope:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32
@@ -18,7 +19,7 @@ def _lane_bit(builder: Builder) -> Term:
     return constant(builder, I32, 1) << query(builder, ops.LANE_ID)
 
 
-def _launch_value(name: str) -> Callable[[Builder], Term]:
+def _launch_value(name: LaunchValue) -> Callable[[Builder], Term]:
     return lambda builder: query(builder, ops.LAUNCH_VALUE, name).resize(I32)
 
 
@@ -43,20 +44,20 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     "%lanemask_le": lambda builder: _lane_bit(builder) * 2 - 1,
     "%lanemask_ge": lambda builder: -_lane_bit(builder),
     "%lanemask_gt": lambda builder: _lane_bit(builder) * -2,
-    "%dynamic_smem_size": _launch_value("dynamic_shared"),
+    "%dynamic_smem_size": _launch_value(LaunchValue.DYNAMIC_SHARED),
     "%total_smem_size": lambda builder: (
-        _launch_value("static_shared")(builder) + _launch_value("dynamic_shared")(builder)
+        _launch_value(LaunchValue.STATIC_SHARED)(builder) + _launch_value(LaunchValue.DYNAMIC_SHARED)(builder)
     ),
     **dict.fromkeys(["%clock64", "%globaltimer"], clock),
     **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: clock(builder).split(2)[0]),
     **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: clock(builder).split(2)[1]),
-    "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, "launch_number"),
+    "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, LaunchValue.LAUNCH_NUMBER),
     # Counters whose meaning PTX leaves undefined.
     **{f"%pm{index}{suffix}": _number(0) for index in range(8) for suffix in ("", "_64")},
     # The driver sets these registers. Two of them hold the address of a cooperative launch's workspace.
     **{f"%envreg{index}": _number(0) for index in range(32)},
-    "%envreg1": lambda builder: query(builder, ops.LAUNCH_VALUE, "grid_workspace").split(2)[1],
-    "%envreg2": _launch_value("grid_workspace"),
+    "%envreg1": lambda builder: query(builder, ops.LAUNCH_VALUE, LaunchValue.GRID_WORKSPACE).split(2)[1],
+    "%envreg2": _launch_value(LaunchValue.GRID_WORKSPACE),
 }
 
 # The beginnings of the names of registers that PTX has and Pumice does not.

@@ -12,7 +12,7 @@ from pumice.frontends.ptx.syntax import Declaration, Group, Instruction, Label, 
 from pumice.frontends.ptx.types import PRED
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
-from pumice.ir.flow import Block
+from pumice.ir.flow import BasicBlock
 from pumice.ir.nodes import FALSE, Function, Value
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, I64, Space, integer
@@ -57,13 +57,13 @@ class _Translator(FunctionState):
         routine = self.routine
         function = self.translation.function(self.routine)
         function.flow = self.block  # left empty, for the code that `translate` puts first
-        self.start(Block())
+        self.start(BasicBlock())
         function.flow.jump(self.block)
         self.set(self.exited, Term(self.builder, FALSE))
         for register in routine.unit.registers:
             self.declare(register, self.module_registers)
         if routine.is_kernel:
-            for param, place in zip(routine.params, self.translation.interface.parameters, strict=True):
+            for param, place in zip(routine.params, self.translation.signature.parameters, strict=True):
                 self.scope.declare(param.name, Memory(Space.PARAM, place.offset, param), param.location)
         else:
             changed = _maybe_changed(routine)
@@ -128,7 +128,7 @@ class _Translator(FunctionState):
         self.scope = names.Scope(self.scope)
         for statement in scope.statements:
             if isinstance(statement, Label | TargetList):
-                meaning = Block() if isinstance(statement, Label) else statement
+                meaning = BasicBlock() if isinstance(statement, Label) else statement
                 self.scope.declare(statement.name, meaning, statement.location)
         for statement in scope.statements:
             if isinstance(statement, Instruction):
@@ -139,7 +139,7 @@ class _Translator(FunctionState):
                 self.statements(statement)
             elif isinstance(statement, Label):
                 block = self.scope.names[statement.name]
-                assert isinstance(block, Block)
+                assert isinstance(block, BasicBlock)
                 self.block.jump(block)
                 self.start(block)
         self.scope = outer
@@ -149,8 +149,8 @@ class _Translator(FunctionState):
         if instruction.guard is None:
             translate_instruction(self, instruction)
             return
-        guarded = Block()
-        after = Block()
+        guarded = BasicBlock()
+        after = BasicBlock()
         self.block.branch(self.read(instruction.guard, PRED).value, [guarded, after])
         self.start(guarded)
         translate_instruction(self, instruction)

@@ -14,9 +14,11 @@ from pumice.frontends.spirv.control import Translation
 from pumice.frontends.spirv.declarations import Scope
 from pumice.frontends.spirv.operations import Operations
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Function, Value, const
-from pumice.ir.program import DataImage, Interface, Program, shader_interface
+from pumice.ir.program import DataImage, Program
 from pumice.ir.shader import STAGES
+from pumice.ir.signature import Signature, shader_signature
 from pumice.ir.types import I32
 from pumice.ir.verifier import verify
 
@@ -48,8 +50,8 @@ class SpirvLibrary(Library):
     def __reduce__(self) -> tuple[object, ...]:
         return SpirvLibrary, (self.name, self.content)
 
-    def interface(self, kernel: str) -> Interface:
-        return self.program(kernel).interface
+    def signature(self, kernel: str) -> Signature:
+        return self.program(kernel).signature
 
     def compiling(self) -> AbstractContextManager[None]:
         return reading(self.name)
@@ -94,7 +96,7 @@ class SpirvLibrary(Library):
         Builder(entry.region).call(
             Translation(scope, loose="DenormPreserve" not in declared.modes).function(function), [], []
         )
-        return Program(entry, shader_interface(_STAGES[model], declared), declared, is_shader=True)
+        return Program(entry, shader_signature(_STAGES[model], declared), Form.SHADER_SOURCE, declared)
 
 
 def _specialize(scope: Scope, i: Instruction) -> Value:

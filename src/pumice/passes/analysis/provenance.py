@@ -8,8 +8,8 @@ analysis does not follow: into memory, or through arithmetic other than sums and
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.dataflow import incoming_values
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value
-from pumice.ir.rewrite import sources
 from pumice.ir.types import I64, Space
 
 Origin = Space | int | str
@@ -26,7 +26,7 @@ class Provenance:
         self.origins: dict[Value, frozenset[Origin]] = {}
         self.escaped: set[Origin] = set()
         instrs = list(region.walk())
-        flows = sources(region)
+        flows = incoming_values(region)
         values = [
             value
             for instr in instrs

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from pumice.ir import ops
+from pumice.ir.matching import is_per_lane
 from pumice.ir.nodes import Instr, Region, Undef, Value
 from pumice.ir.types import Space
 
@@ -24,10 +25,6 @@ _FIXED = {
     **dict.fromkeys([ops.THREAD_ID, ops.LANE_ID, ops.LANE_COLUMN, ops.ATOMIC, ops.CAS], Level.LANE),
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
 }
-
-
-def is_by_lane(instr: Instr) -> bool:
-    return instr.op is ops.IF and getattr(instr.args[0], "op", None) is ops.EACH_LANE
 
 
 class Uniformity:
@@ -86,7 +83,7 @@ class Uniformity:
             self.visit(arm, max(floor, min(control, Level.WARP)))
         for index, result in enumerate(instr.results):
             choices = [arm.yields[index] for arm in instr.regions if not isinstance(arm.yields[index], Undef)]
-            self.levels[result] = self.merged(choices, control, mixed=len(choices) > 1 or is_by_lane(instr))
+            self.levels[result] = self.merged(choices, control, mixed=len(choices) > 1 or is_per_lane(instr))
 
     def loop(self, instr: Instr, floor: Level) -> None:
         (body,), control = instr.regions, self.control(instr)

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import before
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.checks.sites import described, report
-from pumice.passes.memory.split_accesses import accessed_type
 
 
+@compiler_pass(takes=Form.GENERIC)
 def check_alignment(program: Program) -> None:
     forms = LinearForms(program.region)
 
@@ -32,7 +35,7 @@ def check_alignment(program: Program) -> None:
     def check(builder: Builder, instr: Instr) -> None:
         address, size = Term(builder, instr.args[0]), accessed_type(instr).size
         if size.bit_count() == 1 and instr.attr.space is not Space.PARAM and any(rest := residue(address.value, size)):
-            fault = report(program.interface, instr, f"{described(instr)} is misaligned", address)
+            fault = report(program.plan, instr, f"{described(instr)} is misaligned", address)
             (rest.build(builder, address.type).resize(I32) & size - 1).eq(0).apply(ops.VERIFY, fault)
 
     before(program.region, ops.ACCESSES, check)

@@ -10,14 +10,13 @@ from typing import NamedTuple
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.matching import barrier_holders, has_effect
 from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.terms import Term, constant
 from pumice.ir.types import I32, Space
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import report
-from pumice.passes.optimize.dead_code import has_effect
-from pumice.passes.threads.barriers import barrier_holders
 
 _SHARED = Access(Space.SHARED)
 
@@ -90,4 +89,4 @@ class _Divergence:
 
     def verify(self, barrier: Instr, holds: Term, how: str) -> None:
         text = f"a barrier is divergent: some threads reach it, and others {how}"
-        holds.apply(ops.VERIFY, report(self.shadows.interface, barrier, text, holds.like(0, I32)))
+        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, text, holds.like(0, I32)))

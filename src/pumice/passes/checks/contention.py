@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from pumice.ir import ops
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import Space
 from pumice.passes.analysis.thread_tables import ThreadTables
-from pumice.passes.memory.split_accesses import accessed_type
 
 _Phase = list[Instr]
 

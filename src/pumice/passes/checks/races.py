@@ -10,6 +10,7 @@ from __future__ import annotations
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE, Access, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.rewrite import before
 from pumice.ir.terms import Term, constant, query
@@ -17,7 +18,6 @@ from pumice.ir.types import I32, I64, Space
 from pumice.passes.checks.contention import find_contended
 from pumice.passes.checks.shadows import Shadows, thread_number
 from pumice.passes.checks.sites import described, report
-from pumice.passes.memory.split_accesses import accessed_type
 
 _SHARED = Access(Space.SHARED)
 _THREAD, _ATOMIC, _SEVERAL, _WARP_CLOCK, _CLOCK = (1 << 10) - 1, 1 << 10, 1 << 11, 12, 36
@@ -38,7 +38,7 @@ class _Races:
         shadows.prologue.set(self.barriers, const(I32, 1))
 
     def run(self) -> None:
-        before(self.region, {*ops.ACCESSES, *ops.BARRIERS, *ops.MEETINGS, ops.FENCE}, self.watch)
+        before(self.region, {*ops.ACCESSES, *ops.BARRIERS, *ops.SYNCING_WARP_OPS, ops.FENCE}, self.watch)
 
     def watch(self, builder: Builder, instr: Instr) -> None:
         clock = constant(builder, I32, self.clocks)
@@ -47,7 +47,7 @@ class _Races:
             return
         if instr.op in ops.BARRIERS:
             builder.set(self.barriers, (Term(builder, builder.get(self.barriers)) + 1).value)
-        elif instr.op in ops.MEETINGS:
+        elif instr.op in ops.SYNCING_WARP_OPS:
             warp_clock.store(warp_clock.load(I32, _SHARED) + 1, _SHARED)
         elif instr.op in (ops.FENCE, ops.CAS) or (instr.op is not ops.ATOMIC and instr.attr.volatile):
             clock.store(clock.load(I32, _SHARED) + 1, _SHARED)
@@ -58,7 +58,7 @@ class _Races:
 
     def access(self, builder: Builder, instr: Instr, mine: Term) -> None:
         address, type, granule = Term(builder, instr.args[0]), accessed_type(instr), self.contended[instr]
-        fault = report(self.shadows.interface, instr, f"{described(instr)} races with another thread", address)
+        fault = report(self.shadows.plan, instr, f"{described(instr)} races with another thread", address)
 
         def is_rival(tag: Term) -> Term:
             apart = tag ^ mine

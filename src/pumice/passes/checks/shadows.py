@@ -9,18 +9,16 @@ from __future__ import annotations
 from math import prod
 
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Symbol
+from pumice.ir.abi import USABLE, LaunchValue
+from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr
 from pumice.ir.program import Program
 from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, iterate, query
+from pumice.ir.terms import Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
 from pumice.passes.checks.sites import described, report
-from pumice.passes.memory.split_accesses import accessed_type
-
-USABLE, WRITTEN = 1, 2  # bits
-GAP = 64  # before each object, so that a near miss hits no other
 
 
 def in_each_byte(bits: int, size: int) -> int:
@@ -28,16 +26,18 @@ def in_each_byte(bits: int, size: int) -> int:
 
 
 class Shadows:
-    def __init__(self, program: Program, target: Target, symbols: dict[Symbol, int], prologue: Builder) -> None:
-        self.interface, self.target, self.prologue = program.interface, target, prologue
-        interface, dynamic = self.interface, (target.dynamic_shared or 0) * program.interface.has_dynamic_shared
-        self.sizes = {Space.SHARED: interface.shared_bytes + dynamic, Space.PRIVATE: interface.private_bytes}
-        self.taken = interface.shared_bytes + (target.dynamic_shared or 0)
-        self.starts = {Space.SHARED: self.reserve(self.sizes[Space.SHARED]), Space.PRIVATE: interface.private_bytes}
-        interface.private_bytes *= 2
-        self.fill(Space.PRIVATE, interface.private_bytes // 2, interface.private_bytes, 0)
-        for symbol, start in symbols.items():
-            space, size = symbol.space, symbol.size or dynamic
+    def __init__(self, program: Program, prologue: Builder) -> None:
+        target = program.target
+        self.parameter_bytes = program.signature.declared_bytes
+        self.plan, self.target, self.prologue = program.plan, target, prologue
+        plan, dynamic = self.plan, (target.dynamic_shared or 0) * program.plan.has_dynamic_shared
+        self.sizes = {Space.SHARED: plan.shared_bytes + dynamic, Space.PRIVATE: plan.private_bytes}
+        self.taken = plan.shared_bytes + (target.dynamic_shared or 0)
+        self.starts = {Space.SHARED: self.reserve(self.sizes[Space.SHARED]), Space.PRIVATE: plan.private_bytes}
+        plan.private_bytes *= 2
+        self.fill(Space.PRIVATE, plan.private_bytes // 2, plan.private_bytes, 0)
+        for space, start, size in plan.objects:
+            size = size or dynamic
             first, whole = self.starts[space] + start, size & ~3
             self.fill(space, first, first + whole, in_each_byte(USABLE, 4))
             self.fill(space, first + whole, first + align_up(size, 4), in_each_byte(USABLE, size - whole))
@@ -47,7 +47,7 @@ class Shadows:
         start = align_up(self.taken, 64)
         if size:
             self.taken = start + align_up(size, 8)
-            self.interface.shadow_bytes = self.taken - self.interface.shared_bytes - (self.target.dynamic_shared or 0)
+            self.plan.shadow_bytes = self.taken - self.plan.shared_bytes - (self.target.dynamic_shared or 0)
             self.fill(Space.SHARED, start, self.taken, 0)
             self.prologue.emit(ops.BARRIER)
         return start
@@ -68,13 +68,13 @@ class Shadows:
     def look_up(self, builder: Builder, access: Instr) -> tuple[Term, Term]:
         """Checks that an access is in bounds. Returns its shadow's address, and its shadow."""
         space, address, size = access.attr.space, Term(builder, access.args[0]), accessed_type(access).size
-        fault = report(self.interface, access, f"{described(access)} is out of bounds", address)
+        fault = report(self.plan, access, f"{described(access)} is out of bounds", address)
         if space is Space.GLOBAL:
-            half = query(builder, ops.LAUNCH_VALUE, "memory_size") >> 1
-            (address - query(builder, ops.LAUNCH_VALUE, "memory_start") < half).apply(ops.VERIFY, fault)
+            half = launch_value(builder, LaunchValue.MEMORY_SIZE) >> 1
+            (address - launch_value(builder, LaunchValue.MEMORY_START) < half).apply(ops.VERIFY, fault)
             place = address + half
         else:
-            limit = self.sizes.get(space, self.interface.declared_bytes)
+            limit = self.sizes.get(space, self.parameter_bytes)
             (address < max(limit - size + 1, 0)).apply(ops.VERIFY, fault)
             place = address + self.starts.get(space, 0)
         if space is Space.PARAM:

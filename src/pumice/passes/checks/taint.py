@@ -10,14 +10,15 @@ from collections.abc import Sequence
 from functools import reduce
 
 from pumice.ir import ops
+from pumice.ir.abi import USABLE, WRITTEN
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.terms import Term, constant, terms
 from pumice.ir.types import BOOL, I64, Space
-from pumice.passes.checks.shadows import USABLE, WRITTEN, Shadows, in_each_byte
+from pumice.passes.checks.shadows import Shadows, in_each_byte
 from pumice.passes.checks.sites import described, report
-from pumice.passes.memory.split_accesses import accessed_type
 
 _ASSEMBLING = (ops.OR, ops.JOIN, ops.CONSTRUCT, ops.INSERT)  # one good part makes the whole worth having
 
@@ -90,7 +91,7 @@ class _Follower:
         place, shadow = self.shadows.look_up(self.builder, instr)
         if instr.op is not ops.STORE and not (instr.op is ops.LOAD and instr.attr.volatile):
             text, address = f"{described(instr)} finds uninitialised memory", Term(self.builder, instr.args[0])
-            fault = report(self.shadows.interface, instr, text, address)
+            fault = report(self.shadows.plan, instr, text, address)
             self.taints[instr] = (shadow & in_each_byte(WRITTEN, size)).eq(0).select(fault, 0)
         if instr.op is ops.LOAD:
             return

@@ -11,16 +11,26 @@ from collections import Counter
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import free_values
+from pumice.ir.forms import Form
 from pumice.ir.nodes import FALSE, TRUE, Function, Instr, Region, Value
-from pumice.ir.rewrite import copy_instr, free_values
+from pumice.ir.program import Program
+from pumice.ir.rewrite import copy_instr
 from pumice.ir.types import BOOL
+from pumice.passes import compiler_pass
 
 _DEEPEST = 24  # past this, guarded stretches follow each other instead of nesting further
 _LONGEST_TEST = 40  # the most instructions that are copied so that a loop tests at its end
 _NOWHERE = 1 << 30
 
 
-def remove_exits(function: Function) -> None:
+@compiler_pass(takes=Form.SHADER_SOURCE)
+def remove_early_exits(program: Program) -> None:
+    for function in program.functions():
+        _remove_exits(function)
+
+
+def _remove_exits(function: Function) -> None:
     instrs = list(function.region.walk())
     if any(instr.op is ops.SCOPE for instr in instrs):
         _tidy(function.region, Counter(instr.attr for instr in instrs if instr.op is ops.LEAVE))

@@ -5,14 +5,17 @@ from __future__ import annotations
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import SOURCES, Form
 from pumice.ir.graphs import components
 from pumice.ir.nodes import Function, Instr, Value
 from pumice.ir.program import Program, callees
 from pumice.ir.rewrite import inline_copy, lower
+from pumice.passes import compiler_pass
 
 MAX_INSTRUCTIONS = 2_000_000
 
 
+@compiler_pass(takes=SOURCES, gives={Form.KERNEL_SOURCE: Form.GENERIC})
 def inline(program: Program) -> None:
     groups, finished = list(components(program.entry, callees)), set[Function]()
     _refuse_explosion(program, groups)

@@ -9,30 +9,31 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Fault, Symbol, Variable
+from pumice.ir.abi import DEFAULT_STACK_BYTES
+from pumice.ir.attributes import Access, Fault, Lifetime, Symbol, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import free_values
 from pumice.ir.nodes import FALSE, Function, Instr, Region, Value, const
-from pumice.ir.rewrite import Replacement, copy_region, free_values, lower
+from pumice.ir.rewrite import Replacement, copy_region, lower
 from pumice.ir.terms import Term, query
 from pumice.ir.types import BOOL, I32, Space, align_up
 from pumice.passes.control.resumable import Resumable
-from pumice.passes.memory.promote_memory import promote_memory
+from pumice.passes.control.switches import expand_switches
+from pumice.passes.memory.promote_memory import promote_objects
 from pumice.passes.optimize.promote_variables import promote
-from pumice.passes.optimize.simplify import simplify
-from pumice.passes.threads.masks import lower_switches
+from pumice.passes.optimize.simplify import simplify_region
 
-STACK_BYTES = 8192
 _STACK = Access(Space.PRIVATE)
 
 
 def remove_recursion(group: list[Function]) -> None:
     """`group` is a set of functions that call each other, and no others."""
     for function in group:
-        lower_switches(function.region)
-        simplify(function.region)
-        promote_memory(function.region)
-        simplify(function.region)
-    stack = Symbol("stack", Space.PRIVATE, STACK_BYTES, 16, per_call=False)
+        expand_switches(function.region)
+        simplify_region(function.region)
+        promote_objects(function.region)
+        simplify_region(function.region)
+    stack = Symbol("stack", Space.PRIVATE, DEFAULT_STACK_BYTES, 16, Lifetime.STACK)
     regions = [_Stack(group, stack).entry_for(function) for function in group]
     for function, region in zip(group, regions, strict=True):
         function.region = region
@@ -61,7 +62,8 @@ class _Stack(Resumable):
         self.bodies = {function: copy_region(function.region, {}) for function in group}
         self.results = {f: [Variable("result", v.type) for v in body.yields] for f, body in self.bodies.items()}
         self.saved: dict[Instr, dict[Variable, int]] = {}
-        self.frame_bytes = align_up(max(self.lay_out(body) for body in self.bodies.values()) + 4, 16)
+        self.frame_bytes = {f: align_up(self.lay_out(body) + 4, 16) for f, body in self.bodies.items()}
+        self.callers = {call: f for f, body in self.bodies.items() for call in body.walk() if call.op is ops.CALL}
 
     def lay_out(self, body: Region) -> int:
         """Move a function's objects and saved values into its frame, and return their size."""
@@ -71,7 +73,7 @@ class _Stack(Resumable):
         def place(builder: Builder, instr: Instr) -> Replacement:
             nonlocal end
             symbol = instr.attr
-            if symbol.space is not Space.PRIVATE or not symbol.per_call:
+            if symbol.space is not Space.PRIVATE or symbol.lifetime is not Lifetime.CALL:
                 return None
             if symbol not in offsets:
                 offsets[symbol] = align_up(end, symbol.alignment)
@@ -114,7 +116,7 @@ class _Stack(Resumable):
             builder.emit(ops.FAULT, attr=Fault.STACK_OVERFLOW)
 
         used = frame - query(builder, ops.ADDRESS, self.stack)
-        builder.if_((used + self.frame_bytes <= STACK_BYTES).value, enter, overflow)
+        builder.if_((used + self.frame_bytes[callee] <= query(builder, ops.SIZE_OF, self.stack)).value, enter, overflow)
 
     def trip(self) -> list[Value]:
         builder = self.builder
@@ -135,7 +137,6 @@ class _Stack(Resumable):
         point = (frame - 4).load(I32, _STACK)
         builder.set(self.point, point.value)
         builder.set(self.seeking, point.ne(0).value)
-        builder.set(self.frame, (frame - self.frame_bytes).value)
 
     def leave(self, point: Instr, args: list[Value]) -> None:
         frame = self.get(self.frame)
@@ -143,10 +144,11 @@ class _Stack(Resumable):
             value = self.get(variable)
             (frame + offset).store(value.resize(I32) if variable.type is BOOL else value, _STACK)
         self.stop(point)
-        self.push(point.attr, args, frame + self.frame_bytes, self.numbers[point])
+        self.push(point.attr, args, frame + self.frame_bytes[self.callers[point]], self.numbers[point])
 
     def resume(self, point: Instr) -> None:
-        frame = self.get(self.frame)
+        frame = self.get(self.frame) - self.frame_bytes[self.callers[point]]
+        self.builder.set(self.frame, frame.value)
         for variable, offset in self.saved[point].items():
             value = (frame + offset).load(I32 if variable.type is BOOL else variable.type, _STACK)
             self.builder.set(variable, (value.ne(0) if variable.type is BOOL else value).value)

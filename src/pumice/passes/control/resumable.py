@@ -14,8 +14,9 @@ from itertools import groupby
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import containing
 from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value, const
-from pumice.ir.rewrite import copy_instr, holders
+from pumice.ir.rewrite import copy_instr
 from pumice.ir.terms import Term
 from pumice.ir.types import BOOL, I32
 
@@ -41,7 +42,7 @@ class Resumable:
 
     def prepare(self, region: Region) -> None:
         """Number the region's points, and give a variable to each value that may cross one."""
-        self.holding |= holders(region, self.is_point)
+        self.holding |= containing(region, self.is_point)
         for instr in region.walk():
             if self.is_point(instr):
                 self.numbers[instr] = len(self.numbers) + 1

@@ -14,30 +14,39 @@ from collections.abc import Sequence
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
-from pumice.ir.flow import Block, reachable
+from pumice.ir.flow import BasicBlock, reachable
+from pumice.ir.forms import Form
 from pumice.ir.graphs import components
 from pumice.ir.nodes import FALSE, TRUE, Function, Region, const
+from pumice.ir.program import Program
 from pumice.ir.types import BOOL, I32
+from pumice.passes import compiler_pass
 
 # Past this depth, blocks follow each other behind flags instead of nesting further.
 _DEEPEST = 24
 
 # For each block that threads may be bound for, the regions at whose end they set out.
-_Pending = dict[Block, list[Region]]
+_Pending = dict[BasicBlock, list[Region]]
 
 
-def structurize(function: Function) -> None:
+@compiler_pass(takes=Form.KERNEL_SOURCE)
+def structurize(program: Program) -> None:
+    for function in program.functions():
+        _structurize(function)
+
+
+def _structurize(function: Function) -> None:
     if function.flow:
-        start = Block()
+        start = BasicBlock()
         start.jump(function.flow)
-        end = next((block for block in reachable(start) if not block.targets), Block())
+        end = next((block for block in reachable(start) if not block.targets), BasicBlock())
         function.region.body[:0] = _structure(start, end).body
         function.flow = None
 
 
-def _structure(start: Block, end: Block) -> Region:
+def _structure(start: BasicBlock, end: BasicBlock) -> Region:
     blocks = reachable(start)
-    predecessors: dict[Block, list[Block]] = {block: [] for block in blocks}
+    predecessors: dict[BasicBlock, list[BasicBlock]] = {block: [] for block in blocks}
     for block in blocks:
         for target in block.targets:
             predecessors[target].append(block)
@@ -53,32 +62,32 @@ def _structure(start: Block, end: Block) -> Region:
 class _Choice:
     """Remembers which of several blocks a thread is bound for."""
 
-    def __init__(self, targets: Sequence[Block]) -> None:
+    def __init__(self, targets: Sequence[BasicBlock]) -> None:
         self.numbers = {target: number for number, target in enumerate(targets)}
         self.variable = Variable("choice", BOOL if len(targets) == 2 else I32)
 
-    def detour(self, target: Block, via: Block) -> Block:
-        block, number = Block(), self.numbers[target]
+    def detour(self, target: BasicBlock, via: BasicBlock) -> BasicBlock:
+        block, number = BasicBlock(), self.numbers[target]
         if len(self.numbers) > 1:
             value = 1 - number if self.variable.type is BOOL else number
             Builder(block.region).set(self.variable, const(self.variable.type, value))
         block.jump(via)
         return block
 
-    def dispatch(self, block: Block) -> None:
+    def dispatch(self, block: BasicBlock) -> None:
         block.targets = list(self.numbers)
         if len(self.numbers) > 1:
             block.selector = Builder(block.region).get(self.variable)
 
 
-def _fold_cycle(cycle: list[Block], predecessors: dict[Block, list[Block]], end: Block) -> None:
+def _fold_cycle(cycle: list[BasicBlock], predecessors: dict[BasicBlock, list[BasicBlock]], end: BasicBlock) -> None:
     inside = set(cycle)
     callers = dict.fromkeys(p for block in cycle for p in predecessors[block] if p not in inside)
     entries = _Choice([block for block in cycle if not inside.issuperset(predecessors[block])])
     exits = _Choice(list({t: None for block in cycle for t in block.targets if t not in inside}) or [end])
-    folded, header, latch, again = Block(), Block(), Block(), Variable("again", BOOL)
+    folded, header, latch, again = BasicBlock(), BasicBlock(), BasicBlock(), Variable("again", BOOL)
 
-    def to_latch(target: Block) -> Block:
+    def to_latch(target: BasicBlock) -> BasicBlock:
         repeats = target in inside
         block = (entries if repeats else exits).detour(target, latch)
         Builder(block.region).set(again, TRUE if repeats else FALSE)
@@ -98,7 +107,7 @@ def _fold_cycle(cycle: list[Block], predecessors: dict[Block, list[Block]], end:
 class _Nester:
     """Nests the blocks of a graph that has no cycles."""
 
-    def __init__(self, start: Block) -> None:
+    def __init__(self, start: BasicBlock) -> None:
         self.arrivals = Counter(target for block in reachable(start) for target in block.targets)
 
     def follow(self, region: Region, pending: _Pending, depth: int) -> _Pending:
@@ -115,7 +124,7 @@ class _Nester:
                 pending = self.place(region, block, depth)
         return pending
 
-    def place(self, region: Region, block: Block, depth: int) -> _Pending:
+    def place(self, region: Region, block: BasicBlock, depth: int) -> _Pending:
         region.body += block.region.body
         if block.selector is None:
             return {target: [region] for target in block.targets}

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import incoming_values
+from pumice.ir.forms import Form
+from pumice.ir.matching import is_per_lane
 from pumice.ir.nodes import Instr, Region, Undef, Value, const
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Rewriter, sources
+from pumice.ir.rewrite import Rewriter
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, I64
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
-from pumice.passes.analysis.uniformity import Level, Uniformity, is_by_lane
+from pumice.passes.analysis.uniformity import Level, Uniformity
 
 
+@compiler_pass(takes=Form.PLACED)
 def split_inductions(program: Program) -> None:
     region = program.region
-    scalar = {inner for instr in region.walk() if is_by_lane(instr) for inner in instr.walk()}
+    scalar = {inner for instr in region.walk() if is_per_lane(instr) for inner in instr.walk()}
     loops = [instr for instr in region.walk() if instr.op is ops.LOOP and instr not in scalar]
     if not loops:
         return
-    uniformity, forms, flows = Uniformity(region), LinearForms(region), sources(region)
+    uniformity, forms, flows = Uniformity(region), LinearForms(region), incoming_values(region)
     choices = {result for instr in region.walk() if instr.op is ops.IF for result in instr.results}
 
     def step_of(param: Value, following: Value, inside: set[Value]) -> Linear | None:

@@ -6,23 +6,20 @@ trip each, which also overlaps their loads. Only those that outlast the turns fi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import free_values
+from pumice.ir.matching import match
 from pumice.ir.nodes import FALSE, Instr, Region, Value, const, undef
-from pumice.ir.rewrite import copy_instr, free_values, inline_copy, lower
+from pumice.ir.rewrite import copy_instr, inline_copy, lower
 from pumice.ir.terms import Term
 from pumice.ir.types import I32
-from pumice.passes.optimize.algebra import match
 
 _TURNS = 16
 _EXTENSIONS = {ops.SLT: ops.SEXT, ops.ULT: ops.ZEXT}
 _BATCH = 4  # trips to a turn, while they are certain
-
-
-def each_lane(builder: Builder, arm: Callable[[], Sequence[Value]]) -> Sequence[Value]:
-    return builder.if_(builder.emit(ops.EACH_LANE), arm)
 
 
 def arrange_walk(builder: Builder, loop: Instr) -> Sequence[Value]:
@@ -67,7 +64,7 @@ def _skip_batches(builder: Builder, body: Region, starts: Sequence[Value]) -> Se
 def _take_turns(builder: Builder, body: Region, starts: Sequence[Value]) -> Sequence[Value]:
     def turn(count: Value, *params: Value) -> list[Value]:
         def finish() -> list[Value]:
-            exits = each_lane(builder, lambda: builder.loop(params, lambda *own: inline_copy(builder, body, own)))
+            exits = builder.for_each_lane(lambda: builder.loop(params, lambda *own: inline_copy(builder, body, own)))
             return [FALSE, *(undef(param.type) for param in params), *exits]
 
         number = Term(builder, count)
@@ -87,6 +84,6 @@ def _one_trip(builder: Builder, body: Region, params: Sequence[Value]) -> list[V
             loaded.update(instr.outputs)
     trip = Region(body.params, [value for value in dict.fromkeys(body.yields) if value in loaded])
     trip.body = body.body
-    copies |= zip(trip.yields, each_lane(builder, lambda: inline_copy(builder, trip, params)), strict=True)
+    copies |= zip(trip.yields, builder.for_each_lane(lambda: inline_copy(builder, trip, params)), strict=True)
     builder.body += counting  # afterwards, or the lanes would read these vectors in place of their own copies
     return [copies.get(value, value) for value in body.yields]

@@ -7,8 +7,9 @@ from functools import reduce
 
 from pumice.ir import ops
 from pumice.ir.attributes import UNROLL_BY_8, Access, Atomic, Symbol, Update
+from pumice.ir.dataflow import free_values
 from pumice.ir.nodes import FALSE, Instr, Region, Static, Value
-from pumice.ir.rewrite import copy_region, free_values
+from pumice.ir.rewrite import copy_region
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, iterate, query, terms
 from pumice.ir.types import BOOL, I8, I32, Space, Vector, vector

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.forms import Form
+from pumice.ir.matching import match
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.ir.target import Target
 from pumice.ir.terms import Term
 from pumice.ir.types import Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.shapes import AccessShapes
-from pumice.passes.cpu.per_lane_loops import arrange_walk, each_lane
-from pumice.passes.optimize.algebra import match
+from pumice.passes.cpu.per_lane_loops import arrange_walk
 
 _WORK_PER_GATHER = 16  # scalar instructions that take as long as one lane's share of it
 _LINE, _FEWEST, _MOST = 64, 3, 16  # the bytes that a group may span, and its accesses
@@ -22,7 +23,9 @@ def _commute(a: Instr, b: Instr) -> bool:
     return a.attr.space is not b.attr.space or a.op is b.op is ops.LOAD
 
 
-def separate_lanes(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED)
+def separate_lanes(program: Program) -> None:
+    target = program.target
     _Separator(AccessShapes(program.region, target)).run(program.region)
 
 
@@ -95,5 +98,5 @@ class _Separator(Rewriter):
             return done if instr.op is ops.LOAD else []
 
         if instr is leader:
-            self.loaded |= zip((member for member, _ in group), each_lane(builder, perform), strict=False)
+            self.loaded |= zip((member for member, _ in group), builder.for_each_lane(perform), strict=False)
         return self.loaded.get(instr, ())

@@ -12,14 +12,17 @@ from functools import partial
 from pumice.ir import ops
 from pumice.ir.attributes import UNROLL, Access, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import barrier_holders
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, const
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
-from pumice.ir.target import Target
 from pumice.ir.terms import Term, query
 from pumice.ir.types import BOOL, I32, Space, Vector, integer
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level, Uniformity
-from pumice.passes.threads.barriers import barrier_holders
+from pumice.passes.lower.arguments import place_cpu_arguments
+from pumice.passes.lower.atomics import lower_atomics
 
 _FRAME = Access(Space.FRAME)
 _RECOMPUTED = 10  # the most instructions that are worth repeating
@@ -29,7 +32,9 @@ _COSTLY = {ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PERMUTE}
 _Move = tuple[Value, Value]  # a region's parameter or a construct's result, and what it is to hold
 
 
-def loop_over_warps(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.VECTOR, gives=Form.CPU, after=[lower_atomics, place_cpu_arguments])
+def loop_over_warps(program: Program) -> None:
+    target = program.target
     holding = barrier_holders(program.region)
     looper = _Looper(program, target.warps, holding)
     looper.region(program.region, [], [])

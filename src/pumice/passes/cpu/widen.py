@@ -10,21 +10,28 @@ from operator import and_, or_
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import is_per_lane
 from pumice.ir.nodes import FALSE, Const, Instr, Region, Undef, Value, const, from_bits, undef
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, query, terms
 from pumice.ir.types import BOOL, I32, Space, Type, integer, parts_of, vector
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
-from pumice.passes.analysis.uniformity import Level, Uniformity, is_by_lane
+from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.cpu.accesses.segments import places, windows
 from pumice.passes.cpu.scalarize import LaneLoop
+from pumice.passes.lower.floats import lower_floats
+from pumice.passes.lower.integers import lower_integers
 from pumice.passes.threads.spread import Parts, Spreader
 
 _FEW = 4  # lanes load one by one when no more than one in this many is left
 
 
-def widen(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLANNED, gives=Form.VECTOR, after=[lower_floats, lower_integers])
+def widen(program: Program) -> None:
+    target = program.target
     _Widener(program.region, target).spread(program.region)
 
 
@@ -286,7 +293,7 @@ class _Widener(Spreader):
         return self.lane_loop().run(alone, is_usual=True)
 
     def guarded(self, instr: Instr) -> None:
-        if is_by_lane(instr):
+        if is_per_lane(instr):
             self.bind(instr.results, self.lane_loop().run(instr.regions[0], is_usual=False))
         else:
             super().guarded(instr)

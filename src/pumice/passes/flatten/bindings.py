@@ -7,8 +7,8 @@ from itertools import groupby
 
 from pumice.errors import UnsupportedError
 from pumice.ir.layout import size_of
-from pumice.ir.program import Parameter, element_code, handle_parameter
 from pumice.ir.shader import HEAP, Root
+from pumice.ir.signature import Parameter, element_code, handle_parameter
 from pumice.ir.types import (
     I64,
     SAMPLER,

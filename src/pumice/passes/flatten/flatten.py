@@ -5,18 +5,20 @@ It also serves kernels that only use a few of SPIR-V's instructions, as Metal's 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from pumice.errors import LaunchError, UnsupportedError
 from pumice.ir import constants, ops
-from pumice.ir.attributes import PLAIN, Access, Symbol
+from pumice.ir.abi import LaunchValue
+from pumice.ir.attributes import PLAIN, Access, Fault, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.layout import laid_out, size_of
 from pumice.ir.nodes import Const, Instr, Region, Undef, Value, from_bits, undef
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
-from pumice.ir.shader import Aggregate, Root, Specialized, chain, pointer_type
-from pumice.ir.terms import Term, constant, iterate, join, query, terms
+from pumice.ir.shader import Aggregate, Declarations, Root, Specialized, chain, pointer_type
+from pumice.ir.terms import Term, constant, iterate, join, launch_value, query, terms
 from pumice.ir.types import (
     I32,
     I64,
@@ -39,32 +41,48 @@ from pumice.ir.types import (
 )
 from pumice.library import shading
 from pumice.library.shading.use import Operand, leaf_types
+from pumice.passes import compiler_pass
 from pumice.passes.flatten.bindings import TABLE_STRIDE, bind
 from pumice.passes.flatten.large_copies import loop_large_copies
 from pumice.passes.flatten.typed_memory import Place, builtin_input, linear_id, threads
 from pumice.passes.optimize.dead_code import remove_dead_code
 
 Scalars = list[Term]
-_LARGEST_BUFFER = (1 << 32) - 1
+# SPIR-V treats an index as a signed integer, so no element beyond these could be reached.
+_MOST_ELEMENTS = (1 << 31) - 1
 
 
-def flatten(program: Program, values: Mapping[int, int]) -> None:
-    """`values` has the bits of the specialisation constants that do not keep their defaults."""
+@compiler_pass(takes=Form.SHADER, gives=Form.GENERIC)
+def flatten(program: Program) -> None:
+    _flatten(program)
+
+
+@compiler_pass(takes=Form.GENERIC)
+def expand_natives(program: Program) -> bool:
+    """A compute kernel of Metal's uses SPIR-V's instructions for its textures, and the devices have none of those."""
+    if program.signature.stage != "compute" or not any(instr.op in ops.NATIVES for instr in program.region.walk()):
+        return False
+    _flatten(program)
+    return True
+
+
+def _flatten(program: Program) -> None:
     loop_large_copies(program.region)
     remove_dead_code(program.region)
-    _Flattener(program, values).run()
+    _Flattener(program).run()
 
 
 class _Flattener:
-    def __init__(self, program: Program, values: Mapping[int, int]) -> None:
-        self.program, self.values = program, values
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.values = program.constant_bits
         self.builder = Builder(evaluate=constants.fold)
         self.start = Region()  # what the roots need before all else
         self.scalars: dict[Value, Scalars] = {}
         self.places: dict[Value, Place] = {}
         self.types: dict[Type, Type] = {}
         self.shared_blocks = Symbol("blocks", Space.SHARED, 0, 16)
-        self.data = bytearray.fromhex(program.interface.constant_data)
+        self.data = bytearray.fromhex(program.signature.constant_data)
         instrs = list(program.region.walk())
         changes = (i for i in instrs if i.op is ops.WRITE or i.op in ops.NATIVES)
         self.written = {chain(arg)[0] for i in changes for arg in i.args if isinstance(arg.type, Pointer)}
@@ -72,19 +90,22 @@ class _Flattener:
         self.parameters = bind(program.declared.roots, measured, self.resolved)
 
     def run(self) -> None:
-        program, interface = self.program, self.program.interface
+        program = self.program
+        signature = program.signature
         if program.is_shader:
             x, y, z = (self.of(size)[0].known or 0 for size in program.declared.block)
-            if not 0 < x * y * z <= interface.max_threads:
+            if not 0 < x * y * z <= signature.max_threads:
                 raise UnsupportedError(
-                    f"the workgroup {x, y, z} must have from 1 to {interface.max_threads} invocations"
+                    f"the workgroup {x, y, z} must have from 1 to {signature.max_threads} invocations"
                 )
-            interface.parameters = [*{parameter.offset: parameter for parameter in self.parameters.values()}.values()]
-            interface.required_block, interface.in_order = (x, y, z), True
+            by_offset = {parameter.offset: parameter for parameter in self.parameters.values()}
+            signature = signature._replace(
+                parameters=tuple(by_offset.values()), required_block=(x, y, z), in_order=True
+            )
         body = self.region(program.region).body
         program.region.body = self.start.body + body
-        interface.constant_data = self.data.hex()
-        program.is_shader, program.declared = False, type(program.declared)()
+        program.signature = signature._replace(constant_data=self.data.hex())
+        program.declared = Declarations()
 
     def resolved(self, type: Type) -> Type:
         """With plain numbers for its lengths."""
@@ -238,8 +259,10 @@ class _Flattener:
         assert isinstance(block, Struct) and isinstance(index, int)
         _, elements, offset, _ = block.members[index]
         assert isinstance(elements, Array)
-        size = self.descriptor(pointer)[1]().umin(_LARGEST_BUFFER).resize(I32)
-        return (size.umax(offset) - offset) // elements.stride
+        size = self.descriptor(pointer)[1]()
+        length = (size.umax(offset) - offset) // elements.stride
+        (length <= _MOST_ELEMENTS).apply(ops.REQUIRE, attr=Fault.LONG_ARRAY)
+        return length.resize(I32)
 
     def place(self, pointer: Value) -> Place:
         root, indices = chain(pointer)
@@ -276,7 +299,7 @@ class _Flattener:
             start = align_up(len(self.data), 8)
             self.data[len(self.data) :] = bytes(start - len(self.data))
             self.data += Place(constant(builder, I32, 0), space, type).image(self.of(initializer), size_of(type))
-            return Place(query(builder, ops.LAUNCH_VALUE, "constant_data") + start, Space.GLOBAL, type)
+            return Place(launch_value(builder, LaunchValue.CONSTANT_DATA) + start, Space.GLOBAL, type)
         symbol = self.symbol(root, Space.SHARED if space is Space.SHARED else Space.PRIVATE, size_of(type), is_block)
         place = Place(query(builder, ops.ADDRESS, symbol), symbol.space, type)
         if isinstance(root, Root) and space is Space.INPUT:

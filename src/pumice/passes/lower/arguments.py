@@ -1,67 +1,82 @@
-"""Settles what a kernel and its runtime tell each other: the block of arguments, and faults."""
+"""Appends the launch values to a kernel's arguments, and reads both in the way that each device passes them.
+
+The CPU gets a pointer to the arguments. Vulkan gets words of push constants or, if the arguments are too large or
+are indexed, the address of a buffer that holds them.
+
+    %log: i64 = launch_value[log]    =>    %log: i64 = argument[16]       on the CPU
+
+                                     =>    %low: i32 = argument[16]       on Vulkan
+                                           %high: i32 = argument[20]
+                                           %log: i64 = join %low, %high
+"""
 
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import WORKER_VALUES, Access
+from pumice.ir.abi import LAUNCH_VALUE_BYTES, WORKER_VALUES
+from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Instr, const
+from pumice.ir.forms import Form
+from pumice.ir.nodes import Instr
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Replacement, lower
-from pumice.ir.target import Target
-from pumice.ir.terms import Term, join, query
-from pumice.ir.types import I32, I64, Space, integer
+from pumice.ir.rewrite import Replacement, lower, lower_once
+from pumice.ir.terms import Term, join
+from pumice.ir.types import I32, I64, Space, align_up, integer
+from pumice.passes import compiler_pass
+from pumice.passes.lower.faults import number_faults
+
+_WORD_BYTES = 4
+_ADDRESS_BYTES = 8
 
 
-def number_faults(program: Program, target: Target) -> None:
-    """The CPU stops the block. Vulkan cannot, and leaves the number in a word that the host reads."""
-    numbers: dict[str, int] = {}
+@compiler_pass(takes=Form.VECTOR, after=[number_faults])
+def place_cpu_arguments(program: Program) -> None:
+    _append_launch_values(program)
 
-    def report(builder: Builder, instr: Instr) -> Replacement:
-        if instr.op is ops.REQUIRE:
-            with builder.unless(builder.emit(ops.EXPECT, *instr.args)):
-                builder.emit(ops.FAULT, attr=instr.attr)
-            return ()
-        message = f"{instr.attr} at {instr.location}" if instr.location else str(instr.attr)
-        number = Term(builder, const(I32, numbers.setdefault(message, len(numbers) + 1)))
-        if target.cpu:
-            number.apply(ops.STOP)
-        else:
-            query(builder, ops.LAUNCH_VALUE, "status").store(number, Access(Space.GLOBAL, volatile=True))
-        return ()
+    def place(builder: Builder, instr: Instr) -> Replacement:
+        if instr.attr in WORKER_VALUES:
+            return None
+        return builder.emit(ops.ARGUMENT, attr=program.plan.launch_values[instr.attr], type=I64)
 
-    lower(program.region, {ops.FAULT, ops.REQUIRE}, report)
-    program.interface.faults = list(numbers)
+    lower(program.region, {ops.LAUNCH_VALUE}, place)
 
 
-def place_arguments(program: Program, target: Target) -> None:
-    """Append the launch values to the parameters. On Vulkan, read both from words or through an address."""
-    interface, instrs = program.interface, list(program.region.walk())
-    for instr in instrs:
-        if instr.op is ops.LAUNCH_VALUE and instr.attr not in WORKER_VALUES:
-            interface.hidden.setdefault(instr.attr, interface.argument_bytes)
-    indexed = any(i.op is ops.LOAD and i.attr.space is Space.PARAM for i in instrs)
-    interface.by_address = not target.cpu and (indexed or interface.argument_bytes > target.push_bytes)
-    reads = {instr for instr in instrs if instr.op is ops.ARGUMENT}
+@compiler_pass(takes=Form.INVOCATION, gives=Form.VULKAN, after=[number_faults])
+def place_vulkan_arguments(program: Program) -> None:
+    _append_launch_values(program)
+    plan = program.plan
+    is_indexed = any(instr.op is ops.LOAD and instr.attr.space is Space.PARAM for instr in program.region.walk())
+    plan.by_address = is_indexed or plan.argument_bytes > program.target.push_bytes
 
-    def pushed(builder: Builder, offset: int, size: int) -> Term:
-        starts = range(offset & ~3, offset + size, 4)
-        words = [Term(builder, builder.emit(ops.ARGUMENT, attr=start, type=I32)) for start in starts]
-        return (join(words) >> 8 * (offset & 3)).resize(integer(8 * size))
+    def from_buffer(builder: Builder, instr: Instr, offset: Term | int) -> Term:
+        return (_pushed(builder, 0, _ADDRESS_BYTES) + offset).load(instr.type, Access(Space.GLOBAL))
 
     def place(builder: Builder, instr: Instr) -> Replacement:
         if instr.op is ops.LOAD:
-            if instr.attr.space is not Space.PARAM or target.cpu:
+            if instr.attr.space is not Space.PARAM:
                 return None
-            address = pushed(builder, 0, 8) + Term(builder, instr.args[0]).resize(I64)
-            return address.load(instr.type, Access(Space.GLOBAL))
-        if instr.attr in WORKER_VALUES or (instr.op is ops.ARGUMENT and (target.cpu or instr not in reads)):
-            return None
-        offset = instr.attr if instr.op is ops.ARGUMENT else interface.hidden[instr.attr]
-        if target.cpu:
-            return builder.emit(ops.ARGUMENT, attr=offset, type=I64)
-        if interface.by_address:
-            return (pushed(builder, 0, 8) + offset).load(instr.type, Access(Space.GLOBAL))
-        return pushed(builder, offset, instr.type.size).bitcast(instr.type)
+            return from_buffer(builder, instr, Term(builder, instr.args[0]).resize(I64))
+        offset = instr.attr if instr.op is ops.ARGUMENT else plan.launch_values[instr.attr]
+        if plan.by_address:
+            return from_buffer(builder, instr, offset)
+        return _pushed(builder, offset, instr.type.size).bitcast(instr.type)
 
-    lower(program.region, {ops.ARGUMENT, ops.LAUNCH_VALUE, ops.LOAD}, place)
+    lower_once(program.region, {ops.ARGUMENT, ops.LAUNCH_VALUE, ops.LOAD}, place)
+
+
+def _append_launch_values(program: Program) -> None:
+    plan = program.plan
+    plan.argument_bytes = align_up(program.signature.declared_bytes, LAUNCH_VALUE_BYTES)
+    used = {instr.attr: None for instr in program.region.walk() if instr.op is ops.LAUNCH_VALUE}
+    for value in used:
+        if value not in WORKER_VALUES:
+            plan.launch_values[value] = plan.argument_bytes
+            plan.argument_bytes += LAUNCH_VALUE_BYTES
+
+
+def _pushed(builder: Builder, offset: int, size: int) -> Term:
+    """Reads some bytes of the push constants, as an integer, from the words that hold them."""
+    skipped = offset % _WORD_BYTES
+    starts = range(offset - skipped, offset + size, _WORD_BYTES)
+    words = [Term(builder, builder.emit(ops.ARGUMENT, attr=start, type=I32)) for start in starts]
+    return (join(words) >> 8 * skipped).resize(integer(8 * size))

@@ -8,6 +8,7 @@ from functools import partial
 from pumice.ir import ops
 from pumice.ir.attributes import EXACT, LOOSE, FloatMode, Rounding
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
@@ -16,6 +17,7 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BF16, F16, F32, F64, I32, Float, Type, Vector
 from pumice.library import avx512, elementary, floats, softfloat
+from pumice.passes import compiler_pass
 
 _ELEMENTARY: dict[Op, Callable[[Term], Term]] = {
     ops.EXP2: elementary.exp2,
@@ -39,7 +41,9 @@ _COMPARISONS = {ops.FEQ, ops.FLT, ops.FLE}
 _FLOAT_OPS = {op for op in ops.OPS.values() if {"F", "F'"} & {*op.operands, op.result}} - avx512.STEPS
 
 
-def lower_floats(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED | Form.VECTOR | Form.INVOCATION)
+def lower_floats(program: Program) -> None:
+    target = program.target
     lower(program.region, _FLOAT_OPS, partial(_lower, target))
 
 
@@ -103,7 +107,7 @@ def _convert(target: Target, x: Term, format: Float, mode: FloatMode) -> Term | 
     rounds_well = widens or mode.rounding is Rounding.NEAREST
     if rounds_well and _is_trusted(target, source, mode) and _is_trusted(target, format, mode):
         return None
-    if rounds_well and target.converts_f16 and {source, format} == {F16, F32}:
+    if rounds_well and target.cpu and target.cpu.converts_f16 and {source, format} == {F16, F32}:
         return None
     if (source, format) == (BF16, F32):
         return (x.bits().resize(I32) << 16).bitcast(F32)
@@ -117,7 +121,7 @@ def _convert(target: Target, x: Term, format: Float, mode: FloatMode) -> Term | 
 def _approximate(target: Target, op: Op, x: Term, mode: FloatMode) -> Term | None:
     if x.type in (F16, BF16):
         return floats.convert(floats.convert(x, F32).apply(op, attr=mode), x.type)
-    if target.avx512 and x.type is F32 and op in avx512.FUNCTIONS:
+    if target.cpu and target.cpu.has_avx512 and x.type is F32 and op in avx512.FUNCTIONS:
         return avx512.FUNCTIONS[op](x)
     if op is ops.RSQRT and (target.cpu or x.type is F64):
         return x.like(1).apply(ops.FDIV, x.apply(ops.SQRT, attr=mode), attr=mode)

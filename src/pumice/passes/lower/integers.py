@@ -6,6 +6,8 @@ from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import match
 from pumice.ir.nodes import Const, Instr
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
@@ -13,13 +15,15 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, join, terms
 from pumice.ir.types import I32, I64, I128, Vector
 from pumice.library import integers
-from pumice.passes.optimize.algebra import match
+from pumice.passes import compiler_pass
 
 _DIVISIONS = {ops.UDIV, ops.SDIV, ops.UREM, ops.SREM}
 _COUNTS = {ops.CLZ, ops.POPCOUNT, ops.REVERSE}
 
 
-def lower_integers(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED | Form.PLANNED | Form.VECTOR | Form.INVOCATION)
+def lower_integers(program: Program) -> None:
+    target = program.target
     wanted = {*integers.BY_HALVES, *_DIVISIONS, ops.UMULHI, ops.SMULHI, ops.ZEXT}
     lower(program.region, wanted, partial(_lower, target))
 

@@ -6,15 +6,27 @@ from collections.abc import Sequence
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr, Value
-from pumice.ir.program import BOUND, Parameter, Program
+from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.terms import Term
 from pumice.ir.types import VOID, Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.provenance import Provenance
 
 
-def infer_address_spaces(program: Program, branch: bool) -> bool:
+@compiler_pass(takes=Form.GENERIC)
+def infer_address_spaces(program: Program) -> bool:
+    return _resolve(program, branch=False)
+
+
+@compiler_pass(takes=Form.GENERIC, gives=Form.KERNEL)
+def branch_on_address_spaces(program: Program) -> bool:
+    return _resolve(program, branch=True)
+
+
+def _resolve(program: Program, branch: bool) -> bool:
     """With `branch` false, accesses that may reach several spaces stay generic. Returns whether there were any."""
     if not any(i.op in ops.ACCESSES and i.attr.space is Space.GENERIC for i in program.region.walk()):
         return False
@@ -48,26 +60,3 @@ def _dispatch(builder: Builder, instr: Instr, spaces: list[Space]) -> Sequence[V
         return access()
     inside = address.apply(ops.IN_SPACE, attr=space).value
     return builder.if_(inside, access, lambda: _dispatch(builder, instr, others))
-
-
-def find_written_parameters(program: Program) -> None:
-    provenance, instrs = Provenance(program.region), list(program.region.walk())
-    writes = [i for i in instrs if i.op in ops.ACCESSES and i.op is not ops.LOAD and i.attr.space is Space.GLOBAL]
-    origins = {origin for instr in writes for origin in provenance.of(instr.args[0])}
-    # Arguments that are read in pieces, or at a computed offset, cannot be followed.
-    pieces = {i.attr & ~7 for i in instrs if i.op is ops.ARGUMENT and i.type.size < 8}
-    indexed = any(i.op is ops.LOAD and i.attr.space is Space.PARAM for i in instrs)
-    read, parameters = {i.attr for i in instrs if i.op is ops.ARGUMENT}, program.interface.parameters
-
-    def is_hidden(parameter: Parameter) -> bool:
-        return indexed or parameter.offset in pieces or parameter.kind == "image" or parameter.length != 0
-
-    program.interface.unread = [
-        n for n, p in enumerate(parameters) if p.kind in BOUND and read.isdisjoint((p.offset, p.offset + p.size - 8))
-    ]
-    program.interface.written = [
-        index
-        for index, parameter in enumerate(parameters)
-        if (parameter.size == 8 or parameter.kind in BOUND)
-        and (parameter.offset in origins or (Space.GLOBAL in origins and is_hidden(parameter)))
-    ]

@@ -13,11 +13,15 @@ from typing import NamedTuple
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import incoming_values
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr, Region, Undef, Value, const
 from pumice.ir.ops import Effect
-from pumice.ir.rewrite import Replacement, lower, sources
+from pumice.ir.program import Program
+from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.analysis.loops import trip_count
 
@@ -39,8 +43,10 @@ class _Bytes(NamedTuple):
         return self._replace(address=self.address._replace(constant=self.address.constant + offset))
 
 
-def read_in_place(region: Region) -> bool:
+@compiler_pass(takes=Form.GENERIC | Form.KERNEL)
+def forward_byte_copies(program: Program) -> bool:
     """Drops one object, if it can. Returns whether it did."""
+    region = program.region
     large = (i.attr for i in region.walk() if i.op is ops.ADDRESS and i.attr.space is Space.PRIVATE)
     symbols = [symbol for symbol in dict.fromkeys(large) if symbol.size >= _LEAST_BYTES]
     analysis = _Analysis(region) if symbols else None
@@ -50,7 +56,7 @@ def read_in_place(region: Region) -> bool:
 class _Analysis:
     def __init__(self, region: Region) -> None:
         self.region, self.instrs = region, list(region.walk())
-        self.forms, self.flows = LinearForms(region), sources(region)
+        self.forms, self.flows = LinearForms(region), incoming_values(region)
         self.order = {instr: index for index, instr in enumerate(self.instrs)}
         self.parents = {i: (owner, nested) for owner in self.instrs for nested in owner.regions for i in nested.body}
         self.users: dict[Value, list[Value]] = defaultdict(list)

@@ -8,16 +8,24 @@ from collections.abc import Iterator
 from pumice.ir import ops
 from pumice.ir.attributes import Symbol, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.terms import Term, join
 from pumice.ir.types import Space, integer
+from pumice.passes import compiler_pass
 from pumice.passes.optimize.promote_variables import promote
 
 _Place = tuple[Symbol, int]
 
 
-def promote_memory(region: Region) -> bool:
+@compiler_pass(takes=Form.GENERIC | Form.KERNEL)
+def promote_memory(program: Program) -> bool:
+    return promote_objects(program.region)
+
+
+def promote_objects(region: Region) -> bool:
     """Returns whether anything changed."""
     cells: dict[Instr, tuple[Variable, int]] = {}
     for symbol, accesses in _constant_accesses(region):

@@ -5,20 +5,37 @@ from __future__ import annotations
 from collections.abc import Container
 
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Atomic, Scope, Update
+from pumice.ir.attributes import Access, Scope
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Region
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.terms import Term, join, terms
 from pumice.ir.types import I32, Space, Type, Vector, integer
-from pumice.library.atomics import word_and_shift
+from pumice.library.atomics import retry, word_and_shift
+from pumice.passes import compiler_pass
+
+_LOCAL_SPACES = frozenset({Space.PARAM, Space.SHARED, Space.PRIVATE})
 
 
-def accessed_type(instr: Instr) -> Type:
-    return instr.args[1].type if instr.op is ops.STORE else instr.type
+@compiler_pass(takes=Form.GENERIC | Form.KERNEL | Form.PLACED)
+def split_local_vectors(program: Program) -> None:
+    _split_vectors(program.region, _LOCAL_SPACES)
 
 
-def split_vectors(region: Region, spaces: Container[Space]) -> None:
+@compiler_pass(takes=Form.PLACED)
+def split_vectors(program: Program) -> None:
+    _split_vectors(program.region, frozenset(Space))
+
+
+@compiler_pass(takes=Form.PLACED, after=[split_local_vectors])
+def split_into_words(program: Program) -> None:
+    use_words(program.region, {Space.SHARED, Space.PRIVATE})
+
+
+def _split_vectors(region: Region, spaces: Container[Space]) -> None:
     """A volatile one in global memory stays whole: as an integer if it fits, and else for `wide_volatiles`."""
 
     def split(builder: Builder, instr: Instr) -> Replacement:
@@ -72,7 +89,8 @@ def _part_of_word(address: Term, type: Type, access: Access, stored: Term | None
     bits = stored.bits().resize(I32) << shift
     if access.space is Space.PRIVATE:
         word.store(word.load(I32, access) & others | bits, access)
-    else:  # other threads may be storing the word's other bytes
-        word.apply(ops.ATOMIC, others, attr=Atomic(access.space, Update.AND, Scope.BLOCK))
-        word.apply(ops.ATOMIC, bits, attr=Atomic(access.space, Update.OR, Scope.BLOCK))
+    else:
+        # Other threads may be storing the word's other bytes, or these same ones. Clearing the bits and then setting
+        # them would show a zero to readers, and would merge two stores into a value that neither stored.
+        retry(word, I32, Access(access.space, volatile=True, scope=Scope.BLOCK), lambda old: old & others | bits)
     return ()

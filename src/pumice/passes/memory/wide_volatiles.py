@@ -6,20 +6,24 @@ PTX promises that only for each element, but GPUs do it, and CUB's scans pass a 
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.abi import LOCK_BYTES, LaunchValue
 from pumice.ir.attributes import Access, Fence, Scope
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.forms import Form
+from pumice.ir.matching import accessed_type
+from pumice.ir.nodes import Instr, Value
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
-from pumice.ir.target import Target
-from pumice.ir.terms import Term, iterate, join, query, terms
+from pumice.ir.terms import Term, iterate, join, launch_value, terms
 from pumice.ir.types import I32, I64, I128, Space, Vector
-from pumice.passes.cpu.per_lane_loops import each_lane
-from pumice.passes.memory.split_accesses import accessed_type
-
-LOCK_BYTES = 1 << 14
+from pumice.passes import compiler_pass
 
 
-def lower_wide_volatiles(region: Region, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED)
+def lower_wide_volatiles(program: Program) -> None:
+    target = program.target
+    region = program.region
+
     def expand(builder: Builder, instr: Instr) -> Replacement:
         type = accessed_type(instr)
         if not (instr.attr.volatile and isinstance(type, Vector) and instr.attr.space is Space.GLOBAL):
@@ -42,13 +46,13 @@ def _at_once(address: Term, halves: list[Term], access: Access) -> list[Term]:
             address.store(join(halves), access)
         return [] if halves else [half.value for half in address.load(I128, access).split(2)]
 
-    return terms(address.builder, each_lane(address.builder, perform))
+    return terms(address.builder, address.builder.for_each_lane(perform))
 
 
 def _under_lock(address: Term, halves: list[Term], access: Access) -> list[Term]:
     """The lock is let go in the trip that took it, so no thread waits for another of its subgroup."""
     builder, fence, free = address.builder, Fence(Scope.DEVICE, sequential=False), address.like(0, I32)
-    lock, places = query(builder, ops.LAUNCH_VALUE, "locks") + (address >> 2 & LOCK_BYTES - 4), [address, address + 8]
+    lock, places = (launch_value(builder, LaunchValue.LOCKS) + (address >> 2 & LOCK_BYTES - 4), [address, address + 8])
 
     def perform() -> list[Value]:
         builder.emit(ops.FENCE, attr=fence)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from pumice.ir import ops
+from pumice.ir.matching import match, negated
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Undef, Value, from_bits
 from pumice.ir.ops import Op
 from pumice.ir.types import BOOL, Type, Vector
@@ -30,16 +31,6 @@ def _rule(*wanted: Op) -> Callable[[Callable[..., Value | None]], None]:
             RULES.setdefault(op, []).append(function)
 
     return register
-
-
-def match(value: Value, op: Op) -> list[Value] | None:
-    return value.args if isinstance(value, Instr) and value.op is op else None
-
-
-def negated(value: Value) -> Value | None:
-    """The condition that `value` is the opposite of."""
-    args = match(value, ops.XOR)
-    return args[0] if args and args[1] is TRUE else None
 
 
 _NEUTRAL = {

@@ -5,15 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pumice.ir import ops
+from pumice.ir.matching import has_effect
 from pumice.ir.nodes import Instr, Region, Value
-from pumice.ir.ops import Effect
-
-
-def has_effect(instr: Instr) -> bool:
-    """A loop that waits on a volatile load must stay, and so must a meeting that other lanes come to."""
-    return (
-        instr.op.effect is Effect.WRITES or instr.op in ops.MEETINGS or (instr.op is ops.LOAD and instr.attr.volatile)
-    )
 
 
 def remove_dead_code(region: Region) -> None:

@@ -5,22 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.ir import ops
+from pumice.ir.forms import Form
+from pumice.ir.matching import has_effect, match
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.ops import Effect
+from pumice.ir.program import Program
 from pumice.ir.types import Space
-from pumice.passes.optimize.algebra import match
-from pumice.passes.optimize.dead_code import has_effect
+from pumice.passes import compiler_pass
 
 _REGISTER_BYTES = 20 * 64
 _LONGEST = 5000  # what came out of a longer loop would only be spilled, and slow the register allocator
 
 
-def hoist(region: Region) -> None:
+@compiler_pass(takes=Form.CPU)
+def hoist_invariants(program: Program) -> None:
+    region = program.region
     _Hoister(_shared_vectors).visit(region, [])
 
 
-def hoist_loads(region: Region) -> None:
+@compiler_pass(takes=Form.GENERIC)
+def hoist_unchanged_loads(program: Program) -> None:
     """Only for shaders: CUDA code is known to poll with plain loads."""
+    region = program.region
     _Hoister(_unchanged).visit(region, [])
 
 

@@ -4,8 +4,17 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
+from pumice.ir.forms import SOURCES, Form
 from pumice.ir.nodes import Instr, Region, Value, undef
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
+from pumice.passes import compiler_pass
+
+
+@compiler_pass(takes=SOURCES, gives={Form.SHADER_SOURCE: Form.SHADER})
+def promote_variables(program: Program) -> None:
+    for function in program.functions():
+        promote(function.region)
 
 
 def promote(region: Region) -> None:

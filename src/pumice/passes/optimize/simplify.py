@@ -7,18 +7,28 @@ from typing import Any
 
 from pumice.ir import ops
 from pumice.ir.builder import Evaluator, evaluate
+from pumice.ir.constants import fold
+from pumice.ir.forms import STRUCTURED
+from pumice.ir.matching import match, negated
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Undef, Value, undef
 from pumice.ir.ops import Effect, Op
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.types import Space, Type
-from pumice.passes.optimize.algebra import RULES, match, negated
+from pumice.passes import compiler_pass
+from pumice.passes.optimize.algebra import RULES
 from pumice.passes.optimize.dead_code import remove_dead_code
 
 _SPECULATED = 8  # an `if` with no more pure instructions than this becomes selects
 _RULE_DEPTH = 16
 
 
-def simplify(region: Region, evaluate: Evaluator = evaluate) -> None:
+@compiler_pass(takes=STRUCTURED)
+def simplify(program: Program) -> None:
+    simplify_region(program.region, fold if program.is_shader else evaluate)
+
+
+def simplify_region(region: Region, evaluate: Evaluator = evaluate) -> None:
     remove_dead_code(region)
     _Simplifier(evaluate).run(region)
     remove_dead_code(region)
@@ -55,7 +65,12 @@ class _Simplifier(Rewriter):
         if instr.op is ops.LOAD and not instr.attr.volatile:
             earlier = self.computed.setdefault((self.epoch, instr.type, instr.attr, *instr.args), instr)
             return None if earlier is instr else earlier
-        if instr.op is ops.LOOP or instr.op.effect is Effect.WRITES or instr.op is ops.LOAD or instr.op in ops.MEETINGS:
+        if (
+            instr.op is ops.LOOP
+            or instr.op.effect is Effect.WRITES
+            or instr.op is ops.LOAD
+            or instr.op in ops.SYNCING_WARP_OPS
+        ):
             self.epoch += 1
         if instr.op is ops.LOOP:
             return self.loop(instr)

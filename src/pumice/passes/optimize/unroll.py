@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter, inline_copy
 from pumice.ir.types import Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.loops import trip_count
 
 _MOST_TRIPS = 64
 _SHORT, _LONG = 320, 6000  # instructions, once written out
 
 
-def unroll(region: Region) -> bool:
+@compiler_pass(takes=Form.KERNEL)
+def unroll(program: Program) -> bool:
     """The innermost that qualify: the others are judged once those are simplified. Returns whether there were any."""
+    region = program.region
     unroller = _Unroller()
     unroller.run(region)
     return unroller.count > 0

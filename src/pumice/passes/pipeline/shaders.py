@@ -1,44 +1,44 @@
-"""The passes that optimise a shader and keep its interface, in order."""
+"""The passes that optimise a shader and keep its interface: from the form SHADER_SOURCE to SHADER."""
 
 from __future__ import annotations
 
-from pumice.ir.constants import fold
-from pumice.ir.nodes import Region
-from pumice.ir.program import Program
-from pumice.passes.control.early_exits import remove_exits
+from pumice.ir.forms import Form
+from pumice.passes.control.early_exits import remove_early_exits
 from pumice.passes.control.inline import inline
-from pumice.passes.optimize.promote_variables import promote
+from pumice.passes.optimize.promote_variables import promote_variables
 from pumice.passes.optimize.simplify import simplify
-from pumice.passes.pipeline import Stages
-from pumice.passes.shader import forward_copies as composites
-from pumice.passes.shader.no_contraction import keep_precise
-from pumice.passes.shader.piecewise_copies import join_copy_loops, split_assembled
+from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form
+from pumice.passes.shader.forward_copies import forward_copies, has_composites, narrow_reads, split_small_objects
+from pumice.passes.shader.narrow_storage import avoid_narrow_arithmetic
+from pumice.passes.shader.no_contraction import forbid_contraction
+from pumice.passes.shader.piecewise_copies import join_copy_loops, split_assembled_structs
 
+TO_SSA: Steps = [
+    remove_early_exits,
+    inline,
+    # `precise` follows a value into the functions that it calls, and through every assignment to a variable.
+    forbid_contraction,
+    promote_variables,
+    simplify,
+]
 
-def optimize(program: Program) -> Stages:
-    region = program.region
-    for function in program.functions():
-        remove_exits(function)
-    yield "exits"
-    inline(program)
-    keep_precise(region)
-    yield "inline"
-    promote(region)
-    simplify(region, fold)
-    yield "simplify"
-    if composites.has_composites(region):
-        _fewer_copies(region)
-        while join_copy_loops(region) | split_assembled(region):
-            simplify(region, fold)
-            _fewer_copies(region)
-    yield "composites"
+_FEWER_COPIES: Steps = [
+    # A copy whose parts are read one by one no longer has to exist as a whole.
+    narrow_reads,
+    forward_copies,
+    # This comes after forwarding, which would otherwise find a run of scalars in place of each copy.
+    split_small_objects,
+    simplify,
+    IfChanged(narrow_reads, [simplify]),
+]
 
+OPTIMIZE: Steps = [
+    When(in_form(Form.SHADER_SOURCE), TO_SSA),
+    When(
+        has_composites,
+        [*_FEWER_COPIES, WhileChanging([join_copy_loops, split_assembled_structs], [simplify, *_FEWER_COPIES])],
+    ),
+]
 
-def _fewer_copies(region: Region) -> None:
-    composites.narrow_reads(region)
-    composites.forward_copies(region)
-    composites.split_small(region)
-    promote(region)
-    simplify(region, fold)
-    if composites.narrow_reads(region):
-        simplify(region, fold)
+# Simplifying would fold the widened constants again, so nothing may follow this.
+FOR_FILE: Steps = [*OPTIMIZE, avoid_narrow_arithmetic]

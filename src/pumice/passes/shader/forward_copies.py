@@ -14,7 +14,9 @@ from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.constants import CONSTANTS, fold
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Region, Value, const
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter, lower
 from pumice.ir.shader import READ_ONLY, Root, chain, path, pointer_type
 from pumice.ir.types import (
@@ -32,7 +34,9 @@ from pumice.ir.types import (
     parts_of,
     scalar_count,
 )
+from pumice.passes import compiler_pass
 from pumice.passes.optimize.dead_code import remove_dead_code
+from pumice.passes.optimize.promote_variables import promote
 
 _MOST_ROUNDS = 32
 _COMPOSITES = (Array, Struct, Matrix)
@@ -52,13 +56,16 @@ def _is_read(value: Value) -> bool:
     )
 
 
-def has_composites(region: Region) -> bool:
+def has_composites(program: Program) -> bool:
+    region = program.region
     accesses = (instr for instr in region.walk() if instr.op in (ops.READ, ops.WRITE))
     return any(isinstance(i.type, Array | Struct) or pointer_type(i.args[0]).space is Space.PRIVATE for i in accesses)
 
 
-def narrow_reads(region: Region) -> bool:
+@compiler_pass(takes=Form.SHADER)
+def narrow_reads(program: Program) -> bool:
     """A part of a composite that was read whole is read by itself, at the same point. Returns whether any was."""
+    region = program.region
     parts: dict[Value, list[Instr]] = defaultdict(list)
     narrowed: set[Value] = set()
     for instr in region.walk():
@@ -130,8 +137,10 @@ class _Accesses:
         return (is_private(root) and root in self.escaped) or bisect_right(writes, start) < bisect_right(writes, end)
 
 
-def forward_copies(region: Region) -> None:
+@compiler_pass(takes=Form.SHADER)
+def forward_copies(program: Program) -> None:
     """Where a private object is only ever a copy, its accesses go to the original."""
+    region = program.region
     tables: dict[Value, Root] = {}
     for _ in range(_MOST_ROUNDS):
         accesses, originals, dropped = _Accesses(region), {}, set()
@@ -208,8 +217,10 @@ def _has_fixed_shape(type: Type) -> bool:
     return all(map(_has_fixed_shape, parts_of(type))) if isinstance(type, Struct) else not isinstance(type, Handle)
 
 
-def split_small(region: Region) -> None:
+@compiler_pass(takes=Form.SHADER)
+def split_small_objects(program: Program) -> None:
     """A small private object that is only indexed by constants becomes a variable for each scalar or vector."""
+    region = program.region
     accesses, start = _Accesses(region), Builder(evaluate=fold)
     variables: dict[tuple[object, ...], Variable] = {}
 
@@ -260,6 +271,7 @@ def split_small(region: Region) -> None:
     if chosen:
         lower(region, (ops.READ, ops.WRITE), split)
         region.body[:0] = start.body
+        promote(region)
 
 
 def _is_fixed(type: Type, indices: Sequence[Value]) -> bool:

@@ -5,16 +5,22 @@ from __future__ import annotations
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.forms import Form
+from pumice.ir.matching import match
+from pumice.ir.nodes import Const, Instr, Value
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.shader import chain, path, pointer_type, reached
 from pumice.ir.types import Array, Pointer, Space, Struct, parts_of, pointer
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.loops import trip_count
-from pumice.passes.optimize.algebra import match
+from pumice.passes.optimize.dead_code import remove_dead_code
 
 
-def join_copy_loops(region: Region) -> bool:
+@compiler_pass(takes=Form.SHADER)
+def join_copy_loops(program: Program) -> bool:
     """A loop that copies each element of an array to a local one becomes one copy. Returns whether any did."""
+    region = program.region
     found = {i: pair for i in region.walk() if i.op is ops.LOOP and (pair := _copied(i))}
 
     def join(builder: Builder, loop: Instr) -> Replacement:
@@ -49,8 +55,10 @@ def _copied(loop: Instr) -> tuple[Value, tuple[Value, list[Value]]] | None:
     return (target, (root, indices[:-1])) if counts and is_fixed and is_whole else None
 
 
-def split_assembled(region: Region) -> bool:
+@compiler_pass(takes=Form.SHADER)
+def split_assembled_structs(program: Program) -> bool:
     """A local struct that is given its members at once becomes a local for each. Returns whether any did."""
+    region = program.region
     instrs = list(region.walk())
     chosen = {
         instr.args[0]
@@ -87,4 +95,6 @@ def split_assembled(region: Region) -> bool:
 
     if chosen:
         lower(region, {ops.LOCAL, ops.READ, ops.WRITE}, split)
+        # The paths into the old locals are now unused, and start from nothing.
+        remove_dead_code(region)
     return bool(chosen)

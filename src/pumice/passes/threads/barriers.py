@@ -9,22 +9,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Atomic, Scope, Symbol, Update
-from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.matching import barrier_holders
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
-from pumice.ir.rewrite import holders, lower
-from pumice.ir.target import Target
-from pumice.ir.terms import Term, query
-from pumice.ir.types import I32, Space
+from pumice.ir.terms import Term
 from pumice.ir.verifier import InvalidIR
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.threads.linearize import Linearizer
-from pumice.passes.threads.thread_ids import is_real_thread
-
-
-def barrier_holders(region: Region) -> set[Instr]:
-    return holders(region, lambda instr: instr.op in ops.BARRIERS)
+from pumice.passes.threads.state_machine import schedule_threads
 
 
 class _Block(Linearizer):
@@ -41,11 +35,6 @@ class _Block(Linearizer):
         return not self.holding.isdisjoint(instrs)
 
 
-def converge_barriers(program: Program) -> None:
-    if holding := barrier_holders(program.region):
-        _Block(program.region, holding).linearize(program.region)
-
-
 def check_barriers(program: Program) -> None:
     """Lavapipe forgives a barrier that some invocations skip; GPUs hang."""
     uniformity = Uniformity(program.region)
@@ -54,26 +43,7 @@ def check_barriers(program: Program) -> None:
             raise InvalidIR(f"{instr.location}: not every thread reaches a barrier in this {instr.op}")
 
 
-def exit_padding(program: Program, target: Target) -> None:
-    """Make the threads that pad the block exit at once."""
-    body, program.region.body = program.region.body, []
-    builder = Builder(program.region)
-    builder.if_(is_real_thread(builder, target).value, lambda: builder.body.extend(body))
-
-
-def count_in_memory(program: Program) -> None:
-    """Build counting barriers from plain ones and a word of shared memory."""
-    symbol = Symbol("barrier_count", Space.SHARED, 4, 4)
-
-    def count(builder: Builder, instr: Instr) -> Term:
-        counter = query(builder, ops.ADDRESS, symbol)
-        counter.store(counter.like(0), Access(Space.SHARED, volatile=True, scope=Scope.BLOCK))
-        builder.emit(ops.BARRIER)
-        with builder.when(instr.args[0]):
-            counter.apply(ops.ATOMIC, 1, attr=Atomic(Space.SHARED, Update.ADD, Scope.BLOCK))
-        builder.emit(ops.BARRIER)
-        total = counter.load(I32, Access(Space.SHARED))
-        builder.emit(ops.BARRIER)
-        return total
-
-    lower(program.region, {ops.BARRIER_COUNT}, count)
+@compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[schedule_threads], ensures=check_barriers)
+def converge_barriers(program: Program) -> None:
+    if holding := barrier_holders(program.region):
+        _Block(program.region, holding).linearize(program.region)

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
-from pumice.ir.target import Target
 from pumice.ir.terms import Term, query
 from pumice.ir.types import I32
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
+from pumice.passes.threads.thread_ids import derive_thread_ids
 
 
-def simplify_lane_arithmetic(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[derive_thread_ids])
+def simplify_lane_arithmetic(program: Program) -> None:
+    target = program.target
     forms, columns = LinearForms(program.region), target.columns
     comparisons = {ops.ULT, ops.SLT, ops.ULE, ops.SLE}
 

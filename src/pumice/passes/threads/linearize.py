@@ -12,9 +12,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pumice.ir import ops
+from pumice.ir.matching import is_per_lane
 from pumice.ir.nodes import TRUE, Instr, Region, Undef, Value, undef
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.passes.analysis.uniformity import Level, Uniformity, is_by_lane
+from pumice.passes.analysis.uniformity import Level, Uniformity
 
 
 class Linearizer(Rewriter, ABC):
@@ -45,7 +46,7 @@ class Linearizer(Rewriter, ABC):
             return None if shared else self.guard([instr], instr.outputs, self.mask)
         if instr not in self.divergent:
             return None
-        if is_by_lane(instr) or not self.needs_group([instr]):
+        if is_per_lane(instr) or not self.needs_group([instr]):
             return self.guard([instr], instr.outputs, self.mask)
         return self.loop(instr) if instr.op is ops.LOOP else self.branch(instr)
 

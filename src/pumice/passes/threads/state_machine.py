@@ -15,18 +15,23 @@ from enum import IntEnum
 from pumice.ir import ops
 from pumice.ir.attributes import Fault, Variable
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import containing
+from pumice.ir.forms import Form
+from pumice.ir.matching import barrier_holders
 from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value, const
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Rewriter, holders
+from pumice.ir.rewrite import Rewriter
 from pumice.ir.terms import Term, query, terms
 from pumice.ir.types import I32
 from pumice.library.warps import match_any
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.control.resumable import Resumable
+from pumice.passes.control.switches import lower_switches
 from pumice.passes.optimize.hoist_invariants import hoist_from
 from pumice.passes.optimize.promote_variables import promote
-from pumice.passes.threads.barriers import barrier_holders
-from pumice.passes.threads.suspensions import insert_pauses, unmatched_barriers, unmatched_meetings
+from pumice.passes.threads.suspensions import unmatched_barriers, unmatched_meetings
+from pumice.passes.threads.waits import insert_pauses
 
 
 class _State(IntEnum):
@@ -46,22 +51,22 @@ _STATES = {
     ops.BALLOT: _State.BALLOT,
     ops.SHUFFLE: _State.SHUFFLE,
 }
-_STOPS = _STATES.keys() - ops.MEETINGS
+_STOPS = _STATES.keys() - ops.SYNCING_WARP_OPS
 
 
+@compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[lower_switches, insert_pauses])
 def schedule_threads(program: Program) -> None:
     region = program.region
-    insert_pauses(region)
     if not any(instr.op in _STATES for instr in region.walk()):
         return
     uniformity = Uniformity(region)
     unmatched = unmatched_barriers(region, uniformity)
     troubled = unmatched_meetings(region, uniformity)
-    needy = holders(region, lambda instr: instr.op is ops.PAUSE or instr in troubled or instr in unmatched)
+    needy = containing(region, lambda instr: instr.op is ops.PAUSE or instr in troubled or instr in unmatched)
     if needy:
-        stopping = holders(region, lambda instr: instr.op in _STOPS)
+        stopping = containing(region, lambda instr: instr.op in _STOPS)
         parting = troubled | {i for i in stopping if i.regions and uniformity.control(i) > Level.WARP}
-        _Planner(region, uniformity, needy, holders(region, unmatched.__contains__), parting).cover(region)
+        _Planner(region, uniformity, needy, containing(region, unmatched.__contains__), parting).cover(region)
         promote(region)
 
 
@@ -142,7 +147,7 @@ class _Machine(Resumable):
         def wait() -> None:
             self.stop(point)
             builder.set(self.state, const(I32, _STATES[point.op]))
-            if point.op in ops.MEETINGS:
+            if point.op in ops.SYNCING_WARP_OPS:
                 builder.set(self.members, operands.pop().value)
             builder.set(self.data, operands[0].resize(I32).value if operands else const(I32, 0))
             if point.op is ops.SHUFFLE:
@@ -152,7 +157,7 @@ class _Machine(Resumable):
             result = builder.like(point, *args)
             self.assign(point.outputs, [result][: len(point.outputs)])
 
-        if point.op in ops.MEETINGS:
+        if point.op in ops.SYNCING_WARP_OPS:
             builder.if_((operands[-1] & ~query(builder, ops.ACTIVE_LANES)).eq(0).value, go_on, wait)
         else:
             wait()
@@ -169,10 +174,10 @@ class _Machine(Resumable):
         builder.set(self.running, FALSE)
         state = self.get(self.state)
         goes = state.eq(_State.READY)
-        if self.kinds & ops.MEETINGS:
+        if self.kinds & ops.SYNCING_WARP_OPS:
             goes |= self.complete_meetings(state)
         moving = goes.apply(ops.BARRIER_COUNT).ne(0)
-        if self.kinds & ops.MEETINGS:
+        if self.kinds & ops.SYNCING_WARP_OPS:
             with builder.when((~moving & (state > _State.BARRIER)).value):
                 builder.emit(ops.FAULT, attr=Fault.DEADLOCK)
         is_stuck = Term(builder, FALSE)

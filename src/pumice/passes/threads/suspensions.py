@@ -5,77 +5,11 @@ from __future__ import annotations
 from functools import partial
 
 from pumice.ir import ops
-from pumice.ir.builder import Builder
-from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value
+from pumice.ir.dataflow import containing
+from pumice.ir.matching import barrier_holders, match
+from pumice.ir.nodes import FALSE, Instr, Region, Value
 from pumice.ir.ops import Op
-from pumice.ir.rewrite import holders, sources
-from pumice.ir.types import BOOL, Space
 from pumice.passes.analysis.uniformity import Level, Uniformity
-from pumice.passes.optimize.algebra import match
-from pumice.passes.threads.barriers import barrier_holders
-
-
-def _polls(instr: Instr) -> bool:
-    return instr.op in (ops.ATOMIC, ops.CAS) or (instr.op is ops.LOAD and instr.attr.volatile)
-
-
-def insert_pauses(region: Region) -> None:
-    """Make each loop that waits for a change in memory pause before it tries again."""
-    loops = [i for i in region.walk() if i.op is ops.LOOP and any(map(_polls, i.walk()))]
-    flows = sources(region) if loops else {}
-    for loop in loops:
-        if _waits(loop, flows):
-            (body,) = loop.regions
-            is_idle: Value = FALSE
-            if not body.params and all(map(_only_looks, body.walk())):
-                is_idle = Value(BOOL)
-                body.params, loop.args, body.yields[1:1] = [is_idle], [FALSE], [TRUE]
-            builder = Builder(body)
-            builder.location = loop.location
-            with builder.when(body.yields[0]):
-                builder.emit(ops.PAUSE, is_idle)
-
-
-def _only_looks(instr: Instr) -> bool:
-    """At what only the block's own threads can change."""
-    is_local = instr.op is ops.LOAD and instr.attr.space in (Space.SHARED, Space.PRIVATE, Space.PARAM)
-    return instr.op.pure or instr.op in (ops.IF, ops.FENCE, ops.VERIFY) or is_local
-
-
-def _waits(loop: Instr, flows: dict[Value, list[Value]]) -> bool:
-    """Whether the loop's end depends on polled memory, in a way that this thread cannot bring about.
-
-    A retry loop around compare-and-swap expects what it has just read, so it succeeds when left alone.
-    """
-    (body,) = loop.regions
-    if any(instr.op in ops.BARRIERS for instr in body.body):
-        return False  # the others run at the barrier
-    steering = {
-        result: [instr.regions[0].yields[0] if instr.op is ops.LOOP else instr.args[0]]
-        for instr in body.walk()
-        if instr.regions
-        for result in instr.results
-    }
-    inside: set[Value] = {*steering, *body.walk()}
-    inside.update(param for instr in loop.walk() for nested in instr.regions for param in nested.params)
-
-    def polls_behind(value: Value) -> list[Instr]:
-        found, pending, seen = [], [value], set()
-        while pending:
-            value = pending.pop()
-            if value not in inside or value in seen:
-                continue
-            seen.add(value)
-            if not isinstance(value, Instr):
-                pending += [*flows[value], *steering.get(value, ())]
-            elif _polls(value):
-                found.append(value)
-            else:
-                pending += value.args
-        return found
-
-    polls = polls_behind(body.yields[0])
-    return bool(polls) and not any(poll.op is ops.CAS and polls_behind(poll.args[1]) for poll in polls)
 
 
 def unmatched_barriers(region: Region, uniformity: Uniformity) -> set[Instr]:
@@ -89,7 +23,7 @@ def unmatched_meetings(region: Region, uniformity: Uniformity) -> set[Instr]:
     def may_wait(instr: Instr, op: Op) -> bool:
         return instr.op is op and match(instr.args[-1], ops.ACTIVE_LANES) is None
 
-    groups = [holders(region, partial(may_wait, op=op)) for op in ops.MEETINGS]
+    groups = [containing(region, partial(may_wait, op=op)) for op in ops.SYNCING_WARP_OPS]
     return set().union(*(_Unmatched(region, uniformity, Level.WARP, group).found for group in groups))
 
 

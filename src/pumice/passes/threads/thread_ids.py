@@ -6,15 +6,20 @@ from math import prod
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import TRUE, Instr, const
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32
+from pumice.passes import compiler_pass
 
 
-def specialize(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.KERNEL)
+def specialize_block(program: Program) -> None:
+    target = program.target
+
     def fold(builder: Builder, instr: Instr) -> Replacement:
         if not target.block:
             return None
@@ -46,8 +51,10 @@ def is_real_thread(builder: Builder, target: Target) -> Term:
     return _linear_id(builder, target) < x * y * z
 
 
-def ids_from_warps(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.KERNEL | Form.PLACED)
+def derive_thread_ids(program: Program) -> None:
     """The forms are chosen so that what a warp or a row shares is plain to see."""
+    target = program.target
 
     def across_and_down(builder: Builder) -> tuple[Term, Term]:
         warp, column, block = query(builder, ops.WARP_ID), query(builder, ops.LANE_COLUMN), target.block
@@ -73,8 +80,10 @@ def ids_from_warps(program: Program, target: Target) -> None:
     lower(program.region, {ops.THREAD_ID, ops.LANE_ID}, derive)
 
 
-def warps_from_ids(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED, gives=Form.INVOCATION)
+def derive_warp_ids(program: Program) -> None:
     """The reverse, for a Vulkan kernel that asks for its lane or warp but needs no subgroups."""
+    target = program.target
 
     def derive(builder: Builder, instr: Instr) -> Term:
         x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in range(3))

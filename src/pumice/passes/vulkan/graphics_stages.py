@@ -7,30 +7,30 @@ from pumice.ir import ops
 from pumice.ir.attributes import PLAIN
 from pumice.ir.builder import Builder
 from pumice.ir.constants import fold
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.shader import native
-from pumice.ir.target import Target
-from pumice.passes.optimize.simplify import simplify
+from pumice.passes import compiler_pass
+from pumice.passes.optimize.simplify import simplify_region
 
 _FRAGMENT_ONLY = ("DPd", "Fwidth", "Demote")
 
 
-def check_stage(program: Program, target: Target) -> None:
-    name, interface = program.entry.name, program.interface
-    if interface.stage == "compute":
-        return
-    if target.cpu or interface.shared_bytes or interface.has_dynamic_shared:
-        raise UnsupportedError(f"{name} is a {interface.stage} shader, and can have neither the CPU nor shared memory")
+@compiler_pass(takes=Form.KERNEL)
+def check_stage(program: Program) -> None:
+    name = program.entry.name
+    stage = program.signature.stage
+    if program.plan.shared_bytes or program.plan.has_dynamic_shared:
+        raise UnsupportedError(f"{name} is a {stage} shader, and cannot have shared memory")
     for instr in program.region.walk():
         what = instr.attr.name if instr.op in ops.NATIVES else instr.op.name
-        if instr.op in ops.BARRIERS | ops.WARP_OPS or (
-            interface.stage != "fragment" and what.startswith(_FRAGMENT_ONLY)
-        ):
-            raise UnsupportedError(f"{name}: `{what}` is not supported in the {interface.stage} stage")
+        if instr.op in ops.BARRIERS | ops.WARP_OPS or (stage != "fragment" and what.startswith(_FRAGMENT_ONLY)):
+            raise UnsupportedError(f"{name}: `{what}` is not supported in the {stage} stage")
 
 
+@compiler_pass(takes=Form.KERNEL)
 def resolve_handles(program: Program) -> None:
     """The number that stands for an image or a sampler is its binding."""
     roots = {root.decorations.get("Binding"): root for root in program.declared.roots}
@@ -48,4 +48,4 @@ def resolve_handles(program: Program) -> None:
         return None
 
     lower(program.region, {ops.HANDLE, ops.NATIVE}, resolve)
-    simplify(program.region, fold)  # offsets must be constants
+    simplify_region(program.region, fold)  # offsets must be constants

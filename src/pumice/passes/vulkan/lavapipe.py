@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Fence, Scope
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
-from pumice.ir.terms import Term, query
+from pumice.ir.terms import Term, launch_value, query
 from pumice.ir.types import I32, I64, Space
+from pumice.passes import compiler_pass
 
 
+@compiler_pass(takes=Form.INVOCATION)
 def weaken_subgroup_barriers(program: Program) -> None:
     """It takes a subgroup's barrier for the workgroup's, so one that only some warps run upsets the real ones.
 
@@ -25,6 +29,7 @@ def weaken_subgroup_barriers(program: Program) -> None:
     lower(program.region, {ops.SUBGROUP_BARRIER}, weaken)
 
 
+@compiler_pass(takes=Form.INVOCATION)
 def mask_skipped_loads(program: Program) -> None:
     """It runs a short `if` under a mask, but ignores the mask for a load whose address all invocations share.
 
@@ -38,12 +43,13 @@ def mask_skipped_loads(program: Program) -> None:
         if load not in loads:
             return None
         address = Term(builder, load.args[0])
-        zero = query(builder, ops.SUBGROUP_LANE) & query(builder, ops.LAUNCH_VALUE, "zero").resize(I32)
+        zero = query(builder, ops.SUBGROUP_LANE) & launch_value(builder, LaunchValue.ZERO).resize(I32)
         return builder.like(load, (address + zero.resize(address.type)).value)
 
     lower(program.region, {ops.LOAD}, mask)
 
 
+@compiler_pass(takes=Form.INVOCATION)
 def avoid_packing(program: Program) -> None:
     """With subgroups of 16, its compiler overruns an array of its own when it packs two halves into one number.
 
@@ -57,7 +63,7 @@ def avoid_packing(program: Program) -> None:
     def hide(builder: Builder, instr: Instr) -> Value | None:
         if instr.type is not I64 or not any(isinstance(arg, Const) for arg in instr.args):
             return None
-        zero = query(builder, ops.LAUNCH_VALUE, "zero")
+        zero = launch_value(builder, LaunchValue.ZERO)
         return builder.like(
             instr, *((zero + Term(builder, a)).value if isinstance(a, Const) else a for a in instr.args)
         )

@@ -11,20 +11,30 @@ from operator import or_
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, query, terms
 from pumice.ir.types import I32, VOID, Space, Type, vector
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
 from pumice.passes.analysis.uniformity import Level, Uniformity
+from pumice.passes.threads.barriers import converge_barriers
 from pumice.passes.threads.spread import Parts, Spreader
+from pumice.passes.threads.thread_ids import derive_thread_ids
 
 _LARGEST_BLOCK = (1024, 1, 1)
 
 
-def needs_warps(program: Program) -> bool:
+@compiler_pass(takes=Form.KERNEL)
+def choose_subgroup_size(program: Program) -> bool:
+    program.plan.subgroup_size = program.target.subgroup_size if _needs_warps(program) else 0
+    return False
+
+
+def _needs_warps(program: Program) -> bool:
     """Older code passes values within a warp through volatile shared memory, and counts on lockstep."""
     return any(
         instr.op in ops.WARP_OPS or (instr.op is ops.STORE and instr.attr.volatile and instr.attr.space is Space.SHARED)
@@ -36,8 +46,10 @@ def _ballot_words(condition: Term) -> list[Term]:
     return condition.apply(ops.SUBGROUP_BALLOT, type=vector(I32, 4)).parts(4)
 
 
-def split_subgroups(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.PLACED, gives=Form.INVOCATION, after=[converge_barriers, derive_thread_ids])
+def split_subgroups(program: Program) -> None:
     """For subgroups of 32 or more: each holds whole warps, and an invocation is a thread."""
+    target = program.target
     warps = target.subgroup_size // WARP_SIZE
 
     def translate(builder: Builder, instr: Instr) -> Replacement:
@@ -60,11 +72,13 @@ def split_subgroups(program: Program, target: Target) -> None:
     lower(program.region, {ops.WARP_ID, ops.LANE_COLUMN, *ops.WARP_OPS}, translate)
 
 
-def replicate_lanes(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.LOCKSTEP, gives=Form.INVOCATION)
+def replicate_lanes(program: Program) -> None:
     """For narrower subgroups: each is one warp, and invocation i runs the lanes i, i + size, ..."""
-    replicator = _Replicator(program.region, target, program.interface.private_bytes)
+    target = program.target
+    replicator = _Replicator(program.region, target, program.plan.private_bytes)
     replicator.spread(program.region)
-    program.interface.private_bytes *= replicator.copies
+    program.plan.private_bytes *= replicator.copies
 
 
 class _Replicator(Spreader):

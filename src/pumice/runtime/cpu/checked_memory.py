@@ -7,7 +7,7 @@ from collections import deque
 import numpy as np
 
 from pumice.errors import OutOfMemoryError
-from pumice.passes.checks.shadows import USABLE, WRITTEN
+from pumice.ir.abi import USABLE, WRITTEN
 from pumice.runtime.cpu.memory import Arena
 
 _GAP = 4096  # around each allocation, so that a near miss hits no other

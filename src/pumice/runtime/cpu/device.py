@@ -6,13 +6,15 @@ from functools import lru_cache
 from threading import get_ident, main_thread
 from typing import Any
 
-from pumice.backends.llvm.writer import REPORTED, write_module
+from pumice.backends.llvm.writer import write_module
 from pumice.errors import LaunchError, OutOfMemoryError
-from pumice.ir.program import Interface, Program, Size3
-from pumice.ir.target import CPU, Target
-from pumice.passes.checks.sites import ADDRESS_BITS
+from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, REPORTED, LaunchValue
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.program import Program
+from pumice.ir.signature import Size3
+from pumice.ir.target import Target, cpu_target
 from pumice.runtime.cpu.checked_memory import CheckedArena
-from pumice.runtime.cpu.interrupts import INTERRUPTED, INTERRUPTS
+from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import Failure, shared_workers
@@ -39,9 +41,7 @@ class CpuDevice(Device):
         self.workers = shared_workers()  # before the arena takes its share of a limited address space
         self.arena = CheckedArena() if wants_checks(check) else Arena()
         processor = self.jit.processor
-        self.target = CPU._replace(
-            exact=exact, check=wants_checks(check), avx512=processor.has("avx512dq"), converts_f16=processor.has("f16c")
-        )
+        self.target = cpu_target(processor.model)._replace(exact=exact, check=wants_checks(check))
         self.memory_bytes = self.arena.capacity
         self.resident_blocks = self.workers.count
         self.description = f"{processor.name}, {self.workers.count} {'core' if self.workers.count == 1 else 'cores'}"
@@ -73,19 +73,19 @@ class CpuDevice(Device):
     def identity(self) -> Any:
         return self.jit.identity
 
-    def translate(self, program: Program, target: Target) -> bytes:
+    def translate(self, program: Program) -> bytes:
         return self.jit.compile(write_module(program))
 
-    def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
-        launch = self.plain_launcher(name, code, interface, target)
-        if "log" in interface.hidden:
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+        launch = self.plain_launcher(name, code, plan, target)
+        if LaunchValue.LOG in plan.launch_values:
             launch = self.with_log(launch)
         if target.check:
             launch = self.with_frees_noted(launch)
         return launch
 
-    def plain_launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
-        layout = layout_of(interface, target)
+    def plain_launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+        layout = layout_of(plan, target)
         if layout.total_bytes > MAX_WORKSPACE_BYTES:
             raise OutOfMemoryError(f"a block of {name} needs over {MAX_WORKSPACE_BYTES >> 20} MB for its local values")
         workers = self.workers
@@ -93,7 +93,7 @@ class CpuDevice(Device):
         loaded = self.jit.load(code, "block")
         arena = self.arena
         run = workers.launch
-        may_run_long = interface.may_run_long
+        may_run_long = plan.may_run_long
 
         @lru_cache(maxsize=64)
         def header(grid: Size3, used_bytes: int, is_interruptible: bool) -> bytes:
@@ -107,7 +107,7 @@ class CpuDevice(Device):
                 outcome = run(header(grid, arena.used, False) + arguments)
             if outcome:
                 failure = Failure.unpack(outcome)
-                explanation = self.explain(failure, workspaces, interface, target)
+                explanation = self.explain(failure, workspaces, plan, target)
                 raise LaunchError(f"{name}, block {_coordinates(failure.block, grid)}{explanation}")
 
         return launch
@@ -134,16 +134,16 @@ class CpuDevice(Device):
 
         return collect_and_launch
 
-    def explain(self, failure: Failure, workspaces: Workspaces, interface: Interface, target: Target) -> str:
+    def explain(self, failure: Failure, workspaces: Workspaces, plan: LaunchPlan, target: Target) -> str:
         """Return the part of the message that follows the block."""
         if failure.fault == INTERRUPTED:
             return ": interrupted"
         if failure.fault != REPORTED:
-            return f": {interface.faults[failure.fault - 1]}"
+            return f": {plan.faults[failure.fault - 1]}"
         assert target.block
         report, thread = workspaces.report_of(failure.worker)
         site, address = divmod(report, 1 << ADDRESS_BITS)
-        text = [*interface.sites][site - 1]
+        text = [*plan.sites][site - 1]
         place = f", thread {_coordinates(thread, target.block)}"
         if "barrier" not in text.partition(":")[0]:
             place += f", address {address:#x}{self.arena.describe(address)}"

@@ -11,10 +11,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from pumice.ir.abi import INTERRUPTED
 from pumice.runtime.address_space import reserve
-
-FAULT_BITS = 20
-INTERRUPTED = (1 << FAULT_BITS) - 1  # in place of a fault's number
 
 _NO_FILE = -1
 _PIPE_READ_BYTES = 4096

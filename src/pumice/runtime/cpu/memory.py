@@ -7,8 +7,8 @@ import os
 from collections import deque
 
 from pumice.errors import OutOfMemoryError
+from pumice.ir.abi import MARGIN
 from pumice.ir.types import align_up
-from pumice.passes.cpu.accesses.plan import MARGIN
 from pumice.runtime.address_space import LIMIT_ADVICE, address_of, affordable, reserve
 from pumice.runtime.allocator import Allocator
 

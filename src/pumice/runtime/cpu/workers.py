@@ -13,9 +13,10 @@ from weakref import WeakSet
 from pumice.cache import cached
 from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
-from pumice.ir.program import Size3
+from pumice.ir.abi import FAULT_BITS
+from pumice.ir.signature import Size3
 from pumice.runtime.address_space import address_of, reserve
-from pumice.runtime.cpu.interrupts import FAULT_BITS, INTERRUPTS, signals_blocked
+from pumice.runtime.cpu.interrupts import INTERRUPTS, signals_blocked
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.templates import fill_in
@@ -59,7 +60,10 @@ class Launch(ctypes.Structure):
     _fields_ = [
         *((name, ctypes.c_void_p) for name in ("pool", "kernel", "stop", "workspaces")),
         *((name, ctypes.c_uint64) for name in ("workspace_bytes", "memory_start", "memory_bytes")),
-        *((name, ctypes.c_uint64) for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")),
+        *(
+            (name, ctypes.c_uint64)
+            for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")
+        ),
         *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
     ]
 

@@ -7,11 +7,10 @@ import struct
 from math import prod
 from typing import NamedTuple
 
-from pumice.ir.program import Interface
+from pumice.ir.abi import MARGIN, TABLE_BYTES
+from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
-from pumice.passes.cpu.accesses.plan import MARGIN
-from pumice.passes.cpu.deferred_sums import TABLE_BYTES
 from pumice.runtime.address_space import address_of, reserve
 
 MAX_WORKSPACE_BYTES = 1200 << 20
@@ -32,16 +31,16 @@ class Layout(NamedTuple):
     total_bytes: int
 
 
-def layout_of(interface: Interface, target: Target) -> Layout:
+def layout_of(plan: LaunchPlan, target: Target) -> Layout:
     """Every part has margins, since kernels access whole vectors near an address that they have checked."""
     assert target.block
     shared = TABLE_BYTES + MARGIN
-    shared_bytes = interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes
+    shared_bytes = plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes
     private = align_up(shared + shared_bytes + 2 * MARGIN, _ALIGNMENT)
-    threads = align_up(prod(target.block), interface.lanes)
-    frame = private + interface.private_bytes * threads + MARGIN
-    sums_bytes = TABLE_BYTES if interface.defers_sums else 0
-    return Layout(shared, private, frame, sums_bytes, frame + interface.frame_bytes + MARGIN)
+    threads = align_up(prod(target.block), plan.lanes)
+    frame = private + plan.private_bytes * threads + MARGIN
+    sums_bytes = TABLE_BYTES if plan.defers_sums else 0
+    return Layout(shared, private, frame, sums_bytes, frame + plan.frame_bytes + MARGIN)
 
 
 class Workspaces:

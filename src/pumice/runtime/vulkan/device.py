@@ -14,12 +14,15 @@ from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import Error, LaunchError, UnsupportedError
 from pumice.float_mode import in_default_float_mode
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import WARP_SIZE
-from pumice.ir.program import Interface, Program, Size3
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.program import Program
+from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
-from pumice.runtime.arguments import put_values
 from pumice.runtime.device import Device, Launcher
+from pumice.runtime.launch_values import put_values
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
@@ -39,7 +42,7 @@ _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
 class _Pipeline(NamedTuple):
     name: str
     handle: int
-    interface: Interface
+    plan: LaunchPlan
 
 
 @lru_cache(maxsize=256)
@@ -122,7 +125,7 @@ class VulkanDevice(Device):
             raise LaunchError(f"{self.description} failed while running kernels: {error}") from None
         for pipeline, slot in self.unchecked:
             if fault := int.from_bytes(self.mailbox.view[slot : slot + _STATUS_BYTES], "little"):
-                self.failures.append(f"{pipeline.name}: {pipeline.interface.faults[fault - 1]}")
+                self.failures.append(f"{pipeline.name}: {pipeline.plan.faults[fault - 1]}")
         self.unchecked = []
         self.mailbox_used = 0
         while self.freed:
@@ -181,13 +184,13 @@ class VulkanDevice(Device):
     def identity(self) -> Any:
         return "spirv"
 
-    def translate(self, program: Program, target: Target) -> bytes:
-        return write_module([(program, target)])
+    def translate(self, program: Program) -> bytes:
+        return write_module([program])
 
-    def check_fit(self, name: str, code: bytes, interface: Interface, target: Target) -> None:
+    def check_fit(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> None:
         assert target.block
         limits = self.adapter.limits
-        size = interface.subgroup_size
+        size = plan.subgroup_size
         if missing := self.adapter.lacks(capabilities_of(code)):
             raise UnsupportedError(f"{name} needs {', '.join(missing)}, which {self.description} lacks: {_ADVICE}")
         subgroups = ceil(prod(target.block) / max(size, WARP_SIZE))
@@ -200,22 +203,22 @@ class VulkanDevice(Device):
             raise UnsupportedError(f"a block of {target.block} is more than {self.description} runs together")
 
     @in_default_float_mode  # the driver compiles here
-    def launcher(self, name: str, code: bytes, interface: Interface, target: Target) -> Launcher:
-        self.check_fit(name, code, interface, target)
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+        self.check_fit(name, code, plan, target)
         vk = self.vk
         words = (ctypes.c_uint32 * (len(code) // ctypes.sizeof(ctypes.c_uint32))).from_buffer_copy(code)
         shader = create(
             vk.vkCreateShaderModule, self.handle, api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words)
         )
         stage = api.VkPipelineShaderStageCreateInfo(stage=_COMPUTE, module=shader, pName=name.encode())
-        required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=interface.subgroup_size)
-        if interface.subgroup_size:
+        required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=plan.subgroup_size)
+        if plan.subgroup_size:
             stage.flags = api.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT
             if self.adapter.can_require_subgroup_size:
                 chain(stage, required)
         try:
             info = api.VkComputePipelineCreateInfo(stage=stage, layout=self.layout)
-            pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), interface)
+            pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), plan)
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
 
@@ -231,43 +234,48 @@ class VulkanDevice(Device):
         return self.heap.allocate(_SCRATCH_BYTES)
 
     def launch(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
-        interface = pipeline.interface
+        plan = pipeline.plan
         with self.lock:
-            values = dict(zip(("grid_x", "grid_y", "grid_z"), grid, strict=True))
-            if not interface.scratch_bytes and not self.is_split(grid):
+            values = dict(zip((LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z), grid, strict=True))
+            if not plan.scratch_bytes and not self.is_split(grid):
                 self.dispatch(pipeline, grid, arguments, values)
                 return
             # The blocks are numbered in one row, which is dispatched in pieces.
             step = self.largest_grid[0]
-            if interface.scratch_bytes:
-                step = min(step, _SCRATCH_BYTES // interface.scratch_bytes)
-                values["scratch"] = self.scratch
+            if plan.scratch_bytes:
+                step = min(step, _SCRATCH_BYTES // plan.scratch_bytes)
+                values[LaunchValue.SCRATCH] = self.scratch
             for first in range(0, prod(grid), step):
                 self.dispatch(
-                    pipeline, (min(step, prod(grid) - first), 1, 1), arguments, values | {"first_block": first}
+                    pipeline,
+                    (min(step, prod(grid) - first), 1, 1),
+                    arguments,
+                    values | {LaunchValue.FIRST_BLOCK: first},
                 )
 
     def is_split(self, grid: Size3) -> bool:
         return any(map(int.__gt__, grid, self.largest_grid))
 
-    def dispatch(self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[str, int]) -> None:
+    def dispatch(
+        self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[LaunchValue, int]
+    ) -> None:
         vk = self.vk
-        interface = pipeline.interface
+        plan = pipeline.plan
         room = _SLOT_ALIGNMENT + align_up(len(arguments), _SLOT_ALIGNMENT)
         if self.queue.outstanding == DEPTH or self.mailbox_used + room > _MAILBOX_BYTES:
             self.drain()
         slot = self.mailbox_used
         self.mailbox_used += room
-        if "status" in interface.hidden:
+        if LaunchValue.STATUS in plan.launch_values:
             self.mailbox.view[slot : slot + _STATUS_BYTES] = bytes(_STATUS_BYTES)
             self.unchecked.append((pipeline, slot))
-        self.logged |= "log" in interface.hidden
-        values["status"] = self.mailbox.address + slot
+        self.logged |= LaunchValue.LOG in plan.launch_values
+        values[LaunchValue.STATUS] = self.mailbox.address + slot
         if self.heap.host:
             values |= self.heap.host.launch_values
-        put_values(arguments, interface.hidden, values)
+        put_values(arguments, plan, values)
         pushed = bytes(arguments)
-        if interface.by_address:
+        if plan.by_address:
             start = slot + _SLOT_ALIGNMENT
             self.mailbox.view[start : start + len(pushed)] = pushed
             pushed = (self.mailbox.address + start).to_bytes(8, "little")

@@ -7,6 +7,7 @@ from bisect import bisect, insort
 from operator import attrgetter
 
 from pumice.errors import OutOfMemoryError
+from pumice.ir.abi import LaunchValue
 from pumice.ir.types import align_up
 from pumice.runtime.address_space import affordable
 from pumice.runtime.allocator import ALIGNMENT, Allocator
@@ -91,7 +92,11 @@ class HostArena:
         self.start = start
         self.allocator = Allocator()
         self.allocator.add_range(*_usable_range(buffer, start))
-        self.launch_values = {"host_start": start, "host_size": buffer.size, "host_shift": buffer.address - start}
+        self.launch_values = {
+            LaunchValue.HOST_START: start,
+            LaunchValue.HOST_SIZE: buffer.size,
+            LaunchValue.HOST_SHIFT: buffer.address - start,
+        }
 
     def holds(self, address: int) -> bool:
         return 0 <= address - self.start < self.buffer.size

@@ -11,7 +11,7 @@ from pumice.frontends.ptx.syntax import Declaration, Group, Name, Operand, Routi
 from pumice.frontends.ptx.types import B64
 from pumice.ir import ops
 from pumice.ir.attributes import Access, Fault, Symbol
-from pumice.ir.flow import Block
+from pumice.ir.flow import BasicBlock
 from pumice.ir.nodes import TRUE
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BOOL, I32, Space, Type
@@ -20,9 +20,9 @@ from pumice.library import heap, log
 _PRIVATE = Access(Space.PRIVATE)
 
 
-def _label(i: Site, operand: Operand) -> Block:
+def _label(i: Site, operand: Operand) -> BasicBlock:
     block = i.state.resolve(operand)
-    return block if isinstance(block, Block) else i.fail("needs a label")
+    return block if isinstance(block, BasicBlock) else i.fail("needs a label")
 
 
 @form("bra{.uni} target:raw")
@@ -37,7 +37,7 @@ def brx(i: Site, index: Term, targets: Operand) -> None:
         i.fail("needs a list of .branchtargets")
     labels = [_label(i, target) for target in table.targets]
     i.state.block.branch(index.value, labels if len(labels) > 1 else labels * 2)  # a branch needs two targets
-    i.state.start(Block())
+    i.state.start(BasicBlock())
 
 
 @form("ret{.uni}")
@@ -213,9 +213,9 @@ def _call_indirectly(
     index = address.like(len(callees), I32)
     for place, callee in enumerate(callees):
         index = address.eq(linker.numbers[callee]).select(place, index)
-    arms = [Block() for _ in callees]
-    stray = Block()
-    after = Block()
+    arms = [BasicBlock() for _ in callees]
+    stray = BasicBlock()
+    after = BasicBlock()
     state.block.branch(index.value, [*arms, stray] if arms else [stray, stray])  # a branch needs two targets
     for arm, callee in zip(arms, callees, strict=True):
         state.start(arm)

@@ -8,6 +8,7 @@ from pumice.frontends.ptx.names import Register
 from pumice.frontends.ptx.syntax import Name, Operand
 from pumice.frontends.ptx.types import B32, PRED, TYPES
 from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Fence, Scope
 from pumice.ir.nodes import Value
 from pumice.ir.terms import Term, join, query
@@ -109,7 +110,7 @@ def st(i: Site, address: Address, source: Operand, policy: Term | None = None) -
 
 
 def _module_data(i: Site) -> Term:
-    return query(i.builder, ops.LAUNCH_VALUE, "module_data")
+    return query(i.builder, ops.LAUNCH_VALUE, LaunchValue.MODULE_DATA)
 
 
 @form("cvta{.to}.space.type d, a", space=_CLASSES["space"], type="u32 u64")

@@ -1,4 +1,4 @@
-"""`alloca`, from a fixed stretch of local memory whose first word says how much is in use."""
+"""`alloca`, from a stretch of local memory whose first word says how much is in use."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from pumice.frontends.ptx.forms import Site, form
 from pumice.frontends.ptx.function import FunctionState, Translation
 from pumice.frontends.ptx.parser import instructions_of
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Fault, Symbol
+from pumice.ir.attributes import Access, Fault, Lifetime, Symbol
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Function
 from pumice.ir.terms import Term, query
@@ -19,7 +19,7 @@ _PRIVATE = Access(Space.PRIVATE)
 
 
 def _stack(translation: Translation, builder: Builder) -> Term:
-    translation.stack = translation.stack or Symbol("alloca", Space.PRIVATE, BYTES, 256, per_call=False)
+    translation.stack = translation.stack or Symbol("alloca", Space.PRIVATE, BYTES, 256, Lifetime.STACK)
     return query(builder, ops.ADDRESS, translation.stack)
 
 
@@ -44,11 +44,12 @@ def alloca(i: Site, size: Term, alignment: Term | None = None) -> Term:
     stack = _stack(i.state.translation, i.builder)
     step = stack.like(_DEFAULT_ALIGNMENT) if alignment is None else alignment
     start = (stack.load(I32, _PRIVATE) + step - 1) & -step
-    end = start + size.umin(BYTES).resize(I32)
-    with i.builder.unless((end <= BYTES).value):
+    room = query(i.builder, ops.SIZE_OF, i.state.translation.stack)
+    end = start + size.umin(room.resize(size.type)).resize(I32)
+    with i.builder.unless((end <= room).value):
         i.builder.emit(ops.FAULT, attr=Fault.STACK_OVERFLOW)
-    stack.store(end.umin(BYTES), _PRIVATE)
-    return (stack + (end <= BYTES).select(start, _HEADER_BYTES)).resize(size.type)
+    stack.store(end.umin(room), _PRIVATE)
+    return (stack + (end <= room).select(start, _HEADER_BYTES)).resize(size.type)
 
 
 @form("stacksave.type d", type="u32 u64")

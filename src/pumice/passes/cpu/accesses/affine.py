@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import incoming_values
 from pumice.ir.nodes import TRUE, Const, Instr, Region, Undef, Value
-from pumice.ir.rewrite import sources
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import BOOL, I32, I64
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
@@ -36,7 +36,7 @@ class Affine:
         self.uniformity = uniformity
         self.columns = columns
         self.strides: dict[Value, int | None] = {}
-        flows = sources(region)
+        flows = incoming_values(region)
         self.visit(region, flows)
 
     def visit(self, region: Region, flows: dict[Value, list[Value]]) -> None:

@@ -11,24 +11,23 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from pumice.ir import ops
+from pumice.ir.abi import NEAR, LaunchValue
 from pumice.ir.attributes import Fault, Patterned, Strided
-from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
 from pumice.ir.nodes import FALSE, TRUE, Instr, Value
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Replacement, Rewriter, lower
+from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, query
+from pumice.ir.terms import Term, constant, launch_value, query
 from pumice.ir.types import I32, VOID, Space
+from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import Pattern
 from pumice.passes.analysis.uniformity import Level
+from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.prefetch import Prefetcher
 from pumice.passes.cpu.accesses.ranges import Ranges
-from pumice.passes.cpu.accesses.shapes import NEAR, AccessShapes
+from pumice.passes.cpu.accesses.shapes import AccessShapes
 from pumice.passes.cpu.accesses.streaming import Streaming
-from pumice.passes.cpu.per_lane_loops import each_lane
-from pumice.passes.memory.split_accesses import use_words
-
-MARGIN = 4 * NEAR
 
 _FAULTS = {
     Space.GLOBAL: Fault.GLOBAL_ACCESS,
@@ -38,30 +37,16 @@ _FAULTS = {
 }
 
 
-def interleave_private(program: Program, target: Target) -> None:
-    """Lay the lanes' private words side by side, so that equal offsets make one vector."""
-    use_words(program.region, {Space.PRIVATE})
-    accesses = {i for i in program.region.walk() if i.op in ops.ACCESSES and i.attr.space is Space.PRIVATE}
-
-    def interleave(builder: Builder, instr: Instr) -> Replacement:
-        if instr not in accesses:
-            return None
-        offset = query(builder, ops.WARP_ID) * program.interface.private_bytes + Term(builder, instr.args[0])
-        address = offset * target.lanes + query(builder, ops.LANE_ID) * 4
-        result = builder.like(instr, address.value, *instr.args[1:])
-        return () if instr.type is VOID else result
-
-    lower(program.region, ops.ACCESSES, interleave)
-
-
-def plan_accesses(program: Program, target: Target) -> None:
+@compiler_pass(takes=Form.LOCKSTEP, gives=Form.PLANNED, after=[interleave_private])
+def plan_accesses(program: Program) -> None:
+    target = program.target
     _Planner(program, target).run(program.region)
 
 
 class _Planner(Rewriter):
     def __init__(self, program: Program, target: Target) -> None:
         super().__init__()
-        region, interface = program.region, program.interface
+        region, plan = program.region, program.plan
         self.shapes = shapes = AccessShapes(region, target)
         self.forms, self.uniformity, self.affine, self.rows = (
             shapes.forms,
@@ -73,9 +58,9 @@ class _Planner(Rewriter):
         self.prefetcher = Prefetcher(region, self.forms, self.affine.columns)
         self.streaming = Streaming(region, self.forms, target)
         self.sizes = {
-            Space.SHARED: interface.shared_bytes + (target.dynamic_shared or 0) + interface.shadow_bytes,
-            Space.PRIVATE: interface.private_bytes * target.lanes * target.warps,
-            Space.PARAM: interface.declared_bytes,
+            Space.SHARED: plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes,
+            Space.PRIVATE: plan.private_bytes * target.lanes * target.warps,
+            Space.PARAM: program.signature.declared_bytes,
         }
         self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
         self.followers = {second for instr in self.shapes.scalar for second in self.covered(instr)}
@@ -124,19 +109,19 @@ class _Planner(Rewriter):
         def ragged() -> Sequence[Value]:
             if inspected:
                 return self.indexed(instr, address)
-            return each_lane(builder, lambda: self.by_lane(instr, self.affine.rebuild(builder, address)))
+            return builder.for_each_lane(lambda: self.by_lane(instr, self.affine.rebuild(builder, address)))
 
         usual = ~(~(holds & inside)).apply(ops.ANY_LANE)
         return builder.if_(usual.apply(ops.EXPECT).value, lambda: self.by_row(instr, base, stride), ragged)
 
     def start(self, space: Space) -> Term:
         if space is Space.GLOBAL:
-            return query(self.builder, ops.LAUNCH_VALUE, "memory_start")
+            return launch_value(self.builder, LaunchValue.MEMORY_START)
         return constant(self.builder, I32, 0)
 
     def size(self, space: Space) -> Term:
         if space is Space.GLOBAL:
-            return query(self.builder, ops.LAUNCH_VALUE, "memory_size")
+            return launch_value(self.builder, LaunchValue.MEMORY_SIZE)
         return constant(self.builder, I32, self.sizes[space])
 
     def is_proven(self, address: Value, space: Space) -> bool:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from pumice.ir import ops
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
+from pumice.ir.matching import match
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.terms import Term, constant
 from pumice.ir.types import I32, I64, Space
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
-from pumice.passes.optimize.algebra import match
 
 _LINE = 64
 _LEAP = 16 << 10  # the shortest step of a loop that gains

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.abi import NEAR
+from pumice.ir.matching import accessed_type, is_per_lane
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import Space
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
-from pumice.passes.analysis.uniformity import Uniformity, is_by_lane
+from pumice.passes.analysis.uniformity import Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
 from pumice.passes.cpu.accesses.segments import windows
-from pumice.passes.memory.split_accesses import accessed_type
 
-NEAR = 4096  # offsets up to this share one test of their address
 _WIDEST_STEP = 4  # in elements; beyond it, a row's vector holds too much that is not wanted
 
 
@@ -23,7 +23,7 @@ class AccessShapes:
         self.forms = LinearForms(region)
         self.uniformity = Uniformity(region, target.rows)
         self.affine = Affine(region, self.forms, self.uniformity, target.columns)
-        self.scalar = {inner for instr in region.walk() if is_by_lane(instr) for inner in instr.walk()}
+        self.scalar = {inner for instr in region.walk() if is_per_lane(instr) for inner in instr.walk()}
         self.tables = ThreadTables(region, target)
 
     def is_plain(self, instr: Instr) -> bool:

@@ -16,13 +16,15 @@ from pumice.ir import ops
 from pumice.ir.attributes import FloatMode
 from pumice.ir.builder import Builder
 from pumice.ir.constants import aggregate
-from pumice.ir.nodes import Const, Instr, Region, Static, Value, const, from_bits
+from pumice.ir.forms import Form
+from pumice.ir.nodes import Const, Instr, Static, Value, const, from_bits
+from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.ir.shader import Aggregate, Specialized
+from pumice.ir.shader import ARITHMETIC_CAPABILITIES, Aggregate, Specialized
 from pumice.ir.types import BOOL, F16, F32, I8, I16, I32, S8, S16, S32, Float, Type, leaves_in
 from pumice.ir.types import signed as signed_value
+from pumice.passes import compiler_pass
 
-ARITHMETIC_CAPABILITIES: dict[Type, str] = {I8: "Int8", S8: "Int8", I16: "Int16", S16: "Int16", F16: "Float16"}
 _WIDE: dict[Type, Type] = {I8: I32, S8: S32, I16: I32, S16: S32, F16: F32}
 # The storage capabilities allow these.
 _ALLOWED = frozenset([ops.READ, ops.WRITE, ops.FCONVERT, ops.ZEXT, ops.SEXT, ops.TRUNC])
@@ -32,7 +34,9 @@ _WIDENABLE = frozenset(
 )
 
 
-def avoid_narrow_arithmetic(region: Region) -> None:
+@compiler_pass(takes=Form.SHADER)
+def avoid_narrow_arithmetic(program: Program) -> None:
+    region = program.region
     used: set[str] = set()
     computed: set[str] = set()
     for instr in region.walk():

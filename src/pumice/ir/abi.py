@@ -1,0 +1,92 @@
+"""What generated code and the runtime must agree on. Both take these constants from here."""
+
+from __future__ import annotations
+
+from enum import StrEnum, auto
+
+# Metal's limit on the arguments of a kernel that are in threadgroup memory.
+MAX_SHARED_PARTS = 31
+
+
+class LaunchValue(StrEnum):
+    """A 64-bit value that the runtime passes to a kernel besides its arguments. The reflection shows these names."""
+
+    _ignore_ = "axis family part"
+
+    # The addresses of the module's variables and of the kernel's tables of constants.
+    MODULE_DATA = auto()
+    CONSTANT_DATA = auto()
+    # The addresses of the buffers behind printf, malloc, the clock, and volatile accesses of 16 bytes.
+    LOG = auto()
+    HEAP = auto()
+    CLOCK = auto()
+    LOCKS = auto()
+    # The bytes of shared memory.
+    STATIC_SHARED = auto()
+    DYNAMIC_SHARED = auto()
+    # A zero that no compiler can see through.
+    ZERO = auto()
+
+    # A number that differs for each launch, and the address of a cooperative launch's barrier.
+    LAUNCH_NUMBER = auto()
+    GRID_WORKSPACE = auto()
+    # The offset of each of Metal's arguments in dynamic shared memory, such as `shared_start_1`.
+    for part in range(MAX_SHARED_PARTS):
+        vars()[f"SHARED_START_{part}"] = auto()
+    # What one launch must know of the others that make up a Metal dispatch with ragged edges.
+    for family in ("EARLIER_GROUPS", "OTHER_GROUPS", "EARLIER_THREADS", "OTHER_THREADS", "MISSING_THREADS"):
+        for axis in "XYZ":
+            vars()[f"{family}_{axis}"] = auto()
+
+    # On Vulkan: the address of the word that takes a fault's number, and that of the stand-in for shared memory.
+    STATUS = auto()
+    SCRATCH = auto()
+    # On Vulkan: the whole grid, and the number of this dispatch's first block in it.
+    GRID_X = auto()
+    GRID_Y = auto()
+    GRID_Z = auto()
+    FIRST_BLOCK = auto()
+    # On Vulkan: the range of addresses that are the host's, and what to add to one to get the device's.
+    HOST_START = auto()
+    HOST_SIZE = auto()
+    HOST_SHIFT = auto()
+
+    # On the CPU: the range of device memory, and the address of this worker's table of deferred sums.
+    MEMORY_START = auto()
+    MEMORY_SIZE = auto()
+    SUMS = auto()
+
+
+# The CPU's scheduler passes these as parameters of their own, in this order, and not among the arguments.
+WORKER_VALUES = (LaunchValue.MEMORY_START, LaunchValue.MEMORY_SIZE, LaunchValue.SUMS)
+LAUNCH_VALUE_BYTES = 8
+
+# On the CPU, accesses whose addresses differ by no more than this many bytes share one test of their bounds.
+NEAR = 4096
+# So every range of the CPU's memory has this many accessible bytes on either side.
+MARGIN = 4 * NEAR
+
+# A worker's table of deferred sums. Each entry is a 64-bit address, and then the 32-bit sum that is owed to it.
+SUM_ENTRY_BYTES = 16
+TABLE_BYTES = 4096 * SUM_ENTRY_BYTES
+
+# The locks that make a volatile access of 16 bytes indivisible on Vulkan. Each is a word.
+LOCK_BYTES = 16 << 10
+
+# A block on the CPU returns 0, or the number of a fault in this many bits. The two highest numbers are reserved.
+FAULT_BITS = 20
+INTERRUPTED = (1 << FAULT_BITS) - 1
+REPORTED = (1 << FAULT_BITS) - 2
+# With REPORTED, the block has left the checker's report and the thread's number at these offsets from SUMS.
+REPORT_OFFSET = -16
+REPORT_THREAD_OFFSET = -8
+# A report is an address in this many bits, below the number of the site that says what went wrong.
+ADDRESS_BITS = 47
+
+# The bits of a byte of the checker's shadow memory.
+USABLE = 1
+WRITTEN = 2
+
+# A thread's call stack has this many bytes, unless the program asks for more.
+DEFAULT_STACK_BYTES = 8 << 10
+MAX_PRIVATE_BYTES = 512 << 10

@@ -1,0 +1,58 @@
+"""What the passes decide, and the runtime must know in order to launch the code that results."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pumice.ir.abi import LaunchValue
+from pumice.ir.types import Space
+
+
+class LaunchPlan:
+    """Each field is filled in by the pass that its comment names. A field's default stands for "none"."""
+
+    def __init__(self) -> None:
+        # `measure_memory`, then `lay_out_memory`: the bytes of a block's static shared memory, which the dynamic part
+        # follows, and the bytes of a thread's private memory.
+        self.shared_bytes = 0
+        self.has_dynamic_shared = False
+        self.private_bytes = 0
+        # `lay_out_memory`: the space, offset and size of each object. Dynamic shared memory has the size 0.
+        self.objects: list[tuple[Space, int, int]] = []
+        # `place_cpu_arguments` or `place_vulkan_arguments`: the offset of each launch value that the kernel uses, and
+        # the size of the parameters and the launch values together.
+        self.launch_values: dict[LaunchValue, int] = {}
+        self.argument_bytes = 0
+        # `number_faults`: the message for each fault's number, which counts from 1.
+        self.faults: list[str] = []
+
+        # `choose_warp_width`: the threads that the CPU runs in lockstep.
+        self.lanes = 0
+        # `add_stop_points`: whether the kernel has a loop that Ctrl-C may have to end.
+        self.may_run_long = False
+        # `choose_deferred_sums`: whether the kernel uses its worker's table of sums.
+        self.defers_sums = False
+        # `measure_frame`: the bytes of the compiler's own scratch memory on the CPU.
+        self.frame_bytes = 0
+        # `add_checks`: the bytes that the checker keeps after the dynamic shared memory.
+        self.shadow_bytes = 0
+        # `check_alignment` and `add_checks`: the number of each message that a report may carry.
+        self.sites: dict[str, int] = {}
+
+        # `choose_subgroup_size`: the size that the Vulkan pipeline must require.
+        self.subgroup_size = 0
+        # `fit_dispatch`: the bytes of global memory that stand in for each block's shared memory.
+        self.scratch_bytes = 0
+        # `place_vulkan_arguments`: whether the push constants hold only the address of the arguments.
+        self.by_address = False
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> LaunchPlan:
+        """Restores a plan whose `vars` have been through JSON."""
+        plan = LaunchPlan()
+        if unknown := fields.keys() - vars(plan).keys():
+            raise ValueError(f"a launch plan has no field {min(unknown)}")
+        vars(plan).update(fields)
+        plan.launch_values = {LaunchValue(name): offset for name, offset in plan.launch_values.items()}
+        plan.objects = [(Space(space), offset, size) for space, offset, size in plan.objects]
+        return plan

@@ -1,0 +1,38 @@
+"""Gives each fault a number, and makes the kernel report it."""
+
+from __future__ import annotations
+
+from pumice.ir import ops
+from pumice.ir.abi import LaunchValue
+from pumice.ir.attributes import Access
+from pumice.ir.builder import Builder
+from pumice.ir.forms import Form
+from pumice.ir.nodes import Instr, const
+from pumice.ir.program import Program
+from pumice.ir.rewrite import Replacement, lower
+from pumice.ir.terms import Term, launch_value
+from pumice.ir.types import I32, Space
+from pumice.passes import compiler_pass
+
+
+@compiler_pass(takes=Form.PLACED | Form.VECTOR)
+def number_faults(program: Program) -> None:
+    """The CPU stops the block. Vulkan cannot, and leaves the number in a word that the host reads."""
+    target = program.target
+    numbers: dict[str, int] = {}
+
+    def report(builder: Builder, instr: Instr) -> Replacement:
+        if instr.op is ops.REQUIRE:
+            with builder.unless(builder.emit(ops.EXPECT, *instr.args)):
+                builder.emit(ops.FAULT, attr=instr.attr)
+            return ()
+        message = f"{instr.attr} at {instr.location}" if instr.location else str(instr.attr)
+        number = Term(builder, const(I32, numbers.setdefault(message, len(numbers) + 1)))
+        if target.cpu:
+            number.apply(ops.STOP)
+        else:
+            launch_value(builder, LaunchValue.STATUS).store(number, Access(Space.GLOBAL, volatile=True))
+        return ()
+
+    lower(program.region, {ops.FAULT, ops.REQUIRE}, report)
+    program.plan.faults = list(numbers)

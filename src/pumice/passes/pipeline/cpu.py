@@ -1,0 +1,89 @@
+"""The passes that make one function of a whole block: from the form KERNEL to CPU."""
+
+from __future__ import annotations
+
+from pumice.passes.checks.instrument import add_checks
+from pumice.passes.control.switches import lower_switches
+from pumice.passes.cpu.accesses.interleave_private import interleave_private
+from pumice.passes.cpu.accesses.plan import plan_accesses
+from pumice.passes.cpu.deferred_sums import choose_deferred_sums, defer_sums
+from pumice.passes.cpu.frame import measure_frame
+from pumice.passes.cpu.inductions import split_inductions
+from pumice.passes.cpu.separate_lanes import separate_lanes
+from pumice.passes.cpu.stop_points import add_stop_points
+from pumice.passes.cpu.warp_loops import loop_over_warps
+from pumice.passes.cpu.warp_width import choose_warp_width
+from pumice.passes.cpu.widen import widen
+from pumice.passes.lower.arguments import place_cpu_arguments
+from pumice.passes.lower.atomics import drop_shared_atomicity, lower_atomics
+from pumice.passes.lower.faults import number_faults
+from pumice.passes.lower.floats import lower_floats
+from pumice.passes.lower.integers import lower_integers
+from pumice.passes.memory.layout import lay_out_memory
+from pumice.passes.memory.split_accesses import split_vectors
+from pumice.passes.memory.wide_volatiles import lower_wide_volatiles
+from pumice.passes.optimize.hoist_invariants import hoist_invariants
+from pumice.passes.optimize.simplify import simplify
+from pumice.passes.optimize.unroll import unroll
+from pumice.passes.pipeline import Steps, When, WhileChanging
+from pumice.passes.pipeline.common import FEWER_PRIVATE_OBJECTS, THREADS_FROM_WARPS
+from pumice.passes.threads.barriers import converge_barriers
+from pumice.passes.threads.masks import mask_warps
+from pumice.passes.threads.state_machine import schedule_threads
+from pumice.passes.threads.thread_ids import derive_thread_ids, specialize_block
+from pumice.passes.threads.waits import insert_pauses
+
+FOR_CPU: Steps = [
+    specialize_block,
+    lower_switches,
+    simplify,
+    # Unrolling comes before the layout, since it turns indices into constants and so private arrays into registers.
+    WhileChanging([unroll], [simplify, *FEWER_PRIVATE_OBJECTS]),
+    # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
+    choose_warp_width,
+    *THREADS_FROM_WARPS,
+    lay_out_memory,
+    split_vectors,
+    # The checks see the barriers as the user wrote them, and add uses of the thread's indices.
+    When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
+    insert_pauses,
+    schedule_threads,
+    converge_barriers,
+    lower_wide_volatiles,
+    interleave_private,
+    # The state machine and the interleaving have asked for the lane again.
+    derive_thread_ids,
+    # The library's code has branches, which the masks must cover.
+    lower_floats,
+    simplify,
+    # This is the last place where the order of a thread's accesses is plain to see.
+    choose_deferred_sums,
+    separate_lanes,
+    # Splitting comes after the separation, since it would hide the loops that each lane runs by itself.
+    split_inductions,
+    mask_warps,
+    simplify,
+    # A loop's test is the same for the whole warp by now, so the test for Ctrl-C is one scalar load.
+    add_stop_points,
+    plan_accesses,
+    # Divisions are lowered after the planning, which recognises them in addresses.
+    lower_integers,
+    simplify,
+    widen,
+    # A block runs on one thread, and widening has made its lanes take turns at each atomic operation.
+    drop_shared_atomicity,
+    When(lambda program: program.plan.defers_sums, [defer_sums]),
+    lower_atomics,
+    # The atomic operations have become arithmetic that has not been lowered yet.
+    lower_floats,
+    lower_integers,
+    simplify,
+    number_faults,
+    place_cpu_arguments,
+    loop_over_warps,
+    simplify,
+    # Hoisting comes last, so that it can also move code out of the loops over warps.
+    hoist_invariants,
+    simplify,
+    measure_frame,
+]

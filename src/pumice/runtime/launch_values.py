@@ -1,0 +1,60 @@
+"""Who supplies each launch value, and when.
+
+Some values are fixed once a kernel has been compiled for a launch. The caller of `Kernel.launch` gives others, and
+the device gives the rest as it dispatches. A value that belongs to none of these groups is an error, and never a zero.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from pumice.ir.abi import LAUNCH_VALUE_BYTES, WORKER_VALUES, LaunchValue
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.target import Target
+
+if TYPE_CHECKING:
+    from pumice.runtime.kernel import Kernel
+
+LaunchValues = Mapping[LaunchValue, int]
+_Provider = Callable[["Kernel", LaunchPlan, Target], int]
+
+
+def _service(value: LaunchValue) -> _Provider:
+    return lambda kernel, plan, target: kernel.device.services.address_of(value)
+
+
+FIXED: dict[LaunchValue, _Provider] = {
+    LaunchValue.MODULE_DATA: lambda kernel, plan, target: kernel.module.data.address,
+    LaunchValue.CONSTANT_DATA: lambda kernel, plan, target: kernel.constant_data.address,
+    LaunchValue.STATIC_SHARED: lambda kernel, plan, target: plan.shared_bytes,
+    LaunchValue.DYNAMIC_SHARED: lambda kernel, plan, target: target.dynamic_shared or 0,
+    LaunchValue.ZERO: lambda kernel, plan, target: 0,
+    **{value: _service(value) for value in (LaunchValue.LOG, LaunchValue.HEAP, LaunchValue.CLOCK, LaunchValue.LOCKS)},
+}
+# Zero is right for these in an ordinary launch, which is not cooperative, has no ragged edges, and has one part of
+# dynamic shared memory. `Kernel.launch` itself gives the launch's number.
+FROM_CALLER = frozenset(
+    {LaunchValue.LAUNCH_NUMBER, LaunchValue.GRID_WORKSPACE}
+    | {value for value in LaunchValue if value.startswith(("shared_start_", "earlier_", "other_", "missing_"))}
+)
+FROM_DEVICE = frozenset(
+    {LaunchValue.STATUS, LaunchValue.SCRATCH, LaunchValue.FIRST_BLOCK, *WORKER_VALUES}
+    | {LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z}
+    | {LaunchValue.HOST_START, LaunchValue.HOST_SIZE, LaunchValue.HOST_SHIFT}
+)
+
+
+def fixed_values(kernel: Kernel, plan: LaunchPlan, target: Target) -> LaunchValues:
+    """Returns the values that the compiled kernel uses and that are the same in every launch of it."""
+    wanted = [value for value in plan.launch_values if value not in FROM_CALLER and value not in FROM_DEVICE]
+    return {value: FIXED[value](kernel, plan, target) for value in wanted}
+
+
+def put_values(arguments: bytearray, plan: LaunchPlan, values: LaunchValues) -> None:
+    """Fills in those of the values that the kernel uses."""
+    for value, number in values.items():
+        offset = plan.launch_values.get(value)
+        if offset is not None:
+            encoded = number.to_bytes(LAUNCH_VALUE_BYTES, "little", signed=number < 0)
+            arguments[offset : offset + LAUNCH_VALUE_BYTES] = encoded
