@@ -15,29 +15,36 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 FE_DEFAULT = -1  # FE_DFL_ENV and FE_DFL_MODE, which are pointers with this value on Linux
-ENVIRONMENT_BYTES = 64  # room for a fenv_t, which has 32 bytes on x86-64
+ENVIRONMENT_BYTES = 64  # room for a femode_t or a fenv_t, which has 32 bytes on x86-64
+
+_default_modes: set[int] = set()  # x86's femode_t holds the exception flags too, so the default has several values
 
 
 @cache
 def _fenv() -> tuple[Any, Any, Any]:
-    """Return C's library, the type of a saved environment, and the default environment."""
+    """Return C's library, the type of a reference to a saved mode, and the default mode."""
     import ctypes  # only now, since the commands that compile shaders start faster without it
 
-    return ctypes.PyDLL(None), ctypes.c_char * ENVIRONMENT_BYTES, ctypes.c_void_p(FE_DEFAULT)
+    return ctypes.PyDLL(None), ctypes.c_uint64 * 1, ctypes.c_void_p(FE_DEFAULT)
 
 
 def in_default_float_mode(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Make a function run in the default mode, and then give its caller's mode and exception flags back."""
+    """Make a function run in the default mode, and then give its caller's mode back."""
 
     @wraps(function)
     def guarded(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
-        libc, environment, default = _fenv()
-        saved = environment()
-        libc.fegetenv(saved)
+        libc, mode_type, default = _fenv()
+        saved = mode_type()
+        libc.fegetmode(saved)
+        if saved[0] in _default_modes:
+            return function(*args, **kwargs)
         try:
-            libc.fesetenv(default)
+            libc.fesetmode(default)
+            current = mode_type()
+            libc.fegetmode(current)
+            _default_modes.add(current[0])
             return function(*args, **kwargs)
         finally:
-            libc.fesetenv(saved)
+            libc.fesetmode(saved)
 
     return guarded

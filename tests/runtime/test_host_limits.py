@@ -31,6 +31,21 @@ def test_devices_work_in_a_limited_address_space(limit):
     assert done.stdout == "24\n24\nTrue\n", done.stderr
 
 
+def test_vulkan_works_in_a_limited_address_space():
+    script = """import resource, numpy as np, pumice
+device = pumice.Device("vulkan")
+limit = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + (300 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+try:
+    device.empty(400 << 20, np.uint8)
+except pumice.OutOfMemoryError:
+    pinned = pumice.Array(device, (3,), np.dtype(np.int32), host_visible=True)
+    pinned.copy_from(np.int32([1, 2, 3]))
+    print(pinned.numpy())"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "[1 2 3]\n", done.stderr
+
+
 @pytest.mark.parametrize(
     ("membership", "files", "cores"),
     [

@@ -8,11 +8,13 @@ from typing import Any
 
 from pumice.backends.llvm.writer import write_module
 from pumice.errors import LaunchError, OutOfMemoryError
+from pumice.float_mode import in_default_float_mode
 from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, REPORTED, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target, cpu_target
+from pumice.passes.checks.sites import ADDRESS_BITS
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
@@ -113,14 +115,16 @@ class CpuDevice(Device):
         return launch
 
     def with_log(self, launch: Launcher) -> Launcher:
+        flush_log = in_default_float_mode(self.services.flush_log)  # C's printf rounds as the mode says
+
         def launch_and_print(grid: Size3, arguments: bytes | bytearray) -> None:
             with self.lock:  # the log is read and reset as a whole
                 try:
                     launch(grid, arguments)
                 except LaunchError as error:
-                    raise LaunchError("\n".join([str(error), *self.services.flush_log()])) from None
+                    raise LaunchError("\n".join([str(error), *flush_log()])) from None
                 finally:
-                    self.services.flush_log()
+                    flush_log()
 
         return launch_and_print
 

@@ -113,7 +113,7 @@ class VulkanDevice(Device):
             self.failures = []
             if self.logged:
                 self.logged = False
-                failures += self.services.flush_log()
+                failures += in_default_float_mode(self.services.flush_log)()  # C's printf rounds as the mode says
         if failures:
             raise LaunchError("\n".join(failures))
 

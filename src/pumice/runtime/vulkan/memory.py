@@ -24,6 +24,7 @@ _USAGE = (
     | api.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
     | api.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
+_MAP_FAILED = (1 << 64) - 1
 _ADDRESS = attrgetter("address")
 _ADVICE = "drop the arrays that are done with, or work in smaller pieces"
 
@@ -54,6 +55,9 @@ class Buffer:
             ) from None
         vk.vkBindBufferMemory(device, self.handle, self.memory, 0)
         self.address: int = vk.vkGetBufferDeviceAddress(device, api.VkBufferDeviceAddressInfo(buffer=self.handle))
+        if self.address == _MAP_FAILED:  # lavapipe reports success when its `mmap` fails
+            self.destroy()
+            raise OutOfMemoryError(f"out of memory: {adapter.name} cannot allocate {size:,} bytes: {_ADVICE}")
         if mapped:
             pointer = ctypes.c_void_p()
             vk.vkMapMemory(device, self.memory, 0, size, 0, ctypes.byref(pointer))
