@@ -1,3 +1,5 @@
+import ctypes
+
 import cupy as cp
 import numpy as np
 
@@ -38,3 +40,10 @@ for unsupported in (cp.random.default_rng, cp.random.default_rng, cp.random.Phil
         unsupported(1)
 cp._core.set_routine_accelerators(["cub"])
 assert cp.asarray(n).sum() == n.sum()
+
+# NumPy does the sorts, and must not take subnormals for zeros when the host does.
+subnormals, libc, mode = cp.asarray(np.uint32([3, 1, 2]).view(np.float32)), ctypes.CDLL(None), (ctypes.c_uint32 * 2)()
+libc.fegetmode(mode)
+mode[1] |= 0x8040  # flush-to-zero and denormals-are-zero, in MXCSR
+libc.fesetmode(mode)
+assert cp.argsort(subnormals).get().tolist() == [1, 2, 0]

@@ -88,5 +88,5 @@ def test_a_named_processor_has_its_own_features(monkeypatch, name, avx512, f16c)
     pumice.Device("cpu")  # the workers' own code is compiled for the real processor
     monkeypatch.setattr(llvm, "get_host_cpu_features", lambda: everything)
     monkeypatch.setenv("PUMICE_CPU", name)
-    target = pumice.Device("cpu").target
-    assert (target.avx512, target.converts_f16) == (avx512, f16c)
+    model = pumice.Device("cpu").target.processor
+    assert (model.has_avx512, model.converts_f16) == (avx512, f16c)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import IntEnum
 from functools import cache
 
 from pumice.cuda import abi, api
@@ -13,14 +14,27 @@ from pumice.cuda.status import CudaError, Status, require, say, unsupported
 
 __all__ = ["api", "attach", "names_in"]
 
-_PER_THREAD = re.compile(r"_pt(sz|ds)$")  # these differ only in which stream is the default, and all run in order
-_STREAMED = re.compile(
+# A function that uses a stream has forms for the per-thread default stream. They share a handler, since all work runs
+# in order.
+_PER_THREAD_SUFFIXES = ("_ptsz", "_ptds")
+_PER_THREAD = re.compile(f"({'|'.join(_PER_THREAD_SUFFIXES)})$")
+_USES_A_STREAM = re.compile(
     r"Mem(cpy|set|Prefetch)|Async|Stream|Launch|EventRecord|Graph(Upload|InstantiateWithParams)|Pool|Entry"
 )
+_LATEST_VERSION = 13000
+
+
+class _Query(IntEnum):
+    """These are the values of CUdriverProcAddressQueryResult."""
+
+    SUCCESS = 0
+    SYMBOL_NOT_FOUND = 1
+    VERSION_NOT_SUFFICIENT = 2
 
 
 @cache
 def driver_versions() -> dict[str, list[int]]:
+    """Return, for each function of the driver, the versions of CUDA that brought each of its forms."""
     pairs = (entry.split(":") for entry in abi.DRIVER)
     return {name: [int(version) for version in versions.split(",")] for name, versions in pairs}
 
@@ -30,11 +44,15 @@ def _form(name: str, index: int) -> str:
 
 
 def names_in(library: str) -> list[str]:
+    """A library exports all of NVIDIA's names, served or not, so that every program links."""
     of_runtime = "cudart" in library
-    driver = (_form(name, index) for name, versions in driver_versions().items() for index in range(len(versions)))
-    names = set(abi.RUNTIME if of_runtime else driver)
+    if of_runtime:
+        names = set(abi.RUNTIME)
+    else:
+        names = {_form(name, index) for name, versions in driver_versions().items() for index in range(len(versions))}
     names |= {name.removesuffix("@12") for name, entry in EXPORTS.items() if entry.of_runtime == of_runtime}
-    return sorted(names | {name + suffix for name in names if _STREAMED.search(name) for suffix in ("_ptsz", "_ptds")})
+    names |= {name + suffix for name in names if _USES_A_STREAM.search(name) for suffix in _PER_THREAD_SUFFIXES}
+    return sorted(names)
 
 
 def _missing(name: str) -> Export:
@@ -46,8 +64,10 @@ def _missing(name: str) -> Export:
 
 def _resolve(library: str, name: str) -> int:
     name = _PER_THREAD.sub("", name)
-    entry = EXPORTS.get(f"{name}@{library.rpartition('.')[2]}") or EXPORTS.get(name) or _missing(name)
-    keep_for_ever(function := entry.as_c_function())
+    major_version = library.rpartition(".")[2]
+    entry = EXPORTS.get(f"{name}@{major_version}") or EXPORTS.get(name) or _missing(name)
+    function = entry.as_c_function()
+    keep_for_ever(function)
     return address_of(function)
 
 
@@ -57,19 +77,21 @@ def attach(library: str) -> None:
 
 @export("cuGetProcAddress_v2", "s >p i z >i", always=True)
 @export("cudaGetDriverEntryPointByVersion", "s >p u z >i", always=True)
-def entry_point(symbol: bytes, version: int = 13000, flags: int = 0) -> tuple[int, int]:
-    """The function, and 0; or null, and why."""
+def entry_point(symbol: bytes, version: int = _LATEST_VERSION, flags: int = 0) -> tuple[int, int]:
+    """Return the address of the newest form that the version has, or null, and the result of the query."""
     name = symbol.decode()
-    forms = sum(introduced <= version for introduced in driver_versions().get(name, ()))
+    if name not in driver_versions():
+        return 0, _Query.SYMBOL_NOT_FOUND
+    forms = [index for index, introduced in enumerate(driver_versions()[name]) if introduced <= version]
     if not forms:
-        return 0, 2 if name in driver_versions() else 1
-    return address_of(getattr(open_stubs("libcuda.so.1"), _form(name, forms - 1))), 0
+        return 0, _Query.VERSION_NOT_SUFFICIENT
+    return address_of(open_stubs("libcuda.so.1")[_form(name, len(forms) - 1)]), _Query.SUCCESS
 
 
 @export("cuGetProcAddress", "s >p i z", always=True)
 def entry_point_or_error(symbol: bytes, version: int, flags: int) -> int:
-    address, failure = entry_point(symbol, version)
-    require(not failure, Status.NOT_FOUND)
+    address, result = entry_point(symbol, version)
+    require(result == _Query.SUCCESS, Status.NOT_FOUND)
     return address
 
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from pumice.cuda.foreign_runtimes import static_runtime_message
 from pumice.errors import UnsupportedError
+from pumice.float_mode import in_default_float_mode
 
 
 def _refuse(module: Any, feature: str, *args: object, **kwargs: object) -> NoReturn:
@@ -18,7 +19,7 @@ def adapt_sorts(module: Any) -> None:
     from pumice.cuda.clients import thrust
 
     for name in ("sort", "argsort", "lexsort"):
-        setattr(module, name, getattr(thrust, name))
+        setattr(module, name, in_default_float_mode(getattr(thrust, name)))  # else subnormals may compare equal
 
 
 def adapt_generators(module: Any) -> None:

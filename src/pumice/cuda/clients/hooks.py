@@ -16,6 +16,7 @@ from typing import Any
 from pumice.cuda.clients import cupy
 from pumice.cuda.loader.table import open_stubs
 from pumice.errors import UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.frontends.nvrtc import installation
 
 HARMLESS_WARNING = "libnvJitLink.* is too old"
@@ -61,7 +62,7 @@ class _Finder:
 
         def execute_and_adapt(module: ModuleType) -> None:
             execute(module)
-            _ADAPTERS[name](module)
+            in_default_float_mode(_ADAPTERS[name])(module)  # it may import the compiler, which has float constants
 
         spec.loader.exec_module = execute_and_adapt
         found: ModuleSpec = spec

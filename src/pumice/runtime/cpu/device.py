@@ -14,7 +14,6 @@ from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target, cpu_target
-from pumice.passes.checks.sites import ADDRESS_BITS
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit

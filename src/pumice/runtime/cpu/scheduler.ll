@@ -12,13 +12,13 @@ declare i32 @fegetmode(ptr)
 declare i32 @fesetmode(ptr)
 
 ; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the 32-bit sum that is
-; owed to it, in 16 bytes.
+; owed to it.
 define internal void @settle_sums(ptr %table, i64 %bytes) nounwind {
 entry:
   br label %test
 test:
   %offset = phi i64 [0, %entry], [%next.offset, %read], [%next.offset, %add]
-  %next.offset = add i64 %offset, 16
+  %next.offset = add i64 %offset, $SUM_ENTRY_BYTES
   %more = icmp ult i64 %offset, %bytes
   br i1 %more, label %read, label %done
 read:

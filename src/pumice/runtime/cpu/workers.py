@@ -13,7 +13,7 @@ from weakref import WeakSet
 from pumice.cache import cached
 from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
-from pumice.ir.abi import FAULT_BITS
+from pumice.ir.abi import FAULT_BITS, SUM_ENTRY_BYTES
 from pumice.ir.signature import Size3
 from pumice.runtime.address_space import address_of, reserve
 from pumice.runtime.cpu.interrupts import INTERRUPTS, signals_blocked
@@ -60,10 +60,7 @@ class Launch(ctypes.Structure):
     _fields_ = [
         *((name, ctypes.c_void_p) for name in ("pool", "kernel", "stop", "workspaces")),
         *((name, ctypes.c_uint64) for name in ("workspace_bytes", "memory_start", "memory_bytes")),
-        *(
-            (name, ctypes.c_uint64)
-            for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")
-        ),
+        *((name, ctypes.c_uint64) for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")),
         *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
     ]
 
@@ -91,6 +88,7 @@ def _scheduler_text() -> str:
         LAUNCH_BYTES=ctypes.sizeof(Launch),
         WORKER_SHIFT=_WORKER_SHIFT,
         BLOCK_SHIFT=_BLOCK_SHIFT,
+        SUM_ENTRY_BYTES=SUM_ENTRY_BYTES,
         MAX_WORKERS=MAX_CORES,
         POLLS_BEFORE_SLEEP=_POLLS_BEFORE_SLEEP,
         ENVIRONMENT_BYTES=ENVIRONMENT_BYTES,

@@ -7,7 +7,7 @@ import struct
 from math import prod
 from typing import NamedTuple
 
-from pumice.ir.abi import MARGIN, TABLE_BYTES
+from pumice.ir.abi import MARGIN, REPORT_OFFSET, REPORT_THREAD_OFFSET, TABLE_BYTES
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
@@ -17,8 +17,6 @@ MAX_WORKSPACE_BYTES = 1200 << 20
 
 _LEAST_STRIDE = 4 << 20  # enough for nearly every kernel, so that they all share the same warm pages
 _ALIGNMENT = 256
-# The checker leaves its report just before the workspace: a word with the site and the address, then the thread.
-_REPORT = struct.Struct("=QI4x")
 
 
 class Layout(NamedTuple):
@@ -48,6 +46,7 @@ class Workspaces:
 
     def __init__(self, workers: int, size: int) -> None:
         self.stride = min(max(1 << (size - 1).bit_length(), _LEAST_STRIDE), MAX_WORKSPACE_BYTES)
+        # The checker's report lies just before its workspace: in the first page, or in the margin of another.
         self.pages = reserve(mmap.PAGESIZE + workers * self.stride)
         self.start = address_of(self.pages) + mmap.PAGESIZE
 
@@ -56,5 +55,7 @@ class Workspaces:
 
     def report_of(self, worker: int) -> tuple[int, int]:
         """Return the checker's word, and the number of the thread that it is about."""
-        word, thread = _REPORT.unpack_from(self.pages, mmap.PAGESIZE + worker * self.stride - _REPORT.size)
+        workspace = mmap.PAGESIZE + worker * self.stride
+        (word,) = struct.unpack_from("=Q", self.pages, workspace + REPORT_OFFSET)
+        (thread,) = struct.unpack_from("=I", self.pages, workspace + REPORT_THREAD_OFFSET)
         return word, thread
