@@ -23,6 +23,9 @@ SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 VERSIONS = {"vulkan1.0": 0, "vulkan1.1": 3, "vulkan1.1spv1.4": 4, "vulkan1.2": 5, "vulkan1.3": 6, "vulkan1.4": 6}
 VERSIONS |= {f"spirv1.{minor}": minor for minor in range(7)}
 
+# Like `map`, but it may use other processes.
+EachKernel = Callable[[Callable[[str], Program], Sequence[str]], Iterable[Program]]
+
 
 class Shader:
     """`reflection` is plain JSON data: what a Vulkan program needs in order to use each entry point."""
@@ -30,7 +33,8 @@ class Shader:
     def __init__(self, library: Library, programs: Sequence[Program]) -> None:
         self.spirv = write_module(programs)
         self.warnings = list(library.warnings)
-        self._library, self._programs = library, programs
+        self._library = library
+        self._programs = programs
 
     @cached_property
     def reflection(self) -> dict[str, Any]:
@@ -109,7 +113,7 @@ def compile_entries(
     constants: Constants | None = None,
     block: int | Sequence[int] | None = None,
     rename: str | None = None,
-    each: Callable[[Callable[[str], Program], Sequence[str]], Iterable[Program]] = map,
+    each: EachKernel = map,
 ) -> Shader:
     def finished(name: str) -> Program:
         program = library.program(name)
@@ -143,8 +147,9 @@ def compile_entries(
 def _fitted(program: Program, target: Target, block: int | Sequence[int] | None) -> Target:
     signature = program.signature
     if signature.stage != "compute":
-        half = target.push_bytes // 2
-        return target._replace(block=(1, 1, 1), push_bytes=half, push_offset=half * (signature.stage == "fragment"))
+        half = target.push_bytes // 2  # the vertex and fragment stages share the push constants
+        offset = half if signature.stage == "fragment" else 0
+        return target._replace(block=(1, 1, 1), push_bytes=half, push_offset=offset)
     size = signature.required_block if block is None else as_size(block, "block")
     if size:
         signature.check_block(program.entry.name, size)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from pumice.backends.spirv.entry_point import FIRST_FUNCTION_CONSTANT, SPECIALIZATIONS
@@ -15,7 +16,9 @@ from pumice.ir.types import (
     SAMPLER,
     Array,
     Image,
+    Int,
     Matrix,
+    Member,
     Reference,
     Space,
     Struct,
@@ -53,8 +56,9 @@ def _kernel(program: Program) -> Facts:
     plan = program.plan
     target = program.target
     is_compute = signature.stage == "compute"
-    open_values = ["block_x", "block_y", "block_z"] * (target.block is None)
-    open_values += ["dynamic_shared_bytes"] * (plan.has_dynamic_shared and target.dynamic_shared is None)
+    open_values = ["block_x", "block_y", "block_z"] if target.block is None else []
+    if plan.has_dynamic_shared and target.dynamic_shared is None:
+        open_values.append("dynamic_shared_bytes")
     keys = "name", "kind", "size", "offset", "binding", "element", "least_bytes"
     return {
         "parameters": [
@@ -82,12 +86,7 @@ def _shader(program: Program) -> Facts:
         "block": [number(default_of(size)) for size in declared.block] or None,
         "block_constants": [size.number if isinstance(size, Specialized) else None for size in declared.block] or None,
         "constants": [
-            {
-                "name": c.name,
-                "id": c.number,
-                "type": _scalar(c.type),
-                "default": (bool if c.type is BOOL else _plain)(number(c.default)),
-            }
+            {"name": c.name, "id": c.number, "type": _scalar(c.type), "default": _default(c)}
             for c in declared.constants
         ],
         "push_constants": pushed[0] if pushed else None,
@@ -95,9 +94,12 @@ def _shader(program: Program) -> Facts:
     }
 
 
-def _plain(value: float) -> float | str:
-    """JSON has neither infinities nor NaNs."""
-    return value if value - value == 0 else str(value)
+def _default(constant: Specialized) -> float | str:
+    """JSON has neither infinities nor NaNs, so those are given as text."""
+    value: float = number(constant.default)
+    if constant.type is BOOL:
+        return bool(value)
+    return value if math.isfinite(value) else str(value)
 
 
 def declarations(program: Program) -> Facts:
@@ -136,13 +138,11 @@ def _descriptor(root: Root, declared: Declarations) -> Facts:
 
 
 def _scalar(type: Type) -> str:
-    return (
-        "address"
-        if isinstance(type, Reference)
-        else "u" + type.name[1:]
-        if type.name[0] == "i" and type.bits
-        else type.name
-    )
+    """The IR's `i32` is unsigned in a shader's interface, so it is shown as `u32`."""
+    if isinstance(type, Reference):
+        return "address"
+    is_unsigned = isinstance(type, Int) and type is not BOOL and not type.signed
+    return f"u{type.bits}" if is_unsigned else type.name
 
 
 def _type(type: Type) -> Facts:
@@ -152,25 +152,27 @@ def _type(type: Type) -> Facts:
         type = type.element
     facts: Facts = {"type": _scalar(type.scalar)}
     if arrays:
-        facts |= {"array": [int(a.length) for a in arrays]} | (
-            {"array_strides": [a.stride for a in arrays]} if arrays[0].stride else {}
-        )
+        facts["array"] = [int(array.length) for array in arrays]
+        if arrays[0].stride:
+            facts["array_strides"] = [array.stride for array in arrays]
     if isinstance(type, Vector):
         facts |= {"length": int(type.length)}
     elif isinstance(type, Matrix):
         facts |= {"columns": type.length, "rows": type.rows}
-        facts |= {"matrix_stride": type.stride, "row_major": bool(type.row_major)} if type.stride else {}
+        if type.stride:
+            facts |= {"matrix_stride": type.stride, "row_major": bool(type.row_major)}
     elif isinstance(type, Image):
         facts |= {"type": _scalar(type.element), "dim": type.dim, "format": type.format}
         facts |= {trait: bool(getattr(type, trait)) for trait in ("arrayed", "multisampled", "shadow")}
     elif isinstance(type, Struct):
-        members = [
-            {"name": m.name}
-            | ({"offset": m.offset} if m.offset >= 0 else {})
-            | _type(m.type)
-            | _decorations(dict(m.decorations))
-            for m in type.members
-        ]
-        facts |= {"type": "struct", "type_name": type.tag, "members": members}
-        facts |= {"size": size_of(type)} if type.members and type.members[0].offset >= 0 else {}
+        facts |= {"type": "struct", "type_name": type.tag, "members": [*map(_member, type.members)]}
+        if type.members and type.members[0].offset >= 0:
+            facts["size"] = size_of(type)
     return facts
+
+
+def _member(member: Member) -> Facts:
+    facts: Facts = {"name": member.name}
+    if member.offset >= 0:
+        facts["offset"] = member.offset
+    return facts | _type(member.type) | _decorations(dict(member.decorations))

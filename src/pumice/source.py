@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class Source:
-    """A file's text. Lines end in LF, however the file was saved. `shift` is added to their numbers."""
+    """A file's text. Lines end in LF, however the file was saved. `shift` renumbers them, as `#line` does."""
 
     __slots__ = ("name", "shift", "text")
 

@@ -125,7 +125,8 @@ def write_file(path: str, data: bytes) -> None:
     if path == "-":
         sys.stdout.buffer.write(data)
         return
-    folder, name = os.path.split(real := os.path.realpath(path))
+    real = os.path.realpath(path)
+    folder, name = os.path.split(real)
     is_special = os.path.exists(path) and not os.path.isfile(path)
     written = path if is_special else os.path.join(folder, f".{name}.{os.getpid()}")
     try:

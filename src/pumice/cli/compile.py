@@ -10,7 +10,6 @@ import gc
 import os
 import sys
 from functools import partial
-from importlib import import_module
 
 from pumice.cli.common import (
     add_shift_options,
@@ -21,13 +20,13 @@ from pumice.cli.common import (
     sources,
     write_file,
 )
-from pumice.compiler import compile_entries, target_for
+from pumice.compiler import EachKernel, compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends import open_library
 from pumice.frontends.library import Library
 from pumice.passes.pipeline import without_collection
 
-_MANY = 8  # kernels, from which it pays to start other processes
+_MANY = 8  # with this many kernels, it pays to start other processes
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +62,11 @@ def execute(options: argparse.Namespace) -> None:
 
 def write(options: argparse.Namespace, library: Library, names: list[str], output: str, reflection: str | None) -> None:
     target = target_for(options.target_env, options.subgroup_size, options.shared_bytes, options.exact, options.debug)
-    each = map if len(names) < _MANY else import_module("pumice.cli.cores").map_to_programs
+    each: EachKernel = map
+    if len(names) >= _MANY:
+        from pumice.cli.cores import map_to_programs
+
+        each = map_to_programs
     shader = compile_entries(library, names, target, dict(options.constants), options.block, each=each)
     write_file(output, shader.spirv)
     if reflection:

@@ -105,7 +105,7 @@ def dependencies(target: str, library: Library) -> bytes:
 
 
 def emit(library: Library, outputs: dict[str | None, Callable[[], bytes]]) -> None:
-    """Nothing is written unless all can be made."""
+    """Writes each output that has a path. Nothing is written unless all the outputs can be made."""
     made = {path: make() for path, make in outputs.items() if path}
     refuse_overwriting(made, [library.name, *library.includes])
     for path, data in made.items():

@@ -40,8 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _execute(options: argparse.Namespace) -> None:
     files = ["-", *options.files] if options.stdin else options.files
-    if not files or (files[1:] and (options.output or options.depfile)):
-        raise Error("-o and --depfile take one input" if files else "there is no input")
+    if not files:
+        raise Error("there is no input")
+    if len(files) > 1 and (options.output or options.depfile):
+        raise Error("-o and --depfile take one input")
     if options.variable and not (options.variable.isidentifier() and options.variable.isascii()):
         raise Error(f"{options.variable!r} is not a name that C allows")
     for file in files:

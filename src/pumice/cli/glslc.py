@@ -49,9 +49,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _execute(options: argparse.Namespace) -> None:
-    apart = options.each or options.preprocess or options.only_rule
-    if not options.files or (options.files[1:] and (options.output or options.depfile or not apart)):
-        raise Error("several inputs need -c, and neither -o nor -MF" if options.files else "there is no input")
+    if not options.files:
+        raise Error("there is no input")
+    has_output_for_each = options.each or options.preprocess or options.only_rule
+    if len(options.files) > 1 and (options.output or options.depfile or not has_output_for_each):
+        raise Error("several inputs need -c, and neither -o nor -MF")
     for file in options.files:
         options.language = options.given_language or ("hlsl" if suffix_of(file) == "hlsl" else "glsl")
         _compile(options, file)
@@ -77,9 +79,9 @@ def _compile(options: argparse.Namespace, file: str) -> None:
 
     def code() -> bytes:
         spirv = drop_in.translate(options, library).spirv
-        return (
-            _FORMATS[options.format].format(drop_in.hexadecimal(spirv)).encode() if options.format != "bin" else spirv
-        )
+        if options.format == "bin":
+            return spirv
+        return _FORMATS[options.format].format(drop_in.hexadecimal(spirv)).encode()
 
     if options.only_rule:
         drop_in.emit(library, {options.depfile or output: rule})

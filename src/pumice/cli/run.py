@@ -70,7 +70,8 @@ def execute(options: argparse.Namespace) -> None:
     module.device.synchronize()
     for value, (_, output) in zip(values, pairs, strict=True):
         if output:
-            np.save(buffer := io.BytesIO(), value)
+            buffer = io.BytesIO()
+            np.save(buffer, value)
             write_file(output, buffer.getvalue())
     if kernel.signature.written and not any(output for _, output in pairs):
         print("note: nothing was saved; write an array as IN.npy:OUT.npy to keep it", file=sys.stderr)

@@ -19,6 +19,7 @@ Defines = Mapping[str, object]
 # What is added to the numbers of HLSL's registers: by their class, as "t", or by class and space, as ("t", 1).
 RegisterShifts = Mapping[str | tuple[str, int], int]
 MATRIX_LAYOUTS = ("row_major", "column_major")
+_MOST_SHOWN = 12  # names in one message
 
 
 class Options(NamedTuple):
@@ -41,7 +42,7 @@ class Options(NamedTuple):
 
 
 class Library(ABC):
-    """It pickles with all its content, so that it needs no file where it arrives."""
+    """A loaded file. A library pickles with all its content, so that another process needs no file to use it."""
 
     name: str
     fingerprint: str  # changes whenever a kernel might
@@ -52,7 +53,7 @@ class Library(ABC):
     has_ragged_blocks = False
     warnings: Sequence[str] = ()
     includes: Sequence[str] = ()  # the other files that were read
-    stage = ""  # as GLSL's files have it in their suffix
+    stage = ""  # of a shader, spelt as a file's suffix
 
     @abstractmethod
     def signature(self, kernel: str) -> Signature:
@@ -67,18 +68,18 @@ class Library(ABC):
         """Translate everything, for the sake of the errors."""
 
     def compiling(self) -> AbstractContextManager[None]:
-        """Around the passes, where a binary format's damage may show late."""
+        """A context for the passes to run in, since damage in a binary format may show only there."""
         return nullcontext()
 
     def only(self, kernel: str) -> Library:
-        """As little of it as has to travel with that kernel."""
+        """The least part of the library that must be pickled with this kernel."""
         return self
 
     def preprocessed(self) -> bytes:
         raise UnsupportedError(f"only GLSL can be preprocessed by itself, and {self.name} is not GLSL")
 
     def link(self, program: Program, names: Sequence[str]) -> None:  # noqa: B027
-        """Fit a stage's inputs to the outputs of the others, of which these are compiled with it."""
+        """Fit a stage's inputs to the other stages' outputs. `names` are the entry points that are compiled with it."""
 
     def matching(self, pattern: str | None) -> list[str]:
         """The kernels that fit a shell's pattern, or else the one of that name."""
@@ -99,15 +100,24 @@ class Library(ABC):
 
 
 def some_of(names: list[str]) -> str:
-    return ", ".join(names[:12]) + ", ..." * (len(names) > 12) or "none"
+    """A list for a message, cut short if it is long."""
+    shown = names if len(names) <= _MOST_SHOWN else [*names[:_MOST_SHOWN], "..."]
+    return ", ".join(shown) or "none"
 
 
 def plain_names(mangled: str) -> list[str]:
-    """A mangled function's name, with and without its namespaces."""
+    """A function's name with and without its namespaces, if C++ has mangled it (Itanium ABI).
+
+    `_Z3fooi` is `foo`, and `_ZN1a3fooEi` is `a::foo`: each part follows its length.
+    """
     head = re.match(r"_Z(N?)L?", mangled)
+    if not head:
+        return []
+    is_nested = bool(head[1])
+    rest = mangled[head.end() :]
     parts: list[str] = []
-    position = head.end() if head else 0
-    while head and (head[1] or not parts) and (length := re.match(r"\d+", mangled[position:])):
-        position += length.end() + int(length[0])
-        parts.append(mangled[position - int(length[0]) : position])
+    while (is_nested or not parts) and (length := re.match(r"\d+", rest)):
+        end = length.end() + int(length[0])
+        parts.append(rest[length.end() : end])
+        rest = rest[end:]
     return ["::".join(parts), parts[-1]] if parts else []

@@ -13,6 +13,8 @@ _SOURCE_LANGUAGE_SLANG = 1
 
 
 class _SessionOptions(Structure):
+    """`SlangGlobalSessionDesc` in slang.h."""
+
     _fields_ = (
         ("size", c_uint32),
         ("api", c_uint32),
@@ -23,12 +25,15 @@ class _SessionOptions(Structure):
 
 
 def compile(request: dict[str, Any]) -> dict[str, Any]:
-    slang, session = CDLL(request["library"]), c_void_p()
+    slang = CDLL(request["library"])
+    session = c_void_p()
     slang.spCreateCompileRequest.restype = slang.spGetCompileRequestCode.restype = c_void_p
     slang.spGetDiagnosticOutput.restype = slang.spGetDependencyFilePath.restype = c_char_p
-    if slang.slang_createGlobalSession2(byref(_SessionOptions(sizeof(_SessionOptions), 0, 2025, True)), byref(session)):
+    options = _SessionOptions(size=sizeof(_SessionOptions), api=0, language=2025, glsl=True)
+    if slang.slang_createGlobalSession2(byref(options), byref(session)):
         sys.exit("cannot start a session")
-    job, flags = c_void_p(slang.spCreateCompileRequest(session)), [flag.encode() for flag in request["flags"]]
+    job = c_void_p(slang.spCreateCompileRequest(session))
+    flags = [flag.encode() for flag in request["flags"]]
     failed = slang.spProcessCommandLineArguments(job, (c_char_p * len(flags))(*flags), len(flags)) < 0
     for name, value in request["defines"].items():
         slang.spAddPreprocessorDefine(job, os.fsencode(name), os.fsencode(value))
@@ -39,7 +44,8 @@ def compile(request: dict[str, Any]) -> dict[str, Any]:
     if request["entry"]:
         name, stage = request["entry"]
         slang.spAddEntryPoint(job, unit, name.encode(), stage)
-    failed, size = failed or slang.spCompile(job) < 0, c_size_t()
+    failed = failed or slang.spCompile(job) < 0
+    size = c_size_t()
     code = None if failed else slang.spGetCompileRequestCode(job, byref(size))
     return {
         "failed": failed,

@@ -16,8 +16,9 @@ from pumice.runtime.texture import Texture
 
 
 def as_elements(value: Any, code: str) -> NDArray[Any]:
-    """Numbers as a declared type. Floats do not become integers, and integers do not wrap."""
-    given, declared = np.asarray(value), np.dtype(ELEMENT_NAMES[code])
+    """Converts numbers to a declared type. Floats do not become integers, and integers do not wrap."""
+    given = np.asarray(value)
+    declared = np.dtype(ELEMENT_NAMES[code])
     if given.dtype.kind not in ("fiub" if declared.kind == "f" else "iub"):
         raise ValueError(f"the {'float' if given.dtype.kind == 'f' else type(value).__name__} {value} does not fit")
     with np.errstate(over="ignore"):
@@ -41,7 +42,8 @@ def as_buffer(parameter: Parameter, value: Any) -> Array | NDArray[Any]:
         value = np.atleast_1d(as_elements(value, parameter.element))
     elif not isinstance(value, Array):
         raise ValueError(f"a {type(value).__name__} does not fit")
-    given, declared = value.dtype, np.dtype(ELEMENT_NAMES.get(parameter.element, value.dtype))
+    given = value.dtype
+    declared = np.dtype(ELEMENT_NAMES.get(parameter.element, value.dtype))
     is_raw = given == np.uint8 or given.names
     if not is_raw and (given.itemsize, given.kind == "f") != (declared.itemsize, declared.kind == "f"):
         raise ValueError(f"{given} does not fit; uint8 passes raw bytes")
@@ -52,13 +54,17 @@ def as_buffer(parameter: Parameter, value: Any) -> Array | NDArray[Any]:
 
 
 def from_members(parameter: Parameter, values: Mapping[str, Any]) -> bytes:
-    """A matrix is given by columns, whatever its layout. An array on the device stands for its address."""
-    data, left = bytearray(parameter.least_bytes or parameter.size), dict(_flat(values))
+    """Lays out a block from the values of its members. An array on the device stands for its address.
+
+    A matrix is given as the shader indexes it, whatever its layout in memory.
+    """
+    data = bytearray(parameter.least_bytes or parameter.size)
+    left = dict(_flat(values))
     for name, offset, code, shape, strides in parameter.fields:
-        if name not in left or 0 in shape:
-            raise ValueError(
-                f"{name} has no fixed size, so the buffer must be an array" if name in left else f"{name} is missing"
-            )
+        if name not in left:
+            raise ValueError(f"{name} is missing")
+        if 0 in shape:
+            raise ValueError(f"{name} has no fixed size, so the buffer must be an array")
         value = left.pop(name)
         value = value.address if isinstance(value, Array) and code == "Q" else value
         elements = np.frombuffer(value, np.uint8) if isinstance(value, bytes) else as_elements(value, code)
@@ -71,25 +77,34 @@ def from_members(parameter: Parameter, values: Mapping[str, Any]) -> bytes:
 
 
 def _flat(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    nested = {name: _flat(value) for name, value in values.items() if isinstance(value, Mapping)}
-    inner = [(f"{name}.{part}", value) for name, parts in nested.items() for part, value in parts]
-    return [(name, value) for name, value in values.items() if name not in nested] + inner
+    """The members of a nested struct go by names such as `outer.inner`."""
+    members = []
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            members += [(f"{name}.{inner}", part) for inner, part in _flat(value)]
+        else:
+            members.append((name, value))
+    return members
 
 
 def as_texture(parameter: Parameter, array: Array) -> Texture:
     """An array's axes are the layers, if any, then the image's from the last to the first, then any channels."""
-    (axes, faces, _), shape = parameter.image, array.shape
-    count = axes + bool(faces)
+    axes, faces, _ = parameter.image
+    shape = array.shape
+    count = axes + 1 if faces else axes
     if len(shape) not in (count, count + 1) or (faces and shape[0] % faces):
         raise ValueError(f"it needs {count} axes and then any channels, in whole cubes if it has those, not {shape}")
-    view = array.reshaped((shape[0], 1, *shape[1:]) if (axes, faces) == (1, 1) else shape)
+    is_array_of_rows = axes == 1 and faces == 1  # each layer is kept as an image with one row
+    view = array.reshaped((shape[0], 1, *shape[1:]) if is_array_of_rows else shape)
     channels: Any = shape[-1] if len(shape) > count else 1
-    view = view.reshaped(view.shape[:-1]) if shape[count:] == (1,) else view
+    if len(shape) > count and channels == 1:
+        view = view.reshaped(view.shape[:-1])
     return Texture(view, channels=channels, as_float=parameter.element == "f" and array.dtype.kind != "f")
 
 
 def check_texture(parameter: Parameter, texture: Texture) -> None:
-    header, format = texture.header._asdict(), parameter.image[2]
+    header = texture.header._asdict()
+    _, _, format = parameter.image
     if any(header[field] != value for field, value in format_fields(format).items()):
         raise ValueError(f"{texture.levels[0]} does not have the format {format.lower()}")
     if (parameter.element == "f") != (header["kind"] == Kind.FLOAT or bool(header["as_float"])):

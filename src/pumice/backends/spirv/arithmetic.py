@@ -74,8 +74,9 @@ _ROUNDINGS = {
 
 
 def _core(w: FunctionWriter, instr: Instr) -> int:
-    table, last = _LOGICAL if instr.args[0].type.scalar is BOOL else _CORE, instr.args[-1]
-    if instr.op is ops.XOR and isinstance(last, Const) and last.bits + 1 >> last.type.scalar.bits:
+    table = _LOGICAL if instr.args[0].type.scalar is BOOL else _CORE
+    last = instr.args[-1]
+    if instr.op is ops.XOR and isinstance(last, Const) and last.bits == (1 << last.type.scalar.bits) - 1:
         return w.emit(Opcode.Not if table is _CORE else Opcode.LogicalNot, instr.type, w.id(instr.args[0]))
     return _integer(w, table[instr.op], instr)
 
@@ -95,15 +96,15 @@ def _recast(w: FunctionWriter, id: int, type: Type) -> int:
 
 
 def _truncate(w: FunctionWriter, instr: Instr) -> int:
-    either = w.specializing and w.module.version < 4  # only SConvert may be specialised
-    return w.emit(
-        Opcode.SConvert if instr.type.scalar.signed or either else Opcode.UConvert, instr.type, *w.operands(instr)
-    )
+    """Both conversions truncate alike. Before version 1.4, a specialisation constant may use only the signed one."""
+    is_signed = instr.type.scalar.signed or (w.specializing and w.module.version < 4)
+    return w.emit(Opcode.SConvert if is_signed else Opcode.UConvert, instr.type, *w.operands(instr))
 
 
 def _select(w: FunctionWriter, instr: Instr) -> int:
     """Before version 1.4, one condition chooses only between scalars."""
-    (condition, *choices), type = w.operands(instr), instr.type
+    (condition, *choices) = w.operands(instr)
+    type = instr.type
     if instr.args[0].type is BOOL and isinstance(type, Vector) and w.module.version < 4:
         condition = w.emit(Opcode.CompositeConstruct, type.with_scalar(BOOL), *[condition] * type.length)
     if type.bits or w.specializing or (w.module.version >= 4 and not isinstance(type, CooperativeMatrix)):
@@ -125,7 +126,7 @@ def _splat(w: FunctionWriter, instr: Instr) -> int:
 
 def _rounded(w: FunctionWriter, instr: Instr) -> int:
     id = w.emit(_ROUNDED[instr.op], instr.type, *w.operands(instr))
-    # The library's loose operations lean on the order in which they are written.
+    # Exact code keeps even its loose operations apart, since the library's depend on their order.
     if w.entry.target.exact or not instr.attr.fuse:
         w.module.decorate(id, Decoration.NoContraction)
     return id
@@ -149,7 +150,8 @@ def _shift(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _extend(w: FunctionWriter, instr: Instr) -> int:
-    type, signed = instr.type, instr.op is ops.SEXT
+    type = instr.type
+    signed = instr.op is ops.SEXT
     if instr.args[0].type.scalar is not BOOL:
         return _integer(w, Opcode.SConvert if signed else Opcode.UConvert, instr)
     one = (1 << type.scalar.bits) - 1 if signed else 1

@@ -44,17 +44,23 @@ _ORDER_EVERYTHING = (
 
 
 def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
-    module, space, address = w.module, instr.attr.space, w.id(instr.args[0])
+    module = w.module
+    space = instr.attr.space
+    address = w.id(instr.args[0])
     if space is Space.GLOBAL:
         return w.emit(
             Opcode.ConvertUToPtr, module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)), address
         )
     path = [w.emit(Opcode.ShiftRightLogical, I32, address, w.number(type.size.bit_length() - 1))]
     if space is Space.PRIVATE:
-        storage, variable = StorageClass.Private, w.entry.private
+        storage = StorageClass.Private
+        variable = w.entry.private
     else:
-        storage, variable = StorageClass.Workgroup, w.entry.shared(type)
-        path[:0] = [w.number(0)] * w.entry.has_wide_shared
+        storage = StorageClass.Workgroup
+        variable = w.entry.shared(type)
+        only_member = w.number(0)
+        if w.entry.has_wide_shared:  # the array is then inside a block
+            path.insert(0, only_member)
     return w.emit(Opcode.AccessChain, module.pointer(storage, module.type(type)), variable, *path)
 
 
@@ -76,11 +82,14 @@ def _is_atomic(instr: Instr, type: Type) -> bool:
 def _access_operands(w: FunctionWriter, instr: Instr, type: Type, coherence: int) -> list[int]:
     if instr.attr.space is Space.PRIVATE:
         return []
-    mask, operands = MemoryAccess.NonPrivatePointer, []
+    mask = MemoryAccess.NonPrivatePointer
+    operands = []
     if instr.attr.space is Space.GLOBAL:
-        mask, operands = mask | MemoryAccess.Aligned, [type.size]
+        mask = mask | MemoryAccess.Aligned
+        operands = [type.size]
     if instr.attr.volatile:
-        mask, operands = mask | MemoryAccess.Volatile | coherence, [*operands, _scope(w, instr)]
+        mask = mask | MemoryAccess.Volatile | coherence
+        operands = [*operands, _scope(w, instr)]
     return [mask, *operands]
 
 
@@ -93,7 +102,8 @@ def _load(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _store(w: FunctionWriter, instr: Instr) -> None:
-    type, value = instr.args[1].type, w.id(instr.args[1])
+    type = instr.args[1].type
+    value = w.id(instr.args[1])
     if _is_atomic(instr, type):
         w.code.add(Opcode.AtomicStore, *_atomic_operands(w, instr, type), value)
     else:
@@ -107,7 +117,8 @@ def _atomic(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _cas(w: FunctionWriter, instr: Instr) -> int:
-    place, (_, expected, new) = _atomic_operands(w, instr, instr.type), w.operands(instr)
+    place = _atomic_operands(w, instr, instr.type)
+    (_, expected, new) = w.operands(instr)
     return w.emit(Opcode.AtomicCompareExchange, instr.type, *place, place[-1], new, expected)
 
 

@@ -40,7 +40,8 @@ class EntryPoint:
         return id
 
     def specialized(self, number: int, default: int) -> int:
-        module, key = self.module, (Opcode.SpecConstant, number)
+        module = self.module
+        key = (Opcode.SpecConstant, number)
         if key not in module.declared:
             module.declared[key] = module.new_value(Opcode.SpecConstant, module.type(I32), default)
             module.decorate(module.declared[key], Decoration.SpecId, number)
@@ -92,7 +93,8 @@ class EntryPoint:
         return any(i.op in ops.ACCESSES and i.attr.space is Space.SHARED and i.type is I64 for i in instrs)
 
     def shared(self, element: Type) -> int:
-        module, key = self.module, ("shared", element)
+        module = self.module
+        key = ("shared", element)
         if key not in self.variables:
             size = self.number(self.plan.shared_bytes)
             if self.plan.has_dynamic_shared:
@@ -116,15 +118,18 @@ class EntryPoint:
         return self.variables[key]
 
     def workgroup(self) -> list[int]:
+        """A kernel with warp operations runs as one row of whole subgroups."""
         x, y, z = map(self.block_size, range(3))
         if not self.plan.subgroup_size:
             return [x, y, z]
         threads = self.compute(Opcode.IMul, self.compute(Opcode.IMul, x, y), z)
         subgroups = self.divide_up(threads, max(WARP_SIZE, self.plan.subgroup_size))
-        return [self.compute(Opcode.IMul, subgroups, self.number(self.plan.subgroup_size)), *[self.number(1)] * 2]
+        invocations = self.compute(Opcode.IMul, subgroups, self.number(self.plan.subgroup_size))
+        return [invocations, self.number(1), self.number(1)]
 
     def declare_workgroup(self, function: int) -> None:
-        module, block = self.module, self.program.declared.block
+        module = self.module
+        block = self.program.declared.block
         sizes = list(map(module.static, block)) or self.workgroup()
         defaults = list(map(default_of, block))
         fixed = [size.bits for size in defaults if isinstance(size, Const)] or [self.known.get(id, 0) for id in sizes]
@@ -138,7 +143,9 @@ class EntryPoint:
             module.decorate(size, Decoration.BuiltIn, BuiltIn.WorkgroupSize)
 
     def declare(self, function: int) -> None:
-        module, target, name = self.module, self.target, string(self.program.entry.name)
+        module = self.module
+        target = self.target
+        name = string(self.program.entry.name)
         module.entry_points.add(Opcode.EntryPoint, self.model, function, *name, *self.listed)
         module.names.add(Opcode.Name, function, *name)
         if self.program.signature.stage in ("compute", "task", "mesh"):
@@ -153,6 +160,8 @@ class EntryPoint:
         for format in (F32, F64):
             if target.exact and format.name in target.floats and format in module.types:
                 modes = ["SignedZeroInfNanPreserve", "RoundingModeRTE"]
-                for mode in modes + ["DenormPreserve"] * (format.name in target.subnormals):
+                if format.name in target.subnormals:
+                    modes.append("DenormPreserve")
+                for mode in modes:
                     module.capabilities.add(getattr(Capability, mode))
                     module.modes.add(Opcode.ExecutionMode, function, getattr(ExecutionMode, mode), format.bits)

@@ -15,6 +15,8 @@ from pumice.ir.ops import Op
 from pumice.ir.shader import TERMINATORS, Root, Specialized, is_recipe
 from pumice.ir.types import BOOL, I32, VOID, Reference, Type, vector
 
+_UNROLL_BITS = 0b11  # Unroll and DontUnroll, in the mask Loop Control
+
 Rule = Callable[["FunctionWriter", Instr], int | None]
 Recipe = Callable[["FunctionWriter", Value], tuple[int, Type]]
 
@@ -25,7 +27,8 @@ class FunctionWriter:
     def __init__(self, entry: EntryPoint, rules: Mapping[Op, Rule], recipe: Recipe) -> None:
         self.entry = entry
         self.module = entry.module
-        self.opening, self.code = Section(), Section()
+        self.opening = Section()
+        self.code = Section()
         self.rules = {**rules, ops.IF: _branch, ops.LOOP: _loop}
         self.recipe = recipe
         self.ids: dict[Value, int] = {}
@@ -35,8 +38,10 @@ class FunctionWriter:
         self.module.specialized = self.specialized
 
     def write(self, region: Region) -> int:
-        module, first = self.module, self.module.new_id()
-        self.block, function = first, module.new_id()
+        module = self.module
+        first = self.module.new_id()
+        self.block = first
+        function = module.new_id()
         self.region(region)
         void = module.type(VOID)
         module.functions.add(Opcode.Function, void, function, 0, module.shared_type(Opcode.TypeFunction, void))
@@ -47,8 +52,13 @@ class FunctionWriter:
         return function
 
     def region(self, region: Region, may_end: bool = False) -> bool:
-        """Returns whether the region ends the invocation, which it may only if something else leads on."""
-        rules, ids, module = self.rules, self.ids, self.module
+        """Writes a region, and returns whether its last block ends the invocation.
+
+        It `may_end` only if another arm reaches the merge block. Otherwise a terminator gets a branch of its own.
+        """
+        rules = self.rules
+        ids = self.ids
+        module = self.module
         for instr in region.body:
             if instr.op is ops.NONUNIFORM or (self.nonuniform and not self.nonuniform.isdisjoint(instr.args)):
                 self.nonuniform.add(instr)
@@ -58,7 +68,9 @@ class FunctionWriter:
                 raise UnsupportedError(f"SPIR-V output has no `{instr.op}` operation", instr.location)
             module.location = instr.location
             if module.debug and instr.location:
-                self.code.add(Opcode.Line, module.source(instr.location.source), *instr.location[1:])
+                self.code.add(
+                    Opcode.Line, module.source(instr.location.source), instr.location.line, instr.location.column
+                )
             if instr.op is not ops.NATIVE_EFFECT or instr.attr.name not in TERMINATORS:
                 ids[instr] = rules[instr.op](self, instr) or 0
             elif may_end:
@@ -86,7 +98,8 @@ class FunctionWriter:
     def specialized(self, value: Specialized) -> int:
         """An expression over specialisation constants, written by the same rules as any other."""
         assert value.expression
-        outer, self.specializing = self.specializing, True
+        outer = self.specializing
+        self.specializing = True
         id = self.rules[value.expression.op](self, value.expression)
         self.specializing = outer
         return id or 0
@@ -111,7 +124,7 @@ class FunctionWriter:
         self.block = label
 
     def choose(self, condition: int, hint: int = 0) -> tuple[int, int, int]:
-        """Ends the block, and returns the labels of the two ways and of their meeting."""
+        """Ends the block with a branch, and returns the labels of its two arms and of its merge block."""
         first, second, merge = (self.module.new_id() for _ in range(3))
         self.code.add(Opcode.SelectionMerge, merge, hint)
         self.code.add(Opcode.BranchConditional, condition, first, second)
@@ -144,13 +157,14 @@ def _branch(w: FunctionWriter, instr: Instr) -> None:
 
 
 def _loop_control(w: FunctionWriter, instr: Instr) -> Sequence[int]:
-    """Older versions lack the later hints, which can go."""
+    """Before version 1.4, only the hints about unrolling are kept."""
     mask, *counts = instr.attr.words if instr.attr else [0]
-    return [mask, *counts] if w.module.version >= 4 else [mask & 3]
+    return [mask, *counts] if w.module.version >= 4 else [mask & _UNROLL_BITS]
 
 
 def _loop(w: FunctionWriter, instr: Instr) -> None:
-    (body,), before = instr.regions, w.block
+    (body,) = instr.regions
+    before = w.block
     header, top, latch, merge = (w.module.new_id() for _ in range(4))
     w.code.add(Opcode.Branch, header)
     w.start(header)

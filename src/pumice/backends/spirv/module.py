@@ -59,21 +59,22 @@ class Module(Sections):
     specialized: Callable[[Specialized], int]  # writes an expression
 
     def __init__(self, floats: Sequence[str] | None, version: int = 6, debug: bool = False) -> None:
-        """If `floats` is given, other formats are only ever moved, as integers."""
+        """`floats` are the formats that the device computes with. Any other is only moved, as an integer."""
         super().__init__(version, debug)
         self.floats = floats
         self.types: dict[Type, int] = {}
         self.statics: dict[Value, int] = {}
         self.narrow: dict[int, set[str]] = {}  # by a type's id, the capabilities for computing with it
-        self.stored: set[str] = set()  # those of them for which a capability of storage stands in
+        self.stored: set[str] = set()  # those capabilities for which a capability of storage stands in
         self.nonuniform: set[int] = set()
         self.buffer_blocks: set[Type] = set()  # storage buffers in the form of version 1.0
-        self.forward: list[Reference] | None = None
+        self.forward: list[Reference] | None = None  # references that are declared, but not yet defined
 
     def type(self, type: Type) -> int:
         if type in self.types:
             return self.types[type]
-        outermost, self.forward = self.forward is None, self.forward or []
+        outermost = self.forward is None
+        self.forward = self.forward or []
         id = self.types[type] = self.declare_type(type)
         scalars = {self.stored_as(leaf.scalar) for leaf in leaves_in(type)}
         if narrow_scalars := scalars & ARITHMETIC_CAPABILITIES.keys():
@@ -180,7 +181,8 @@ class Module(Sections):
             "Int64ImageEXT": type.element.bits == 64,
         }
         self.require(name for name, needed in needs.items() if needed)
-        traits = self.use("Dim", type.dim), type.shadow, type.arrayed, type.multisampled, 1 + storage
+        sampled = 2 if storage else 1  # the operand `Sampled`: without a sampler, or with one
+        traits = self.use("Dim", type.dim), type.shadow, type.arrayed, type.multisampled, sampled
         return self.shared_type(
             Opcode.TypeImage, self.type(type.element), *traits, self.use("ImageFormat", type.format)
         )
@@ -223,7 +225,8 @@ class Module(Sections):
         if not bits and not isinstance(type, Vector):
             has_reference = any(isinstance(leaf, Reference) for leaf in leaves_in(type))
             return self.shared_value(Opcode.Undef if has_reference else Opcode.ConstantNull, id)
-        element, count = self.constant(types.part_of(type, 0), bits), getattr(type, "length", 1)
+        element = self.constant(types.part_of(type, 0), bits)
+        count = getattr(type, "length", 1)
         if isinstance(count, Extent):
             return self.shared_value(self.use("Opcode", _REPLICATE), id, element)
         return self.shared_value(Opcode.ConstantComposite, id, *[element] * count)
@@ -244,7 +247,8 @@ class Module(Sections):
 
     def specialization_constant(self, value: Specialized) -> int:
         assert isinstance(value.default, Const)
-        type, bits = value.type, value.default.bits
+        type = value.type
+        bits = value.default.bits
         if type is BOOL:
             id = self.new_value(Opcode.SpecConstantTrue if bits else Opcode.SpecConstantFalse, self.type(type))
         else:
@@ -255,7 +259,7 @@ class Module(Sections):
         return id
 
     def specialize(self, opcode: int, type: int, *operands: int) -> int:
-        """An instruction whose operands are all constants of one kind or the other."""
+        """Writes an instruction whose operands are all constants or specialisation constants."""
         self.require(self.narrow.get(type, ()))
         if opcode == Opcode.CompositeConstruct:
             return self.shared_value(Opcode.SpecConstantComposite, type, *operands)

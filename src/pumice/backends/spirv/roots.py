@@ -30,7 +30,8 @@ _INDEXED = {Space.UNIFORM: "UniformBuffer", Space.STORAGE: "StorageBuffer"}
 
 
 def declare_roots(entry: EntryPoint) -> None:
-    module, roots = entry.module, entry.program.declared.roots
+    module = entry.module
+    roots = entry.program.declared.roots
     buffers = {innermost(root.type.pointee) for root in roots if root.type.space is Space.STORAGE}
     has_narrow = any(0 < leaf.scalar.bits < 32 for type in buffers for leaf in leaves_in(type))
     if module.version < 3 and not has_narrow and module.capabilities.isdisjoint(_NEWER_STORAGE):
@@ -48,7 +49,8 @@ def _storage(module: Module, space: Space) -> int:
 def _variable(entry: EntryPoint, root: Value) -> int:
     if root in entry.variables:
         return entry.variables[root]
-    module, type = entry.module, pointer_type(root)
+    module = entry.module
+    type = pointer_type(root)
     if type.space is Space.SHARED and isinstance(innermost(type.pointee), Block):
         module.require(["WorkgroupMemoryExplicitLayoutKHR"])
     storage = _storage(module, type.space)
@@ -76,7 +78,10 @@ def _variable(entry: EntryPoint, root: Value) -> int:
 
 
 def recipe(w: FunctionWriter, value: Value) -> tuple[int, Type]:
-    """Its id, and its true type: a function's parameter does not tell an image's format, but its argument does."""
+    """Writes the instructions that make a pointer or a handle, and returns its id and its true type.
+
+    The IR's type may lack an image's format, since a function's parameter does not tell it. The variable does.
+    """
     if isinstance(value, Instr) and value.op is ops.NONUNIFORM:
         id, type = recipe(w, value.args[0])
     elif isinstance(value, Instr) and value.op is ops.READ:
@@ -102,10 +107,12 @@ def mark_nonuniform(w: FunctionWriter, id: int) -> int:
 
 
 def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
-    name, type = instr.attr.name, instr.type
+    name = instr.attr.name
+    type = instr.type
     if name == "ConvertUToAccelerationStructureKHR":
         return w.emit(w.module.use("Opcode", name), type, *w.operands(instr)), type
-    (first, source), rest = recipe(w, instr.args[0]), [w.id(arg) for arg in instr.args[1:]]
+    (first, source) = recipe(w, instr.args[0])
+    rest = [w.id(arg) for arg in instr.args[1:]]
     if isinstance(source, Image):
         type = source.but(use="texture" if name == "Image" else "sampled")
         return first if source.dim == "Buffer" else w.emit(w.module.use("Opcode", name), type, first, *rest), type
@@ -118,16 +125,19 @@ def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
 
 
 def access_chain(w: FunctionWriter, value: Value, result: Type | None = None) -> tuple[int, Type]:
-    """The whole path in one instruction."""
-    (root, indices), module = chain(value), w.module
+    """Writes a pointer's whole path as one `OpAccessChain`."""
+    (root, indices) = chain(value)
+    module = w.module
     if isinstance(root, Root) and HEAP in root.decorations:
         id, start = _heap_entry(w, root, indices.pop(0))
     elif isinstance(root, Root) or (isinstance(root, Instr) and root.op is ops.LOCAL):
-        id, start = _variable(w.entry, root), pointer_type(root)
+        id = _variable(w.entry, root)
+        start = pointer_type(root)
         if indices and isinstance(start.pointee, Array) and not isinstance(indices[0], Const):
             module.require(_indexing(start.space, innermost(start.pointee), indices[0] in w.nonuniform))
     else:
-        id, start = w.id(root), pointer_type(root)
+        id = w.id(root)
+        start = pointer_type(root)
     if not indices:
         return id, start
     type = pointer(reached(start.pointee, indices), start.space)
@@ -140,7 +150,8 @@ def _indexing(space: Space, element: Type, nonuniform: bool) -> list[str]:
     if isinstance(element, Image) and element.dim in ("Buffer", "SubpassData"):
         texels = "StorageTexelBuffer" if element.use == "storage" else "UniformTexelBuffer"
         kind = texels if element.dim == "Buffer" else "InputAttachment"
-        return [f"{kind}ArrayDynamicIndexing", *[f"{kind}ArrayNonUniformIndexing"] * nonuniform]
+        dynamic = f"{kind}ArrayDynamicIndexing"
+        return [dynamic, f"{kind}ArrayNonUniformIndexing"] if nonuniform else [dynamic]
     if isinstance(element, Image) or element is SAMPLER:
         kind = "StorageImage" if getattr(element, "use", "") == "storage" else "SampledImage"
     else:
@@ -154,7 +165,10 @@ def _untyped(module: Module, storage: int) -> int:
 
 def _heap_entry(w: FunctionWriter, root: Root, index: Value) -> tuple[int, Pointer]:
     """An element of an array that is a view of the heap of samplers, or of all other resources."""
-    module, entry, space, element = w.module, w.entry, root.type.space, innermost(root.type.pointee)
+    module = w.module
+    entry = w.entry
+    space = root.type.space
+    element = innermost(root.type.pointee)
     module.require(["DescriptorHeapEXT"])
     untyped = _untyped(module, StorageClass.UniformConstant)
     heap = "SamplerHeapEXT" if element is SAMPLER else "ResourceHeapEXT"

@@ -12,7 +12,8 @@ from pumice.source import Location, Source
 
 MAGIC = 0x07230203
 _LONGEST_SOURCE = 1 << 17  # bytes of text in one instruction
-_GLSL = 2
+_HEADER_WORDS = 5
+_GLSL = 2  # as a source language
 # Where any of several capabilities will do and the module has none, the first is taken, but for these. A ray-tracing
 # stage has declared RayTracingKHR by then, so an acceleration structure is for a ray query.
 _PREFERRED = {"RayTracingKHR RayQueryKHR": "RayQueryKHR"}
@@ -28,21 +29,28 @@ class Section(list[int]):
     def add(self, opcode: int, *operands: int) -> None:
         if len(operands) >= 0xFFFF:
             raise UnsupportedError("a constant or a string is too long for SPIR-V, whose limit is 65,535 words")
-        self.append(len(operands) + 1 << 16 | opcode)
+        self.append((len(operands) + 1) << 16 | opcode)
         self.extend(operands)
 
 
 class Sections:
     def __init__(self, version: int, debug: bool) -> None:
-        """`version` is the minor one."""
-        self.version, self.debug = version, debug
+        """`version` is SPIR-V's minor version."""
+        self.version = version
+        self.debug = debug
         self.bound = 1
         self.capabilities = {Capability.Shader}
         self.extensions: set[str] = set()
         self.used: dict[tuple[str, str], int] = {}
         self.location: Location | None = None  # of what is being written
-        self.imports, self.entry_points, self.modes, self.strings = Section(), Section(), Section(), Section()
-        self.names, self.decorations, self.declarations, self.functions = Section(), Section(), Section(), Section()
+        self.imports = Section()
+        self.entry_points = Section()
+        self.modes = Section()
+        self.strings = Section()
+        self.names = Section()
+        self.decorations = Section()
+        self.declarations = Section()
+        self.functions = Section()
         self.declared: dict[tuple[int, ...], int] = {}
         self.texts: dict[object, int] = {}
         self.glsl = self.imported("GLSL.std.450")
@@ -50,7 +58,8 @@ class Sections:
     def use(self, kind: str, name: str) -> int:
         """The number of one of the grammar's entries. The module gains whatever that needs."""
         if (kind, name) not in self.used:
-            self.used[kind, name] = getattr(getattr(grammar, kind), "_" * name[0].isdigit() + name)
+            attribute = f"_{name}" if name[0].isdigit() else name
+            self.used[kind, name] = getattr(getattr(grammar, kind), attribute)
             choices, extension, version = NEEDS.get(f"{kind}.{name}", ("", "", 0))
             if choices and self.capabilities.isdisjoint(getattr(Capability, word) for word in choices.split()):
                 self.use("Capability", _PREFERRED.get(choices, choices.split()[0]))
@@ -100,7 +109,7 @@ class Sections:
         self.decorations.add(Opcode.Decorate, id, decoration, *operands)
 
     def decoration(self, name: str, operand: int | str | None) -> list[int]:
-        """Its words. A string names a built-in."""
+        """The words of a decoration. An operand that is a string names a built-in."""
         number = self.use("BuiltIn", operand) if isinstance(operand, str) else operand
         return [self.use("Decoration", name), *([] if number is None else [number])]
 
@@ -119,7 +128,7 @@ class Sections:
         return self.text(name, self.imports, Opcode.ExtInstImport)
 
     def source(self, source: Source) -> int:
-        """The id of its name. Its text goes in too, for debuggers."""
+        """The id of a file's name. The first use also adds the file's text, for debuggers."""
         if (Opcode.String, source.name) not in self.texts:
             step = _LONGEST_SOURCE // 4
             first, *rest = (source.text[at : at + step] for at in range(0, len(source.text) + 1, step))
@@ -149,7 +158,9 @@ class Sections:
 
 def capabilities_of(spirv: bytes) -> list[int]:
     words = memoryview(spirv).cast("I")
-    found: list[int] = []
-    while words[5 + 2 * len(found)] & 0xFFFF == Opcode.Capability:
-        found.append(words[6 + 2 * len(found)])
+    found = []
+    at = _HEADER_WORDS
+    while words[at] & 0xFFFF == Opcode.Capability:
+        found.append(words[at + 1])
+        at += 2
     return found

@@ -33,7 +33,9 @@ _IMAGE_OPERANDS = {
     ImageOperands.Offset | ImageOperands.ConstOffsets: "ImageGatherExtended",
     ImageOperands.MinLod: "MinLod",
 }
-_CLUSTERED, _ARITHMETIC = 3, ("Add", "Mul", "Min", "Max", "And", "Or", "Xor")
+_DEBUG_PRINTF = 1  # the only instruction of its set
+_CLUSTERED = 3  # the group operation ClusteredReduce
+_ARITHMETIC = ("Add", "Mul", "Min", "Max", "And", "Or", "Xor")
 
 
 def _place(w: FunctionWriter, pointer: Value) -> tuple[int, Type]:
@@ -47,7 +49,8 @@ def alignment(pointer: Value) -> int:
     """What an address in global memory is sure to be a multiple of."""
     root, indices = chain(pointer)
     assert isinstance(root.type, Reference)
-    common, type = root.type.alignment, root.type.pointee
+    common = root.type.alignment
+    type = root.type.pointee
     for index in indices:
         number = index.bits if isinstance(index, Const) else None
         if isinstance(type, Struct):
@@ -61,20 +64,30 @@ def alignment(pointer: Value) -> int:
 
 
 def memory_operands(w: FunctionWriter, pointer: Value, manner: Manner, coherence: int) -> list[int]:
-    mask, operands = MemoryAccess.Nontemporal * (manner.nontemporal and w.module.version >= 4), []
-    if isinstance(chain(pointer)[0].type, Reference):
-        mask, operands = mask | MemoryAccess.Aligned, [alignment(pointer)]
+    """`coherence` is the bit that makes a coherent access available or visible."""
+    mask = 0
+    operands = []
+    if manner.nontemporal and w.module.version >= 4:
+        mask |= MemoryAccess.Nontemporal
+    root, _ = chain(pointer)
+    if isinstance(root.type, Reference):
+        mask |= MemoryAccess.Aligned
+        operands.append(alignment(pointer))
     if Capability.VulkanMemoryModel in w.module.capabilities:
-        mask |= MemoryAccess.Volatile * manner.volatile | MemoryAccess.NonPrivatePointer * manner.nonprivate
+        if manner.volatile:
+            mask |= MemoryAccess.Volatile
+        if manner.nonprivate or manner.scope:
+            mask |= MemoryAccess.NonPrivatePointer
         if manner.scope:
-            mask |= coherence | MemoryAccess.NonPrivatePointer
+            mask |= coherence
             operands.append(w.number(manner.scope))
-            w.module.require(["VulkanMemoryModelDeviceScope"] * (manner.scope == Scope.Device))
+        if manner.scope == Scope.Device:
+            w.module.require(["VulkanMemoryModelDeviceScope"])
     return [mask, *operands] if mask else []
 
 
 def _convert(w: FunctionWriter, id: int, source: Type, target: Type) -> int:
-    """Between layouts of one shape."""
+    """Converts a value between two types of one shape, which differ in their layout or in how they hold a bool."""
     if w.module.type(source) == w.module.type(target):
         return id
     if target.scalar is BOOL:
@@ -109,7 +122,8 @@ def _write(w: FunctionWriter, instr: Instr) -> None:
 
 
 def _native(w: FunctionWriter, instr: Instr) -> int | None:
-    module, name = w.module, instr.attr.name
+    module = w.module
+    name = instr.attr.name
     module.require(_capabilities(w, instr))
     words = [
         module.text(word) if isinstance(word, str) else word for word in native_operands(instr.attr, w.operands(instr))
@@ -121,7 +135,7 @@ def _native(w: FunctionWriter, instr: Instr) -> int | None:
     if name == "CooperativeMatrixLengthKHR":  # its operand is a type
         words = [module.type(instr.args[0].type)]
     if name == "DebugPrintf":
-        return w.emit(Opcode.ExtInst, VOID, module.imported("NonSemantic.DebugPrintf"), 1, *words)
+        return w.emit(Opcode.ExtInst, VOID, module.imported("NonSemantic.DebugPrintf"), _DEBUG_PRINTF, *words)
     if hasattr(Glsl, name):
         id = w.emit(Opcode.ExtInst, instr.type, module.glsl, module.use("Glsl", name), *words)
     elif instr.type is VOID:
@@ -135,8 +149,9 @@ def _native(w: FunctionWriter, instr: Instr) -> int | None:
 
 
 def _capabilities(w: FunctionWriter, instr: Instr) -> list[str]:
-    """Those that follow from the operands, of which the grammar says nothing."""
-    name, literals = instr.attr.name, [word for word in instr.attr.operands if isinstance(word, int)]
+    """The capabilities that follow from an instruction's operands. SPIR-V's grammar does not list these."""
+    name = instr.attr.name
+    literals = [word for word in instr.attr.operands if isinstance(word, int)]
     if name.startswith("Image") and isinstance(image := _true_image(instr), Image):
         needs = [need for bits, need in _IMAGE_OPERANDS.items() if literals and literals[0] & bits]
         if name.endswith(("Read", "Write")) and image.format == "Unknown" and image.dim != "SubpassData":

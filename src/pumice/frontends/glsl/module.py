@@ -27,11 +27,14 @@ class GlslLibrary(Library):
     data = DataImage()
 
     def __init__(self, source: Source, options: Options) -> None:
-        self.name, self.kernels, self.options = source.name, ["main"], options
+        self.name = source.name
+        self.kernels = ["main"]
+        self.options = options
         self.text = text = GlslPreprocessor(source, options)
-        self.includes, self.warnings = list(text.files), text.warnings
+        self.includes = list(text.files)
+        self.warnings = text.warnings
         self.stage = choose_stage(source.name, options.stage, text.pragmas)
-        self.first: Program | None = None
+        self.first: Program | None = None  # the translation that `interface` made, kept for the next `program`
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
@@ -58,7 +61,8 @@ class GlslLibrary(Library):
     def program(self, kernel: str) -> Program:
         if self.stage not in SUFFIXES:
             raise Error(f"{self.name} needs a stage, by its suffix or by an option: one of {', '.join(SUFFIXES)}")
-        program, self.first = self.first or self.translate(), None
+        program = self.first or self.translate()
+        self.first = None
         return program
 
     def translate(self) -> Program:

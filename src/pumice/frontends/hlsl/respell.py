@@ -22,7 +22,7 @@ _WIDTHS = {
     "min12int": ("int", "int16_t"),
     "min16uint": ("uint", "uint16_t"),
 }
-_OF_VARIABLE_WIDTH = re.compile(rf"({'|'.join(_WIDTHS)})([1-4](?:x[1-4])?)?")
+_OF_VARIABLE_WIDTH = re.compile(rf"({'|'.join(_WIDTHS)})((?:[1-4](?:x[1-4])?)?)")
 _HALF_LITERAL = re.compile(r"([\d.]+(?:[eE][+-]?\d+)?)[hH]")
 # Slang cannot write texture buffers as SPIR-V, so they pass through it as constant buffers. It ignores some matrix
 # layouts, and transposes stage variables for others. `layout` puts both right.
@@ -76,7 +76,8 @@ class Respelling:
             elif text == "{" and previous == "struct":
                 self.changed[token] = f" {anonymous_name(token)} {{"
             elif type := _OF_VARIABLE_WIDTH.fullmatch(text):
-                self.changed[token] = _WIDTHS[type[1]][self.has_16_bits] + (type[2] or "")
+                wide, narrow = _WIDTHS[type[1]]
+                self.changed[token] = (narrow if self.has_16_bits else wide) + type[2]
             elif not self.has_16_bits and (number := _HALF_LITERAL.fullmatch(text)):
                 self.changed[token] = f"{number[1]}f"
             previous = text

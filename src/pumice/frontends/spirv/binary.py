@@ -11,6 +11,7 @@ from pumice.ir import grammar
 from pumice.ir.grammar import OPERANDS
 
 _MAGIC = b"\x03\x02\x23\x07"
+_HEADER_WORDS = 5
 _IGNORED = {"Nop", "Source", "SourceContinued", "SourceExtension", "ModuleProcessed", "NoLine", "Extension"}
 _IGNORED |= {"MemoryModel", "TypeForwardPointer", "DecorateString", "MemberDecorateString", "DecorateId"}
 
@@ -26,7 +27,7 @@ class Id(int):
 
 
 class Instruction(NamedTuple):
-    """One that the grammar lacks has its opcode for a name. `line` is the last `OpLine` before it."""
+    """An instruction that the grammar lacks has its opcode for a name. `line` is from the last `OpLine` before it."""
 
     name: str
     type: int
@@ -42,34 +43,41 @@ class Body(NamedTuple):
 
 
 def decode(opcode: int, words: tuple[int, ...], line: tuple[int, ...]) -> Instruction:
+    """`OPERANDS` has a letter for each word: T is the type, R the result, i an id and s a string. `*` repeats one."""
     name = names_of("Opcode").get(opcode, str(opcode))
     if name == "SpecConstantOp":  # the operands are those of the instruction that it holds
-        inner = decode(words[2], (*words[:2], *words[3:]), line)
-        return inner._replace(name=name, operands=[words[2], *inner.operands])
-    layout, fixed, operands, at, place = OPERANDS.get(name, ""), {"T": 0, "R": 0}, list[Any](), 0, 0
+        type, result, inner_opcode, *rest = words
+        inner = decode(inner_opcode, (type, result, *rest), line)
+        return inner._replace(name=name, operands=[inner_opcode, *inner.operands])
+    layout = OPERANDS.get(name, "")
+    type_and_result = {"T": 0, "R": 0}
+    operands: list[Any] = []
+    at = 0
+    place = 0  # in the layout
     while at < len(words):
         letter = layout[place : place + 1]
-        place += layout[place + 1 : place + 2] != "*"
+        if layout[place + 1 : place + 2] != "*":
+            place += 1
         if letter == "s":
             text = struct.pack(f"<{len(words) - at}I", *words[at:]).partition(b"\0")[0]
             operands.append(text.decode(errors="replace"))
             at += len(text) // 4
-        elif letter in fixed:
-            fixed[letter] = words[at]
+        elif letter in type_and_result:
+            type_and_result[letter] = words[at]
         else:
             operands.append(Id(words[at]) if letter == "i" else words[at])
         at += 1
-    return Instruction(name, fixed["T"], fixed["R"], operands, line)
+    return Instruction(name, type_and_result["T"], type_and_result["R"], operands, line)
 
 
 class Binary:
     """Names and decorations go by an id, or by a struct's id and a member's index."""
 
     def __init__(self, data: bytes) -> None:
-        if _MAGIC not in (data[:4], data[3::-1]) or len(data) % 4 or len(data) < 20:
+        if _MAGIC not in (data[:4], data[3::-1]) or len(data) % 4 or len(data) < 4 * _HEADER_WORDS:
             raise ValueError("it does not start as SPIR-V does, or ends within a word")
         words = struct.unpack(f"{'<' if data[:4] == _MAGIC else '>'}{len(data) // 4}I", data)
-        self.bound = words[3]  # all ids are less
+        self.bound = words[3]  # every id is less than this
         self.globals: dict[int, Instruction] = {}
         self.bodies: dict[int, Body] = {}
         self.names: dict[object, str] = {}
@@ -77,7 +85,8 @@ class Binary:
         self.lists: dict[str, list[list[Any]]] = defaultdict(list)  # of the instructions that have no result
         self.body: Body | None = None
         self.block: list[Instruction] = []
-        at, line = 5, tuple[int, ...]()
+        at = _HEADER_WORDS
+        line: tuple[int, ...] = ()
         while at < len(words):
             count = words[at] >> 16
             if not count or at + count > len(words):
@@ -101,13 +110,18 @@ class Binary:
             self.block = self.body.blocks[i.result] = []
         elif self.body:
             self.block.append(i)
-        elif i.name in ("Name", "MemberName"):
-            *owner, name = i.operands
-            self.names[tuple(owner) if owner[1:] else owner[0]] = name
-        elif i.name in ("Decorate", "MemberDecorate"):
-            split = 1 + (i.name == "MemberDecorate")
-            owner, (number, *operands) = i.operands[:split], i.operands[split:]
-            self.decorations[tuple(owner) if owner[1:] else owner[0]][names_of("Decoration").get(number, "")] = operands
+        elif i.name == "Name":
+            target, name = i.operands
+            self.names[target] = name
+        elif i.name == "MemberName":
+            target, member, name = i.operands
+            self.names[target, member] = name
+        elif i.name == "Decorate":
+            target, number, *operands = i.operands
+            self.decorations[target][names_of("Decoration").get(number, "")] = operands
+        elif i.name == "MemberDecorate":
+            target, member, number, *operands = i.operands
+            self.decorations[target, member][names_of("Decoration").get(number, "")] = operands
         elif i.result:
             self.globals[i.result] = i
         else:

@@ -19,6 +19,7 @@ from pumice.ir.shader import TERMINATORS, is_recipe
 from pumice.ir.types import I32, LARGEST_IN_REGISTERS, VOID, Pointer, Space, Type, pointer, scalar_count
 
 _Exit = Callable[[], object]  # builds the jump to a block that ends a construct
+_VENDORS_LOOP_CONTROLS = 1 << 9  # the bits of the mask from here on are not in the core specification
 _RETURN = 0  # stands for the block after the function
 
 
@@ -26,9 +27,10 @@ class Translation:
     """What the functions of one entry point share."""
 
     def __init__(self, scope: Scope, loose: bool) -> None:
-        self.scope, self.loose = scope, loose
+        self.scope = scope
+        self.loose = loose
         self.functions: dict[int, Function] = {}
-        self.open: set[int] = set()
+        self.open: set[int] = set()  # the functions that are being translated
 
     def function(self, id: int) -> Function:
         if id in self.open:
@@ -43,14 +45,20 @@ class Translation:
 
 
 class _Function:
-    """A value goes to other blocks by way of a variable. A pointer or a handle is made again there."""
+    """A value that other blocks use reaches them through a variable, its carrier.
+
+    A pointer or a handle cannot be kept in a variable, so each block that uses one computes it again.
+    """
 
     def __init__(self, translation: Translation, body: Body) -> None:
-        self.translation, self.scope, self.body = translation, translation.scope, body
-        self.locals, self.builder = Builder(), Builder(evaluate=fold)
+        self.translation = translation
+        self.scope = translation.scope
+        self.body = body
+        self.locals = Builder()
+        self.builder = Builder(evaluate=fold)
         self.operations = Operations(self.scope, self.builder, self.value, translation.loose)
-        self.everywhere: dict[int, Value] = {}
-        self.here: dict[int, Value] = {}
+        self.everywhere: dict[int, Value] = {}  # the parameters and the local variables
+        self.here: dict[int, Value] = {}  # the values that the current block has
         self.carriers: dict[object, Variable | Value] = {}
         self.exits: dict[int, _Exit] = {}
         self.visited: set[int] = set()
@@ -72,7 +80,8 @@ class _Function:
         return i.name == "Phi" or is_recipe(self.type_of(i))
 
     def run(self, name: str) -> Function:
-        region, result = Region([Value(self.type_of(i)) for i in self.body.parameters]), self.type_of(self.body.head)
+        region = Region([Value(self.type_of(i)) for i in self.body.parameters])
+        result = self.type_of(self.body.head)
         self.everywhere = {i.result: value for i, value in zip(self.body.parameters, region.params, strict=True)}
         with self.builder.inside(region):
             with self.ending(_RETURN):
@@ -91,18 +100,17 @@ class _Function:
         return self.locals.emit(ops.LOCAL, attr=name, type=pointer(type, Space.PRIVATE))
 
     def keep(self, key: object, value: Value) -> None:
-        if isinstance(carrier := self.carrier(key, value.type), Variable):
+        carrier = self.carrier(key, value.type)
+        if isinstance(carrier, Variable):
             self.builder.set(carrier, value)
         else:
             self.builder.emit(ops.WRITE, carrier, value, attr=PLAIN, type=VOID)
 
     def fetch(self, key: object, type: Type) -> Value:
         carrier = self.carrier(key, type)
-        return (
-            self.builder.get(carrier)
-            if isinstance(carrier, Variable)
-            else self.builder.emit(ops.READ, carrier, attr=PLAIN, type=type)
-        )
+        if isinstance(carrier, Variable):
+            return self.builder.get(carrier)
+        return self.builder.emit(ops.READ, carrier, attr=PLAIN, type=type)
 
     def value(self, id: int) -> Value:
         if known := self.here.get(id) or self.everywhere.get(id):
@@ -120,28 +128,29 @@ class _Function:
     def ending(self, label: int) -> Iterator[None]:
         """A scope that a jump to the block leaves."""
         self.labels += 1
-        number, outer = self.labels, self.exits
+        number = self.labels
+        outer = self.exits
         self.exits = outer | {label: lambda: self.builder.emit(ops.LEAVE, attr=number)}
         with self.builder.scope(number):
             yield
         self.exits = outer
 
     def sequence(self, label: int | None, until: int) -> None:
+        """Translates blocks and whole constructs, from `label` to just before `until`."""
         while label is not None and label != until:
             if label in self.exits:
                 self.exits[label]()
                 return
             block = self.body.blocks[label]
-            label = (
-                self.loop(label, *block[-2].operands)
-                if block[1:] and block[-2].name == "LoopMerge"
-                else self.block(label, until)
-            )
+            if len(block) > 1 and block[-2].name == "LoopMerge":
+                label = self.loop(label, *block[-2].operands)
+            else:
+                label = self.block(label, until)
 
     def loop(self, header: int, merge: int, latch: int, *hint: int) -> int:
         with self.ending(merge):
             loop = self.builder.construct(ops.LOOP, [], [Region(yields=[TRUE])])
-            loop.attr = Hint(hint) if 0 < hint[0] < 1 << 9 else None
+            loop.attr = Hint(hint) if 0 < hint[0] < _VENDORS_LOOP_CONTROLS else None
             with self.builder.inside(loop.regions[0]):
                 with self.ending(latch):
                     self.sequence(self.block(header, latch), latch)
@@ -150,12 +159,13 @@ class _Function:
         return merge
 
     def block(self, label: int, until: int) -> int | None:
-        """Returns the block that follows it."""
+        """Translates a block and any selection that it heads, and returns the block at which to go on."""
         if label in self.visited:
             raise ValueError("its control flow is not structured")
         self.visited.add(label)
         *instructions, last = self.body.blocks[label]
-        self.here, merge = {}, None
+        self.here = {}
+        merge = None
         for i in instructions:
             if i.name == "SelectionMerge":
                 merge = i.operands[0]
@@ -184,8 +194,10 @@ class _Function:
         if i.name == "Phi":
             value = self.fetch(("phi", i.result), type)
         elif i.name == "FunctionCall":
-            callee, arguments = self.translation.function(i.operands[0]), [*map(self.value, i.operands[1:])]
-            value = next(iter(self.builder.call(callee, arguments, [type] * (type is not VOID))), None)
+            callee = self.translation.function(i.operands[0])
+            arguments = [*map(self.value, i.operands[1:])]
+            results = self.builder.call(callee, arguments, [] if type is VOID else [type])
+            value = results[0] if results else None
         else:
             value = self.operations.translate(i)
         if value and type is not VOID:
@@ -193,43 +205,54 @@ class _Function:
             if i.result in self.carried:
                 self.keep(i.result, value)
 
+    def set_phis(self, label: int, targets: list[int]) -> None:
+        """Sets the phis of every target. That is harmless, since the edge that enters a block sets its phis last."""
+        for target in dict.fromkeys(targets):
+            for phi in self.body.blocks[target]:
+                if phi.name == "Phi":
+                    by_predecessor = dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))
+                    self.keep(("phi", phi.result), self.value(by_predecessor[label]))
+
     def branch(self, label: int, i: Instruction, merge: int | None, until: int) -> int | None:
-        selector = None if i.name == "Branch" else self.value(i.operands[0])
-        cases = _cases(i, selector.type) if selector and i.name == "Switch" else []
-        targets = [*(word for word in i.operands[bool(selector) :] if isinstance(word, Id)), *(t for _, t in cases)]
-        # A phi is set on the way to all targets alike: whichever edge is taken to it sets it last.
-        for phi in (i for target in dict.fromkeys(targets) for i in self.body.blocks[target] if i.name == "Phi"):
-            self.keep(
-                ("phi", phi.result), self.value(dict(zip(phi.operands[1::2], phi.operands[::2], strict=True))[label])
-            )
-        if not selector or (len({*targets}) == 1 and not merge):
-            return targets[0]
+        """Translates the branch that ends the block `label`, and returns the block at which to go on."""
+        if i.name == "Branch":
+            (target,) = i.operands
+            self.set_phis(label, [target])
+            return int(target)
+        selector = self.value(i.operands[0])
+        cases = _cases(i, selector.type) if i.name == "Switch" else []
+        targets: list[int] = [word for word in i.operands[1:] if isinstance(word, Id)]
+        targets += [target for _, target in cases]
+        self.set_phis(label, targets)
         if merge:
             with self.ending(merge):
-                self.switch(selector, targets[0], cases, merge) if i.name == "Switch" else self.choose(
-                    selector, targets, merge
-                )
+                if i.name == "Switch":
+                    self.switch(selector, targets[0], cases, merge)
+                else:
+                    self.choose(selector, targets, merge)
             return merge
-        ends = sorted(
-            (at for at, target in enumerate(targets) if target in self.exits), key=lambda at: targets[at] == until
-        )
-        if not ends or i.name == "Switch":
+        if len(set(targets)) == 1:
+            return targets[0]
+        # With no merge of its own, the branch is a conditional `break` or `continue`.
+        leaving = [at for at, target in enumerate(targets) if target in self.exits]
+        if not leaving or i.name == "Switch":
             self.choose(selector, targets, until)
             return until
-        with (self.builder.unless if ends[0] else self.builder.when)(selector):
-            self.exits[targets[ends[0]]]()
-        return targets[1 - ends[0]]
+        side = min(leaving, key=lambda at: targets[at] == until)  # reaching `until` needs no jump
+        with self.builder.when(selector) if side == 0 else self.builder.unless(selector):
+            self.exits[targets[side]]()
+        return targets[1 - side]
 
     def choose(self, condition: Value, targets: list[int], until: int) -> None:
-        for arm, target in zip(
-            self.builder.construct(ops.IF, [condition], [Region(), Region()]).regions, targets, strict=True
-        ):
+        branch = self.builder.construct(ops.IF, [condition], [Region(), Region()])
+        for arm, target in zip(branch.regions, targets, strict=True):
             with self.builder.inside(arm):
                 self.sequence(target, until)
 
     def switch(self, selector: Value, default: int, cases: list[tuple[int, int]], merge: int) -> None:
-        """A case that falls through names the next one, which comes after it."""
-        builder, chosen = self.builder, Variable("case", I32)
+        """Each case becomes an `if` on the variable `chosen`. A case falls through by setting it to a later case."""
+        builder = self.builder
+        chosen = Variable("case", I32)
         choice: Value = const(I32, default)
         for bits, target in cases:
             choice = builder.emit(
@@ -262,5 +285,8 @@ class _Function:
 
 
 def _cases(i: Instruction, type: Type) -> list[tuple[int, int]]:
-    words, step = i.operands[2:], 2 + (type.bits > 32)
-    return [(words[at] | (words[at + 1] << 32) * (step > 2), words[at + step - 1]) for at in range(0, len(words), step)]
+    """The value and the target of each case of an `OpSwitch`. A value of 64 bits takes two words."""
+    words = i.operands[2:]
+    if type.bits > 32:
+        return [(words[at] | words[at + 1] << 32, words[at + 2]) for at in range(0, len(words), 3)]
+    return [(words[at], words[at + 1]) for at in range(0, len(words), 2)]

@@ -26,7 +26,8 @@ _SIMPLE = {
 _FLOATS: dict[object, Type] = {16: types.F16, 32: types.F32, 64: types.F64}
 _FLOATS |= {ENCODINGS[t.name]: t for t in (types.BF16, types.E4M3, types.E5M2, *microscaling.FORMATS)}
 _SPACES = {name: space for space, name in STORAGE_CLASSES.items()} | {"Private": Space.PRIVATE}
-# These are a part of a type, or tell nothing that lasts.
+_WITHOUT_SAMPLER = 2  # the operand `Sampled` of a storage image's type
+# These decorations are part of a type in the IR, or the back end makes them again.
 _DROPPED = {"", "Offset", "MatrixStride", "RowMajor", "ColMajor", "AliasedPointer", "RestrictPointer", "NonUniform"}
 
 
@@ -59,11 +60,12 @@ class Scope:
         self.specializer = Specializer()
         self.types: dict[int, Type] = {}
         self.values: dict[int, Value] = {}
+        # A reference may point to a struct that holds it, so its pointee waits until the outermost type is done.
         self.unfinished: list[tuple[Reference, int]] = []
         self.depth = 0
 
     def type(self, id: int) -> Type:
-        """As it is declared."""
+        """The type as it is declared, with its names and its layout."""
         if id not in self.types:
             i = self.binary.globals[id]
             if i.name not in _SIMPLE and i.name not in _TYPES:
@@ -111,13 +113,16 @@ class Scope:
         return names_of(kind)[value]
 
     def struct(self, id: int, *parts: int) -> Type:
-        members, own = [], self.binary.decorations[id]
+        members = []
+        own = self.binary.decorations[id]
         for at, part in enumerate(parts):
-            type, key = self.type(part), (id, at)
+            type = self.type(part)
+            key = (id, at)
             type = _with_matrix_layout(
                 type, self.decoration(key, "MatrixStride"), "RowMajor" in self.binary.decorations[key]
             )
-            name, offset = self.binary.names.get(key, ""), self.decoration(key, "Offset", -1)
+            name = self.binary.names.get(key, "")
+            offset = self.decoration(key, "Offset", -1)
             members.append(Member(name, type, offset, tuple(self.decorations(key).items())))
         make = types.block if "Block" in own or "BufferBlock" in own else types.struct
         return make(self.binary.names.get(id, ""), *members)
@@ -128,8 +133,9 @@ class Scope:
             raise UnsupportedError(f"SPIR-V's storage class {name} is not supported")
         if _SPACES[name] is not Space.GLOBAL:
             return types.pointer(self.type(pointee), _SPACES[name])
-        self.unfinished.append((Reference(f"pointer{id}", 1), pointee))
-        return self.unfinished[-1][0]
+        reference = Reference(f"pointer{id}", alignment=1)
+        self.unfinished.append((reference, pointee))
+        return reference
 
     def image(
         self, id: int, element: int, dim: int, depth: int, arrayed: int, ms: int, use: int, format: int, *_: int
@@ -138,7 +144,7 @@ class Scope:
             int(depth == 1),
             arrayed,
             ms,
-            "storage" if use == 2 else "texture",
+            "storage" if use == _WITHOUT_SAMPLER else "texture",
             self.enumerant("ImageFormat", format),
         )
         return types.image(self.type(element), self.enumerant("Dim", dim), *traits)
@@ -149,8 +155,9 @@ class Scope:
             if i.name not in _VALUES:
                 raise UnsupportedError(f"SPIR-V's Op{i.name} is not supported as a constant")
             value = _VALUES[i.name](self, i, plain(self.type(i.type)))
-            if isinstance(value, Const) and (spec := self.decoration(id, "SpecId", -1)) >= 0:
-                self.declared.constants.append(value := Specialized(value, self.binary.names.get(id, ""), spec))
+            if isinstance(value, Const) and "SpecId" in self.binary.decorations[id]:
+                value = Specialized(value, self.binary.names.get(id, ""), self.decoration(id, "SpecId"))
+                self.declared.constants.append(value)
             self.values[id] = value
         return self.values[id]
 
@@ -169,7 +176,8 @@ class Scope:
     def variable(self, i: Instruction, _: Type) -> Value:
         type = self.type(i.type)
         assert isinstance(type, Pointer)
-        pointee, space = type.pointee, type.space
+        pointee = type.pointee
+        space = type.space
         block = self.binary.globals[i.type].operands[1]
         while self.binary.globals[block].name in ("TypeArray", "TypeRuntimeArray"):
             block = self.binary.globals[block].operands[0]
@@ -191,6 +199,12 @@ def _is_slang_matrix(type: Type) -> bool:
     return isinstance(type, Struct) and type.tag.startswith("_MatrixStorage")
 
 
+def _integer(bits: int, is_signed: int) -> Type:
+    if bits not in (8, 16, 32, 64) or is_signed not in (0, 1):
+        raise ValueError("an integer has a wrong width or sign")
+    return types.signed_integer(bits) if is_signed else types.integer(bits)
+
+
 def _vector(element: Type, length: int) -> Type:
     if not element.bits or isinstance(element, Vector) or not 0 < length <= 1 << 16:
         raise ValueError("a vector has a wrong element or length")
@@ -209,7 +223,7 @@ def _sampled(image: Type) -> Type:
 
 
 _TYPES: dict[str, Callable[..., Type]] = {
-    "TypeInt": lambda s, id, bits, sign: types.SCALARS[f"{'is'[sign]}{bits}" if bits <= 64 else ""],
+    "TypeInt": lambda s, id, bits, sign: _integer(bits, sign),
     "TypeFloat": lambda s, id, bits, *encoding: _FLOATS[s.enumerant("FPEncoding", *encoding) if encoding else bits],
     "TypeVector": lambda s, id, element, length: _vector(s.type(element), length),
     "TypeVectorIdEXT": lambda s, id, element, length: _vector(s.type(element), s.length(length)),

@@ -41,7 +41,9 @@ class SpirvLibrary(Library):
     data = DataImage()
 
     def __init__(self, name: str, data: bytes) -> None:
-        self.name, self.content, self.fingerprint = name, data, hashlib.sha256(data).hexdigest()
+        self.name = name
+        self.content = data
+        self.fingerprint = hashlib.sha256(data).hexdigest()
         with reading(name):
             self.binary = Binary(data)
             self.entries = {entry[2]: entry for entry in self.binary.lists["EntryPoint"]}
@@ -78,29 +80,27 @@ class SpirvLibrary(Library):
         model, function, _, *listed = self.entries[kernel]
         binary = self.binary
         scope = self.scope_for_translation()
-        model, declared = scope.enumerant("ExecutionModel", model), scope.declared
+        model = scope.enumerant("ExecutionModel", model)
+        declared = scope.declared
         if model not in _STAGES:
             raise UnsupportedError(f"{kernel} is a {model}, and not a Vulkan shader")
         _read_modes(scope, function)
-        for id, i in binary.globals.items():  # what is bound stays in the interface, used or not
-            marks = binary.decorations[id]
-            if (
-                "SpecId" in marks
-                or id in listed
-                or (len(self.entries) == 1 and i.name == "Variable" and "Binding" in marks)
-            ):
+        for id, i in binary.globals.items():
+            decorations = binary.decorations[id]
+            # In a module of one entry point, a descriptor stays in the interface even if it is not used.
+            is_own_descriptor = len(self.entries) == 1 and i.name == "Variable" and "Binding" in decorations
+            if is_own_descriptor or id in listed or "SpecId" in decorations:
                 scope.value(id)
         capabilities = (names_of("Capability").get(number) for (number,) in binary.lists["Capability"])
         declared.capabilities = {name for name in capabilities if name} - _DROPPED_CAPABILITIES
         entry = Function(kernel)
-        Builder(entry.region).call(
-            Translation(scope, loose="DenormPreserve" not in declared.modes).function(function), [], []
-        )
+        translation = Translation(scope, loose="DenormPreserve" not in declared.modes)
+        Builder(entry.region).call(translation.function(function), [], [])
         return Program(entry, shader_signature(_STAGES[model], declared), Form.SHADER_SOURCE, declared)
 
 
 def _specialize(scope: Scope, i: Instruction) -> Value:
-    """An instruction whose operands are all constants of one kind or the other."""
+    """Translates an instruction whose operands are all constants or specialisation constants."""
     builder = Builder(evaluate=scope.specializer.evaluate)
     value = Operations(scope, builder, scope.value, loose=True).translate(i)
     if builder.body or not value:
@@ -109,13 +109,12 @@ def _specialize(scope: Scope, i: Instruction) -> Value:
 
 
 def _read_modes(scope: Scope, function: int) -> None:
-    binary, declared = scope.binary, scope.declared
+    binary = scope.binary
+    declared = scope.declared
     for kind in ("ExecutionMode", "ExecutionModeId"):
         for _, number, *words in (mode for mode in binary.lists[kind] if mode[0] == function):
-            name, operands = (
-                scope.enumerant("ExecutionMode", number),
-                [*map(scope.value, words)] if "Id" in kind else words,
-            )
+            name = scope.enumerant("ExecutionMode", number)
+            operands = [*map(scope.value, words)] if "Id" in kind else words
             if name == "RoundingModeRTZ":
                 raise UnsupportedError("the execution mode RoundingModeRTZ is not supported")
             if name in ("LocalSize", "LocalSizeId"):

@@ -13,6 +13,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, FloatMode, Manner, Native, Rounding
 from pumice.ir.builder import Builder
 from pumice.ir.grammar import OPERANDS, MemoryAccess
+from pumice.ir.grammar import Scope as MemoryScope
 from pumice.ir.nodes import Const, Value, const, undef
 from pumice.ir.ops import Op
 from pumice.ir.shader import Root, chain, native_op, pointer_type, reached
@@ -33,7 +34,7 @@ from pumice.ir.types import (
     struct,
 )
 
-# Their operands take the type of the result, or for a comparison that of the first.
+# SPIR-V lets these mix signed and unsigned operands. In the IR each operand is first given the result's type.
 _INTEGER = {
     "IAdd": ops.ADD,
     "ISub": ops.SUB,
@@ -60,6 +61,7 @@ _FLOAT = {
     "ConvertSToF": ops.STOF,
     "ConvertUToF": ops.UTOF,
 }
+_UNDEFINED_COMPONENT = 0xFFFFFFFF  # in OpVectorShuffle
 _OF_F32 = ("Exp2", "Log2", "Sin", "Cos")
 _ROUNDINGS = {"Floor": Rounding.DOWN, "Ceil": Rounding.UP, "Trunc": Rounding.ZERO, "RoundEven": Rounding.NEAREST}
 # The operation, whether its operands are swapped, and whether its result is inverted.
@@ -78,7 +80,10 @@ for _kind, _less, _at_most in [("U", ops.ULT, ops.ULE), ("S", ops.SLT, ops.SLE),
 
 class Operations:
     def __init__(self, scope: Scope, builder: Builder, value: Callable[[int], Value], loose: bool) -> None:
-        self.scope, self.builder, self.value, self.loose = scope, builder, value, loose
+        self.scope = scope
+        self.builder = builder
+        self.value = value
+        self.loose = loose
         self.mode = FloatMode()
 
     def translate(self, i: Instruction) -> Value | None:
@@ -128,9 +133,13 @@ class Operations:
         )
 
     def resized(self, type: Type, value: Value, signed: bool = False) -> Value:
-        old, new = value.type.scalar.bits, type.scalar.bits
-        op = ops.BITCAST if old == new else ops.TRUNC if old > new else ops.SEXT if signed else ops.ZEXT
-        return value if value.type is type else self.emit(op, type, value)
+        old = value.type.scalar.bits
+        new = type.scalar.bits
+        if value.type is type:
+            return value
+        if old < new:
+            return self.emit(ops.SEXT if signed else ops.ZEXT, type, value)
+        return self.emit(ops.TRUNC if old > new else ops.BITCAST, type, value)
 
     def integer(self, type: Type, *args: Value, op: Op) -> Value:
         return self.emit(op, type, *(self.resized(type, arg) for arg in args))
@@ -153,7 +162,8 @@ class Operations:
         return self.emit(ops.OR, type, self.emit(ops.FLT, type, a, b), self.emit(ops.FLT, type, b, a))
 
     def remainder(self, type: Type, a: Value, b: Value) -> Value:
-        a, b = self.resized(type, a), self.resized(type, b)
+        a = self.resized(type, a)
+        b = self.resized(type, b)
         return self.emit(ops.SUB, type, a, self.emit(ops.MUL, type, self.emit(ops.SDIV, type, a, b), b))
 
     def construct(self, type: Type, *parts: Value) -> Value:
@@ -180,15 +190,18 @@ class Operations:
         return self.emit(ops.INSERT, type, whole, self.insert(inner.type, part, inner, *indices[1:]), attr=indices[0])
 
     def shuffle(self, type: Type, a: Value, b: Value, *picks: int) -> Value:
-        order = tuple(pick if pick != 0xFFFFFFFF else 0 for pick in picks)
+        order = tuple(pick if pick != _UNDEFINED_COMPONENT else 0 for pick in picks)
         return self.emit(ops.SWIZZLE, type, *([a] if max(order) < len(parts_of(a.type)) else [a, b]), attr=order)
 
     def path(self, type: Type, base: Value, *indices: Value) -> Value:
         start = pointer_type(base)
         own = type if isinstance(type, Reference) else pointer(plain(reached(start.pointee, indices)), start.space)
-        return self.emit(ops.PATH, own, base, *indices) if indices else self.resized(own, base) if own.bits else base
+        if indices:
+            return self.emit(ops.PATH, own, base, *indices)
+        return self.resized(own, base) if isinstance(own, Reference) else base
 
     def offset(self, type: Type, type_id: int, base: Value, step: Value, *indices: Value) -> Value:
+        """`OpPtrAccessChain` first steps the pointer by the stride that its type declares."""
         own = next((id for id, known in self.scope.types.items() if known is base.type), type_id)
         if not isinstance(base.type, Reference):
             raise UnsupportedError(
@@ -203,17 +216,19 @@ class Operations:
     def manner(self, place: Value, mask: int = 0, *words: int) -> Manner:
         """Without Vulkan's memory model, decorations say what is coherent."""
         root, indices = chain(place)
-        marks, type = {*root.decorations} if isinstance(root, Root) else set(), pointer_type(root).pointee
+        marks = {*root.decorations} if isinstance(root, Root) else set()
+        type = pointer_type(root).pointee
         for index in indices:
             if isinstance(type, Struct) and isinstance(index, Const):
                 marks.update(name for name, _ in type.members[index.bits].decorations)
             type = reached(type, [index])
-        scope = int("Coherent" in marks)
+        scope = MemoryScope.Device if "Coherent" in marks else 0
         if mask & (MemoryAccess.MakePointerAvailable | MemoryAccess.MakePointerVisible):
-            scope = getattr(self.value(words[bool(mask & MemoryAccess.Aligned)]), "bits", 1)
-        flags = MemoryAccess.NonPrivatePointer, MemoryAccess.Nontemporal
+            scope_id = words[1] if mask & MemoryAccess.Aligned else words[0]
+            scope = getattr(self.value(scope_id), "bits", MemoryScope.Device)
         volatile = bool(mask & MemoryAccess.Volatile) or "Volatile" in marks
-        return Manner(scope, volatile, *(bool(mask & flag) for flag in flags))
+        nonprivate = bool(mask & MemoryAccess.NonPrivatePointer)
+        return Manner(scope, volatile, nonprivate, nontemporal=bool(mask & MemoryAccess.Nontemporal))
 
     def load(self, type: Type, place: Value, *words: int) -> Value:
         return self.emit(ops.READ, type, place, attr=self.manner(place, *words))
@@ -222,7 +237,7 @@ class Operations:
         self.emit(ops.WRITE, VOID, place, value, attr=self.manner(place, *words))
 
     def split(self, type: Type, x: Value, place: Value, name: str) -> Value:
-        """The older form, which writes its second result."""
+        """`Modf` and `Frexp` write their second result through a pointer. The IR has only their `Struct` forms."""
         both = self.apply(f"{name}Struct", struct("", Member("", type), Member("", pointer_type(place).pointee)), x)
         assert both
         self.emit(ops.WRITE, VOID, place, self.extract(VOID, both, 1), attr=PLAIN)

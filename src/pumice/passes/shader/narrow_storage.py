@@ -67,7 +67,8 @@ def _is_widenable(instr: Instr) -> bool:
     if not all(value.type.bits for value in (instr, *instr.args)):
         return False
     if instr.op is ops.BITCAST:  # only one that changes the sign of an integer's type
-        source, result = instr.args[0].type.scalar, instr.type.scalar
+        source = instr.args[0].type.scalar
+        result = instr.type.scalar
         return source.bits == result.bits and not isinstance(source, Float) and not isinstance(result, Float)
     if instr.op in (ops.ZEXT, ops.SEXT):
         # An extension of a bool is a choice between constants, and OpUConvert cannot give a signed result.

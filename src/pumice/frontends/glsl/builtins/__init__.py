@@ -12,7 +12,7 @@ from pumice.frontends.glsl.values.overloads import Signature
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.types import Type
 
-# By what a name starts or ends with. The rest are in `maths`.
+# The module that defines each function, by how its name starts or ends. All others are in `maths`.
 _HOMES = {
     "textures": (("texture", "texel", "sparseT"), ()),
     "images": (("image", "sparseI", "subpass"), ("ReadEXT",)),
@@ -20,24 +20,35 @@ _HOMES = {
     "subgroups": (("subgroup", "ballot", "read", "anyI", "allI"), ()),
     "rays": (("rayQuery", "traceRay", "executeC", "reportI"), ()),
     "cooperative": (("coopMat",), ()),
+    # This comes before `packing`, since `interpolate` starts with `int`.
+    "stages": (
+        ("dFd", "fwidth", "Emit", "End", "SetMesh", "helperI", "clock", "debugP", "interpolate"),
+        ("InterlockARB",),
+    ),
     "packing": (("pack", "unpack", "float", "int", "uint", "double", "half", "bfloat", "bitcast", "saturated"), ()),
-    "stages": (("dFd", "fwidth", "Emit", "End", "SetMesh", "helperI", "clock", "debugP"), ("InterlockARB",)),
 }
 
 
+def _home_of(name: str) -> str:
+    for home, (starts, ends) in _HOMES.items():
+        if name.startswith(starts) or name.endswith(ends):
+            return home
+    return "maths"
+
+
 def signatures(unit: Unit, token: Token, types: Sequence[Type], optional: bool) -> list[Signature]:
-    """Those that might fit the arguments. If they are `optional`, there need be none."""
+    """The built-in overloads that might fit the arguments. Unless they are `optional`, it is a mistake to find none."""
     name = token.text
-    home = next(
-        (home for home, (starts, ends) in _HOMES.items() if name.startswith(starts) or name.endswith(ends)), "maths"
-    )
-    import_module(f"{__name__}.{'stages' if name.startswith('interpolate') else home}")
+    import_module(f"{__name__}.{_home_of(name)}")
     known = FAMILIES.get(name, [])
     in_stage = [family for family in known if not family.stages or unit.stage in family.stages.split()]
     usable = [family for family in in_stage if family.is_present(unit, token)]
     if not usable and not optional:
-        if in_stage and in_stage[0].extensions:
+        if not known:
+            token.fail(f"the function `{name}` is not declared")
+        if not in_stage:
+            token.fail(f"the function `{name}` is not for this stage")
+        if in_stage[0].extensions:
             need(token, *in_stage[0].extensions.split())
-        cause = "needs a later version" if in_stage else "is not for this stage" if known else "is not declared"
-        token.fail(f"the function `{name}` {cause}")
+        token.fail(f"the function `{name}` needs a later version")
     return [signature for family in usable for signature in family.signatures(unit, token, types)]

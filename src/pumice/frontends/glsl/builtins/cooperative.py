@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pumice.frontends.glsl.builtins.table import compute
 from pumice.frontends.glsl.syntax.lexer import Token
@@ -17,7 +18,8 @@ def _access(call: Call, matrix: Place | Value, buffer: Place, first: Value, stri
     unit = call.unit
     if buffer.space not in (Space.STORAGE, Space.GLOBAL, Space.SHARED):
         call.token.fail(f"{call.token.text} works on a buffer's member or a shared variable")
-    start, manner = address(unit, buffer, first, type=part_of(buffer.type, 0)), map(int, buffer.manner())
+    start = address(unit, buffer, first, type=part_of(buffer.type, 0))
+    manner = map(int, buffer.manner())
     if isinstance(matrix, Place):
         call.give(matrix, unit.native("CooperativeMatrixLoadKHR", matrix.type, start, layout, stride, *manner))
     else:
@@ -33,24 +35,33 @@ def _accesses(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature
         and given[1].element.bits > 4
     )
     modes = [OUT if token.text == "coopMatLoad" else IN, PLACE, IN, IN, CONSTANT]
-    return [Signature(modes, [*given[:2], I32, I32, S32], VOID, _access)] * fits
+    return [Signature(modes, [*given[:2], I32, I32, S32], VOID, _access)] if fits else []
+
+
+class _Shape(NamedTuple):
+    scope: int
+    rows: int
+    columns: int
+    use: int
 
 
 def _multiply(call: Call, a: Value, b: Value, c: Value, *flags: Value) -> Value:
-    first, second, third = (value.type.shape for value in (a, b, c) if isinstance(value.type, CooperativeMatrix))
-    pairs = [
-        (first[0], second[0]),
-        (first[0], third[0]),
-        (first[1], third[1]),
-        (first[2], second[1]),
-        (second[2], third[2]),
+    shapes = [_Shape(*value.type.shape) for value in (a, b, c) if isinstance(value.type, CooperativeMatrix)]
+    left, right, total = shapes
+    must_agree = [
+        (left.scope, right.scope),
+        (left.scope, total.scope),
+        (left.rows, total.rows),
+        (left.columns, right.rows),
+        (right.columns, total.columns),
+        *((shape.use, use) for use, shape in enumerate(shapes)),
     ]
-    pairs += [(shape[3], use) for use, shape in enumerate((first, second, third))]
-    if any(x != y and not isinstance(x, Extent) and not isinstance(y, Extent) for x, y in pairs):
+    if any(x != y and not isinstance(x, Extent) and not isinstance(y, Extent) for x, y in must_agree):
         call.token.fail("the scopes, sizes or uses of these matrices do not fit a product")
-    mask = sum(value.type.scalar.signed << bit for bit, value in enumerate((a, b, c, c)))
+    # The low bits say which of A, B, C and the result are signed.
+    mask = sum(1 << bit for bit, value in enumerate((a, b, c, c)) if value.type.scalar.signed)
     mask |= sum(flag.bits for flag in flags if isinstance(flag, Const))
-    return call.native("CooperativeMatrixMulAddKHR", a, b, c, *[mask] * bool(mask))
+    return call.native("CooperativeMatrixMulAddKHR", a, b, c, *([mask] if mask else []))
 
 
 def _products(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pumice.frontends.glsl.builtins.memory import ATOMICS, atomic, atomic_forms
 from pumice.frontends.glsl.builtins.table import by, compute, define
-from pumice.frontends.glsl.builtins.textures import finish, several, signature, size_type
+from pumice.frontends.glsl.builtins.textures import coordinate_count, finish, several, signature, size_type
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.overloads import IN, PLACE, Call, Signature
@@ -20,30 +20,37 @@ _ATTACHMENTS = ("SubpassData", "TileImageDataEXT")
 
 
 def _image(given: Sequence[Type], dim: str = "") -> Image | None:
+    """The first argument's type, if it is an attachment of the kind `dim`, or with no `dim` a storage image."""
     image = given[0] if given else None
-    is_storage = isinstance(image, Image) and image.use == "storage"
-    return (
-        image
-        if isinstance(image, Image) and is_storage and (image.dim == dim if dim else image.dim not in _ATTACHMENTS)
-        else None
-    )
+    if not isinstance(image, Image) or image.use != "storage":
+        return None
+    fits = image.dim == dim if dim else image.dim not in _ATTACHMENTS
+    return image if fits else None
 
 
 def _coordinates(image: Image) -> dict[str, Type]:
-    """The layers of cubes count faces."""
-    place = several(S32, image.axes + (image.arrayed and image.dim != "Cube"))
+    """In an array of cubes, one coordinate counts both the layers and their faces."""
+    place = several(S32, image.axes if image.dim == "Cube" else coordinate_count(image))
     return {"place": place, "Sample": S32} if image.multisampled else {"place": place}
 
 
 def _access(call: Call, texel: Type, named: dict[str, Value]) -> Value:
-    unit, image, writes = call.unit, call.operands[0], "data" in named
+    unit = call.unit
+    image = call.operands[0]
+    writes = "data" in named
     assert isinstance(image, Place)
-    if (barred := "readonly" if writes else "writeonly") in image.traits:
+    barred = "readonly" if writes else "writeonly"
+    if barred in image.traits:
         call.token.fail(f"{call.token.text} cannot take an image that is `{barred}`")
-    manner, flags = image.manner(), 0
+    manner = image.manner()
+    flags = 0
     if "VulkanMemoryModel" in unit.declared.capabilities:
-        flags = ImageOperands.NonPrivateTexel * bool(manner.scope or manner.nonprivate)
-        flags |= ImageOperands.VolatileTexel * manner.volatile | ImageOperands.Nontemporal * manner.nontemporal
+        if manner.scope or manner.nonprivate:
+            flags |= ImageOperands.NonPrivateTexel
+        if manner.volatile:
+            flags |= ImageOperands.VolatileTexel
+        if manner.nontemporal:
+            flags |= ImageOperands.Nontemporal
         if manner.scope:
             named["MakeTexelAvailable" if writes else "MakeTexelVisible"] = const(I32, manner.scope)
             unit.uses_device_scope |= manner.scope == Scope.Device
@@ -65,13 +72,14 @@ def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
         return []
     if token.text == "imageSize":
         return [Signature([IN], [image], size_type(image), by("ImageQuerySize"))]
-    return [Signature([IN], [image], S32, by("ImageQuerySamples"))] * image.multisampled
+    return [Signature([IN], [image], S32, by("ImageQuerySamples"))] if image.multisampled else []
 
 
 def _atomics(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     if not (image := _image(given)):
         return []
-    name, where = token.text.removeprefix("imageAtomic"), [*_coordinates(image).values()]
+    name = token.text.removeprefix("imageAtomic")
+    where = [*_coordinates(image).values()]
 
     def build(call: Call, place: Place, *values: Value) -> Value:
         format = getattr(place.type, "format", "")
@@ -103,7 +111,8 @@ def _subpass(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]
 
 
 def _color(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
-    image, build = _image(given, "TileImageDataEXT"), by("ColorAttachmentReadEXT")
+    image = _image(given, "TileImageDataEXT")
+    build = by("ColorAttachmentReadEXT")
     return (
         [Signature([IN] * (1 + n), [image, *[S32] * n], vector(image.element, 4), build) for n in (0, 1)]
         if image

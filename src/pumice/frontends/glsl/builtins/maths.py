@@ -20,7 +20,6 @@ from pumice.ir.types import (
     F32,
     I32,
     S32,
-    S64,
     Float,
     Int,
     Matrix,
@@ -29,11 +28,14 @@ from pumice.ir.types import (
     Vector,
     integer,
     matrix,
+    signed_integer,
     struct,
     vector,
 )
 
-_SHADER5, _FROM_400 = "ARB_gpu_shader5", (400, 310)
+_SHADER5 = "ARB_gpu_shader5"
+_PACKED_4X8 = 0  # SPIR-V's PackedVectorFormat4x8Bit
+_FROM_400 = (400, 310)
 
 
 def _pair(name: str, call: Call, first: Type, second: Type, *operands: Value) -> tuple[Value, Value]:
@@ -62,7 +64,9 @@ def _dot(call: Call, a: Value, b: Value) -> Value:
 
 def _count(name: str, call: Call, x: Value) -> Value:
     """Vulkan counts the bits of 32-bit integers only."""
-    unit, width, words = call.unit, x.type.scalar.bits, x.type.with_scalar(S32)
+    unit = call.unit
+    width = x.type.scalar.bits
+    words = x.type.with_scalar(S32)
     if name == "FindMsb" and x.type.scalar.signed and width == 32:
         return call.native("FindSMsb", x)
     if name == "FindMsb" and x.type.scalar.signed:
@@ -89,7 +93,7 @@ def _on_matrix(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signatur
     if token.text == "transpose":
         return [Signature([IN], given, matrix(vector(type.scalar, type.length), type.rows, 0, 0), by("Transpose"))]
     result, name = (type, "MatrixInverse") if token.text == "inverse" else (type.scalar, "Determinant")
-    return [Signature([IN], given, result, by(name))] * (type.rows == type.length)
+    return [Signature([IN], given, result, by(name))] if type.rows == type.length else []
 
 
 def _outer_product(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
@@ -101,27 +105,33 @@ def _outer_product(unit: Unit, token: Token, given: Sequence[Type]) -> list[Sign
 
 def _integer_dot(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     """The result is signed if either factor is."""
-    is_packed, accumulates = "Packed" in token.text, "AccSat" in token.text
-    if len(given) != 2 + accumulates or not all(isinstance(t.scalar, Int) and t.scalar is not BOOL for t in given):
+    is_packed = "Packed" in token.text
+    accumulates = "AccSat" in token.text
+    count = 3 if accumulates else 2
+    if len(given) != count or not all(isinstance(t.scalar, Int) and t.scalar is not BOOL for t in given):
         return []
     a, b, *_ = given
     if a.with_scalar(integer(a.scalar.bits)) is not b.with_scalar(integer(b.scalar.bits)):
         return []
     if not (a in (S32, I32) if is_packed else isinstance(a, Vector)):
         return []
-    signs, bits = a.scalar.signed + b.scalar.signed, max(a.scalar.bits, 32)
-    result = next(t for t in (S32, I32, integer(64), S64) if (t.bits, t.signed) == (bits, signs > 0))
-    is_bytes = a.scalar.bits == 8 and a.bits == 32
-    needs = "DotProductInput" + ("4x8BitPacked" if is_packed else "4x8Bit" if is_bytes else "All")
+    signed_factors = sum(1 for type in (a, b) if type.scalar.signed)
+    bits = max(a.scalar.bits, 32)
+    result = signed_integer(bits) if signed_factors else integer(bits)
+    if is_packed:
+        capability = "DotProductInput4x8BitPacked"
+    else:
+        capability = "DotProductInput4x8Bit" if a.scalar.bits == 8 and a.bits == 32 else "DotProductInputAll"
+    name = ("UDot", "SUDot", "SDot")[signed_factors] + ("AccSat" if accumulates else "")
+    packed_format = [_PACKED_4X8] if is_packed else []
 
     def build(call: Call, x: Value, y: Value, *total: Value) -> Value:
-        unit.declared.capabilities.add(needs)
-        factors = (y, x) if signs == 1 and y.type.scalar.signed else (x, y)
-        return call.native(
-            ["UDot", "SUDot", "SDot"][signs] + "AccSat" * accumulates, *factors, *total, *[0] * is_packed
-        )
+        unit.declared.capabilities.add(capability)
+        if signed_factors == 1 and y.type.scalar.signed:  # OpSUDot takes the signed one first
+            x, y = y, x
+        return call.native(name, x, y, *total, *packed_format)
 
-    return [Signature([IN] * len(given), [a, b, *[result] * accumulates], result, build)]
+    return [Signature([IN] * count, [a, b, result][:count], result, build)]
 
 
 for _name in "Radians Degrees Tan Asin Acos Sinh Cosh Tanh Asinh Acosh Atanh Exp Log".split():

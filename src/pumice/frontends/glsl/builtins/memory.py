@@ -9,7 +9,7 @@ from pumice.frontends.glsl.builtins.table import compute, define
 from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.values.operators import kind
+from pumice.frontends.glsl.values.operators import is_float, kind
 from pumice.frontends.glsl.values.overloads import CONSTANT, IN, PLACE, Call, Signature
 from pumice.frontends.glsl.values.places import Place, address, writable
 from pumice.frontends.glsl.values.unit import Unit
@@ -28,8 +28,12 @@ ATOMICS = {
     **{name: (count, name, name, name) for name, count in {"Exchange": 1, "Load": 0, "Store": 1}.items()},
     "CompSwap": (2, "", "CompareExchange", "CompareExchange"),
 }
-_ACQUIRE, _RELEASE, _BOTH = Semantics.Acquire, Semantics.Release, Semantics.AcquireRelease
-_BUFFERS, _SHARED, _IMAGES = Semantics.UniformMemory, Semantics.WorkgroupMemory, Semantics.ImageMemory
+_ACQUIRE = Semantics.Acquire
+_RELEASE = Semantics.Release
+_BOTH = Semantics.AcquireRelease
+_BUFFERS = Semantics.UniformMemory
+_SHARED = Semantics.WorkgroupMemory
+_IMAGES = Semantics.ImageMemory
 _STORAGE = _BUFFERS | _SHARED | _IMAGES | Semantics.OutputMemory
 _OF_MODEL = Semantics.MakeAvailable | Semantics.MakeVisible | Semantics.Volatile | Semantics.OutputMemory
 # The orders that each kind of operation may have.
@@ -59,7 +63,8 @@ def _widest(unit: Unit) -> int:
 
 
 def _semantics(call: Call, name: str, storage_value: Value, value: Value) -> int:
-    storage, bits = _number(call, storage_value), _number(call, value)
+    storage = _number(call, storage_value)
+    bits = _number(call, value)
     order = bits & (_ACQUIRE | _RELEASE | _BOTH)
     faults = {
         "has bits that it does not know": storage & ~_STORAGE or (bits ^ order) & ~(_OF_MODEL & ~_STORAGE),
@@ -78,24 +83,29 @@ def _semantics(call: Call, name: str, storage_value: Value, value: Value) -> int
 
 
 def atomic_forms(token: Token, name: str, type: Type) -> list[tuple[list[str], list[Type], Type]]:
-    """The modes and types of the parameters that follow the place, and the result."""
+    """For each overload, the modes and types of the parameters that follow the place, and the result."""
     count, *instructions = ATOMICS[name]
     if type not in (S32, I32, S64, I64, F16, F32, F64) or not instructions[kind(type)]:
         return []
-    extras = [0] * (name not in ("Load", "Store")) + [5 if name == "CompSwap" else 3]
-    return [
-        ([IN] * count + [CONSTANT] * n, [*[type] * count, *[S32] * n], VOID if name == "Store" else type)
-        for n in extras
-    ]
+    # An explicit form takes a scope, and then storage and semantics for each outcome.
+    explicit = 5 if name == "CompSwap" else 3
+    extra_counts = [explicit] if name in ("Load", "Store") else [0, explicit]
+    result = VOID if name == "Store" else type
+    operands: list[Type] = [type] * count
+    return [([IN] * count + [CONSTANT] * extra, operands + [S32] * extra, result) for extra in extra_counts]
 
 
 def atomic(call: Call, name: str, place: Place, pointer: Value, values: Sequence[Value]) -> Value:
-    unit, token, (count, *instructions) = call.unit, call.token, ATOMICS[name]
-    operands, extras, type = values[:count], values[count:], values[0].type if count else call.result
+    unit = call.unit
+    token = call.token
+    (count, *instructions) = ATOMICS[name]
+    operands = values[:count]
+    extras = values[count:]
+    type = values[0].type if count else call.result
     is_image = token.text.startswith("image")
-    if type is F16 or (not kind(type) and name in ("Min", "Max")):
+    if type is F16 or (is_float(type) and name in ("Min", "Max")):
         need(token, "EXT_shader_atomic_float2")
-    elif not kind(type) and not (is_image and name == "Exchange"):
+    elif is_float(type) and not (is_image and name == "Exchange"):
         need(token, "EXT_shader_atomic_float", "EXT_shader_atomic_float2")
     elif type.bits == 64 and not is_image:
         need(token, "EXT_shader_atomic_int64", _MODEL)
@@ -104,7 +114,8 @@ def atomic(call: Call, name: str, place: Place, pointer: Value, values: Sequence
     orders = [_semantics(call, name if at == 1 else "Load", *extras[at : at + 2]) for at in range(1, len(extras), 2)]
     if len({order & Semantics.Volatile for order in orders}) > 1:
         token.fail(f"{token.text} must be volatile in both outcomes, or in neither")
-    volatile = Semantics.Volatile * ("volatile" in place.traits and "VulkanMemoryModel" in unit.declared.capabilities)
+    is_volatile = "volatile" in place.traits and "VulkanMemoryModel" in unit.declared.capabilities
+    volatile = Semantics.Volatile if is_volatile else 0
     semantics = [const(I32, order | volatile) for order in orders or [0] * max(count, 1)]
     scope = _scope(call, extras[0] if extras else _widest(unit))
     return call.native(f"Atomic{instructions[kind(type)]}", pointer, scope, *semantics, *operands[::-1])
@@ -129,10 +140,14 @@ def fence(scope: int, storage: int, call: Call) -> None:
 
 
 def _barrier(name: str, order: int, call: Call) -> None:
-    block, semantics = const(I32, Scope.Workgroup), order | _SHARED
-    if call.unit.stage == "tesc":
-        semantics = (order | Semantics.OutputMemory) * ("VulkanMemoryModel" in call.unit.declared.capabilities)
-    call.native(name, block, block if semantics else const(I32, Scope.Invocation), const(I32, semantics))
+    workgroup = const(I32, Scope.Workgroup)
+    if call.unit.stage != "tesc":
+        semantics = order | _SHARED
+    elif "VulkanMemoryModel" in call.unit.declared.capabilities:
+        semantics = order | Semantics.OutputMemory
+    else:
+        semantics = 0
+    call.native(name, workgroup, workgroup if semantics else const(I32, Scope.Invocation), const(I32, semantics))
 
 
 def _explicit(name: str, call: Call, *values: Value) -> None:
@@ -145,12 +160,19 @@ EVERYTHING = _BUFFERS | _SHARED | _IMAGES
 FENCES = {"": EVERYTHING, "Buffer": _BUFFERS, "Image": _IMAGES, "Shared": _SHARED}
 compute(" ".join(f"atomic{name}" for name in ATOMICS), _on_memory)
 for _kind, _storage in FENCES.items():
-    define(f"memoryBarrier{_kind}", "", "-> void", partial(fence, 0, _storage), stages=WORKGROUPS * (_kind == "Shared"))
+    define(
+        f"memoryBarrier{_kind}",
+        "",
+        "-> void",
+        partial(fence, 0, _storage),
+        stages=WORKGROUPS if _kind == "Shared" else "",
+    )
 define("groupMemoryBarrier", "", "-> void", partial(fence, Scope.Workgroup, EVERYTHING), stages=WORKGROUPS)
 define("barrier", "", "-> void", partial(_barrier, "ControlBarrier", _BOTH), stages=f"{WORKGROUPS} tesc")
 define("memoryBarrier", "", "#int #int #int -> void", partial(_explicit, "MemoryBarrier"))
 define("controlBarrier", "", "#int #int #int #int -> void", partial(_explicit, "ControlBarrier"), _MODEL)
 for _kind, _order in {"Arrive": _RELEASE, "Wait": _ACQUIRE}.items():
-    _name, _instruction = f"controlBarrier{_kind}", f"ControlBarrier{_kind}EXT"
+    _name = f"controlBarrier{_kind}"
+    _instruction = f"ControlBarrier{_kind}EXT"
     define(_name, "", "-> void", partial(_barrier, _instruction, _order), "EXT_split_barrier", WORKGROUPS)
     define(_name, "", "#int #int #int #int -> void", partial(_explicit, _instruction), "EXT_split_barrier")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pumice.frontends.glsl.builtins.table import by, compute, define
 from pumice.frontends.glsl.syntax.extensions import ARITHMETIC
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES
 from pumice.frontends.glsl.values.conversions import convert
@@ -18,14 +19,12 @@ from pumice.ir.nodes import Value, const
 from pumice.ir.types import E4M3, E5M2, I8, I32, VOID, Float, Type, integer, signed_integer
 
 _SAME_BITS = by(ops.BITCAST)
-_INT64, _SMALL = (
-    f"ARB_gpu_shader_int64 {ARITHMETIC}_int64",
-    f"{ARITHMETIC}_int16 {ARITHMETIC}_float16 {ARITHMETIC}_int8",
-)
+_INT64 = f"ARB_gpu_shader_int64 {ARITHMETIC}_int64"
+_SMALL = f"{ARITHMETIC}_int16 {ARITHMETIC}_float16 {ARITHMETIC}_int8"
 
 
 def _each(name: str, source: Type, target: Type, needs: str, since: tuple[int, int] | None = None) -> None:
-    """It takes a scalar or a vector."""
+    """Declares a function that gives the bits of a scalar or a vector another type."""
 
     def instantiate(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
         return [
@@ -44,7 +43,8 @@ for _type, _word, _width, _ending, _needs in [
     ("bfloat16_t", "BFloat16", "", "EXT", "EXT_bfloat16"),
     *((f"float{n}_t", f"Float{n}", "", "EXT", f"EXT_float_{n}") for n in ("e4m3", "e5m2", "ue8m0", "mxint8")),
 ]:
-    _real, _since = TYPES[_type], (330, 0) if _type == "float" else None
+    _real = TYPES[_type]
+    _since = (330, 0) if _type == "float" else None
     for _sign, _whole in {"Int": signed_integer(_real.bits), "Uint": integer(_real.bits)}.items():
         _each(f"{_word.lower()}BitsTo{_sign}{_width}{_ending}", _real, _whole, _needs, _since)
         _each(f"{_sign.lower()}{_width}BitsTo{_word}{_ending}", _whole, _real, _needs, _since)
@@ -61,8 +61,8 @@ for _name, _parts in {"Unorm2x16": 2, "Snorm2x16": 2, "Half2x16": 2, "Unorm4x8":
         "ARB_shading_language_packing",
         since=(400, 0),
     )
-define("packDouble2x32", "", "uvec2 -> double", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, 1000))
-define("unpackDouble2x32", "", "double -> uvec2", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, 1000))
+define("packDouble2x32", "", "uvec2 -> double", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, NEVER))
+define("unpackDouble2x32", "", "double -> uvec2", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, NEVER))
 
 _PACKED = {
     "Int2x32": ("ivec2 int64_t", _INT64),
@@ -87,7 +87,8 @@ for _name, (_pair, _needs) in _PACKED.items():
     define(f"unpack{_name}", "", " -> ".join(_pair.split()[::-1]), _SAME_BITS, _needs)
 for _part, _count in [(8, 2), (8, 4), (16, 2), (16, 4), (32, 2)]:
     for _u in ("", "u"):
-        _vector, _scalar = f"{_u or 'i'}{_part}vec{_count}", f"{_u}int{_part * _count}_t"
+        _vector = f"{_u or 'i'}{_part}vec{_count}"
+        _scalar = f"{_u}int{_part * _count}_t"
         define(
             f"pack{_part * _count}", "", f"{_vector} -> {_scalar}", _SAME_BITS, f"{_SMALL} {_INT64} {ARITHMETIC}_int32"
         )
@@ -103,12 +104,11 @@ def _extract_bits(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signa
 
 def _saturate(call: Call, place: Place, value: Value) -> None:
     """Clamping first gives what a saturating conversion would: a NaN stays one."""
-    unit, format = call.unit, place.type.scalar
+    unit = call.unit
+    format = place.type.scalar
     assert isinstance(format, Float)
-    value, largest = (
-        convert(unit, value, TYPES["float"]) if value.type.scalar.bits < 64 else value,
-        format.decode(format.infinity - 1),
-    )
+    value = convert(unit, value, TYPES["float"]) if value.type.scalar.bits < 64 else value
+    largest = format.decode(format.infinity - 1)
     for bound, text in ((largest, ">"), (-largest, "<")):
         limit = const(value.type, bound)
         value = unit.emit(ops.SELECT, value.type, compare(unit, text, value, limit), limit, value)
@@ -117,7 +117,7 @@ def _saturate(call: Call, place: Place, value: Value) -> None:
 
 def _saturated(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     fits = len(given) == 2 and given[0].scalar in (E4M3, E5M2) and given[1].with_scalar(given[0].scalar) is given[0]
-    return [Signature([OUT, IN], given, VOID, _saturate)] * fits
+    return [Signature([OUT, IN], given, VOID, _saturate)] if fits else []
 
 
 for _name in ("e2m1", "e2m3", "e3m2"):

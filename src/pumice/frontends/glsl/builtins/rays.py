@@ -11,7 +11,8 @@ from pumice.frontends.glsl.values.places import Place, address
 from pumice.ir.nodes import Const, Value
 from pumice.ir.types import I32
 
-_TRACING, _QUERY = "EXT_ray_tracing", "EXT_ray_query"
+_TRACING = "EXT_ray_tracing"
+_QUERY = "EXT_ray_query"
 _RAY = "vec3 float vec3 float"
 _OF_RAY = {"RayTMin": "float", "RayFlags": "uint", "WorldRayOrigin": "vec3", "WorldRayDirection": "vec3"}
 _OF_RAY |= {"IntersectionCandidateAABBOpaque": "bool"}

@@ -8,6 +8,7 @@ from functools import partial
 from pumice.frontends.glsl.builtins.table import by, compute, define
 from pumice.frontends.glsl.interface.execution_modes import has_derivatives
 from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import STRING, Text
 from pumice.frontends.glsl.values.conversions import convert
@@ -22,7 +23,7 @@ from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector
 
 
 def _derivative(name: str, call: Call, x: Value) -> Value:
-    """Vulkan has them for 32 bits only."""
+    """Vulkan has derivatives only of 32-bit floats."""
     if not has_derivatives(call.unit):
         call.token.fail(f"{call.token.text} needs a layout of derivative groups")
     return convert(
@@ -32,12 +33,16 @@ def _derivative(name: str, call: Call, x: Value) -> Value:
 
 def _interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
     """The instruction takes a whole vector, and its components are picked afterwards."""
-    unit, indices = call.unit, place.indices
+    unit = call.unit
+    indices = place.indices
     if place.space is not Space.INPUT or not isinstance(place.base, Value):
         call.token.fail(f"{call.token.text} takes an input, or a part of one")
     outer = reached(place.base.type.pointee, indices[:-1])  # type: ignore[attr-defined]
     is_component = bool(indices) and isinstance(outer, Vector)
-    whole = Place(outer if is_component else place.whole, place.base, indices=indices[: len(indices) - is_component])
+    if is_component:
+        whole = Place(outer, place.base, indices=indices[:-1])
+    else:
+        whole = Place(place.whole, place.base, indices=indices)
     if whole.type.scalar is F64:  # such an input is always flat
         return load(unit, call.token, place)
     offsets = [convert(unit, value, F32) if isinstance(value.type, Vector) else value for value in rest]
@@ -55,13 +60,9 @@ def _emit_tasks(call: Call, *counts: Value) -> None:
 def _interlock(name: str, call: Call) -> None:
     if not any("interlock" in key for key in call.unit.settings):
         call.unit.settings["in pixel_interlock_ordered"] = 0, call.token
-    call.unit.declared.capabilities.add(
-        next(
-            f"FragmentShader{key[3:].partition('_')[0].title()}InterlockEXT"
-            for key in call.unit.settings
-            if "interlock" in key
-        )
-    )
+    setting = next(key for key in call.unit.settings if "interlock" in key)
+    granularity = "Pixel" if "pixel" in setting else "Sample"
+    call.unit.declared.capabilities.add(f"FragmentShader{granularity}InterlockEXT")
     call.native(name)
 
 
@@ -69,16 +70,15 @@ def _printf(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     def build(call: Call, text: Text, *values: Value) -> None:
         call.native("DebugPrintf", text.text, *values)
 
-    return [Signature([IN] * len(given), given, VOID, build)] * (
-        given[:1] == (STRING,) and all(t.bits for t in given[1:])
-    )
+    fits = given[:1] == (STRING,) and all(type.bits for type in given[1:])
+    return [Signature([IN] * len(given), given, VOID, build)] if fits else []
 
 
 for _name, _instruction in {"dFdx": "DPdx", "dFdy": "DPdy", "fwidth": "Fwidth"}.items():
     for _kind in ("", "Fine", "Coarse"):
         _build = partial(_derivative, _instruction + _kind)
         define(
-            _name + _kind, "fhd", "T -> T", _build, "ARB_derivative_control", "frag", (450, 1000) if _kind else (0, 0)
+            _name + _kind, "fhd", "T -> T", _build, "ARB_derivative_control", "frag", (450, NEVER) if _kind else (0, 0)
         )
         define(_name + _kind, "fhd", "T -> T", _build, "KHR_compute_shader_derivatives", WORKGROUPS)
 for _kind, _forms in {

@@ -8,7 +8,8 @@ from pumice.frontends.glsl.builtins.memory import EVERYTHING, FENCES, fence
 from pumice.frontends.glsl.builtins.table import define
 from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import need
-from pumice.frontends.glsl.values.operators import kind
+from pumice.frontends.glsl.syntax.keywords import NEVER
+from pumice.frontends.glsl.values.operators import is_float, kind
 from pumice.frontends.glsl.values.overloads import Call
 from pumice.frontends.glsl.values.places import extract
 from pumice.frontends.glsl.values.unit import Unit
@@ -17,8 +18,10 @@ from pumice.ir.grammar import MemorySemantics, Scope
 from pumice.ir.nodes import Const, Value, const
 from pumice.ir.types import BOOL, I32, I64, Vector, vector
 
-_SUBGROUP, _ANY = const(I32, Scope.Subgroup), "fhdIUb"
-_SCANS, _CLUSTERED = {"": 0, "Inclusive": 1, "Exclusive": 2}, 3
+_SUBGROUP = const(I32, Scope.Subgroup)
+_ANY = "fhdIUb"
+_SCANS = {"": 0, "Inclusive": 1, "Exclusive": 2}
+_CLUSTERED = 3
 # For floats, signed integers, unsigned ones and bools.
 _REDUCTIONS = {
     **{name: (f"F{name}", f"I{name}", f"I{name}", "") for name in ("Add", "Mul")},
@@ -29,15 +32,15 @@ _REDUCTIONS = {
 
 def _group(name: str, call: Call, *values: Value, first: tuple[int, ...] = (), last: tuple[Value, ...] = ()) -> Value:
     scalar = values[0].type.scalar if values else BOOL
-    if scalar.bits in (8, 16) or (scalar.bits == 64 and kind(scalar)):
-        need(call.token, f"EXT_shader_subgroup_extended_types_{'int' if kind(scalar) else 'float'}{scalar.bits}")
+    if scalar.bits in (8, 16) or (scalar.bits == 64 and not is_float(scalar)):
+        need(call.token, f"EXT_shader_subgroup_extended_types_{'float' if is_float(scalar) else 'int'}{scalar.bits}")
     if "Clustered" in call.token.text and isinstance(values[-1], Const) and values[-1].bits.bit_count() != 1:
         call.token.fail("the size of a cluster must be a power of two")
     return call.native(f"GroupNonUniform{name}", _SUBGROUP, *first, *values, *last)
 
 
 def _reduce(names: tuple[str, ...], scan: int, call: Call, x: Value, *size: Value) -> Value:
-    return _group(names[3 if x.type.scalar is BOOL else kind(x.type)], call, x, *size, first=(scan,))
+    return _group(names[-1] if x.type.scalar is BOOL else names[kind(x.type)], call, x, *size, first=(scan,))
 
 
 def _barrier(call: Call) -> None:
@@ -58,7 +61,7 @@ for _kind, _storage in FENCES.items():
         "-> void",
         partial(fence, Scope.Subgroup, _storage),
         "basic",
-        WORKGROUPS * (_kind == "Shared"),
+        WORKGROUPS if _kind == "Shared" else "",
     )
 for _name, _scalars, _forms, _family in [
     ("Elect", "", "-> bool", "basic"),
@@ -85,7 +88,11 @@ for _way, _name in enumerate(["Horizontal", "Vertical", "Diagonal"]):
     _define(f"QuadSwap{_name}", _ANY, "T -> T", partial(_group, "QuadSwap", last=(const(I32, _way),)), "quad")
 for _name in ("QuadAll", "QuadAny"):
     _define(
-        _name, "", "bool -> bool", lambda call, x: call.native(f"GroupNonUniform{call.token.text[8:]}KHR", x), "vote"
+        _name,
+        "",
+        "bool -> bool",
+        lambda call, x: call.native(f"GroupNonUniform{call.token.text.removeprefix('subgroup')}KHR", x),
+        "vote",
     )
 for _word, _scan in _SCANS.items():
     _define(f"Ballot{_word}BitCount", "", "uvec4 -> uint", partial(_group, "BallotBitCount", first=(_scan,)), "ballot")
@@ -97,7 +104,7 @@ for _name, _names in _REDUCTIONS.items():
 
 
 def low_lanes(unit: Unit, mask: Value) -> Value:
-    """The older extension has 64 lanes in one integer."""
+    """GL_ARB_shader_ballot has a mask of 64 lanes in one integer."""
     return unit.emit(ops.BITCAST, I64, unit.emit(ops.SWIZZLE, vector(I32, 2), mask, attr=(0, 1)))
 
 
@@ -117,4 +124,4 @@ define("readInvocationARB", "fiu", "T uint -> T", partial(_read, "SubgroupReadIn
 define("readFirstInvocationARB", "fiu", "T -> T", partial(_read, "SubgroupFirstInvocationKHR"), "ARB_shader_ballot")
 for _name, _vote in {"anyInvocation": "Any", "allInvocations": "All", "allInvocationsEqual": "AllEqual"}.items():
     define(f"{_name}ARB", "", "bool -> bool", partial(_read, f"Subgroup{_vote}KHR"), "ARB_shader_group_vote")
-    define(_name, "", "bool -> bool", partial(_read, f"Subgroup{_vote}KHR"), since=(460, 1000))
+    define(_name, "", "bool -> bool", partial(_read, f"Subgroup{_vote}KHR"), since=(460, NEVER))

@@ -14,10 +14,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import STRING, TYPES, require_arithmetic
 from pumice.frontends.glsl.values import operators
-from pumice.frontends.glsl.values.overloads import Call, Signature
+from pumice.frontends.glsl.values.overloads import IN, Call, Signature
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import types
 from pumice.ir.nodes import Value
@@ -43,13 +44,15 @@ _FIXED_SCALARS = {"B": BOOL, "I": S32, "U": I32}
 
 
 class Family:
-    """It is present from a desktop and an ES version on, or with any of its extensions."""
+    """Overloads of one name. They are present from a desktop and an ES version on, or with any of their extensions."""
 
     __slots__ = ("extensions", "signatures", "since", "stages")
 
     def __init__(self, signatures: Maker, extensions: str, stages: str, since: tuple[int, int] | None) -> None:
-        self.signatures, self.extensions, self.stages = signatures, extensions, stages
-        self.since = since or ((1000, 1000) if extensions else (0, 0))
+        self.signatures = signatures
+        self.extensions = extensions
+        self.stages = stages
+        self.since = since or ((NEVER, NEVER) if extensions else (0, 0))
 
     def is_present(self, unit: Unit, token: Token) -> bool:
         return unit.since(*self.since) or token.has(*self.extensions.split())
@@ -59,7 +62,7 @@ FAMILIES: dict[str, list[Family]] = {}
 
 
 def compute(names: str, maker: Maker, needs: str = "", stages: str = "", since: tuple[int, int] | None = None) -> None:
-    """For functions whose parameters follow from their arguments."""
+    """Declares functions whose signatures `maker` works out from the types of their arguments."""
     for name in names.split():
         FAMILIES.setdefault(name, []).append(Family(maker, needs, stages, since))
 
@@ -73,14 +76,16 @@ def define(
     stages: str = "",
     since: tuple[int, int] | None = None,
 ) -> None:
-    """`scalars` are letters of the table above, and `forms` are parted by semicolons."""
+    """Declares functions by their forms, which are parted by semicolons. `scalars` are letters of `_SCALARS`."""
 
     def instantiate(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
         present = {*_ALWAYS, *(type.scalar for type in given)}
-        present |= {F64} if any(scalar.bits == 64 for scalar in present) else set()
+        if any(scalar.bits == 64 for scalar in present):
+            present.add(F64)
         choices = [scalar for letter in scalars or "f" for scalar in _SCALARS[letter] if scalar in present]
-        for type in given if scalars else ():
-            require_arithmetic(token, type)
+        if scalars:
+            for type in given:
+                require_arithmetic(token, type)
         found = []
         for form in forms.split(";"):
             *parameters, _, result = form.split()
@@ -94,7 +99,7 @@ def define(
 def _instances(
     parameters: list[str], result: str, scalars: list[Type], given: Sequence[Type], build: Build
 ) -> list[Signature]:
-    modes = [word[0] * (not word[0].isalpha()) for word in parameters]
+    modes = [IN if word[0].isalpha() else word[0] for word in parameters]
     words = [*(word.lstrip("#>=&") for word in parameters), result]
     shapes = (
         type
@@ -114,9 +119,8 @@ def _instances(
 
     instances = ([meaning(word, scalar) for word in words] for scalar in scalars)
     long = [(at, type) for at, type in enumerate(given) if isinstance(type, Vector) and type.length not in (2, 3, 4)]
-    exact = (
-        instance for instance in instances if all(instance[at] is type for at, type in long)
-    )  # those never convert
+    # Long vectors have no implicit conversions.
+    exact = (instance for instance in instances if all(instance[at] is type for at, type in long))
     return [Signature(modes, instance[:-1], instance[-1], build) for instance in exact]
 
 
@@ -129,7 +133,7 @@ def named(word: str) -> Type:
 
 
 def by(*choices: Op | str, attr: Any = None) -> Build:
-    """An operation, or SPIR-V's instruction. Three are for floats, for signed integers and for the rest."""
+    """Builds a call as one operation, or one instruction of SPIR-V. With several choices, `Kind` picks among them."""
 
     def build(call: Call, *arguments: Value) -> Value:
         choice = choices[operators.kind(arguments[0].type)] if choices[1:] else choices[0]
@@ -141,5 +145,5 @@ def by(*choices: Op | str, attr: Any = None) -> Build:
 
 
 def spread(build: Build) -> Build:
-    """Its scalar arguments stand for vectors."""
+    """Makes vectors of any scalar arguments before the call is built."""
     return lambda call, *arguments: build(call, *[operators.splat(call.unit, a, call.result) for a in arguments])

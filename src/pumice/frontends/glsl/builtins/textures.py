@@ -9,6 +9,7 @@ from itertools import product
 from pumice.frontends.glsl.builtins.table import compute, define
 from pumice.frontends.glsl.interface.execution_modes import has_derivatives
 from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.overloads import CONSTANT, IN, OUT, Call, Signature
 from pumice.frontends.glsl.values.places import Place, extract, swizzle
@@ -42,47 +43,71 @@ def _without_sampler(unit: Unit, value: Value) -> Value:
     return unit.native("Image", image.but(use="texture"), value) if image.use == "sampled" else value
 
 
+def coordinate_count(image: Image) -> int:
+    """An array's layer is one more coordinate."""
+    return image.axes + 1 if image.arrayed else image.axes
+
+
 def _can_sample(token: Token, image: Image) -> bool:
-    name, is_cube = token.text, image.dim == "Cube"
+    name = token.text
+    is_cube = image.dim == "Cube"
     if image.multisampled or image.dim == "Buffer" or ("Offset" in name and is_cube):
         return False
     if ("Proj" in name and (is_cube or image.arrayed)) or (image.dim == "Rect" and ("Lod" in name or "Clamp" in name)):
         return False
     if "Gather" in name:
         return image.dim in ("2D", "Rect", "Cube")
-    if image.shadow and "Lod" in name and image.axes + image.arrayed > 2:
+    if image.shadow and "Lod" in name and coordinate_count(image) > 2:
         need(token, "EXT_texture_shadow_lod", what=f"{name} on this sampler")
     return True
 
 
+def _named_parameters(name: str, image: Image) -> _Parameters:
+    """The parameters that the words of a function's name call for, by the names of SPIR-V's image operands."""
+    parameters: _Parameters = {}
+    if "Lod" in name:
+        parameters["Lod"] = F32
+    if "Grad" in name:
+        parameters["Grad"] = parameters["Grad y"] = several(F32, image.axes)
+    if "Offsets" in name:
+        parameters["ConstOffsets"] = array(vector(S32, 2), 4, 0)
+    elif "Offset" in name:
+        parameters["Offset"] = several(S32, image.axes)
+    if "Clamp" in name:
+        parameters["MinLod"] = F32
+    return parameters
+
+
+def _optional_parameter(unit: Unit, token: Token, image: Image) -> _Parameters:
+    name = token.text
+    if "Gather" in name:
+        return {} if image.shadow else {"component": S32}
+    if "Lod" in name or "Grad" in name or image.dim == "Rect" or not has_derivatives(unit):
+        return {}
+    needs_extension = image.shadow and image.arrayed and image.axes > 1
+    return {} if needs_extension and not token.has("EXT_texture_shadow_lod") else {"Bias": F32}
+
+
 def _sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
-    name, image = token.text, _image(token, given, samplerless=False)
+    name = token.text
+    image = _image(token, given, samplerless=False)
     if not image or not _can_sample(token, image):
         return []
-    gathers, count = "Gather" in name, image.axes + image.arrayed + ("Proj" in name)
-    apart = image.shadow and (gathers or count == 4)  # the reference is not in the coordinates
-    if image.shadow and not apart:
-        count = 4 if "Proj" in name else max(count + 1, 3)
-    middle: _Parameters = {"reference": F32} if apart else {}
-    middle |= {"Lod": F32} if "Lod" in name else {}
-    middle |= dict.fromkeys(["Grad", "Grad y"], several(F32, image.axes)) if "Grad" in name else {}
-    if "Offset" in name:
-        middle |= (
-            {"ConstOffsets": array(vector(S32, 2), 4, 0)} if "Offsets" in name else {"Offset": several(S32, image.axes)}
-        )
-    middle |= {"MinLod": F32} if "Clamp" in name else {}
-    last: list[_Parameters] = [{}]
-    if gathers and not image.shadow:
-        last.append({"component": S32})
-    elif not gathers and "Lod" not in name and "Grad" not in name and image.dim != "Rect" and has_derivatives(unit):
-        last += [{"Bias": F32}] * (
-            not (image.shadow and image.arrayed and image.axes > 1) or token.has("EXT_texture_shadow_lod")
-        )
+    gathers = "Gather" in name
+    projects = "Proj" in name
+    count = coordinate_count(image) + 1 if projects else coordinate_count(image)
+    required = _named_parameters(name, image)
+    if image.shadow and (gathers or count == 4):  # the depth to compare with is a parameter of its own
+        required = {"reference": F32} | required
+    elif image.shadow:
+        count = 4 if projects else max(count + 1, 3)
+    optional = _optional_parameter(unit, token, image)
+    endings = [{}, optional] if optional else [{}]
     texel = F32 if image.shadow and not gathers else vector(image.element, 4)
     return [
-        signature(token, image, {"place": several(F32, size)} | middle, texel, optional, _sample)
-        for size in {count, 4 if "Proj" in name else count}
-        for optional in last
+        signature(token, image, {"place": several(F32, size)} | required, texel, ending, _sample)
+        for size in ({count, 4} if projects else {count})
+        for ending in endings
     ]
 
 
@@ -103,16 +128,17 @@ def signature(
 
 
 def finish(call: Call, name: str, texel: Type, operands: list[Value], named: dict[str, Value], flags: int = 0) -> Value:
-    """Adds the optional operands, in the order of their bits."""
+    """Builds an image instruction. SPIR-V wants a mask of its optional operands, and then those in the mask's order."""
     if offset := named.pop("Offset", None):
         named["ConstOffset" if isinstance(offset, FIXED) else "Offset"] = _checked_offset(call, offset)
-    present = sorted(
-        (key for key in named if hasattr(ImageOperands, key.split()[0])),
-        key=lambda key: getattr(ImageOperands, key.split()[0]),
-    )
-    mask = flags | sum({getattr(ImageOperands, key.split()[0]) for key in present})
-    words: list[Value | int] = [*operands, *[mask] * bool(mask), *(named[key] for key in present)]
-    if not isinstance(place := named.get("texel"), Place):
+    bits = {key: getattr(ImageOperands, key.split()[0], 0) for key in named}
+    present = sorted((key for key in named if bits[key]), key=bits.__getitem__)
+    mask = flags | sum(set(bits.values()))
+    words: list[Value | int] = [*operands]
+    if mask:
+        words += [mask, *(named[key] for key in present)]
+    place = named.get("texel")
+    if not isinstance(place, Place):
         return call.unit.native(f"Image{name}", texel, *words)
     both = call.unit.native(f"ImageSparse{name}", struct("", Member("", S32), Member("", texel)), *words)
     call.give(place, extract(call.unit, both, 1))
@@ -131,45 +157,47 @@ def _checked_offset(call: Call, offset: Value) -> Value:
 
 
 def _sample(call: Call, texel: Type, named: dict[str, Value]) -> Value:
-    unit, name, place, image = call.unit, call.token.text, named["place"], named["image"].type
+    unit = call.unit
+    name = call.token.text
+    place = named["place"]
+    image = named["image"].type
     assert isinstance(image, Image)
-    last, count = getattr(place.type, "length", 1) - 1, image.axes + image.arrayed
-    reference = [named.get("reference") or extract(unit, place, 2 if "Proj" in name else last)] if image.shadow else []
-    order = (*range(count), *[last] * ("Proj" in name))
-    if len(order) <= last:
-        picked = swizzle(unit, call.token, place, order)
+    projects = "Proj" in name
+    last = getattr(place.type, "length", 1) - 1
+    reference = [named.get("reference") or extract(unit, place, 2 if projects else last)] if image.shadow else []
+    components = list(range(coordinate_count(image)))
+    if projects:
+        components.append(last)
+    if len(components) <= last:
+        picked = swizzle(unit, call.token, place, tuple(components))
         assert isinstance(picked, Value)
         place = picked
     if "Gather" in name:
+        if reference:
+            return finish(call, "DrefGather", texel, [named["image"], place, *reference], named)
         component = named.get("component", const(S32, 0))
         if isinstance(component, Const) and component.bits > 3:
             call.token.fail("the component to gather must be from 0 to 3")
-        return finish(
-            call,
-            "DrefGather" if reference else "Gather",
-            texel,
-            [named["image"], place, *(reference or [component])],
-            named,
-        )
+        return finish(call, "Gather", texel, [named["image"], place, component], named)
     if "Grad" not in named and not has_derivatives(unit):
         named.setdefault("Lod", named.pop("MinLod", const(F32, 0)))
+    projection = "Proj" if projects else ""
+    comparison = "Dref" if image.shadow else ""
     level = "Explicit" if "Lod" in named or "Grad" in named else "Implicit"
-    instruction = f"Sample{'Proj' * ('Proj' in name)}{'Dref' * image.shadow}{level}Lod"
-    return finish(call, instruction, texel, [named["image"], place, *reference], named)
+    return finish(call, f"Sample{projection}{comparison}{level}Lod", texel, [named["image"], place, *reference], named)
 
 
 def _fetching(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
-    image, has_offset = _image(token, given, samplerless=True), "Offset" in token.text
-    if (
-        not image
-        or image.shadow
-        or image.dim == "Cube"
-        or (has_offset and (image.multisampled or image.dim == "Buffer"))
-    ):
+    image = _image(token, given, samplerless=True)
+    if not image or image.shadow or image.dim == "Cube":
         return []
-    parameters: _Parameters = {"place": several(S32, image.axes + image.arrayed)}
-    parameters |= {} if image.dim in ("Rect", "Buffer") else {"Sample" if image.multisampled else "Lod": S32}
-    parameters |= {"Offset": several(S32, image.axes)} if has_offset else {}
+    parameters: _Parameters = {"place": several(S32, coordinate_count(image))}
+    if image.dim not in ("Rect", "Buffer"):
+        parameters["Sample" if image.multisampled else "Lod"] = S32
+    if "Offset" in token.text:
+        if image.multisampled or image.dim == "Buffer":
+            return []
+        parameters["Offset"] = several(S32, image.axes)
     return [signature(token, image, parameters, vector(image.element, 4), {}, _fetch)]
 
 
@@ -178,7 +206,9 @@ def _fetch(call: Call, texel: Type, named: dict[str, Value]) -> Value:
 
 
 def size_type(image: Image) -> Type:
-    return several(S32, (2 if image.dim == "Cube" else image.axes) + image.arrayed)
+    """A cube has three coordinates, but its faces have two sizes."""
+    count = coordinate_count(image)
+    return several(S32, count - 1 if image.dim == "Cube" else count)
 
 
 def _ask(name: str, call: Call, image: Value, *rest: Value) -> Value:
@@ -187,21 +217,28 @@ def _ask(name: str, call: Call, image: Value, *rest: Value) -> Value:
 
 def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     question = token.text.removeprefix("texture").removeprefix("Query").title()
-    if not (image := _image(token, given, samplerless=question != "Lod")):
+    image = _image(token, given, samplerless=question != "Lod")
+    if not image:
         return []
     has_levels = not image.multisampled and image.dim not in ("Rect", "Buffer")
+    if question == "Size" and has_levels:
+        question = "SizeLod"
+    # Whether this image can be asked, the further parameters, and the result.
     questions: dict[str, tuple[object, list[Type], Type]] = {
-        "Size": (True, [S32] * has_levels, size_type(image)),
+        "Size": (True, [], size_type(image)),
+        "SizeLod": (True, [S32], size_type(image)),
         "Levels": (has_levels, [], S32),
         "Samples": (image.multisampled, [], S32),
         "Lod": (has_levels and has_derivatives(unit), [several(F32, image.axes)], vector(F32, 2)),
     }
     fits, rest, result = questions[question]
-    name = f"ImageQuery{question}{'Lod' * (question == 'Size' and has_levels)}"
-    return [Signature([IN] * (1 + len(rest)), [image, *rest], result, partial(_ask, name))] * bool(fits)
+    if not fits:
+        return []
+    return [Signature([IN] * (1 + len(rest)), [image, *rest], result, partial(_ask, f"ImageQuery{question}"))]
 
 
-_LEVELS, _SHIFTS = ("", "Lod", "Grad"), ("", "Offset")
+_LEVELS = ("", "Lod", "Grad")
+_SHIFTS = ("", "Offset")
 compute(" ".join(f"texture{p}{level}{shift}" for p, level, shift in product(("", "Proj"), _LEVELS, _SHIFTS)), _sampling)
 compute(
     "textureGather textureGatherOffset textureGatherOffsets",
@@ -211,9 +248,9 @@ compute(
 )
 compute("texelFetch texelFetchOffset", _fetching)
 compute("textureSize", _query)
-compute("textureQueryLod textureQueryLOD", _query, "ARB_texture_query_lod", since=(400, 1000))
-compute("textureQueryLevels", _query, "ARB_texture_query_levels", since=(430, 1000))
-compute("textureSamples", _query, "ARB_shader_texture_image_samples", since=(450, 1000))
+compute("textureQueryLod textureQueryLOD", _query, "ARB_texture_query_lod", since=(400, NEVER))
+compute("textureQueryLevels", _query, "ARB_texture_query_levels", since=(430, NEVER))
+compute("textureSamples", _query, "ARB_shader_texture_image_samples", since=(450, NEVER))
 
 _SPARSE = "ARB_sparse_texture2"
 _SPARSE_KINDS = [*(level + shift for level, shift in product((*_LEVELS, "Gather"), _SHIFTS)), "GatherOffsets"]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib import import_module
+from typing import NamedTuple
 
 from pumice.frontends.glsl.interface import execution_modes
 from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES, spelled
 from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
@@ -18,8 +19,12 @@ from pumice.ir.nodes import FALSE, Const, Value, const
 from pumice.ir.shader import Root, Specialized
 from pumice.ir.types import BOOL, I32, I64, Array, Member, Type, array, block, vector
 
-_ALL, _HITS, _VERTICES = f"{GRAPHICS} {WORKGROUPS} {RAYS}", "rint rahit rchit", "vert tesc tese geom"
-_TRACING, _BASIC, _MASKS = "EXT_ray_tracing", "KHR_shader_subgroup_basic", "Eq Ge Gt Le Lt".split()
+_ALL = f"{GRAPHICS} {WORKGROUPS} {RAYS}"
+_HITS = "rint rahit rchit"
+_VERTICES = "vert tesc tese geom"
+_TRACING = "EXT_ray_tracing"
+_BASIC = "KHR_shader_subgroup_basic"
+_MASKS = "Eq Ge Gt Le Lt".split()
 # Names without `gl_`, each with SPIR-V's if that differs; the type; the stages that read and that write; extensions.
 _VARIABLES = [
     ("VertexIndex InstanceIndex", "int", "vert", "", ""),
@@ -109,13 +114,22 @@ _VARIABLES = [
 ]
 _PER_VERTEX = "Position:vec4 PointSize:float ClipDistance:float[] CullDistance:float[]"
 _PER_PRIMITIVE = "PrimitiveID:int Layer:int ViewportIndex:int CullPrimitiveEXT:bool PrimitiveShadingRateEXT:int"
-# By the name of the instance: that of the block, its storage, its stages and its members.
+
+
+class _Block(NamedTuple):
+    tag: str
+    storage: str
+    stages: str
+    members: str
+
+
+# The built-in blocks, by the name of their instance.
 _BLOCKS = {
-    "": ("gl_PerVertex", "out", "vert tese geom", _PER_VERTEX),
-    "gl_in": ("gl_PerVertex", "in", "tesc tese geom", _PER_VERTEX),
-    "gl_out": ("gl_PerVertex", "out", "tesc", _PER_VERTEX),
-    "gl_MeshVerticesEXT": ("gl_MeshPerVertexEXT", "out", "mesh", _PER_VERTEX),
-    "gl_MeshPrimitivesEXT": ("gl_MeshPerPrimitiveEXT", "out", "mesh", _PER_PRIMITIVE),
+    "": _Block("gl_PerVertex", "out", "vert tese geom", _PER_VERTEX),
+    "gl_in": _Block("gl_PerVertex", "in", "tesc tese geom", _PER_VERTEX),
+    "gl_out": _Block("gl_PerVertex", "out", "tesc", _PER_VERTEX),
+    "gl_MeshVerticesEXT": _Block("gl_MeshPerVertexEXT", "out", "mesh", _PER_VERTEX),
+    "gl_MeshPrimitivesEXT": _Block("gl_MeshPerPrimitiveEXT", "out", "mesh", _PER_PRIMITIVE),
 }
 _MEMBER_NAMES = {"PrimitiveID": "PrimitiveId", "PrimitiveShadingRateEXT": "PrimitiveShadingRateKHR"}
 # What using a built-in takes, beyond what the grammar tells: by its name, and the stages.
@@ -142,54 +156,67 @@ def _add(unit: Unit, field: Field) -> Place:
     return Place(field.type, field.root, field.traits, field)
 
 
+def _has_member(unit: Unit, token: Token, tag: str, name: str) -> bool:
+    """Whether the shader's version and extensions give a built-in block this member."""
+    if "Distance" in name and unit.es and not token.has("EXT_clip_cull_distance"):
+        return False
+    if "Rate" in name:
+        is_redeclared = token.text == tag
+        return is_redeclared or token.has("EXT_fragment_shading_rate")
+    return name != "CullDistance" or unit.since(450, 0) or token.has("ARB_cull_distance")
+
+
 def _block(unit: Unit, token: Token, instance: str) -> Place:
-    if instance not in unit.builtins:
-        tag, storage, _, entries = _BLOCKS[instance]
-        found, members = Qualifiers(storage, frozenset(["perprimitiveEXT"] * ("Primitive" in tag))), []
-        for name, _, type in (entry.partition(":") for entry in entries.split()):
-            is_absent = ("Distance" in name and unit.es and not token.has("EXT_clip_cull_distance")) or (
-                "Rate" in name and not token.has("EXT_fragment_shading_rate") and token.text != tag
-            )
-            if not is_absent and (name != "CullDistance" or unit.since(450, 0) or token.has("ARB_cull_distance")):
-                members.append(Field(token, _type(type), found, f"gl_{name}"))
-                unit.declared.capabilities.update(["FragmentShadingRateKHR"] * ("Rate" in name and token.text != tag))
-                members[-1].builtin = _MEMBER_NAMES.get(name, name)
-        field = Field(token.but(tag), BOOL, found, instance)
-        field.builtin, field.arrayed, field.layout = (
-            tag,
-            bool(instance),
-            dict(unit.defaults["out"].layout if storage == "out" else {}),
-        )
-        _set_members(field, members, 0)
-        unit.builtins[instance] = _add(unit, field)
-    place: Place = unit.builtins[instance]
-    return place
+    if instance in unit.builtins:
+        return unit.builtins[instance]
+    tag, storage, _, entries = _BLOCKS[instance]
+    found = Qualifiers(storage, frozenset(["perprimitiveEXT"] if "Primitive" in tag else []))
+    members = []
+    for entry in entries.split():
+        name, type = entry.split(":")
+        if _has_member(unit, token, tag, name):
+            member = Field(token, _type(type), found, f"gl_{name}")
+            member.builtin = _MEMBER_NAMES.get(name, name)
+            members.append(member)
+            if "Rate" in name and token.text != tag:
+                unit.declared.capabilities.add("FragmentShadingRateKHR")
+    field = Field(token.but(tag), BOOL, found, instance)
+    field.builtin = tag
+    field.arrayed = bool(instance)
+    field.layout = dict(unit.defaults["out"].layout) if storage == "out" else {}
+    _set_members(field, members, 0)
+    unit.builtins[instance] = _add(unit, field)
+    return unit.builtins[instance]
 
 
 def _set_members(field: Field, members: list[Field], length: int) -> None:
     type = block(field.builtin, *(Member(member.name, member.type) for member in members))
-    field.members, field.type = members, array(type, length, 0) if field.arrayed else type
+    field.members = members
+    field.type = array(type, length, 0) if field.arrayed else type
 
 
 def _variable(unit: Unit, token: Token) -> Place | None:
-    wanted = token.text[3:]
+    wanted = token.text.removeprefix("gl_")
     for names, type, readers, writers, extensions in _VARIABLES:
-        entry = wanted in names and next((e for e in names.split() if e.partition("=")[0] == wanted), "")
-        if not entry or unit.stage not in f"{readers} {writers}".split():
+        if wanted not in names or unit.stage not in f"{readers} {writers}".split():
             continue
-        if extensions and not (extensions.startswith("460") and unit.since(460, 1000)):
+        entry = next((entry for entry in names.split() if entry.partition("=")[0] == wanted), None)
+        if not entry:
+            continue
+        if extensions and not (extensions.startswith("460") and unit.since(460, NEVER)):
             need(token, *extensions.replace("460", "ARB_shader_draw_parameters").split())
-        builtin, storage = entry.rpartition("=")[2], "in" if unit.stage in readers.split() else "out"
+        builtin = entry.rpartition("=")[2]
+        storage = "in" if unit.stage in readers.split() else "out"
         if (builtin, storage) not in unit.builtins:
-            field = Field(token, _type(type), Qualifiers(storage, _traits(unit, token, builtin)))
-            field.builtin, field.arrayed = builtin, "indices" in field.traits
-            field.type = _type("int[1]") if unit.es and builtin == "SampleMask" else field.type
+            declared = "int[1]" if unit.es and builtin == "SampleMask" else type
+            field = Field(token, _type(declared), Qualifiers(storage, _traits(unit, token, builtin)))
+            field.builtin = builtin
+            field.arrayed = "indices" in field.traits
             unit.builtins[builtin, storage] = _add(unit, field)
         if builtin.startswith("Subgroup"):
-            is_old, kind = token.text.endswith("ARB"), "Ballot" * ("Mask" in builtin)
-            unit.declared.capabilities.add("SubgroupBallotKHR" if is_old else f"GroupNonUniform{kind}")
-        place: Place = unit.builtins[builtin, storage]
-        return place
+            capability = "GroupNonUniformBallot" if "Mask" in builtin else "GroupNonUniform"
+            unit.declared.capabilities.add("SubgroupBallotKHR" if token.text.endswith("ARB") else capability)
+        return unit.builtins[builtin, storage]
     return None
 
 
@@ -205,31 +232,39 @@ def _traits(unit: Unit, token: Token, builtin: str) -> frozenset[str]:
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 
+def _constant(unit: Unit, token: Token) -> Value | None:
+    from pumice.frontends.glsl.builtins import constants  # few shaders need its tables
+
+    if token.text in constants.CAPABILITIES:
+        unit.declared.capabilities.add(constants.CAPABILITIES[token.text])
+    return constants.builtin_constant(token)
+
+
 def builtin_variable(unit: Unit, token: Token) -> Operand | None:
     name = token.text
     if not name.startswith("gl_"):
         return None
-    if name in _BLOCKS and unit.stage in _BLOCKS[name][2].split():
+    if name in _BLOCKS and unit.stage in _BLOCKS[name].stages.split():
         return _block(unit, token, name)
-    if f"{name[3:]}:" in _PER_VERTEX and unit.stage in _BLOCKS[""][2].split():
+    if f"{name.removeprefix('gl_')}:" in _PER_VERTEX and unit.stage in _BLOCKS[""].stages.split():
         whole = _block(unit, token, "")
         assert whole.field
         parts = (whole.part(m.type, const(I32, at), m) for at, m in enumerate(whole.field.members) if m.name == name)
         return next(parts, None)
     if name in _COMPUTED:
         return _COMPUTED[name](unit, token)
-    if not (place := _variable(unit, token)):
-        constants = import_module("pumice.frontends.glsl.builtins.constants")
-        unit.declared.capabilities.update([constants.CAPABILITIES[name]] if name in constants.CAPABILITIES else [])
-        value: Value | None = constants.builtin_constant(token)
-        return value
+    place = _variable(unit, token)
+    if not place:
+        return _constant(unit, token)
     if "3x4" not in name and not name.endswith("MaskARB"):
         return place
+    # These are another view of one of SPIR-V's built-ins: its transpose, or its low 64 bits.
     assert place.field
-    place.field.used, whole_value = True, load(unit, token, place)
+    place.field.used = True
+    value = load(unit, token, place)
     if "3x4" in name:
-        return unit.native("Transpose", TYPES["mat3x4"], whole_value)
-    return unit.emit(ops.BITCAST, I64, unit.emit(ops.SWIZZLE, vector(I32, 2), whole_value, attr=(0, 1)))
+        return unit.native("Transpose", TYPES["mat3x4"], value)
+    return unit.emit(ops.BITCAST, I64, unit.emit(ops.SWIZZLE, vector(I32, 2), value, attr=(0, 1)))
 
 
 def _workgroup_size(unit: Unit, token: Token) -> Value | None:
@@ -253,9 +288,9 @@ def _old_output(unit: Unit, token: Token) -> Place | None:
         return None
     if token.text not in unit.builtins:
         field = Field(token, _type("vec4" if token.text == "gl_FragColor" else "vec4[32]"), Qualifiers("out"))
-        field.layout["location"], unit.builtins[token.text] = 0, _add(unit, field)
-    place: Place = unit.builtins[token.text]
-    return place
+        field.layout["location"] = 0
+        unit.builtins[token.text] = _add(unit, field)
+    return unit.builtins[token.text]
 
 
 _COMPUTED: dict[str, Callable[[Unit, Token], Operand | None]] = {
@@ -276,7 +311,7 @@ def note_use(unit: Unit, token: Token, field: Field) -> None:
 
 
 def requalify(unit: Unit, name: Token, number: int) -> None:
-    """`layout(constant_id = ...) name;`"""
+    """Makes a built-in constant a specialisation constant, as `layout(constant_id = 1) name;` asks."""
     if name.text != _MICROMAP:
         name.fail(f"`{name.text}` cannot become a specialisation constant")
     _micromap(unit, name)
@@ -307,7 +342,8 @@ def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Val
 
 
 def _update(field: Field, new: Field) -> None:
-    old, type = field.type, new.type
+    old = field.type
+    type = new.type
     is_sized = isinstance(old, Array) and isinstance(type, Array) and not old.length and old.element is type.element
     if (old is not type and not is_sized) or "location" in new.layout:
         new.token.fail(f"`{field.name}` is {spelled(old)}, and has no location")
@@ -317,31 +353,33 @@ def _update(field: Field, new: Field) -> None:
         and (type.length <= field.largest or ("Distance" in field.name and type.length > 8))
     ):
         new.token.fail(f"this size does not fit `{field.name}`")
-    field.type, field.token, field.traits, field.layout = (
-        type,
-        new.token,
-        field.traits | new.traits,
-        field.layout | new.layout,
-    )
+    field.type = type
+    field.token = new.token
+    field.traits = field.traits | new.traits
+    field.layout = field.layout | new.layout
 
 
 def redeclare_block(unit: Unit, new: Field) -> None:
-    """It keeps only the members that it names again."""
-    tag, storage, stages, _ = _BLOCKS.get(new.name, ("", "", "", ""))
+    """A built-in block that is declared again keeps only the members that the new declaration names."""
+    known = _BLOCKS.get(new.name)
+    tag = new.token.text
     if (
-        (tag, storage) != (new.token.text, new.storage)
-        or unit.stage not in stages.split()
+        not known
+        or (known.tag, known.storage) != (tag, new.storage)
+        or unit.stage not in known.stages.split()
         or bool(new.name) != isinstance(new.type, Array)
     ):
-        new.token.fail(f"this stage has no such block as `{new.token.text}`")
-    if new.name in unit.builtins and any(f.used for f in unit.builtins[new.name].field.members):
-        new.token.fail(f"`{tag}` must be declared again before it is used")
-    field, named = _block(unit, new.token, new.name).field, {member.name: member for member in new.members}
+        new.token.fail(f"this stage has no such block as `{tag}`")
+    field = _block(unit, new.token, new.name).field
     assert field
+    if any(member.used for member in field.members):
+        new.token.fail(f"`{tag}` must be declared again before it is used")
+    named = {member.name: member for member in new.members}
     kept = [member for member in field.members if member.name in named]
     for member in kept:
         _update(member, named.pop(member.name))
-        unit.declared.capabilities.update(["FragmentShadingRateKHR"] * ("Rate" in member.name))
+        if "Rate" in member.name:
+            unit.declared.capabilities.add("FragmentShadingRateKHR")
     for member in named.values():
         member.token.fail(f"`{tag}` has no member `{member.name}`")
     field.layout |= new.layout

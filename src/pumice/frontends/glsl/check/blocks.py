@@ -33,12 +33,13 @@ def declare_block(
 
 
 def reference_named(unit: Unit, name: Token) -> Reference:
-    """The one that was declared ahead, or a new one."""
+    """The buffer reference of this name that was declared ahead of its block, or else a new one."""
     known = unit.scopes[0].get(name.text)
     if isinstance(known, Reference) and known not in unit.references:
         return known
     unit.declared.capabilities.add("PhysicalStorageBufferAddresses")
-    unit.declare(name, reference := Reference(name.text))
+    reference = Reference(name.text)
+    unit.declare(name, reference)
     return reference
 
 
@@ -49,17 +50,10 @@ def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, inst
     if storage == "shared":
         need(name, "EXT_shared_memory_block", what="a shared block")
     check_layout(unit, found, storage)
-    forbid(
-        found,
-        {
-            "offset",
-            "component",
-            "format",
-            "index",
-            *(() if storage == "buffer" else MEMORY - {"volatile"} if storage != "uniform" else ()),
-        },
-        "this block",
-    )
+    forbidden = {"offset", "component", "format", "index"}
+    if storage not in ("uniform", "buffer"):
+        forbidden |= MEMORY - {"volatile"}
+    forbid(found, forbidden, "this block")
     reference = reference_named(unit, name) if "buffer_reference" in found.layout else None
     fields = _members(unit, found, members)
     type = block(name.text, *(Member(field.name, field.type) for field in fields))
@@ -77,18 +71,26 @@ def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, inst
         field.layout = _packing(unit, name, found)
     if reference:
         reference.alignment = found.layout.get("buffer_reference_align", 16)
-        reference.pointee, unit.references[reference] = laid_out_block(unit, field), field
+        reference.pointee = laid_out_block(unit, field)
+        unit.references[reference] = field
         if not instance:
             return
-    elif unit.memo.setdefault(("block", storage, name.text), name) is not name or isinstance(
-        unit.scopes[0].get(name.text), list
-    ):
-        name.fail(f"the name of the block `{name.text}` is already in use")
+    else:
+        _reserve_name(unit, name, storage)
     place = add_global(unit, field, found)
     if instance:
         unit.declare(instance.name, place)
-    for at, member in enumerate(() if instance else fields):
+        return
+    for at, member in enumerate(fields):
         unit.declare(member.token, place.part(member.type, const(I32, at), member))
+
+
+def _reserve_name(unit: Unit, name: Token, storage: str) -> None:
+    is_taken = (storage, name.text) in unit.block_names
+    unit.block_names.add((storage, name.text))
+    is_function = isinstance(unit.scopes[0].get(name.text), list)
+    if is_taken or is_function:
+        name.fail(f"the name of the block `{name.text}` is already in use")
 
 
 def _packing(unit: Unit, name: Token, found: Qualifiers) -> dict[str, int]:
@@ -111,7 +113,8 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
             found, _WHOLE_ONLY | (set() if whole.storage in ("in", "out") else VARYING | {"location"}), "this member"
         )
         forbid(found, {"nonuniformEXT"}, "a member")
-        found.storage, found.traits = whole.storage, found.traits | whole.traits
+        found.storage = whole.storage
+        found.traits = found.traits | whole.traits
         base = resolve(unit, node)
         for declarator in declarators:
             name = declarator.name
@@ -119,7 +122,8 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
                 name.fail(f"the block has two members called `{name.text}`")
             field = fields[name.text] = Field(name, declared_type(unit, base, declarator, open_sizes=1), found)
             if not name.text.startswith("gl_"):
-                field.traits |= {check_precision(unit, name, found, field.type)} - {""}
+                if precision := check_precision(unit, name, found, field.type):
+                    field.traits |= {precision}
                 check_contents(unit, field, found)
     last = [*fields.values()][-1]
     may_run_on = whole.storage == "buffer" or (

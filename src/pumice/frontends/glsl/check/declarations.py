@@ -1,4 +1,4 @@
-"""Declarations of variables, and those that only qualify."""
+"""Declarations of variables, and declarations that only set a default or add a qualifier."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifier
 from pumice.frontends.glsl.interface import execution_modes
 from pumice.frontends.glsl.interface.globals import add_global, check_precision
 from pumice.frontends.glsl.interface.qualifiers import check_layout, forbid
+from pumice.frontends.glsl.syntax.expression_parser import MAX_NESTING
 from pumice.frontends.glsl.syntax.extensions import need
-from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS, VARYING
+from pumice.frontends.glsl.syntax.keywords import MEMORY, NEVER, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
@@ -25,7 +26,8 @@ from pumice.library.specialization import FIXED
 
 def variables(unit: Unit, token: Token, qualifiers: list[Node], node: Node, declarators: list[Declarator]) -> None:
     try:
-        found, base = read_qualifiers(unit, qualifiers), resolve(unit, node)
+        found = read_qualifiers(unit, qualifiers)
+        base = resolve(unit, node)
         check_layout(unit, found, found.storage if declarators else f"{found.storage};")
         for declarator in declarators:
             _variable(unit, found, base, declarator)
@@ -36,10 +38,12 @@ def variables(unit: Unit, token: Token, qualifiers: list[Node], node: Node, decl
 
 
 def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator) -> None:
-    name, is_global = declarator.name, len(unit.scopes) == 1
-    type = declared_type(
-        unit, base, declarator, open_sizes=1000 if declarator.initializer else int(not unit.es or is_global)
-    )
+    name = declarator.name
+    is_global = len(unit.scopes) == 1
+    open_sizes = 0 if unit.es and not is_global else 1
+    if declarator.initializer:  # it may give all the sizes
+        open_sizes = MAX_NESTING
+    type = declared_type(unit, base, declarator, open_sizes)
     value = initial_value(unit, declarator.initializer, type) if declarator.initializer else None
     type = value.type if value else type
     if name.text.startswith("gl_") and is_global:
@@ -51,7 +55,8 @@ def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator)
             name.fail(f"only a global variable can be `{found.storage}`")
         field = Field(name, type, found)
         unit.declare(name, add_global(unit, field, found))
-        if value and (found.storage != "shared" or not declarator.initializer or declarator.initializer.parts != ([],)):
+        is_empty_list = declarator.initializer is not None and declarator.initializer.parts == ([],)
+        if value and not (found.storage == "shared" and is_empty_list):
             name.fail(f"a variable that is `{found.storage}` cannot have an initial value")
         field.root.initializer = value
     else:
@@ -72,7 +77,9 @@ def _gives_size(unit: Unit, name: Token, type: Type) -> bool:
     return True
 
 
-def _private(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None, is_global: bool) -> object:
+def _private(
+    unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None, is_global: bool
+) -> Value | Place:
     if found.tokens:
         forbid(
             found,
@@ -123,7 +130,7 @@ def _global_variable(unit: Unit, name: Token, found: Qualifiers, type: Type) -> 
 def _check_run_time_value(unit: Unit, name: Token, is_const: bool, is_global: bool) -> None:
     if is_global and unit.es:
         need(name, "EXT_shader_non_constant_global_initializers", what="a value that is not constant")
-    elif is_const and not is_global and not unit.since(420, 1000):
+    elif is_const and not is_global and not unit.since(420, NEVER):
         need(name, "ARB_shading_language_420pack", what="a value that is not constant")
     elif is_const and is_global:
         name.fail(f"the value of the constant `{name.text}` must be a constant expression")
@@ -139,7 +146,8 @@ def specialization_constant(unit: Unit, name: Token, number: int, value: Value, 
 
 
 def precision(unit: Unit, token: Token, qualifiers: list[Node], node: Node) -> None:
-    words, type = [qualifier.token.text for qualifier in qualifiers], resolve(unit, node)
+    words = [qualifier.token.text for qualifier in qualifiers]
+    type = resolve(unit, node)
     if len(words) != 1 or words[0] not in PRECISIONS or not (type in (F32, S32) or isinstance(type, Handle)):
         token.fail("`precision` takes highp, mediump or lowp, and then float, int or an opaque type")
     unit.scopes[-1][f"precision {spelled(type)}"] = words[0]
@@ -174,10 +182,8 @@ def _add_traits(unit: Unit, name: Token, found: Qualifiers) -> None:
     if "precise" in found.traits:
         mark_precise(unit, meaning)
     if "invariant" in found.traits:
-        if (
-            not meaning.field
-            or meaning.space not in (Space.OUTPUT, *[Space.INPUT] * (unit.stage != "vert" and not unit.since(420, 0)))
-            or len(unit.scopes) > 1
-        ):
+        allows_inputs = unit.stage != "vert" and not unit.since(420, 0)
+        fits = meaning.space is Space.OUTPUT or (allows_inputs and meaning.space is Space.INPUT)
+        if not meaning.field or not fits or len(unit.scopes) > 1:
             name.fail("only an output can be `invariant`, and only outside functions")
         meaning.field.traits |= {"invariant"}

@@ -5,6 +5,7 @@ The names of types are here too, since each needs the other: `float[n + 1](...)`
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from pumice.errors import UnsupportedError
@@ -12,6 +13,7 @@ from pumice.frontends.glsl import builtins
 from pumice.frontends.glsl.builtins.variables import builtin_variable, note_use
 from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.literals import literal
 from pumice.frontends.glsl.syntax.tree import Node
@@ -89,13 +91,13 @@ def _literal(unit: Unit, token: Token) -> Value:
 
 def _string(unit: Unit, token: Token) -> Value:
     need(token, "EXT_debug_printf", what="a string")
-    first, *escaped = token.text[1:-1].replace("\\\\", "\\\0").split("\\")
-    return Text(first + "".join(_ESCAPES.get(piece[0], piece[0]) + piece[1:] for piece in escaped).replace("\0", "\\"))
+    return Text(re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token.text[1:-1]))
 
 
 def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Operand:
     whole = evaluate(unit, base)
-    index, type = value_of(unit, subscript or token.fail("an index is missing")), whole.type
+    index = value_of(unit, subscript or token.fail("an index is missing"))
+    type = whole.type
     if not isinstance(index.type, Int) or index.type is BOOL:
         token.fail(f"an index must be an integer, not {spelled(index.type)}")
     if index.type.bits < 32:
@@ -104,7 +106,8 @@ def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Oper
         return operators.binary(unit, token, "+", load(unit, token, whole), index)
     if not isinstance(type, Series | CooperativeMatrix):
         token.fail(f"{spelled(type)} cannot be indexed")
-    length, field = getattr(type, "length", 0), whole.field if isinstance(whole, Place) else None
+    length = getattr(type, "length", 0)
+    field = whole.field if isinstance(whole, Place) else None
     if isinstance(index, Const):
         at = number(index)
         if at < 0 or (length and at >= length and not isinstance(length, Extent)):
@@ -126,7 +129,8 @@ def _index_unsized(token: Token, field: Field) -> None:
 
 
 def _member(unit: Unit, token: Token, base: Node) -> Operand:
-    whole, name = evaluate(unit, base), token.text
+    whole = evaluate(unit, base)
+    name = token.text
     if isinstance(whole.type, Reference):
         block = unit.references.get(whole.type) or token.fail(f"{whole.type.tag} has not been defined yet")
         inherited = whole.traits - {"const", "readonly", "last"} if isinstance(whole, Place) else frozenset()
@@ -147,7 +151,7 @@ def _member(unit: Unit, token: Token, base: Node) -> Operand:
                 )
     elif type.bits and (letters := next((s for s in _SWIZZLES if {*name} <= {*s}), "")) and len(name) <= 4:
         order = tuple(map(letters.index, name))
-        if not isinstance(type, Vector) and not unit.since(420, 1000):
+        if not isinstance(type, Vector) and not unit.since(420, NEVER):
             need(token, "ARB_shading_language_420pack", what="a swizzle of a scalar")
         if max(order) < getattr(type, "length", 1):
             if len(order) > 1:
@@ -157,7 +161,8 @@ def _member(unit: Unit, token: Token, base: Node) -> Operand:
 
 
 def _length(unit: Unit, token: Token, whole: Operand) -> Value:
-    type, field = whole.type, whole.field if isinstance(whole, Place) else None
+    type = whole.type
+    field = whole.field if isinstance(whole, Place) else None
     if isinstance(type, CooperativeMatrix):
         return convert(unit, unit.native("CooperativeMatrixLengthKHR", I32, const(type, 0)), S32)
     if not isinstance(type, Series):
@@ -173,38 +178,52 @@ def _length(unit: Unit, token: Token, whole: Operand) -> Value:
     return convert(unit, unit.native("ArrayLength", I32, block, last.bits), S32)
 
 
+def _arguments(unit: Unit, arguments: list[Node]) -> tuple[list[Operand], list[list[Instr]]]:
+    """Each argument, and the code for it. That code is set aside until the overload says how each is passed."""
+    outer = unit.builder.body
+    operands = []
+    bodies: list[list[Instr]] = []
+    for argument in arguments:
+        unit.builder.body = []
+        bodies.append(unit.builder.body)
+        operands.append(evaluate(unit, argument))
+    unit.builder.body = outer
+    return operands, bodies
+
+
+def _nonuniform(unit: Unit, token: Token, operand: Operand) -> Operand:
+    """For an element of an array of descriptors, it is the index that is marked."""
+    if isinstance(operand, Place) and not operand.type.bits and operand.indices:
+        first, *rest = operand.indices
+        indices = (places.nonuniform(unit, first), *rest)
+        return Place(operand.type, operand.base, operand.traits, operand.field, indices)
+    return places.nonuniform(unit, load(unit, token, operand))
+
+
 def _call(unit: Unit, token: Token, callee: Node, arguments: list[Node]) -> Operand:
     if callee.kind == "member" and token.text == "length" and not arguments:
         return _length(unit, token, evaluate(unit, callee.parts[0]))
     if type := named_type(unit, callee):
         return construct(unit, token, type, [value_of(unit, argument) for argument in arguments])
     if token.text == "nonuniformEXT" and token.has("EXT_nonuniform_qualifier") and len(arguments) == 1:
-        operand = evaluate(unit, arguments[0])
-        if isinstance(operand, Place) and not operand.type.bits and operand.indices:
-            first, *rest = operand.indices
-            return Place(
-                operand.type, operand.base, operand.traits, operand.field, (places.nonuniform(unit, first), *rest)
-            )
-        return places.nonuniform(unit, load(unit, token, operand))
+        return _nonuniform(unit, token, evaluate(unit, arguments[0]))
     routines = unit.find(token.text) or []
     if callee.kind != "name" or not isinstance(routines, list):
         token.fail("only a function or a type can be called")
-    outer, operands, bodies = unit.builder.body, [], []
-    for argument in arguments:
-        bodies.append(body := list[Instr]())
-        unit.builder.body = body
-        operands.append(evaluate(unit, argument))
-    unit.builder.body = outer
+    operands, bodies = _arguments(unit, arguments)
     types = tuple([formless(operand.type) for operand in operands])
     key = token.text, types, len(routines), token.context.settings
-    if key not in unit.memo:
+    if key not in unit.overloads:
         own = [routine.signature for routine in routines]
         exact = next((signature for signature in own if signature.types == types), None)
-        unit.memo[key] = exact or choose(unit, token, own + builtins.signatures(unit, token, types, bool(own)), types)
-    return invoke(unit, token, unit.memo[key], operands, bodies)
+        unit.overloads[key] = exact or choose(
+            unit, token, own + builtins.signatures(unit, token, types, optional=bool(own)), types
+        )
+    return invoke(unit, token, unit.overloads[key], operands, bodies)
 
 
 def _step(unit: Unit, token: Token, node: Node) -> tuple[Value, Value]:
+    """Applies `++` or `--`, and returns the old value and the new one."""
     place = writable(unit, token, evaluate(unit, node))
     old = load(unit, token, place)
     if not operators.is_number(old.type):
@@ -231,10 +250,12 @@ def _arm(unit: Unit, build: Callable[[], Value]) -> Region:
 
 
 def _branch(unit: Unit, test: Value, arms: list[Region]) -> Value:
+    """The value of the first arm if the test holds, or else of the second."""
     first, second = (arm.yields[0] for arm in arms)
     if isinstance(test, Const):
-        unit.builder.body += arms[test is FALSE].body
-        return first if test is TRUE else second
+        taken = arms[0] if test is TRUE else arms[1]
+        unit.builder.body += taken.body
+        return taken.yields[0]
     if first.type is VOID:
         arms[0].yields = arms[1].yields = []
         unit.builder.construct(ops.IF, [test], arms)
@@ -277,34 +298,33 @@ def whole_number(unit: Unit, node: Node, what: str, specialized: bool = False) -
     return unit.specializer.extent(value, default) if isinstance(value, Specialized) else default
 
 
+def split_sizes(node: Node) -> tuple[Node, list[Node | None]]:
+    """`float[2][3]` is the element `float` with the sizes 2 and 3."""
+    sizes: list[Node | None] = []
+    while node.kind == "index":
+        node, size = node.parts
+        sizes.insert(0, size)
+    return node, sizes
+
+
 def named_type(unit: Unit, node: Node) -> Type | None:
-    """None if the node is not a type."""
+    """The type that an expression names, or None if it names none."""
     if node.kind == "name":
-        meaning = unit.find(node.token.text)
-        return (
-            meaning
-            if isinstance(meaning, Type)
-            else None
-            if meaning
-            else builtin_type(node.token, unit.version, unit.es)
-        )
+        meaning = unit.find(node.token.text) or builtin_type(node.token, unit.version, unit.es)
+        return meaning if isinstance(meaning, Type) else None
     if node.kind == "index":
-        sizes = []
-        while node.kind == "index":
-            node, size = node.parts
-            sizes.append(size)
-        element = named_type(unit, node)
-        return element and with_sizes(unit, node.token, element, sizes[::-1])
+        base, sizes = split_sizes(node)
+        element = named_type(unit, base)
+        return with_sizes(unit, base.token, element, sizes) if element else None
     return _template(unit, node.token, *node.parts) if node.kind == "template" else None
 
 
 def type_of(unit: Unit, node: Node) -> Type:
     if type := named_type(unit, node):
         return type
-    while node.kind == "index":
-        node = node.parts[0]
-    require_type(node.token, node.token.text, unit.version, unit.es)
-    node.token.fail(f"`{node.token.text}` is not a type")
+    base, _ = split_sizes(node)
+    require_type(base.token, base.token.text, unit.version, unit.es)
+    base.token.fail(f"`{base.token.text}` is not a type")
 
 
 def with_sizes(unit: Unit, token: Token, type: Type, sizes: Sequence[Node | None]) -> Type:
@@ -319,7 +339,8 @@ def with_sizes(unit: Unit, token: Token, type: Type, sizes: Sequence[Node | None
 
 
 def _template(unit: Unit, name: Token, items: list[Node]) -> Type:
-    element, is_vector = type_of(unit, items[0]), name.text == "vector"
+    element = type_of(unit, items[0])
+    is_vector = name.text == "vector"
     if not isinstance(element, Int | Float) or (element is BOOL and not is_vector):
         name.fail(f"a {name.text} cannot hold {spelled(element)}")
     if len(items) != (2 if is_vector else 5):

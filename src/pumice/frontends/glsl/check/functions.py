@@ -43,17 +43,22 @@ def declare_function(
     body: Node | None,
     check_statements: _CheckStatements,
 ) -> None:
-    found, result = read_qualifiers(unit, qualifiers), resolve(unit, node)
+    found = read_qualifiers(unit, qualifiers)
+    result = resolve(unit, node)
     forbid(found, found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "const"}, "a function's result")
     if result is not VOID:
         declared_type(unit, result, Declarator(name, []))
         require_arithmetic(name, result)
     if _is_opaque(result):
         name.fail(f"a function cannot return {spelled(result)}")
-    modes, types, traits = list[str](), list[Type](), list[frozenset[str]]()
+    modes: list[str] = []
+    types: list[Type] = []
+    traits: list[frozenset[str]] = []
     for words, type_node, declarator in parameters:
         mode, type, own = _parameter(unit, words, type_node, declarator)
-        modes, types, traits = [*modes, mode], [*types, type], [*traits, own]
+        modes.append(mode)
+        types.append(type)
+        traits.append(own)
     routine = _routine(unit, Routine(name, modes, types, result, traits))
     for attribute in attributes:
         if attribute.token.text in _ATTRIBUTES:
@@ -65,14 +70,16 @@ def declare_function(
             name.fail(
                 "a function cannot be defined inside another" if unit.routine else f"{name.text} is already defined"
             )
-        routine.is_defined, routine.traits = True, traits
+        routine.is_defined = True
+        routine.traits = traits
         _define(
             unit, routine, found.traits, [declarator.name for _, _, declarator in parameters], body, check_statements
         )
 
 
 def _parameter(unit: Unit, words: list[Node], node: Node, declarator: Declarator) -> tuple[str, Type, frozenset[str]]:
-    found, name = read_qualifiers(unit, words), declarator.name
+    found = read_qualifiers(unit, words)
+    name = declarator.name
     type = declared_type(unit, resolve(unit, node), declarator)
     has_memory = isinstance(innermost(type), Handle | Reference)
     forbid(found, found.tokens.keys() - (_ALLOWED if has_memory else _ALLOWED - MEMORY), "this parameter")
@@ -84,8 +91,9 @@ def _parameter(unit: Unit, words: list[Node], node: Node, declarator: Declarator
 
 
 def _routine(unit: Unit, new: Routine) -> Routine:
-    """The earlier declaration of the same function, if there is one."""
-    name, signature = new.name, new.signature
+    """Enters a function in the global scope. If it was declared before, that earlier one is returned."""
+    name = new.name
+    signature = new.signature
     if name.text == "main" and (signature.types or signature.result is not VOID):
         name.fail("main takes no parameters and returns nothing")
     routines = unit.scopes[0].setdefault(name.text, [])
@@ -95,8 +103,7 @@ def _routine(unit: Unit, new: Routine) -> Routine:
         if old.signature.types == signature.types:
             if (old.signature.result, old.signature.modes) != (signature.result, signature.modes):
                 name.fail(f"{name.text} was declared with another result, or other qualifiers")
-            earlier: Routine = old
-            return earlier
+            return old
     routines.append(new)
     return new
 
@@ -109,8 +116,13 @@ def _define(
     body: Node,
     check_statements: _CheckStatements,
 ) -> None:
-    signature, region = routine.signature, routine.function.region
-    outer, unit.locals, unit.routine, routine.label = unit.locals, [], routine, unit.new_label()
+    signature = routine.signature
+    region = routine.function.region
+    statements, closing_brace = body.parts
+    outer = unit.locals
+    unit.locals = []
+    unit.routine = routine
+    routine.label = unit.new_label()
     unit.scopes.append({})
     try:
         with unit.builder.inside(region):
@@ -127,13 +139,14 @@ def _define(
                     mark_precise(unit, routine.result)
             mistakes = len(unit.mistakes)
             with unit.builder.scope(routine.label):
-                check_statements(unit, body.parts[0])
+                check_statements(unit, statements)
             region.yields = [load(unit, body.token, place) for place in outputs]
         if routine.result and not routine.has_return and len(unit.mistakes) == mistakes:
-            body.parts[1].fail(f"{routine.name.text} must return a value")
+            closing_brace.fail(f"{routine.name.text} must return a value")
         region.body[:0] = unit.locals
     finally:
-        unit.locals, unit.routine = outer, None
+        unit.locals = outer
+        unit.routine = None
     unit.scopes.pop()
 
 

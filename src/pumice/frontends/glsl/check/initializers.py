@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pumice.frontends.glsl.check.expressions import value_of
 from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.tree import Node
 from pumice.frontends.glsl.syntax.type_names import spelled
 from pumice.frontends.glsl.values.constructors import construct_composite, sized_like
@@ -24,7 +25,7 @@ def initial_value(unit: Unit, node: Node, type: Type) -> Value:
         if (isinstance(type, Array) and not type.length) or any(isinstance(t, Handle) for t in leaves_in(type)):
             token.fail(f"{spelled(type)} cannot be set to zeros")
         return from_bits(type, 0)
-    if not unit.since(420, 1000):
+    if not unit.since(420, NEVER):
         need(token, "ARB_shading_language_420pack", what="a list in braces")
     if not isinstance(type, Array) and len(items) != len(parts_of(type)):
         token.fail(f"{spelled(type)} has {len(parts_of(type))} parts, but {len(items)} are given")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl.check.expressions import type_of, whole_number, with_sizes
+from pumice.frontends.glsl.check.expressions import split_sizes, type_of, whole_number, with_sizes
 from pumice.frontends.glsl.interface.qualifiers import add_layout, add_word, check_layout_name
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
@@ -28,10 +28,7 @@ def read_qualifiers(unit: Unit, nodes: list[Node]) -> Qualifiers:
 
 def resolve(unit: Unit, node: Node) -> Type:
     """The type of a declaration. Unlike the type in an expression, it may define a struct."""
-    sizes: list[Node | None] = []
-    while node.kind == "index":
-        node, size = node.parts
-        sizes.insert(0, size)
+    node, sizes = split_sizes(node)
     element = _struct(unit, node.token, *node.parts) if node.kind == "struct" else type_of(unit, node)
     return with_sizes(unit, node.token, element, sizes)
 
@@ -45,7 +42,8 @@ def declared_type(unit: Unit, base: Type, declarator: Declarator, open_sizes: in
     while isinstance(inner, Array):
         if open_sizes < 1 and not inner.length:
             name.fail(f"the array `{name.text}` needs a size")
-        inner, open_sizes = inner.element, open_sizes - 1
+        inner = inner.element
+        open_sizes = open_sizes - 1
     return type
 
 

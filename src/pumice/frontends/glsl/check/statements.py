@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import NamedTuple
 
 from pumice.frontends.glsl.check import blocks, declarations, functions
 from pumice.frontends.glsl.check.expressions import condition, evaluate, named_type, value_of, whole_number
@@ -27,11 +28,14 @@ _ENDINGS = {
     "ignoreIntersectionEXT": ("IgnoreIntersectionKHR", "rahit", True),
     "terminateRayEXT": ("TerminateRayKHR", "rahit", True),
 }
-# The bit of each in SPIR-V's mask.
+# The bit that each attribute has in SPIR-V's masks Selection Control and Loop Control.
 _SELECTION_HINTS = {"flatten": 0, "dont_flatten": 1, "branch": 1}
 _LOOP_HINTS = {"unroll": 0, "dont_unroll": 1, "loop": 1, "dependency_infinite": 2, "dependency_length": 3}
 _LOOP_HINTS |= {"min_iterations": 4, "max_iterations": 5, "iteration_multiple": 6, "peel_count": 7, "partial_count": 8}
-_FIRST_COUNTED = 3
+_FIRST_COUNTED = 3  # the hints from this bit on take a count
+# In both masks, one bit asks to flatten or unroll, and the next asks not to. The first wins if there are both.
+_REQUEST = 0
+_REFUSAL = 1
 
 
 def run(unit: Unit, node: Node) -> None:
@@ -61,14 +65,15 @@ def _expression(unit: Unit, token: Token, node: Node | None) -> None:
 
 
 def _hint(unit: Unit, attributes: list[Node], bits: dict[str, int]) -> Hint | None:
-    """Attributes that do not fit are ignored, as the extension says."""
+    """Attributes that do not fit are ignored, as GL_EXT_control_flow_attributes says."""
     counts = {}
     for attribute in attributes:
-        bit, (arguments,) = bits.get(attribute.token.text, -1), attribute.parts
-        if bit >= 0 and len(arguments) == (bit >= _FIRST_COUNTED):
+        bit = bits.get(attribute.token.text)
+        (arguments,) = attribute.parts
+        if bit is not None and len(arguments) == (1 if bit >= _FIRST_COUNTED else 0):
             counts[bit] = [whole_number(unit, argument, "the count") & 0xFFFFFFFF for argument in arguments]
-    if 0 in counts:
-        counts.pop(1, None)
+    if _REQUEST in counts:
+        counts.pop(_REFUSAL, None)
     mask = sum(1 << bit for bit in counts)
     return Hint((mask, *(count for bit in sorted(counts) for count in counts[bit]))) if mask else None
 
@@ -83,7 +88,7 @@ def _if(unit: Unit, token: Token, attributes: list[Node], test: Node, then: Node
 
 
 def _test(unit: Unit, node: Node) -> Value:
-    """A mistake in it does not keep the statements that it guards from being checked."""
+    """The value of a condition. If the condition has a mistake, the statements that it guards are still checked."""
     found: list[Value] = []
     if node.kind == "variables":
         run(unit, node)
@@ -101,7 +106,8 @@ def _leave_unless(unit: Unit, node: Node | None, label: int) -> None:
 def _repeat(
     unit: Unit, attributes: list[Node], first: Node | None, body: list[Node], step: Node | None, last: Node | None
 ) -> None:
-    builder, labels = unit.builder, {"break": unit.new_label(), "continue": unit.new_label()}
+    builder = unit.builder
+    labels = {"break": unit.new_label(), "continue": unit.new_label()}
     with builder.scope(labels["break"]):
         loop = builder.construct(ops.LOOP, [], [Region(yields=[TRUE])])
         loop.attr = _hint(unit, attributes, _LOOP_HINTS)
@@ -125,7 +131,7 @@ def _loop(
     step: Node | None,
     body: Node,
 ) -> None:
-    """The body opens no scope of its own."""
+    """A `for` or a `while`. The body shares the scope of the loop's own variables."""
     unit.scopes.append({})
     run_all(unit, [start] if start else [])
     _repeat(unit, attributes, test, body.parts[0] if body.kind == "compound" else [body], step, None)
@@ -136,52 +142,71 @@ def _do(unit: Unit, token: Token, attributes: list[Node], body: Node, test: Node
     _repeat(unit, attributes, None, [Node("compound", token, [body], token)], None, test)
 
 
-def _cases(unit: Unit, selector: Value, items: list[Node]) -> list[tuple[list[Value | None], list[Node]]]:
-    """Each run of labels, where None is the default, with the statements that follow it."""
-    groups: list[tuple[list[Value | None], list[Node]]] = []
+class _Case(NamedTuple):
+    """A run of labels, where None is the default, with the statements that follow it."""
+
+    labels: list[Value | None]
+    statements: list[Node]
+
+
+def _cases(unit: Unit, selector: Value, items: list[Node]) -> list[_Case]:
+    cases: list[_Case] = []
     seen = set()
     for item in items:
         if item.kind != "label":
-            (groups[-1] if groups else item.token.fail("a switch must start with a label"))[1].append(item)
+            if not cases:
+                item.token.fail("a switch must start with a label")
+            cases[-1].statements.append(item)
             continue
-        if not groups or groups[-1][1]:
-            groups.append(([], []))
-        number = item.parts[0] and const(selector.type, whole_number(unit, item.parts[0], "a case")).bits
-        if number in seen:
+        if not cases or cases[-1].statements:
+            cases.append(_Case([], []))
+        (expression,) = item.parts
+        label = const(selector.type, whole_number(unit, expression, "a case")) if expression else None
+        bits = label.bits if label else None
+        if bits in seen:
             item.token.fail("the switch has this label twice")
-        seen.add(number)
-        groups[-1][0].append(None if number is None else const(selector.type, number))
-    return groups
+        seen.add(bits)
+        cases[-1].labels.append(label)
+    return cases
 
 
 def _switch(unit: Unit, token: Token, attributes: list[Node], node: Node, items: list[Node]) -> None:
-    builder, selector, label = unit.builder, value_of(unit, node), unit.new_label()
+    """Each case becomes an `if`, in order. The variable `entered` lets a thread fall through to the next."""
+    builder = unit.builder
+    selector = value_of(unit, node)
+    end = unit.new_label()
     if not isinstance(selector.type, Int) or selector.type is BOOL:
         token.fail(f"a switch needs an integer, not {spelled(selector.type)}")
-    groups, entered, falls = _cases(unit, selector, items), Variable("entered", BOOL), False
+    cases = _cases(unit, selector, items)
+    entered = Variable("entered", BOOL)
+    may_fall_through = False
 
-    def matches(cases: list[Value | None]) -> Value:
-        tests = [unit.emit(ops.EQ, BOOL, selector, case) for case in cases if case]
+    def matches(labels: list[Value | None]) -> Value:
+        tests = [unit.emit(ops.EQ, BOOL, selector, label) for label in labels if label]
         return reduce(lambda a, b: unit.emit(ops.OR, BOOL, a, b), tests) if tests else FALSE
 
     unit.scopes.append({})
-    unit.targets.append({"break": label})
-    with builder.scope(label):
-        for at, (cases, statements) in enumerate(groups):
-            # Whoever is still here has matched no earlier label, or has fallen through.
-            later = [case for others, _ in groups[at + 1 :] for case in others] if None in cases else []
-            enters = invert(unit, matches(later)) if None in cases else matches(cases)
-            enters = unit.emit(ops.OR, BOOL, enters, builder.get(entered)) if falls else enters
+    unit.targets.append({"break": end})
+    with builder.scope(end):
+        for position, case in enumerate(cases):
+            if None in case.labels:
+                # A thread that is still here has matched no earlier label, or has fallen through.
+                later_labels = [label for later in cases[position + 1 :] for label in later.labels]
+                enters = invert(unit, matches(later_labels))
+            else:
+                enters = matches(case.labels)
+            if may_fall_through:
+                enters = unit.emit(ops.OR, BOOL, enters, builder.get(entered))
             builder.set(entered, enters)
             with builder.when(enters) as arm:
-                run_all(unit, statements)
-            falls = not (arm.body and arm.body[-1].op is ops.LEAVE)
+                run_all(unit, case.statements)
+            may_fall_through = not (arm.body and arm.body[-1].op is ops.LEAVE)
     unit.targets.pop()
     unit.scopes.pop()
 
 
 def _leave(unit: Unit, label: int) -> None:
-    """What follows is checked, and dropped."""
+    """Jumps to the end of a scope. The statements after the jump are checked, but their code is dropped."""
     unit.builder.emit(ops.LEAVE, attr=label)
     unit.builder.body = []
 

@@ -42,7 +42,7 @@ _BY_TRAIT = {
     "writeonly": "NonReadable",
     "restrict": "Restrict",
 }
-# Vulkan's memory model marks the accesses instead.
+# These become the decoration Coherent, unless Vulkan's memory model is in use, which marks each access instead.
 _COHERENT = ("coherent", "volatile", "devicecoherent", "queuefamilycoherent", "workgroupcoherent", "subgroupcoherent")
 _ON_MEMBERS_ONLY = ("Flat", "NoPerspective", "Centroid", "Sample", "Invariant", "PerPrimitiveEXT")
 _BY_LAYOUT = {"location": "Location", "component": "Component", "index": "Index"}
@@ -74,30 +74,27 @@ def _size(unit: Unit, field: Field) -> None:
     for member in field.members:
         _size(unit, member)
     if field.members:
-        tag = innermost(field.type)
-        assert isinstance(tag, Block)
-        field.type = _around(field.type, block(tag.tag, *(Member(m.name, m.type) for m in field.members)))
+        old_block = innermost(field.type)
+        assert isinstance(old_block, Block)
+        field.type = _around(field.type, block(old_block.tag, *(Member(m.name, m.type) for m in field.members)))
     type = field.type
     if not isinstance(type, Array):
         return
-    if field.arrayed and (length := arrayed_length(unit, field)):
-        fits = (
-            type.length <= length
-            if unit.stage == "frag" or (unit.stage, field.storage) in _PATCHES
-            else type.length in (0, length)
-        )
+    length = arrayed_length(unit, field) if field.arrayed else 0
+    if length:
+        may_be_shorter = unit.stage == "frag" or (unit.stage in ("tesc", "tese") and field.storage == "in")
+        fits = type.length <= length if may_be_shorter else type.length in (0, length)
         if not fits or field.largest >= length:
             field.token.fail(f"`{field.name}` has {length} elements in this stage")
         field.type = array(type.element, type.length or length, 0)
     elif not type.length and "last" not in field.traits and "descriptor_heap" not in field.layout:
-        is_open = field.indexed and field.storage in ("uniform", "buffer")
-        field.type = type if is_open else array(type.element, max(field.largest + 1, 1), 0)
-
-
-_PATCHES = (("tesc", "in"), ("tese", "in"))
+        is_sized_at_run_time = field.indexed and field.storage in ("uniform", "buffer")
+        if not is_sized_at_run_time:
+            field.type = array(type.element, max(field.largest + 1, 1), 0)
 
 
 def _around(arrays: Type, element: Type) -> Type:
+    """The same arrays, of another element."""
     return array(_around(arrays.element, element), arrays.length, 0) if isinstance(arrays, Array) else element
 
 
@@ -118,10 +115,10 @@ def _decorations(unit: Unit, field: Field) -> Decorations:
     if field.storage == "out" and "STDGLinvariant(all)" in unit.pragmas:
         found["Invariant"] = None
     if "VulkanMemoryModel" not in unit.declared.capabilities:
-        found |= dict.fromkeys(["Volatile"] * ("volatile" in traits))
-        found |= dict.fromkeys(
-            ["Coherent"] * (field.storage in ("uniform", "buffer") and not traits.isdisjoint(_COHERENT))
-        )
+        if "volatile" in traits:
+            found["Volatile"] = None
+        if field.storage in ("uniform", "buffer") and not traits.isdisjoint(_COHERENT):
+            found["Coherent"] = None
     if field.storage in ("in", "out", "tileImageEXT") or "input_attachment_index" in field.layout:
         found |= {name: field.layout[key] for key, name in _BY_LAYOUT.items() if key in field.layout}
     if field.builtin:
@@ -137,7 +134,9 @@ def laid_out_block(unit: Unit, field: Field) -> Block:
     members: list[Member] = []
     has_offsets = any("offset" in member.layout for member in field.members)
     for member in field.members:
-        type, offset, layout = member.type, -1, member.layout
+        type = member.type
+        offset = -1
+        layout = member.layout
         if rules:
             row_major = "row_major" in layout or ("row_major" in field.layout and "column_major" not in layout)
             type = laid_out(type, rules, row_major)
@@ -158,7 +157,8 @@ def _check_overlap(field: Field, offset: int, type: Type, earlier: list[Member])
 
 
 def _finish_root(unit: Unit, field: Field) -> None:
-    root, space = field.root, field.root.type.space
+    root = field.root
+    space = field.root.type.space
     root.decorations = _decorations(unit, field)
     if field.members:
         root.decorations = {k: v for k, v in root.decorations.items() if k not in (*_ON_MEMBERS_ONLY, "BuiltIn")}

@@ -92,22 +92,25 @@ _INHERITED = {"std140", "std430", "scalar", "row_major", "column_major", "xfb_bu
 
 
 def settle(unit: Unit, storage: str, found: Qualifiers) -> None:
+    """Records a layout that stands alone, as in `layout(std430) buffer;`: a default, or a setting of the stage."""
     inherited = {name: value for name, value in found.layout.items() if name in _INHERITED}
     if inherited:
         merge_layout(unit.defaults[storage].layout, inherited)
     for name, value in found.layout.items():
-        key, token = f"{storage} {name}", found.tokens[name]
         if name == "xfb_stride":
-            key = f"xfb_stride {unit.defaults['out'].layout.get('xfb_buffer', 0)}"
-        if name not in inherited:
-            set_once(unit, key, value, token)
+            buffer = unit.defaults["out"].layout.get("xfb_buffer", 0)
+            set_once(unit, f"xfb_stride {buffer}", value, found.tokens[name])
+        elif name not in inherited:
+            set_once(unit, f"{storage} {name}", value, found.tokens[name])
 
 
 def set_once(unit: Unit, key: str, value: int, token: Token) -> None:
     rivals = [other for _, group in _groups(unit) if key in group for other in group if other != key]
-    if unit.settings.setdefault(key, (value, token))[0] != value or not unit.settings.keys().isdisjoint(rivals):
+    first_value, _ = unit.settings.setdefault(key, (value, token))
+    if first_value != value or not unit.settings.keys().isdisjoint(rivals):
         token.fail(f"`{token.text}` contradicts what was declared before")
-    if (key in _LIMITS or key[:-1] == "in local_size_") and not 0 < value <= _LIMITS.get(key, value):
+    is_count = key in _LIMITS or key in ("in local_size_x", "in local_size_y", "in local_size_z")
+    if is_count and not 0 < value <= _LIMITS.get(key, value):
         token.fail(f"`{token.text}` is out of range")
 
 
@@ -129,40 +132,46 @@ def is_arrayed(unit: Unit, storage: str, traits: frozenset[str]) -> bool:
 
 
 def arrayed_length(unit: Unit, field: Field) -> int:
-    """0 if the shader has not said yet."""
+    """How many vertices or primitives an arrayed input or output has, or 0 if the shader has not said yet."""
     if unit.stage == "geom":
         return next((count for key, count in _VERTICES.items() if key in unit.settings), 0)
     if unit.stage == "mesh":
-        return setting(
-            unit, "out max_primitives" if {"perprimitiveEXT", "indices"} & field.traits else "out max_vertices"
-        )
-    return 3 if unit.stage == "frag" else MAX_PATCH_VERTICES if field.storage == "in" else setting(unit, "out vertices")
+        is_per_primitive = not field.traits.isdisjoint(["perprimitiveEXT", "indices"])
+        return setting(unit, "out max_primitives" if is_per_primitive else "out max_vertices")
+    if unit.stage == "frag":
+        return _VERTICES["in triangles"]
+    return MAX_PATCH_VERTICES if field.storage == "in" else setting(unit, "out vertices")
 
 
 def workgroup_size(unit: Unit) -> list[Value]:
     sizes: list[Value] = []
     for axis in "xyz":
-        size: Value = const(I32, setting(unit, f"in local_size_{axis}", 1))
-        if (number := setting(unit, f"in local_size_{axis}_id", -1)) >= 0:
-            special = unit.memo.setdefault(("local_size", number), Specialized(size, f"local_size_{axis}", number))
-            special.default, size = size, special
-        sizes.append(size)
+        size = const(I32, setting(unit, f"in local_size_{axis}", 1))
+        number = setting(unit, f"in local_size_{axis}_id", -1)
+        if number < 0:
+            sizes.append(size)
+            continue
+        constant = unit.workgroup_constants.setdefault(number, Specialized(size, f"local_size_{axis}", number))
+        constant.default = size
+        sizes.append(constant)
     return sizes
 
 
 def finish_stage(unit: Unit, end: Token) -> None:
-    declared, settings = unit.declared, unit.settings
+    declared = unit.declared
+    settings = unit.settings
     for name, group in _groups(unit):
         chosen = [key for key in group if key in settings] or [k for k in _IMPLIED.get(unit.stage, []) if k in group]
         if name and not chosen:
             end.fail(f"this stage must declare {name}, with `layout(...) {next(iter(group)).split()[0]};`")
         for key in chosen:
             if group[key]:
-                declared.modes[group[key]] = [setting(unit, key, 1)] * (group[key] in _COUNTS)
+                declared.modes[group[key]] = [setting(unit, key, 1)] if group[key] in _COUNTS else []
     if unit.stage == "frag":
         declared.modes["OriginUpperLeft"] = []
     if "in post_depth_coverage" in settings and "EarlyFragmentTests" not in declared.modes:
-        if not (token := settings["in post_depth_coverage"][1]).has("ARB_post_depth_coverage"):
+        _, token = settings["in post_depth_coverage"]
+        if not token.has("ARB_post_depth_coverage"):
             token.fail("post_depth_coverage needs early_fragment_tests")
         declared.modes["EarlyFragmentTests"] = []
     if " primitive_culling" in settings:

@@ -39,6 +39,7 @@ from pumice.ir.types import (
 _BLOCK_ONLY = {*"std140 std430 scalar row_major column_major offset align push_constant shaderrecordext".split()}
 _BLOCK_ONLY |= {"buffer_reference", "buffer_reference_align"}
 _BUILTIN_ONLY = {"origin_upper_left", "depth_any", "depth_greater", "depth_less", "depth_unchanged"}
+# A shader may have only one variable in each of these spaces.
 _SINGLE = {Space.PARAM: "push_constant block", Space.RECORD: "shaderRecordEXT block", Space.TASK: "task payload"}
 _SINGLE |= {Space.PAYLOAD_IN: "rayPayloadInEXT", Space.HIT: "hitAttributeEXT", Space.CALLABLE_IN: "callableDataInEXT"}
 
@@ -52,7 +53,7 @@ def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> s
     if explicit or not (unit.es or unit.has_precisions):
         return explicit
     spelling = "int" if inner is I32 else spelled(inner)
-    default: str = unit.find(f"precision {spelling}") or ""
+    default = str(unit.find(f"precision {spelling}") or "")
     if default or not unit.es:
         return default
     if spelling in ("sampler2D", "samplerCube") or (spelling == "int" and unit.stage == "frag"):
@@ -62,31 +63,42 @@ def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> s
     return ""
 
 
+def _space_of(field: Field) -> Space:
+    if "push_constant" in field.layout:
+        return Space.PARAM
+    if "shaderrecordext" in field.layout:
+        return Space.RECORD
+    if field.storage == "uniform" and not field.members:
+        return Space.HANDLES
+    return SPACES.get(field.storage, Space.PRIVATE)
+
+
+def _check_variable(unit: Unit, field: Field, found: Qualifiers) -> None:
+    """Checks a global that is not a block."""
+    forbid(found, _BLOCK_ONLY, "anything but a block or its members")
+    if precision := check_precision(unit, field.token, found, field.type):
+        field.traits |= {precision}
+    if field.storage in ("uniform", "tileImageEXT"):
+        _check_opaque(unit, field, found)
+    else:
+        check_contents(unit, field, found)
+        if not isinstance(innermost(field.type), Reference):
+            forbid(found, MEMORY - {"volatile"}, "this variable")
+    if field.storage == "buffer":
+        field.token.fail("a buffer must be a block")
+
+
 def add_global(unit: Unit, field: Field, found: Qualifiers) -> Place:
-    name, storage, layout = field.token, field.storage, field.layout
     check_stage(unit, found)
-    forbid(found, _BUILTIN_ONLY | ({"nonuniformEXT"} if storage not in ("in", "") else set()), f"`{field.name}`")
-    space = Space.PARAM if "push_constant" in layout else Space.RECORD if "shaderrecordext" in layout else None
-    space = space or SPACES.get(storage, Space.PRIVATE)
+    forbidden = _BUILTIN_ONLY if field.storage in ("in", "") else _BUILTIN_ONLY | {"nonuniformEXT"}
+    forbid(found, forbidden, f"`{field.name}`")
     if not field.members:
-        forbid(found, _BLOCK_ONLY, "anything but a block or its members")
-        field.traits |= {check_precision(unit, name, found, field.type)} - {""}
-        if storage in ("uniform", "tileImageEXT"):
-            space = Space.HANDLES if storage == "uniform" else space
-            _check_opaque(unit, field, found)
-        else:
-            check_contents(unit, field, found)
-            forbid(
-                found,
-                MEMORY - {"volatile"} if not isinstance(innermost(field.type), Reference) else set(),
-                "this variable",
-            )
-        if storage == "buffer":
-            name.fail("a buffer must be a block")
-    if storage in ("in", "out"):
+        _check_variable(unit, field, found)
+    if field.storage in ("in", "out"):
         _check_varying(unit, field, found)
     else:
         forbid(found, VARYING, "anything but an input or an output")
+    space = _space_of(field)
     _check_numbers(unit, field, found, space)
     field.root = Root(field.name, field.type, space)
     unit.interface.append(field)
@@ -97,32 +109,31 @@ def add_global(unit: Unit, field: Field, found: Qualifiers) -> Place:
 
 
 def check_contents(unit: Unit, field: Field, found: Qualifiers) -> None:
-    """Of a variable or a member that holds data."""
-    name, storage = field.token, field.storage
+    """Checks that a variable or a member holds only the types that its storage allows."""
+    name = field.token
+    storage = field.storage
+    is_varying = storage in ("in", "out")
+    is_flat = not found.traits.isdisjoint({"flat", "pervertexEXT", "perprimitiveEXT"})
+    is_interpolated = storage == "in" and unit.stage == "frag" and not is_flat
     for leaf in leaves_in(field.type):
-        is_varying, scalar = storage in ("in", "out"), leaf.scalar
+        scalar = leaf.scalar
         is_narrow_float = isinstance(scalar, Float) and scalar.bits < (16 if is_varying else 8)
-        if storage and (
-            isinstance(leaf, Handle | CooperativeMatrix) or is_narrow_float or (is_varying and scalar is BOOL)
-        ):
+        is_long_vector = isinstance(leaf, Vector) and leaf.length not in (2, 3, 4)
+        if storage and (isinstance(leaf, Handle | CooperativeMatrix) or is_narrow_float):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
-        if is_varying and isinstance(leaf, Vector) and leaf.length not in (2, 3, 4):
+        if is_varying and (scalar is BOOL or is_long_vector):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
         if is_varying and isinstance(leaf, Reference):
             name.fail(f"what is `{storage}` cannot hold a reference")
         if storage not in ("uniform", "buffer") and (scalar.bits == 8 or not is_varying):
             require_arithmetic(name, leaf)
-        is_flat = not found.traits.isdisjoint({"flat", "pervertexEXT", "perprimitiveEXT"})
-        if (
-            (storage, unit.stage) == ("in", "frag")
-            and not is_flat
-            and (scalar.bits == 64 or not isinstance(scalar, Float))
-        ):
+        if is_interpolated and (scalar.bits == 64 or not isinstance(scalar, Float)):
             name.fail(f"the input `{field.name}` holds {spelled(leaf)}, so it must be `flat`")
 
 
 def _check_opaque(unit: Unit, field: Field, found: Qualifiers) -> None:
-    name, inner = field.token, innermost(field.type)
+    name = field.token
+    inner = innermost(field.type)
     if not isinstance(inner, Handle) or inner is RAY_QUERY:
         name.fail(
             f"a uniform {spelled(inner)} must be in a block"
@@ -172,7 +183,9 @@ def _with_format(type: Type, format: str) -> Type:
 
 
 def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
-    name, inner, way = field.token, innermost(field.type), (field.storage, unit.stage)
+    name = field.token
+    inner = innermost(field.type)
+    way = (field.storage, unit.stage)
     if way in (("in", "vert"), ("out", "frag")):
         forbid(
             found, VARYING - ({"invariant"} if way[0] == "out" else set()), "a vertex's input or a fragment's output"
@@ -193,7 +206,8 @@ def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
 
 
 def _check_numbers(unit: Unit, field: Field, found: Qualifiers, space: Space) -> None:
-    name, layout = field.token, field.layout
+    name = field.token
+    layout = field.layout
     if space in _SINGLE:
         forbid(found, {"set", "binding"}, f"a {_SINGLE[space]}")
         if any(other.root.type.space is space for other in unit.interface):

@@ -16,7 +16,7 @@ _Slot = tuple[str, int, int]  # the storage, the index for blending, and the loc
 
 
 def _widths(type: Type) -> list[int]:
-    """The components in use at each of its locations."""
+    """How many components the type uses at each of its locations."""
     if isinstance(type, Array | Matrix):
         return _widths(type.element) * min(type.length, MAX_LOCATION + 2)
     if isinstance(type, Struct):
@@ -26,7 +26,7 @@ def _widths(type: Type) -> list[int]:
 
 
 def _own_type(field: Field) -> Type:
-    """Without the array over vertices."""
+    """The type for one vertex or primitive."""
     return field.type.element if field.arrayed and isinstance(field.type, Series) else field.type
 
 
@@ -54,7 +54,8 @@ def assign_locations(unit: Unit, fields: list[Field]) -> None:
 
 
 def _claim(used: dict[_Slot, list[tuple[range, Field]]], field: Field, type: Type | None) -> None:
-    layout, widths = field.layout, _widths(type) if type else [4]
+    layout = field.layout
+    widths = _widths(type) if type else [4]
     first = layout.get("component", 0)
     if "component" in layout:
         inner = innermost(field.type)
@@ -69,17 +70,19 @@ def _claim(used: dict[_Slot, list[tuple[range, Field]]], field: Field, type: Typ
         for taken, other in others:
             if (field.storage == "tileImageEXT") == (other.storage == "tileImageEXT") and {*taken} & {*components}:
                 field.token.fail(f"`{field.name}` overlaps `{other.name}` at location {location}")
-            if _manner(field) != _manner(other):
+            if _interpolation(field) != _interpolation(other):
                 field.token.fail(
                     f"`{field.name}` shares a location with `{other.name}`, but not its type or interpolation"
                 )
         others.append((components, field))
 
 
-def _manner(field: Field) -> object:
+def _interpolation(field: Field) -> object:
+    """What two variables must agree in, to share a location."""
     inner = innermost(field.type)
     scalar = inner.element if isinstance(inner, Image) else inner.scalar
-    return scalar.name.replace("s", "i"), field.traits & {*INTERPOLATION, "centroid", "sample", "patch"} - {"smooth"}
+    unsigned_name = scalar.name.replace("s", "i")
+    return unsigned_name, field.traits & {*INTERPOLATION, "centroid", "sample", "patch"} - {"smooth"}
 
 
 def assign_feedback(unit: Unit, fields: list[Field]) -> None:
@@ -106,20 +109,25 @@ def assign_feedback(unit: Unit, fields: list[Field]) -> None:
 
 
 def _capture(unit: Unit, field: Field, spans: list[range]) -> None:
-    """A span's step is its alignment."""
-    buffer, following = field.layout["xfb_buffer"], field.layout.pop("xfb_offset", None) if field.members else None
+    """Adds the bytes that an output takes in its feedback buffer to `spans`. Each span's step is its alignment."""
+    buffer = field.layout["xfb_buffer"]
+    next_offset = field.layout.pop("xfb_offset", None) if field.members else None
     for part in (field, *field.members):
         if "xfb_stride" in part.layout:
             set_once(unit, f"xfb_stride {buffer}", part.layout.pop("xfb_stride"), part.token)
     # Built-in members are captured in the order in which they were written.
-    for part in sorted(field.members, key=lambda member: member.token.location[1:]) or [field]:
+    members = sorted(field.members, key=lambda member: (member.token.location.line, member.token.column))
+    for part in members or [field]:
         if part is not field and part.layout.pop("xfb_buffer", buffer) != buffer:
             part.token.fail("a member must have the xfb_buffer of its block")
         type = laid_out(part.type, "scalar")
         alignment = alignment_of(type, "scalar")
-        if following is not None:
-            following = part.layout.setdefault("xfb_offset", align_up(following, alignment)) + size_of(type)
-        if (offset := part.layout.get("xfb_offset")) is not None:
-            if offset % alignment or any(s.start < offset + size_of(type) and offset < s.stop for s in spans):
+        if next_offset is not None:
+            part.layout.setdefault("xfb_offset", align_up(next_offset, alignment))
+            next_offset = part.layout["xfb_offset"] + size_of(type)
+        if "xfb_offset" in part.layout:
+            start = part.layout["xfb_offset"]
+            end = start + size_of(type)
+            if start % alignment or any(span.start < end and start < span.stop for span in spans):
                 part.token.fail(f"the xfb_offset of `{part.name}` is misaligned, or overlaps another")
-            spans.append(range(offset, offset + size_of(type), alignment))
+            spans.append(range(start, end, alignment))

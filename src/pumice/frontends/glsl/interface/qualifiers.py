@@ -34,7 +34,8 @@ _STAGES = {
     "perprimitiveEXT": "mesh frag",
     "pervertexEXT": "frag",
 }
-_BLOCKS, _FEEDBACK = "uniform uniform; buffer buffer; shared shared;", "vert tesc tese geom"
+_BLOCKS = "uniform uniform; buffer buffer; shared shared;"
+_FEEDBACK = "vert tesc tese geom"
 _INTERLOCKS = [f"{what}_interlock_{order}ordered" for what in ("pixel", "sample") for order in ("", "un")]
 _ATTACHMENTS = [f"non_coherent_{what}_attachment_readext" for what in ("color", "depth", "stencil")]
 # Names (`=` if they take a value), what they may qualify (`;` if it stands alone), the stages, and an extension.
@@ -102,7 +103,10 @@ def add_word(unit: Unit, found: Qualifiers, token: Token) -> None:
         pair = {found.storage, word}
         if found.storage and pair not in ({"in", "out"}, {"const", "in"}):
             token.fail(f"`{word}` cannot go with `{found.storage}`")
-        found.storage = "inout" if pair == {"in", "out"} else "const" if "const" in pair else word
+        if pair == {"in", "out"}:
+            found.storage = "inout"
+        else:
+            found.storage = "const" if "const" in pair else word
         found.traits |= pair & {"const"}
     elif word in found.traits - MEMORY or any(word in group and found.traits & group for group in _EXCLUSIVE):
         token.fail(f"`{word}` repeats or contradicts another qualifier")
@@ -138,16 +142,18 @@ def add_layout(found: Qualifiers, token: Token, value: int) -> None:
 
 def merge_layout(layout: dict[str, int], newer: dict[str, int]) -> dict[str, int]:
     for rivals in _RIVALS:
-        for name in rivals if not rivals.isdisjoint(newer) else ():
-            layout.pop(name, None)
+        if not rivals.isdisjoint(newer):
+            for name in rivals:
+                layout.pop(name, None)
     layout.update(newer)
     return layout
 
 
 def check_layout(unit: Unit, found: Qualifiers, place: str) -> None:
-    """`place` is as in the table above."""
+    """`place` is a storage qualifier, with a `;` after it if the layout stands alone."""
     for name in found.layout:
-        rules, token = _RULES.get(name, _FORMAT_RULE), found.tokens[name]
+        rules = _RULES.get(name, _FORMAT_RULE)
+        token = found.tokens[name]
         in_stage = [rule.places for rule in rules if not rule.stages or unit.stage in rule.stages.split()]
         if not in_stage:
             token.fail(f"`{token.text}` is not for this stage")

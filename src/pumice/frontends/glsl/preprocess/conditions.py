@@ -39,7 +39,8 @@ def evaluate(directive: Token, tokens: list[Token], strict: bool) -> tuple[int, 
 
 
 def _value(node: Node, strict: bool) -> int:
-    token, text = node.token, node.token.text
+    token = node.token
+    text = node.token.text
     if node.kind == "literal":
         return signed(integer_value(token)[0] & 0xFFFFFFFF, 32)
     if node.kind == "name":

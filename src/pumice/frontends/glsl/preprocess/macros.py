@@ -13,7 +13,7 @@ _END = ""  # follows a macro's expansion, until which that macro is not expanded
 
 
 class Macro:
-    """`parameters` is None if it takes no list. `compute` stands in for the body of such as `__LINE__`."""
+    """An object-like macro has None for `parameters`. A built-in one, such as `__LINE__`, has `compute` for a body."""
 
     __slots__ = ("body", "compute", "parameters")
 
@@ -32,8 +32,8 @@ class Macros:
     def __init__(self, allows_variadic: bool = False) -> None:
         self.allows_variadic = allows_variadic
         self.defined: dict[str, Macro] = {}
-        self.busy: list[str] = []
-        self.made = 0
+        self.busy: list[str] = []  # the macros that are being expanded
+        self.made = 0  # tokens, so far
 
     def define(self, name: Token, rest: list[Token]) -> None:
         macro = Macro(rest)
@@ -53,7 +53,8 @@ class Macros:
             name.fail(f"the macro {name.text} is already defined, differently")
 
     def expand(self, tokens: list[Token]) -> list[Token]:
-        defined, busy = self.defined, self.busy
+        defined = self.defined
+        busy = self.busy
         done: list[Token] = []
         pending = tokens[::-1]
         while pending:
@@ -74,7 +75,8 @@ class Macros:
         return done
 
     def call(self, name: Token, pending: list[Token]) -> list[Token] | None:
-        macro, arguments = self.defined[name.text], {}
+        macro = self.defined[name.text]
+        arguments = {}
         if macro.compute:
             return [name.but(str(macro.compute(name)))]
         if macro.parameters is not None:
@@ -100,11 +102,13 @@ class Macros:
             raise UnsupportedError(f"macros expand to more than {MAX_TOKENS:,} tokens", name.location)
 
     def arguments(self, name: Token, pending: list[Token]) -> list[list[Token]]:
+        """Takes a call's parentheses, and the arguments between them, from the pending tokens."""
         found: list[list[Token]] = [[]]
         depth = 0
         while pending:
             token = pending.pop()
-            depth -= token.text == ")"
+            if token.text == ")":
+                depth -= 1
             if token.text == _END:
                 self.busy.pop()
             elif depth == 0 and token.text == ")":
@@ -113,14 +117,16 @@ class Macros:
                 found.append([])
             elif depth:
                 found[-1].append(token)
-            depth += token.text == "("
+            if token.text == "(":
+                depth += 1
         name.fail(f"the arguments of the macro {name.text} never end")
 
     def substitute(self, name: Token, body: list[Token], arguments: dict[str, list[Token]]) -> list[Token]:
+        """The macro's body with its arguments put in, and with `#` and `##` applied."""
         texts = ["", *(token.text for token in body), ""]
         result: list[Token] = []
         expanded: dict[str, list[Token]] = {}
-        last: list[Token] = []
+        left_operand: list[Token] = []  # of a `##` that may follow; it is empty if an argument was
         for token, before, after in zip(body, texts, texts[2:], strict=False):
             text = token.text
             if text == "##" and not (before and after):
@@ -131,16 +137,19 @@ class Macros:
                 pieces = [name.but(text)]
             elif before == "#":
                 pieces = [name.but(f'"{spell(arguments[text]).translate(_ESCAPES)}"')]
+            elif "##" in (before, after):  # an argument is pasted as it was written
+                pieces = [_copy(piece) for piece in arguments[text]]
             else:
-                if "##" not in (before, after) and text not in expanded:
+                if text not in expanded:
                     expanded[text] = self.expand(arguments[text])
-                pieces = [_copy(piece) for piece in (arguments if "##" in (before, after) else expanded)[text]]
+                pieces = [_copy(piece) for piece in expanded[text]]
             if pieces:
                 pieces[0].spaced = token.spaced
-            if before == "##" and pieces and last:
+            if before == "##" and pieces and left_operand:
                 pieces[0] = _paste(result.pop(), pieces[0])
             result += pieces
-            last = pieces or (last if before == "##" else [])
+            if pieces or before != "##":
+                left_operand = pieces
         return result
 
 
@@ -154,7 +163,7 @@ def _join_variadic(name: Token, arguments: list[list[Token]], named: int) -> lis
 
 
 def spell(tokens: list[Token]) -> str:
-    return "".join(" " * token.spaced + token.text for token in tokens).strip()
+    return "".join(f" {token.text}" if token.spaced else token.text for token in tokens).strip()
 
 
 def _copy(token: Token) -> Token:

@@ -11,7 +11,7 @@ from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Node
 
 MAX_NESTING = 1000
-_FRAMES = 8  # of Python's, for each level of nesting, here and in the passes
+_FRAMES = 8  # how many of Python's frames one level of nesting takes, here and in the passes
 _LEVELS = ["||", "^^", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
 _PRECEDENCE = {text: level for level, texts in enumerate(_LEVELS, 1) for text in texts.split()}
 _ASSIGNMENTS = frozenset("= += -= *= /= %= <<= >>= &= |= ^=".split())
@@ -33,7 +33,8 @@ class ExpressionParser:
 
     def accept(self, text: str) -> bool:
         found = self.texts[self.position] == text
-        self.position += found
+        if found:
+            self.position += 1
         return found
 
     def expect(self, text: str) -> None:
@@ -51,6 +52,7 @@ class ExpressionParser:
         return self.take() if text.isidentifier() and text.isascii() else self.unexpected("a name")
 
     def deeper(self) -> None:
+        """Counts one more level of nesting, and lets Python recurse that far."""
         self.depth += 1
         if self.depth > MAX_NESTING:
             raise UnsupportedError(f"this nests over {MAX_NESTING} deep", self.tokens[self.position].location)
@@ -80,7 +82,8 @@ class ExpressionParser:
         return node
 
     def binary(self, above: int) -> Node:
-        depth, node = self.depth, self.unary()
+        depth = self.depth
+        node = self.unary()
         while (level := _PRECEDENCE.get(self.texts[self.position], 0)) > above:
             token = self.take()
             self.deeper()
@@ -136,13 +139,13 @@ class ExpressionParser:
         return Node("template", token, items)
 
     def bracketed(self) -> Node | None:
-        """What follows a `[`."""
+        """Parses the index or size after a `[`, which may be left out."""
         node = None if self.texts[self.position] == "]" else self.expression()
         self.expect("]")
         return node
 
     def arguments(self) -> list[Node]:
-        """What follows a `(`."""
+        """Parses the arguments after a `(`."""
         if self.texts[self.position : self.position + 2] == ["void", ")"]:
             self.position += 1
         items = [] if self.texts[self.position] == ")" else [self.assignment()]

@@ -41,7 +41,7 @@ _BY_AUTHOR = {
     "OES": "sample_variables shader_image_atomic shader_multisample_interpolation standard_derivatives texture_3D "
     "texture_storage_multisample_2d_array",
 }
-# Each with those that it turns on too.
+# Each extension, with the others that enabling it enables too.
 EXTENSIONS: dict[str, list[str]] = {
     **{f"{author}_{name}": [] for author, names in _BY_AUTHOR.items() for name in names.split()},
     **{f"EXT_{name}": [] for name in _ES},
@@ -57,5 +57,6 @@ EXTENSIONS: dict[str, list[str]] = {
 
 
 def need(token: Token, *extensions: str, what: str = "") -> None:
+    """Fails unless one of the extensions is enabled at the token."""
     if not token.has(*extensions):
         token.fail(f"{what or token.text} needs `#extension GL_{extensions[0]} : require`")

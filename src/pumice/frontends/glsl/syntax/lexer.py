@@ -35,7 +35,11 @@ class Context:
 
 
 class Token:
-    """One that a macro made stands where the macro was used. `final` says that it is never expanded."""
+    """A token that a macro made stands where the macro was used.
+
+    It is `spaced` if white space comes before it. A `final` token names a macro within that macro's own expansion,
+    so it is never expanded.
+    """
 
     __slots__ = ("column", "context", "final", "line", "spaced", "text")
 
@@ -53,6 +57,7 @@ class Token:
         return Location(source, self.line + source.shift, self.column)
 
     def but(self, text: str) -> Token:
+        """A token with other text, in the same place."""
         return Token(text, self.line, self.column, self.spaced, self.context)
 
     def has(self, *settings: str) -> bool:
@@ -64,40 +69,45 @@ class Token:
 
 
 class Mistake(CompileError):
+    """An error after which the front end carries on. `order` sorts errors as they stand in the text."""
+
     def __init__(self, message: str, token: Token) -> None:
         super().__init__(message, token.location)
         self.order = token.context.order, token.line
 
 
 def scan(text: str, context: Context) -> list[list[Token]]:
-    """The lines that are not blank. A comment or a backslash may carry one on."""
+    """The tokens of each line that is not blank. A comment or a backslash may join several lines into one."""
     if len(text) > MAX_CHARACTERS:
         raise UnsupportedError(f"{context.source.name} has more than {MAX_CHARACTERS:,} characters")
-    if "\\\n" in text:  # a token that is split moves up, whole
-        text = re.sub(_SPLIT_TOKEN, _mend, text)
+    if "\\\n" in text:
+        text = re.sub(_SPLIT_TOKEN, _rejoin, text)
     lines: list[list[Token]] = []
     tokens: list[Token] = []
     line = column = 1
-    parted = False
+    follows_gap = False  # whether a comment, or space before a backslash, parts the next token from the last
     for space, word in _TOKEN.findall(text):
         column += len(space)
         if word == "\n":
-            line, column, parted = line + 1, 1, False
+            line += 1
+            column = 1
+            follows_gap = False
             if tokens:
                 lines.append(tokens)
                 tokens = []
-        elif word[0] in "/\\" and word[1:2] in ("/", "*", "\n"):
+        elif word[0] in "/\\" and word[1:2] in ("/", "*", "\n"):  # a comment, or a backslash that ends a line
             if word[1] == "*" and (len(word) < 4 or not word.endswith("*/")):
                 Token(word, line, column, True, context).fail("this comment never ends")
             line += word.count("\n")
             column = len(word) - word.rfind("\n") if "\n" in word else column + len(word)
-            parted = word[0] == "/" or space != ""
+            follows_gap = word[0] == "/" or space != ""
         else:
-            tokens.append(Token(word, line, column, parted or space != "", context))
+            tokens.append(Token(word, line, column, follows_gap or space != "", context))
             column += len(word)
-            parted = False
+            follows_gap = False
     return [*lines, tokens] if tokens else lines
 
 
-def _mend(split: re.Match[str]) -> str:
+def _rejoin(split: re.Match[str]) -> str:
+    """Moves the line breaks in a token to its end, so that later tokens keep their line numbers."""
     return split[0].replace("\\\n", "") + "\\\n" * split[0].count("\n")

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES, require_arithmetic, require_type
 from pumice.ir.nodes import Const, const, from_bits
 
 _INTEGERS = {"": "int", "u": "uint", "l": "int64_t", "ul": "uint64_t", "s": "int16_t", "us": "uint16_t"}
+_BASES = {"0x": 16, "0": 8, "": 10}
+_MOST_DIGITS = 100  # Python takes quadratic time to read a longer number
 _NARROW = "e2m1 e2m3 e3m2 e4m3 e5m2 ue8m0 mxint8".split()
 _FLOATS = {**{f"f{name}": f"float{name}_t" for name in _NARROW}, "lf": "double", "hf": "float16_t", "f": "float"}
 
 
 def integer_value(token: Token) -> tuple[int, str]:
-    """Its value, and the name of its type."""
+    """An integer literal's value, and the name of its type."""
     text = token.text.lower()
     digits = text.rstrip("uls")
-    try:
-        if "_" in digits or len(digits) > 100:
-            raise ValueError
-        return int(digits, 16 if digits.startswith("0x") else 8 if digits[0] == "0" else 10), _INTEGERS[
-            text[len(digits) :]
-        ]
-    except (ValueError, KeyError):
-        token.fail(f"`{token.text}` is not a valid integer")
+    suffix = text[len(digits) :]
+    base = next(base for prefix, base in _BASES.items() if digits.startswith(prefix))
+    if suffix in _INTEGERS and "_" not in digits and len(digits) <= _MOST_DIGITS:
+        with suppress(ValueError):
+            return int(digits, base), _INTEGERS[suffix]
+    token.fail(f"`{token.text}` is not a valid integer")
 
 
 def literal(token: Token, version: int, es: bool) -> Const:
@@ -35,7 +37,8 @@ def literal(token: Token, version: int, es: bool) -> Const:
             token.fail(f"{token.text} is too large for the type {name}")
     else:
         suffix = next(filter(text.endswith, _FLOATS), "")
-        digits, name = text[: len(text) - len(suffix)], _FLOATS.get(suffix, "float")
+        digits = text[: len(text) - len(suffix)]
+        name = _FLOATS.get(suffix, "float")
         try:
             value = const(TYPES[name], (float.fromhex if is_hexadecimal else float)(digits.replace("_", "?")))
         except (ValueError, OverflowError):

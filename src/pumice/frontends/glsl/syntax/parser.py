@@ -1,4 +1,4 @@
-"""Parses declarations and statements. After a mistake it goes on from the next one."""
+"""Parses declarations and statements. After a mistake, the parser goes on from the next statement."""
 
 from __future__ import annotations
 
@@ -10,18 +10,23 @@ from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.syntax.type_names import builtin_type
 
+_BRACE_DEPTHS = {"{": 1, "}": -1}
+_BRACKET_DEPTHS = {"[": 1, "]": -1}
+
 
 class Parser(ExpressionParser):
     def __init__(self, tokens: list[Token], end: Token, version: int, es: bool) -> None:
         super().__init__(tokens)
         self.tokens[-1] = end
-        self.version, self.es = version, es
+        self.version = version
+        self.es = es
 
     def unit(self) -> list[Node]:
         return self.until("", self.declaration)
 
     def until(self, end: str, item: Callable[[], Node]) -> list[Node]:
-        items, depth = [], self.depth
+        items = []
+        depth = self.depth
         while self.texts[self.position] not in (end, ""):
             start = self.position
             try:
@@ -34,11 +39,11 @@ class Parser(ExpressionParser):
         return items
 
     def skip(self, start: int) -> None:
-        """Past the statement that starts there."""
+        """Moves past the statement that begins at the position `start`."""
         passed = self.texts[start : self.position]
         depth = passed.count("{") - passed.count("}")
         while text := self.texts[self.position]:
-            depth += (text == "{") - (text == "}")
+            depth += _BRACE_DEPTHS.get(text, 0)
             if depth < 0 and self.position > start:
                 return
             self.position += 1
@@ -59,19 +64,22 @@ class Parser(ExpressionParser):
 
     def is_declaration(self) -> bool:
         """Whether a qualifier comes next, or else a type and then a name."""
-        texts, at = self.texts, self.position + 1
-        if texts[at - 1] in ("struct", "precision") or self.is_qualifier():
+        texts = self.texts
+        start = self.position
+        if texts[start] in ("struct", "precision") or self.is_qualifier():
             return True
-        if not texts[at - 1].isidentifier():
+        if not texts[start].isidentifier():
             return False
-        if self.is_template(at - 1):
+        after_type = start + 1
+        if self.is_template(start):
             self.named()
-            at, self.position = self.position, at - 1
+            after_type = self.position
+            self.position = start
         depth = 0
-        while texts[at] == "[" or (depth and texts[at]):
-            depth += (texts[at] == "[") - (texts[at] == "]")
-            at += 1
-        return texts[at].isidentifier()
+        while texts[after_type] == "[" or (depth and texts[after_type]):
+            depth += _BRACKET_DEPTHS.get(texts[after_type], 0)
+            after_type += 1
+        return texts[after_type].isidentifier()
 
     def qualifiers(self) -> list[Node]:
         found = []
@@ -140,7 +148,8 @@ class Parser(ExpressionParser):
     def initializer(self) -> Node:
         if self.texts[self.position] != "{":
             return self.assignment()
-        token, items = self.take(), []
+        token = self.take()
+        items = []
         self.deeper()
         while not self.accept("}"):
             items.append(self.initializer())
@@ -150,7 +159,8 @@ class Parser(ExpressionParser):
         return Node("list", token, items)
 
     def declaration(self) -> Node:
-        attributes, first = self.attributes(), self.tokens[self.position]
+        attributes = self.attributes()
+        first = self.tokens[self.position]
         if self.accept("precision"):
             node = Node("precision", first, self.qualifiers(), self.type())
             self.expect(";")
@@ -166,7 +176,8 @@ class Parser(ExpressionParser):
         ):
             return Node("requalify", first, qualifiers, self.declarators(self.name(), initialized=False))
         if qualifiers and following == "{" and text != "struct":
-            name, members = self.new_name(), self.members()
+            name = self.new_name()
+            members = self.members()
             instance = None if self.texts[self.position] == ";" else Declarator(self.new_name(), self.sizes())
             self.expect(";")
             return Node("block", name, qualifiers, members, instance)
@@ -189,7 +200,8 @@ class Parser(ExpressionParser):
         while not self.accept(")"):
             if found:
                 self.expect(",")
-            qualifiers, type = self.qualifiers(), self.type()
+            qualifiers = self.qualifiers()
+            type = self.type()
             name = type.token.but("") if self.texts[self.position] in (",", ")") else self.new_name()
             found.append((qualifiers, type, Declarator(name, self.sizes())))
         return found
@@ -230,14 +242,18 @@ class Parser(ExpressionParser):
     def condition(self, end: str) -> Node | None:
         if not self.is_declaration():
             return self.optional(end)
-        qualifiers, type, name = self.qualifiers(), self.type(), self.new_name()
+        qualifiers = self.qualifiers()
+        type = self.type()
+        name = self.new_name()
         self.expect("=")
         node = Node("variables", name, qualifiers, type, [Declarator(name, [], self.initializer())])
         self.expect(end)
         return node
 
     def if_(self, token: Token, attributes: list[Node]) -> Node:
-        depth, condition, then = self.depth, self.parenthesized(), self.statement()
+        depth = self.depth
+        condition = self.parenthesized()
+        then = self.statement()
         self.depth = depth
         return Node("if", token, attributes, condition, then, self.statement() if self.accept("else") else None)
 

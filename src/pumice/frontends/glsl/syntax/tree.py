@@ -8,7 +8,7 @@ from pumice.frontends.glsl.syntax.lexer import Token
 
 
 class Node:
-    """The handler for its kind takes its token, and then its parts."""
+    """The checker has a handler for each `kind` of node, which takes the node's token and then its parts."""
 
     __slots__ = ("kind", "parts", "token")
 

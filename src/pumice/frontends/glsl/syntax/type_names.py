@@ -76,6 +76,8 @@ _ELEMENTS = {"": F32, "i": S32, "u": I32, "i64": S64, "u64": I64}
 _USES = {"sampler": "sampled", "texture": "texture", "image": "storage"}
 _SHAPES = "1D 2D 3D Cube 2DRect Buffer 1DArray 2DArray CubeArray 2DMS 2DMSArray".split()
 _ATTACHMENTS = {"subpassInput": "SubpassData", "subpassInputMS": "SubpassData", "attachmentEXT": "TileImageDataEXT"}
+# The last letters that an image type can have. Most names fail this test, which spares them the search.
+_IMAGE_ENDINGS = tuple("DetrywST")
 _SMALL = {types.S8: "int8", types.I8: "int8", types.S16: "int16", types.I16: "int16", F16: "float16"}
 
 
@@ -85,7 +87,8 @@ class Text(Value):
     __slots__ = ("text",)
 
     def __init__(self, text: str) -> None:
-        self.type, self.text = STRING, text
+        self.type = STRING
+        self.text = text
 
 
 @cache
@@ -95,7 +98,8 @@ def _image_named(name: str) -> Image | None:
         if rest in _ATTACHMENTS and element.bits == 32:
             return image(element, _ATTACHMENTS[rest], 0, 0, int(rest.endswith("MS")), "storage", "Unknown")
         word = next(filter(rest.startswith, _USES), "")
-        shape, shadow = rest[len(word) :].removesuffix("Shadow"), rest.endswith("Shadow")
+        shape = rest[len(word) :].removesuffix("Shadow")
+        shadow = rest.endswith("Shadow")
         has_depth = not prefix and word == "sampler" and shape not in ("3D", "Buffer") and "MS" not in shape
         if word and shape in _SHAPES and (has_depth or not shadow) and (element.bits == 32 or word == "image"):
             dim = shape.removesuffix("Array").removesuffix("MS").replace("2DRect", "Rect")
@@ -107,7 +111,7 @@ def builtin_type(token: Token, version: int, es: bool) -> Type | None:
     name = token.text
     if name in TYPES:
         return TYPES[name] if name not in _BROUGHT_BY or _has_type(token, name, version, es) else None
-    found = _image_named(name) if name.endswith((*"DetrywST",)) else None
+    found = _image_named(name) if name.endswith(_IMAGE_ENDINGS) else None
     if found and (found.element.bits == 64 or found.dim == "TileImageDataEXT"):
         need(token, "EXT_shader_image_int64" if found.element.bits == 64 else "EXT_shader_tile_image")
     if found and es and found.dim in ("1D", "Rect"):
@@ -120,9 +124,12 @@ def _has_type(token: Token, name: str, version: int, es: bool) -> bool:
 
 
 def require_type(token: Token, name: str, version: int, es: bool) -> None:
-    """Fails if the name is that of a type which is not there."""
+    """Fails if the name is that of a type which this version and these extensions lack."""
     if name in _BROUGHT_BY and not _has_type(token, name, version, es):
-        need(token, *_BROUGHT_BY[name], *[f"{ARITHMETIC}_float64"] * (name == "double"), what=name)
+        extensions = list(_BROUGHT_BY[name])
+        if name == "double":
+            extensions.append(f"{ARITHMETIC}_float64")
+        need(token, *extensions, what=name)
 
 
 def has_arithmetic(token: Token, scalar: Type) -> bool:
@@ -137,6 +144,7 @@ def require_arithmetic(token: Token, type: Type) -> None:
 
 
 def spelled(type: Type) -> str:
+    """The type as GLSL writes it, for messages."""
     if isinstance(type, Array):
         name, bracket, inner = spelled(type.element).partition("[")
         return f"{name}[{type.length or ''}]{bracket}{inner}"
@@ -147,7 +155,8 @@ def spelled(type: Type) -> str:
         words = [word for word, dim in _ATTACHMENTS.items() if dim == type.dim]
         use = next(word for word, use in _USES.items() if use == type.use)
         base = words[0] if words else use + type.dim.replace("Rect", "2DRect")
-        return prefix + base + "MS" * type.multisampled + "Array" * type.arrayed + "Shadow" * type.shadow
+        endings = {"MS": type.multisampled, "Array": type.arrayed, "Shadow": type.shadow}
+        return prefix + base + "".join(ending for ending, is_present in endings.items() if is_present)
     if isinstance(type, CooperativeMatrix):
         return f"coopmat<{', '.join([spelled(type.element), *map(str, type.shape)])}>"
     other = f"vector<{spelled(type.element)}, {type.length}>" if isinstance(type, Vector) else type.name

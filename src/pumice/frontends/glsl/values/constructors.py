@@ -81,7 +81,8 @@ def _address(unit: Unit, token: Token, type: Type, values: list[Value]) -> Value
 
 
 def _numeric(unit: Unit, token: Token, type: Type, values: list[Value]) -> Value:
-    first, scalar = values[0], type.scalar
+    first = values[0]
+    scalar = type.scalar
     if len(values) == 1 and first.type.with_scalar(scalar) is type:
         return convert(unit, first, scalar)
     require_arithmetic(token, type)
@@ -94,7 +95,8 @@ def _numeric(unit: Unit, token: Token, type: Type, values: list[Value]) -> Value
         return _resized(unit, type, convert(unit, first, scalar))
     if any(isinstance(getattr(part, "length", 0), Extent) for part in (type, *(value.type for value in values))):
         token.fail("a vector whose length is a specialisation constant takes one scalar, or a vector of its length")
-    wanted, counts = scalar_count(type), [scalar_count(value.type) for value in values]
+    wanted = scalar_count(type)
+    counts = [scalar_count(value.type) for value in values]
     if not sum(counts[:-1]) < wanted <= sum(counts):
         token.fail(f"{spelled(type)} has {wanted} components, but the arguments have {sum(counts)}")
     if isinstance(type, Matrix) and all(value.type is type.element for value in values):

@@ -11,30 +11,41 @@ from pumice.ir import ops
 from pumice.ir.nodes import Value, const
 from pumice.ir.types import BF16, BOOL, F16, F32, F64, I32, S32, CooperativeMatrix, Float, Int, Matrix, Type
 
-EXACT, PROMOTION, SAME_KIND, TO_FLOAT = 0, 1, 2, 3
+# The ranks of conversions, from the best.
+EXACT = 0
+PROMOTION = 1
+SAME_KIND = 2
+TO_FLOAT = 3
 _PROMOTIONS = {(F32, F64), (F16, F32)}
 _ENABLERS = ("EXT_shader_implicit_conversions", *(f"{ARITHMETIC}_{s}" for s in "int8 int16 int64 float16".split()))
 
 
 def cost(unit: Unit, token: Token, source: Type, target: Type) -> float | None:
-    """How far an implicit conversion goes, or None if there is none."""
+    """The rank of an implicit conversion, where lower is better, or None if there is no such conversion.
+
+    The fractions break ties within a rank: the narrower target wins, and then the signed one.
+    """
     if source is target:
         return EXACT
-    old, new = source.scalar, target.scalar
+    old = source.scalar
+    new = target.scalar
     if source.with_scalar(new) is not target or isinstance(source, CooperativeMatrix) or BOOL in (old, new):
         return None
     if (unit.es and not token.has(*_ENABLERS)) or not (has_arithmetic(token, old) and has_arithmetic(token, new)):
         return None
-    further = new.bits / 100
+    width_penalty = new.bits / 100
     if isinstance(old, Int) and isinstance(new, Int):
         if (old, new) == (S32, I32) and unit.version < 400 and not unit.es and not token.has("ARB_gpu_shader5"):
             return None
-        allowed = new.bits > old.bits or (new.bits == old.bits and old.signed)
-        return (PROMOTION if new is S32 else SAME_KIND + further - new.signed / 1000) if allowed else None
+        if new.bits < old.bits or (new.bits == old.bits and not old.signed):
+            return None
+        if new is S32:
+            return PROMOTION
+        return SAME_KIND + width_penalty - (0.001 if new.signed else 0)
     if isinstance(old, Int):
-        return TO_FLOAT + further if new in (F16, F32, F64) and old.bits <= new.bits else None
+        return TO_FLOAT + width_penalty if new in (F16, F32, F64) and old.bits <= new.bits else None
     if isinstance(old, Float) and new in (BF16, F16, F32, F64) and new.bits > old.bits and old.name != "ue8m0":
-        return PROMOTION if (old, new) in _PROMOTIONS else SAME_KIND + further
+        return PROMOTION if (old, new) in _PROMOTIONS else SAME_KIND + width_penalty
     return None
 
 
@@ -47,15 +58,17 @@ def implicitly(unit: Unit, token: Token, value: Value, type: Type) -> Value:
 
 
 def unify(unit: Unit, token: Token, a: Type, b: Type) -> Type | None:
-    """The scalar that two operands meet in."""
-    a, b = a.scalar, b.scalar
+    """The scalar type to which both operands convert, if there is one."""
+    a = a.scalar
+    b = b.scalar
     if cost(unit, token, a, b) is not None:
         return b
     return a if cost(unit, token, b, a) is not None else None
 
 
 def convert(unit: Unit, value: Value, scalar: Type) -> Value:
-    old, type = value.type.scalar, value.type.with_scalar(scalar)
+    old = value.type.scalar
+    type = value.type.with_scalar(scalar)
     if old is scalar:
         return value
     if isinstance(value.type, Matrix):

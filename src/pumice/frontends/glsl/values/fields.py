@@ -37,8 +37,10 @@ class Qualifiers:
 class Field:
     """A global variable, a block or a block's member.
 
-    `largest` is the highest constant index into an array that has no size, or -1. An array is `arrayed` if the stage
-    gives it an element for each vertex or primitive.
+    `largest` is the highest constant index into an array that has no size, or -1, and `indexed` says that there is an
+    index that is not a constant. An array is `arrayed` if the stage gives it an element for each vertex or primitive.
+    Besides the qualifiers' words, `traits` may have `last` for an array that runs to the end of its buffer, and
+    `indices` for a mesh shader's indices. Only what is not a member has a `root`.
     """
 
     __slots__ = "arrayed builtin indexed largest layout members name root storage token traits type used".split()
@@ -54,4 +56,4 @@ class Field:
         self.members: list[Field] = []
         self.builtin = ""
         self.largest = -1
-        self.arrayed = self.indexed = self.used = False  # `indexed` is at run time
+        self.arrayed = self.indexed = self.used = False

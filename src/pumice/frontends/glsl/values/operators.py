@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import IntEnum
 from functools import reduce
 from typing import NoReturn
 
@@ -56,13 +57,30 @@ _COMPARISONS = {"<": (ops.FLT, ops.SLT, ops.ULT), "<=": (ops.FLE, ops.SLE, ops.U
 _COMPUTED = (F16, F32, F64)
 
 
-def kind(type: Type) -> int:
-    """An index into the tables above."""
-    return 0 if isinstance(type.scalar, Float) else 1 if type.scalar.signed else 2
+class Kind(IntEnum):
+    """An index into the tables of operations, here and in `builtins`."""
+
+    FLOAT = 0
+    SIGNED = 1
+    UNSIGNED = 2  # or bool
+
+
+def is_float(type: Type) -> bool:
+    return isinstance(type.scalar, Float)
+
+
+def kind(type: Type) -> Kind:
+    if is_float(type):
+        return Kind.FLOAT
+    return Kind.SIGNED if type.scalar.signed else Kind.UNSIGNED
+
+
+def _is_integer(type: Type) -> bool:
+    return isinstance(type.scalar, Int) and type.scalar is not BOOL
 
 
 def is_number(type: Type) -> bool:
-    return type.scalar in _COMPUTED or (isinstance(type.scalar, Int) and type.scalar is not BOOL)
+    return type.scalar in _COMPUTED or _is_integer(type)
 
 
 def splat(unit: Unit, value: Value, like: Type) -> Value:
@@ -79,8 +97,10 @@ def _refuse(token: Token, *values: Value) -> NoReturn:
 
 
 def unary(unit: Unit, token: Token, value: Value) -> Value:
-    type, text = value.type, token.text
-    if not (type is BOOL if text == "!" else is_number(type) and (text != "~" or kind(type))):
+    type = value.type
+    text = token.text
+    fits = {"!": type is BOOL, "~": _is_integer(type)}.get(text, is_number(type))
+    if not fits:
         _refuse(token, value)
     require_arithmetic(token, type)
     if text in "!~":
@@ -90,14 +110,14 @@ def unary(unit: Unit, token: Token, value: Value) -> Value:
     if isinstance(type, Matrix):
         columns = [unary(unit, token, extract(unit, value, at)) for at in range(type.length)]
         return unit.emit(ops.CONSTRUCT, type, *columns)
-    return unit.emit(ops.SUB, type, const(type, 0), value) if kind(type) else unit.emit(ops.FNEG, type, value)
+    return unit.emit(ops.FNEG, type, value) if is_float(type) else unit.emit(ops.SUB, type, const(type, 0), value)
 
 
 def compare(unit: Unit, text: str, a: Value, b: Value) -> Value:
-    """Each pair of components."""
+    """Compares each pair of components, and gives a bool for each."""
     type = a.type.with_scalar(BOOL)
     if text == "!=":
-        return unit.emit(ops.NE, type, a, b) if kind(a.type) else invert(unit, compare(unit, "==", a, b))
+        return invert(unit, compare(unit, "==", a, b)) if is_float(a.type) else unit.emit(ops.NE, type, a, b)
     if text[0] == ">":
         a, b = b, a
     return unit.emit(_COMPARISONS[text.replace(">", "<")][kind(a.type)], type, a, b)
@@ -119,12 +139,13 @@ def binary(unit: Unit, token: Token, text: str, a: Value, b: Value) -> Value:
         require_arithmetic(token, a.type)
         require_arithmetic(token, b.type)
     if text in ("<<", ">>"):
-        if not (is_number(b.type) and kind(b.type)) or (isinstance(b.type, Vector) and not isinstance(a.type, Vector)):
+        if not _is_integer(b.type) or (isinstance(b.type, Vector) and not isinstance(a.type, Vector)):
             _refuse(token, a, b)
         b = convert(unit, b, a.type.scalar) if is_number(a.type) else b
     elif a.type.scalar is not b.type.scalar:
         scalar = unify(unit, token, a.type, b.type) or _refuse(token, a, b)
-        a, b = convert(unit, a, scalar), convert(unit, b, scalar)
+        a = convert(unit, a, scalar)
+        b = convert(unit, b, scalar)
     if text in _OPERATIONS:
         return (_arithmetic(unit, text, a, b) if is_number(a.type) else None) or _refuse(token, a, b)
     if a.type is not b.type or not _is_comparable(text, a.type):
@@ -146,7 +167,8 @@ def _is_comparable(text: str, type: Type) -> bool:
 
 
 def _arithmetic(unit: Unit, text: str, a: Value, b: Value) -> Value | None:
-    op, scalar = _OPERATIONS[text][kind(a.type)], a.type.scalar
+    op = _OPERATIONS[text][kind(a.type)]
+    scalar = a.type.scalar
     type = b.type if a.type is scalar else a.type
     if op is None:
         return None
@@ -158,7 +180,8 @@ def _arithmetic(unit: Unit, text: str, a: Value, b: Value) -> Value | None:
         return by_columns(unit, op, type, a, b)
     if isinstance(type, CooperativeMatrix) and (a.type is not b.type or text not in "+-*/"):
         return None
-    a, b = splat(unit, a, type), splat(unit, b, type)
+    a = splat(unit, a, type)
+    b = splat(unit, b, type)
     return unit.native(op, type, a, b) if isinstance(op, str) else unit.emit(op, type, a, b)
 
 
@@ -173,7 +196,9 @@ def by_columns(unit: Unit, op: Op | str, type: Matrix, *operands: Value) -> Valu
 
 
 def _product(unit: Unit, a: Value, b: Value) -> Value | None:
-    left, right, scalar = a.type, b.type, a.type.scalar
+    left = a.type
+    right = b.type
+    scalar = a.type.scalar
     if isinstance(left, Matrix | CooperativeMatrix) and right is scalar:
         return unit.native("MatrixTimesScalar", left, a, b)
     if isinstance(right, Matrix | CooperativeMatrix) and left is scalar:
@@ -189,18 +214,19 @@ def _product(unit: Unit, a: Value, b: Value) -> Value | None:
 
 
 def _on_references(unit: Unit, token: Token, text: str, a: Value, b: Value) -> Value:
-    """They step by whole blocks."""
+    """Arithmetic on buffer references counts whole blocks (GL_EXT_buffer_reference2)."""
     if text == "+" and isinstance(b.type, Reference):
         a, b = b, a
     type = a.type
-    steps = is_number(b.type) and kind(b.type) and b.type.scalar is b.type
+    steps = _is_integer(b.type) and b.type.scalar is b.type
     fits = text in "+-" and (steps or (text == "-" and b.type is type))
     if not (isinstance(type, Reference) and fits and token.has("EXT_buffer_reference2")):
         _refuse(token, a, b)
     last = parts_of(type.pointee)[-1:]
     if not last or (isinstance(last[0], Array) and not last[0].length):
         token.fail(f"{type.tag} has no fixed size, so a reference to it cannot step")
-    size, start = const(S64, align_up(size_of(type.pointee), type.alignment)), address_of(unit, a)
+    size = const(S64, align_up(size_of(type.pointee), type.alignment))
+    start = address_of(unit, a)
     if b.type is type:
         return unit.emit(ops.SDIV, S64, unit.emit(ops.SUB, S64, start, address_of(unit, b)), size)
     offset = unit.emit(ops.MUL, S64, convert(unit, b, S64), size)

@@ -15,7 +15,11 @@ from pumice.ir.types import Array, Image, Type, array
 from pumice.library.specialization import FIXED
 
 # How an argument is passed. The letters are also the marks that they have in the tables of built-in functions.
-IN, CONSTANT, OUT, INOUT, PLACE = "", "#", ">", "=", "&"
+IN = ""
+CONSTANT = "#"
+OUT = ">"
+INOUT = "="
+PLACE = "&"
 
 
 class Signature:
@@ -44,16 +48,14 @@ class Call:
         return self.unit.native(name, self.result, *operands)
 
     def give(self, place: Place, value: Value) -> None:
-        store(
-            self.unit,
-            self.token,
-            place,
-            value if value.type is place.type else convert(self.unit, value, place.type.scalar),
-        )
+        """Stores the value of an `out` parameter in its argument."""
+        if value.type is not place.type:
+            value = convert(self.unit, value, place.type.scalar)
+        store(self.unit, self.token, place, value)
 
 
 def formless(type: Type) -> Type:
-    """An image's format is no part of its type in a call."""
+    """The type without its image format and its array strides, which do not count in a call."""
     if isinstance(type, Array):
         return array(formless(type.element), type.length, 0)
     return type.but(format="Unknown") if isinstance(type, Image) else type
@@ -72,7 +74,10 @@ def _costs(unit: Unit, token: Token, signature: Signature, types: Sequence[Type]
 
 
 def choose(unit: Unit, token: Token, signatures: Sequence[Signature], types: Sequence[Type]) -> Signature:
-    """The one that no other beats in any argument. Of equals, the first."""
+    """The overload that is better than each other in some argument, and worse in none.
+
+    Of overloads with the same parameters the first is taken, so the shader's own function hides a built-in one.
+    """
     fitting = [s for s in signatures if len(s.types) == len(types)]
     priced = [(costs, s) for s in fitting if (costs := _costs(unit, token, s, types)) is not None]
     for costs, signature in priced:
@@ -93,11 +98,9 @@ def invoke(
     ):
         unit.builder.body += body
         if mode == PLACE:
-            arguments.append(
-                operand
-                if isinstance(operand, Place)
-                else token.fail(f"argument {number} of {token.text} must be a variable")
-            )
+            if not isinstance(operand, Place):
+                token.fail(f"argument {number} of {token.text} must be a variable")
+            arguments.append(operand)
         elif mode == OUT:
             arguments.append(writable(unit, token, operand))
         else:

@@ -33,7 +33,7 @@ from pumice.ir.types import (
 )
 from pumice.library.specialization import FIXED
 
-# From the widest down.
+# The scope that each qualifier makes an access coherent in. The widest come first.
 _SCOPES = {
     "devicecoherent": Scope.Device,
     **dict.fromkeys(["coherent", "volatile", "queuefamilycoherent"], Scope.QueueFamily),
@@ -41,6 +41,8 @@ _SCOPES = {
     "subgroupcoherent": Scope.Subgroup,
     "shadercallcoherent": Scope.ShaderCallKHR,
 }
+# What one stage writes, and these stages may only read.
+_READ_ONLY_IN_STAGE = {(Space.HIT, "rahit"), (Space.HIT, "rchit"), (Space.TASK, "mesh")}
 _SHARED_SPACES = (Space.STORAGE, Space.GLOBAL, Space.SHARED, Space.HANDLES)
 
 
@@ -73,13 +75,14 @@ class Place:
         return Place(type, self.base, traits, field, (*self.indices, index))
 
     def manner(self) -> Manner:
-        traits, space = self.traits, self.space
+        traits = self.traits
+        space = self.space
         if not traits and space is not Space.SHARED:
             return PLAIN
         if space not in _SHARED_SPACES:
             return Manner(volatile="volatile" in traits)
-        scope = next((scope for word, scope in _SCOPES.items() if word in traits), 0)
-        scope = scope or Scope.Workgroup * (space is Space.SHARED)
+        implied_scope = Scope.Workgroup if space is Space.SHARED else 0
+        scope = next((scope for word, scope in _SCOPES.items() if word in traits), implied_scope)
         return Manner(scope, "volatile" in traits, "nonprivate" in traits, "nontemporal" in traits)
 
 
@@ -87,14 +90,14 @@ Operand: TypeAlias = Value | Place
 
 
 def new_variable(unit: Unit, name: str, type: Type, traits: frozenset[str] = frozenset()) -> Place:
-    """What may be indexed at run time, or has no value, lives in memory until a pass finds that it need not."""
+    """An aggregate or an opaque object lives in memory, until a pass finds that it need not."""
     if isinstance(type, Array | Struct | CooperativeMatrix | Handle):
         return Place(type, unit.local(name, type), traits)
     return Place(type, Variable(name, type), traits)
 
 
 def forget(unit: Unit, place: Place) -> None:
-    """Spares a loop from carrying the last iteration's value."""
+    """Makes a variable undefined, so that a loop around it need not carry its value from the last iteration."""
     if isinstance(place.base, Variable):
         unit.builder.set(place.base, undef(place.type))
 
@@ -148,7 +151,8 @@ def element(unit: Unit, operand: Operand, index: Value) -> Operand:
 
 
 def swizzle(unit: Unit, token: Token, operand: Operand, order: tuple[int, ...]) -> Operand:
-    type, scalar = operand.type, operand.type.scalar
+    type = operand.type
+    scalar = operand.type.scalar
     if len(order) == 1:
         return operand if type is scalar else element(unit, operand, const(I32, order[0]))
     if isinstance(operand, Value) or type is scalar or len({*order}) < len(order):
@@ -200,7 +204,7 @@ def writable(unit: Unit, token: Token, operand: Operand) -> Place:
         "opaque": not operand.type.bits and any(isinstance(leaf, Handle) for leaf in leaves_in(operand.type)),
         "an input": space is Space.INPUT,
         "uniform": space in READ_ONLY,
-        "read-only in this stage": (space, unit.stage) in _BORROWED,
+        "read-only in this stage": (space, unit.stage) in _READ_ONLY_IN_STAGE,
     }
     for cause, holds in causes.items():
         if holds:
@@ -208,19 +212,24 @@ def writable(unit: Unit, token: Token, operand: Operand) -> Place:
     return operand
 
 
-_BORROWED = {(Space.HIT, "rahit"), (Space.HIT, "rchit"), (Space.TASK, "mesh")}
+def _store_in_variable(unit: Unit, place: Place, variable: Variable, value: Value) -> None:
+    """A variable is set whole, so a part of it is put back into each composite around it."""
+    if not place.indices and not place.swizzle:
+        unit.builder.set(variable, value)
+        return
+    enclosing = [unit.emit(ops.GET, variable.type, attr=variable)]
+    for index in place.indices if place.swizzle else place.indices[:-1]:
+        enclosing.append(extract(unit, enclosing[-1], index))
+    if place.swizzle:
+        value = _merge(unit, enclosing.pop(), value, place.swizzle)
+    for whole, index in zip(reversed(enclosing), reversed(place.indices), strict=True):
+        value = _insert(unit, whole, index, value)
+    unit.builder.set(variable, value)
 
 
 def store(unit: Unit, token: Token, place: Place, value: Value) -> None:
     if isinstance(place.base, Variable):
-        wholes = [unit.emit(ops.GET, place.base.type, attr=place.base)] if place.indices or place.swizzle else []
-        for index in place.indices[: None if place.swizzle else -1]:
-            wholes.append(extract(unit, wholes[-1], index))
-        if place.swizzle:
-            value = _merge(unit, wholes.pop(), value, place.swizzle)
-        for whole, index in zip(wholes[::-1], place.indices[::-1], strict=True):
-            value = _insert(unit, whole, index, value)
-        unit.builder.set(place.base, value)
+        _store_in_variable(unit, place, place.base, value)
     elif place.swizzle:  # the other components may be another thread's
         for at, component in enumerate(place.swizzle):
             target = address(unit, place, const(I32, component), type=place.type.scalar)

@@ -14,7 +14,8 @@ class Routine:
     def __init__(
         self, name: Token, modes: list[str], types: list[Type], result: Type, traits: list[frozenset[str]]
     ) -> None:
-        self.name, self.traits = name, traits
+        self.name = name
+        self.traits = traits
         self.signature = Signature(modes, tuple(types), result, self.call)
         self.function = Function(name.text)
         self.calls: dict[Routine, Token] = {}
@@ -23,7 +24,10 @@ class Routine:
         self.label = 0
 
     def call(self, call: Call, *arguments: Value | Place) -> Value | None:
-        unit, signature, values, outputs = call.unit, self.signature, [], []
+        unit = call.unit
+        signature = self.signature
+        values = []
+        outputs = []
         for mode, type, traits, argument, operand in zip(
             signature.modes, signature.types, self.traits, arguments, call.operands, strict=True
         ):
@@ -36,7 +40,7 @@ class Routine:
             if mode in (OUT, INOUT) and isinstance(operand, Place):
                 outputs.append((operand, type))
         (unit.routine.calls if unit.routine else unit.calls).setdefault(self, call.token)
-        result = [call.result] * (call.result is not VOID)
+        result = [] if call.result is VOID else [call.result]
         results = unit.builder.call(self.function, values, [*(type for _, type in outputs), *result])
         for (place, _), value in zip(outputs, results, strict=False):
             call.give(place, value)

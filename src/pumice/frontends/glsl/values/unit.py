@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
@@ -13,37 +13,51 @@ from pumice.ir.attributes import FloatMode
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.ops import Op
-from pumice.ir.shader import Declarations, native
+from pumice.ir.shader import Declarations, Specialized, native
 from pumice.ir.types import Reference, Space, Type, pointer
 from pumice.library.specialization import Specializer
 
 if TYPE_CHECKING:
+    from pumice.frontends.glsl.values.overloads import Signature
+    from pumice.frontends.glsl.values.places import Place
     from pumice.frontends.glsl.values.routines import Routine
 
 RELAXED = FloatMode(fuse=True, loose=True)
-POISON = object()  # stands for a name whose declaration failed
 MAX_MISTAKES = 50
 
 
+class Poison:
+    """What a name means if its declaration failed."""
+
+
+POISON = Poison()
+# What a name may mean. A string is a default precision, which a scope holds under a key such as "precision float".
+Meaning: TypeAlias = "Type | Value | Place | list[Routine] | str"
+
+
 class Consequence(Exception):
-    """Follows from a mistake that has been reported already."""
+    """The shader uses a name whose declaration failed. That mistake has been reported, so this one is not."""
 
 
 class Unit:
-    """A name stands for a type, a constant, a place, or a list of functions. `stage` is the files' suffix."""
+    """A translation unit. `stage` is spelt as a file's suffix, such as `frag`."""
 
     def __init__(self, stage: str, version: int, es: bool, pragmas: set[str], options: Options) -> None:
-        self.stage, self.version, self.es, self.pragmas, self.options = stage, version, es, pragmas, options
+        self.stage = stage
+        self.version = version
+        self.es = es
+        self.pragmas = pragmas
+        self.options = options
         self.prologue = Region()  # sets the global variables
         self.specializer = Specializer()
         self.builder = Builder(self.prologue, self.specializer.evaluate)
         self.locals: list[Instr] = []  # of the function being built, or of the prologue
-        self.builtins: dict[object, Any] = {}
-        self.scopes: list[dict[str, Any]] = [{}]
+        self.builtins: dict[object, Place] = {}  # the built-in variables and blocks that have been named
+        self.scopes: list[dict[str, Meaning | Poison]] = [{}]  # the global scope is first
         self.mistakes: list[Mistake] = []
         self.declared = Declarations()
-        self.interface: list[Field] = []
-        self.references: dict[Reference, Field] = {}
+        self.interface: list[Field] = []  # the global variables and blocks that Vulkan sees
+        self.references: dict[Reference, Field] = {}  # the block that each buffer reference points to
         self.precise_types: set[Type] = set()
         self.settings: dict[str, tuple[int, Token]] = {}  # from such as `layout(triangles) in;`
         self.defaults = {storage: Qualifiers() for storage in ("uniform", "buffer", "out", "shared")}
@@ -52,14 +66,19 @@ class Unit:
         self.targets: list[dict[str, int]] = []  # the scopes that `break` and `continue` leave
         self.labels = 0
         self.uses_device_scope = self.has_precisions = False
-        self.memo: dict[object, Any] = {}
+        self.overloads: dict[object, Signature] = {}  # the choice for each name and list of argument types
+        self.block_names: set[tuple[str, str]] = set()  # each with its storage
+        self.workgroup_constants: dict[int, Specialized] = {}  # by their ids
 
     def since(self, desktop: int, es: int) -> bool:
+        """Whether the shader's version is at least the one that is given for its profile."""
         return self.version >= (es if self.es else desktop)
 
     def attempt(self, step: Callable[..., object], *arguments: Any) -> bool:
-        """Notes a mistake, and leaves things as they were."""
-        body, depth, targets = self.builder.body, len(self.scopes), len(self.targets)
+        """Runs a step, and returns whether it succeeded. After a mistake, the scopes are as they were before."""
+        body = self.builder.body
+        depth = len(self.scopes)
+        targets = len(self.targets)
         try:
             step(*arguments)
             return True
@@ -71,15 +90,16 @@ class Unit:
         del self.scopes[depth:], self.targets[targets:]
         return False
 
-    def find(self, name: str) -> Any:
+    def find(self, name: str) -> Meaning | None:
         for scope in reversed(self.scopes):
             if name in scope:
-                if scope[name] is POISON:
+                meaning = scope[name]
+                if isinstance(meaning, Poison):
                     raise Consequence
-                return scope[name]
+                return meaning
         return None
 
-    def declare(self, name: Token, meaning: Any) -> None:
+    def declare(self, name: Token, meaning: Meaning) -> None:
         if name.text in self.scopes[-1] and self.scopes[-1][name.text] is not POISON:
             name.fail(f"`{name.text}` is already declared")
         if name.text.startswith("gl_"):
