@@ -1,29 +1,30 @@
-"""What the checker costs on each of the yardstick's kernels, and on the fifteen others.
+"""What the checker costs on each kernel of kernels.py and more_kernels.py.
 
-Usage: python benchmarks/checker.py ../shared/yardstick
+Usage: scripts/with-tools python benchmarks/checker.py
 """
 
-import importlib
 import statistics
-import sys
 import timeit
 
-import pumice
+import kernels
+import more_kernels
 
-sys.path.insert(0, sys.argv[1])
+import pumice
 
 
 def launcher(work, device):
     kernel = device.load(work.cuda(), language="cuda").kernel(work.name)
     arrays = {name: device.array(data) for name, data in work.buffers.items()}
-    kernel(work.grid, work.block, arguments := (*arrays.values(), *work.scalars.values()))
+    arguments = (*arrays.values(), *work.scalars.values())
+    kernel(work.grid, work.block, arguments)
     assert work.is_right(arrays["result"].numpy()), work.name
     return lambda: kernel(work.grid, work.block, arguments)
 
 
 def main():
-    devices, ratios = [pumice.Device("cpu", check=check) for check in (False, True)], []
-    for make in (make for name in ("kernels", "more_kernels") for make in importlib.import_module(name).WORKLOADS):
+    devices = [pumice.Device("cpu", check=check) for check in (False, True)]
+    ratios = []
+    for make in kernels.WORKLOADS + more_kernels.WORKLOADS:
         work = make()
         plain, checked = (min(timeit.repeat(launcher(work, device), number=1, repeat=50)) for device in devices)
         ratios.append(checked / plain)

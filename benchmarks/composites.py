@@ -1,25 +1,22 @@
 """Shaders that pass a 4 KB struct by value, on Vulkan: before and after the composite pass, and by other routes.
 
-Usage: ../shared/yardstick/with-peers python benchmarks/composites.py ../shared/yardstick
+Usage: scripts/with-tools python benchmarks/composites.py
 """
 
-import importlib
 import subprocess
-import sys
 import tempfile
 import time
 import timeit
 from pathlib import Path
 
 import numpy as np
+from vulkan_client import Client
 
 import pumice
 from pumice.compiler import Shader, target_for
 from pumice.frontends import Options, open_library
 from pumice.passes import pipeline
 from pumice.passes.pipeline import shaders
-
-sys.path.insert(0, sys.argv[1])
 
 THREADS = 1 << 16
 HEAD = """#version 450
@@ -30,7 +27,8 @@ layout(binding = 1) buffer Target { int result[]; };
 int pick(Table table, int at) { return table.items[at & 1023]; }
 Table choose(int at) { return tables[at & 15]; }
 void main() { int at = int(gl_GlobalInvocationID.x); BODY }"""
-TABLES, AT = np.arange(16 * 1024, dtype=np.int32).reshape(16, 1024), np.arange(THREADS)
+TABLES = np.arange(16 * 1024, dtype=np.int32).reshape(16, 1024)
+AT = np.arange(THREADS)
 CASES = {
     "parameter": ("result[at] = pick(tables[3], at);", TABLES[3, AT & 1023]),
     "result": ("result[at] = choose(at).items[at & 1023];", TABLES[AT & 15, AT & 1023]),
@@ -59,17 +57,20 @@ ROUTES = {"before": before_the_pass, "after": lambda path: pumice.compile(path).
 
 
 def main():
-    client = importlib.import_module("vulkan_client").Client()
+    client = Client()
     print(f"{'ms: first, later':18}", *(f"{route:>20}" for route in ROUTES))
     with tempfile.NamedTemporaryFile(suffix=".comp") as file:
         for name, (body, expected) in CASES.items():
-            (path := Path(file.name)).write_text(HEAD.replace("BODY", body))
+            path = Path(file.name)
+            path.write_text(HEAD.replace("BODY", body))
             print(f"{name:18}", end="")
             for route in ROUTES.values():
-                spirv, start = route(path), time.perf_counter()
+                spirv = route(path)
+                start = time.perf_counter()
                 run, views = client.record(spirv, [TABLES, np.zeros(THREADS, np.int32)], bytes(4), (THREADS // 64, 1))
                 run()
-                first, later = time.perf_counter() - start, min(timeit.repeat(run, number=1, repeat=5))
+                first = time.perf_counter() - start
+                later = min(timeit.repeat(run, number=1, repeat=5))
                 assert (views[1] == expected).all(), name
                 print(f"{1e3 * first:12.0f} {1e3 * later:8.2f}", end="", flush=True)
             print()

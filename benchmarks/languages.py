@@ -1,6 +1,6 @@
-"""The yardstick's kernels on the CPU device, from CUDA, from GLSL, and from glslang's SPIR-V of that GLSL.
+"""Times the kernels of a module on the CPU device, from CUDA, from GLSL, and from glslang's SPIR-V of that GLSL.
 
-Usage: ../shared/yardstick/with-peers python benchmarks/languages.py ../shared/yardstick [MODULE]
+Usage: scripts/with-tools python benchmarks/languages.py [MODULE]
 """
 
 import importlib
@@ -13,8 +13,6 @@ from pathlib import Path
 
 import pumice
 
-sys.path.insert(0, sys.argv[1])
-
 
 def launches(work, device, folder):
     cuda, glsl, spirv = (folder / f"{work.name}.{suffix}" for suffix in ("cu", "comp", "spv"))
@@ -25,17 +23,21 @@ def launches(work, device, folder):
     arrays = {name: device.array(data) for name, data in work.buffers.items()}
     for kernel in kernels:
         arrays["result"].copy_from(work.buffers["result"])
-        kernel(work.grid, work.block, arguments := (*arrays.values(), *work.scalars.values()))
+        arguments = (*arrays.values(), *work.scalars.values())
+        kernel(work.grid, work.block, arguments)
         assert work.is_right(arrays["result"].numpy()), work.name
         yield lambda kernel=kernel, arguments=arguments: kernel(work.grid, work.block, arguments)
 
 
 def main():
-    device, ratios = pumice.Device("cpu"), []
+    module = sys.argv[1] if len(sys.argv) > 1 else "kernels"
+    device = pumice.Device("cpu")
+    ratios = []
     print(f"{'ms':14}{'cuda':>8}{'glsl':>8}{'spir-v':>8}")
     with tempfile.TemporaryDirectory() as folder:
-        for make in importlib.import_module(sys.argv[2] if sys.argv[2:] else "kernels").WORKLOADS:
-            runs = list(launches(work := make(), device, Path(folder)))
+        for make in importlib.import_module(module).WORKLOADS:
+            work = make()
+            runs = list(launches(work, device, Path(folder)))
             rounds = [[min(timeit.repeat(run, number=1, repeat=3)) for run in runs] for _ in range(7)]
             times = [1e3 * min(column) for column in zip(*rounds, strict=True)]
             ratios.append([time / times[0] for time in times[1:]])

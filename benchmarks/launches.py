@@ -1,13 +1,11 @@
 """The CPU device beside Intel's OpenCL: an empty launch, a first launch with an empty cache, and two cores against one.
 
-Usage: ../shared/yardstick/with-peers python benchmarks/launches.py ../shared/yardstick
+Usage: benchmarks/with-peers python benchmarks/launches.py
 """
 
-import importlib
 import multiprocessing
 import os
 import subprocess
-import sys
 import tempfile
 import time
 import timeit
@@ -15,10 +13,9 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import kernels
 import numpy as np
-
-sys.path.insert(0, sys.argv[1])
-kernels, workload = map(importlib.import_module, ["kernels", "workload"])
+import workload
 
 
 def empty():
@@ -33,16 +30,22 @@ def intel(work, folder):
 
     warnings.simplefilter("ignore", cl.CompilerWarning)
     context = cl.Context(next(p for p in cl.get_platforms() if "Intel" in p.name).get_devices())
-    queue, flags = cl.CommandQueue(context), cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    queue = cl.CommandQueue(context)
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     buffers = {name: cl.Buffer(context, flags, hostbuf=data) for name, data in work.buffers.items()}
-    size, result = tuple(np.multiply(work.grid, work.block).tolist()), np.empty_like(work.buffers["result"])
+    size = tuple(np.multiply(work.grid, work.block).tolist())
+    result = np.empty_like(work.buffers["result"])
 
     def build():
         kernel = cl.Kernel(cl.Program(context, work.opencl()).build(["-w"]), work.name)
         kernel.set_args(*buffers.values(), *work.scalars.values())
         return lambda: cl.enqueue_nd_range_kernel(queue, kernel, size, work.block).wait()
 
-    return build, lambda: cl.enqueue_copy(queue, result, buffers["result"]) and result
+    def read():
+        cl.enqueue_copy(queue, result, buffers["result"])
+        return result
+
+    return build, read
 
 
 def from_cuda(work, folder, suffix="cu"):
@@ -70,9 +73,11 @@ def measure(runtime, make, cores, number):
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(PUMICE_CACHE_DIR=folder, PYOPENCL_NO_CACHE="1")
-        build, read = runtime(work := make(), Path(folder))
+        work = make()
+        build, read = runtime(work, Path(folder))
         start = time.perf_counter()
-        (launch := build())()
+        launch = build()
+        launch()
         first = time.perf_counter() - start
         assert work.is_right(read()), work.name
         return first, min(timeit.repeat(launch, number=number, repeat=15)) / number

@@ -25,10 +25,12 @@ def with_numpy():
 
 
 def with_mlx():
-    device, tiles = pumice.Device("cpu"), (N // 64, N // 64)
+    device = pumice.Device("cpu")
+    tiles = (N // 64, N // 64)
     constants = {10: False, 100: False, 110: False, "align_M": True, "align_N": True, "align_K": True}
     name = "steel_gemm_fused_nn_float32_float32_bm64_bn64_bk16_wm2_wn2"
-    kernel, out = device.load(os.environ["MLX_METALLIB"]).kernel(name, constants), device.zeros((N, N))
+    kernel = device.load(os.environ["MLX_METALLIB"]).kernel(name, constants)
+    out = device.zeros((N, N))
     plan = struct.pack("<8i3q3i4x", *[N] * 6, *tiles, 0, 0, 0, 0, N // 16, 1)
     arguments = device.array(A), device.array(B), None, out, plan
     return lambda: kernel(tiles, (32, 2, 2), arguments), out.numpy
@@ -36,7 +38,8 @@ def with_mlx():
 
 @triton.jit
 def product(out, a, b, n, TILE: tl.constexpr, DEPTH: tl.constexpr):
-    rows, columns = tl.program_id(0) * TILE + tl.arange(0, TILE), tl.program_id(1) * TILE + tl.arange(0, TILE)
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)
+    columns = tl.program_id(1) * TILE + tl.arange(0, TILE)
     total = tl.zeros((TILE, TILE), tl.float32)
     for start in range(0, n, DEPTH):
         inner = start + tl.arange(0, DEPTH)
@@ -48,14 +51,17 @@ class Tensor:
     """What Triton needs of a tensor, without PyTorch."""
 
     def __init__(self, host):
-        self.array, self.dtype = cupy.asarray(host), host.dtype.name
+        self.array = cupy.asarray(host)
+        self.dtype = host.dtype.name
 
     def data_ptr(self):
         return self.array.data.ptr
 
 
 def with_triton(dtype):
-    out, a, b = Tensor(np.zeros_like(A)), Tensor(A.astype(dtype)), Tensor(B.astype(dtype))
+    out = Tensor(np.zeros_like(A))
+    a = Tensor(A.astype(dtype))
+    b = Tensor(B.astype(dtype))
     return lambda: (product[N // 64, N // 64](out, a, b, N, 64, 32), cupy.cuda.Device().synchronize()), out.array.get
 
 

@@ -1,15 +1,16 @@
-"""Fifteen kernels of other shapes than the yardstick's, in its form.
+"""Fifteen kernels of other shapes than those of kernels.py. They were at hand while the CPU device was tuned.
 
-Usage: put this folder on PYTHONPATH, and give the yardstick's race.py `--kernels more_kernels`.
+Usage: benchmarks/with-peers python benchmarks/race.py cpu --kernels more_kernels
 """
 
 import numpy as np
 import workload
 from numpy.lib.stride_tricks import sliding_window_view
 
-f32, i32, u32 = np.float32, np.int32, np.uint32
+f32 = np.float32
+i32 = np.int32
+u32 = np.uint32
 rng = np.random.default_rng(2)
-workload.C_TYPES |= {"float64": "double", "uint8": "BYTE"}
 
 
 class Work(workload.Workload):
@@ -81,7 +82,8 @@ def murmur():
 
 
 def hash_lookup():
-    table, keys = np.zeros(1 << 16, u32), rng.integers(1, 80000, 1 << 19, dtype=u32)
+    table = np.zeros(1 << 16, u32)
+    keys = rng.integers(1, 80000, 1 << 19, dtype=u32)
     for key in range(1, 40000):
         slot = key * key * 2654435761 % 2**32 >> 16
         while table[slot]:
@@ -95,7 +97,8 @@ def hash_lookup():
 
 
 def binary_search():
-    table, x = np.sort(rng.random(50000, f32)), rng.random(1 << 18, f32)
+    table = np.sort(rng.random(50000, f32))
+    x = rng.random(1 << 18, f32)
     body = """int low = 0, high = n;
     float wanted = x[gx];
     while (low < high) {
@@ -108,7 +111,8 @@ def binary_search():
 
 
 def convolve_2d():
-    x, taps = rng.random((1024, 1024), f32), rng.random((5, 5), f32)
+    x = rng.random((1024, 1024), f32)
+    taps = rng.random((5, 5), f32)
     body = """float sum = 0.0f;
     for (int j = -2; j <= 2; j++)
         for (int i = -2; i <= 2; i++)
@@ -123,7 +127,8 @@ def convolve_2d():
 
 def fir():
     n = 1 << 20
-    x, taps = rng.random(n + 63, f32), rng.random(64, f32)
+    x = rng.random(n + 63, f32)
+    taps = rng.random(64, f32)
     body = """window[LX] = x[gx];
     if (LX < 63) window[LX + 256] = x[gx + 256];
     SYNC;
@@ -135,7 +140,8 @@ def fir():
 
 
 def dgemv():
-    a, x = rng.random((2048, 512)), rng.random(512)
+    a = rng.random((2048, 512))
+    x = rng.random(512)
     body = """double sum = 0;
     for (int k = 0; k < n; k++) sum += a[gx * n + k] * x[k];
     result[gx] = sum;"""
@@ -182,9 +188,11 @@ def collatz():
     result[gx] = steps;"""
 
     def expected():
-        v, steps = np.arange(1, n + 1), np.zeros(n, i32)
+        v = np.arange(1, n + 1)
+        steps = np.zeros(n, i32)
         while (live := v != 1).any():
-            v, steps = np.where(live, np.where(v % 2, 3 * v + 1, v // 2), 1), steps + live
+            v = np.where(live, np.where(v % 2, 3 * v + 1, v // 2), 1)
+            steps = steps + live
         return steps
 
     return line("collatz", body, n, 128, {"result": np.zeros(n, i32)}, expected)
@@ -206,7 +214,8 @@ def matmul():
 
 
 def nearest():
-    points, centres = rng.random((1 << 18, 3), f32), rng.random((64, 3), f32)
+    points = rng.random((1 << 18, 3), f32)
+    centres = rng.random((64, 3), f32)
     body = """float least = 1e30f;
     int best = 0;
     for (int c = 0; c < n; c++) {

@@ -37,7 +37,8 @@ def main(name: str, threads: int) -> None:
     warnings.filterwarnings("ignore", ".*low occupancy")
     x = np.random.default_rng(0).random(threads, np.float32)
     kernel, expected = {"saxpy": (saxpy, 2.5 * x + 1), "block_sums": (block_sums, x.reshape(-1, BLOCK).sum(1))}[name]
-    on_device, out = cuda.to_device(x), cuda.to_device(np.zeros_like(expected))
+    on_device = cuda.to_device(x)
+    out = cuda.to_device(np.zeros_like(expected))
     kernel[1, BLOCK](on_device, out)
     times: list[float] = []
     while sum(times) < 1:

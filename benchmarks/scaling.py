@@ -1,6 +1,6 @@
 """Compile time and memory of a kernel, and of one ten times as large, each in a new process.
 
-Usage: python benchmarks/scaling.py
+Usage: scripts/with-tools python benchmarks/scaling.py
 """
 
 import multiprocessing
@@ -45,7 +45,8 @@ def measure(shape, count, route):
         os.environ["PUMICE_CACHE_DIR"] = folder
         device = pumice.Device("cpu")
         data = device.zeros(1 << 20, np.float32)
-        (_, before), (seconds, after) = build(2), build(count)
+        _, before = build(2)
+        seconds, after = build(count)
     return seconds, after - before
 
 
