@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import struct
 import sys
 from collections.abc import Callable
 
-from pumice.cli.common import FORMATTER, defines, refuse_overwriting, write_file
+from pumice.cli.common import FORMATTER, defines, guarded, refuse_overwriting, write_file
 from pumice.compiler import Shader, compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends import Options, open_library
 from pumice.frontends.library import Library
 from pumice.ir.target import Target
+from pumice.passes.pipeline import without_collection
 from pumice.version import __version__
 
 
@@ -32,6 +34,14 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("-O", "-O0", "-Od", "-Os", action="store_true", help="the output is always optimised")
     parser.add_argument("-w", dest="warnings", action="store_const", const="", default="warning", help="no warnings")
     return parser
+
+
+def run(execute: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
+    """A build starts one short process for each shader, which is over sooner if Python never looks for cycles."""
+    with without_collection():
+        status = guarded(execute, options)
+        gc.freeze()  # or the first allocation after this would look at everything
+    return status
 
 
 def reading_options(options: argparse.Namespace) -> Options:

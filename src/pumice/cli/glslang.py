@@ -6,7 +6,6 @@ import argparse
 from collections.abc import Sequence
 
 from pumice.cli import drop_in
-from pumice.cli.common import guarded
 from pumice.errors import Error
 
 
@@ -35,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flag("-g0", dest="debug", action="store_false", help="undo -g")
     flag("--quiet", "-s", action="store_true", help="nothing but errors is ever printed")
     parser.set_defaults(language="glsl")
-    return guarded(_execute, parser.parse_intermixed_args(arguments))
+    return drop_in.run(_execute, parser.parse_intermixed_args(arguments))
 
 
 def _execute(options: argparse.Namespace) -> None:

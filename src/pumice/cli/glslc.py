@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 
 from pumice.cli import drop_in
-from pumice.cli.common import add_shift_options, guarded, register_shifts
+from pumice.cli.common import add_shift_options, register_shifts
 from pumice.errors import Error
 from pumice.frontends.stages import suffix_of, without_language_suffix
 
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     flag("-mfmt", dest="format", choices=_FORMATS, default="bin", help="binary, a list of numbers, or C's initialiser")
     flag("-Werror", dest="warnings", action="store_const", const="error", help="fail on a warning")
     parser.set_defaults(undefines=[])
-    return guarded(_execute, parser.parse_intermixed_args(arguments))
+    return drop_in.run(_execute, parser.parse_intermixed_args(arguments))
 
 
 def _execute(options: argparse.Namespace) -> None:

@@ -133,7 +133,7 @@ def named(word: str) -> Type:
 
 
 def by(*choices: Op | str, attr: Any = None) -> Build:
-    """Builds a call as one operation, or one instruction of SPIR-V. With several choices, `Kind` picks among them."""
+    """Builds a call as one operation, or one instruction of SPIR-V. With several choices, `kind` picks among them."""
 
     def build(call: Call, *arguments: Value) -> Value:
         choice = choices[operators.kind(arguments[0].type)] if choices[1:] else choices[0]

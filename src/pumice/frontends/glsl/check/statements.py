@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import NamedTuple
 
 from pumice.frontends.glsl.check import blocks, declarations, functions
 from pumice.frontends.glsl.check.expressions import condition, evaluate, named_type, value_of, whole_number
@@ -142,11 +141,12 @@ def _do(unit: Unit, token: Token, attributes: list[Node], body: Node, test: Node
     _repeat(unit, attributes, None, [Node("compound", token, [body], token)], None, test)
 
 
-class _Case(NamedTuple):
+class _Case:
     """A run of labels, where None is the default, with the statements that follow it."""
 
-    labels: list[Value | None]
-    statements: list[Node]
+    def __init__(self) -> None:
+        self.labels: list[Value | None] = []
+        self.statements: list[Node] = []
 
 
 def _cases(unit: Unit, selector: Value, items: list[Node]) -> list[_Case]:
@@ -159,7 +159,7 @@ def _cases(unit: Unit, selector: Value, items: list[Node]) -> list[_Case]:
             cases[-1].statements.append(item)
             continue
         if not cases or cases[-1].statements:
-            cases.append(_Case([], []))
+            cases.append(_Case())
         (expression,) = item.parts
         label = const(selector.type, whole_number(unit, expression, "a case")) if expression else None
         bits = label.bits if label else None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import COHERENCE, INTERPOLATION, MEMORY, PRECISIONS, RAY_STORAGE
 from pumice.frontends.glsl.syntax.lexer import Token
@@ -76,11 +74,12 @@ _LAYOUTS = [
 ]
 
 
-class _Rule(NamedTuple):
-    takes_value: bool
-    places: str
-    stages: str
-    extensions: str
+class _Rule:
+    def __init__(self, takes_value: bool, places: str, stages: str, extensions: str) -> None:
+        self.takes_value = takes_value
+        self.places = places
+        self.stages = stages
+        self.extensions = extensions
 
 
 _RULES: dict[str, list[_Rule]] = {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
 from functools import reduce
 from typing import NoReturn
 
@@ -57,22 +56,20 @@ _COMPARISONS = {"<": (ops.FLT, ops.SLT, ops.ULT), "<=": (ops.FLE, ops.SLE, ops.U
 _COMPUTED = (F16, F32, F64)
 
 
-class Kind(IntEnum):
-    """An index into the tables of operations, here and in `builtins`."""
-
-    FLOAT = 0
-    SIGNED = 1
-    UNSIGNED = 2  # or bool
+# The kinds of number. Each is an index into the tables of operations, here and in `builtins`.
+_FLOAT = 0
+_SIGNED = 1
+_UNSIGNED = 2  # or bool
 
 
 def is_float(type: Type) -> bool:
     return isinstance(type.scalar, Float)
 
 
-def kind(type: Type) -> Kind:
+def kind(type: Type) -> int:
     if is_float(type):
-        return Kind.FLOAT
-    return Kind.SIGNED if type.scalar.signed else Kind.UNSIGNED
+        return _FLOAT
+    return _SIGNED if type.scalar.signed else _UNSIGNED
 
 
 def _is_integer(type: Type) -> bool:
