@@ -120,14 +120,17 @@ class Native(NamedTuple):
 
 
 class Hint(NamedTuple):
-    """SPIR-V's words of control for a selection or a loop."""
+    """What is known of a selection or a loop. `words` are SPIR-V's words of control."""
 
-    words: tuple[int, ...]
+    words: tuple[int, ...] = ()
+    # The loop polls memory, but ends without help from any other thread.
+    lock_free: bool = False
 
 
 # These are the bits Unroll and PartialCount of SPIR-V's Loop Control.
 UNROLL = Hint((0x1,))
 UNROLL_BY_8 = Hint((0x100, 8))
+LOCK_FREE = Hint(lock_free=True)
 
 
 class Fault(StrEnum):

@@ -251,7 +251,7 @@ class _Parser(TextReader):
         if kind is None or (kind is Hint and not words):
             return self.fail("this operation takes no attribute") if words else None
         if kind is Hint:
-            return Hint(tuple(map(int, words)))
+            return Hint(tuple(int(word) for word in words if word != "lock_free"), "lock_free" in words)
         if kind is Native:
             operands = tuple(None if word == "_" else json.loads(word) for word in words[1:] if word != "precise")
             return Native(words[0], operands, "precise" in words)

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from pumice.ir import ops
-from pumice.ir.attributes import Hint, Lifetime, Native, Symbol, Variable
+from pumice.ir.attributes import Lifetime, Native, Symbol, Variable
 from pumice.ir.flow import BasicBlock, reachable
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.nodes import Const, Function, Instr, Region, Undef, Value
@@ -210,8 +210,6 @@ class _Printer:
         if isinstance(attr, Native):
             words = [attr.name, *("_" if word is None else json.dumps(word) for word in attr.operands)]
             return ", ".join([*words, "precise"] if attr.precise else words)
-        if isinstance(attr, Hint):
-            return self.attribute(attr.words)
         if hasattr(attr, "_fields"):
             # A flag is written as its name, and any other field as its value.
             return ", ".join(name if part is True else self.attribute(part) for name, part in _changed(attr).items())

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
-from pumice.ir.attributes import LOOSE, Access, FloatMode
+from pumice.ir.attributes import LOOSE, Access, FloatMode, Hint
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Value, const, from_bits
 from pumice.ir.ops import Op
@@ -198,7 +198,7 @@ def launch_value(builder: Builder, value: LaunchValue) -> Term:
     return query(builder, ops.LAUNCH_VALUE, value)
 
 
-def iterate(starts: Sequence[Term], step: Callable[..., Sequence[Term]]) -> list[Term]:
+def iterate(starts: Sequence[Term], step: Callable[..., Sequence[Term]], hint: Hint | None = None) -> list[Term]:
     """Loop over a state. `step` returns whether to go on, then the new state; the last one is the result."""
     builder = starts[0].builder
 
@@ -206,4 +206,6 @@ def iterate(starts: Sequence[Term], step: Callable[..., Sequence[Term]]) -> list
         again, *state = (term.value for term in step(*terms(builder, params)))
         return [again, *state, *state]
 
-    return terms(builder, builder.loop([start.value for start in starts], body))
+    results = builder.loop([start.value for start in starts], body)
+    builder.body[-1].attr = hint
+    return terms(builder, results)

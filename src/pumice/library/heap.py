@@ -13,7 +13,7 @@ import struct
 
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
-from pumice.ir.attributes import Access, Atomic, Fence, Scope, Update
+from pumice.ir.attributes import LOCK_FREE, Access, Atomic, Fence, Scope, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term, iterate, query
 from pumice.ir.types import BOOL, I64, Space, align_up
@@ -95,7 +95,7 @@ class _Heap:
             is_free = obstacles.eq(0)
             return [is_free & (start > first), start, is_free.select(first, candidate)]
 
-        return iterate([end, first], step)[1]
+        return iterate([end, first], step, LOCK_FREE)[1]
 
     def claim(self, first: Term, end: Term) -> Term:
         """Marks the whole run as used, or none of it. Returns whether it did."""
@@ -107,7 +107,7 @@ class _Heap:
             again = is_taken.select(start > first, (seen & mask).eq(0))
             return [again, is_taken.select(start, top), is_taken.select(0, seen)]
 
-        claimed_from = iterate([end, end.like(0)], step)[0]
+        claimed_from = iterate([end, end.like(0)], step, LOCK_FREE)[0]
         is_whole = claimed_from.eq(first)
         with self.builder.unless(is_whole.value):
             self.release(claimed_from, end)
@@ -120,7 +120,7 @@ class _Heap:
             return [start > first, start]
 
         with self.builder.when((first < end).value):
-            iterate([end], step)
+            iterate([end], step, LOCK_FREE)
 
     def search(self, origin: Term, length: Term) -> Term:
         """Claims the first free run from `origin` on, or else from 0 on. Returns `capacity` if there is none."""
@@ -136,7 +136,7 @@ class _Heap:
             return [wraps | ~(is_claimed | is_past_end), following, may_wrap & ~wraps]
 
         origin = (origin <= last).select(origin, 0)
-        return iterate([origin, origin.ne(0)], step)[0]
+        return iterate([origin, origin.ne(0)], step, LOCK_FREE)[0]
 
     def allocate(self, length: Term) -> Term:
         """Returns the address of a new block's data, or 0."""

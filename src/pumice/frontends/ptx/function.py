@@ -21,6 +21,7 @@ from pumice.ir.nodes import Function, Value, from_bits
 from pumice.ir.signature import Signature
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import BOOL, I32, I64, Space, Type, integer
+from pumice.library.named_barriers import NamedBarriers
 from pumice.source import Location
 
 SPACES = {
@@ -42,7 +43,7 @@ class Translation:
     signature: Signature
     functions: dict[Routine, Function] = field(default_factory=dict)
     symbols: dict[Declaration, Symbol] = field(default_factory=dict)
-    barrier_words: Symbol | None = None
+    named_barriers: NamedBarriers | None = None
     stack: Symbol | None = None  # for alloca
 
     def function(self, routine: Routine) -> Function:

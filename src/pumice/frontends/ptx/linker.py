@@ -25,8 +25,8 @@ _DECLARES_DATA = re.compile(r"\.(?<![\w$]\.)(?:global|const)\b")
 # The group holds each name, except in a comment or a string, as a modifier, or as the target of a call.
 _CALL_TARGET = rf"call(?![\w$])(?:\.uni)?\s*(?:\([^)]*\)\s*,)?\s*{IDENTIFIER}"
 _MENTION = re.compile(rf"{COMMENT}|{STRING}|\.\w+|{_CALL_TARGET}|({IDENTIFIER})", re.DOTALL)
-# The first operand of a `bar.arrive`. An mbarrier's arrival has the type .b64, which the lookahead rules out.
-_ARRIVAL = re.compile(r"\.arrive\b(?![^;,]*\.b64)(?:\.\w+)*\s*([^\s,]*)")
+# The modifiers and the operands of each `bar` and `barrier`.
+_BARRIER = re.compile(r"\bbar(?:rier)?((?:\.\w+)+)([^;]*)")
 
 _ENDS_THREAD = {"exit", "trap", "brkpt"}
 _FUNCTION_SPACING = 16  # between the numbers that stand for functions' addresses; C++ uses a pointer's low bits
@@ -154,9 +154,17 @@ class Linker:
         return [routine for routine in self.routines if routine in named and not routine.is_kernel]
 
     @cached_property
-    def arrivals(self) -> set[str]:
-        """The barriers at which any `bar.arrive` arrives, as they are spelled."""
-        return {barrier for unit in self.units for barrier in _ARRIVAL.findall(unit.source.text)}
+    def counted_barriers(self) -> set[str]:
+        """The barriers that any instruction names with a count of threads, as they are spelled."""
+        found = set()
+        for unit in self.units:
+            for modifiers, text in _BARRIER.findall(unit.source.text):
+                operands = [operand.strip() for operand in text.split(",")]
+                # A reduction has its result before the barrier and the count, and its vote after them.
+                barrier_and_count = operands[1:-1] if ".red" in modifiers else operands
+                if len(barrier_and_count) == 2:
+                    found.add(barrier_and_count[0])
+        return found
 
     def may_exit(self, function: Routine) -> bool:
         """Tells whether a function, or any that it reaches, may end the thread and not return."""

@@ -28,7 +28,9 @@ def translate(translation: Translation, root: Routine) -> Function:
         _Translator(translation, list(translation.functions)[done]).run()
         done += 1
     if entry.flow:
-        instructions.synchronization.clear_barrier_words(translation, Builder(entry.flow.region))
+        if translation.named_barriers:
+            translation.named_barriers.initialize(Builder(entry.flow.region))
+            translation.named_barriers.note_exit(Builder(entry.region))
         instructions.stack.clear(translation, Builder(entry.flow.region))
     return entry
 

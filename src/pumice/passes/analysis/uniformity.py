@@ -1,8 +1,23 @@
-"""How widely each value is shared among the threads that compute it together."""
+"""Finds how widely each value is shared among the threads that compute it together.
+
+A value that the whole block or a whole warp shares can stay a scalar, and a branch on it needs no mask.
+
+    %b: i32 = block_id[0]                    BLOCK
+    %w: i32 = warp_id                        WARP
+    %t: i32 = thread_id[0]                   LANE
+    %last: i32 = loop i32 0 (%i: i32) {      %i is BLOCK: the threads that are still in the loop agree on it.
+      %next: i32 = add %i, i32 1
+      %more: bool = ult %next, %t
+      yield %more, %next, %next
+    }                                        %last is LANE: the threads left in different trips.
+
+A load from an address that threads share is taken to give them one value, since they read it at one moment. Where
+they may not, as under a lock, the caller names the load in `out_of_step`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from enum import IntEnum
 
 from pumice.ir import ops
@@ -12,93 +27,109 @@ from pumice.ir.types import Space
 
 
 class Level(IntEnum):
+    """The largest group of threads in which a value is the same. A higher level is less uniform."""
+
     BLOCK = 0
     WARP = 1
     ROW = 2
     LANE = 3
 
 
-_FIXED = {
+# The levels of these operations do not depend on their operands.
+_FIXED_LEVELS = {
     **dict.fromkeys([ops.BARRIER_COUNT, ops.BLOCK_SUM], Level.BLOCK),
     **dict.fromkeys([ops.WARP_ID, ops.ACTIVE_LANES], Level.WARP),
     ops.LANE_ROW: Level.ROW,
     **dict.fromkeys([ops.THREAD_ID, ops.LANE_ID, ops.LANE_COLUMN, ops.ATOMIC, ops.CAS], Level.LANE),
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
 }
+# In these spaces, one address may name different memory in each thread.
+_PER_THREAD_SPACES = (Space.PRIVATE, Space.FRAME, Space.GENERIC)
 
 
 class Uniformity:
-    def __init__(self, region: Region, rows: int = 1) -> None:
+    """`uniformity[value]` is a value's level. Levels start at BLOCK, and rise until every loop is stable."""
+
+    def __init__(self, region: Region, rows: int = 1, out_of_step: Container[Instr] = ()) -> None:
         """`rows` is the number of rows in a warp."""
         self.levels: dict[Value, Level] = {}
         self.row_level = Level.ROW if rows > 1 else Level.WARP
-        self.changed = True
-        while self.changed:
-            self.changed = False
+        self.out_of_step = out_of_step
+        self.has_changed = True
+        while self.has_changed:
+            self.has_changed = False
             self.visit(region, Level.BLOCK)
 
     def __getitem__(self, value: Value) -> Level:
         return self.levels.get(value, Level.BLOCK)
 
     def control(self, construct: Instr) -> Level:
-        """The level of what steers a construct."""
-        return self[construct.regions[0].yields[0] if construct.op is ops.LOOP else construct.args[0]]
+        """Returns the level of the value that steers a construct."""
+        return self[construct.selector]
 
     def widest(self, values: Sequence[Value]) -> Level:
-        level, levels = Level.BLOCK, self.levels
+        """Returns the highest level among some values."""
+        level = Level.BLOCK
+        levels = self.levels
         for value in values:
             if value in levels and levels[value] > level:
                 level = levels[value]
         return level
 
     def visit(self, region: Region, floor: Level) -> None:
-        """`floor` is WARP where only some of the block's threads get here."""
+        """`floor` is the lowest level of a load here: WARP where only some of the block's threads come."""
         for instr in region.body:
             if instr.op is ops.LOOP:
-                self.loop(instr, floor)
+                self.visit_loop(instr, floor)
             elif instr.regions:
-                self.branch(instr, floor)
+                self.visit_branch(instr, floor)
             else:
                 self.levels[instr] = self.compute(instr, floor)
 
     def compute(self, instr: Instr, floor: Level) -> Level:
         op = instr.op
-        if op in _FIXED:
-            return _FIXED[op]
+        if op in _FIXED_LEVELS:
+            return _FIXED_LEVELS[op]
         level = self.widest(instr.args)
         if op is ops.LOAD:
-            own = instr.attr.volatile or instr.attr.space in (Space.PRIVATE, Space.FRAME, Space.GENERIC)
-            return Level.LANE if own else max(level, floor)
+            if instr.attr.volatile or instr.attr.space in _PER_THREAD_SPACES or instr in self.out_of_step:
+                return Level.LANE
+            return max(level, floor)
         if op is ops.ANY_LANE:
             return min(level, Level.WARP)
         if op is ops.ROW_FIRST:
             return min(level, self.row_level)
-        if op in (ops.BALLOT, ops.SHUFFLE):  # the members, or the source lane, decide
+        if op in (ops.BALLOT, ops.SHUFFLE):
+            # The second operand decides: it is a ballot's members, and a shuffle's source lane.
             return Level.WARP if self[instr.args[1]] <= Level.WARP else Level.LANE
         return level
 
-    def branch(self, instr: Instr, floor: Level) -> None:
-        control = self.control(instr)
-        for arm in instr.regions:
+    def visit_branch(self, branch: Instr, floor: Level) -> None:
+        control = self.control(branch)
+        for arm in branch.regions:
             self.visit(arm, max(floor, min(control, Level.WARP)))
-        for index, result in enumerate(instr.results):
-            choices = [arm.yields[index] for arm in instr.regions if not isinstance(arm.yields[index], Undef)]
-            self.levels[result] = self.merged(choices, control, mixed=len(choices) > 1 or is_per_lane(instr))
+        for index, result in enumerate(branch.results):
+            choices = [arm.yields[index] for arm in branch.regions if not isinstance(arm.yields[index], Undef)]
+            paths_differ = len(choices) > 1 or is_per_lane(branch)
+            self.levels[result] = self.merged(choices, control, paths_differ)
 
-    def loop(self, instr: Instr, floor: Level) -> None:
-        (body,), control = instr.regions, self.control(instr)
-        for param, start in zip(body.params, instr.args, strict=True):
+    def visit_loop(self, loop: Instr, floor: Level) -> None:
+        (body,) = loop.regions
+        control = self.control(loop)
+        for param, start in zip(body.params, loop.args, strict=True):
             self.levels[param] = max(self[param], self[start])
         self.visit(body, max(floor, min(control, Level.WARP)))
-        self.changed |= self.control(instr) > control
+        if self.control(loop) > control:
+            self.has_changed = True
         for param, following in zip(body.params, body.nexts, strict=True):
             if self[following] > self[param]:
-                self.levels[param], self.changed = self[following], True
-        for result, value in zip(instr.results, body.exits, strict=True):
-            self.levels[result] = self.merged([value], self.control(instr), mixed=True)
+                self.levels[param] = self[following]
+                self.has_changed = True
+        for result, last in zip(loop.results, body.exits, strict=True):
+            self.levels[result] = self.merged([last], self.control(loop), paths_differ=True)
 
-    def merged(self, choices: list[Value], control: Level, mixed: bool) -> Level:
-        """`mixed` says that threads which went different ways bring different values."""
-        if mixed and control > Level.WARP:
+    def merged(self, choices: list[Value], control: Level, paths_differ: bool) -> Level:
+        """Returns the level of a construct's result. `paths_differ` says that each path brings a value of its own."""
+        if paths_differ and control > Level.WARP:
             return Level.LANE
         return max(self.widest(choices), min(control, Level.WARP))

@@ -21,6 +21,7 @@ from pumice.passes.optimize.simplify import simplify
 from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form, shaders
 from pumice.passes.threads.lane_arithmetic import simplify_lane_arithmetic
 from pumice.passes.threads.thread_ids import derive_thread_ids
+from pumice.passes.threads.waits import mark_polling_loads
 
 _FROM_SHADER: Steps = [
     *shaders.OPTIMIZE,
@@ -38,6 +39,8 @@ _FROM_KERNEL_SOURCE: Steps = [
     inline,
     bind_constants,
     expand_natives,
+    # This precedes the first simplification, which would remove a loop that only makes plain loads.
+    mark_polling_loads,
 ]
 
 _FORWARD_COPIES = WhileChanging([forward_byte_copies], [simplify])

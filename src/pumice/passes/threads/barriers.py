@@ -1,7 +1,13 @@
-"""Brings every thread to every barrier.
+"""Brings every thread to every barrier, as Vulkan and the CPU's loops over warps both demand.
 
-A thread that branches past a barrier, and meets none later, has exited as far as barriers can tell. It is
-kept going with its effects switched off. `state_machine` has already dealt with any other divergence.
+A thread that branches past a barrier, and meets none later, has exited as far as barriers can tell. It is kept going
+with its effects switched off. `state_machine` has already dealt with any other divergence.
+
+    if %in_range {                   %count: i32 = barrier_count %in_range
+      store[shared] %a, %x           if (%count is not 0) {
+      barrier                  =>      if %in_range { store[shared] %a, %x }
+    } {                                barrier
+    }                                }
 """
 
 from __future__ import annotations
@@ -21,29 +27,31 @@ from pumice.passes.threads.linearize import Linearizer
 from pumice.passes.threads.state_machine import schedule_threads
 
 
-class _Block(Linearizer):
+def check_barriers(program: Program) -> None:
+    """No test on lavapipe would show a barrier that some invocations skip: it forgives that, and GPUs hang."""
+    uniformity = Uniformity(program.region)
+    for instr in barrier_holders(program.region):
+        if instr.regions and uniformity.control(instr) > Level.BLOCK:
+            raise InvalidIR(f"not every thread reaches a barrier in this {instr.op}", instr.location)
+
+
+@compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[schedule_threads], ensures=check_barriers)
+def converge_barriers(program: Program) -> bool:
+    with_barriers = barrier_holders(program.region)
+    if with_barriers:
+        _BlockLinearizer(program.region, with_barriers).linearize(program.region)
+    return bool(with_barriers)
+
+
+class _BlockLinearizer(Linearizer):
     group = Level.BLOCK
 
-    def __init__(self, region: Region, holding: set[Instr]) -> None:
+    def __init__(self, region: Region, with_barriers: set[Instr]) -> None:
         super().__init__(Uniformity(region))
-        self.holding = holding
+        self.with_barriers = with_barriers
 
     def vote(self, mask: Value) -> Value:
         return Term(self.builder, mask).apply(ops.BARRIER_COUNT).ne(0).value
 
     def needs_group(self, instrs: Sequence[Instr]) -> bool:
-        return not self.holding.isdisjoint(instrs)
-
-
-def check_barriers(program: Program) -> None:
-    """Lavapipe forgives a barrier that some invocations skip; GPUs hang."""
-    uniformity = Uniformity(program.region)
-    for instr in barrier_holders(program.region):
-        if instr.regions and uniformity.control(instr) > Level.BLOCK:
-            raise InvalidIR(f"{instr.location}: not every thread reaches a barrier in this {instr.op}")
-
-
-@compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[schedule_threads], ensures=check_barriers)
-def converge_barriers(program: Program) -> None:
-    if holding := barrier_holders(program.region):
-        _Block(program.region, holding).linearize(program.region)
+        return not self.with_barriers.isdisjoint(instrs)

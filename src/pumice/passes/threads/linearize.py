@@ -1,8 +1,11 @@
-"""Makes a group of threads take the same path, with a mask that says which of them are really there.
+"""Makes a group of threads take one path, with a mask that says which of them are active on it.
 
-A divergent arm runs if a vote finds any thread that wants it, and a divergent loop until none does. Inside,
-each instruction that is not safe for all to run sits in an `if` on the mask. So whatever runs has at least
-one thread that means it. The group is a warp in `masks`, and the block in `barriers`.
+The group is a warp in `masks`, and the block in `barriers`. A divergent arm runs if a vote finds a thread that wants
+it, and a divergent loop runs until no thread does. Inside, each instruction that is not safe for all threads to run
+sits in an `if` on the mask.
+
+Later passes rely on two promises. Whatever runs has at least one active thread, so a load that the group shares needs
+no mask. And a divergent loop carries its mask as its first parameter.
 """
 
 from __future__ import annotations
@@ -29,11 +32,17 @@ class Linearizer(Rewriter, ABC):
 
     @abstractmethod
     def vote(self, mask: Value) -> Value:
-        """Whether the mask holds anywhere in the group."""
+        """Builds the test of whether a mask holds in any thread of the group."""
 
     def needs_group(self, instrs: Sequence[Instr]) -> bool:
-        """Whether the whole group has to go through these. If not, threads may branch past them."""
+        """Returns whether the whole group must go through some instructions. If not, threads may branch past them."""
         return True
+
+    def linearize(self, region: Region) -> None:
+        # This is decided beforehand, because the analysis knows nothing of the values that replace others.
+        constructs = (instr for instr in region.walk() if instr.regions)
+        self.divergent = {instr for instr in constructs if self.uniformity.control(instr) > self.group}
+        self.run(region)
 
     def rewrite(self, instr: Instr) -> Replacement:
         if instr.op.pure or instr.op in (ops.BARRIER, ops.EACH_LANE):
@@ -42,23 +51,19 @@ class Linearizer(Rewriter, ABC):
             instr.args = [self.builder.both(self.mask, instr.args[0])]
             return None
         if not instr.regions:
-            shared = instr.op is ops.LOAD and self.uniformity[instr] <= self.group
-            return None if shared else self.guard([instr], instr.outputs, self.mask)
+            is_shared_load = instr.op is ops.LOAD and self.uniformity[instr] <= self.group
+            return None if is_shared_load else self.guard([instr], instr.outputs, self.mask)
         if instr not in self.divergent:
             return None
         if is_per_lane(instr) or not self.needs_group([instr]):
             return self.guard([instr], instr.outputs, self.mask)
         return self.loop(instr) if instr.op is ops.LOOP else self.branch(instr)
 
-    def linearize(self, region: Region) -> None:
-        # Decided beforehand, because the analysis knows nothing of the values that replace others.
-        self.divergent = {i for i in region.walk() if i.regions and self.uniformity.control(i) > self.group}
-        self.run(region)
-
     def guard(self, instrs: Sequence[Instr], outputs: Sequence[Value], mask: Value) -> Sequence[Value]:
-        """Let only the masked threads run these, untouched inside."""
+        """Puts instructions, with no change inside them, behind an `if` on a mask."""
         plain = Rewriter()
-        plain.builder, plain.replaced = self.builder, self.replaced
+        plain.builder = self.builder
+        plain.replaced = self.replaced
 
         def arm() -> list[Value]:
             plain.feed(instrs)
@@ -68,43 +73,58 @@ class Linearizer(Rewriter, ABC):
 
     @contextmanager
     def masked(self, mask: Value) -> Iterator[None]:
-        outer, self.mask = self.mask, mask
+        outer = self.mask
+        self.mask = mask
         yield
         self.mask = outer
 
     def arm(self, arm: Region, condition: Value) -> Sequence[Value]:
         if not arm.body:
             return self.current(arm.yields)
-        builder = self.builder
-        mask = builder.both(self.mask, condition)
+        mask = self.builder.both(self.mask, condition)
         if not self.needs_group(arm.body):
             return self.guard(arm.body, arm.yields, mask)
         with self.masked(mask):
-            return builder.if_(self.vote(mask), lambda: self.splice(arm))
+            return self.builder.if_(self.vote(mask), lambda: self.splice(arm))
 
-    def branch(self, instr: Instr) -> list[Value]:
-        builder, (condition,), (then, otherwise) = self.builder, instr.args, instr.regions
-        unused = [[isinstance(value, Undef) for value in arm.yields] for arm in instr.regions]
+    def branch(self, branch: Instr) -> list[Value]:
+        """Runs one arm after the other, and selects each result."""
+        builder = self.builder
+        condition = branch.selector
+        then, otherwise = branch.regions
+        # Rebuilding an arm may replace its yields, so the undefined ones are noted first.
+        then_is_undefined = [isinstance(value, Undef) for value in then.yields]
+        otherwise_is_undefined = [isinstance(value, Undef) for value in otherwise.yields]
         if self.needs_group(otherwise.body):
-            firsts, seconds = self.arm(then, condition), self.arm(otherwise, builder.invert(condition))
-        else:  # threads that are about to exit go first
-            seconds, firsts = self.arm(otherwise, builder.invert(condition)), self.arm(then, condition)
-        return [
-            b if no_a else a if no_b else builder.emit(ops.SELECT, condition, a, b)
-            for a, b, no_a, no_b in zip(firsts, seconds, *unused, strict=True)
-        ]
+            if_true = self.arm(then, condition)
+            if_false = self.arm(otherwise, builder.invert(condition))
+        else:
+            # The threads that are about to exit go first, since the others may wait for what they do.
+            if_false = self.arm(otherwise, builder.invert(condition))
+            if_true = self.arm(then, condition)
 
-    def loop(self, instr: Instr) -> Sequence[Value]:
-        builder, (body,) = self.builder, instr.regions
-        carried = len(body.params)
+        def result(index: int) -> Value:
+            if then_is_undefined[index]:
+                return if_false[index]
+            if otherwise_is_undefined[index]:
+                return if_true[index]
+            return builder.emit(ops.SELECT, condition, if_true[index], if_false[index])
 
-        def iteration(mask: Value, *params: Value) -> list[Value]:
-            self.replaced.update(zip(body.params, params, strict=False))
+        return [result(index) for index in range(len(branch.results))]
+
+    def loop(self, loop: Instr) -> Sequence[Value]:
+        """The new loop also carries the results, so that each thread keeps those of its own last trip."""
+        builder = self.builder
+        (body,) = loop.regions
+        count = len(body.params)
+
+        def trip(mask: Value, *params: Value) -> list[Value]:
+            self.replaced.update(zip(body.params, params[:count], strict=True))
             with self.masked(mask):
                 again, *values = self.splice(body)
-            pairs = zip(values[carried:], params[carried:], strict=True)
+            pairs = zip(values[count:], params[count:], strict=True)
             results = [builder.emit(ops.SELECT, mask, new, old) for new, old in pairs]
             staying = builder.both(mask, again)
-            return [self.vote(staying), staying, *values[:carried], *results, *results]
+            return [self.vote(staying), staying, *values[:count], *results, *results]
 
-        return builder.loop([self.mask, *instr.args, *(undef(r.type) for r in instr.results)], iteration)
+        return builder.loop([self.mask, *loop.args, *(undef(result.type) for result in loop.results)], trip)

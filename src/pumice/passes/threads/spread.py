@@ -1,14 +1,16 @@
-"""What `widen` and `replicate` share: rebuilding masked code so that one invocation holds several lanes.
+"""What `widen` and `replicate_lanes` share: rebuilding code in lockstep so that one invocation holds several lanes.
 
-Each old value becomes a list of new ones, which is as short as its uniformity allows. Control flow is
-uniform by now, but for the `if`s that guard single instructions; those become the current mask.
+Each old value becomes a list of new ones, its parts, which is as short as its uniformity allows. On the CPU a value
+that varies by lane has one part, a vector. On narrow subgroups it has a scalar for each lane that the invocation runs.
+
+Control flow is uniform by now, but for the `if`s that guard single instructions. Each of those becomes the current
+mask, under which the subclass builds the instruction.
 """
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
@@ -28,15 +30,15 @@ class Spreader(ABC):
 
     @abstractmethod
     def types(self, type: Type, level: Level) -> list[Type]:
-        """The types of the parts of a value at a level."""
+        """Returns the types of the parts of a value at a level."""
 
     @abstractmethod
     def broaden(self, parts: Parts, old: Level, new: Level) -> Parts:
-        """The same value at a less uniform level."""
+        """Returns the parts of the same value at a less uniform level."""
 
     @abstractmethod
     def special(self, instr: Instr) -> Parts | None:
-        """Build an instruction, unless it is simply to be done on each part."""
+        """Builds an instruction, or returns None if it is simply to be done on each part."""
 
     def spread(self, region: Region) -> None:
         self.builder.body = []
@@ -45,14 +47,18 @@ class Spreader(ABC):
         region.body = self.builder.body
 
     def level(self, value: Value) -> Level:
+        """The code is one warp's, so nothing is more uniform than WARP."""
         return max(self.uniformity[value], Level.WARP)
 
     def at(self, value: Value, level: Level) -> Parts:
-        parts, own = self.parts.get(value) or [value], self.level(value)
+        """Returns an old value's parts at a level, which is its own or a less uniform one."""
+        parts = self.parts.get(value) or [value]
+        own = self.level(value)
         return parts if own is level else self.broaden(parts, own, level)
 
     def scalar(self, value: Value) -> Value:
-        return self.at(value, Level.WARP)[0]
+        (part,) = self.at(value, Level.WARP)
+        return part
 
     def each_part(self, instr: Instr, level: Level) -> Parts:
         operands = [self.at(arg, level) for arg in instr.args]
@@ -64,50 +70,65 @@ class Spreader(ABC):
     def visit(self, region: Region) -> None:
         for instr in region.body:
             self.builder.location = instr.location
-            if instr.op is ops.LOOP:
-                self.loop(instr)
-            elif instr.regions and self.uniformity.control(instr) > Level.WARP:
-                self.guarded(instr)
-            elif instr.regions:
-                then, otherwise = (partial(self.arm, arm, instr.results) for arm in instr.regions)
-                self.bind(instr.results, self.builder.if_(self.scalar(instr.args[0]), then, otherwise))
-            else:
+            if not instr.regions:
                 parts = self.special(instr)
                 self.parts[instr] = self.each_part(instr, self.level(instr)) if parts is None else parts
+            elif instr.op is ops.LOOP:
+                self.loop(instr)
+            elif self.uniformity.control(instr) > Level.WARP:
+                self.guarded(instr)
+            else:
+                self.uniform_branch(instr)
 
-    def flatten(self, values: Sequence[Value], like: Sequence[Value]) -> Parts:
-        return [part for value, model in zip(values, like, strict=True) for part in self.at(value, self.level(model))]
+    def parts_for(self, values: Sequence[Value], targets: Sequence[Value]) -> Parts:
+        """Returns the parts of some values in one list, each at the level of the value that it flows into."""
+        pairs = zip(values, targets, strict=True)
+        return [part for value, target in pairs for part in self.at(value, self.level(target))]
 
-    def bind(self, values: Sequence[Value], flat: Sequence[Value]) -> None:
-        rest = iter(flat)
+    def bind(self, values: Sequence[Value], parts: Sequence[Value]) -> None:
+        """Deals a list of parts out to the old values that they stand for."""
+        rest = iter(parts)
         for value in values:
             self.parts[value] = [next(rest) for _ in self.types(value.type, self.level(value))]
 
-    def arm(self, arm: Region, results: Sequence[Value]) -> Parts:
-        self.visit(arm)
-        return self.flatten(arm.yields, results)
+    def uniform_branch(self, branch: Instr) -> None:
+        def build(arm: Region) -> Parts:
+            self.visit(arm)
+            return self.parts_for(arm.yields, branch.results)
 
-    def loop(self, instr: Instr) -> None:
-        (body,) = instr.regions
+        then, otherwise = branch.regions
+        results = self.builder.if_(self.scalar(branch.selector), lambda: build(then), lambda: build(otherwise))
+        self.bind(branch.results, results)
 
-        def iteration(*params: Value) -> Parts:
+    def loop(self, loop: Instr) -> None:
+        (body,) = loop.regions
+
+        def trip(*params: Value) -> Parts:
             self.bind(body.params, params)
             self.visit(body)
-            return [self.scalar(body.yields[0]), *self.flatten(body.yields[1:], [*body.params, *instr.results])]
+            again = self.scalar(loop.selector)
+            return [again, *self.parts_for(body.nexts, body.params), *self.parts_for(body.exits, loop.results)]
 
-        self.bind(instr.results, self.builder.loop(self.flatten(instr.args, body.params), iteration))
+        self.bind(loop.results, self.builder.loop(self.parts_for(loop.args, body.params), trip))
 
     def guarded(self, instr: Instr) -> None:
-        builder, outer, condition = self.builder, self.mask, self.at(instr.args[0], Level.LANE)
-        for arm, taken in zip(instr.regions, (condition, map(builder.invert, condition)), strict=True):
-            self.mask = [builder.emit(ops.AND, *pair) for pair in zip(outer, taken, strict=True)]
-            self.visit(arm)
+        """Builds both arms of an `if` that varies by lane, each under its mask."""
+        builder = self.builder
+        then, otherwise = instr.regions
+        outer = self.mask
+        condition = self.at(instr.selector, Level.LANE)
+        self.mask = [builder.emit(ops.AND, active, taken) for active, taken in zip(outer, condition, strict=True)]
+        self.visit(then)
+        pairs = zip(outer, condition, strict=True)
+        self.mask = [builder.emit(ops.AND, active, builder.invert(taken)) for active, taken in pairs]
+        self.visit(otherwise)
         self.mask = outer
-        for index, result in enumerate(instr.results):
+
+        for result, if_true, if_false in zip(instr.results, then.yields, otherwise.yields, strict=True):
             level = self.level(result)
-            first, second = (self.at(arm.yields[index], level) for arm in instr.regions)
             if level is Level.LANE:
-                choices = zip(condition, first, second, strict=True)
+                choices = zip(condition, self.at(if_true, level), self.at(if_false, level), strict=True)
                 self.parts[result] = [builder.emit(ops.SELECT, *choice) for choice in choices]
-            else:  # only one arm defines it
-                self.parts[result] = second if isinstance(instr.regions[0].yields[index], Undef) else first
+            else:
+                # A result that is this uniform is defined by only one arm.
+                self.parts[result] = self.at(if_false if isinstance(if_true, Undef) else if_true, level)

@@ -1,207 +1,111 @@
-"""Schedules the threads of a block that suspend at different points.
+"""Schedules the threads of a block that suspend at different points, by making a state machine of that code.
 
-The stretch of the kernel that needs it runs in rounds. In each, every thread that can goes on to its next
-pause, barrier or warp operation. Between rounds, with the whole block together, the scheduler completes
-each warp operation whose members have all arrived, and opens the barrier once nothing else can move.
-Where warps only ever stop whole, their operations wait for nobody and run in place.
-Kernels in which `suspensions` finds nothing are left alone.
+Kernels in which `suspensions` finds nothing are left alone. In the others, only a stretch is rebuilt: it runs from the
+first construct that suspends to the next barrier that all threads share. `scheduler` has the loop that runs it.
+
+    A                            A
+    if %c { B; barrier; C }      loop {                            One round.
+    else  { D; barrier; E }  =>    if running { B or D; stop }     Each thread goes on to its next point.
+    F                              if resumed { C or E; F }
+                                   yield any thread is left        The whole block decides together.
+                                 }
 """
 
 from __future__ import annotations
 
-from collections.abc import Container
-from enum import IntEnum
-
 from pumice.ir import ops
-from pumice.ir.attributes import Fault, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import containing
 from pumice.ir.forms import Form
 from pumice.ir.matching import barrier_holders
-from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value, const
+from pumice.ir.nodes import Instr, Region
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Rewriter
-from pumice.ir.terms import Term, query, terms
-from pumice.ir.types import I32
-from pumice.library.warps import match_any
+from pumice.ir.rewrite import substitute
 from pumice.passes import compiler_pass
-from pumice.passes.analysis.uniformity import Level, Uniformity
-from pumice.passes.control.resumable import Resumable
+from pumice.passes.analysis.uniformity import Level
 from pumice.passes.control.switches import lower_switches
 from pumice.passes.optimize.hoist_invariants import hoist_from
 from pumice.passes.optimize.promote_variables import promote
-from pumice.passes.threads.suspensions import unmatched_barriers, unmatched_meetings
+from pumice.passes.threads.scheduler import ALL_POINTS, BLOCK_POINTS, Scheduler
+from pumice.passes.threads.suspensions import Suspensions, find_suspensions
 from pumice.passes.threads.waits import insert_pauses
 
 
-class _State(IntEnum):
-    DONE = 0
-    READY = 1
-    BARRIER = 2
-    WARP_SYNC = 3
-    BALLOT = 4
-    SHUFFLE = 5
-
-
-_STATES = {
-    ops.PAUSE: _State.READY,
-    ops.BARRIER: _State.BARRIER,
-    ops.BARRIER_COUNT: _State.BARRIER,
-    ops.WARP_SYNC: _State.WARP_SYNC,
-    ops.BALLOT: _State.BALLOT,
-    ops.SHUFFLE: _State.SHUFFLE,
-}
-_STOPS = _STATES.keys() - ops.SYNCING_WARP_OPS
-
-
 @compiler_pass(takes=Form.KERNEL | Form.PLACED, after=[lower_switches, insert_pauses])
-def schedule_threads(program: Program) -> None:
+def schedule_threads(program: Program) -> bool:
     region = program.region
-    if not any(instr.op in _STATES for instr in region.walk()):
-        return
-    uniformity = Uniformity(region)
-    unmatched = unmatched_barriers(region, uniformity)
-    troubled = unmatched_meetings(region, uniformity)
-    needy = containing(region, lambda instr: instr.op is ops.PAUSE or instr in troubled or instr in unmatched)
-    if needy:
-        stopping = containing(region, lambda instr: instr.op in _STOPS)
-        parting = troubled | {i for i in stopping if i.regions and uniformity.control(i) > Level.WARP}
-        _Planner(region, uniformity, needy, containing(region, unmatched.__contains__), parting).cover(region)
-        promote(region)
+    if not any(instr.op in ALL_POINTS for instr in region.walk()):
+        return False
+    suspensions = find_suspensions(region)
+    if not suspensions.suspending:
+        return False
+    _Stretches(region, suspensions).rebuild(region)
+    promote(region)
+    return True
 
 
-class _Planner:
-    """Picks the stretches. One runs from a construct in need to the next barrier that all threads share."""
+class _Stretches:
+    """Picks the stretches, as short and as deeply nested as they can be, and rebuilds each."""
 
-    def __init__(
-        self, region: Region, uniformity: Uniformity, needy: set[Instr], endless: set[Instr], parting: set[Instr]
-    ) -> None:
-        self.uniformity = uniformity
-        self.needy = needy
-        self.endless = endless  # after these, no barrier is known to be shared
-        self.parting = parting  # in these, some lanes of a warp may wait while others go on
-        self.holding = barrier_holders(region)
+    def __init__(self, region: Region, suspensions: Suspensions) -> None:
+        self.uniformity = suspensions.uniformity
+        self.suspending = suspensions.suspending
+        self.with_barriers = barrier_holders(region)
+        # After one of these, no barrier is known to be shared by all threads.
+        self.with_unmatched_barriers = containing(region, suspensions.unmatched_barriers.__contains__)
+        # In one of these, some lanes of a warp may wait while others go on.
+        self.splitting_warps = set(suspensions.unmatched_warp_ops)
+        for instr in containing(region, lambda instr: instr.op in BLOCK_POINTS):
+            if instr.regions and self.uniformity.control(instr) > Level.WARP:
+                self.splitting_warps.add(instr)
 
-    def is_closed(self, instr: Instr) -> bool:
-        """Whether a construct's stretches can all end inside it."""
-        if instr in self.endless or instr not in self.holding or self.uniformity.control(instr) > Level.BLOCK:
-            return False
-        return all(end < len(arm.body) for arm in instr.regions for _, end in self.stretches(arm))
-
-    def stretches(self, region: Region) -> list[tuple[int, int]]:
-        found, start, endless = [], None, False
-        for index, instr in enumerate(region.body):
-            endless |= instr in self.endless
-            if start is None and instr in self.needy and not self.is_closed(instr):
-                start = index
-            elif start is not None and instr.op in ops.BARRIERS and not endless:
-                found.append((start, index))
-                start = None
-        return found if start is None else [*found, (start, len(region.body))]
-
-    def cover(self, region: Region) -> None:
-        for start, end in reversed(self.stretches(region)):
-            self.replace(region, start, end)
+    def rebuild(self, region: Region) -> None:
+        for stretch in reversed(self.stretches(region)):
+            self.replace(region, stretch)
         for instr in region.body:
-            if instr in self.needy:
+            if instr in self.suspending:
                 for nested in instr.regions:
-                    self.cover(nested)
+                    self.rebuild(nested)
 
-    def replace(self, region: Region, start: int, end: int) -> None:
-        stretch, rest = Region(), Region(yields=region.yields)
-        stretch.body, rest.body = region.body[start:end], region.body[end:]
-        del region.body[start:]
-        hoist_from(stretch, region.body)  # what stays outside needs no saving, and stays uniform
+    def stretches(self, region: Region) -> list[range]:
+        """Returns the positions of each stretch in a region's body."""
+        found = []
+        start = None
+        barriers_are_shared = True
+        for index, instr in enumerate(region.body):
+            if instr in self.with_unmatched_barriers:
+                barriers_are_shared = False
+            if start is None and instr in self.suspending and not self.is_self_contained(instr):
+                start = index
+            elif start is not None and instr.op in ops.BARRIERS and barriers_are_shared:
+                found.append(range(start, index))
+                start = None
+        if start is not None:
+            found.append(range(start, len(region.body)))
+        return found
+
+    def is_self_contained(self, construct: Instr) -> bool:
+        """Returns whether every stretch that starts in a construct ends at a barrier in it."""
+        if construct in self.with_unmatched_barriers or construct not in self.with_barriers:
+            return False
+        if self.uniformity.control(construct) > Level.BLOCK:
+            return False
+        return all(stretch.stop < len(arm.body) for arm in construct.regions for stretch in self.stretches(arm))
+
+    def replace(self, region: Region, positions: range) -> None:
+        stretch = Region()
+        stretch.body = region.body[positions.start : positions.stop]
+        rest = Region(yields=region.yields)
+        rest.body = region.body[positions.stop :]
+        del region.body[positions.start :]
+
+        # What stays outside the machine needs no saving, and stays uniform.
+        hoist_from(stretch, region.body)
         stretch.yields = [value for instr in stretch.body for value in instr.outputs]
-        points = _STOPS if self.parting.isdisjoint(stretch.walk()) else _STATES
-        outputs = _Machine(Builder(region), stretch, points).run()
-        renamer = Rewriter()
-        renamer.replaced.update(zip(stretch.yields, outputs, strict=True))
-        renamer.run(rest)
+        # Where warps only ever stop whole, their operations wait for nobody, and run in place.
+        points = BLOCK_POINTS if self.splitting_warps.isdisjoint(stretch.walk()) else ALL_POINTS
+        outputs = Scheduler(Builder(region), stretch, points).run()
+
+        substitute(rest, dict(zip(stretch.yields, outputs, strict=True)))
         region.body += rest.body
         region.yields = rest.yields
-
-
-class _Machine(Resumable):
-    def __init__(self, builder: Builder, stretch: Region, points: Container[ops.Op]) -> None:
-        super().__init__(builder, lambda instr: instr.op in points)
-        self.stretch = stretch
-        self.prepare(stretch)
-        self.kinds = {instr.op for instr in self.numbers}
-        self.state, self.members, self.data, self.lane, self.answer = (
-            Variable(name, I32) for name in ("state", "members", "data", "lane", "answer")
-        )
-
-    def run(self) -> list[Value]:
-        builder = self.builder
-        builder.set(self.running, TRUE)
-        builder.set(self.seeking, FALSE)
-        for variable in (self.state, self.members, self.data, self.lane, self.answer, self.point):
-            builder.set(variable, const(I32, 0))
-        builder.loop([], self.round)
-        return self.read(self.stretch.yields)
-
-    def leave(self, point: Instr, args: list[Value]) -> None:
-        builder, operands = self.builder, terms(self.builder, args)
-
-        def wait() -> None:
-            self.stop(point)
-            builder.set(self.state, const(I32, _STATES[point.op]))
-            if point.op in ops.SYNCING_WARP_OPS:
-                builder.set(self.members, operands.pop().value)
-            builder.set(self.data, operands[0].resize(I32).value if operands else const(I32, 0))
-            if point.op is ops.SHUFFLE:
-                builder.set(self.lane, args[1])
-
-        def go_on() -> None:
-            result = builder.like(point, *args)
-            self.assign(point.outputs, [result][: len(point.outputs)])
-
-        if point.op in ops.SYNCING_WARP_OPS:
-            builder.if_((operands[-1] & ~query(builder, ops.ACTIVE_LANES)).eq(0).value, go_on, wait)
-        else:
-            wait()
-
-    def resume(self, point: Instr) -> None:
-        self.assign(point.outputs, [self.builder.get(self.answer)][: len(point.outputs)])
-
-    def round(self) -> list[Value]:
-        builder = self.builder
-        ran = self.get(self.running) | self.get(self.seeking)
-        self.build(self.stretch)
-        with builder.when(builder.get(self.running)):
-            builder.set(self.state, const(I32, _State.DONE))
-        builder.set(self.running, FALSE)
-        state = self.get(self.state)
-        goes = state.eq(_State.READY)
-        if self.kinds & ops.SYNCING_WARP_OPS:
-            goes |= self.complete_meetings(state)
-        moving = goes.apply(ops.BARRIER_COUNT).ne(0)
-        if self.kinds & ops.SYNCING_WARP_OPS:
-            with builder.when((~moving & (state > _State.BARRIER)).value):
-                builder.emit(ops.FAULT, attr=Fault.DEADLOCK)
-        is_stuck = Term(builder, FALSE)
-        if any(point.op is ops.PAUSE and point.args[0] is not FALSE for point in self.numbers):
-            is_idle = state.eq(_State.READY) & self.get(self.data).ne(0)
-            is_stuck = moving & ((ran | goes) & ~is_idle).apply(ops.BARRIER_COUNT).eq(0)
-            with builder.when(is_stuck.value):
-                builder.emit(ops.FAULT, attr=Fault.ENDLESS_WAIT)
-        if self.kinds & ops.BARRIERS:
-            waits = state.eq(_State.BARRIER)
-            opens = ~moving & waits
-            if ops.BARRIER_COUNT in self.kinds:
-                count = (waits & self.get(self.data).ne(0)).apply(ops.BARRIER_COUNT)
-                builder.set(self.answer, opens.select(count, self.get(self.answer)).value)
-            goes, moving = goes | opens, moving | waits.apply(ops.BARRIER_COUNT).ne(0)
-        builder.set(self.seeking, goes.value)
-        return [(moving & ~is_stuck).value]
-
-    def complete_meetings(self, state: Term) -> Term:
-        """Carry out the warp operations that are ready, and return whether this thread's was one."""
-        everyone, members, data = (query(self.builder, ops.ACTIVE_LANES), self.get(self.members), self.get(self.data))
-        peers = match_any(members, everyone) & match_any(state, everyone)
-        live = state.ne(_State.DONE).apply(ops.BALLOT, everyone)
-        votes = data.ne(0).apply(ops.BALLOT, everyone) & peers
-        shuffled = data.apply(ops.SHUFFLE, self.get(self.lane), everyone)
-        self.builder.set(self.answer, state.eq(_State.BALLOT).select(votes, shuffled).value)
-        return (state > _State.BARRIER) & (members & live & ~peers).eq(0)

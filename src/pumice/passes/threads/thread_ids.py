@@ -1,8 +1,13 @@
-"""Specialises on the block's size, and derives a thread's indices from its warp and lane."""
+"""Specialises a kernel on its block's size, and converts between a thread's indices and its warp and lane.
+
+Where a device runs warps, each index is derived from the warp and the lane, in a way that shows what a warp or a row
+shares. With a block of 16 by 8:
+
+    %x: i32 = thread_id[0]      =>      %x: i32 = lane_column
+    %y: i32 = thread_id[1]              %y: i32 = (warp_id * 2 + lane_row)
+"""
 
 from __future__ import annotations
-
-from math import prod
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
@@ -15,19 +20,82 @@ from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32
 from pumice.passes import compiler_pass
 
+_X, _Y, _Z = _AXES = range(3)
+
 
 @compiler_pass(takes=Form.KERNEL)
-def specialize_block(program: Program) -> None:
-    target = program.target
+def specialize_block(program: Program) -> bool:
+    """Makes constants of the block's size, if that is known, and of the index along any axis of length 1."""
+    block = program.target.block
+    if not block:
+        return False
 
     def fold(builder: Builder, instr: Instr) -> Replacement:
-        if not target.block:
-            return None
+        size = block[instr.attr]
         if instr.op is ops.BLOCK_SIZE:
-            return const(I32, target.block[instr.attr])
-        return const(I32, 0) if target.block[instr.attr] == 1 else None
+            return const(I32, size)
+        return const(I32, 0) if size == 1 else None
 
     lower(program.region, {ops.BLOCK_SIZE, ops.THREAD_ID}, fold)
+    return True
+
+
+@compiler_pass(takes=Form.KERNEL | Form.PLACED)
+def derive_thread_ids(program: Program) -> None:
+    target = program.target
+
+    def derive(builder: Builder, instr: Instr) -> Term:
+        if instr.op is ops.LANE_ID:
+            return _lane(builder, target)
+        x, line = _position(builder, target)
+        if target.block and target.block[_Z] == 1:
+            indices = x, line, line.like(0)
+        else:
+            height = _size(builder, target, _Y)
+            indices = x, line % height, line // height
+        index: Term = indices[instr.attr]
+        return index
+
+    lower(program.region, {ops.THREAD_ID, ops.LANE_ID}, derive)
+
+
+@compiler_pass(takes=Form.PLACED, gives=Form.INVOCATION)
+def derive_warp_ids(program: Program) -> None:
+    """Goes the other way, for a Vulkan kernel that asks for its lane or warp but needs no subgroups."""
+    target = program.target
+
+    def derive(builder: Builder, instr: Instr) -> Term:
+        x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in _AXES)
+        number = (z * _size(builder, target, _Y) + y) * _size(builder, target, _X) + x
+        return number % target.lanes if instr.op is ops.LANE_ID else number // target.lanes
+
+    lower(program.region, {ops.WARP_ID, ops.LANE_ID}, derive)
+
+
+def is_real_thread(builder: Builder, target: Target) -> Term:
+    """Builds a condition that is false in the lanes that pad the block to whole warps."""
+    if target.block and target.threads % target.granule == 0:
+        return Term(builder, TRUE)
+    width, height, depth = (_size(builder, target, axis) for axis in _AXES)
+    return _thread_number(builder, target) < width * height * depth
+
+
+def _position(builder: Builder, target: Target) -> tuple[Term, Term]:
+    """Returns a thread's index along x, and the number of its line, which counts along y and then along z."""
+    warp = query(builder, ops.WARP_ID)
+    column = query(builder, ops.LANE_COLUMN)
+    if target.block:
+        width = target.block[_X]
+        if width == target.threads:
+            return warp * target.lanes + column, warp.like(0)
+        if width % target.lanes == 0:
+            warps_per_line = width // target.lanes
+            return warp % warps_per_line * target.lanes + column, warp // warps_per_line
+    if target.rows > 1:
+        return column, warp * target.rows + query(builder, ops.LANE_ROW)
+    number = _thread_number(builder, target)
+    line_length = _size(builder, target, _X)
+    return number % line_length, number // line_length
 
 
 def _size(builder: Builder, target: Target, axis: int) -> Term:
@@ -36,58 +104,8 @@ def _size(builder: Builder, target: Target, axis: int) -> Term:
 
 def _lane(builder: Builder, target: Target) -> Term:
     column = query(builder, ops.LANE_COLUMN)
-    return column if target.columns == target.lanes else query(builder, ops.LANE_ROW) * target.columns + column
+    return column if target.rows == 1 else query(builder, ops.LANE_ROW) * target.columns + column
 
 
-def _linear_id(builder: Builder, target: Target) -> Term:
+def _thread_number(builder: Builder, target: Target) -> Term:
     return query(builder, ops.WARP_ID) * target.lanes + _lane(builder, target)
-
-
-def is_real_thread(builder: Builder, target: Target) -> Term:
-    """False in the lanes that pad the block to whole warps."""
-    if target.block and prod(target.block) % target.granule == 0:
-        return Term(builder, TRUE)
-    x, y, z = (_size(builder, target, axis) for axis in range(3))
-    return _linear_id(builder, target) < x * y * z
-
-
-@compiler_pass(takes=Form.KERNEL | Form.PLACED)
-def derive_thread_ids(program: Program) -> None:
-    """The forms are chosen so that what a warp or a row shares is plain to see."""
-    target = program.target
-
-    def across_and_down(builder: Builder) -> tuple[Term, Term]:
-        warp, column, block = query(builder, ops.WARP_ID), query(builder, ops.LANE_COLUMN), target.block
-        if block and block[0] == prod(block):
-            return warp * target.lanes + column, warp.like(0)
-        if block and block[0] % target.lanes == 0:
-            per_row = block[0] // target.lanes
-            return warp % per_row * target.lanes + column, warp // per_row
-        if target.columns < target.lanes:
-            return column, warp * (target.rows) + query(builder, ops.LANE_ROW)
-        linear, width = _linear_id(builder, target), _size(builder, target, 0)
-        return linear % width, linear // width
-
-    def derive(builder: Builder, instr: Instr) -> Term:
-        if instr.op is ops.LANE_ID:
-            return _lane(builder, target)
-        across, down = across_and_down(builder)
-        if target.block and target.block[2] == 1:
-            return (across, down, down.like(0))[instr.attr]
-        height = _size(builder, target, 1)
-        return (across, down % height, down // height)[instr.attr]
-
-    lower(program.region, {ops.THREAD_ID, ops.LANE_ID}, derive)
-
-
-@compiler_pass(takes=Form.PLACED, gives=Form.INVOCATION)
-def derive_warp_ids(program: Program) -> None:
-    """The reverse, for a Vulkan kernel that asks for its lane or warp but needs no subgroups."""
-    target = program.target
-
-    def derive(builder: Builder, instr: Instr) -> Term:
-        x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in range(3))
-        linear = (z * _size(builder, target, 1) + y) * _size(builder, target, 0) + x
-        return linear % target.lanes if instr.op is ops.LANE_ID else linear // target.lanes
-
-    lower(program.region, {ops.WARP_ID, ops.LANE_ID}, derive)
