@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from pumice.errors import CompileError, Error, LaunchError, OutOfMemoryError, UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.version import __version__
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
+    @in_default_float_mode  # importing the compiler works out float constants
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'pumice' has no attribute {name!r}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import CompileError, UnsupportedError, within_depth
+from pumice.float_mode import in_default_float_mode
 from pumice.frontends import Inputs, Options, PathLike, open_library
 from pumice.frontends.library import Library, RegisterShifts
 from pumice.ir.forms import Form
@@ -37,6 +38,7 @@ class Shader:
         self._programs = programs
 
     @cached_property
+    @in_default_float_mode
     def reflection(self) -> dict[str, Any]:
         from pumice.reflection import reflect, reflect_data
 
@@ -45,6 +47,7 @@ class Shader:
         return {"entry_points": entries, "module_data": reflect_data(self._library.data)}
 
 
+@in_default_float_mode
 def compile(
     source: Inputs,
     entry: str | Sequence[str] | None = None,

@@ -15,7 +15,12 @@ _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 FE_DEFAULT = -1  # FE_DFL_ENV and FE_DFL_MODE, which are pointers with this value on Linux
-ENVIRONMENT_BYTES = 64  # room for a femode_t or a fenv_t, which has 32 bytes on x86-64
+ENVIRONMENT_BYTES = 64  # room for a fenv_t, which has 32 bytes on x86-64
+
+
+class ForeignFloatModeError(Exception):
+    """A launcher was called outside the default mode, so it has done nothing: the arguments may be rounded wrongly."""
+
 
 _default_modes: set[int] = set()  # x86's femode_t holds the exception flags too, so the default has several values
 
@@ -28,21 +33,33 @@ def _fenv() -> tuple[Any, Any, Any]:
     return ctypes.PyDLL(None), ctypes.c_uint64 * 1, ctypes.c_void_p(FE_DEFAULT)
 
 
+def is_default_float_mode() -> bool:
+    libc, mode_type, default = _fenv()
+    current = mode_type()
+    libc.fegetmode(current)
+    if current[0] not in _default_modes:
+        reset = mode_type()
+        try:
+            libc.fesetmode(default)
+            libc.fegetmode(reset)
+        finally:
+            libc.fesetmode(current)
+        _default_modes.add(reset[0])
+    return current[0] in _default_modes
+
+
 def in_default_float_mode(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Make a function run in the default mode, and then give its caller's mode back."""
 
     @wraps(function)
     def guarded(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        if is_default_float_mode():
+            return function(*args, **kwargs)
         libc, mode_type, default = _fenv()
         saved = mode_type()
         libc.fegetmode(saved)
-        if saved[0] in _default_modes:
-            return function(*args, **kwargs)
         try:
             libc.fesetmode(default)
-            current = mode_type()
-            libc.fegetmode(current)
-            _default_modes.add(current[0])
             return function(*args, **kwargs)
         finally:
             libc.fesetmode(saved)

@@ -2,6 +2,8 @@
 
 import ctypes
 import platform
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
@@ -50,7 +52,6 @@ def test_kernels_and_their_arguments(name, mode):
         out += 4 * blockIdx.x; out[0] = tiny * 0.5f; out[1] = tenth + seventh; out[2] = tenth; out[3] = seventh / zero; }"""
     right = bits(2.0**-141, np.float32(0.1) + np.float32(0.7), 0.1, np.inf) * 64
     out, tiny = np.zeros(256, np.uint32), 2.0**-140
-    cuda_kernel(Device(name), text)  # so that the compiler's modules are imported
     with host_mode(mode):
         cuda_kernel(Device(name), text)(64, 1, (out, tiny, 0.1, 0.7, 0.0))
     assert out.tolist() == right
@@ -73,3 +74,34 @@ def test_printf(device, mode, capfd):
         kernel(1, 1, (0.375,))
         device.synchronize()
     assert capfd.readouterr().out == "0 1"
+
+
+def test_a_repeated_launch(device, mode):
+    kernel = cuda_kernel(
+        device, "__global__ void k(float* out, float a, float b, float c) { out[0] = a; out[1] = b; out[2] = c; }"
+    )
+    tiny = 0.0 if mode == "trapping" else np.float32(2.0**-140)  # the host itself traps on converting a subnormal
+    out, values = device.zeros(3, np.uint32), (0.1, 0.7, tiny)
+    kernel(1, 1, (out, *values))
+    with host_mode(mode):
+        kernel(1, 1, (out, *values))
+    assert out.numpy().tolist() == bits(*values)
+
+
+def test_a_process_that_has_the_mode_from_its_start(mode):
+    """Pumice's modules are imported in that mode too."""
+    script = """import ctypes, hashlib, os, sys, tempfile, numpy as np
+libc, words, x = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(), np.float32([0, 0.1, 3, 1e-40])
+libc.fegetmode(words)
+words[1] ^= int(sys.argv[1])
+libc.fesetmode(words)
+import pumice
+shader = "#version 460\\nlayout(binding = 0) buffer B { float x[]; };\\nvoid main() { x[0] = 0.1 * 0.7; x[1] = 1e-40; x[2] = 0.3; }"
+print(hashlib.sha256(pumice.compile(shader, language="glsl", stage="comp").spirv).hexdigest())
+text = "__device__ float d = 0.7; __global__ void k(float* x) { x += threadIdx.x; *x = fmaf(*x, 0.1 * d, __sinf(*x)); }"
+with tempfile.TemporaryDirectory() as os.environ["PUMICE_CACHE_DIR"]:
+    for name in ("cpu", "vulkan"):
+        pumice.Device(name).load(text, language="cuda").kernel("k")(1, 4, (x,))
+        print(x.view(np.uint32))"""
+    plain, changed = (subprocess.check_output([sys.executable, "-c", script, str(flips)]) for flips in (0, MODES[mode]))
+    assert changed == plain

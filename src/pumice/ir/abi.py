@@ -82,6 +82,8 @@ REPORT_OFFSET = -16
 REPORT_THREAD_OFFSET = -8
 # A report is an address in this many bits, below the number of the site that says what went wrong.
 ADDRESS_BITS = 47
+# A report that is not about an access has this in place of an address.
+NO_ADDRESS = (1 << ADDRESS_BITS) - 1
 
 # The bits of a byte of the checker's shadow memory.
 USABLE = 1

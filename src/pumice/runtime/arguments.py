@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pumice.errors import Error, LaunchError, OutOfMemoryError, UnsupportedError
-from pumice.float_mode import in_default_float_mode
 from pumice.ir.signature import BOUND, Parameter, Signature
 from pumice.runtime.array import Array
 from pumice.runtime.descriptors import as_buffer, as_texture, check_texture, from_members
@@ -33,7 +32,6 @@ _DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype o
 class Packed:
     """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
 
-    @in_default_float_mode
     def __init__(self, device: Device, kernel: str, signature: Signature, arguments: Arguments) -> None:
         self.device = device
         self.data = bytearray(signature.declared_bytes)

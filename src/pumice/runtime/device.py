@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from pumice.errors import Error, UnsupportedError
+from pumice.float_mode import in_default_float_mode
 from pumice.frontends import Inputs, Options, PathLike, open_library
 from pumice.ir.abi import DEFAULT_STACK_BYTES
 from pumice.ir.launch_plan import LaunchPlan
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 # A frame saves all the values that live across a call, where a GPU leaves some in registers.
 _STACK_EXPANSION = 2
 
-# Runs a compiled kernel on a grid, with these arguments.
+# Runs a compiled kernel on a grid, with these arguments. It raises ForeignFloatModeError outside the default mode.
 Launcher = Callable[[Size3, bytes | bytearray], None]
 
 
@@ -80,6 +81,7 @@ class Device:
     epoch = 0  # changes when `target_for` may give other answers
     resident_blocks: int  # how many blocks of a launch are sure to run at the same time
 
+    @in_default_float_mode  # it imports the device's back end
     def __new__(cls, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> Self:
         name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if wants_checks(check) else _default_name())
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
@@ -104,6 +106,7 @@ class Device:
     def __repr__(self) -> str:
         return f"<pumice.Device {self.name}: {self.description}>"
 
+    @in_default_float_mode
     def load(
         self,
         source: Inputs,

@@ -13,6 +13,7 @@ import numpy as np
 
 from pumice.cache import Entry, cached
 from pumice.errors import Error, LaunchError, UnsupportedError, within_depth
+from pumice.float_mode import ForeignFloatModeError, in_default_float_mode
 from pumice.ir.abi import LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
@@ -107,8 +108,11 @@ class Kernel:
                 # The launch is new, or one of its numbers is out of range. The checks below say which.
                 pass
             else:
-                launch(size, data)
-                return
+                try:
+                    launch(size, data)
+                    return
+                except ForeignFloatModeError:
+                    pass  # the arguments are packed again below, in the default mode
         size = as_size(grid, "grid")
         block = self._block(block)
         self._run([ragged.Launch(size, block, {})], arguments, shared_bytes)
@@ -160,6 +164,7 @@ class Kernel:
         *starts, total = accumulate((align_up(size, _SHARED_PART_ALIGNMENT) for size in sizes), initial=0)
         return total, {LaunchValue(f"shared_start_{part}"): start for part, start in enumerate(starts)}
 
+    @in_default_float_mode
     def _run(self, launches: list[ragged.Launch], arguments: Arguments, shared_sizes: Size) -> None:
         shared_bytes, starts = self._divide_shared(shared_sizes)
         largest = launches[0]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pumice.errors import Error
+from pumice.float_mode import in_default_float_mode
 from pumice.frontends.library import Library
 from pumice.passes.optimize.function_constants import Constants, encode_constants
 from pumice.runtime.array import Array
@@ -41,6 +42,7 @@ class Module:
     def kernel_names(self) -> list[str]:
         return list(self.library.kernels)
 
+    @in_default_float_mode
     def kernel(self, name: str, constants: Constants | None = None) -> Kernel:
         """A C++ kernel may be named without its mangling, if that is unambiguous."""
         name = self.library.resolve(name)
@@ -60,6 +62,7 @@ class Module:
         return self if part is self.library else Module(self.device, part)
 
     @cached_property
+    @in_default_float_mode
     def data(self) -> Array:
         image = self.library.data
         return self.initialize(Array(self.device, (image.size,), np.dtype(np.uint8), host_visible=image.managed))
@@ -78,6 +81,7 @@ class Module:
         return array
 
 
+@in_default_float_mode
 def _unpickled(version: str, device: Device, library: bytes) -> Module:
     if version != __version__:
         raise Error(OTHER_VERSION)

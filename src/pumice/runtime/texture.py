@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from pumice.errors import Error
+from pumice.float_mode import in_default_float_mode
 from pumice.library.sampler import AS_USUAL, COMPARISONS, Addressing, Header, Kind, Level, descriptor
 from pumice.runtime.array import Array
 
@@ -60,6 +61,7 @@ class Sampler(Array):
     def __reduce__(self) -> tuple[object, ...]:
         raise Error(f"a {type(self).__name__} holds addresses, so it cannot be pickled: pickle its arrays")
 
+    @in_default_float_mode
     def describe(self, device: Device, header: Header, levels: list[Level]) -> None:
         self.header, data = header, descriptor(header, levels)
         Array.__init__(self, device, (len(data),), np.dtype(np.uint8))

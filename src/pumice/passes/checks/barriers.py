@@ -8,12 +8,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pumice.ir import ops
+from pumice.ir.abi import NO_ADDRESS
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.matching import barrier_holders, has_effect
 from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.terms import Term, constant
-from pumice.ir.types import I32, Space
+from pumice.ir.types import I32, I64, Space
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import report
@@ -89,4 +90,4 @@ class _Divergence:
 
     def verify(self, barrier: Instr, holds: Term, how: str) -> None:
         text = f"a barrier is divergent: some threads reach it, and others {how}"
-        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, text, holds.like(0, I32)))
+        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, text, holds.like(NO_ADDRESS, I64)))

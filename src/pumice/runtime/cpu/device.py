@@ -8,8 +8,8 @@ from typing import Any
 
 from pumice.backends.llvm.writer import write_module
 from pumice.errors import LaunchError, OutOfMemoryError
-from pumice.float_mode import in_default_float_mode
-from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, REPORTED, LaunchValue
+from pumice.float_mode import ForeignFloatModeError
+from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, NO_ADDRESS, REPORTED, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
@@ -18,7 +18,7 @@ from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
-from pumice.runtime.cpu.workers import Failure, shared_workers
+from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, Failure, shared_workers
 from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, Workspaces, layout_of
 from pumice.runtime.device import Device, Launcher, wants_checks
 
@@ -107,6 +107,8 @@ class CpuDevice(Device):
             else:
                 outcome = run(header(grid, arena.used, False) + arguments)
             if outcome:
+                if outcome == FOREIGN_FLOAT_MODE:
+                    raise ForeignFloatModeError
                 failure = Failure.unpack(outcome)
                 explanation = self.explain(failure, workspaces, plan, target)
                 raise LaunchError(f"{name}, block {_coordinates(failure.block, grid)}{explanation}")
@@ -114,16 +116,14 @@ class CpuDevice(Device):
         return launch
 
     def with_log(self, launch: Launcher) -> Launcher:
-        flush_log = in_default_float_mode(self.services.flush_log)  # C's printf rounds as the mode says
-
         def launch_and_print(grid: Size3, arguments: bytes | bytearray) -> None:
             with self.lock:  # the log is read and reset as a whole
                 try:
                     launch(grid, arguments)
                 except LaunchError as error:
-                    raise LaunchError("\n".join([str(error), *flush_log()])) from None
+                    raise LaunchError("\n".join([str(error), *self.services.flush_log()])) from None
                 finally:
-                    flush_log()
+                    self.services.flush_log()
 
         return launch_and_print
 
@@ -148,6 +148,6 @@ class CpuDevice(Device):
         site, address = divmod(report, 1 << ADDRESS_BITS)
         text = [*plan.sites][site - 1]
         place = f", thread {_coordinates(thread, target.block)}"
-        if "barrier" not in text.partition(":")[0]:
+        if address != NO_ADDRESS:
             place += f", address {address:#x}{self.arena.describe(address)}"
         return f"{place}: {text}"

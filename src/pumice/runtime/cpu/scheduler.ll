@@ -105,12 +105,26 @@ done:
   ret void
 }
 
-; Returns 0, or the word that `Failure.unpack` reads. Launches take turns. The calling thread is worker 0, and has the
-; default floating-point mode while it runs blocks.
+; Returns whether this thread has the default floating-point mode. A femode_t has at most 64 bits.
+define internal i1 @has_default_float_mode() nounwind {
+  %host.at = alloca i64
+  %default.at = alloca i64
+  store i64 0, ptr %host.at
+  store i64 0, ptr %default.at
+  call i32 @fegetmode(ptr %host.at)
+  call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
+  call i32 @fegetmode(ptr %default.at)
+  call i32 @fesetmode(ptr %host.at)
+  %host = load i64, ptr %host.at
+  %default = load i64, ptr %default.at
+  %is.default = icmp eq i64 %host, %default
+  ret i1 %is.default
+}
+
+; Returns 0, FOREIGN_FLOAT_MODE, or the word that `Failure.unpack` reads. Launches take turns. The caller is worker 0.
 define i64 @launch(ptr %launch) nounwind {
 entry:
   %wakeups = alloca [$MAX_WORKERS x i8]
-  %host.mode = alloca [$ENVIRONMENT_BYTES x i8], align 8
   $LOAD_LAUNCH
   %taken = getelementptr i8, ptr %pool, i64 $Pool.taken
   %ticket = getelementptr i8, ptr %pool, i64 $Pool.ticket
@@ -120,7 +134,10 @@ entry:
   %next_block = getelementptr i8, ptr %pool, i64 $Pool.next_block
   %outcome = getelementptr i8, ptr %pool, i64 $Pool.outcome
   %wake_pipe = getelementptr i8, ptr %pool, i64 $Pool.wake_pipe
-  br label %take
+  %may.run = call i1 @has_default_float_mode()
+  br i1 %may.run, label %take, label %refuse
+refuse:
+  ret i64 $FOREIGN_FLOAT_MODE
 take:
   %was.taken = atomicrmw xchg ptr %taken, i64 1 acquire
   %free = icmp eq i64 %was.taken, 0
@@ -146,10 +163,7 @@ wake:
   call i64 @write(i32 %pipe, ptr %wakeups, i64 %wanted)
   br label %work
 work:
-  call i32 @fegetmode(ptr %host.mode)
-  call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
   call void @run_blocks(ptr %launch, i64 0)
-  call i32 @fesetmode(ptr %host.mode)
   br i1 %alone, label %finish, label %close
 close:
   store atomic ptr null, ptr %open_launch seq_cst, align 8

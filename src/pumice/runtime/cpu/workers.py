@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from weakref import WeakSet
 
 from pumice.cache import cached
-from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
+from pumice.float_mode import FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
 from pumice.ir.abi import FAULT_BITS, SUM_ENTRY_BYTES
 from pumice.ir.signature import Size3
@@ -27,6 +27,7 @@ _POLLS_BEFORE_SLEEP = 400  # a helper that yields this often stays awake between
 _CACHE_LINE_BYTES = 64
 _WORKER_SHIFT = FAULT_BITS
 _BLOCK_SHIFT = _WORKER_SHIFT + (MAX_CORES - 1).bit_length()
+FOREIGN_FLOAT_MODE = 1 << _WORKER_SHIFT  # no failure has this outcome, since its fault would be 0
 
 
 def _on_own_cache_lines(*names: str) -> list[tuple[str, Any]]:
@@ -91,7 +92,7 @@ def _scheduler_text() -> str:
         SUM_ENTRY_BYTES=SUM_ENTRY_BYTES,
         MAX_WORKERS=MAX_CORES,
         POLLS_BEFORE_SLEEP=_POLLS_BEFORE_SLEEP,
-        ENVIRONMENT_BYTES=ENVIRONMENT_BYTES,
+        FOREIGN_FLOAT_MODE=FOREIGN_FLOAT_MODE,
         FE_DEFAULT=FE_DEFAULT,
     )
 

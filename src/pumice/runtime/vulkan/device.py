@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import Error, LaunchError, UnsupportedError
-from pumice.float_mode import in_default_float_mode
+from pumice.float_mode import ForeignFloatModeError, in_default_float_mode, is_default_float_mode
 from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.launch_plan import LaunchPlan
@@ -223,6 +223,8 @@ class VulkanDevice(Device):
             vk.vkDestroyShaderModule(self.handle, shader, None)
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
+            if not is_default_float_mode():
+                raise ForeignFloatModeError
             self.launch(pipeline, grid, bytearray(arguments))
 
         self.pipelines.add(pipeline.handle)
