@@ -201,3 +201,38 @@ def test_commands_fail(tmp_path):
 def test_only_the_cpu_checks():
     with pytest.raises(pumice.UnsupportedError, match="only the CPU"):
         pumice.Device("vulkan", check=True)
+
+
+PADDED = {
+    "a gap between members": "struct Q { int a; double b; };",
+    "a byte and a gap": "struct Q { char a; long long b; };",
+    "a tail": "struct alignas(16) Q { short a, b; };",
+}
+COPIES = {
+    "memcpy": "memcpy(to + t, from + 63 - t, sizeof(Q));",
+    "a loop over bytes": "for (int i = 0; i < n * sizeof(Q); i++) ((char *)(to + t))[i] = ((char *)(from + 63 - t))[i];",
+    "words, by the whole block": "for (int i = t; i < 16 * sizeof(Q); i += 64) ((int *)to)[i] = ((int *)from)[i];",
+    "through shared memory": "__shared__ Q s[64]; memcpy(s + t, from + t, sizeof(Q)); __syncthreads(); memcpy(to + t, s + (t ^ n), sizeof(Q));",
+}
+
+
+@pytest.mark.parametrize("copy", COPIES)
+@pytest.mark.parametrize("struct", PADDED)
+def test_padding_may_be_copied_but_unwritten_structs_may_not(checker, struct, copy):
+    text = f"""{PADDED[struct]}
+        __global__ void fill(Q *q) {{ q[threadIdx.x].a = 1; q[threadIdx.x].b = 2; }}
+        __global__ void copy(Q *from, Q *to, int n) {{ int t = threadIdx.x; {COPIES[copy]} }}
+        __global__ void use(Q *q, int *sum) {{ atomicAdd(sum, q[threadIdx.x].a + q[threadIdx.x].b); }}
+        __global__ void peek(unsigned char *bytes, int *sum) {{ *sum = bytes[7] + 1; }}"""
+    module, total = checker.load(text, language="cuda"), np.zeros(1, np.int32)
+    first, second, third, unwritten = (checker.empty(1024, np.uint8) for _ in range(4))
+    module.kernel("fill")(1, 64, (first,))
+    module.kernel("copy")(1, 64, (first, second, 1))
+    module.kernel("copy")(1, 64, (second, third, 1))
+    module.kernel("use")(1, 64, (third, total))
+    assert total[0] == 3 * 64
+    with pytest.raises(pumice.LaunchError, match="uninitialised"):
+        module.kernel("copy")(1, 64, (unwritten, third, 1))
+    if copy == "a loop over bytes":
+        with pytest.raises(pumice.LaunchError, match="uninitialised"):
+            module.kernel("peek")(1, 1, (second, total))

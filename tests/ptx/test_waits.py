@@ -81,7 +81,9 @@ def test_ordinary_kernels_avoid_the_state_machine(code):
     assert scheduled == [False]
 
 
-UNDER_A_LOCK = "while (atomicCAS(a, 0, 1)); __threadfence(); int x = a[1]; a[1] = x + 1; __threadfence(); atomicExch(a, 0);"
+UNDER_A_LOCK = (
+    "while (atomicCAS(a, 0, 1)); __threadfence(); int x = a[1]; a[1] = x + 1; __threadfence(); atomicExch(a, 0);"
+)
 
 
 def test_what_is_read_under_a_lock_steers_shuffles(device):

@@ -1,4 +1,11 @@
-"""Checks that each access is aligned to its size, while vectors are still whole."""
+"""Checks that each access is aligned to its size. It runs while vectors are still whole.
+
+Only the terms of an address that may be misaligned are tested. So an object whose address is never looked at can
+still become registers, and most accesses get no test at all.
+
+    %a: i64 = add %base, (%index * 16)              verify (%base & 15 is 0), (the report of this site and %a)
+    %v: vector<f32, 4> = load[global] %a     =>     %v: vector<f32, 4> = load[global] %a
+"""
 
 from __future__ import annotations
 
@@ -15,27 +22,40 @@ from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.checks.sites import described, report
 
+_KEEP_LOW_BITS = (ops.ZEXT, ops.TRUNC, ops.TO_GENERIC)
+
 
 @compiler_pass(takes=Form.GENERIC)
 def check_alignment(program: Program) -> None:
     forms = LinearForms(program.region)
 
-    def residue(value: Value, size: int) -> Linear:
-        """The part that may be misaligned. An object whose address is never looked at can still become registers."""
-        offset, terms = forms[value]
-        return Linear(
-            offset % size, {t: factor for t, factor in terms.items() if factor % size and not starts_at(t, size)}
-        )
-
-    def starts_at(term: Value, size: int) -> bool:
-        if isinstance(term, Instr) and term.op in (ops.ZEXT, ops.TRUNC, ops.TO_GENERIC):
-            return not any(residue(term.args[0], size))
-        return isinstance(term, Instr) and term.op is ops.ADDRESS and term.attr.alignment >= size
-
-    def check(builder: Builder, instr: Instr) -> None:
-        address, size = Term(builder, instr.args[0]), accessed_type(instr).size
-        if size.bit_count() == 1 and instr.attr.space is not Space.PARAM and any(rest := residue(address.value, size)):
-            fault = report(program.plan, instr, f"{described(instr)} is misaligned", address)
-            (rest.build(builder, address.type).resize(I32) & size - 1).eq(0).apply(ops.VERIFY, fault)
+    def check(builder: Builder, access: Instr) -> None:
+        size = accessed_type(access).size
+        if size.bit_count() != 1 or access.attr.space is Space.PARAM:
+            return
+        address = Term(builder, access.args[0])
+        doubtful = _misaligned_part(forms, address.value, size)
+        if doubtful:
+            fault = report(program.plan, access, f"{described(access)} is misaligned", address)
+            low_bits = doubtful.build(builder, address.type).resize(I32) & (size - 1)
+            low_bits.eq(0).apply(ops.VERIFY, fault)
 
     before(program.region, ops.ACCESSES, check)
+
+
+def _misaligned_part(forms: LinearForms, address: Value, size: int) -> Linear | None:
+    """Returns the part of an address that may not be a multiple of `size`, if there is any."""
+    form = forms[address]
+    terms = {
+        term: factor for term, factor in form.terms.items() if factor % size and not _is_aligned(forms, term, size)
+    }
+    offset = form.constant % size
+    return Linear(offset, terms) if offset or terms else None
+
+
+def _is_aligned(forms: LinearForms, term: Value, size: int) -> bool:
+    if not isinstance(term, Instr):
+        return False
+    if term.op in _KEEP_LOW_BITS:
+        return _misaligned_part(forms, term.args[0], size) is None
+    return term.op is ops.ADDRESS and term.attr.alignment >= size

@@ -1,6 +1,8 @@
 """Finds a barrier that only some threads reach, while the others go on working or wait at another.
 
-Threads that exit at once are excused, as they are on a GPU.
+Threads that exit at once are excused, as they are on a GPU. Each thread counts the barriers that it has passed, and
+how often it has left a divergent construct that holds one. Shared memory has the latest count that any thread has
+reached. A thread whose own count is behind has missed something that another did.
 """
 
 from __future__ import annotations
@@ -20,74 +22,94 @@ from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import report
 
 _SHARED = Access(Space.SHARED)
+_WORD_BYTES = 4
+
+
+def check_divergence(region: Region, shadows: Shadows, watched: set[Instr]) -> None:
+    with_barriers = barrier_holders(region)
+    uniformity = Uniformity(region)
+    divergent = {instr for instr in with_barriers if instr.regions and uniformity.control(instr) > Level.BLOCK}
+    if divergent:
+        _DivergenceDetector(shadows, watched, with_barriers, divergent).visit(region, is_followed=False, enclosing=[])
 
 
 class _Counter(NamedTuple):
-    """Each thread's own count, and the address of the latest that any thread has reached."""
+    """Each thread's own count, and the address of the latest count that any thread has reached."""
 
     own: Variable
-    address: int
+    latest: int
 
     def advance(self, builder: Builder) -> None:
         count = Term(builder, builder.get(self.own)) + 1
         builder.set(self.own, count.value)
-        count.like(self.address).store(count, _SHARED)
+        count.like(self.latest).store(count, _SHARED)
 
     def is_current(self, builder: Builder) -> Term:
-        return constant(builder, I32, self.address).load(I32, _SHARED).eq(Term(builder, builder.get(self.own)))
+        return constant(builder, I32, self.latest).load(I32, _SHARED).eq(Term(builder, builder.get(self.own)))
 
 
-def check_divergence(region: Region, shadows: Shadows, own: set[Instr]) -> None:
-    holding, uniformity = barrier_holders(region), Uniformity(region)
-    divergent = {instr for instr in holding if instr.regions and uniformity.control(instr) > Level.BLOCK}
-    if divergent:
-        _Divergence(shadows, own, holding, divergent).visit(region, False, [])
+class _DivergenceDetector:
+    """The threads that skip a barrier may run before or after those that reach it, so both sides check."""
 
-
-class _Divergence:
-    """Those that skip a barrier may run before or after those that reach it, so both sides look."""
-
-    def __init__(self, shadows: Shadows, own: set[Instr], holding: set[Instr], divergent: set[Instr]) -> None:
-        self.shadows, self.own, self.holding, self.divergent = shadows, own, holding, divergent
+    def __init__(self, shadows: Shadows, watched: set[Instr], with_barriers: set[Instr], divergent: set[Instr]) -> None:
+        self.shadows = shadows
+        self.watched = watched
+        self.with_barriers = with_barriers
+        self.divergent = divergent
         self.numbers: dict[Instr, int] = {}
-        self.passed = self.counter()  # barriers
-        self.latest = shadows.reserve(8)  # the count of the last that a thread came to, and which one that is
+        self.barriers_passed = self.new_counter()
+        # Two words: how many barriers the last thread to reach one had come to, and the number of that barrier.
+        self.last_arrival = shadows.reserve(2 * _WORD_BYTES)
 
-    def counter(self) -> _Counter:
+    def new_counter(self) -> _Counter:
         variable = Variable("count", I32)
         self.shadows.prologue.set(variable, const(I32, 0))
-        return _Counter(variable, self.shadows.reserve(4))
+        return _Counter(variable, self.shadows.reserve(_WORD_BYTES))
 
-    def visit(self, region: Region, is_followed: bool, around: list[_Counter]) -> None:
-        """`around` count how often each enclosing construct has been left for further work."""
-        old, region.body = region.body, []
+    def does_work(self, instr: Instr) -> bool:
+        return any(inner in self.watched and has_effect(inner) for inner in instr.walk())
+
+    def visit(self, region: Region, is_followed: bool, enclosing: list[_Counter]) -> None:
+        """`is_followed` says that work comes after the region. `enclosing` count the exits of constructs around it."""
+        instrs = region.body
+        region.body = []
         builder = Builder(region)
-        working = (at for at, outer in enumerate(old) if any(i in self.own and has_effect(i) for i in outer.walk()))
-        last = max(working, default=-1)
-        for at, instr in enumerate(old):
-            left = [self.counter()] if instr in self.divergent and (is_followed or at < last) else []
+        last_work = max((index for index, instr in enumerate(instrs) if self.does_work(instr)), default=-1)
+        for index, instr in enumerate(instrs):
+            work_follows = is_followed or index < last_work
             if instr.op in ops.BARRIERS:
-                self.arrive(builder, instr, around)
-            for nested in instr.regions if instr in self.holding else ():
-                self.visit(nested, is_followed or at < last, around + left)
-            builder.body.append(instr)
-            if instr.op in ops.BARRIERS:
-                self.passed.advance(builder)
-            for counter in left:
-                barrier = next(inner for inner in instr.walk() if inner.op in ops.BARRIERS)
-                self.verify(barrier, self.passed.is_current(builder), "skip it")
-                counter.advance(builder)
+                self.check_arrival(builder, instr, enclosing)
+                builder.body.append(instr)
+                self.barriers_passed.advance(builder)
+            elif instr in self.with_barriers:
+                self.visit_construct(builder, instr, work_follows, enclosing)
+            else:
+                builder.body.append(instr)
 
-    def arrive(self, builder: Builder, barrier: Instr, around: list[_Counter]) -> None:
-        for counter in around:
-            self.verify(barrier, counter.is_current(builder), "skip it")
-        count, place = Term(builder, builder.get(self.passed.own)) + 1, constant(builder, I32, self.latest)
+    def visit_construct(
+        self, builder: Builder, construct: Instr, work_follows: bool, enclosing: list[_Counter]
+    ) -> None:
+        exits = self.new_counter() if construct in self.divergent and work_follows else None
+        for nested in construct.regions:
+            self.visit(nested, work_follows, [*enclosing, exits] if exits else enclosing)
+        builder.body.append(construct)
+        if exits:
+            barrier = next(inner for inner in construct.walk() if inner.op in ops.BARRIERS)
+            self.verify(barrier, self.barriers_passed.is_current(builder), "skip it")
+            exits.advance(builder)
+
+    def check_arrival(self, builder: Builder, barrier: Instr, enclosing: list[_Counter]) -> None:
+        for exits in enclosing:
+            self.verify(barrier, exits.is_current(builder), "skip it")
+        count = Term(builder, builder.get(self.barriers_passed.own)) + 1
         number = count.like(self.numbers.setdefault(barrier, len(self.numbers)))
-        agrees = place.load(I32, _SHARED).ne(count) | (place + 4).load(I32, _SHARED).eq(number)
-        self.verify(barrier, agrees, "wait at another")
-        place.store(count, _SHARED)
-        (place + 4).store(number, _SHARED)
+        count_place = constant(builder, I32, self.last_arrival)
+        number_place = count_place + _WORD_BYTES
+        is_first = count_place.load(I32, _SHARED).ne(count)
+        self.verify(barrier, is_first | number_place.load(I32, _SHARED).eq(number), "wait at another")
+        count_place.store(count, _SHARED)
+        number_place.store(number, _SHARED)
 
-    def verify(self, barrier: Instr, holds: Term, how: str) -> None:
-        text = f"a barrier is divergent: some threads reach it, and others {how}"
-        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, text, holds.like(NO_ADDRESS, I64)))
+    def verify(self, barrier: Instr, holds: Term, what_others_do: str) -> None:
+        message = f"a barrier is divergent: some threads reach it, and others {what_others_do}"
+        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, message, holds.like(NO_ADDRESS, I64)))

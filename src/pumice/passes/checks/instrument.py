@@ -1,4 +1,11 @@
-"""The checker: code that watches a kernel for faults that a GPU hides. It is vectorised with the rest."""
+"""Adds the checks for bounds, uninitialised memory, races and divergent barriers to a kernel.
+
+    %x: i32 = load[shared] %a      =>      %shadow: i32 = load[shared] (%a + the shadow's offset)
+                                           verify (%shadow is usable), (the report of this site and %a)
+                                           %x: i32 = load[shared] %a
+
+It needs addresses that are plain numbers and accesses that are scalars. `alignment` runs earlier, by itself.
+"""
 
 from __future__ import annotations
 
@@ -11,21 +18,23 @@ from pumice.passes import compiler_pass
 from pumice.passes.checks.barriers import check_divergence
 from pumice.passes.checks.races import check_races
 from pumice.passes.checks.shadows import Shadows
-from pumice.passes.checks.taint import follow_uninitialised
+from pumice.passes.checks.taint import check_accesses
 from pumice.passes.memory.split_accesses import split_vectors
 from pumice.passes.optimize.promote_variables import promote
 
 
 @compiler_pass(takes=Form.PLACED, after=[split_vectors])
 def add_checks(program: Program) -> None:
-    """After `lay_out`, when addresses are plain numbers and accesses are scalars."""
-    region, prologue = program.region, Region()
-    own = region.walk()
+    region = program.region
+    # Each check watches only the user's instructions, and not those that another check has added.
+    watched = set(region.walk())
+    prologue = Region()
     shadows = Shadows(program, Builder(prologue))
-    follow_uninitialised(region, shadows, {instr for instr in own if instr.op in ops.ACCESSES})
-    check_races(region, shadows, set(own))
-    check_divergence(region, shadows, set(own))
+    check_accesses(region, shadows, watched)
+    check_races(region, shadows, watched)
+    check_divergence(region, shadows, watched)
     if program.plan.shadow_bytes:
+        # No thread may start before the shadows in shared memory are filled.
         Builder(prologue).emit(ops.BARRIER)
     region.body[:0] = prologue.body
     promote(region)

@@ -1,15 +1,13 @@
-"""A shadow byte for each byte of memory says whether it may be used, and whether it has been written.
+"""Keeps a shadow byte for each byte of memory, which says whether it may be used, and whether it has been written.
 
-Global memory's shadow is the upper half of the device's range, and the host keeps it. That of shared and of
-private memory follows the memory itself, and each block starts by filling it.
+The shadow of global memory is the upper half of the device's range, and the host keeps it. The shadows of shared and
+of private memory follow the memory itself, and each block starts by filling them.
 """
 
 from __future__ import annotations
 
-from math import prod
-
 from pumice.ir import ops
-from pumice.ir.abi import USABLE, LaunchValue
+from pumice.ir.abi import USABLE, WRITTEN, LaunchValue
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
 from pumice.ir.matching import accessed_type
@@ -20,69 +18,109 @@ from pumice.ir.terms import Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
 from pumice.passes.checks.sites import described, report
 
+# The shadow of a wider access is read and written in pieces of this many bytes.
+WIDEST_SHADOW = 8
+_WORD_BYTES = 4
+# No member of a struct is aligned to more than this without `alignas`, so padding is never further from a member.
+_PADDING_REACH = 16
+
 
 def in_each_byte(bits: int, size: int) -> int:
     return int.from_bytes(bytes([bits]) * size)
 
 
+def thread_number(builder: Builder, target: Target) -> Term:
+    return query(builder, ops.WARP_ID) * target.lanes + query(builder, ops.LANE_ID)
+
+
 class Shadows:
+    """Lays out the shadows, and builds the code that fills them into `prologue`."""
+
     def __init__(self, program: Program, prologue: Builder) -> None:
-        target = program.target
-        self.parameter_bytes = program.signature.declared_bytes
-        self.plan, self.target, self.prologue = program.plan, target, prologue
-        plan, dynamic = self.plan, (target.dynamic_shared or 0) * program.plan.has_dynamic_shared
-        self.sizes = {Space.SHARED: plan.shared_bytes + dynamic, Space.PRIVATE: plan.private_bytes}
-        self.taken = plan.shared_bytes + (target.dynamic_shared or 0)
-        self.starts = {Space.SHARED: self.reserve(self.sizes[Space.SHARED]), Space.PRIVATE: plan.private_bytes}
+        self.plan = plan = program.plan
+        self.target = program.target
+        self.prologue = prologue
+        launched_dynamic = self.target.dynamic_shared or 0
+        usable_dynamic = launched_dynamic if plan.has_dynamic_shared else 0
+        self.sizes = {
+            Space.SHARED: plan.shared_bytes + usable_dynamic,
+            Space.PRIVATE: plan.private_bytes,
+            Space.PARAM: program.signature.declared_bytes,
+        }
+        # The checker's own part of shared memory runs from `first_own` to `end`.
+        self.first_own = self.end = plan.shared_bytes + launched_dynamic
+        # The distance from a byte to its shadow.
+        self.distances = {Space.SHARED: self.reserve(self.sizes[Space.SHARED]), Space.PRIVATE: plan.private_bytes}
+        self.fill(Space.PRIVATE, plan.private_bytes, 2 * plan.private_bytes, 0)
         plan.private_bytes *= 2
-        self.fill(Space.PRIVATE, plan.private_bytes // 2, plan.private_bytes, 0)
-        for space, start, size in plan.objects:
-            size = size or dynamic
-            first, whole = self.starts[space] + start, size & ~3
-            self.fill(space, first, first + whole, in_each_byte(USABLE, 4))
-            self.fill(space, first + whole, first + align_up(size, 4), in_each_byte(USABLE, size - whole))
+        for space, offset, size in plan.objects:
+            self.mark_usable(space, offset, size or usable_dynamic)
 
     def reserve(self, size: int) -> int:
-        """Zeros in shared memory."""
-        start = align_up(self.taken, 64)
+        """Returns the address of new zeros in shared memory."""
+        start = align_up(self.end, self.target.processor.cache_line_bytes)
         if size:
-            self.taken = start + align_up(size, 8)
-            self.plan.shadow_bytes = self.taken - self.plan.shared_bytes - (self.target.dynamic_shared or 0)
-            self.fill(Space.SHARED, start, self.taken, 0)
+            self.end = start + align_up(size, WIDEST_SHADOW)
+            self.plan.shadow_bytes = self.end - self.first_own
+            self.fill(Space.SHARED, start, self.end, 0)
             self.prologue.emit(ops.BARRIER)
         return start
 
+    def mark_usable(self, space: Space, offset: int, size: int) -> None:
+        start = self.distances[space] + offset
+        rest = size % _WORD_BYTES
+        end_of_words = start + size - rest
+        self.fill(space, start, end_of_words, in_each_byte(USABLE, _WORD_BYTES))
+        self.fill(space, end_of_words, start + align_up(size, _WORD_BYTES), in_each_byte(USABLE, rest))
+
     def fill(self, space: Space, start: int, end: int, word: int) -> None:
-        builder, is_shared = self.prologue, space is Space.SHARED
+        """The threads divide the words of shared memory among them, and each fills its own private memory."""
+        builder = self.prologue
+        is_shared = space is Space.SHARED
+        stride = _WORD_BYTES * self.target.threads if is_shared else _WORD_BYTES
 
         def step(offset: Term) -> list[Term]:
-            address = offset + thread_number(builder, self.target) * 4 if is_shared else offset
+            address = offset + thread_number(builder, self.target) * _WORD_BYTES if is_shared else offset
             with builder.when((address < end).value):
                 address.store(address.like(word), Access(space))
-            following = offset + 4 * (prod(self.target.block or ()) if is_shared else 1)
+            following = offset + stride
             return [following < end, following]
 
         if start < end:
             iterate([constant(builder, I32, start)], step)
 
     def look_up(self, builder: Builder, access: Instr) -> tuple[Term, Term]:
-        """Checks that an access is in bounds. Returns its shadow's address, and its shadow."""
-        space, address, size = access.attr.space, Term(builder, access.args[0]), accessed_type(access).size
+        """Checks that an access is in bounds. Returns the address of its shadow, and the shadow."""
+        space = access.attr.space
+        address = Term(builder, access.args[0])
+        size = accessed_type(access).size
         fault = report(self.plan, access, f"{described(access)} is out of bounds", address)
         if space is Space.GLOBAL:
-            half = launch_value(builder, LaunchValue.MEMORY_SIZE) >> 1
-            (address - launch_value(builder, LaunchValue.MEMORY_START) < half).apply(ops.VERIFY, fault)
-            place = address + half
+            is_in_range = address - launch_value(builder, LaunchValue.MEMORY_START) < self.global_distance(builder)
         else:
-            limit = self.sizes.get(space, self.parameter_bytes)
-            (address < max(limit - size + 1, 0)).apply(ops.VERIFY, fault)
-            place = address + self.starts.get(space, 0)
+            is_in_range = address < max(self.sizes[space] - size + 1, 0)
+        is_in_range.apply(ops.VERIFY, fault)
         if space is Space.PARAM:
-            return place, address.like(-1, I64)
-        shadow, usable = place.load(integer(8 * min(size, 8)), Access(space)), in_each_byte(USABLE, min(size, 8))
+            # The parameters have no shadow: all their bytes are usable and written.
+            return address, address.like(-1, I64)
+        place = self.place_of(address, space)
+        width = min(size, WIDEST_SHADOW)
+        shadow = place.load(integer(8 * width), Access(space))
+        usable = in_each_byte(USABLE, width)
         (shadow & usable).eq(usable).apply(ops.VERIFY, fault)
         return place, shadow
 
+    def may_be_padding(self, address: Term, space: Space) -> Term:
+        """Returns whether an unwritten byte lies as close to a written one as the padding in a struct does."""
+        start = self.place_of(address & -_PADDING_REACH, space)
+        found = start.like(0, I64)
+        for offset in range(0, _PADDING_REACH, WIDEST_SHADOW):
+            found |= (start + offset).load(I64, Access(space))
+        return (found & in_each_byte(WRITTEN, WIDEST_SHADOW)).ne(0)
 
-def thread_number(builder: Builder, target: Target) -> Term:
-    return query(builder, ops.WARP_ID) * target.lanes + query(builder, ops.LANE_ID)
+    def place_of(self, address: Term, space: Space) -> Term:
+        return address + (self.global_distance(address.builder) if space is Space.GLOBAL else self.distances[space])
+
+    @staticmethod
+    def global_distance(builder: Builder) -> Term:
+        return launch_value(builder, LaunchValue.MEMORY_SIZE) >> 1

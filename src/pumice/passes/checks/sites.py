@@ -1,4 +1,7 @@
-"""A report is one word: the number of a site, which says what went wrong and where, above an address."""
+"""Builds the checker's reports. A report is one word: the number of a site, above an address.
+
+A site is a message that says what went wrong and at which line. The launch plan lists them for the runtime.
+"""
 
 from __future__ import annotations
 
@@ -10,16 +13,17 @@ from pumice.ir.nodes import Instr
 from pumice.ir.terms import Term
 from pumice.ir.types import I64, Space
 
-_VERBS = {ops.LOAD: "read", ops.STORE: "write", ops.ATOMIC: "atomic update", ops.CAS: "atomic update"}
-_PLACES = {Space.SHARED: "shared memory", Space.PRIVATE: "local memory", Space.PARAM: "the parameters"}
+_NOUNS = {ops.LOAD: "read", ops.STORE: "write", ops.ATOMIC: "atomic update", ops.CAS: "atomic update"}
+_PLACES = {Space.SHARED: " in shared memory", Space.PRIVATE: " in local memory", Space.PARAM: " in the parameters"}
 
 
 def described(access: Instr) -> str:
-    size, place = accessed_type(access).size, _PLACES.get(access.attr.space)
-    return f"a {size}-byte {_VERBS[access.op]}{f' in {place}' if place else ''}"
+    """Returns a phrase such as "a 4-byte read in shared memory"."""
+    return f"a {accessed_type(access).size}-byte {_NOUNS[access.op]}{_PLACES.get(access.attr.space, '')}"
 
 
-def report(plan: LaunchPlan, instr: Instr, text: str, address: Term) -> Term:
-    where = f" at {instr.location.source.name}:{instr.location.line}" if instr.location else ""
-    number = plan.sites.setdefault(text + where, len(plan.sites) + 1)
-    return address.resize(I64) & (1 << ADDRESS_BITS) - 1 | number << ADDRESS_BITS
+def report(plan: LaunchPlan, instr: Instr, message: str, address: Term) -> Term:
+    if instr.location:
+        message += f" at {instr.location.source.name}:{instr.location.line}"
+    site = plan.sites.setdefault(message, len(plan.sites) + 1)
+    return (address.resize(I64) & ((1 << ADDRESS_BITS) - 1)) | (site << ADDRESS_BITS)
