@@ -54,6 +54,11 @@ def _legal_spaces(form: Form) -> frozenset[Space]:
     return frozenset(space for space, forms in _SPACE_FORMS.items() if form in forms)
 
 
+def _is_instruction(name: str) -> bool:
+    """DebugPrintf is the one instruction of the set NonSemantic.DebugPrintf."""
+    return hasattr(grammar.Opcode, name) or hasattr(grammar.Glsl, name) or name == "DebugPrintf"
+
+
 def _failure(instr: Instr, message: str) -> InvalidIR:
     operands = ", ".join(str(arg.type) for arg in instr.args)
     return InvalidIR(f"{instr.op}({operands}) -> {instr.type}: {message}", instr.location)
@@ -143,7 +148,7 @@ _ATTRIBUTE_RULES: dict[ops.Op, tuple[Callable[[_Verifier, Any], bool], str]] = {
     **dict.fromkeys(
         ops.NATIVES,
         (
-            lambda _, native: hasattr(grammar.Opcode, native.name) or hasattr(grammar.Glsl, native.name),
+            lambda _, native: _is_instruction(native.name),
             "names no instruction of SPIR-V",
         ),
     ),

@@ -193,6 +193,7 @@ RULES: dict[Op, Rule] = {
     ops.SPLAT: _splat,
     ops.CONSTRUCT: lambda w, i: w.emit(Opcode.CompositeConstruct, i.type, *w.operands(i)),
     ops.INSERT: lambda w, i: w.emit(Opcode.CompositeInsert, i.type, *w.operands(i)[::-1], i.attr),
+    ops.EXPECT: lambda w, i: w.id(i.args[0]),
     ops.SWIZZLE: lambda w, i: w.emit(Opcode.VectorShuffle, i.type, w.id(i.args[0]), w.id(i.args[-1]), *i.attr),
     ops.FROUND: lambda w, i: _extended(w, i, _ROUNDINGS[i.attr.rounding]),
     ops.EXTRACT: lambda w, i: w.emit(Opcode.CompositeExtract, i.type, *w.operands(i), i.attr),

@@ -8,7 +8,7 @@ def ptxas(arguments: list[str]) -> None:
     if "--version" in arguments:
         print("Pumice's stand-in for ptxas\nCuda compilation tools, release 12.8, V12.8.0")
     else:
-        source = next(argument for argument in arguments if argument.endswith(".ptx"))
+        source = next(argument for argument in arguments if argument.lower().endswith(".ptx"))
         shutil.copyfile(source, arguments[arguments.index("-o") + 1])
 
 
