@@ -49,10 +49,11 @@ def product(out, a, b, n, k, TILE: tl.constexpr):
     tl.store(out + rows[:, None] * n + columns, total)
 
 
-def check(kernel, grid, expected, *arguments):
+def check(kernel, grid, expected, *arguments, **options):
     out = Tensor(np.zeros(expected.shape, np.float32))
-    kernel[grid](out, *(Tensor(a) if isinstance(a, np.ndarray) else a for a in arguments))
+    compiled = kernel[grid](out, *(Tensor(a) if isinstance(a, np.ndarray) else a for a in arguments), **options)
     np.testing.assert_allclose(out.array.get(), expected, rtol=1e-4, atol=1e-5)
+    return compiled
 
 
 rng = np.random.default_rng(0)
@@ -63,3 +64,6 @@ normal = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5
 check(layer_norm, (20,), normal * y[0], x, y[0], 300, 512)
 a, b = rng.normal(size=(64, 128)).astype(np.float16), rng.normal(size=(128, 96)).astype(np.float16)
 check(product, (2, 3), a.astype(np.float64) @ b, a, b, 96, 128, 32)
+# A deep pipeline needs more shared memory than a kernel gets without asking.
+compiled = check(product, (2, 3), a.astype(np.float64) @ b, a, b, 96, 128, 32, num_stages=14)
+assert compiled.metadata.shared > 48 << 10

@@ -2,132 +2,155 @@
 
     @export("cuMemAlloc_v2 cudaMalloc", ">p z")
 
-declares two functions. In a signature, `i` is an int, `u` an unsigned one, `b` and `h` unsigned ones of 8 and
-16 bits, `f` a float, and `p` and `z` have 64 bits. `s` is a string, `D`, `E` and `P` are a dim3, a
-cudaExtent and a cudaPitchedPtr. `*` is a
-pointer to the next of the structures given after the signature, or None. `>` marks a pointer to a result, which
-the handler returns instead of taking. `_` is a word that the handler does not take. Parameters left off the
-end are ignored.
+declares two functions with one handler. A signature has a code for every parameter of the C function:
+
+    i, u, f    an int, an unsigned int, a float
+    p, z       a pointer or handle, and a size; both reach the handler as integers
+    s          a string, which may not be null
+    D, E, P    a dim3, a cudaExtent and a cudaPitchedPtr, by value
+    *          a pointer to the next of the structures that follow the signature, which may not be null
+    ?          the same, but null reaches the handler as None
+    >X         a pointer to a result of type X, which the handler returns instead of taking
+    0          flags that CUDA reserves: they must be zero, and the handler does not take them
+    _          a parameter that cannot matter here, which the handler does not take
+
+A function's first result needs a place to go, unless the function is declared with `optional_result`. The
+pointers to later results may be null.
 """
 
 from __future__ import annotations
 
 import ctypes
+import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from pumice.cuda import abi
-from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status, status_of
+from pumice.cuda.reports import record_refusal
+from pumice.cuda.session import PRIMARY_CONTEXT, SESSION
+from pumice.cuda.status import IN_DRIVER, CudaError, Status, require, status_of
 from pumice.errors import Error, LaunchError
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
+_WORD = ctypes.c_uint64  # the type of every code that is not in the table below
 _TYPES: dict[str, Any] = {
     "i": ctypes.c_int32,
     "u": ctypes.c_uint32,
-    "b": ctypes.c_uint8,
-    "h": ctypes.c_uint16,
+    "0": ctypes.c_uint32,
     "f": ctypes.c_float,
     "s": ctypes.c_char_p,
     "D": abi.dim3,
     "E": abi.cudaExtent,
     "P": abi.cudaPitchedPtr,
 }
+# The functions that launch a kernel, now or when a graph runs. The checker reports each one that fails.
+_LAUNCHES = r"Launch(?!HostFunc)|AddKernelNode|KernelNodeSetParams"
 
 EXPORTS: dict[str, Export] = {}
 
 
 class Export:
-    def __init__(
-        self, name: str, codes: list[str], structs: tuple[Any, ...], handler: Callable[..., Any], **traits: bool
-    ) -> None:
-        self.codes, self.structs, self.handler = codes, structs, handler
-        self.of_runtime = name.startswith(("cuda", "__cuda"))
-        self.always, self.raw = traits.get("always", False), traits.get("raw", False)
-        self.inputs = [code for code in codes if code[0] != ">"]
-        self.outputs = [
-            (index, _TYPES.get(code[1], ctypes.c_uint64)) for index, code in enumerate(codes) if code[0] == ">"
-        ]
+    """One C function. See `export` for the options."""
 
-    def invoke(self, *arguments: Any) -> Any:
-        """Takes the inputs as C has them, and returns the results. Raises only CudaError."""
+    def __init__(
+        self,
+        name: str,
+        codes: list[str],
+        structs: tuple[Any, ...],
+        handler: Callable[..., Any],
+        always: bool = False,
+        raw: bool = False,
+        optional_result: bool = False,
+    ) -> None:
+        self.name = name
+        self.codes = codes
+        self.handler = handler
+        self.always = always
+        self.raw = raw
+        self.of_runtime = name.startswith(("cuda", "__cuda"))
+
+        def positions(*initials: str) -> list[int]:
+            return [index for index, code in enumerate(codes) if code[0] in initials]
+
+        # What each call must do is worked out here, once, as positions among the parameters.
+        self.results = [(index, _TYPES.get(codes[index][1], _WORD)) for index in positions(">")]
+        self.structs = list(zip(positions("*", "?"), structs, strict=True))
+        self.reserved = positions("0")
+        self.required = positions("*", "s")
+        if not optional_result:
+            self.required += positions(">")[:1]
+        self.inputs = [index for index, code in enumerate(codes) if code[0] not in ">0_"]
+
+    def as_c_function(self) -> Any:
+        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in self.codes))(self.call)
+
+    def call(self, *arguments: Any) -> int:
+        """Takes the arguments as C passes them, and returns the status."""
         try:
-            if SESSION.sticky and not self.always:
-                raise CudaError(SESSION.sticky)
-            if self.of_runtime and not SESSION.thread.contexts:
-                SESSION.thread.contexts.append(PRIMARY_CONTEXT)
-            structs = iter(self.structs)
-            taken = [(code, value) for code, value in zip(self.inputs, arguments, strict=False) if code != "_"]
-            return self.handler(*(_at(next(structs), value) if code == "*" else value for code, value in taken))
+            return self._serve(arguments)
+        except CudaError as error:
+            return self._fail(error.status, str(error))
         except Error as error:
             status = status_of(error)
             if isinstance(error, LaunchError):
                 SESSION.sticky = status
-            raise CudaError(status) from None
+            return self._fail(status, str(error))
+        except BaseException as error:  # ctypes would swallow it, and report success
+            traceback.print_exc()
+            return self._fail(Status.UNKNOWN, repr(error))
 
-    def call(self, *arguments: Any) -> int:
-        try:
-            result = self.invoke(*(a for a, code in zip(arguments, self.codes, strict=True) if code[0] != ">"))
-            for (index, kind), value in zip(self.outputs, result if len(self.outputs) > 1 else [result], strict=False):
+    def _serve(self, arguments: Sequence[Any]) -> int:
+        if not self.always:
+            if SESSION.sticky:
+                raise CudaError(SESSION.sticky)
+            if self.of_runtime:
+                _bind_runtime()
+        for index in self.required:
+            require(arguments[index] not in (0, None))
+        for index in self.reserved:
+            require(arguments[index] == 0)
+        if self.structs:
+            arguments = list(arguments)
+            for index, struct in self.structs:
+                arguments[index] = struct.from_address(arguments[index]) if arguments[index] else None
+        returned = self.handler(*[arguments[index] for index in self.inputs])
+        if self.results:
+            values = returned if len(self.results) > 1 else [returned]
+            for (index, kind), value in zip(self.results, values, strict=True):
                 if arguments[index]:
                     kind.from_address(arguments[index]).value = value
-            return int(result or 0) if self.raw else 0
-        except CudaError as error:
-            status = error.status
-        except BaseException:  # ctypes would swallow it, and report success
-            traceback.print_exc()
-            status = Status.UNKNOWN
-        if self.of_runtime:
-            SESSION.thread.last_error = status
+        return int(returned) if self.raw else 0
+
+    def _fail(self, status: Status, reason: str) -> int:
+        # After a kernel has failed every call fails, and the checker has already reported the cause.
+        if not SESSION.sticky and re.search(_LAUNCHES, self.name):
+            record_refusal(self.name, reason)
+        if not self.of_runtime:
+            return IN_DRIVER.get(status, status)
+        SESSION.thread.last_error = status
         return status
 
-    def as_c_function(self) -> Any:
-        return ctypes.CFUNCTYPE(ctypes.c_uint64, *(_TYPES.get(code, ctypes.c_uint64) for code in self.codes))(self.call)
+
+def _bind_runtime() -> None:
+    """The runtime works in the thread's current context, and makes the primary one current if there is none."""
+    contexts = SESSION.thread.contexts
+    if not contexts:
+        contexts.append(PRIMARY_CONTEXT)
+    if contexts[-1] == PRIMARY_CONTEXT:
+        SESSION.primary.is_held_by_runtime = True
 
 
-PRIMARY_CONTEXT = 0xC000
+def export(names: str, signature: str = "", *structs: Any, **options: bool) -> Callable[[_Handler], _Handler]:
+    """Declares a handler. A name that ends in `@12` is for libcudart.so.12 alone.
 
-
-def _at(struct: Any, address: int) -> Any:
-    return struct.from_address(address) if address else None
-
-
-def export(names: str, signature: str = "", *structs: Any, **traits: bool) -> Callable[[_Handler], _Handler]:
-    """`always` lets it work after a kernel has failed. With `raw`, the handler's result is the function's.
-
-    A name that ends in `@12` is for libcudart.so.12 alone.
+    A function that is marked `always` needs no context, and so works after a kernel has failed. A `raw` function
+    returns its handler's result in place of a status.
     """
 
     def register(handler: _Handler) -> _Handler:
         for name in names.split():
-            EXPORTS[name] = Export(name, signature.split(), structs, handler, **traits)
+            EXPORTS[name] = Export(name, signature.split(), structs, handler, **options)
         return handler
 
     return register
-
-
-def words(address: int, count: int, kind: Any = ctypes.c_uint64) -> Any:
-    """A C array."""
-    return (kind * count).from_address(address) if count else []
-
-
-_STRINGS: dict[str, ctypes.Array[ctypes.c_char]] = {}
-
-
-def lasting(text: str) -> int:
-    """The address of a C string that is never freed."""
-    return ctypes.addressof(_STRINGS.setdefault(text, ctypes.create_string_buffer(text.encode())))
-
-
-def put_string(address: int, room: int, text: str) -> None:
-    data = text.encode()[: max(room - 1, 0)] + b"\0"
-    ctypes.memmove(address, data, min(len(data), room))
-
-
-def fill_list(address: int, count_address: int, items: list[int]) -> None:
-    """For a function that gives the count if the array is null, and else as many items as there is room for."""
-    count = ctypes.c_size_t.from_address(count_address)
-    if address:
-        words(address, count.value)[:] = (items + [0] * count.value)[: count.value]
-    count.value = min(count.value, len(items)) if address else len(items)

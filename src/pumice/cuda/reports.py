@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import IO
 
@@ -14,6 +15,15 @@ def checking(base: Mapping[str, str], reports: IO[str]) -> dict[str, str]:
 
 
 def record(message: str) -> None:
+    """Notes a failed launch, as one line."""
     if path := os.environ.get("PUMICE_REPORTS"):
         with open(path, "a", errors="surrogateescape") as file:
             print(*message.splitlines(), file=file)
+
+
+def record_refusal(function: str, reason: str) -> None:
+    """Notes a launch that never started. Without the checker, the status is all that a GPU would give."""
+    if os.environ.get("PUMICE_REPORTS"):
+        message = f"{function} refused a launch: {reason}"
+        print(f"pumice: {message}", file=sys.stderr, flush=True)
+        record(message)

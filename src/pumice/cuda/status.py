@@ -16,7 +16,9 @@ class Status(IntEnum):
     INVALID_CONFIGURATION = 9
     INVALID_PITCH = 12
     INVALID_SYMBOL = 13
+    INVALID_CHANNEL_DESCRIPTOR = 20
     INVALID_DIRECTION = 21
+    INVALID_FILTER_SETTING = 26
     INVALID_DEVICE_FUNCTION = 98
     NO_DEVICE = 100
     INVALID_DEVICE = 101
@@ -36,16 +38,35 @@ class Status(IntEnum):
     STACK_ERROR = 714
     LAUNCH_FAILED = 719
     COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    NOT_PERMITTED = 800
     NOT_SUPPORTED = 801
     CAPTURE_UNSUPPORTED = 900
     CAPTURE_INVALIDATED = 901
+    CAPTURE_MERGE = 902
     CAPTURE_UNMATCHED = 903
+    CAPTURE_UNJOINED = 904
+    CAPTURE_IMPLICIT = 906
+    CAPTURED_EVENT = 907
+    CAPTURE_WRONG_THREAD = 908
+    GRAPH_UPDATE_FAILURE = 910
     UNKNOWN = 999
 
 
+# The driver has none of these statuses of the runtime, and gives the more general one in their place.
+IN_DRIVER = {
+    Status.INVALID_CONFIGURATION: Status.INVALID_VALUE,
+    Status.INVALID_PITCH: Status.INVALID_VALUE,
+    Status.INVALID_CHANNEL_DESCRIPTOR: Status.INVALID_VALUE,
+    Status.INVALID_FILTER_SETTING: Status.INVALID_VALUE,
+    Status.INVALID_DEVICE_FUNCTION: Status.INVALID_HANDLE,
+}
+
+
 class CudaError(Exception):
-    def __init__(self, status: Status) -> None:
-        super().__init__(status.name)
+    """A call has failed. The program gets only the status; the reason is for the checker's report."""
+
+    def __init__(self, status: Status, reason: str = "") -> None:
+        super().__init__(reason or status.name.lower().replace("_", " "))
         self.status = status
 
 
@@ -63,15 +84,17 @@ _said: set[str] = set()
 
 
 def say(message: str) -> None:
-    """A status code cannot carry the cause, so that goes to standard error, once."""
+    """Prints a message on standard error, once. A status code cannot carry the cause of a failure."""
     if message not in _said:
         _said.add(message)
         print(f"pumice: {message}", file=sys.stderr, flush=True)
 
 
 def unsupported(what: str) -> CudaError:
-    say(f"{what} is not supported")
-    return CudaError(Status.NOT_SUPPORTED)
+    """Names a missing feature on standard error, and returns the error to raise."""
+    message = f"{what} is not supported"
+    say(message)
+    return CudaError(Status.NOT_SUPPORTED, message)
 
 
 def require(condition: object, status: Status = Status.INVALID_VALUE) -> None:
@@ -80,6 +103,7 @@ def require(condition: object, status: Status = Status.INVALID_VALUE) -> None:
 
 
 def status_of(error: Error) -> Status:
+    """Translates an error of the compiler or the device, and prints its message if the status would not explain it."""
     if not isinstance(error, OutOfMemoryError):
         say(str(error))
     if isinstance(error, LaunchError):

@@ -2,27 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from pumice.errors import Error
 from pumice.float_mode import in_default_float_mode
-from pumice.library.sampler import AS_USUAL, COMPARISONS, Addressing, Header, Kind, Level, descriptor
+from pumice.library.sampler import (
+    AS_USUAL,
+    COMPARISONS,
+    MAX_ANISOTROPY,
+    Addressing,
+    Header,
+    Kind,
+    Level,
+    descriptor,
+    level_at,
+)
 from pumice.runtime.array import Array
 
 if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
 Filter = Literal["point", "linear"]
-KINDS = {"u": Kind.UNSIGNED, "i": Kind.SIGNED, "f": Kind.FLOAT}
-_ALL_LEVELS = 1000
+KINDS = {"u": Kind.UNSIGNED, "i": Kind.SIGNED, "f": Kind.FLOAT}  # by NumPy's letter for a type
+_FILTERS = ("point", "linear")
+_ADDRESSING = {mode.name.lower(): mode for mode in Addressing}
+_ALL_LEVELS = 1000  # more mipmap levels than any image has
+_AXES = 3
 
 
-def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
-    width, height, depth = (max(extent, 1) for extent in size)
-    return Level(address & 0xFFFFFFFF, address >> 32, width, height, depth, row_bytes)
+def _require_choice(given: object, choices: Iterable[str]) -> None:
+    if given not in list(choices):
+        raise Error(f"there is no filter, addressing mode or comparison {given!r}")
 
 
 def _sampling(
@@ -32,18 +45,34 @@ def _sampling(
     border: Sequence[float] = (0, 0, 0, 0),
     mipmap_filter: Filter = "point",
     compare: str = "never",
+    seamless: bool = False,
+    anisotropy: int = 1,
 ) -> Header:
-    modes = [addressing] * 3 if isinstance(addressing, str) else [*addressing, "clamp", "clamp"][:3]
-    unknown = {mode for mode in modes if mode.upper() not in Addressing.__members__}
-    if unknown := unknown | {filter, mipmap_filter} - {"point", "linear"} | {compare} - {*COMPARISONS}:
-        raise Error(f"there is no filter, addressing mode or comparison {unknown.pop()!r}")
-    fields: dict[str, Any] = {
-        f"addressing_{axis}": Addressing[mode.upper()] for axis, mode in zip("xyz", modes, strict=True)
-    }
-    fields |= {f"border_{channel}": value for channel, value in zip("rgba", border, strict=True)}
-    fields |= {"linear": filter == "linear", "linear_levels": mipmap_filter == "linear", "highest_level": _ALL_LEVELS}
-    normalized = AS_USUAL if normalized_coordinates is None else normalized_coordinates
-    return Header(0, 0, 0, normalized=normalized, compare=COMPARISONS.index(compare), **fields)
+    """Checks a sampler's options, and makes a header of them that as yet describes no texels."""
+    modes = [addressing] * _AXES if isinstance(addressing, str) else list(addressing)
+    modes += ["clamp"] * (_AXES - len(modes))
+    for mode in modes:
+        _require_choice(mode.lower(), _ADDRESSING)
+    _require_choice(filter, _FILTERS)
+    _require_choice(mipmap_filter, _FILTERS)
+    _require_choice(compare, COMPARISONS)
+    if len(modes) > _AXES or len(border) != 4:
+        raise Error("a sampler has up to three addressing modes, and a border of four numbers")
+    if anisotropy not in range(1, MAX_ANISOTROPY + 1):
+        raise Error(f"anisotropy is {anisotropy!r}, and must be an integer from 1 to {MAX_ANISOTROPY}")
+    header = Header(
+        channels=0,
+        channel_bytes=0,
+        kind=0,
+        normalized=AS_USUAL if normalized_coordinates is None else normalized_coordinates,
+        linear=filter == "linear",
+        linear_levels=mipmap_filter == "linear",
+        highest_level=_ALL_LEVELS,
+        compare=COMPARISONS.index(compare),
+        seamless=bool(seamless),
+        anisotropy=int(anisotropy),
+    )
+    return header.with_addressing(_ADDRESSING[mode.lower()] for mode in modes).with_border(border)
 
 
 class Sampler(Array):
@@ -53,6 +82,8 @@ class Sampler(Array):
     - `addressing` is "clamp", "wrap", "mirror" or "border", for all axes or for each. `border` is four numbers.
     - `normalized_coordinates` run from 0 to 1. By default they do in shaders, and count texels in CUDA.
     - `compare` is for shadow samplers: "less", "less_equal", "greater", "always" and so on.
+    - `seamless` lets CUDA's linear filter cross the edges of a cube's faces. A shader's always does.
+    - `anisotropy`, from 1 to 16, is the most samples that a lookup with gradients takes.
     """
 
     def __init__(self, device: Device, **sampling: Any) -> None:
@@ -63,7 +94,9 @@ class Sampler(Array):
 
     @in_default_float_mode
     def describe(self, device: Device, header: Header, levels: list[Level]) -> None:
-        self.header, data = header, descriptor(header, levels)
+        """The array's own memory holds the descriptor."""
+        self.header = header
+        data = descriptor(header, levels)
         Array.__init__(self, device, (len(data),), np.dtype(np.uint8))
         device.write(self.address, memoryview(data))
 
@@ -86,25 +119,43 @@ class Texture(Sampler):
         **sampling: Any,
     ) -> None:
         self.levels = [image] if isinstance(image, Array) else list(image)
-        header, dtype = _sampling(**sampling), self.levels[0].dtype
-        _check(self.levels, channels, bool(header.linear or header.linear_levels), as_float)
-        sizes = [[*level.shape[: -1 if channels > 1 else None][::-1], 1, 1][:3] for level in self.levels]
-        header = header._replace(channels=channels, channel_bytes=dtype.itemsize, kind=KINDS[dtype.kind])
-        header = header._replace(as_float=as_float, srgb=srgb, levels=len(sizes), layers=sizes[0][2])
-        pairs = zip(self.levels, sizes, strict=True)
-        levels = [level_at(array.address, size, size[0] * channels * dtype.itemsize) for array, size in pairs]
+        if not self.levels:
+            raise Error("a texture needs at least one level")
+        header = _sampling(**sampling)
+        _check(self.levels, channels, bool(header.linear or header.linear_levels), as_float, srgb)
+        dtype = self.levels[0].dtype
+        levels = [_level(array, channels) for array in self.levels]
+        header = header._replace(
+            channels=channels,
+            channel_bytes=dtype.itemsize,
+            kind=KINDS[dtype.kind],
+            as_float=as_float,
+            srgb=srgb,
+            levels=len(levels),
+            layers=levels[0].depth,
+        )
+        if dtype.kind != "f" and not as_float and "border" in sampling:  # a float could not hold every integer
+            header = header.with_border_bits(int(channel) % (1 << 32) for channel in sampling["border"])
         self.describe(self.levels[0].device, header, levels)
 
 
-def _check(levels: list[Array], channels: int, filtered: bool, as_float: bool) -> None:
+def _level(array: Array, channels: int) -> Level:
+    extents = list(array.shape[:-1] if channels > 1 else array.shape)
+    depth, height, width = [1] * (_AXES - len(extents)) + extents
+    return level_at(array.address, (width, height, depth), width * channels * array.dtype.itemsize)
+
+
+def _check(levels: list[Array], channels: int, filtered: bool, as_float: bool, srgb: bool) -> None:
     dtype = levels[0].dtype
     if dtype.kind not in KINDS or dtype.itemsize > 4 or any(level.dtype != dtype for level in levels):
         raise Error(f"a texture holds integers or floats of up to 32 bits, the same at every level, not {dtype}")
     for level in levels:
-        axes = len(level.shape) - (channels > 1)
-        if channels not in (1, 2, 4) or not 1 <= axes <= 3 or (channels > 1 and level.shape[-1] != channels):
+        axes = len(level.shape) - 1 if channels > 1 else len(level.shape)
+        if channels not in (1, 2, 4) or not 1 <= axes <= _AXES or (channels > 1 and level.shape[-1] != channels):
             raise Error(f"{level} is not an image of one to three dimensions with {channels} channels")
     if as_float and dtype.itemsize == 4 and dtype.kind != "f":
         raise Error("as_float needs integers of 8 or 16 bits")
     if filtered and dtype.kind != "f" and not as_float:
         raise Error("linear filtering of integers needs as_float=True")
+    if srgb and dtype.kind != "f" and not as_float:
+        raise Error("sRGB conversion of integers needs as_float=True")

@@ -1,202 +1,205 @@
-"""Copies and fills, of one to three dimensions. Each function describes the work, and `issues` submits it."""
+"""Copies of one to three dimensions. Each function describes the work, and `issues` submits it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from pumice.cuda import abi
-from pumice.cuda.allocations import ALLOCATIONS, Bytes
 from pumice.cuda.api.arrays import CudaArray
+from pumice.cuda.api.contexts import context_of
+from pumice.cuda.api.devices import MAX_PITCH, check_device
 from pumice.cuda.api.registration import symbol
-from pumice.cuda.exports import export
+from pumice.cuda.api.transfers import Box, Extent, issues
+from pumice.cuda.enums import require_member
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require
-from pumice.cuda.work import Node, NodeType, stream_of
-
-_Describe = TypeVar("_Describe", bound=Callable[..., Node])
-_Extent = tuple[int, int, int]  # bytes, rows, slices
-_FROM_DEVICE, _TO_DEVICE, _DEFAULT = (2, 3), (1, 3), 4
-_DEVICE, _ARRAY = 2, 3  # the driver's memory types
+from pumice.cuda.work import NodeType, Work
 
 
-def issues(names: str, signature: str, *structs: Any, **fixed: int) -> Callable[[_Describe], _Describe]:
-    """Export each function, and its twin that has `Async` in the name and a stream at the end."""
+class _Direction(NamedTuple):
+    """Which ends of a copy must be memory that CUDA knows. The other ends may be anywhere."""
 
-    def register(describe: _Describe) -> _Describe:
-        work = partial(describe, **fixed)
-        twins = " ".join(
-            name.replace("_v2", "") + "Async" + "_v2" * ("cpy" in name and "_v2" in name) for name in names.split()
-        )
-        export(names, signature, *structs)(lambda *arguments: stream_of(0).submit(work(*arguments)))
-        export(twins, f"{signature} p", *structs)(
-            lambda *arguments: stream_of(arguments[-1]).submit(work(*arguments[:-1]))
-        )
-        return describe
-
-    return register
+    from_device: bool
+    to_device: bool
 
 
-class Place(NamedTuple):
-    address: int
-    on_device: bool
-    pitch: int = 0
-    rows: int = 0  # from one slice to the next
-
-    def at(self, x: int, y: int, z: int = 0) -> Place:
-        return self._replace(address=self.address + (z * self.rows + y) * self.pitch + x)
-
-    def span(self, extent: _Extent) -> int:
-        width, height, depth = extent
-        require(height * depth <= 1 or self.pitch >= width, Status.INVALID_PITCH)
-        return ((depth - 1) * self.rows + height - 1) * self.pitch + width if width * height * depth else 0
-
-    def shaped(self, data: Bytes, extent: _Extent) -> Bytes:
-        return np.ndarray(extent[::-1], np.uint8, data, strides=(self.rows * self.pitch, self.pitch, 1))
+_DIRECTIONS = {
+    abi.cudaMemcpyHostToHost: _Direction(False, False),
+    abi.cudaMemcpyHostToDevice: _Direction(False, True),
+    abi.cudaMemcpyDeviceToHost: _Direction(True, False),
+    abi.cudaMemcpyDeviceToDevice: _Direction(True, True),
+    abi.cudaMemcpyDefault: _Direction(False, False),
+}
 
 
-def _in_array(handle: int) -> Place:
+class _Position(NamedTuple):
+    x: int = 0  # in bytes
+    y: int = 0
+    z: int = 0
+
+
+_ORIGIN = _Position()
+
+
+def _direction(kind: int) -> _Direction:
+    require(kind in _DIRECTIONS, Status.INVALID_DIRECTION)
+    return _DIRECTIONS[kind]
+
+
+def _in_pitched(address: int, on_device: bool, pitch: int, rows: int, extent: Extent, at: _Position = _ORIGIN) -> Box:
+    """A pitch matters once the box goes beyond the first row, and `rows` once it goes beyond the first slice."""
+    if extent.size:
+        has_slices = at.z + extent.depth > 1
+        if has_slices or at.y + extent.height > 1:
+            require(extent.width <= pitch <= MAX_PITCH, Status.INVALID_PITCH)
+            require(at.x + extent.width <= pitch)
+        if has_slices:
+            require(at.y + extent.height <= rows)
+    return Box(address + (at.z * rows + at.y) * pitch + at.x, extent, on_device, pitch, rows)
+
+
+def _in_array(handle: int, extent: Extent, at: _Position) -> Box:
     array = SESSION.get(handle, CudaArray)
-    return Place(array.address, True, array.row_bytes, array.size[1])
+    _, height, depth = array.size
+    require(at.x % array.format.size == 0)
+    require(at.x + extent.width <= array.row_bytes)
+    require(at.y + extent.height <= height and at.z + extent.depth <= depth)
+    return _in_pitched(array.address, True, array.row_bytes, height, extent, at)
 
 
-def _copy(to: Place, source: Place, extent: _Extent) -> Node:
-    written, read = to.span(extent), source.span(extent)
-    if not written:
-        return Node(NodeType.MEMCPY, lambda: None)
-    remote = [ALLOCATIONS.is_remote(p.address, size, p.on_device) for p, size in ((to, written), (source, read))]
-    solid = written == extent[0] * extent[1] * extent[2]
-
-    def run() -> None:
-        if all(remote) and solid and read == written:
-            SESSION.device.copy(to.address, source.address, written)
-            return
-        with (
-            ALLOCATIONS.opened(source.address, read, source.on_device, read=True, write=False) as old,
-            ALLOCATIONS.opened(to.address, written, to.on_device, read=not solid, write=True) as new,
-        ):
-            to.shaped(new, extent)[...] = source.shaped(old, extent)
-
-    return Node(NodeType.MEMCPY, run)
-
-
-def _directed(to: Place, source: Place, kind: int, extent: _Extent) -> Node:
-    require(0 <= kind <= _DEFAULT, Status.INVALID_DIRECTION)
-    to, source = to._replace(on_device=kind in _TO_DEVICE), source._replace(on_device=kind in _FROM_DEVICE)
-    return _copy(to, source, extent)
+def _copy(to: Box, source: Box) -> Work:
+    if not to.span:
+        return Work(NodeType.MEMCPY)
+    if to.is_remote and source.is_remote and to.is_solid and source.is_solid:
+        return Work(NodeType.MEMCPY, lambda: SESSION.device.copy(to.address, source.address, to.span))
+    return Work(NodeType.MEMCPY, lambda: to.write(source.read()))
 
 
 @issues("cudaMemcpy", "p p z i")
 @issues("cuMemcpy", "p p z")
-@issues("cuMemcpyHtoD_v2", "p p z", kind=1)
-@issues("cuMemcpyDtoH_v2", "p p z", kind=2)
-@issues("cuMemcpyDtoD_v2", "p p z", kind=3)
-@issues("cuMemcpyPeer cudaMemcpyPeer", "p _ p _ z", kind=3)
-def copy(to: int, source: int, size: int, kind: int = _DEFAULT) -> Node:
-    return _directed(Place(to, False), Place(source, False), kind, (size, 1, 1))
+@issues("cuMemcpyHtoD_v2", "p p z", kind=abi.cudaMemcpyHostToDevice)
+@issues("cuMemcpyDtoH_v2", "p p z", kind=abi.cudaMemcpyDeviceToHost)
+@issues("cuMemcpyDtoD_v2", "p p z", kind=abi.cudaMemcpyDeviceToDevice)
+def copy(to: int, source: int, size: int, kind: int = abi.cudaMemcpyDefault) -> Work:
+    direction = _direction(kind)
+    extent = Extent(size)
+    return _copy(Box(to, extent, direction.to_device), Box(source, extent, direction.from_device))
+
+
+@issues("cudaMemcpyPeer", "p i p i z")
+def copy_between_devices(to: int, to_device: int, source: int, from_device: int, size: int) -> Work:
+    check_device(to_device)
+    check_device(from_device)
+    return copy(to, source, size, abi.cudaMemcpyDeviceToDevice)
+
+
+@issues("cuMemcpyPeer", "p p p p z")
+def copy_between_contexts(to: int, to_context: int, source: int, from_context: int, size: int) -> Work:
+    context_of(to_context)
+    context_of(from_context)
+    return copy(to, source, size, abi.cudaMemcpyDeviceToDevice)
+
+
+def _in_rows(address: int, on_device: bool, pitch: int, extent: Extent) -> Box:
+    """The runtime's copies of two dimensions check the pitch even of a single row."""
+    require(extent.width <= pitch or not extent.size, Status.INVALID_PITCH)
+    return _in_pitched(address, on_device, pitch, 0, extent)
 
 
 @issues("cudaMemcpy2D", "p z p z z z i")
-def copy_rows(to: int, to_pitch: int, source: int, pitch: int, width: int, height: int, kind: int) -> Node:
-    return _directed(Place(to, False, to_pitch), Place(source, False, pitch), kind, (width, height, 1))
+def copy_rows(to: int, to_pitch: int, source: int, pitch: int, width: int, height: int, kind: int) -> Work:
+    direction = _direction(kind)
+    extent = Extent(width, height)
+    to_box = _in_rows(to, direction.to_device, to_pitch, extent)
+    return _copy(to_box, _in_rows(source, direction.from_device, pitch, extent))
 
 
 @issues("cudaMemcpy2DToArray", "p z z p z z z i")
-def copy_to_array(array: int, x: int, y: int, source: int, pitch: int, width: int, height: int, kind: int) -> Node:
-    return _directed(_in_array(array).at(x, y), Place(source, False, pitch), kind, (width, height, 1))
+def copy_to_array(array: int, x: int, y: int, source: int, pitch: int, width: int, height: int, kind: int) -> Work:
+    extent = Extent(width, height)
+    to = _in_array(array, extent, _Position(x, y))
+    return _copy(to, _in_rows(source, _direction(kind).from_device, pitch, extent))
 
 
 @issues("cudaMemcpy2DFromArray", "p z p z z z z i")
-def copy_from_array(to: int, pitch: int, array: int, x: int, y: int, width: int, height: int, kind: int) -> Node:
-    return _directed(Place(to, False, pitch), _in_array(array).at(x, y), kind, (width, height, 1))
+def copy_from_array(to: int, pitch: int, array: int, x: int, y: int, width: int, height: int, kind: int) -> Work:
+    extent = Extent(width, height)
+    source = _in_array(array, extent, _Position(x, y))
+    return _copy(_in_rows(to, _direction(kind).to_device, pitch, extent), source)
+
+
+def _address_in_array(array: int, x: int, y: int) -> int:
+    """These copies start in an array's row, and carry on through the rows after it."""
+    return _in_array(array, Extent(0), _Position(x, y)).address
 
 
 @issues("cudaMemcpyToArray", "p z z p z i")
-def copy_bytes_to_array(array: int, x: int, y: int, source: int, size: int, kind: int) -> Node:
-    return copy(_in_array(array).at(x, y).address, source, size, kind)
+def copy_bytes_to_array(array: int, x: int, y: int, source: int, size: int, kind: int) -> Work:
+    return copy(_address_in_array(array, x, y), source, size, kind)
 
 
 @issues("cudaMemcpyFromArray", "p p z z z i")
-def copy_bytes_from_array(to: int, array: int, x: int, y: int, size: int, kind: int) -> Node:
-    return copy(to, _in_array(array).at(x, y).address, size, kind)
+def copy_bytes_from_array(to: int, array: int, x: int, y: int, size: int, kind: int) -> Work:
+    return copy(to, _address_in_array(array, x, y), size, kind)
 
 
 @issues("cudaMemcpy3D", "*", abi.cudaMemcpy3DParms)
-def copy_volume(plan: Any) -> Node:
-    """Widths count elements in an array, and else bytes."""
+def copy_volume(plan: Any) -> Work:
+    """If an array takes part, the width counts its elements. A position in an array does too."""
+    direction = _direction(plan.kind)
+    element_sizes = {SESSION.get(array, CudaArray).format.size for array in (plan.srcArray, plan.dstArray) if array}
+    require(len(element_sizes) <= 1)
+    element_bytes = max(element_sizes, default=1)
+    extent = Extent(plan.extent.width * element_bytes, plan.extent.height, plan.extent.depth)
 
-    def place(array: int, memory: Any, position: Any) -> Place:
-        start = _in_array(array) if array else Place(memory.ptr, False, memory.pitch, memory.ysize)
-        return start.at(position.x * (element if array else 1), position.y, position.z)
+    def box(array: int, memory: Any, at: Any, on_device: bool) -> Box:
+        if not array:
+            return _in_pitched(memory.ptr, on_device, memory.pitch, memory.ysize, extent, _Position(at.x, at.y, at.z))
+        require(not memory.ptr)
+        return _in_array(array, extent, _Position(at.x * element_bytes, at.y, at.z))
 
-    array = plan.srcArray or plan.dstArray
-    element = SESSION.get(array, CudaArray).format.size if array else 1
-    to, source = place(plan.dstArray, plan.dstPtr, plan.dstPos), place(plan.srcArray, plan.srcPtr, plan.srcPos)
-    return _directed(to, source, plan.kind, (plan.extent.width * element, plan.extent.height, plan.extent.depth))
+    to = box(plan.dstArray, plan.dstPtr, plan.dstPos, direction.to_device)
+    source = box(plan.srcArray, plan.srcPtr, plan.srcPos, direction.from_device)
+    return _copy(to, source)
 
 
-@issues("cuMemcpy2D_v2 cuMemcpy2DUnaligned_v2", "*", abi.CUDA_MEMCPY2D)
+@issues("cuMemcpy2D_v2", "*", abi.CUDA_MEMCPY2D)
+@issues("cuMemcpy2DUnaligned_v2", "*", abi.CUDA_MEMCPY2D, has_twin=False)
 @issues("cuMemcpy3D_v2", "*", abi.CUDA_MEMCPY3D)
-def copy_as_described(plan: Any) -> Node:
-    def place(side: str) -> Place:
+def copy_as_described(plan: Any) -> Work:
+    extent = Extent(plan.WidthInBytes, plan.Height, getattr(plan, "Depth", 1))
+
+    def box(side: str) -> Box:
         def field(name: str) -> int:
+            """The structure for two dimensions lacks the fields for the third."""
             return getattr(plan, side + name, 0)
 
-        kind = field("MemoryType")
-        linear = Place(field("Host" if kind == 1 else "Device"), kind == _DEVICE, field("Pitch"), field("Height"))
-        return (_in_array(field("Array")) if kind == _ARRAY else linear).at(field("XInBytes"), field("Y"), field("Z"))
+        memory_type = field("MemoryType")
+        require_member(memory_type, abi.CUmemorytype)
+        require(field("LOD") == 0)
+        at = _Position(field("XInBytes"), field("Y"), field("Z"))
+        if memory_type == abi.CU_MEMORYTYPE_ARRAY:
+            return _in_array(field("Array"), extent, at)
+        address = field("Host") if memory_type == abi.CU_MEMORYTYPE_HOST else field("Device")
+        on_device = memory_type == abi.CU_MEMORYTYPE_DEVICE
+        return _in_pitched(address, on_device, field("Pitch"), field("Height"), extent, at)
 
-    return _copy(place("dst"), place("src"), (plan.WidthInBytes, plan.Height, getattr(plan, "Depth", 1)))
+    return _copy(box("dst"), box("src"))
 
 
-def _in_symbol(name: int, size: int, offset: int) -> int:
-    address, room = symbol(name)
+def _in_symbol(shadow: int, size: int, offset: int) -> int:
+    address, room = symbol(shadow)
     require(offset + size <= room)
     return address + offset
 
 
 @issues("cudaMemcpyToSymbol", "p p z z i")
-def copy_to_symbol(name: int, source: int, size: int, offset: int, kind: int) -> Node:
-    return copy(_in_symbol(name, size, offset), source, size, kind)
+def copy_to_symbol(shadow: int, source: int, size: int, offset: int, kind: int) -> Work:
+    require(_direction(kind).to_device or kind == abi.cudaMemcpyDefault, Status.INVALID_DIRECTION)
+    return copy(_in_symbol(shadow, size, offset), source, size, kind)
 
 
 @issues("cudaMemcpyFromSymbol", "p p z z i")
-def copy_from_symbol(to: int, name: int, size: int, offset: int, kind: int) -> Node:
-    return copy(to, _in_symbol(name, size, offset), size, kind)
-
-
-def _fill(place: Place, value: int, element: int, extent: _Extent) -> Node:
-    size = place.span(extent)
-    if size:
-        ALLOCATIONS.is_remote(place.address, size, on_device=True)
-
-    def run() -> None:
-        if size:
-            gaps = size != extent[0] * extent[1] * extent[2]
-            with ALLOCATIONS.opened(place.address, size, True, read=gaps, write=True) as data:
-                place.shaped(data, extent).view(f"u{element}")[...] = value & (1 << 8 * element) - 1
-
-    return Node(NodeType.MEMSET, run)
-
-
-@issues("cuMemsetD8_v2 cudaMemset", "p u z")
-@issues("cuMemsetD16_v2", "p u z", element=2)
-@issues("cuMemsetD32_v2", "p u z", element=4)
-def fill(address: int, value: int, count: int, element: int = 1) -> Node:
-    return fill_rows(address, 0, value, count, 1, element)
-
-
-@issues("cuMemsetD2D8_v2 cudaMemset2D", "p z u z z")
-@issues("cuMemsetD2D16_v2", "p z u z z", element=2)
-@issues("cuMemsetD2D32_v2", "p z u z z", element=4)
-def fill_rows(address: int, pitch: int, value: int, width: int, height: int, element: int = 1) -> Node:
-    return _fill(Place(address, True, pitch), value, element, (width * element, height, 1))
-
-
-@issues("cudaMemset3D", "P u E")
-def fill_volume(memory: Any, value: int, extent: Any) -> Node:
-    place = Place(memory.ptr, True, memory.pitch, memory.ysize)
-    return _fill(place, value, 1, (extent.width, extent.height, extent.depth))
+def copy_from_symbol(to: int, shadow: int, size: int, offset: int, kind: int) -> Work:
+    require(_direction(kind).from_device or kind == abi.cudaMemcpyDefault, Status.INVALID_DIRECTION)
+    return copy(to, _in_symbol(shadow, size, offset), size, kind)

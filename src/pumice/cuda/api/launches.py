@@ -1,79 +1,97 @@
-"""Launches, the attributes of functions, and occupancy."""
+"""Kernel launches, by every route."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
-from itertools import count, takewhile
 from math import prod
 from typing import Any
 
 from pumice.cuda import abi
-from pumice.cuda.api.devices import DEFAULT_SHARED_BYTES
+from pumice.cuda.api import events
+from pumice.cuda.api.devices import MAX_BLOCK
+from pumice.cuda.api.functions import dynamic_shared_limit
+from pumice.cuda.api.launch_attributes import LaunchOptions, options_of
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
-from pumice.cuda.exports import export, words
+from pumice.cuda.c_data import array_at, value_at, words_until_null
+from pumice.cuda.exports import export
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status, require, status_of, unsupported
-from pumice.cuda.work import Node, NodeType, stream_of
+from pumice.cuda.status import CudaError, Status, require, status_of
+from pumice.cuda.work import NodeType, Work, stream_of
 from pumice.errors import LaunchError
 from pumice.ir.abi import LaunchValue
-from pumice.ir.signature import as_size
-from pumice.runtime.kernel import MAX_SHARED_BYTES
+from pumice.ir.signature import Size3
 
-_BUFFER_POINTER, _BUFFER_SIZE = 1, 2
-_COOPERATIVE, _CLUSTER = 2, 4  # launch attributes
-_MAX_BLOCK_DEPTH = 64
-_DYNAMIC_SHARED = abi.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-# The first attributes in order, by their names in cudaFuncAttributes.
-_FIELDS = (
-    "maxThreadsPerBlock sharedSizeBytes constSizeBytes localSizeBytes numRegs ptxVersion binaryVersion cacheModeCA "
-    "maxDynamicSharedSizeBytes preferredShmemCarveout"
-).split()
+_BUFFER_POINTER = abi.CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT
+_BUFFER_SIZE = abi.CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT
+_PLAIN = LaunchOptions()
+_COOPERATIVE = LaunchOptions(cooperative=True)
 
 
 def _arguments(function: Function, pointers: int, extra: int) -> bytes:
+    """Copies the arguments, which come either as a pointer to each or, through `extra`, as one buffer."""
     signature = function.kernel.signature
-    data = bytearray(signature.declared_bytes)
-    if pointers:
-        for parameter, address in zip(signature.parameters, words(pointers, len(signature.parameters)), strict=True):
-            data[parameter.offset : parameter.offset + parameter.size] = ctypes.string_at(address, parameter.size)
-    elif data:
-        require(extra)
-        pairs = (words(extra + 16 * index, 2) for index in count())
-        given = {pair[0]: pair[1] for pair in takewhile(lambda pair: pair[0], pairs)}
-        require(given.keys() == {_BUFFER_POINTER, _BUFFER_SIZE} and words(given[_BUFFER_SIZE], 1)[0] >= len(data))
-        data[:] = ctypes.string_at(given[_BUFFER_POINTER], len(data))
+    size = signature.declared_bytes
+    if pointers and extra:
+        raise CudaError(Status.INVALID_VALUE, "the arguments are given both as pointers and as a buffer")
+    if not size:
+        return b""
+    if extra:
+        settings = dict(words_until_null(extra, step=2))
+        require(settings.keys() == {_BUFFER_POINTER, _BUFFER_SIZE} and settings[_BUFFER_POINTER])
+        if value_at(settings[_BUFFER_SIZE]).value < size:
+            raise CudaError(Status.INVALID_VALUE, f"{function.name} takes {size} bytes of arguments")
+        return ctypes.string_at(settings[_BUFFER_POINTER], size)
+    data = bytearray(size)
+    addresses = array_at(pointers, len(signature.parameters))
+    for parameter, address in zip(signature.parameters, addresses, strict=True):
+        require(address)
+        data[parameter.offset : parameter.offset + parameter.size] = ctypes.string_at(address, parameter.size)
     return bytes(data)
 
 
-def kernel_node(
+def _check_sizes(function: Function, grid: Size3, block: Size3) -> None:
+    if 0 in grid or 0 in block:
+        reason = f"{function.name} has the grid {grid} and the block {block}, and no size may be 0"
+        raise CudaError(Status.INVALID_CONFIGURATION, reason)
+    kernel = function.kernel
+    try:
+        kernel.check_sizes(grid, block, 0)
+    except LaunchError as error:
+        raise CudaError(Status.INVALID_CONFIGURATION, str(error)) from None
+    if block[2] > MAX_BLOCK[2]:  # the limit on threads covers the other axes
+        raise CudaError(Status.INVALID_CONFIGURATION, f"the block {block} is larger than {MAX_BLOCK}")
+    if function.max_threads and prod(block) > function.max_threads:
+        reason = f"the block {block} has more than the {function.max_threads} threads of CU_JIT_MAX_THREADS_PER_BLOCK"
+        raise CudaError(Status.INVALID_CONFIGURATION, reason)
+
+
+def kernel_work(
     handle: int,
-    sizes: Sequence[int],
+    grid: Size3,
+    block: Size3,
     shared_bytes: int,
     pointers: int,
     extra: int = 0,
-    cooperative: bool = False,
-    misfit: Status = Status.INVALID_VALUE,
-) -> Node:
-    """`sizes` are the grid's, then the block's. `misfit` is the status for bad ones."""
+    options: LaunchOptions = _PLAIN,
+) -> Work:
     function = function_of(handle)
-    kernel = function.kernel
-    try:
-        grid, block = as_size(list(sizes[:3]), "grid"), as_size(list(sizes[3:]), "block")
-        kernel.check_sizes(grid, block, 0)
-    except LaunchError:
-        raise CudaError(misfit) from None
-    require(block[2] <= _MAX_BLOCK_DEPTH, misfit)
-    require(shared_bytes <= attribute(_DYNAMIC_SHARED, handle))
-    require(not cooperative or prod(grid) <= SESSION.device.resident_blocks, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-    values = (
-        {LaunchValue.GRID_WORKSPACE: SESSION.device.services.address_of(LaunchValue.GRID_WORKSPACE)}
-        if cooperative
-        else {}
-    )
+    _check_sizes(function, grid, block)
+    if shared_bytes and shared_bytes > (limit := dynamic_shared_limit(function, options.shared_mode)):
+        reason = f"{function.name} may have {limit} bytes of dynamic shared memory, not {shared_bytes}"
+        raise CudaError(Status.INVALID_VALUE, reason)
+    values = {}
+    if options.cooperative:
+        device = SESSION.device
+        if prod(grid) > device.resident_blocks:
+            reason = (
+                f"{function.name} has {prod(grid)} cooperative blocks, and {device.resident_blocks} can run at once"
+            )
+            raise CudaError(Status.COOPERATIVE_LAUNCH_TOO_LARGE, reason)
+        values[LaunchValue.GRID_WORKSPACE] = device.services.address_of(LaunchValue.GRID_WORKSPACE)
     arguments = _arguments(function, pointers, extra)
+    kernel = function.kernel
 
     def run() -> None:
         try:
@@ -82,130 +100,67 @@ def kernel_node(
             SESSION.sticky = status_of(error)
             record(str(error))
 
-    return Node(NodeType.KERNEL, run)
+    return Work(NodeType.KERNEL, run)
 
 
-def sizes_of(grid: Any, block: Any) -> list[int]:
-    return [grid.x, grid.y, grid.z, block.x, block.y, block.z]
+def size_of(dim3: Any) -> Size3:
+    return dim3.x, dim3.y, dim3.z
 
 
-def driver_sizes(fields: Any) -> list[int]:
-    return [getattr(fields, f"{what}Dim{axis}") for what in ("grid", "block") for axis in "XYZ"]
+def driver_sizes(plan: Any) -> tuple[Size3, Size3]:
+    """The grid and the block, from one of the driver's structures."""
+    return (plan.gridDimX, plan.gridDimY, plan.gridDimZ), (plan.blockDimX, plan.blockDimY, plan.blockDimZ)
 
 
 @export("cuLaunchKernel", "p u u u u u u u p p p")
-def launch(function: int, *rest: int) -> None:
-    *sizes, shared_bytes, stream, pointers, extra = rest
-    stream_of(stream).submit(kernel_node(function, sizes, shared_bytes, pointers, extra))
+def launch(
+    function: int,
+    grid_x: int,
+    grid_y: int,
+    grid_z: int,
+    block_x: int,
+    block_y: int,
+    block_z: int,
+    shared_bytes: int,
+    stream: int,
+    pointers: int,
+    extra: int = 0,
+    options: LaunchOptions = _PLAIN,
+) -> None:
+    grid = grid_x, grid_y, grid_z
+    block = block_x, block_y, block_z
+    stream_of(stream).submit(kernel_work(function, grid, block, shared_bytes, pointers, extra, options))
 
 
 @export("cuLaunchCooperativeKernel", "p u u u u u u u p p")
-def launch_together(function: int, *rest: int) -> None:
-    *sizes, shared_bytes, stream, pointers = rest
-    stream_of(stream).submit(kernel_node(function, sizes, shared_bytes, pointers, cooperative=True))
+def launch_cooperative(*arguments: Any) -> None:
+    launch(*arguments, options=_COOPERATIVE)  # type: ignore[misc]
 
 
 @export("cudaLaunchKernel __cudaLaunchKernel", "p D D p z p")
 def launch_stub(
-    stub: int, grid: Any, block: Any, pointers: int, shared: int, stream: int, together: bool = False
+    stub: int, grid: Any, block: Any, pointers: int, shared_bytes: int, stream: int, options: LaunchOptions = _PLAIN
 ) -> None:
-    stream_of(stream).submit(
-        kernel_node(stub, sizes_of(grid, block), shared, pointers, 0, together, Status.INVALID_CONFIGURATION)
-    )
+    stream_of(stream).submit(kernel_work(stub, size_of(grid), size_of(block), shared_bytes, pointers, 0, options))
 
 
 @export("cudaLaunchCooperativeKernel", "p D D p z p")
-def launch_stub_together(stub: int, grid: Any, block: Any, pointers: int, shared: int, stream: int) -> None:
-    launch_stub(stub, grid, block, pointers, shared, stream, together=True)
-
-
-def _is_cooperative(configuration: Any) -> bool:
-    """The other attributes are hints."""
-    values = {a.id: a.value for a in words(configuration.attrs, configuration.numAttrs, abi.CUlaunchAttribute)}
-    if _CLUSTER in values and prod(sizes_of(*[values[_CLUSTER].clusterDim] * 2)) > 1:
-        raise unsupported("a launch in clusters")
-    return _COOPERATIVE in values and bool(values[_COOPERATIVE].cooperative)
+def launch_stub_cooperative(stub: int, grid: Any, block: Any, pointers: int, shared_bytes: int, stream: int) -> None:
+    launch_stub(stub, grid, block, pointers, shared_bytes, stream, _COOPERATIVE)
 
 
 @export("cuLaunchKernelEx", "* p p p", abi.CUlaunchConfig)
 def launch_configured(plan: Any, function: int, pointers: int, extra: int) -> None:
-    node = kernel_node(function, driver_sizes(plan), plan.sharedMemBytes, pointers, extra, _is_cooperative(plan))
-    stream_of(plan.hStream).submit(node)
+    options = options_of(plan)
+    grid, block = driver_sizes(plan)
+    stream_of(plan.hStream).submit(kernel_work(function, grid, block, plan.sharedMemBytes, pointers, extra, options))
+    for event in options.events:
+        events.record(event, plan.hStream)
 
 
 @export("cudaLaunchKernelExC", "* p p", abi.cudaLaunchConfig_t)
 def launch_stub_configured(plan: Any, stub: int, pointers: int) -> None:
-    launch_stub(stub, plan.gridDim, plan.blockDim, pointers, plan.dynamicSmemBytes, plan.stream, _is_cooperative(plan))
-
-
-@export("cuFuncGetAttribute cuKernelGetAttribute", ">i i p")
-def attribute(which: int, handle: int) -> int:
-    """There are no registers to count; 32 is a number that limits no launch."""
-    function = function_of(handle)
-    plan, constants = function.kernel.plan, function.code.module.library.constant_bytes
-    room = max(DEFAULT_SHARED_BYTES - plan.shared_bytes, 0)
-    values = [
-        function.kernel.signature.max_threads,
-        plan.shared_bytes,
-        constants,
-        plan.private_bytes,
-        32,
-        80,
-        80,
-        0,
-        room,
-        -1,
-    ]
-    require(0 <= which < abi.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX)
-    return function.attributes.get(which, values[which] if which < len(values) else 0)
-
-
-@export("cudaFuncGetAttributes", "* p", abi.cudaFuncAttributes)
-def attributes(result: Any, stub: int) -> None:
-    for which, field in enumerate(_FIELDS):
-        setattr(result, field, attribute(which, stub))
-
-
-@export("cuFuncSetAttribute cudaFuncSetAttribute", "p i i")
-def set_attribute(handle: int, which: int, value: int) -> None:
-    function = function_of(handle)
-    require(which >= _DYNAMIC_SHARED)
-    require(which != _DYNAMIC_SHARED or 0 <= value <= MAX_SHARED_BYTES - function.kernel.plan.shared_bytes)
-    function.attributes[which] = value
-
-
-@export("cuKernelSetAttribute", "i i p")
-def set_kernel_attribute(which: int, value: int, handle: int) -> None:
-    set_attribute(handle, which, value)
-
-
-@export("cuFuncSetCacheConfig cuKernelSetCacheConfig cudaFuncSetCacheConfig cuFuncLoad", "p")
-@export("cuFuncSetSharedMemConfig cudaFuncSetSharedMemConfig cuFuncSetBlockShape", "p")
-def prefer(handle: int) -> None:
-    function_of(handle)
-
-
-@export("cuFuncGetParamInfo cuKernelGetParamInfo cudaFuncGetParamInfo", "p z >z >z")
-def parameter_info(handle: int, index: int) -> tuple[int, int]:
-    parameters = function_of(handle).kernel.signature.parameters
-    require(index < len(parameters))
-    return parameters[index].offset, parameters[index].size
-
-
-_ACTIVE_BLOCKS = "OccupancyMaxActiveBlocksPerMultiprocessor"
-
-
-@export(" ".join(f"{api}{_ACTIVE_BLOCKS}{flags}" for api in ("cu", "cuda") for flags in ("", "WithFlags")), ">i p i z")
-def active_blocks(handle: int, threads: int, shared_bytes: int) -> int:
-    """A "multiprocessor" stands for a block that is sure to be running."""
-    return threads <= attribute(0, handle) and shared_bytes <= attribute(_DYNAMIC_SHARED, handle)
-
-
-@export("cuOccupancyMaxPotentialBlockSize cuOccupancyMaxPotentialBlockSizeWithFlags", ">i >i p _ _ i")
-def best_block(handle: int, limit: int) -> tuple[int, int]:
-    return SESSION.device.resident_blocks, min(attribute(0, handle), limit or 1024)
-
-
-@export("cuOccupancyAvailableDynamicSMemPerBlock cudaOccupancyAvailableDynamicSMemPerBlock", ">z p")
-def available_shared(handle: int) -> int:
-    return attribute(_DYNAMIC_SHARED, handle)
+    options = options_of(plan)
+    launch_stub(stub, plan.gridDim, plan.blockDim, pointers, plan.dynamicSmemBytes, plan.stream, options)
+    for event in options.events:
+        events.record(event, plan.stream)

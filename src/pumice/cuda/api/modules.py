@@ -1,190 +1,206 @@
-"""Modules, libraries and the linker. A library is a module, and a kernel is a function."""
+"""Modules and libraries. A library and its module share one handle, and so do a kernel and its function."""
 
 from __future__ import annotations
 
 import ctypes
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, takewhile
-from pathlib import Path
 
+from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
-from pumice.cuda.exports import export, lasting, put_string, words
+from pumice.cuda.api.code_images import read_file, read_image
+from pumice.cuda.api.devices import ARCHITECTURE
+from pumice.cuda.api.jit_options import JitOptions
+from pumice.cuda.c_data import array_at, lasting_string
+from pumice.cuda.enums import require_member
+from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status, require, say
-from pumice.errors import Error, UnsupportedError
-from pumice.frontends import fatbin
+from pumice.cuda.status import Status, require, unsupported
 from pumice.frontends.ptx.module import PtxLibrary
 from pumice.frontends.ptx.parser import parse_unit
 from pumice.runtime.kernel import Kernel
 from pumice.runtime.module import Module
 from pumice.source import Source
 
-_WRAPPER = 0x466243B1
-_DEVICE_RUNTIME = Path(__file__).parent.parent / "device_runtime.ptx"
-_INFO_LOG, _ERROR_LOG = 3, 5  # options that name a buffer; the next number names its size
-
-
-def read_image(name: str, address: int, size: int | None = None) -> list[Source]:
-    """The PTX in whatever a program passes as code."""
-    require(address)
-    head = ctypes.string_at(address, 4)
-    if int.from_bytes(head, "little") == _WRAPPER:
-        version, (image, parts) = words(address + 4, 1, ctypes.c_uint32)[0], words(address + 8, 2)
-        images = [image]
-        if version == 2 and parts:  # separate compilation: the PTX is in the parts that were linked
-            images = list(takewhile(bool, (words(parts + 8 * index, 1)[0] for index in count())))
-        found = [fatbin.ptx_in(name, _fat_binary(image), optional=len(images) > 1) for image in images]
-        return [source for sources in found for source in sources]
-    if head == fatbin.MAGIC:
-        return fatbin.ptx_in(name, _fat_binary(address))
-    if head in (b"\x7fELF", b"!<ar"):
-        raise UnsupportedError(fatbin.NO_PTX.format(name=name))
-    text = ctypes.string_at(address) if size is None else ctypes.string_at(address, size).partition(b"\0")[0]
-    return [Source(name, text.decode(errors="surrogateescape"))]
-
-
-def _fat_binary(address: int) -> bytes:
-    _, header, size = fatbin.HEADER.unpack(ctypes.string_at(address, fatbin.HEADER.size))
-    return ctypes.string_at(address, header + size)
-
-
-def sources_of(read: Callable[[], list[Source]]) -> list[Source]:
-    try:
-        return read()
-    except UnsupportedError as error:
-        say(str(error))
-        raise CudaError(Status.NO_BINARY_FOR_GPU) from None
-
 
 class Code:
-    """Read when it is first needed."""
+    """A module or a library. Its image is read when it is first needed."""
 
-    def __init__(self, read: Callable[[], list[Source]]) -> None:
-        self.read = read
+    def __init__(self, read: Callable[[], list[Source]], is_library: bool = False) -> None:
+        self._read = read
+        self.is_library = is_library
+        self.context = SESSION.context
+        self.options = JitOptions()
         self.functions: dict[str, int] = {}
+        self.variables: list[Allocation] = []
         self.handle = SESSION.add(self)
 
     @cached_property
+    def library(self) -> PtxLibrary:
+        return PtxLibrary([parse_unit(source) for source in self._read()])
+
+    @cached_property
     def module(self) -> Module:
-        module = Module(SESSION.device, PtxLibrary([parse_unit(source) for source in sources_of(self.read)]))
-        if module.library.data.size:
-            ALLOCATIONS.add(Allocation(module.data.address, module.data.nbytes, Kind.MODULE, module.data))
+        module = Module(SESSION.device, self.library)
+        for variable, offset in self.library.linker.offsets.items():
+            if variable.size:
+                kind = Kind.MANAGED_VARIABLE if variable.managed else Kind.VARIABLE
+                allocation = Allocation(module.data.address + offset, variable.size, kind, module.data)
+                self.variables.append(ALLOCATIONS.add(allocation))
         return module
 
-    @property
-    def has_data(self) -> bool:
-        return "module" in vars(self) and bool(self.module.library.data.size)
+    @cached_property
+    def architecture(self) -> int:
+        """The virtual architecture that the PTX was made for, by which CUB and others choose their tuning."""
+        source, _ = self.library.sources[0]
+        found = re.search(r"^\s*\.target\s+sm_(\d+)", source.text, re.MULTILINE)
+        return int(found[1]) if found else ARCHITECTURE
+
+    def function(self, name: str) -> int:
+        if name not in self.functions:
+            self.functions[name] = SESSION.add(Function(self, name))
+        return self.functions[name]
+
+    def unload(self) -> None:
+        SESSION.remove(self.handle, Code)
+        for function in self.functions.values():
+            SESSION.remove(function, Function)
+        for variable in self.variables:
+            ALLOCATIONS.remove(variable)
 
 
 @dataclass(eq=False)
 class Function:
     code: Code
     name: str
-    attributes: dict[int, int] = field(default_factory=dict)  # those that have been set
+    attributes: dict[int, int] = field(default_factory=dict)  # those that were set for the function
+    kernel_attributes: dict[int, int] = field(default_factory=dict)  # those that were set by cuKernelSetAttribute
 
     @cached_property
     def kernel(self) -> Kernel:
         return self.code.module.kernel(self.name)
 
+    @cached_property
+    def max_threads(self) -> int:
+        """The limit that CU_JIT_MAX_THREADS_PER_BLOCK puts on a kernel that has none of its own, or 0."""
+        if ".maxntid" in self.code.library.entries[self.name].directives:
+            return 0
+        return self.code.options.max_threads
 
-def reload_variables() -> None:
+
+def reset_modules(context: int) -> None:
+    """Puts the variables and the functions' attributes back as they were when the code was loaded."""
     for code in list(SESSION.objects.values()):
-        if isinstance(code, Code) and code.has_data:
-            code.module.initialize(code.module.data)
+        if isinstance(code, Code) and code.context == context:
+            if code.variables:
+                code.module.initialize(code.module.data)
+            for function in code.functions.values():
+                SESSION.get(function, Function).attributes.clear()
 
 
-def _file(path: bytes) -> ctypes.Array[ctypes.c_char]:
-    try:
-        return ctypes.create_string_buffer(Path(path.decode(errors="surrogateescape")).read_bytes() + bytes(4))
-    except OSError:
-        raise CudaError(Status.FILE_NOT_FOUND) from None
-
-
-class _Logs:
-    """The buffers that a call's options name. As a context, it writes an error's message to one."""
-
-    def __init__(self, count: int, options: int, values: int) -> None:
-        given = dict(zip(words(options, count, ctypes.c_int32), words(values, count), strict=True))
-        self.buffers = {
-            log: (given[log], given.get(log + 1, 0) & 0xFFFFFFFF) for log in (_INFO_LOG, _ERROR_LOG) if given.get(log)
-        }
-        for buffer in self.buffers.values():
-            put_string(*buffer, "")
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if isinstance(error, Error) and _ERROR_LOG in self.buffers:
-            put_string(*self.buffers[_ERROR_LOG], str(error))
+def _load(name: str, image: int, options: JitOptions, is_library: bool = False) -> int:
+    if options.max_threads and options.overrides_directives:
+        raise unsupported("CU_JIT_OVERRIDE_DIRECTIVE_VALUES with CU_JIT_MAX_THREADS_PER_BLOCK")
+    with options.reporting():
+        sources = read_image(name, image)
+        code = Code(lambda: sources, is_library)
+        code.options = options
+        try:
+            assert code.module
+        except BaseException:
+            code.unload()
+            raise
+    return code.handle
 
 
 @export("cuModuleLoadData cuModuleLoadFatBinary", ">p p")
 @export("cuModuleLoadDataEx", ">p p u p p")
-def load(image: int, count: int = 0, options: int = 0, values: int = 0, name: str = "<module>") -> int:
-    with _Logs(count, options, values):
-        sources = sources_of(lambda: read_image(name, image))
-        code = Code(lambda: sources)
-        assert code.module
-    return code.handle
+def load(image: int, count: int = 0, options: int = 0, values: int = 0) -> int:
+    return _load("<module>", image, JitOptions(count, options, values))
 
 
-@export("cuLibraryLoadData cudaLibraryLoadData", ">p p p p u")
-def load_library(image: int, options: int, values: int, count: int) -> int:
-    return load(image, count, options, values)
-
-
-@export("cuModuleLoad cuLibraryLoadFromFile cudaLibraryLoadFromFile", ">p s")
+@export("cuModuleLoad", ">p s")
 def load_file(path: bytes) -> int:
-    image = _file(path)
-    return load(ctypes.addressof(image), name=path.decode(errors="replace"))
+    image = read_file(path)
+    return _load(path.decode(errors="replace"), ctypes.addressof(image), JitOptions())
 
 
-@export("cuModuleUnload cuLibraryUnload cudaLibraryUnload", "p", always=True)
+def _library_options(address: int, count: int) -> list[int]:
+    """The only option that is served says that the image will stay, which is a hint: its text is copied."""
+    options = list(array_at(address, count, ctypes.c_int32))
+    for option in options:
+        require_member(option, abi.CUlibraryOption)
+    if abi.CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE in options:
+        raise unsupported("CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE")
+    return options
+
+
+@export("cuLibraryLoadData cudaLibraryLoadData", ">p p p p u p _ u")
+def load_library(image: int, jit_options: int, jit_values: int, jit_count: int, options: int, count: int) -> int:
+    _library_options(options, count)
+    return _load("<module>", image, JitOptions(jit_count, jit_options, jit_values), is_library=True)
+
+
+@export("cuLibraryLoadFromFile cudaLibraryLoadFromFile", ">p s p p u p _ u")
+def load_library_file(path: bytes, jit_options: int, jit_values: int, jit_count: int, options: int, count: int) -> int:
+    require(abi.CU_LIBRARY_BINARY_IS_PRESERVED not in _library_options(options, count))
+    image = read_file(path)
+    jit = JitOptions(jit_count, jit_options, jit_values)
+    return _load(path.decode(errors="replace"), ctypes.addressof(image), jit, is_library=True)
+
+
+@export("cuModuleUnload", "p", always=True)
 def unload(handle: int) -> None:
-    code = SESSION.remove(handle, Code)
-    for function in code.functions.values():
-        SESSION.remove(function, Function)
-    if code.has_data:
-        ALLOCATIONS.remove(code.module.data.address, Kind.MODULE)
+    code = SESSION.get(handle, Code)
+    require(not code.is_library, Status.NOT_PERMITTED)
+    code.unload()
 
 
-def function_in(code: Code, name: str) -> int:
-    if name not in code.functions:
-        code.functions[name] = SESSION.add(Function(code, name))
-    return code.functions[name]
+@export("cuLibraryUnload cudaLibraryUnload", "p", always=True)
+def unload_library(handle: int) -> None:
+    SESSION.get(handle, Code).unload()
+
+
+@export("cuModuleGetLoadingMode", ">i")
+def loading_mode() -> int:
+    return abi.CU_MODULE_LAZY_LOADING
 
 
 @export("cuModuleGetFunction cuLibraryGetKernel cudaLibraryGetKernel", ">p p s")
 def get_function(handle: int, name: bytes) -> int:
     code = SESSION.get(handle, Code)
-    require(name.decode() in code.module.kernel_names, Status.NOT_FOUND)
-    return function_in(code, name.decode())
+    require(name.decode(errors="replace") in code.library.entries, Status.NOT_FOUND)
+    return code.function(name.decode())
 
 
 @export("cuModuleGetFunctionCount cuLibraryGetKernelCount cudaLibraryGetKernelCount", ">u p")
 def function_count(handle: int) -> int:
-    return len(SESSION.get(handle, Code).module.kernel_names)
+    return len(SESSION.get(handle, Code).library.kernels)
 
 
 @export("cuModuleEnumerateFunctions cuLibraryEnumerateKernels cudaLibraryEnumerateKernels", "p u p")
 def list_functions(results: int, room: int, handle: int) -> None:
     code = SESSION.get(handle, Code)
-    names = code.module.kernel_names[:room]
-    words(results, len(names))[:] = [function_in(code, name) for name in names]
+    functions = [code.function(name) for name in code.module.kernel_names[:room]]
+    array_at(results, len(functions))[:] = functions
 
 
-@export(
-    "cuModuleGetGlobal_v2 cuLibraryGetGlobal cuLibraryGetManaged cudaLibraryGetGlobal cudaLibraryGetManaged",
-    ">p >z p s",
-)
+@export("cuModuleGetGlobal_v2 cuLibraryGetGlobal cudaLibraryGetGlobal", ">p >z p s", optional_result=True)
 def get_variable(handle: int, name: bytes) -> tuple[int, int]:
-    module = SESSION.get(handle, Code).module
-    require(name.decode() in module.library.variables, Status.NOT_FOUND)
-    offset, size = module.library.variables[name.decode()]
-    return module.data.address + offset, size
+    """Gives the variable's address and its size."""
+    code = SESSION.get(handle, Code)
+    require(name.decode(errors="replace") in code.library.variables, Status.NOT_FOUND)
+    offset, size = code.library.variables[name.decode()]
+    return code.module.data.address + offset, size
+
+
+@export("cuLibraryGetManaged cudaLibraryGetManaged", ">p >z p s", optional_result=True)
+def get_managed_variable(handle: int, name: bytes) -> tuple[int, int]:
+    address, size = get_variable(handle, name)
+    require(ALLOCATIONS.holding(address).is_managed, Status.NOT_FOUND)
+    return address, size
 
 
 @export("cuLibraryGetModule", ">p p")
@@ -205,48 +221,4 @@ def owner_of(handle: int) -> int:
 
 @export("cuFuncGetName cuKernelGetName", ">p p")
 def name_of(handle: int) -> int:
-    return lasting(SESSION.get(handle, Function).name)
-
-
-@dataclass(eq=False)
-class Link:
-    """What it makes is a fat binary of all its inputs. They are linked when that is loaded."""
-
-    logs: _Logs
-    sources: list[Source] = field(default_factory=list)
-    output: ctypes.Array[ctypes.c_char] | None = None
-
-
-@export("cuLinkCreate_v2", "u p p >p")
-def create_link(count: int, options: int, values: int) -> int:
-    return SESSION.add(Link(_Logs(count, options, values)))
-
-
-@export("cuLinkAddData_v2", "p _ p z s")
-def add_data(handle: int, image: int, size: int, name: bytes | None) -> None:
-    link = SESSION.get(handle, Link)
-    if name and name.endswith(b"libcudadevrt.a"):
-        link.sources.append(Source(_DEVICE_RUNTIME.name, _DEVICE_RUNTIME.read_text()))
-        return
-    with link.logs:
-        link.sources += sources_of(lambda: read_image((name or b"<input>").decode(errors="replace"), image, size))
-
-
-@export("cuLinkAddFile_v2", "p _ s")
-def add_file(handle: int, path: bytes) -> None:
-    image = _file(path)
-    add_data(handle, ctypes.addressof(image), len(image), path)
-
-
-@export("cuLinkComplete", "p >p >z")
-def complete_link(handle: int) -> tuple[int, int]:
-    link = SESSION.get(handle, Link)
-    with link.logs:
-        PtxLibrary([parse_unit(source) for source in link.sources])
-    link.output = ctypes.create_string_buffer(fatbin.bundle(link.sources))
-    return ctypes.addressof(link.output), len(link.output) - 1
-
-
-@export("cuLinkDestroy", "p", always=True)
-def destroy_link(handle: int) -> None:
-    SESSION.remove(handle, Link)
+    return lasting_string(SESSION.get(handle, Function).name)

@@ -1,54 +1,68 @@
-"""The calls that nvcc's host code makes, to name a program's kernels and variables by their host addresses."""
+"""The calls that nvcc's host code makes, to name a program's kernels and variables by their host addresses.
+
+Their parameters are declared in crt/host_runtime.h. Those that are skipped repeat what the PTX says.
+"""
 
 from __future__ import annotations
 
 import ctypes
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pumice.cuda import abi
 from pumice.cuda.api import modules
+from pumice.cuda.api.code_images import read_image
 from pumice.cuda.api.modules import Code, Function
+from pumice.cuda.c_data import value_at
 from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import PRIMARY_CONTEXT, SESSION
 from pumice.cuda.status import Status, require
 
-_FUNCTIONS: dict[int, int] = {}
-_VARIABLES: dict[int, tuple[int, bytes]] = {}
-_MANAGED: dict[int, list[tuple[int, bytes]]] = {}
+
+class _Variable(NamedTuple):
+    code: int
+    name: bytes
+
+
+_FUNCTIONS: dict[int, int] = {}  # by the address of the host's stub
+_VARIABLES: dict[int, _Variable] = {}  # by the address of the host's shadow
+_MANAGED: dict[int, dict[bytes, int]] = {}  # for each code, the host's pointer to each of its managed variables
 
 
 @export("__cudaRegisterFatBinary", "p", always=True, raw=True)
 def register_code(wrapper: int) -> int:
-    return Code(lambda: modules.read_image(Path("/proc/self/exe").resolve().name, wrapper)).handle
+    code = Code(lambda: read_image(Path("/proc/self/exe").resolve().name, wrapper))
+    code.context = PRIMARY_CONTEXT
+    return code.handle
 
 
-@export("__cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary", always=True)
-def nothing_to_do() -> None:
-    pass
+@export("__cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary", "_", always=True)
+def keep_code() -> None:
+    """Code needs no finishing, and stays until the process ends."""
 
 
 @export("__cudaRegisterFunction", "p p _ s", always=True)
 def register_function(code: int, stub: int, name: bytes) -> None:
-    _FUNCTIONS[stub] = modules.function_in(SESSION.get(code, Code), name.decode())
+    _FUNCTIONS[stub] = SESSION.get(code, Code).function(name.decode())
 
 
 @export("__cudaRegisterVar", "p p _ s", always=True)
 def register_variable(code: int, shadow: int, name: bytes) -> None:
-    _VARIABLES[shadow] = code, name
+    _VARIABLES[shadow] = _Variable(code, name)
 
 
 @export("__cudaRegisterManagedVar", "p p _ s", always=True)
 def register_managed(code: int, pointer: int, name: bytes) -> None:
-    _MANAGED.setdefault(code, []).append((pointer, name))
+    _MANAGED.setdefault(code, {})[name] = pointer
 
 
 @export("__cudaInitModule", "p", always=True, raw=True)
 def initialize_module(code: int) -> bool:
     """Host code calls this before it first uses a managed variable, through the pointer that it registered."""
-    for pointer, name in _MANAGED.pop(code, ()):
-        address = ctypes.c_uint64.from_address(pointer).value = modules.get_variable(code, name)[0]
-        _VARIABLES[address] = code, name
+    for name, pointer in _MANAGED.pop(code, {}).items():
+        address, _ = modules.get_variable(code, name)
+        value_at(pointer).value = address
+        _VARIABLES[address] = _Variable(code, name)
     return True
 
 
@@ -58,34 +72,36 @@ def push_configuration(grid: Any, block: Any, shared_bytes: int, stream: int) ->
 
 
 @export("__cudaPopCallConfiguration", "p p >z >p", always=True)
-def pop_configuration(*sizes: int) -> tuple[int, int]:
-    *saved, shared_bytes, stream = SESSION.thread.configurations.pop()
-    for address, data in zip(sizes, saved, strict=True):
-        ctypes.memmove(address, data, ctypes.sizeof(abi.dim3))
+def pop_configuration(grid_address: int, block_address: int) -> tuple[int, int]:
+    grid, block, shared_bytes, stream = SESSION.thread.configurations.pop()
+    ctypes.memmove(grid_address, grid, ctypes.sizeof(abi.dim3))
+    ctypes.memmove(block_address, block, ctypes.sizeof(abi.dim3))
     return shared_bytes, stream
 
 
 @export("__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol", ">p p", always=True)
 def handle_of(stub: int) -> int:
-    handle = _FUNCTIONS.get(stub, stub)
-    SESSION.get(handle, Function, Status.INVALID_DEVICE_FUNCTION)
-    return handle
+    function_of(stub)
+    return _FUNCTIONS.get(stub, stub)
 
 
 def function_of(stub_or_handle: int) -> Function:
-    return SESSION.get(_FUNCTIONS.get(stub_or_handle, stub_or_handle), Function)
+    return SESSION.get(_FUNCTIONS.get(stub_or_handle, stub_or_handle), Function, Status.INVALID_DEVICE_FUNCTION)
 
 
 def symbol(shadow: int) -> tuple[int, int]:
+    """The address and the size of the variable that a host address stands for."""
     require(shadow in _VARIABLES, Status.INVALID_SYMBOL)
     return modules.get_variable(*_VARIABLES[shadow])
 
 
 @export("cudaGetSymbolAddress", ">p p")
 def symbol_address(shadow: int) -> int:
-    return symbol(shadow)[0]
+    address, _ = symbol(shadow)
+    return address
 
 
 @export("cudaGetSymbolSize", ">z p")
 def symbol_size(shadow: int) -> int:
-    return symbol(shadow)[1]
+    _, size = symbol(shadow)
+    return size

@@ -1,90 +1,263 @@
-"""Texture and surface objects. A handle is the address of a descriptor in device memory."""
+"""Texture and surface objects. A handle is the address of a descriptor in device memory: see `library.sampler`.
+
+The runtime's descriptions are translated to the driver's, and an object keeps those for the program to read back.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import ctypes
+from typing import Any, NamedTuple
 
 from pumice.cuda import abi
-from pumice.cuda.allocations import ALLOCATIONS, Kind
-from pumice.cuda.api.arrays import CUBE, LAYERED, CudaArray, Format, Mipmap
+from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
+from pumice.cuda.api.arrays import CudaArray, Mipmap
+from pumice.cuda.api.devices import TEXTURE_ALIGNMENT, TEXTURE_PITCH_ALIGNMENT, limits_of
+from pumice.cuda.api.formats import Format
+from pumice.cuda.c_data import clear
+from pumice.cuda.enums import require_flags, require_member
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import require, unsupported
+from pumice.cuda.status import Status, require, unsupported
 from pumice.library import sampler
-from pumice.library.sampler import Header, Level
-from pumice.runtime.texture import level_at
+from pumice.library.sampler import Header, Level, level_at
 
-_ARRAY, _MIPMAP, _LINEAR = range(3)
-_AS_INTEGER, _NORMALIZED, _SRGB = 1, 2, 16
+# The runtime has a field for each of these flags of the driver. Its read mode is the last flag, inverted.
+_FLAG_FIELDS = {
+    abi.CU_TRSF_NORMALIZED_COORDINATES: "normalizedCoords",
+    abi.CU_TRSF_SRGB: "sRGB",
+    abi.CU_TRSF_SEAMLESS_CUBEMAP: "seamlessCubemap",
+    abi.CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION: "disableTrilinearOptimization",  # the sampler takes no such shortcut
+}
+_AS_INTEGER = abi.CU_TRSF_READ_AS_INTEGER
+_COMMON_SAMPLING_FIELDS = (
+    "addressMode filterMode borderColor maxAnisotropy mipmapFilterMode mipmapLevelBias minMipmapLevelClamp "
+    "maxMipmapLevelClamp"
+).split()
+# Each kind of linear resource has its member of the union, and the fields there that both interfaces have.
+_LINEAR_RESOURCES = {
+    abi.CU_RESOURCE_TYPE_LINEAR: ("linear", ["devPtr", "sizeInBytes"]),
+    abi.CU_RESOURCE_TYPE_PITCH2D: ("pitch2D", ["devPtr", "width", "height", "pitchInBytes"]),
+}
 
 
-def _image(resource: Any) -> tuple[Header, list[Level]]:
-    """The driver's and the runtime's descriptions differ in a few names."""
-    if resource.resType in (_ARRAY, _MIPMAP):
-        handle = getattr(resource.res.array, resource.res.array._fields_[0][0])
-        handles = SESSION.get(handle, Mipmap).levels if resource.resType == _MIPMAP else [handle]
-        top, *_ = arrays = [SESSION.get(level, CudaArray) for level in handles]
-        layers = top.size[2] // (6 if top.flags & CUBE else 1) if top.flags & LAYERED else 0
-        return Header(*top.format, levels=len(arrays), layers=layers), [
-            level_at(a.address, a.size, a.row_bytes) for a in arrays
-        ]
-    memory = resource.res.linear if resource.resType == _LINEAR else resource.res.pitch2D
-    format = (
-        Format.of_runtime(memory.desc)
-        if hasattr(memory, "desc")
-        else Format.of_driver(memory.format, memory.numChannels)
+def _copy_fields(to: Any, source: Any, names: list[str]) -> None:
+    for name in names:
+        setattr(to, name, getattr(source, name))
+
+
+def _resource_for_driver(given: Any) -> Any:
+    resource = abi.CUDA_RESOURCE_DESC(resType=given.resType, flags=getattr(given, "flags", 0))  # CUDA 12 has no flags
+    if given.resType in _LINEAR_RESOURCES:
+        member, names = _LINEAR_RESOURCES[given.resType]
+        memory = getattr(resource.res, member)
+        _copy_fields(memory, getattr(given.res, member), names)
+        format = Format.from_runtime(getattr(given.res, member).desc)
+        memory.format = format.for_driver
+        memory.numChannels = format.channels
+    else:  # a mipmapped array's handle is in the same place
+        resource.res.array.hArray = given.res.array.array
+    return resource
+
+
+def _describe_resource(result: Any, resource: Any) -> None:
+    """The inverse of `_resource_for_driver`."""
+    clear(result)
+    result.resType = resource.resType
+    if resource.resType in _LINEAR_RESOURCES:
+        member, names = _LINEAR_RESOURCES[resource.resType]
+        memory = getattr(resource.res, member)
+        _copy_fields(getattr(result.res, member), memory, names)
+        Format.from_driver(memory.format, memory.numChannels).describe_for_runtime(getattr(result.res, member).desc)
+    else:
+        result.res.array.array = resource.res.array.hArray
+
+
+def _sampling_for_driver(given: Any) -> Any:
+    require_member(given.readMode, abi.cudaTextureReadMode)
+    sampling = abi.CUDA_TEXTURE_DESC()
+    _copy_fields(sampling, given, _COMMON_SAMPLING_FIELDS)
+    sampling.flags = sum(flag for flag, name in _FLAG_FIELDS.items() if getattr(given, name))
+    if given.readMode == abi.cudaReadModeElementType:
+        sampling.flags |= _AS_INTEGER
+    return sampling
+
+
+class _Image(NamedTuple):
+    format: Format
+    levels: list[Level]
+    layers: int = 0
+    is_cubemap: bool = False
+
+    @property
+    def header(self) -> Header:
+        return Header(*self.format, levels=len(self.levels), layers=self.layers)
+
+
+def _image_of_arrays(handles: list[int]) -> _Image:
+    arrays = [SESSION.get(handle, CudaArray) for handle in handles]
+    levels = [level_at(array.address, array.size, array.row_bytes) for array in arrays]
+    top = arrays[0]
+    return _Image(top.format, levels, top.layers, top.is_cubemap)
+
+
+def _check_linear_memory(address: int) -> None:
+    require(address % TEXTURE_ALIGNMENT == 0)
+    require(ALLOCATIONS.holding(address).kind is not Kind.REGISTERED)
+
+
+def _image_of_buffer(memory: Any) -> _Image:
+    format = Format.from_driver(memory.format, memory.numChannels)
+    width = memory.sizeInBytes // format.size
+    (most_width,) = limits_of("maxTexture1DLinear")
+    require(0 < width <= most_width)
+    _check_linear_memory(memory.devPtr)
+    return _Image(format, [level_at(memory.devPtr, (width, 1, 1), 0)])
+
+
+def _image_of_rows(memory: Any) -> _Image:
+    format = Format.from_driver(memory.format, memory.numChannels)
+    most_width, most_height, most_pitch = limits_of("maxTexture2DLinear")
+    require(0 < memory.width <= most_width and 0 < memory.height <= most_height)
+    require(memory.width * format.size <= memory.pitchInBytes <= most_pitch)
+    require(memory.pitchInBytes % TEXTURE_PITCH_ALIGNMENT == 0)
+    _check_linear_memory(memory.devPtr)
+    return _Image(format, [level_at(memory.devPtr, (memory.width, memory.height, 1), memory.pitchInBytes)])
+
+
+def _image(resource: Any) -> _Image:
+    require_member(resource.resType, abi.CUresourcetype)
+    require(resource.flags == 0)
+    if resource.resType == abi.CU_RESOURCE_TYPE_ARRAY:
+        return _image_of_arrays([resource.res.array.hArray])
+    if resource.resType == abi.CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
+        return _image_of_arrays(SESSION.get(resource.res.mipmap.hMipmappedArray, Mipmap).levels)
+    if resource.resType == abi.CU_RESOURCE_TYPE_LINEAR:
+        return _image_of_buffer(resource.res.linear)
+    return _image_of_rows(resource.res.pitch2D)
+
+
+def _texture_header(image: _Image, resource_type: int, sampling: Any) -> Header:
+    """The rules are those of cudaCreateTextureObject."""
+    flags = sampling.flags
+    require_flags(flags, _AS_INTEGER | sum(_FLAG_FIELDS))
+    require(image.is_cubemap or not flags & abi.CU_TRSF_SEAMLESS_CUBEMAP)
+    if resource_type == abi.CU_RESOURCE_TYPE_MIPMAPPED_ARRAY:
+        require(flags & abi.CU_TRSF_NORMALIZED_COORDINATES)
+    is_float = image.format.kind is sampler.Kind.FLOAT
+    as_float = not is_float and image.format.channel_bytes < 4 and not flags & _AS_INTEGER
+    gives_floats = is_float or as_float
+    if flags & abi.CU_TRSF_SRGB and not gives_floats:
+        raise unsupported("sRGB conversion of a texture that is read as integers")
+    header = image.header._replace(as_float=as_float, srgb=bool(flags & abi.CU_TRSF_SRGB))
+    if resource_type == abi.CU_RESOURCE_TYPE_LINEAR:  # a buffer is only fetched from, and gives zeros outside
+        return header
+
+    require_member(sampling.filterMode, abi.CUfilter_mode)
+    require_member(sampling.mipmapFilterMode, abi.CUfilter_mode)
+    for mode in sampling.addressMode:
+        require_member(mode, abi.CUaddress_mode)
+    linear = sampling.filterMode == abi.CU_TR_FILTER_MODE_LINEAR
+    linear_levels = sampling.mipmapFilterMode == abi.CU_TR_FILTER_MODE_LINEAR and len(image.levels) > 1
+    require(gives_floats or not (linear or linear_levels), Status.INVALID_FILTER_SETTING)
+    if abi.CU_TR_ADDRESS_MODE_BORDER in sampling.addressMode:
+        # The program gives an integer texture's border as the bits of floats.
+        header = header.with_border_bits((ctypes.c_uint32 * 4).from_buffer_copy(sampling.borderColor))
+    return header.with_addressing(sampling.addressMode)._replace(
+        normalized=bool(flags & abi.CU_TRSF_NORMALIZED_COORDINATES),
+        seamless=bool(flags & abi.CU_TRSF_SEAMLESS_CUBEMAP),
+        linear=linear,
+        linear_levels=linear_levels,
+        anisotropy=max(1, min(sampling.maxAnisotropy, sampler.MAX_ANISOTROPY)),
+        level_bias=sampling.mipmapLevelBias,
+        lowest_level=sampling.minMipmapLevelClamp,
+        highest_level=sampling.maxMipmapLevelClamp,
     )
-    if resource.resType == _LINEAR:
-        return Header(*format), [level_at(memory.devPtr, (memory.sizeInBytes // format.size, 1, 1), 0)]
-    return Header(*format), [level_at(memory.devPtr, (memory.width, memory.height, 1), memory.pitchInBytes)]
 
 
-def _upload(header: Header, levels: list[Level]) -> int:
-    data = sampler.descriptor(header, levels)
-    address = ALLOCATIONS.allocate(len(data), Kind.DEVICE)
-    SESSION.device.write(address, memoryview(data))
-    return address
+class _Object(NamedTuple):
+    descriptor: Allocation
+    resource: Any
+    sampling: Any  # None for a surface
+
+
+_OBJECTS: dict[int, _Object] = {}
+
+
+def _create(header: Header, image: _Image, resource: Any, sampling: Any = None) -> int:
+    data = sampler.descriptor(header, image.levels)
+    descriptor = ALLOCATIONS.allocate(len(data), Kind.OPAQUE)
+    SESSION.device.write(descriptor.address, memoryview(data))
+    _OBJECTS[descriptor.address] = _Object(descriptor, abi.CUDA_RESOURCE_DESC.from_buffer_copy(resource), sampling)
+    return descriptor.address
+
+
+def _object(handle: int) -> _Object:
+    require(handle in _OBJECTS)
+    return _OBJECTS[handle]
 
 
 @export("cuTexObjectCreate", ">p * * p", abi.CUDA_RESOURCE_DESC, abi.CUDA_TEXTURE_DESC)
-@export("cudaCreateTextureObject", ">p * * p", abi.cudaResourceDesc, abi.cudaTextureDesc)
-def create_texture(resource: Any, settings: Any, view: int = 0) -> int:
+def create_texture(resource: Any, sampling: Any, view: int) -> int:
     if view:
         raise unsupported("a texture's resource view")
-    header, levels = _image(resource)
-    if hasattr(settings, "flags"):
-        flags = settings.flags
-    else:
-        flags = (
-            _AS_INTEGER * (not settings.readMode)
-            + _NORMALIZED * bool(settings.normalizedCoords)
-            + _SRGB * bool(settings.sRGB)
-        )
-    as_float = not flags & _AS_INTEGER and header.kind != sampler.Kind.FLOAT and header.channel_bytes < 4
-    require(as_float or header.kind == sampler.Kind.FLOAT or not settings.filterMode)
-    header = header._replace(
-        as_float=as_float,
-        srgb=bool(flags & _SRGB),
-        normalized=bool(flags & _NORMALIZED),
-        linear=settings.filterMode,
-        linear_levels=settings.mipmapFilterMode,
-        level_bias=settings.mipmapLevelBias,
-        lowest_level=settings.minMipmapLevelClamp,
-        highest_level=settings.maxMipmapLevelClamp,
-        **{f"addressing_{axis}": mode for axis, mode in zip("xyz", settings.addressMode, strict=True)},
-        **{f"border_{letter}": value for letter, value in zip("rgba", settings.borderColor, strict=True)},
-    )
-    return _upload(header, levels)
+    image = _image(resource)
+    header = _texture_header(image, resource.resType, sampling)
+    return _create(header, image, resource, abi.CUDA_TEXTURE_DESC.from_buffer_copy(sampling))
+
+
+@export("cudaCreateTextureObject", ">p * * p", abi.cudaResourceDesc, abi.cudaTextureDesc)
+@export("cudaCreateTextureObject@12", ">p * * p", abi.cudaResourceDesc_12, abi.cudaTextureDesc)
+def create_runtime_texture(resource: Any, sampling: Any, view: int) -> int:
+    return create_texture(_resource_for_driver(resource), _sampling_for_driver(sampling), view)
 
 
 @export("cuSurfObjectCreate", ">p *", abi.CUDA_RESOURCE_DESC)
-@export("cudaCreateSurfaceObject", ">p *", abi.cudaResourceDesc)
 def create_surface(resource: Any) -> int:
-    require(resource.resType == _ARRAY)
-    return _upload(*_image(resource))
+    require(resource.resType == abi.CU_RESOURCE_TYPE_ARRAY)
+    image = _image(resource)
+    return _create(image.header, image, resource)
+
+
+@export("cudaCreateSurfaceObject", ">p *", abi.cudaResourceDesc)
+@export("cudaCreateSurfaceObject@12", ">p *", abi.cudaResourceDesc_12)
+def create_runtime_surface(resource: Any) -> int:
+    return create_surface(_resource_for_driver(resource))
 
 
 @export("cuTexObjectDestroy cuSurfObjectDestroy cudaDestroyTextureObject cudaDestroySurfaceObject", "p")
 def destroy(handle: int) -> None:
     if handle:
-        ALLOCATIONS.remove(handle, Kind.DEVICE)
+        descriptor = _object(handle).descriptor
+        del _OBJECTS[handle]
+        ALLOCATIONS.remove(descriptor)
+
+
+@export("cuTexObjectGetResourceDesc cuSurfObjectGetResourceDesc", "* p", abi.CUDA_RESOURCE_DESC)
+def resource_of(result: Any, handle: int) -> None:
+    ctypes.pointer(result)[0] = _object(handle).resource
+
+
+@export("cudaGetTextureObjectResourceDesc cudaGetSurfaceObjectResourceDesc", "* p", abi.cudaResourceDesc)
+@export("cudaGetTextureObjectResourceDesc@12 cudaGetSurfaceObjectResourceDesc@12", "* p", abi.cudaResourceDesc_12)
+def runtime_resource_of(result: Any, handle: int) -> None:
+    _describe_resource(result, _object(handle).resource)
+
+
+def _sampling_of(handle: int) -> Any:
+    sampling = _object(handle).sampling
+    require(sampling is not None)
+    return sampling
+
+
+@export("cuTexObjectGetTextureDesc", "* p", abi.CUDA_TEXTURE_DESC)
+def sampling_of(result: Any, handle: int) -> None:
+    ctypes.pointer(result)[0] = _sampling_of(handle)
+
+
+@export("cudaGetTextureObjectTextureDesc", "* p", abi.cudaTextureDesc)
+def runtime_sampling_of(result: Any, handle: int) -> None:
+    sampling = _sampling_of(handle)
+    _copy_fields(result, sampling, _COMMON_SAMPLING_FIELDS)
+    for flag, name in _FLAG_FIELDS.items():
+        setattr(result, name, bool(sampling.flags & flag))
+    result.readMode = abi.cudaReadModeElementType if sampling.flags & _AS_INTEGER else abi.cudaReadModeNormalizedFloat

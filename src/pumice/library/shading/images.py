@@ -15,9 +15,22 @@ from pumice.library.sampler import Image, Kind, Lookup
 from pumice.library.shading.use import Each, Operand, Use, Whole, leaf_types
 
 Scalars = list[Term]
-# Those that have operands, in order, with how many.
-_OPTIONS = dict.fromkeys("Bias Lod Grad ConstOffset Offset ConstOffsets Sample MinLod".split(), 1) | {"Grad": 2}
-_KINDS = {
+# The image operands that are followed by values, in the order of those values, with how many each has.
+_OPTION_LENGTHS = {
+    "Bias": 1,
+    "Lod": 1,
+    "Grad": 2,
+    "ConstOffset": 1,
+    "Offset": 1,
+    "ConstOffsets": 1,
+    "Sample": 1,
+    "MinLod": 1,
+    "MakeTexelAvailable": 1,
+    "MakeTexelVisible": 1,
+    "Offsets": 1,
+}
+# The ending of a format's name gives the kind of its channels, and whether they are read as fractions.
+_FORMAT_ENDINGS = {
     "f": (Kind.FLOAT, 0),
     "ui": (Kind.UNSIGNED, 0),
     "i": (Kind.SIGNED, 0),
@@ -27,42 +40,40 @@ _KINDS = {
 
 
 def format_fields(format: str) -> dict[str, int]:
-    """What the name of a format tells of an image's header."""
+    """The fields of an image's header that the name of a format decides."""
     if format == "Unknown":
         return {}
-    if not (found := re.fullmatch(r"(R|Rg|Rgba)(8|16|32)(f|ui|i|Snorm|)", format)):
+    found = re.fullmatch(r"(R|Rg|Rgba)(8|16|32)(f|ui|i|Snorm|)", format)
+    if not found:
         raise UnsupportedError(f"the devices have no images of the format {format.lower()}")
-    kind, as_float = _KINDS[found[3]]
-    return {
-        "channels": len(found[1]),
-        "channel_bytes": int(found[2]) // 8,
-        "kind": kind,
-        "as_float": as_float,
-        "srgb": 0,
-    }
+    channels, bits, ending = found.groups()
+    kind, as_float = _FORMAT_ENDINGS[ending]
+    return {"channels": len(channels), "channel_bytes": int(bits) // 8, "kind": kind, "as_float": as_float, "srgb": 0}
 
 
 def _image(use: Use, handle: Operand) -> Image:
     type = handle.type
     if type.multisampled or type.dim not in ("1D", "2D", "3D", "Cube", "Buffer", "Rect"):
         raise UnsupportedError("the devices have neither multisampled images nor attachments", use.builder.location)
-    known = format_fields(type.format) | ({"normalized": 0} if type.dim == "Rect" else {})
-    return Image(handle[0], 0, handle[-1], known)
+    known = format_fields(type.format)
+    if type.dim == "Rect":
+        known["normalized"] = 0
+    return Image(handle[0], 0, handle[-1], known)  # an image without a sampler stands in for its own
 
 
 def _options(mask: int = 0, *operands: Operand) -> dict[str, Any]:
-    rest = iter(operands)
-    found = {
-        name: [next(rest) for _ in range(count)]
-        for name, count in _OPTIONS.items()
-        if mask & getattr(ImageOperands, name)
-    }
-    return {
-        name.replace("ConstOffset", "Offset"): values if name == "Grad" else values[0] for name, values in found.items()
-    }
+    """Names the image operands. It makes no difference here whether an offset is constant."""
+    remaining = iter(operands)
+    options: dict[str, Any] = {}
+    for name, length in _OPTION_LENGTHS.items():
+        if mask & getattr(ImageOperands, name):
+            values = [next(remaining) for _ in range(length)]
+            options[name.removeprefix("Const")] = values if length > 1 else values[0]
+    return options
 
 
 def _results(use: Use, channels: Scalars) -> Scalars:
+    """Gives as many channels as the instruction's type has, as that type."""
     pairs = zip(channels, leaf_types(use.type), strict=False)
     return [
         floats.convert(bits.bitcast(F32), type) if isinstance(type, Float) else bits.resize(type)
@@ -70,103 +81,117 @@ def _results(use: Use, channels: Scalars) -> Scalars:
     ]
 
 
-def _reals(v: Scalars) -> Scalars:
-    return [floats.convert(x, F32) for x in v]
+def _as_floats(scalars: Scalars) -> Scalars:
+    return [floats.convert(x, F32) for x in scalars]
+
+
+def _as_indices(scalars: Scalars) -> Scalars:
+    return [x.resize(I32, signed=True) for x in scalars]
 
 
 def _lookup(use: Use, image: Image, type: Any, place: Scalars, reference: Term | None, offsets: Scalars) -> Lookup:
-    coordinates, layer = _reals(place[: type.axes]), place[0].like(0, I32)
+    """After the coordinates, `place` has the layer of an array or the divisor of a projection."""
+    place = _as_floats(place)
+    coordinates = place[: type.axes]
     if "Proj" in use.name:
-        coordinates = [x / place[type.axes] for x in coordinates]
-        reference = None if reference is None else reference / place[type.axes]
-    faces = 6 if type.dim == "Cube" else 1
+        divisor = place[type.axes]
+        coordinates = [x / divisor for x in coordinates]
+        if reference is not None:
+            reference /= divisor
+    layer = place[0].like(0, I32)
     if type.arrayed:
-        nearest = floats.to_integer_saturating(
-            floats.convert(place[type.axes], F32).apply(ops.FROUND), I32, signed=False
-        )
-        layer = nearest.umin(image.size[2] // faces - 1) * faces
-    if faces > 1:
-        coordinates, face = sampler.cube_face(*coordinates)
-        layer += face
-    return Lookup(coordinates, layer, [x.resize(I32, signed=True) for x in offsets], faces > 1, reference)
-
-
-def _gradients(lookup: Lookup, place: Scalars, gradients: list[Operand]) -> list[Scalars]:
-    """On a cube, a small step along each tells how far the point moves on its face."""
-    if not lookup.on_cube:
-        return [_reals(gradient) for gradient in gradients]
-    found, direction = [], _reals(place[:3])
-    for gradient in map(_reals, gradients):
-        scale = (
-            sum(map(abs, direction), place[0].like(0, F32)) / (sum(map(abs, gradient), place[0].like(1e-30, F32)))
-        ) * 2.0**-8
-        x, y, z = (along + step * scale for along, step in zip(direction, gradient, strict=True))
-        moved, _ = sampler.cube_face(x, y, z, lookup.layer % 6)
-        found.append([(after - before) / scale for after, before in zip(moved, lookup.coordinates, strict=True)])
-    return found
+        layer = floats.to_integer_saturating(place[type.axes].apply(ops.FROUND), I32, signed=False)
+    if type.dim == "Cube":
+        return sampler.cube_lookup(image, coordinates, layer)._replace(reference=reference)
+    return Lookup(coordinates, layer, _as_indices(offsets), reference=reference)
 
 
 def _sample(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
-    image, compares = _image(use, handle), "Dref" in use.name
-    options = _options(*rest[compares:])
-    lookup = _lookup(use, image, handle.type, place, rest[0][0] if compares else None, options.get("Offset", []))
+    image = _image(use, handle)
+    reference = None
+    if "Dref" in use.name:
+        reference = rest[0][0]
+        rest = rest[1:]
+    options = _options(*rest)
+    lookup = _lookup(use, image, handle.type, place, reference, options.get("Offset", []))
+    least_level = _as_floats(options["MinLod"])[0] if "MinLod" in options else None
     if "Grad" in options:
-        level = sampler.level_of_detail(image, _gradients(lookup, place, options["Grad"]))
-    else:
-        level = floats.convert(options["Lod"][0], F32)
-    level = level.apply(ops.FMAX, options["MinLod"][0]) if "MinLod" in options else level
-    return _results(use, sampler.sample(image, lookup, level))
+        gradients = [_as_floats(gradient) for gradient in options["Grad"]]
+        return _results(use, sampler.sample_with_gradients(image, lookup, gradients, least_level))
+    (level,) = _as_floats(options["Lod"])
+    return _results(use, sampler.sample(image, lookup, level, least_level))
 
 
 def _gather(use: Use, handle: Operand, place: Operand, choice: Operand, *rest: Any) -> Scalars:
-    image, options, compares = _image(use, handle), _options(*rest), "Dref" in use.name
+    """`choice` is the channel or, in a comparison, the reference."""
+    image = _image(use, handle)
+    options = _options(*rest)
+    if "Lod" in options or "Bias" in options:
+        raise UnsupportedError("the devices gather only from an image's first level", use.builder.location)
+    compares = "Dref" in use.name
+    reference = choice[0] if compares else None
+    channel = choice[0].like(0, I32) if compares else choice[0]
 
-    def corners(offsets: Scalars) -> Scalars:
-        lookup = _lookup(use, image, handle.type, place, choice[0] if compares else None, offsets)
-        return sampler.gather(image, lookup, choice[0].like(0, I32) if compares else choice[0])
+    def footprint(offsets: Scalars) -> Scalars:
+        return sampler.gather(image, _lookup(use, image, handle.type, place, reference, offsets), channel)
 
-    if offsets := options.get("Offsets"):
-        return _results(use, [corners(offsets[at : at + 2])[3] for at in range(0, 8, 2)])
-    return _results(use, corners(options.get("Offset", [])))
+    if "Offsets" not in options:
+        return _results(use, footprint(options.get("Offset", [])))
+    # Each result has its own offset, and is the upper left texel of that footprint, which a gather gives last.
+    offsets = options["Offsets"]
+    return _results(use, [footprint([x, y])[-1] for x, y in zip(offsets[::2], offsets[1::2], strict=True)])
 
 
 def _texel_place(type: Any, place: Scalars, offsets: Scalars) -> Scalars:
-    """In three dimensions, with the layer last."""
-    zero, indices = place[0].like(0, I32), [x.resize(I32, signed=True) for x in place]
-    point = [*map(Term.__add__, indices[: type.axes], [*offsets, zero, zero, zero]), zero, zero][:3]
-    return [*point[:2], indices[type.axes]] if type.arrayed and type.dim != "Cube" else point
+    """Gives three indices, with any layer last. A cube's third index already counts faces and layers together."""
+    indices = _as_indices(place)
+    point = indices[: type.axes]
+    for axis, offset in enumerate(_as_indices(offsets)):
+        point[axis] += offset
+    point += [indices[0].like(0)] * (3 - len(point))
+    if type.arrayed and type.dim != "Cube":
+        point[2] = indices[type.axes]
+    return point
 
 
-def _level(use: Use, handle: Operand, options: dict[str, Any]) -> Image:
+def _at_level(use: Use, handle: Operand, level: Operand | None) -> Image:
     image = _image(use, handle)
-    return image.at(options["Lod"][0].resize(I32)) if "Lod" in options else image
+    return image if level is None else image.at(level[0].resize(I32))
 
 
 def _read(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
-    """Outside the image it gives zeros, whatever the border."""
+    """A read outside the image gives zeros, whatever the border."""
     options = _options(*rest)
-    image, point = _level(use, handle, options), _texel_place(handle.type, place, options.get("Offset", []))
-    channels = enumerate(image.texel(point))
-    outside = [(image["channels"] > at).select(0, image.missing(at)) for at in range(4)]
-    return _results(use, [image.contains(point).select(bits, outside[at]) for at, bits in channels])
+    image = _at_level(use, handle, options.get("Lod"))
+    point = _texel_place(handle.type, place, options.get("Offset", []))
+    channels = []
+    for index, bits in enumerate(image.texel(point)):
+        outside = (image["channels"] > index).select(0, image.missing(index))
+        channels.append(image.contains(point).select(bits, outside))
+    return _results(use, channels)
 
 
 def _write(use: Use, handle: Operand, place: Operand, texel: Operand, *rest: Any) -> None:
     signed = handle.type.element.signed
     channels = [floats.convert(x, F32).bits() if isinstance(x.type, Float) else x.resize(I32, signed) for x in texel]
-    _level(use, handle, _options(*rest)).write(_texel_place(handle.type, place, []), channels)
+    image = _at_level(use, handle, _options(*rest).get("Lod"))
+    image.write(_texel_place(handle.type, place, []), channels)
 
 
 def _texel_address(use: Use, handle: Operand, place: Operand, sample: Operand) -> Scalars:
-    """One that is outside the image goes to a word that nothing reads."""
-    image, (x, y, z) = _image(use, handle), _texel_place(handle.type, place, [])
-    spare = handle[0] + 4 * sampler.Header._fields.index("spare")
-    return [image.contains([x, y, z]).select(image.address(x * image.texel_bytes, y, z), spare)]
+    """A texel outside the image is given the address of a word that nothing reads."""
+    image = _image(use, handle)
+    point = _texel_place(handle.type, place, [])
+    spare = handle[0] + sampler.FIELD_BYTES * sampler.Header._fields.index("spare")
+    return [image.contains(point).select(image.texel_address(point), spare)]
 
 
-def _size(use: Use, handle: Operand, *level: Operand) -> Scalars:
-    type, size = handle.type, _level(use, handle, {"Lod": level[0]} if level else {}).size
-    extents = [*size[:2], size[2] // 6] if type.dim == "Cube" else [*size[: type.axes], size[2]]
+def _size(use: Use, handle: Operand, level: Operand | None = None) -> Scalars:
+    """The count of layers follows the extents, and is left off if the instruction's type has no room for it."""
+    type = handle.type
+    size = _at_level(use, handle, level).size
+    width, height, depth = size
+    extents = [width, height, depth // sampler.FACES] if type.dim == "Cube" else [*size[: type.axes], depth]
     return _results(use, extents)
 
 

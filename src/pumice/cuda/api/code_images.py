@@ -1,0 +1,68 @@
+"""Finds the PTX in whatever a program passes as code: text, a fat binary, or nvcc's wrapper around one."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from pathlib import Path
+
+from pumice.cuda.c_data import words_until_null
+from pumice.cuda.status import CudaError, Status, require, say
+from pumice.errors import UnsupportedError
+from pumice.frontends import fatbin
+from pumice.source import Source
+
+_MAGIC_BYTES = 4
+_WRAPPER_MAGIC = (0x466243B1).to_bytes(_MAGIC_BYTES, "little")
+_LINKED_VERSION = 2  # a wrapper of this version comes from separate compilation
+_MACHINE_CODE_MAGICS = (b"\x7fELF", b"!<ar")
+
+
+class _Wrapper(ctypes.Structure):
+    """`__fatBinC_Wrapper_t`, from fatbinary_section.h."""
+
+    _fields_ = [
+        ("magic", ctypes.c_uint32),
+        ("version", ctypes.c_uint32),
+        ("image", ctypes.c_uint64),
+        ("parts", ctypes.c_uint64),
+    ]
+
+
+def read_image(name: str, address: int, size: int | None = None) -> list[Source]:
+    require(address)
+    try:
+        return _sources(name, address, size)
+    except UnsupportedError as error:
+        say(str(error))
+        raise CudaError(Status.NO_BINARY_FOR_GPU, str(error)) from None
+
+
+def _sources(name: str, address: int, size: int | None) -> list[Source]:
+    magic = ctypes.string_at(address, _MAGIC_BYTES)
+    if magic == _WRAPPER_MAGIC:
+        wrapper = _Wrapper.from_address(address)
+        images = [wrapper.image]
+        if wrapper.version == _LINKED_VERSION and wrapper.parts:  # the PTX is in the parts that were linked
+            images = [image for (image,) in words_until_null(wrapper.parts)]
+        found = [fatbin.ptx_in(name, _fat_binary(image), optional=len(images) > 1) for image in images]
+        return [source for sources in found for source in sources]
+    if magic == fatbin.MAGIC:
+        return fatbin.ptx_in(name, _fat_binary(address))
+    if magic in _MACHINE_CODE_MAGICS:
+        raise UnsupportedError(fatbin.NO_PTX.format(name=name))
+    text = ctypes.string_at(address) if size is None else ctypes.string_at(address, size).partition(b"\0")[0]
+    return [Source(name, text.decode(errors="surrogateescape"))]
+
+
+def _fat_binary(address: int) -> bytes:
+    _, header_bytes, size = fatbin.HEADER.unpack(ctypes.string_at(address, fatbin.HEADER.size))
+    return ctypes.string_at(address, header_bytes + size)
+
+
+def read_file(path: bytes) -> ctypes.Array[ctypes.c_char]:
+    """A file's contents, padded so that even an empty file has a magic number to read."""
+    try:
+        return ctypes.create_string_buffer(Path(os.fsdecode(path)).read_bytes() + bytes(_MAGIC_BYTES))
+    except OSError:
+        raise CudaError(Status.FILE_NOT_FOUND) from None
