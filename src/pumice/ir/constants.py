@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from pumice.ir import ops
-from pumice.ir.attributes import Rounding
+from pumice.ir.attributes import FloatMode, Rounding
 from pumice.ir.builder import evaluate
 from pumice.ir.nodes import Const, Value, const, from_bits
 from pumice.ir.ops import Op
@@ -63,7 +63,7 @@ def number(value: Value) -> Any:
 
 
 def fold(op: Op, type: Type, args: Sequence[Value], attr: Any = None) -> Value | None:
-    """The result of an operation, if constant operands decide it. An fma may round twice, as in a shader."""
+    """Returns the result of an operation, if constant operands decide it and its float mode can be honoured."""
     if op is ops.SELECT and isinstance(args[0], Const):
         return args[1] if args[0].bits else args[2]
     uniform = True
@@ -78,9 +78,29 @@ def fold(op: Op, type: Type, args: Sequence[Value], attr: Any = None) -> Value |
     if not (op.evaluate or op.real or op in (ops.FROUND, ops.SELECT)):
         return None
     if uniform:
+        if isinstance(attr, FloatMode) and not _can_honour(op, attr, args):
+            return None
         return evaluate(op, type, args) or _real(op, type, args, attr)
     results = [fold(op, part_of(type, 0), pieces, attr) for pieces in zip(*map(parts, args), strict=True)]
     return aggregate(type, [result for result in results if result]) if all(results) else None
+
+
+def _can_honour(op: Op, mode: FloatMode, args: Sequence[Value]) -> bool:
+    """Returns whether Python's arithmetic gives a result that a float mode allows.
+
+    Python rounds to the nearest double and keeps subnormals. Rounding that double to a narrower format is harmless for
+    the basic operations, since a double has more than twice their precision.
+    """
+    if mode.rounding is not Rounding.NEAREST and op is not ops.FROUND:
+        return False
+    if mode.loose:
+        return True
+    if mode.flush or op is ops.FMA:
+        return False
+    if op in (ops.FMIN, ops.FMAX):
+        # Python's comparisons do not put -0 before +0.
+        return any(number(arg) != 0 for arg in args)
+    return True
 
 
 def _real(op: Op, type: Type, args: Sequence[Any], attr: Any) -> Value:
