@@ -1,77 +1,108 @@
-"""Moves pure instructions out of the loops that do not change their operands."""
+"""Loop-invariant code motion: moves instructions out of the loops that do not change their operands.
+
+    loop i32 0 (%i: i32) {                   %row: i32 = mul %y, %width
+      %row: i32 = mul %y, %width       =>    loop i32 0 (%i: i32) {
+      %at: i32 = add %row, %i                  %at: i32 = add %row, %i
+
+A pure instruction cannot trap, so it may also leave the branches that guard it. A load moves out of one loop at most,
+and only from the top level of that loop, where it would have run at least once.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.forms import Form
-from pumice.ir.matching import has_effect, match
+from pumice.ir.matching import has_effect, is_op
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.ops import Effect
 from pumice.ir.program import Program
+from pumice.ir.target import CpuModel
 from pumice.ir.types import Space
 from pumice.passes import compiler_pass
 
-_REGISTER_BYTES = 20 * 64
-_LONGEST = 5000  # what came out of a longer loop would only be spilled, and slow the register allocator
+# Hoisted loads may fill this share of the vector registers. The loop's own arithmetic needs the rest.
+_SHARE_OF_REGISTERS = 5 / 8
+# Nothing leaves a loop of more instructions than this. It would only be spilled, and slow the register allocator.
+_LONGEST_LOOP = 5000
 
 
 @compiler_pass(takes=Form.CPU)
 def hoist_invariants(program: Program) -> None:
-    region = program.region
-    _Hoister(_shared_vectors).visit(region, [])
+    """Also moves loads from shared memory, such as the tile that every warp of a matrix product reads."""
+    _Hoister(partial(_invariant_shared_loads, program.target.processor)).visit(program.region, [])
 
 
 @compiler_pass(takes=Form.GENERIC)
 def hoist_unchanged_loads(program: Program) -> None:
-    """Only for shaders: CUDA code is known to poll with plain loads."""
-    region = program.region
-    _Hoister(_unchanged).visit(region, [])
+    """Also moves the loads of loops that have no effect. This is only for shaders: CUDA code polls with plain loads."""
+    _Hoister(_loads_of_read_only_loop).visit(program.region, [])
 
 
-def hoist_from(region: Region, before: list[Instr]) -> None:
-    """As if the region were the body of a loop that is about to follow `before`."""
-    _Hoister(lambda body: set()).visit(region, [before])
+def hoist_from(region: Region, preheader: list[Instr]) -> None:
+    """Moves pure instructions to the end of `preheader`, as if the region were the body of a loop that follows it."""
+    _Hoister(lambda body: set()).visit(region, [preheader])
 
 
 class _Hoister:
-    """`steady` gives the loads that may move out of a loop."""
-
-    def __init__(self, steady: Callable[[Region], set[Instr]]) -> None:
-        self.steady = steady
+    def __init__(self, movable_loads: Callable[[Region], set[Instr]]) -> None:
+        """`movable_loads` returns the loads of a loop's body whose memory that loop does not change."""
+        self.movable_loads = movable_loads
+        # This is the number of loops around each value's definition, once that has been moved.
         self.depths: dict[Value, int] = {}
 
-    def visit(self, region: Region, preheaders: list[list[Instr]], floor: int = 0) -> None:
-        """`preheaders` holds, for each enclosing loop, the list that it is about to join."""
-        depth, depths = len(preheaders), self.depths
+    def visit(self, region: Region, preheaders: list[list[Instr]], least_depth: int = 0) -> None:
+        """Rebuilds a region, and moves no instruction further out than `least_depth`.
+
+        `preheaders` has, for each enclosing loop from the outermost, the instructions that come before that loop.
+        """
+        depth = len(preheaders)
+        depths = self.depths
         depths.update(dict.fromkeys(region.params, depth))
-        steady = self.steady(region) if region.params else set()
-        old, region.body = region.body, []
-        for instr in old:
-            if instr.op.pure or instr in steady:
-                needed = max([floor, (depth - 1) * (instr in steady), *(depths.get(arg, 0) for arg in instr.args)])
-                depths[instr] = needed
-                (preheaders[needed] if needed < depth else region.body).append(instr)
+        movable_loads = self.movable_loads(region) if region.params else set()
+        instrs = region.body
+        region.body = []
+        destinations = [*preheaders, region.body]
+        for instr in instrs:
+            if instr.op.pure or instr in movable_loads:
+                limit = least_depth if instr.op.pure else max(least_depth, depth - 1)
+                new_depth = max([limit, *(depths.get(arg, 0) for arg in instr.args)])
+                depths[instr] = new_depth
+                destinations[new_depth].append(instr)
                 continue
             if instr.op is ops.LOOP:
-                is_long = len(instr.regions[0].walk()) > _LONGEST
-                self.visit(instr.regions[0], [*preheaders, region.body], depth + 1 if is_long else floor)
+                (body,) = instr.regions
+                is_long = len(body.walk()) > _LONGEST_LOOP
+                self.visit(body, destinations, depth + 1 if is_long else least_depth)
             else:
-                for index, arm in enumerate(instr.regions):
-                    rare = index == 1 and match(instr.args[0], ops.EXPECT)
-                    self.visit(arm, preheaders, depth if rare else floor)
+                for arm in instr.regions:
+                    self.visit(arm, preheaders, depth if _is_rarely_taken(instr, arm) else least_depth)
             depths.update(dict.fromkeys(instr.outputs, depth))
             region.body.append(instr)
 
 
-def _shared_vectors(body: Region) -> set[Instr]:
-    """A loop's vectors from shared memory, if it leaves that alone and the registers can hold them."""
-    shared = [i for i in body.walk() if getattr(i.attr, "space", None) is Space.SHARED]
-    fixed = [i for i in body.body if i.op is ops.LOAD and i.attr.space is Space.SHARED and isinstance(i.args[0], Const)]
-    is_steady = all(instr.op.effect is Effect.READS for instr in shared)
-    return set(fixed) if is_steady and sum(max(instr.type.size, 64) for instr in fixed) <= _REGISTER_BYTES else set()
+def _is_rarely_taken(branch: Instr, arm: Region) -> bool:
+    return is_op(branch.selector, ops.EXPECT) and arm is branch.regions[1]
 
 
-def _unchanged(body: Region) -> set[Instr]:
-    return set() if any(map(has_effect, body.walk())) else {instr for instr in body.body if instr.op is ops.LOAD}
+def _invariant_shared_loads(cpu: CpuModel, body: Region) -> set[Instr]:
+    """Returns the loads at constant shared addresses, if the loop writes no shared memory and registers hold them."""
+    accesses = (instr for instr in body.walk() if getattr(instr.attr, "space", None) is Space.SHARED)
+    if any(access.op.effect is not Effect.READS for access in accesses):
+        return set()
+    loads = {
+        instr
+        for instr in body.body
+        if instr.op is ops.LOAD and instr.attr.space is Space.SHARED and isinstance(instr.args[0], Const)
+    }
+    # Even a scalar takes a whole register, since it will be broadcast.
+    registers = sum(max(load.type.size / cpu.vector_bytes, 1) for load in loads)
+    return loads if registers <= cpu.vector_registers * _SHARE_OF_REGISTERS else set()
+
+
+def _loads_of_read_only_loop(body: Region) -> set[Instr]:
+    if any(map(has_effect, body.walk())):
+        return set()
+    return {instr for instr in body.body if instr.op is ops.LOAD}

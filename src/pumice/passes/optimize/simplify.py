@@ -1,4 +1,18 @@
-"""Folds constants, applies `algebra`, merges equal computations and prunes control flow, in one walk."""
+"""The general clean-up, which runs between most other passes.
+
+One walk folds constants, applies the rules of `algebra`, merges equal computations (value numbering), prunes branches
+whose outcome is known, and turns small branches into selects. Dead code is removed before and after the walk.
+
+    %a: i32 = add %x, i32 0
+    %r: i32 = if %c {
+      %b: i32 = mul %a, %y                 %b: i32 = mul %x, %y
+      yield %b                       =>    %r: i32 = select %c, %b, %x
+    } {
+      yield %x
+    }
+
+The compiler spends more time here than in any other pass, so the paths for plain instructions make few calls.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +23,7 @@ from pumice.ir import ops
 from pumice.ir.builder import Evaluator, evaluate
 from pumice.ir.constants import fold
 from pumice.ir.forms import STRUCTURED
-from pumice.ir.matching import match, negated
+from pumice.ir.matching import is_op, match, negated
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Undef, Value, undef
 from pumice.ir.ops import Effect, Op
 from pumice.ir.program import Program
@@ -19,8 +33,11 @@ from pumice.passes import compiler_pass
 from pumice.passes.optimize.algebra import RULES
 from pumice.passes.optimize.dead_code import remove_dead_code
 
-_SPECULATED = 8  # an `if` with no more pure instructions than this becomes selects
-_RULE_DEPTH = 16
+# An `if` of at most this many pure instructions becomes selects. Every thread then does the work of both arms, but the
+# code needs neither a branch nor masks.
+_MOST_SPECULATED = 8
+# A rule's output is simplified in turn. This limit keeps a long chain of sums from exhausting Python's stack.
+_DEEPEST_RULE = 16
 
 
 @compiler_pass(takes=STRUCTURED)
@@ -34,77 +51,82 @@ def simplify_region(region: Region, evaluate: Evaluator = evaluate) -> None:
     remove_dead_code(region)
 
 
-def defined_in(region: Region) -> set[Value]:
-    """The values that a region's yields can name, and what follows the region cannot."""
-    return {*region.params, *(value for instr in region.body for value in instr.outputs)}
-
-
 class _Simplifier(Rewriter):
     def __init__(self, evaluate: Evaluator) -> None:
         super().__init__()
         self.evaluate = evaluate
-        self.computed: dict[Hashable, Value] = {}
-        self.conditions: dict[Value, Value] = {}  # those of the enclosing ifs
-        self.depth = 0
-        self.epoch = 0  # of memory: two loads in one are the same
+        # These are the computations that dominate the current point, each under its operation and operands.
+        self.available: dict[Hashable, Value] = {}
+        # The condition of each enclosing `if` is known to be true or false in the current arm.
+        self.known_conditions: dict[Value, Value] = {}
+        self.rule_depth = 0
+        # This counts the points at which memory may have changed. Like loads in one version give the same value.
+        self.memory_version = 0
 
     def run(self, region: Region) -> None:
-        outer = len(self.computed)
+        """Simplifies a region, and then forgets what it computed, which the code after it cannot see."""
+        available = self.available
+        count = len(available)
         super().run(region)
-        while len(self.computed) > outer:
-            self.computed.popitem()
+        while len(available) > count:
+            available.popitem()
 
     def rewrite(self, instr: Instr) -> Replacement:
-        if instr.op.pure:
+        op = instr.op
+        if op.pure:
             return self.pure(instr)
-        if instr.op is ops.LOAD and instr.attr.space is Space.PARAM and isinstance(instr.args[0], Const):
-            return self.make(ops.ARGUMENT, instr.type, attr=instr.args[0].bits)
-        if instr.op is ops.REQUIRE or instr.op is ops.VERIFY:
-            is_new = self.computed.setdefault((instr.op, instr.args[0]), instr) is instr
-            return None if is_new and instr.args[0] is not TRUE else ()
-        if instr.op is ops.LOAD and not instr.attr.volatile:
-            earlier = self.computed.setdefault((self.epoch, instr.type, instr.attr, *instr.args), instr)
-            return None if earlier is instr else earlier
-        if (
-            instr.op is ops.LOOP
-            or instr.op.effect is Effect.WRITES
-            or instr.op is ops.LOAD
-            or instr.op in ops.SYNCING_WARP_OPS
-        ):
-            self.epoch += 1
-        if instr.op is ops.LOOP:
+        if op is ops.LOAD:
+            return self.load(instr)
+        if op is ops.REQUIRE or op is ops.VERIFY:
+            return self.check(instr)
+        if op is ops.LOOP:
+            # From the second trip on, the loop's loads follow its own stores.
+            self.memory_version += 1
             return self.loop(instr)
-        return self.branch(instr) if instr.regions else None
+        if op.effect is Effect.WRITES or op in ops.SYNCING_WARP_OPS:
+            self.memory_version += 1
+        if op is ops.IF:
+            return self.if_(instr)
+        if op is ops.SWITCH:
+            return self.switch(instr)
+        return None
+
+    # Plain instructions
 
     def make(self, op: Op, type: Type, *args: Value, attr: Any = None) -> Value:
         return self.pure(Instr(op, type, list(args), attr, self.builder.location))
 
     def pure(self, instr: Instr) -> Value:
-        op, args = instr.op, instr.args
+        op = instr.op
+        args = instr.args
         if op.commutes and isinstance(args[0], Const):
             args.reverse()
         key = (op, instr.type, instr.attr, *args)
-        value = self.computed.get(key) or self.evaluate(op, instr.type, args, instr.attr) or self.by_rule(instr)
+        value = self.available.get(key) or self.evaluate(op, instr.type, args, instr.attr) or self.apply_rules(instr)
         if value is None:
             value = instr
             self.builder.body.append(instr)
-        self.computed[key] = value
+        self.available[key] = value
         return value
 
-    def by_rule(self, instr: Instr) -> Value | None:
+    def apply_rules(self, instr: Instr) -> Value | None:
         if instr.op is ops.EXTRACT:
             return self.extract(instr)
+        if instr.op not in RULES or self.rule_depth >= _DEEPEST_RULE:
+            return None
         value = None
-        if instr.op in RULES and self.depth < _RULE_DEPTH:
-            self.depth += 1
-            for rule in RULES[instr.op]:
-                if value := rule(self.make, instr.op, instr.type, *instr.args):
-                    break
-            self.depth -= 1
+        self.rule_depth += 1
+        for rule in RULES[instr.op]:
+            value = rule(self.make, instr.op, instr.type, *instr.args)
+            if value:
+                break
+        self.rule_depth -= 1
         return value
 
     def extract(self, instr: Instr) -> Value | None:
-        (whole,), index = instr.args, instr.attr
+        """Looks for a composite's part in the instructions that put the composite together."""
+        (whole,) = instr.args
+        index: int = instr.attr
         while isinstance(whole, Instr) and whole.op is ops.INSERT:
             if whole.attr == index:
                 return whole.args[1]
@@ -112,88 +134,149 @@ class _Simplifier(Rewriter):
         if isinstance(whole, Undef):
             return undef(instr.type)
         if parts := match(whole, ops.CONSTRUCT) or match(whole, ops.SPLAT):
-            part: Value = parts[index % len(parts)]
-            return part
+            # A single operand stands for every part.
+            return parts[index % len(parts)]
         if isinstance(whole, Instr) and whole.op is ops.SWIZZLE and len(whole.args) == 1:
-            index, whole = whole.attr[index], whole.args[0]
-        return None if whole is instr.args[0] else self.make(ops.EXTRACT, instr.type, whole, attr=index)
+            index = whole.attr[index]
+            whole = whole.args[0]
+        if whole is instr.args[0]:
+            return None
+        return self.make(ops.EXTRACT, instr.type, whole, attr=index)
 
-    def branch(self, instr: Instr) -> Sequence[Value]:
-        (selector,), arms = instr.args, instr.regions
-        if instr.op is ops.SWITCH:
-            if isinstance(selector, Const):
-                return self.splice(arms[min(selector.bits, len(arms) - 1)])
-            for arm in arms:
-                self.run(arm)
-        else:
-            if opposite := negated(selector):
-                instr.args, instr.regions = [opposite], arms[::-1]
-                return self.branch(instr)
-            known = self.conditions.get(selector, selector)
-            if isinstance(known, Const):
-                return self.splice(arms[known is FALSE])
-            for arm, self.conditions[selector] in zip(arms, (TRUE, FALSE), strict=True):
-                self.run(arm)
-            del self.conditions[selector]
-            inner = arms[0].body + arms[1].body
-            if (
-                len(inner) <= _SPECULATED
-                and all(i.op.pure for i in inner)
-                and not (match(selector, ops.EXPECT) or instr.attr)
-            ):
-                pairs = zip(self.splice(arms[0]), self.splice(arms[1]), strict=True)
-                return [self.make(ops.SELECT, a.type, selector, a, b) for a, b in pairs]
-        inside = set().union(*map(defined_in, arms)) if instr.results else set()
-        results = [
-            self.known_result(instr, [arm.yields[index] for arm in arms], inside) or result
-            for index, result in enumerate(instr.results)
-        ]
-        self.builder.body.append(instr)
+    def load(self, instr: Instr) -> Value | None:
+        (address,) = instr.args
+        if instr.attr.space is Space.PARAM and isinstance(address, Const):
+            return self.make(ops.ARGUMENT, instr.type, attr=address.bits)
+        if instr.attr.volatile:
+            # The load may have seen another thread's flag, and the loads that follow must then see its data.
+            self.memory_version += 1
+            return None
+        earlier = self.available.setdefault((self.memory_version, instr.type, instr.attr, address), instr)
+        return None if earlier is instr else earlier
+
+    def check(self, instr: Instr) -> Replacement:
+        """Drops a check that cannot fail, or that has been made already."""
+        condition = instr.args[0]
+        earlier = self.available.setdefault((instr.op, condition), instr)
+        if condition is TRUE or earlier is not instr:
+            return ()
+        return None
+
+    # Branches
+
+    def switch(self, switch: Instr) -> Sequence[Value]:
+        arms = switch.regions
+        if isinstance(switch.selector, Const):
+            return self.splice(arms[min(switch.selector.bits, len(arms) - 1)])
+        for arm in arms:
+            self.run(arm)
+        return self.keep_branch(switch)
+
+    def if_(self, branch: Instr) -> Sequence[Value]:
+        (condition,) = branch.args
+        then, otherwise = branch.regions
+        if opposite := negated(condition):
+            branch.args = [opposite]
+            branch.regions = [otherwise, then]
+            return self.if_(branch)
+        known = self.known_conditions.get(condition, condition)
+        if isinstance(known, Const):
+            return self.splice(otherwise if known is FALSE else then)
+
+        self.known_conditions[condition] = TRUE
+        self.run(then)
+        self.known_conditions[condition] = FALSE
+        self.run(otherwise)
+        del self.known_conditions[condition]
+
+        if not _is_worth_speculating(branch):
+            return self.keep_branch(branch)
+        pairs = zip(self.splice(then), self.splice(otherwise), strict=True)
+        return [self.make(ops.SELECT, first.type, condition, first, second) for first, second in pairs]
+
+    def keep_branch(self, branch: Instr) -> Sequence[Value]:
+        """Emits a branch whose arms have been simplified, and returns the values that stand for its results."""
+        results = list(branch.results)
+        if results:
+            inside = set().union(*map(_top_level_values, branch.regions))
+            for index, result in enumerate(branch.results):
+                choices = [arm.yields[index] for arm in branch.regions]
+                if inside.isdisjoint(choices):
+                    results[index] = self.choose_outside(branch, choices) or result
+        self.builder.body.append(branch)
         return results
 
-    def known_result(self, instr: Instr, choices: list[Value], inside: set[Value]) -> Value | None:
-        if not inside.isdisjoint(choices):
+    def choose_outside(self, branch: Instr, choices: list[Value]) -> Value | None:
+        """Returns a result without running the branch, given that all its choices exist before the branch."""
+        if branch.op is ops.IF:
+            return self.make(ops.SELECT, choices[0].type, branch.selector, *choices)
+        defined = {choice for choice in choices if not isinstance(choice, Undef)}
+        if len(defined) > 1:
             return None
-        if instr.op is ops.IF:
-            return self.make(ops.SELECT, choices[0].type, instr.args[0], *choices)
-        distinct = {choice for choice in choices if not isinstance(choice, Undef)} or {choices[0]}
-        return distinct.pop() if len(distinct) == 1 else None
+        return defined.pop() if defined else choices[0]
 
-    def loop(self, instr: Instr) -> Sequence[Value]:
-        (body,) = instr.regions
-        if body.yields[0] is FALSE:
-            self.replaced.update(zip(body.params, instr.args, strict=True))
-            return self.splice(body)[1 + len(body.params) :]
-        for param, start, following in zip(body.params, instr.args, self.current(body.nexts), strict=True):
+    # Loops
+
+    def loop(self, loop: Instr) -> Sequence[Value]:
+        (body,) = loop.regions
+        if loop.selector is FALSE:
+            self.replaced.update(zip(body.params, loop.args, strict=True))
+            self.feed(body.body)
+            return self.current(body.exits)
+
+        for param, start, following in zip(body.params, loop.args, self.current(body.nexts), strict=True):
             if following is param or following is start:
                 self.replaced[param] = start
         self.run(body)
-        producers = {result: i for i in body.body if i.op is ops.IF for result in i.results}
-        body.yields[1 : 1 + len(body.params)] = [_when(body.yields[0], v, producers) for v in body.nexts]
-        inside = defined_in(body)
-        self.builder.body.append(instr)
-        return [result if value in inside else value for result, value in zip(instr.results, body.exits, strict=True)]
+        branches = _branches_by_result(body)
+        nexts = [_when_continuing(loop.selector, value, branches) for value in body.nexts]
+        body.yields = [loop.selector, *nexts, *body.exits]
+        self.builder.body.append(loop)
+
+        inside = _top_level_values(body)
+        return [result if value in inside else value for result, value in zip(loop.results, body.exits, strict=True)]
 
 
-def _when(again: Value, value: Value, producers: dict[Value, Instr]) -> Value:
-    """A value that equals `value` whenever the loop goes on.
+def _is_worth_speculating(branch: Instr) -> bool:
+    then, otherwise = branch.regions
+    instrs = then.body + otherwise.body
+    if len(instrs) > _MOST_SPECULATED or not all(instr.op.pure for instr in instrs):
+        return False
+    # A hint from the source, or an arm that is known to be rare, asks for a real branch.
+    return not branch.attr and not is_op(branch.selector, ops.EXPECT)
 
-    An arm that ends the loop says nothing about the next iteration. Leaving its value out keeps the
-    counter of a loop with an early exit uniform.
+
+def _top_level_values(region: Region) -> set[Value]:
+    """Returns the values that a region's yields can name, but that the code after the region cannot."""
+    return {*region.params, *(value for instr in region.body for value in instr.outputs)}
+
+
+def _branches_by_result(region: Region) -> dict[Value, Instr]:
+    return {result: instr for instr in region.body if instr.op is ops.IF for result in instr.results}
+
+
+def _when_continuing(again: Value, value: Value, branches: dict[Value, Instr]) -> Value:
+    """Returns a value that equals `value` whenever the loop's condition `again` holds, and may be undefined otherwise.
+
+    An arm that ends the loop says nothing about the next trip. With its value left out, the counter of a loop that has
+    an early exit is still seen to be the same in all the threads that go on.
     """
     if again is FALSE:
         return undef(value.type)
-    branch = producers.get(again)
-    if branch is None or producers.get(value) is not branch:
+    branch = branches.get(again)
+    if branch is None or branches.get(value) is not branch:
         return value
-    at, index = branch.results.index(again), branch.results.index(value)
+    again_index = branch.results.index(again)
+    value_index = branch.results.index(value)
     choices = [
-        _when(arm.yields[at], arm.yields[index], {r: i for i in arm.body if i.op is ops.IF for r in i.results})
+        _when_continuing(arm.yields[again_index], arm.yields[value_index], _branches_by_result(arm))
         for arm in branch.regions
     ]
-    if choices == [arm.yields[index] for arm in branch.regions]:
+    if choices == [arm.yields[value_index] for arm in branch.regions]:
         return value
+    # The old result may have other uses, so the branch gains a new one.
     for arm, choice in zip(branch.regions, choices, strict=True):
         arm.yields.append(choice)
-    branch.results = [*branch.results, Value(value.type)]
-    return branch.results[-1]
+    result = Value(value.type)
+    branch.results = [*branch.results, result]
+    return result

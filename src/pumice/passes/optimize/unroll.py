@@ -1,6 +1,19 @@
-"""Writes out short counted loops, and longer ones whose counters choose a private word or a lane to read."""
+"""Fully unrolls loops whose trip count is a constant, on the CPU.
+
+    loop i32 0 (%i: i32) {
+      store[shared] %i, %x                   store[shared] i32 0, %x
+      %next: i32 = add %i, i32 4       =>    store[shared] i32 4, %x
+      %more: bool = ult %next, i32 8
+      yield %more, %next                     (once `simplify` has folded the counter)
+    }
+
+A short loop is unrolled to save its overhead. A longer one is unrolled only if its counter indexes a private array or
+picks the lane of a shuffle. With constant indices the array can live in registers, and the shuffle is a fixed one.
+"""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 from pumice.ir import ops
 from pumice.ir.forms import Form
@@ -11,46 +24,68 @@ from pumice.ir.types import Space
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.loops import trip_count
 
+# Finding a trip count means running the loop's test, and this bounds that work too.
 _MOST_TRIPS = 64
-_SHORT, _LONG = 320, 6000  # instructions, once written out
+# These limit the instructions of the unrolled code, and so the time that LLVM takes. The first is for any innermost
+# loop. The second is for one that gains constant indices, such as the tile of accumulators in a matrix product.
+_SHORT_LOOP_BUDGET = 320
+_INDEXING_LOOP_BUDGET = 6000
 
 
 @compiler_pass(takes=Form.KERNEL)
 def unroll(program: Program) -> bool:
-    """The innermost that qualify: the others are judged once those are simplified. Returns whether there were any."""
-    region = program.region
+    """Unrolls the innermost loops that qualify. The loops around them are judged in a later run, once simplified."""
     unroller = _Unroller()
-    unroller.run(region)
-    return unroller.count > 0
+    unroller.run(program.region)
+    return unroller.unrolled_count > 0
 
 
 class _Unroller(Rewriter):
-    count = 0
+    wanted = frozenset({ops.LOOP})
+    unrolled_count = 0
 
     def rewrite(self, instr: Instr) -> Replacement:
-        if instr.op is not ops.LOOP:
-            return None
-        (body,), before = instr.regions, self.count
+        (body,) = instr.regions
+        count_before = self.unrolled_count
         self.run(body)
-        trips = trip_count(instr, _MOST_TRIPS) if self.count == before else None
-        if not trips or not _is_worthwhile(body, trips):
-            self.builder.body.append(instr)
-            return instr.results
-        self.count += 1
-        carried = instr.args
+        has_unrolled_inside = self.unrolled_count > count_before
+        trips = None if has_unrolled_inside else trip_count(instr, _MOST_TRIPS)
+        if trips and _is_worthwhile(body, trips):
+            self.unrolled_count += 1
+            return self.repeat(instr, trips)
+        self.builder.body.append(instr)
+        return instr.results
+
+    def repeat(self, loop: Instr, trips: int) -> Sequence[Value]:
+        """Builds a copy of the body for each trip, and returns the loop's results."""
+        (body,) = loop.regions
+        carried = loop.args
         for _ in range(trips):
-            yields = inline_copy(self.builder, body, carried)
-            carried = yields[1 : 1 + len(carried)]
-        return yields[1 + len(carried) :]
+            _, *passed_on = inline_copy(self.builder, body, carried)
+            carried = passed_on[: len(body.params)]
+        return passed_on[len(body.params) :]
 
 
 def _is_worthwhile(body: Region, trips: int) -> bool:
-    instrs = list(body.walk())
-    if trips * len(instrs) <= _SHORT:
+    instrs = body.walk()
+    unrolled_size = trips * len(instrs)
+    if unrolled_size <= _SHORT_LOOP_BUDGET:
         return all(instr.op is not ops.LOOP for instr in instrs)
-    fixed: set[Value] = {*body.params}  # within one trip, by constants and the parameters
-    for instr in instrs:
-        if instr.op.pure and not fixed.isdisjoint(instr.args):
-            fixed.add(instr)
-    indexes = any(i.op in ops.ACCESSES and i.attr.space is Space.PRIVATE and i.args[0] in fixed for i in instrs)
-    return (indexes or any(i.op is ops.SHUFFLE and i.args[1] in fixed for i in instrs)) and trips * len(instrs) <= _LONG
+    return unrolled_size <= _INDEXING_LOOP_BUDGET and _indexes_by_parameter(body)
+
+
+def _indexes_by_parameter(body: Region) -> bool:
+    """Returns whether a private address, or the lane that a shuffle reads, is computed from a loop's parameters."""
+    derived: set[Value] = set(body.params)
+    for instr in body.walk():
+        if instr.op.pure and not derived.isdisjoint(instr.args):
+            derived.add(instr)
+        elif _index_of(instr) in derived:
+            return True
+    return False
+
+
+def _index_of(instr: Instr) -> Value | None:
+    if instr.op in ops.ACCESSES and instr.attr.space is Space.PRIVATE:
+        return instr.args[0]
+    return instr.args[1] if instr.op is ops.SHUFFLE else None
