@@ -1,11 +1,25 @@
-"""Turns `scope` and `leave` into conditions on what follows. No code moves out of the loop that it stands in.
+"""Removes a shader's `break`, `continue` and `return`, which its front end writes as `scope` and `leave`.
 
-Each scope has a flag that says it is still running. Leaving clears the flags of all the scopes on the way, so
-what follows only has to test the innermost one. A value may not be used past a construct that holds a `leave`.
+The code after a `leave` moves into the other arm of the branch where it can:
+
+    scope[1] {                         if %c {
+      if %c {                            set[@running] false
+        leave[1]                       } {
+      } {                        =>      write %p, %x
+      }                                }
+      write %p, %x                     set[@running] true
+    }
+
+Otherwise that code is guarded by a flag. Each scope has one, which says that the scope is still running. Leaving clears
+the flags of all the scopes on the way out, so a guard only has to test the innermost one. No code moves out of the loop
+that it stands in, so threads reconverge where the source says.
+
+The front end must not use a value past a construct that holds a `leave`. It passes such values in variables.
 """
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 
 from pumice.ir import ops
@@ -13,137 +27,203 @@ from pumice.ir.attributes import Variable
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import free_values
 from pumice.ir.forms import Form
-from pumice.ir.nodes import FALSE, TRUE, Function, Instr, Region, Value
+from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value, walk
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
 from pumice.ir.types import BOOL
 from pumice.passes import compiler_pass
 
-_DEEPEST = 24  # past this, guarded stretches follow each other instead of nesting further
-_LONGEST_TEST = 40  # the most instructions that are copied so that a loop tests at its end
-_NOWHERE = 1 << 30
+# Past this depth, guarded stretches follow each other instead of nesting. Later passes recurse over the nesting.
+_DEEPEST = 24
+# Rotating a loop copies its test, which may have this many instructions. It saves a flag and a branch in each trip.
+_LONGEST_COPIED_TEST = 40
+# Scopes are numbered by their depth. This number means that no scope is left, and is greater than any other.
+_NO_SCOPE = sys.maxsize
 
 
 @compiler_pass(takes=Form.SHADER_SOURCE)
 def remove_early_exits(program: Program) -> None:
     for function in program.functions():
-        _remove_exits(function)
+        instrs = function.region.walk()
+        if any(instr.op is ops.SCOPE for instr in instrs):
+            leave_counts = Counter(instr.attr for instr in instrs if instr.op is ops.LEAVE)
+            _tidy(function.region, leave_counts)
+            _ExitRemover().lower(function.region, depth=0)
 
 
-def _remove_exits(function: Function) -> None:
-    instrs = list(function.region.walk())
-    if any(instr.op is ops.SCOPE for instr in instrs):
-        _tidy(function.region, Counter(instr.attr for instr in instrs if instr.op is ops.LEAVE))
-        _Exits().lower(function.region, 0)
+def _ends_with_leave(instrs: list[Instr]) -> bool:
+    return bool(instrs) and instrs[-1].op is ops.LEAVE
 
 
-def _tidy(region: Region, leaves: Counter[int]) -> None:
-    """Drops the scopes that nothing leaves early, and turns `if c { work; leave } leave` into a test and the work."""
+def _tidy(region: Region, leave_counts: Counter[int]) -> None:
+    """Replaces each scope that is never left early with its body. `leave_counts` has the `leave`s for each label."""
     body: list[Instr] = []
     for instr in region.body:
         for nested in instr.regions:
-            _tidy(nested, leaves)
-        inner = instr.regions[0].body if instr.op is ops.SCOPE else [instr]
-        if instr.op is ops.SCOPE and inner and inner[-1].op is ops.LEAVE and inner[-1].attr == instr.attr:
-            leaves[inner.pop().attr] -= 1
-        body += [instr] if instr.op is ops.SCOPE and leaves[instr.attr] else inner
-    if len(body) > 1 and (body[-2].op, body[-1].op) == (ops.IF, ops.LEAVE):
-        empty, work = sorted(body[-2].regions, key=lambda arm: len(arm.body))
-        if not empty.body and work.body and work.body[-1].op is ops.LEAVE and _stands_alone(work):
-            empty.body, body[-1:], work.body = body[-1:], work.body, []
+            _tidy(nested, leave_counts)
+        if instr.op is not ops.SCOPE:
+            body.append(instr)
+            continue
+        label = instr.attr
+        inner = instr.regions[0].body
+        if _ends_with_leave(inner) and inner[-1].attr == label:
+            inner.pop()
+            leave_counts[label] -= 1
+        body += [instr] if leave_counts[label] else inner
     region.body = body
+    _test_before_work(region)
 
 
-def _stands_alone(region: Region) -> bool:
+def _test_before_work(region: Region) -> None:
+    """Turns a final `if c { work; leave[a] } leave[b]` into `if not c { leave[b] } work; leave[a]`.
+
+    SPIR-V's loops arrive in the first shape, and only the second can be rotated.
+    """
+    if len(region.body) < 2:
+        return
+    branch, leave = region.body[-2:]
+    if branch.op is not ops.IF or leave.op is not ops.LEAVE:
+        return
+    empty, work = sorted(branch.regions, key=lambda arm: len(arm.body))
+    if not empty.body and _ends_with_leave(work.body) and _may_follow_leave(work):
+        empty.body = [leave]
+        region.body[-1:] = work.body
+        work.body = []
+
+
+def _may_follow_leave(region: Region) -> bool:
+    """Returns whether a region uses no earlier instruction's value, apart from the addresses of local objects."""
     return all(value.op is ops.LOCAL for value in free_values(region) if isinstance(value, Instr))
 
 
-class _Exits:
+class _ExitRemover:
     def __init__(self) -> None:
+        # These have an entry for each enclosing scope, from the outermost.
         self.labels: list[int] = []
         self.flags: list[Variable] = []
 
     def lower(self, region: Region, depth: int) -> int:
-        """Returns the index of the outermost scope that the region may leave."""
-        pending, region.body = region.body[::-1], []
-        builder, outermost = Builder(region), _NOWHERE
+        """Rebuilds a region without exits, and returns the number of the outermost scope that it may leave."""
+        # This is a stack, which has the next instruction on top.
+        pending = region.body[::-1]
+        region.body = []
+        builder = Builder(region)
+        outermost = _NO_SCOPE
         while pending:
             instr = pending.pop()
             if instr.op is ops.LEAVE:
-                index = self.labels.index(instr.attr)
-                for flag in self.flags[index:]:
-                    builder.set(flag, FALSE)
-                return min(outermost, index)
+                left = self.labels.index(instr.attr)
+                self.set_flags(builder, left, FALSE)
+                return min(outermost, left)
             if not instr.regions:
                 builder.body.append(instr)
-            elif instr.op is ops.LOOP and (rotated := _rotate(instr)):
-                pending += rotated[::-1]
+                continue
+            if instr.op is ops.LOOP and (rotated := _rotate(instr)):
+                pending += reversed(rotated)
+                continue
+
+            if instr.op is ops.SCOPE:
+                left = self.lower_scope(builder, instr, depth)
+            elif instr.op is ops.LOOP:
+                left = self.lower_loop(builder, instr, depth)
             else:
-                index = self.construct(builder, instr, pending, depth)
-                outermost = min(outermost, index)
-                if index < len(self.flags) and pending:
-                    builder.body = region.body
-                    guard = builder.construct(ops.IF, [builder.get(self.flags[-1])], [Region(), Region()])
-                    Builder(guard.regions[1]).set(self.flags[-1], FALSE)
-                    builder.body = guard.regions[0].body
+                left = self.lower_branch(builder, instr, pending, depth)
+            outermost = min(outermost, left)
+            if left != _NO_SCOPE and pending:
+                builder = Builder(self.add_guard(region))
         return outermost
 
-    def construct(self, builder: Builder, instr: Instr, pending: list[Instr], depth: int) -> int:
-        if instr.op is ops.SCOPE:
-            self.labels.append(instr.attr)
-            self.flags.append(Variable("running", BOOL))
-            index = self.lower(instr.regions[0], depth)
-            self.labels.pop()
-            builder.set(self.flags.pop(), TRUE)
-            builder.body += instr.regions[0].body
-            return index if index < len(self.flags) else _NOWHERE
-        builder.body.append(instr)
-        open_arms = [arm for arm in instr.regions if not (arm.body and arm.body[-1].op is ops.LEAVE)]
-        if instr.op is ops.IF and len(open_arms) == 1 and depth < _DEEPEST and not instr.results:
-            open_arms[0].body += pending[::-1]
+    def set_flags(self, builder: Builder, outermost: int, value: Value) -> None:
+        for flag in self.flags[outermost:]:
+            builder.set(flag, value)
+
+    def add_guard(self, region: Region) -> Region:
+        """Appends an `if` on the innermost scope's flag, and returns the arm for the threads that are still running."""
+        builder = Builder(region)
+        flag = self.flags[-1]
+        running = Region()
+        has_left = Region()
+        builder.construct(ops.IF, [builder.get(flag)], [running, has_left])
+        # This changes nothing, but it shows `simplify` a constant in place of the flag's old value.
+        Builder(has_left).set(flag, FALSE)
+        return running
+
+    def lower_scope(self, builder: Builder, scope: Instr, depth: int) -> int:
+        (body,) = scope.regions
+        flag = Variable("running", BOOL)
+        self.labels.append(scope.attr)
+        self.flags.append(flag)
+        left = self.lower(body, depth)
+        self.labels.pop()
+        self.flags.pop()
+        builder.set(flag, TRUE)
+        builder.body += body.body
+        return left if left < len(self.flags) else _NO_SCOPE
+
+    def lower_branch(self, builder: Builder, branch: Instr, pending: list[Instr], depth: int) -> int:
+        """If only one arm can reach the pending instructions, this moves them into that arm."""
+        builder.body.append(branch)
+        continuing = [arm for arm in branch.regions if not _ends_with_leave(arm.body)]
+        if branch.op is ops.IF and len(continuing) == 1 and depth < _DEEPEST and not branch.results:
+            continuing[0].body += reversed(pending)
             pending.clear()
-        index = min([self.lower(region, depth + 1) for region in instr.regions])
-        if instr.op is ops.LOOP and index < len(self.flags):
-            (body,), start = instr.regions, Builder()
-            for flag in self.flags[index:]:  # so that the loop need not carry them
-                start.set(flag, TRUE)
+        return min([self.lower(arm, depth + 1) for arm in branch.regions])
+
+    def lower_loop(self, builder: Builder, loop: Instr, depth: int) -> int:
+        """A front end's loop runs until a `leave` ends it, so the flag of the scope around it becomes its condition."""
+        builder.body.append(loop)
+        (body,) = loop.regions
+        left = self.lower(body, depth + 1)
+        if left != _NO_SCOPE:
+            # The flags are true at the start of each trip. Saying so means that the loop need not carry them.
+            start = Builder()
+            self.set_flags(start, left, TRUE)
             body.body[:0] = start.body
             body.yields[0] = Builder(body).get(self.flags[-1])
-        return index
+        return left
 
 
 def _rotate(loop: Instr) -> list[Instr] | None:
-    """A loop that starts with its test, as that test followed by a loop that ends with it."""
+    """Turns `loop { test; work }` into `test; loop { work; test }`, and returns those instructions."""
     (body,) = loop.regions
-    if body.body and body.body[0].op is ops.SCOPE:  # the test may stand at the start of the scope for `continue`
-        inner = body.body[0].regions[0].body
-        first = next((index for index, instr in enumerate(inner) if _may_leave(instr)), 0)
-        if inner and _is_test(inner[first]) and all(i.attr != body.body[0].attr for i in inner[first].walk()):
-            body.body[:0], inner[: first + 1] = inner[: first + 1], []
-    at = next((index for index, instr in enumerate(body.body) if _is_test(instr)), None)
-    if at is None or _ends_with_test(body):
+    _lift_test_from_scope(body)
+    position = next((index for index, instr in enumerate(body.body) if _is_exit_test(instr)), None)
+    if position is None or _ends_with_exit_test(body):
         return None
-    test, rest = body.body[: at + 1], body.body[at + 1 :]
-    instrs = [inner for instr in test[:-1] for inner in instr.walk()]
-    if len(instrs) > _LONGEST_TEST or any(instr.op in (ops.LEAVE, ops.LOOP, ops.CALL) for instr in instrs):
+    computation = walk(body.body[:position])
+    if len(computation) > _LONGEST_COPIED_TEST:
         return None
-    mapping: dict[Value, Value] = {}
-    body.body = [*rest, *(copy_instr(instr, mapping) for instr in test)]
+    if any(instr.op in (ops.LEAVE, ops.LOOP, ops.CALL) for instr in computation):
+        return None
+    test = body.body[: position + 1]
+    work = body.body[position + 1 :]
+    copies: dict[Value, Value] = {}
+    body.body = [*work, *(copy_instr(instr, copies) for instr in test)]
     return [*test, loop]
 
 
-def _may_leave(instr: Instr) -> bool:
-    return any(inner.op is ops.LEAVE for inner in instr.walk())
+def _lift_test_from_scope(body: Region) -> None:
+    """A loop's test may stand at the start of the scope that `continue` leaves. This moves it before that scope."""
+    if not body.body or body.body[0].op is not ops.SCOPE:
+        return
+    scope = body.body[0]
+    inner = scope.regions[0].body
+    for position, instr in enumerate(inner):
+        labels = [nested.attr for nested in instr.walk() if nested.op is ops.LEAVE]
+        if labels:
+            if _is_exit_test(instr) and scope.attr not in labels:
+                body.body[:0] = inner[: position + 1]
+                del inner[: position + 1]
+            return
 
 
-def _ends_with_test(region: Region) -> bool:
-    last = region.body[-1] if region.body else None
-    return last is not None and (_ends_with_test(last.regions[0]) if last.op is ops.SCOPE else _is_test(last))
-
-
-def _is_test(instr: Instr) -> bool:
-    """Whether all it does is to leave on a condition."""
-    if instr.op is not ops.IF:
+def _ends_with_exit_test(region: Region) -> bool:
+    if not region.body:
         return False
-    first, second = (arm.body for arm in instr.regions)
-    return len(first) + len(second) == 1 and (first or second)[0].op is ops.LEAVE
+    last = region.body[-1]
+    return _ends_with_exit_test(last.regions[0]) if last.op is ops.SCOPE else _is_exit_test(last)
+
+
+def _is_exit_test(instr: Instr) -> bool:
+    """Returns whether an instruction does nothing but leave a scope on a condition."""
+    return instr.op is ops.IF and [inner.op for arm in instr.regions for inner in arm.body] == [ops.LEAVE]

@@ -1,15 +1,23 @@
 """Turns a flow graph into a tree of `if`, `switch` and `loop`, without copying any code.
 
-Each cycle is folded into one block that holds a loop: every way out of an iteration records where it
-leads, and jumps to one latch. A loop with several entries starts by dispatching on which was taken. What
-is left has no cycles. There a block goes into the innermost region that has seen all the jumps to it,
-behind a flag if threads bound elsewhere can get that far too.
+    ^a { (A) } branch %c, ^b, ^c           (A)
+    ^b { (B) } jump ^c               =>    if %c { (B) } { }
+    ^c { (C) }                             (C)
+
+Any graph is accepted, even an irreducible one. There are two steps:
+
+1. Each cycle is folded into one block that holds a loop. Every way out of a trip records its destination in a variable,
+   and jumps to a single latch. A loop that has several entries starts by dispatching on the one that was taken.
+2. The graph that is left has no cycles. Each block goes into the innermost region that contains all the jumps to it.
+   If threads that are bound for other blocks can get that far too, the block is guarded by a flag.
+
+Values cross blocks only in variables, so there are no phis to repair.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from pumice.ir import ops
 from pumice.ir.attributes import Variable
@@ -17,87 +25,103 @@ from pumice.ir.builder import Builder
 from pumice.ir.flow import BasicBlock, reachable
 from pumice.ir.forms import Form
 from pumice.ir.graphs import components
-from pumice.ir.nodes import FALSE, TRUE, Function, Region, const
+from pumice.ir.nodes import FALSE, TRUE, Region, const
 from pumice.ir.program import Program
 from pumice.ir.types import BOOL, I32
 from pumice.passes import compiler_pass
 
-# Past this depth, blocks follow each other behind flags instead of nesting further.
+# Past this depth, blocks follow each other behind flags instead of nesting. Later passes recurse over the nesting.
 _DEEPEST = 24
 
-# For each block that threads may be bound for, the regions at whose end they set out.
-_Pending = dict[BasicBlock, list[Region]]
+_Predecessors = dict[BasicBlock, list[BasicBlock]]
+# These are the jumps to blocks that have not been placed yet. Each jump is given by the region that ends with it.
+_OpenJumps = dict[BasicBlock, list[Region]]
 
 
 @compiler_pass(takes=Form.KERNEL_SOURCE)
 def structurize(program: Program) -> None:
     for function in program.functions():
-        _structurize(function)
-
-
-def _structurize(function: Function) -> None:
-    if function.flow:
-        start = BasicBlock()
-        start.jump(function.flow)
-        end = next((block for block in reachable(start) if not block.targets), BasicBlock())
-        function.region.body[:0] = _structure(start, end).body
-        function.flow = None
+        if function.flow:
+            # The first block may be in a cycle, and every cycle needs a predecessor outside it.
+            start = BasicBlock()
+            start.jump(function.flow)
+            end = next((block for block in reachable(start) if not block.targets), BasicBlock())
+            function.region.body[:0] = _structure(start, end).body
+            function.flow = None
 
 
 def _structure(start: BasicBlock, end: BasicBlock) -> Region:
+    """Returns the code of the graph between two blocks."""
     blocks = reachable(start)
-    predecessors: dict[BasicBlock, list[BasicBlock]] = {block: [] for block in blocks}
+    predecessors: _Predecessors = {block: [] for block in blocks}
     for block in blocks:
         for target in block.targets:
             predecessors[target].append(block)
     # Later cycles come first, so that folding one never changes the predecessors of another.
-    for cycle in components(start, lambda block: block.targets):
-        if len(cycle) > 1 or cycle[0] in cycle[0].targets:
-            _fold_cycle(cycle, predecessors, end)
+    for component in components(start, lambda block: block.targets):
+        if len(component) > 1 or component[0] in component[0].targets:
+            _fold_cycle(component, predecessors, end)
     region = Region()
-    _Nester(start).follow(region, {start: []}, 0)
+    _Nester(start).place_ready_blocks(region, {start: []}, depth=0)
     return region
 
 
-class _Choice:
-    """Remembers which of several blocks a thread is bound for."""
+class _Destination:
+    """A variable that records which of several blocks a thread is bound for."""
 
-    def __init__(self, targets: Sequence[BasicBlock]) -> None:
-        self.numbers = {target: number for number, target in enumerate(targets)}
-        self.variable = Variable("choice", BOOL if len(targets) == 2 else I32)
+    def __init__(self, targets: Iterable[BasicBlock]) -> None:
+        self.indices = {target: index for index, target in enumerate(dict.fromkeys(targets))}
+        self.is_needed = len(self.indices) > 1
+        self.variable = Variable("choice", BOOL if len(self.indices) == 2 else I32)
 
-    def detour(self, target: BasicBlock, via: BasicBlock) -> BasicBlock:
-        block, number = BasicBlock(), self.numbers[target]
-        if len(self.numbers) > 1:
-            value = 1 - number if self.variable.type is BOOL else number
-            Builder(block.region).set(self.variable, const(self.variable.type, value))
-        block.jump(via)
+    def record(self, target: BasicBlock, then: BasicBlock) -> BasicBlock:
+        """Returns a new block that records a target, and then jumps to another block."""
+        block = BasicBlock()
+        if self.is_needed:
+            index = self.indices[target]
+            # A branch on a bool takes its first target when the bool is true.
+            selector = (index == 0) if self.variable.type is BOOL else index
+            Builder(block.region).set(self.variable, const(self.variable.type, selector))
+        block.jump(then)
         return block
 
     def dispatch(self, block: BasicBlock) -> None:
-        block.targets = list(self.numbers)
-        if len(self.numbers) > 1:
+        """Ends a block with a jump to the target that was recorded."""
+        block.targets = list(self.indices)
+        if self.is_needed:
             block.selector = Builder(block.region).get(self.variable)
 
 
-def _fold_cycle(cycle: list[BasicBlock], predecessors: dict[BasicBlock, list[BasicBlock]], end: BasicBlock) -> None:
+def _fold_cycle(cycle: list[BasicBlock], predecessors: _Predecessors, end: BasicBlock) -> None:
+    """Replaces a strongly connected component with one block that holds a loop."""
     inside = set(cycle)
-    callers = dict.fromkeys(p for block in cycle for p in predecessors[block] if p not in inside)
-    entries = _Choice([block for block in cycle if not inside.issuperset(predecessors[block])])
-    exits = _Choice(list({t: None for block in cycle for t in block.targets if t not in inside}) or [end])
-    folded, header, latch, again = BasicBlock(), BasicBlock(), BasicBlock(), Variable("again", BOOL)
+    entries = _Destination(block for block in cycle if not inside.issuperset(predecessors[block]))
+    # An endless loop is given an exit too, so that every path reaches the end.
+    exits = _Destination([target for block in cycle for target in block.targets if target not in inside] or [end])
+    folded = BasicBlock()
+    header = BasicBlock()
+    latch = BasicBlock()
+    again = Variable("again", BOOL)
 
-    def to_latch(target: BasicBlock) -> BasicBlock:
-        repeats = target in inside
-        block = (entries if repeats else exits).detour(target, latch)
-        Builder(block.region).set(again, TRUE if repeats else FALSE)
+    def from_outside(target: BasicBlock) -> BasicBlock:
+        return entries.record(target, then=folded) if target in inside else target
+
+    def from_inside(target: BasicBlock) -> BasicBlock:
+        is_back_edge = target in entries.indices
+        if target in inside and not is_back_edge:
+            return target
+        block = (entries if is_back_edge else exits).record(target, then=latch)
+        Builder(block.region).set(again, TRUE if is_back_edge else FALSE)
         return block
 
-    for block in callers:
-        block.targets = [entries.detour(t, folded) if t in inside else t for t in block.targets]
+    for source in dict.fromkeys(source for block in cycle for source in predecessors[block]):
+        if source not in inside:
+            source.targets = [from_outside(target) for target in source.targets]
     for block in cycle:
-        block.targets = [t if t in inside and t not in entries.numbers else to_latch(t) for t in block.targets]
+        block.targets = [from_inside(target) for target in block.targets]
+
     entries.dispatch(header)
+    # With the back edges gone, any cycles that remain are inner loops.
     body = _structure(header, latch)
     body.yields = [Builder(body).get(again)]
     Builder(folded.region).construct(ops.LOOP, [], [body])
@@ -108,43 +132,53 @@ class _Nester:
     """Nests the blocks of a graph that has no cycles."""
 
     def __init__(self, start: BasicBlock) -> None:
-        self.arrivals = Counter(target for block in reachable(start) for target in block.targets)
+        self.jump_counts = Counter(target for block in reachable(start) for target in block.targets)
 
-    def follow(self, region: Region, pending: _Pending, depth: int) -> _Pending:
-        """Append each block that has had all its jumps, and return the jumps that lead further out."""
+    def place_ready_blocks(self, region: Region, open_jumps: _OpenJumps, depth: int) -> _OpenJumps:
+        """Appends each block whose jumps are all inside the region. Returns the jumps that lead further out."""
         while depth < _DEEPEST:
-            block = next((b for b, jumps in pending.items() if len(jumps) == self.arrivals[b]), None)
+            ready = (block for block, jumps in open_jumps.items() if len(jumps) == self.jump_counts[block])
+            block = next(ready, None)
             if block is None:
                 break
-            jumps = pending.pop(block)
-            if pending:
-                arm = self.flagged(region, jumps)
-                _merge(pending, self.follow(arm, self.place(arm, block, depth + 1), depth + 1))
+            jumps = open_jumps.pop(block)
+            if open_jumps:
+                arm = _add_guard(region, jumps)
+                onward = self.place(arm, block, depth + 1)
+                _merge(open_jumps, self.place_ready_blocks(arm, onward, depth + 1))
             else:
-                pending = self.place(region, block, depth)
-        return pending
+                # Every thread that gets here is bound for this block.
+                open_jumps = self.place(region, block, depth)
+        return open_jumps
 
-    def place(self, region: Region, block: BasicBlock, depth: int) -> _Pending:
+    def place(self, region: Region, block: BasicBlock, depth: int) -> _OpenJumps:
+        """Appends a block with its branch, and returns the jumps that stay open."""
         region.body += block.region.body
         if block.selector is None:
             return {target: [region] for target in block.targets}
         arms = [Region() for _ in block.targets]
-        Builder(region).construct(ops.IF if block.selector.type is BOOL else ops.SWITCH, [block.selector], arms)
-        pending: _Pending = {}
+        op = ops.IF if block.selector.type is BOOL else ops.SWITCH
+        Builder(region).construct(op, [block.selector], arms)
+        open_jumps: _OpenJumps = {}
         for arm, target in zip(arms, block.targets, strict=True):
-            _merge(pending, self.follow(arm, {target: [arm]}, depth + 1))
-        return pending
-
-    def flagged(self, region: Region, jumps: list[Region]) -> Region:
-        """A new arm at the end of `region`, for the threads that took one of these jumps."""
-        flag, builder = Variable("reached", BOOL), Builder(region)
-        builder.set(flag, FALSE)
-        region.body.insert(0, region.body.pop())
-        for jump in jumps:
-            Builder(jump).set(flag, TRUE)
-        return builder.construct(ops.IF, [builder.get(flag)], [Region(), Region()]).regions[0]
+            _merge(open_jumps, self.place_ready_blocks(arm, {target: [arm]}, depth + 1))
+        return open_jumps
 
 
-def _merge(pending: _Pending, more: _Pending) -> None:
+def _add_guard(region: Region, jumps: list[Region]) -> Region:
+    """Appends an `if` to a region, and returns its arm for the threads that took one of these jumps."""
+    flag = Variable("reached", BOOL)
+    start = Builder()
+    start.set(flag, FALSE)
+    region.body[:0] = start.body
+    for jump in jumps:
+        Builder(jump).set(flag, TRUE)
+    builder = Builder(region)
+    arm = Region()
+    builder.construct(ops.IF, [builder.get(flag)], [arm, Region()])
+    return arm
+
+
+def _merge(open_jumps: _OpenJumps, more: _OpenJumps) -> None:
     for block, jumps in more.items():
-        pending.setdefault(block, []).extend(jumps)
+        open_jumps.setdefault(block, []).extend(jumps)
