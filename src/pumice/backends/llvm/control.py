@@ -1,0 +1,91 @@
+"""Writes branches and loops as basic blocks with phis, and the operations that leave the block early."""
+
+from __future__ import annotations
+
+from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
+from pumice.ir import ops
+from pumice.ir.abi import REPORT_OFFSET, REPORT_THREAD_OFFSET, REPORTED, LaunchValue
+from pumice.ir.attributes import UNROLL, UNROLL_BY_8
+from pumice.ir.matching import is_op
+from pumice.ir.nodes import Instr
+from pumice.ir.ops import Op
+
+# This parameter points to the number of the fault that has stopped the launch, or to 0.
+STOP_WORD = "%stop"
+
+# These are the weights that LLVM itself gives to a branch on `llvm.expect`.
+_LIKELY = ', !prof !{!"branch_weights", i32 2000, i32 1}'
+_UNROLLING = {UNROLL: '!"llvm.loop.unroll.full"', UNROLL_BY_8: '!"llvm.loop.unroll.count", i32 8'}
+# The passes have already unrolled the loops that are worth it.
+_NO_UNROLLING = '!"llvm.loop.unroll.disable"'
+
+
+def _branch(out: Emitter, instr: Instr) -> None:
+    (condition,) = instr.args
+    then_label = out.fresh_name()
+    else_label = out.fresh_name()
+    merge_label = out.fresh_name()
+    weights = _LIKELY if is_op(condition, ops.EXPECT) else ""
+    out.statement(f"br {out.typed(condition)}, label {then_label}, label {else_label}{weights}")
+
+    incoming_by_arm = []
+    for label, arm in zip((then_label, else_label), instr.regions, strict=True):
+        out.start_block(label)
+        out.write_region(arm)
+        incoming_by_arm.append([f"[{out.name(value)}, {out.current_block}]" for value in arm.yields])
+        out.statement(f"br label {merge_label}")
+
+    out.start_block(merge_label)
+    for result, *incoming in zip(instr.results, *incoming_by_arm, strict=True):
+        out.names[result] = out.define(f"phi {llvm_type(result.type)} {', '.join(incoming)}")
+
+
+def _loop(out: Emitter, instr: Instr) -> None:
+    (body,) = instr.regions
+    preheader = out.current_block
+    header = out.fresh_name()
+    exit_label = out.fresh_name()
+    out.statement(f"br label {header}")
+    out.start_block(header)
+
+    first_phi_line = len(out.lines)
+    for param, start in zip(body.params, instr.args, strict=True):
+        out.names[param] = out.define(f"phi {llvm_type(param.type)} [{out.name(start)}, {preheader}]")
+    out.write_region(body)
+    # Only now do the values that come along the back edge have names.
+    for line, following in enumerate(body.nexts, first_phi_line):
+        out.lines[line] += f", [{out.name(following)}, {out.current_block}]"
+
+    # No two loops start at the same line, so the line can number the loop's metadata.
+    node = f"!{first_phi_line}"
+    unrolling = _UNROLLING.get(instr.attr, _NO_UNROLLING)
+    out.metadata.append(f"{node} = distinct !{{{node}, !{{{unrolling}}}}}")
+    out.statement(f"br {out.typed(instr.selector)}, label {header}, label {exit_label}, !llvm.loop {node}")
+    out.start_block(exit_label)
+    for result, value in zip(instr.results, body.exits, strict=True):
+        out.names[result] = out.name(value)
+
+
+def _return(out: Emitter, status: str) -> None:
+    """Leaves the function. What follows in the region goes into a basic block that nothing reaches."""
+    out.statement(f"ret {status}")
+    out.start_block(out.fresh_name())
+
+
+def _report(out: Emitter, instr: Instr) -> None:
+    for offset, value in zip((REPORT_OFFSET, REPORT_THREAD_OFFSET), instr.args, strict=True):
+        address = out.define(f"add i64 %{LaunchValue.SUMS}, {offset}")
+        pointer = out.define(f"inttoptr i64 {address} to ptr")
+        out.statement(f"store {out.typed(value)}, ptr {pointer}")
+    _return(out, f"i32 {REPORTED}")
+
+
+RULES: dict[Op, Rule] = {
+    ops.IF: _branch,
+    ops.LOOP: _loop,
+    # The branch on this value carries the expectation.
+    ops.EXPECT: lambda out, instr: out.name(instr.args[0]),
+    ops.STOP: lambda out, instr: _return(out, out.typed(instr.args[0])),
+    ops.STOPPED: lambda out, instr: out.define(f"load volatile i32, ptr {STOP_WORD}"),
+    ops.REPORT: _report,
+}

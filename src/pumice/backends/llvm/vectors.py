@@ -1,0 +1,124 @@
+"""Writes the operations that build and rearrange vectors, and those that are instructions of AVX-512."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pumice.backends.llvm.emitter import Emitter, Rule, llvm_constant, llvm_type
+from pumice.ir import ops
+from pumice.ir.nodes import Const, Instr
+from pumice.ir.ops import Op
+from pumice.ir.types import F32, I32, Type, Vector, vector
+
+_FLOATS_PER_REGISTER = 16
+_REGISTER = vector(F32, _FLOATS_PER_REGISTER)
+
+# These are the operands that follow the data in the intrinsics of AVX-512. The first pair is the value for elements
+# that are masked off, and a mask with every bit set.
+_UNMASKED = f"{llvm_type(_REGISTER)} zeroinitializer, i16 -1"
+# This is _MM_FROUND_CUR_DIRECTION.
+_CURRENT_ROUNDING = "i32 4"
+# This makes VREDUCEPS subtract the nearest integer, and raise no precision exception.
+_FROM_NEAREST_INTEGER = "i32 8"
+# This makes VGETMANTPS scale into [1, 2), and give a NaN for a negative operand.
+_ONE_TO_TWO_OR_NAN = "i32 8"
+
+# Each operation has the name of its intrinsic, and the operands that follow the data.
+_AVX512 = {
+    ops.FRACTION: ("mask.reduce", [_FROM_NEAREST_INTEGER, _UNMASKED, _CURRENT_ROUNDING]),
+    ops.SCALE: ("mask.scalef", [_UNMASKED, _CURRENT_ROUNDING]),
+    ops.EXPONENT: ("mask.getexp", [_UNMASKED, _CURRENT_ROUNDING]),
+    ops.MANTISSA: ("mask.getmant", [_ONE_TO_TWO_OR_NAN, _UNMASKED, _CURRENT_ROUNDING]),
+    ops.RSQRT_ESTIMATE: ("rsqrt14", [_UNMASKED]),
+}
+
+
+def _assemble(out: Emitter, type: Type, elements: Sequence[str]) -> str:
+    """Builds a vector that starts with these elements. Any others are poison."""
+    result = "poison"
+    for index, element in enumerate(elements):
+        result = out.define(
+            f"insertelement {llvm_type(type)} {result}, {llvm_type(type.scalar)} {element}, i32 {index}"
+        )
+    return result
+
+
+def _shuffle(out: Emitter, indices: Sequence[int], source_type: Type, first: str, second: str) -> str:
+    """Picks elements from two vectors that are laid end to end."""
+    type = llvm_type(source_type)
+    picks = ", ".join(f"i32 {index}" for index in indices)
+    return out.define(f"shufflevector {type} {first}, {type} {second}, <{len(indices)} x i32> <{picks}>")
+
+
+def _construct(out: Emitter, instr: Instr) -> str:
+    if all(isinstance(arg, Const) for arg in instr.args):
+        return f"<{', '.join(map(out.typed, instr.args))}>"
+    return _assemble(out, instr.type, [out.name(arg) for arg in instr.args])
+
+
+def _splat(out: Emitter, instr: Instr) -> str:
+    type = llvm_type(instr.type)
+    index_type = llvm_type(instr.type.with_scalar(I32))
+    first = _assemble(out, instr.type, [out.name(instr.args[0])])
+    return out.define(f"shufflevector {type} {first}, {type} poison, {index_type} zeroinitializer")
+
+
+def _swizzle(out: Emitter, instr: Instr) -> str:
+    first = instr.args[0]
+    return _shuffle(out, instr.attr, first.type, out.name(first), out.name(instr.args[-1]))
+
+
+def _permute(out: Emitter, instr: Instr) -> str:
+    """LLVM IR has no shuffle by variable indices, so this one goes element by element."""
+    assert isinstance(instr.type, Vector)
+    source, indices = instr.args
+    length = instr.type.length
+    wrapped = out.define(f"and {out.typed(indices)}, {llvm_constant(indices.type, length - 1)}")
+    picks = [out.define(f"extractelement {llvm_type(indices.type)} {wrapped}, i32 {lane}") for lane in range(length)]
+    elements = [out.define(f"extractelement {out.typed(source)}, i32 {pick}") for pick in picks]
+    return _assemble(out, instr.type, elements)
+
+
+def _avx512(out: Emitter, instr: Instr) -> str:
+    """The intrinsics take exactly one register. So a scalar is put into one, and a long vector is cut into several."""
+    if isinstance(instr.type, Vector):
+        length = instr.type.length
+        operand_type = instr.type
+        operands = [out.name(arg) for arg in instr.args]
+    else:
+        length = 1
+        operand_type = _REGISTER
+        operands = [_assemble(out, _REGISTER, [out.name(arg)]) for arg in instr.args]
+
+    name, controls = _AVX512[instr.op]
+    pieces = []
+    for start in range(0, length, _FLOATS_PER_REGISTER):
+        picks = [(start + index) % length for index in range(_FLOATS_PER_REGISTER)]
+        registers = [_shuffle(out, picks, operand_type, operand, operand) for operand in operands]
+        data = [f"{llvm_type(_REGISTER)} {register}" for register in registers]
+        pieces.append(out.call(f"x86.avx512.{name}.ps.512", _REGISTER, *data, *controls))
+
+    whole, whole_type = _concatenate(out, pieces, _REGISTER)
+    if length == 1:
+        return out.define(f"extractelement {llvm_type(whole_type)} {whole}, i32 0")
+    return _shuffle(out, range(length), whole_type, whole, whole)
+
+
+def _concatenate(out: Emitter, pieces: list[str], type: Vector) -> tuple[str, Vector]:
+    """Joins vectors of one type, whose number is a power of two. Returns the result with its type."""
+    while len(pieces) > 1:
+        both = range(2 * type.length)
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        pieces = [_shuffle(out, both, type, low, high) for low, high in pairs]
+        type = vector(type.element, len(both))
+    return pieces[0], type
+
+
+RULES: dict[Op, Rule] = {
+    **dict.fromkeys(_AVX512, _avx512),
+    ops.CONSTRUCT: _construct,
+    ops.SPLAT: _splat,
+    ops.SWIZZLE: _swizzle,
+    ops.PERMUTE: _permute,
+    ops.EXTRACT: lambda out, instr: out.define(f"extractelement {out.typed(instr.args[0])}, i32 {instr.attr}"),
+}
