@@ -3,6 +3,7 @@
 pumice exec -- pytest
 pumice exec -- make
 pumice exec --device vulkan -- ./app
+pumice exec --arch 8.6 --gpus 2 -- ./app
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from pumice.architecture import ARCHITECTURES
 from pumice.cli.common import CHECK_HELP
 from pumice.errors import Error
 
@@ -25,6 +27,8 @@ _NOT_FOUND = 127
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, vulkan or vulkan:N")
+    parser.add_argument("--arch", help=f"the compute capability that programs see: {', '.join(ARCHITECTURES)}")
+    parser.add_argument("--gpus", metavar="N", help="the number of GPUs that programs see")
     parser.add_argument("--check", action="store_true", help=CHECK_HELP)
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
@@ -67,7 +71,7 @@ def execute(options: argparse.Namespace) -> None:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command:
         raise Error("give a command to run: pumice exec -- COMMAND")
-    variables = _inherited_variables() | environment(os.environ, options.device)
+    variables = _inherited_variables() | environment(os.environ, options.device, options.arch, options.gpus)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

@@ -21,6 +21,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pumice")
     group.addoption("--pumice", action="store_true", help="run CUDA code on Pumice")
     group.addoption("--pumice-device", metavar="DEVICE", help="cpu, vulkan or vulkan:N; implies --pumice")
+    group.addoption("--pumice-arch", metavar="ARCH", help="the GPUs' compute capability; implies --pumice")
+    group.addoption("--pumice-gpus", metavar="N", help="the number of GPUs; implies --pumice")
     group.addoption("--pumice-check", action="store_true", help="fail tests whose kernels fault; implies --pumice")
 
 
@@ -28,12 +30,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """This runs before any conftest.py can import a client."""
     options = early_config.known_args_namespace
-    if options.pumice or options.pumice_device or options.pumice_check:
+    choices = (options.pumice_device, options.pumice_arch, options.pumice_gpus)
+    if options.pumice or options.pumice_check or any(choice is not None for choice in choices):
         from pumice.cuda.clients import hooks
         from pumice.cuda.loader.install import environment
 
         try:
-            os.environ.update(environment(os.environ, options.pumice_device))
+            os.environ.update(environment(os.environ, *choices))
         except Error as error:
             raise pytest.UsageError(str(error)) from None
         hooks.install()

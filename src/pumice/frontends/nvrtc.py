@@ -10,10 +10,11 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from pumice.architecture import DEFAULT
 from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Location, Source
 
-_FLAGS = ["-arch=compute_80", "-std=c++17", "-lineinfo", "-no-cache"]
+_FLAGS = [f"-arch=compute_{DEFAULT.number}", "-std=c++17", "-lineinfo", "-no-cache"]
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n\0]+)', re.M)
 # The first error: its place, its text, the line that it quotes, and a caret under that.
 _ERROR = re.compile(r"^(.+)\((\d+)\): (?:catastrophic )?error[^:]*: (.*(?:\n {4,}.*)*?)(?:\n  .*\n  (\s*)\^|$)", re.M)

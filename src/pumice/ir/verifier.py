@@ -145,13 +145,7 @@ _ATTRIBUTE_RULES: dict[ops.Op, tuple[Callable[[_Verifier, Any], bool], str]] = {
         [ops.THREAD_ID, ops.BLOCK_ID, ops.BLOCK_SIZE, ops.GRID_SIZE],
         (lambda _, axis: axis in _AXES, "has no such axis"),
     ),
-    **dict.fromkeys(
-        ops.NATIVES,
-        (
-            lambda _, native: _is_instruction(native.name),
-            "names no instruction of SPIR-V",
-        ),
-    ),
+    **dict.fromkeys(ops.NATIVES, (lambda _, native: _is_instruction(native.name), "names no instruction of SPIR-V")),
     ops.LEAVE: (lambda verifier, label: label in verifier.scopes, "is in no scope of that number"),
     ops.ADDRESS: (
         lambda verifier, symbol: (symbol.space is Space.FRAME) == (verifier.form in ON_VECTORS),

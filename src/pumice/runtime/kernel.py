@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from pumice.architecture import ARCHITECTURES
 from pumice.cache import Entry, cached
 from pumice.errors import Error, LaunchError, UnsupportedError, within_depth
 from pumice.float_mode import ForeignFloatModeError, in_default_float_mode
@@ -34,9 +35,8 @@ if TYPE_CHECKING:
     from pumice.runtime.device import Device, Launcher
     from pumice.runtime.module import Module
 
-# These are the limits of sm_80, from "Technical Specifications per Compute Capability" in CUDA's programming guide.
-MAX_GRID = ((1 << 31) - 1, 65535, 65535)
-MAX_SHARED_BYTES = 163 << 10
+MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture
+MAX_SHARED_BYTES = max(architecture.max_shared_bytes for architecture in ARCHITECTURES.values())
 OTHER_VERSION = "this module or kernel was pickled by another version of Pumice: load it from its source again"
 
 # Metal aligns each of a kernel's threadgroup arguments to this many bytes.

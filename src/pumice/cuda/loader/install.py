@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from pumice import cache
+from pumice.architecture import DEFAULT, parse_architecture, parse_gpu_count
 from pumice.errors import UnsupportedError
 
 _SITE = Path(__file__).parent.parent / "site"
@@ -63,8 +64,24 @@ def _fill(path: Path) -> None:
     _write_script(path / "ptxas", f'exec {command} "$@"\n')
 
 
-def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
+def _presentation(base: Mapping[str, str], arch: str | None, gpus: str | None) -> dict[str, str]:
+    """Return the variables that describe the GPUs. An option overrides what an outer `pumice exec` has set."""
+    if arch is None:
+        architecture = parse_architecture(base.get("PUMICE_ARCH") or DEFAULT.capability, "PUMICE_ARCH")
+    else:
+        architecture = parse_architecture(arch, "the architecture")
+    if gpus is None:
+        count = parse_gpu_count(base.get("PUMICE_GPUS") or "1", "PUMICE_GPUS")
+    else:
+        count = parse_gpu_count(gpus, "the number of GPUs")
+    return {"PUMICE_ARCH": architecture.capability, "PUMICE_GPUS": str(count)}
+
+
+def environment(
+    base: Mapping[str, str], device: str | None, arch: str | None = None, gpus: str | None = None
+) -> dict[str, str]:
     """Return the variables to set on top of `base`."""
+    presentation = _presentation(base, arch, gpus)
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
     home = cache.cached_folder(("cuda", sys.executable), _fill)
@@ -75,6 +92,7 @@ def environment(base: Mapping[str, str], device: str | None) -> dict[str, str]:
     if os.pathsep in f"{home}{_SITE}":
         raise UnsupportedError(f"{home} and {_SITE} go on search paths, so they cannot contain {os.pathsep!r}")
     variables = {
+        **presentation,
         "PUMICE_CUDA_DIR": str(home),
         "LD_LIBRARY_PATH": first_in("LD_LIBRARY_PATH", home),
         "LIBRARY_PATH": first_in("LIBRARY_PATH", home),
