@@ -85,3 +85,8 @@ def test_every_file_checks_something():
     for name in FILES:
         assert bool(passes_of(name) or directives(name, "through")) == ("CHECK" in (HERE / name).read_text()), name
         assert passes_of(name) or directives(name, "through") or directives(name, "launch"), name
+
+
+def test_every_pass_has_a_file():
+    named = {word for name in FILES for word in (*passes_of(name), *directives(name, "through"))}
+    assert targets.all_passes().keys() - named == set()

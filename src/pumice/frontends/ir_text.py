@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from pumice.errors import CompileError
 from pumice.frontends.library import Library, Options, PathLike
@@ -37,6 +38,13 @@ class TextLibrary(Library):
 
     def program(self, kernel: str) -> Program:
         return self.read()
+
+    def compiling(self) -> AbstractContextManager[None]:
+        """A fragment may name its inputs and outputs as a function does. Single passes take that, and no back end."""
+        region = self.read().region
+        if region.params or region.yields:
+            raise CompileError(f"{self.name}: a kernel reads `argument`s, and has neither parameters nor yields")
+        return nullcontext()
 
     def check(self) -> None:
         self.read()

@@ -95,7 +95,8 @@ class _Tainter:
         instrs = region.body
         region.body = []
         with self.builder.inside(region):
-            self.receive(region.params)
+            if owner:
+                self.receive(region.params)
             for instr in instrs:
                 self.visit_instr(instr)
             if owner and owner.op is ops.LOOP:

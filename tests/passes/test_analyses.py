@@ -1,0 +1,53 @@
+"""The analyses, on a few lines of IR each."""
+
+from pumice.ir.parser import parse_program
+from pumice.passes.analysis.linear_forms import Linear, LinearForms
+from pumice.passes.analysis.loops import Inductions, trip_count
+from pumice.passes.analysis.uniformity import Level, Uniformity
+from pumice.source import Source
+
+
+def region(body):
+    return parse_program(Source("test.ir", f"form kernel\nkernel @k (%n: i32) {{\n{body}\n}}")).region
+
+
+def test_a_counter_is_uniform_inside_a_divergent_loop_but_not_after_it():
+    code = region("""
+        %t: i32 = thread_id[0]
+        %last: i32 = loop i32 0 (%i: i32) {
+          %next: i32 = add %i, i32 1
+          %more: bool = ult %next, %t
+          yield %more, %next, %next
+        }""")
+    loop, levels = code.body[1], Uniformity(code)
+    assert (levels[loop.regions[0].params[0]], levels[loop.results[0]]) == (Level.BLOCK, Level.LANE)
+
+
+def test_linear_forms_wrap_as_their_type_does():
+    code = region("""
+        %a: i32 = shl %n, i32 31
+        %b: i32 = add %a, %a
+        %c: i32 = xor %n, i32 -1
+        %d: i32 = or %a, i32 5""")
+    (n,), forms = code.params, LinearForms(code)
+    assert [forms[instr] for instr in code.body[1:]] == [Linear(0, {}), Linear(-1, {n: -1}), Linear(5, {n: -(2**31)})]
+
+
+def test_induction_variables_and_trip_counts():
+    code = region("""
+        loop i32 0, i32 0, i32 3 (%i: i32, %sum: i32, %count: i32) {
+          %half: i32 = add %i, %n
+          %next: i32 = add %half, %n
+          %more: i32 = add %sum, %i
+          %less: i32 = sub %count, i32 1
+          %again: bool = ne %less, i32 0
+          %wide: i64 = sext %count
+          %offset: i64 = mul %wide, i64 8
+          yield %again, %next, %more, %less
+        }""")
+    (n,), (loop,) = code.params, code.body
+    (i, _, count), inductions = loop.regions[0].params, Inductions(loop)
+    assert inductions.steps == {i: Linear(0, {n: 2}), count: Linear(-1, {})}
+    assert (inductions.constant_step(i), inductions.constant_step(count)) == (None, -1)
+    assert inductions.likely_movement(loop.regions[0].body[-1]) == -8
+    assert (trip_count(loop, limit=3), trip_count(loop, limit=2)) == (3, None)
