@@ -115,7 +115,9 @@ def _signed(function: Callable[[int, int], int]) -> Evaluate:
 
 
 def _quotient(a: int, b: int) -> int:
-    return abs(a) // abs(b or 1) * (-1 if (a < 0) != (b < 0) else 1)
+    """Rounds towards zero, where Python rounds down. A divisor of 0 may give anything, so it counts as 1."""
+    magnitude = abs(a) // abs(b or 1)
+    return -magnitude if (a < 0) != (b < 0) else magnitude
 
 
 def _remainder(a: int, b: int) -> int:
@@ -143,8 +145,10 @@ _PLANNED_ON = Form.PLANNED | ON_VECTORS
 ADD = Op("add", "I I -> I", "Sum, wrapping.", _unsigned(operator.add), commutes=True)
 SUB = Op("sub", "I I -> I", "Difference, wrapping.", _unsigned(operator.sub))
 MUL = Op("mul", "I I -> I", "Low half of the product.", _unsigned(operator.mul), commutes=True)
-UMULHI = Op("umulhi", "I I -> I", "High half of the product.", lambda n, a, b: a * b >> n, commutes=True)
-SMULHI = Op("smulhi", "I I -> I", "As umulhi, signed.", lambda n, a, b: signed(a, n) * signed(b, n) >> n, commutes=True)
+UMULHI = Op("umulhi", "I I -> I", "High half of the product.", lambda n, a, b: (a * b) >> n, commutes=True)
+SMULHI = Op(
+    "smulhi", "I I -> I", "As umulhi, signed.", lambda n, a, b: (signed(a, n) * signed(b, n)) >> n, commutes=True
+)
 UDIV = Op("udiv", "I I -> I", "Quotient; unspecified for a divisor of 0.", _unsigned(_quotient))
 SDIV = Op("sdiv", "I I -> I", "As udiv, signed, rounded towards zero; wraps.", _signed(_quotient))
 UREM = Op("urem", "I I -> I", "Remainder of udiv.", _unsigned(_remainder))
@@ -152,9 +156,9 @@ SREM = Op("srem", "I I -> I", "Remainder of sdiv, with the sign of the dividend.
 AND = Op("and", "I I -> I", "Bitwise and.", _unsigned(operator.and_), commutes=True)
 OR = Op("or", "I I -> I", "Bitwise or.", _unsigned(operator.or_), commutes=True)
 XOR = Op("xor", "I I -> I", "Bitwise exclusive or.", _unsigned(operator.xor), commutes=True)
-SHL = Op("shl", "I I -> I", "Shift left by the count modulo the width.", lambda n, a, b: a << b % n)
-LSHR = Op("lshr", "I I -> I", "As shl, to the right, shifting in zeros.", lambda n, a, b: a >> b % n)
-ASHR = Op("ashr", "I I -> I", "As lshr, shifting in the sign.", lambda n, a, b: signed(a, n) >> b % n)
+SHL = Op("shl", "I I -> I", "Shift left by the count modulo the width.", lambda n, a, b: a << (b % n))
+LSHR = Op("lshr", "I I -> I", "As shl, to the right, shifting in zeros.", lambda n, a, b: a >> (b % n))
+ASHR = Op("ashr", "I I -> I", "As lshr, shifting in the sign.", lambda n, a, b: signed(a, n) >> (b % n))
 UMIN = Op("umin", "I I -> I", "The lesser.", _unsigned(min), commutes=True)
 UMAX = Op("umax", "I I -> I", "The greater.", _unsigned(max), commutes=True)
 SMIN = Op("smin", "I I -> I", "The lesser, signed.", _signed(min), commutes=True)
@@ -173,8 +177,8 @@ SLE = Op("sle", "I I -> B", "Less or equal, signed.", _signed(operator.le))
 ZEXT = Op("zext", "I -> I'", "Widen with zeros.", lambda _, a: a)
 SEXT = Op("sext", "I -> I'", "Widen with the sign.", lambda n, a: signed(a, n))
 TRUNC = Op("trunc", "I -> I'", "The low bits.", lambda _, a: a)
-HIGH = Op("high", "I -> I'", "The upper half.", lambda n, a: a >> n // 2)
-JOIN = Op("join", "I I -> I'", "The integer with these lower and upper halves.", lambda n, a, b: a | b << n)
+HIGH = Op("high", "I -> I'", "The upper half.", lambda n, a: a >> (n // 2))
+JOIN = Op("join", "I I -> I'", "The integer with these lower and upper halves.", lambda n, a, b: a | (b << n))
 BITCAST = Op("bitcast", "T -> T'", "The same bits; a vector's first element is lowest.", lambda _, a: a)
 SELECT = Op("select", "B T T -> T", "The second operand where the first holds, else the third.")
 
@@ -202,8 +206,8 @@ UTOF = _float("utof", "I -> F", "From an integer.", float)
 STOF = _float("stof", "I -> F", "From a signed integer.", float)
 FTOU = Op("ftou", "F -> I", "The integral part; unspecified if it does not fit.", real=int)
 FTOS = Op("ftos", "F -> I", "As ftou, signed.", real=int)
-FNEG = Op("fneg", "F -> F", "Flip the sign bit.", lambda n, a: a ^ 1 << n - 1)
-FABS = Op("fabs", "F -> F", "Clear the sign bit.", lambda n, a: a & ~(1 << n - 1))
+FNEG = Op("fneg", "F -> F", "Flip the sign bit.", lambda n, a: a ^ (1 << (n - 1)))
+FABS = Op("fabs", "F -> F", "Clear the sign bit.", lambda n, a: a & ~(1 << (n - 1)))
 RSQRT = _float("rsqrt", "F -> F", "1 / sqrt(a), within 2 ulp.", lambda a: _divide(1, math.sqrt(a)))
 EXP2 = _float("exp2", "F -> F", "2 to the power, within 2 ulp.", math.exp2)
 LOG2 = _float("log2", "F -> F", "Binary logarithm, within 2 ulp or 2**-22.", _log2)

@@ -54,11 +54,11 @@ class Term:
 
     @property
     def known(self) -> int | None:
-        """The bits, if this is a constant."""
+        """Returns the bits of a term that is a constant."""
         return self.value.bits if isinstance(self.value, Const) else None
 
     def like(self, operand: Operand, type: Type | None = None) -> Term:
-        """The operand as a term; a number takes this term's type, unless another is given."""
+        """Returns the operand as a term. A number takes this term's type, unless another is given."""
         if isinstance(operand, Term):
             return operand
         return Term(self.builder, const(type or self.value.type, operand))
@@ -115,6 +115,7 @@ class Term:
         return self.apply(ops.LSHR, self.like(count).resize(self.type))
 
     def sar(self, count: Operand) -> Term:
+        """Shifts to the right, shifting in the sign."""
         return self.apply(ops.ASHR, self.like(count).resize(self.type))
 
     def clz(self) -> Term:
@@ -124,11 +125,11 @@ class Term:
         return self.apply(ops.POPCOUNT)
 
     def lowest_bit(self) -> Term:
-        """The index of the lowest set bit; the width for 0."""
-        return (~self & self - 1).popcount()
+        """Returns the index of the lowest set bit, or the width for 0."""
+        return (~self & (self - 1)).popcount()
 
     def bit(self, index: Operand) -> Term:
-        return (self >> index & 1).ne(0)
+        return ((self >> index) & 1).ne(0)
 
     def fma(self, factor: Operand, addend: Operand) -> Term:
         return self.apply(ops.FMA, factor, addend)
@@ -139,7 +140,7 @@ class Term:
         return self.apply(ops.SELECT, self.like(then, type), self.like(otherwise, type))
 
     def choose(self, then: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
-        """As `select`, but computes only the choice that is taken."""
+        """This is like `select`, but computes only the choice that is taken."""
         (result,) = self.builder.if_(self.value, lambda: [then().value], lambda: [otherwise().value])
         return Term(self.builder, result)
 
@@ -156,14 +157,17 @@ class Term:
         return self.bitcast(integer(self.type.bits))
 
     def split(self, count: int) -> list[Term]:
-        """The bits as `count` equal integers, the lowest first. `count` is a power of two."""
+        """Returns the bits as `count` equal integers, the lowest first. `count` is a power of two."""
         if count == 1:
             return [self.bits()]
-        bits, half = self.bits(), integer(self.type.bits // 2)
-        return [*bits.resize(half).split(count // 2), *bits.apply(ops.HIGH, type=half).split(count // 2)]
+        bits = self.bits()
+        half = integer(self.type.bits // 2)
+        lower_parts = bits.resize(half).split(count // 2)
+        upper_parts = bits.apply(ops.HIGH, type=half).split(count // 2)
+        return lower_parts + upper_parts
 
     def parts(self, count: int) -> list[Term]:
-        """A vector's elements."""
+        """Returns a vector's elements."""
         return [self.apply(ops.EXTRACT, attr=index, type=self.type.scalar) for index in range(count)]
 
     def load(self, type: Type, access: Access) -> Term:
@@ -174,10 +178,12 @@ class Term:
 
 
 def join(parts: Sequence[Term]) -> Term:
-    """The inverse of `Term.split`."""
+    """Returns the integer that has these parts, the lowest first. This undoes `Term.split`."""
     if len(parts) == 1:
         return parts[0].bits()
-    low, high = join(parts[: len(parts) // 2]), join(parts[len(parts) // 2 :])
+    middle = len(parts) // 2
+    low = join(parts[:middle])
+    high = join(parts[middle:])
     return low.apply(ops.JOIN, high, type=integer(2 * low.width))
 
 
@@ -190,7 +196,7 @@ def constant(builder: Builder, type: Type, number: float) -> Term:
 
 
 def query(builder: Builder, op: Op, attr: Any = None) -> Term:
-    """An operation that has no operands."""
+    """Builds an operation that has no operands."""
     return Term(builder, builder.emit(op, attr=attr))
 
 
