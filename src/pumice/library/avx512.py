@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from pumice.ir import ops
 from pumice.ir.terms import Term
-from pumice.library.elementary import EXP2_SERIES, LOG2_SERIES, polynomial
+from pumice.library.approximate import EXP2_SERIES, LOG2_SERIES, polynomial
 
 STEPS = {ops.FRACTION, ops.SCALE, ops.EXPONENT, ops.MANTISSA, ops.RSQRT_ESTIMATE}
 
@@ -18,14 +18,15 @@ def _exp2(x: Term) -> Term:
 
 
 def _log2(x: Term) -> Term:
-    mantissa, exponent = x.apply(ops.MANTISSA), x.apply(ops.EXPONENT)
+    mantissa = x.apply(ops.MANTISSA)
+    exponent = x.apply(ops.EXPONENT)
     is_large = mantissa > math.sqrt(2)
     fraction = is_large.select(mantissa * 0.5, mantissa) - 1
     return polynomial(fraction, LOG2_SERIES).fma(fraction, is_large.select(exponent + 1, exponent))
 
 
 def _rsqrt(x: Term) -> Term:
-    """One step of Newton's. It gives a NaN for a zero or an infinity, where the estimate is right already."""
+    """Takes one step of Newton's method. The step is a NaN for a zero or an infinity, whose estimate is exact."""
     estimate = x.apply(ops.RSQRT_ESTIMATE)
     error = (x * estimate).fma(-estimate, 1)
     return error.eq(error).select((estimate * 0.5).fma(error, estimate), estimate)

@@ -10,58 +10,72 @@ from pumice.library.softfloat import is_nan, is_negative, is_tiny, magnitude, wi
 
 
 def widen(x: Term, format: Float) -> Term:
-    """To a format in which all of x's numbers are normal, without touching a subnormal."""
-    narrow, wide = x.format, integer(format.bits)
-    shifted = magnitude(x).resize(wide) << format.fraction_bits - narrow.fraction_bits
-    normal = shifted + (format.bias - narrow.bias << format.fraction_bits)
-    unit = 2.0 ** (1 - narrow.bias - narrow.fraction_bits)
-    tiny = magnitude(x).resize(I32).apply(ops.STOF, type=format) * unit
-    special = shifted | format.infinity if narrow.has_infinity else shifted.like(format.nan)
+    """Converts x to a format in which all of its numbers are normal. No float operation sees a subnormal."""
+    narrow = x.format
+    shifted = magnitude(x).resize(integer(format.bits)) << (format.fraction_bits - narrow.fraction_bits)
+    normal = shifted + ((format.bias - narrow.bias) << format.fraction_bits)
+    smallest_subnormal = 2.0 ** (1 - narrow.bias - narrow.fraction_bits)
+    tiny = magnitude(x).resize(I32).apply(ops.STOF, type=format) * smallest_subnormal
+    special = (shifted | format.infinity) if narrow.has_infinity else shifted.like(format.nan)
     bits = (magnitude(x) >= narrow.infinity).select(special, is_tiny(x).select(tiny.bits(), normal))
     return with_sign(format, is_negative(x), bits)
 
 
 def narrow_to_f32(x: Term) -> Term:
-    """From f64, to nearest. A subnormal result is rounded by an addition whose unit is its last place."""
-    subnormal = (abs(x) + 2.0 ** (52 - 149)).bits().resize(I32)
-    return (abs(x) < 2.0**-126).select(with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32))
+    """Rounds an f64 to the nearest f32, on a device that may flush the subnormals of f32."""
+    # The last place of this number is worth f32's smallest subnormal, so adding it rounds x and leaves x's bits lowest.
+    rounder = F32.decode(1) * 2.0**F64.fraction_bits
+    subnormal = (abs(x) + rounder).bits().resize(I32)
+    is_subnormal = abs(x) < F32.decode(F32.smallest_normal)
+    return is_subnormal.select(with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32))
 
 
 def through_f64(op: ops.Op, *operands: Term) -> Term:
-    """An f32 sum, difference, product or fma. None of them suffers from being rounded twice this way."""
-    a, b, *rest = (widen(x, F64) for x in operands)
-    return narrow_to_f32(_sum_to_odd(a * b, rest[0]) if op is ops.FMA else a.apply(op, b))
+    """Computes an f32 sum, difference, product or fma in f64. None of them suffers from rounding twice this way."""
+    a, b, *addend = (widen(x, F64) for x in operands)
+    if op is ops.FMA:
+        return narrow_to_f32(_sum_to_odd(a * b, addend[0]))
+    return narrow_to_f32(a.apply(op, b))
 
 
 def _sum_to_odd(a: Term, b: Term) -> Term:
-    """The sum, with its last bit set if it is inexact."""
+    """Adds with rounding to odd: the sum is truncated, and its last bit is set if it is inexact."""
+    # Knuth's TwoSum gives the exact error of the addition.
     total = a + b
-    part = total - a
-    error = (a - (total - part)) + (b - part)
-    too_large = (is_negative(error) ^ is_negative(total)).resize(I64)
-    return (abs(error) > 0).select(total.bits() - too_large | 1, total.bits()).bitcast(F64)
+    part_from_b = total - a
+    error = (a - (total - part_from_b)) + (b - part_from_b)
+    was_rounded_outwards = (is_negative(error) ^ is_negative(total)).resize(I64)
+    is_inexact = abs(error) > 0
+    return is_inexact.select((total.bits() - was_rounded_outwards) | 1, total.bits()).bitcast(F64)
 
 
 def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:
-    """fmin or fmax, from comparisons."""
-    low, high = (x, y) if op is ops.FMIN else (y, x)
-    tied = (x.bits() | y.bits() if op is ops.FMIN else x.bits() & y.bits()).bitcast(x.type)
-    takes_x = low.apply(ops.FLT, high, attr=mode) | ~y.apply(ops.FEQ, y, attr=mode)
+    """Builds fmin or fmax from comparisons. A NaN gives way to the other operand, and -0 is less than +0."""
+    if op is ops.FMIN:
+        tied = (x.bits() | y.bits()).bitcast(x.type)
+        x_wins = x.apply(ops.FLT, y, attr=mode)
+    else:
+        tied = (x.bits() & y.bits()).bitcast(x.type)
+        x_wins = y.apply(ops.FLT, x, attr=mode)
+    y_is_nan = ~y.apply(ops.FEQ, y, attr=mode)
+    takes_x = x_wins | y_is_nan
     return x.apply(ops.FEQ, y, attr=mode).select(tied, takes_x.select(x, y))
 
 
 def saturate(x: Term) -> Term:
-    """Clamp to [+0, 1]; a NaN gives +0."""
+    """Clamps x to [+0, 1]. A NaN gives +0."""
     one = x.format.encode(1)
     return (is_nan(x) | is_negative(x)).select(0, x.bits().umin(one)).bitcast(x.type)
 
 
 def to_integer_saturating(x: Term, type: Type, signed: bool) -> Term:
-    """x is an integral f32 or f64. Numbers out of range give the nearest integer, and a NaN gives 0."""
-    low, high = (-1 << type.bits - 1, 1 << type.bits - 1) if signed else (0, 1 << type.bits)
+    """Truncates an f32 or f64. A number out of range gives the nearest integer, and a NaN gives 0."""
+    high = 1 << (type.bits - 1 if signed else type.bits)
+    low = -high if signed else 0
     whole = x.apply(ops.FTOS if signed else ops.FTOU, type=I64 if type is I64 else I32).resize(type)
-    too_high, in_range = x.like(high).apply(ops.FLE, x), x.like(low).apply(ops.FLT, x)
-    return too_high.select(high - 1, in_range.select(whole, is_nan(x).select(0, low, type)))
+    too_high = x.like(high).apply(ops.FLE, x)
+    above_low = x.like(low).apply(ops.FLT, x)
+    return too_high.select(high - 1, above_low.select(whole, is_nan(x).select(0, low, type)))
 
 
 def convert(x: Term, format: Type, mode: FloatMode = EXACT) -> Term:

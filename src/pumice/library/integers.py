@@ -11,14 +11,41 @@ from pumice.ir.types import F64, I64, integer
 
 
 def multiply_high(a: Term, b: Term, signed: bool) -> Term:
+    """Returns the upper half of the full product."""
     if a.width < 64:
         wide = integer(2 * a.width)
-        return (a.resize(wide, signed) * b.resize(wide, signed)).split(2)[1]
+        _, high = (a.resize(wide, signed) * b.resize(wide, signed)).split(2)
+        return high
     if signed:
-        return multiply_high(a, b, False) - (a.sar(63) & b) - (b.sar(63) & a)
-    (a0, a1), (b0, b1) = ([half.resize(I64) for half in x.split(2)] for x in (a, b))
-    middle = a1 * b0 + (a0 * b0 >> 32)
-    return a1 * b1 + (middle >> 32) + (a0 * b1 + (middle & 0xFFFFFFFF) >> 32)
+        # Read as unsigned, a negative factor is 2**64 too large, which adds the other factor to the upper half.
+        return multiply_high(a, b, signed=False) - (a.sar(63) & b) - (b.sar(63) & a)
+    a_low, a_high = (half.resize(I64) for half in a.split(2))
+    b_low, b_high = (half.resize(I64) for half in b.split(2))
+    middle = a_high * b_low + ((a_low * b_low) >> 32)
+    return a_high * b_high + (middle >> 32) + ((a_low * b_high + (middle & 0xFFFFFFFF)) >> 32)
+
+
+def _limit_towards(x: Term) -> Term:
+    """Returns the least signed integer if x is negative, and the greatest otherwise."""
+    return x.sar(x.width - 1) ^ ((1 << (x.width - 1)) - 1)
+
+
+def add_saturating(a: Term, b: Term, signed: bool) -> Term:
+    wrapped = a + b
+    if not signed:
+        return (wrapped < a).select(-1, wrapped)
+    # A sum overflows when its sign differs from those of both operands.
+    overflows = ((a ^ wrapped) & (b ^ wrapped)).slt(0)
+    return overflows.select(_limit_towards(a), wrapped)
+
+
+def subtract_saturating(a: Term, b: Term, signed: bool) -> Term:
+    wrapped = a - b
+    if not signed:
+        return (a < b).select(0, wrapped)
+    # A difference overflows when the sign of `a` differs from those of both `b` and the result.
+    overflows = ((a ^ wrapped) & (a ^ b)).slt(0)
+    return overflows.select(_limit_towards(a), wrapped)
 
 
 def divide_signed(a: Term, b: Term) -> Term:
@@ -27,46 +54,63 @@ def divide_signed(a: Term, b: Term) -> Term:
 
 
 def divide_in_f64(a: Term, b: Term) -> Term:
-    """Exact up to 32 bits, and unlike integer division it has a vector instruction."""
+    """Division in f64 is exact for integers of up to 32 bits, and unlike theirs it has a vector instruction."""
     return (a.apply(ops.UTOF, type=F64) / b.apply(ops.UTOF, type=F64)).apply(ops.FTOU, type=a.type)
 
 
 def _add(a: Term, b: Term) -> Term:
-    (a0, a1), (b0, b1) = a.split(2), b.split(2)
-    low = a0 + b0
-    return join([low, a1 + b1 + (low < a0).resize(low.type)])
+    a_low, a_high = a.split(2)
+    b_low, b_high = b.split(2)
+    low = a_low + b_low
+    return join([low, a_high + b_high + (low < a_low).resize(low.type)])
 
 
 def _subtract(a: Term, b: Term) -> Term:
-    (a0, a1), (b0, b1) = a.split(2), b.split(2)
-    return join([a0 - b0, a1 - b1 - (a0 < b0).resize(a0.type)])
+    a_low, a_high = a.split(2)
+    b_low, b_high = b.split(2)
+    return join([a_low - b_low, a_high - b_high - (a_low < b_low).resize(a_low.type)])
 
 
 def _multiply(a: Term, b: Term) -> Term:
-    (a0, a1), (b0, b1) = a.split(2), b.split(2)
-    return join([a0 * b0, a0.apply(ops.UMULHI, b0) + a0 * b1 + a1 * b0])
+    a_low, a_high = a.split(2)
+    b_low, b_high = b.split(2)
+    return join([a_low * b_low, a_low.apply(ops.UMULHI, b_low) + a_low * b_high + a_high * b_low])
+
+
+# A shift takes its count modulo the width. So a shift by 1 and then by ~count is one by the width less the count,
+# which leaves nothing where the count is 0.
 
 
 def _shift_left(a: Term, count: Term) -> Term:
-    (low, high), count = a.split(2), count.split(2)[0]
-    far, shifted = (count & low.width).ne(0), low << count
-    return join([far.select(0, shifted), far.select(shifted, high << count | low >> 1 >> ~count)])
+    low, high = a.split(2)
+    count, _ = count.split(2)
+    skips_a_half = (count & low.width).ne(0)
+    shifted = low << count
+    new_low = skips_a_half.select(0, shifted)
+    new_high = skips_a_half.select(shifted, (high << count) | ((low >> 1) >> ~count))
+    return join([new_low, new_high])
 
 
 def _shift_right(a: Term, count: Term) -> Term:
-    (low, high), count = a.split(2), count.split(2)[0]
-    far, shifted = (count & low.width).ne(0), high >> count
-    return join([far.select(shifted, low >> count | high << 1 << ~count), far.select(0, shifted)])
+    low, high = a.split(2)
+    count, _ = count.split(2)
+    skips_a_half = (count & low.width).ne(0)
+    shifted = high >> count
+    new_low = skips_a_half.select(shifted, (low >> count) | ((high << 1) << ~count))
+    new_high = skips_a_half.select(0, shifted)
+    return join([new_low, new_high])
 
 
 def _less(a: Term, b: Term) -> Term:
-    (a0, a1), (b0, b1) = a.split(2), b.split(2)
-    return a1.eq(b1).select(a0 < b0, a1 < b1)
+    a_low, a_high = a.split(2)
+    b_low, b_high = b.split(2)
+    return a_high.eq(b_high).select(a_low < b_low, a_high < b_high)
 
 
 def _equal(a: Term, b: Term) -> Term:
-    (a0, a1), (b0, b1) = a.split(2), b.split(2)
-    return a0.eq(b0) & a1.eq(b1)
+    a_low, a_high = a.split(2)
+    b_low, b_high = b.split(2)
+    return a_low.eq(b_low) & a_high.eq(b_high)
 
 
 def _leading_zeros(a: Term) -> Term:

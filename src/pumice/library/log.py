@@ -89,7 +89,7 @@ class Call:
         def step(index: Term, piece: Term) -> list[Term]:
             character = (start.ne(0) & (index < limit)).choose(lambda: read(index), lambda: index.like(0))
             place = wide.select(0, index % _PAYLOAD_BYTES)
-            piece |= character.resize(I64) << place * 8
+            piece |= character.resize(I64) << (place * 8)
             is_complete = character.eq(0) | place.eq(_PAYLOAD_BYTES - 1) | wide
             with self.builder.when(is_complete.value):
                 self.append(wide.select(Kind.WIDE_TEXT, Kind.TEXT, I32), piece)

@@ -1,7 +1,8 @@
 """Products of matrices that are spread over a warp, in tiles of eight rows.
 
-Lane 4g + t holds, of row g of an operand's tile, the chunks t, t + 4, ...: a chunk is as many consecutive
-elements as fill a register. B is held transposed. Of a result's 8 by 8 tile it holds row g, columns 2t, 2t + 1.
+Four neighbouring lanes, a quad, share each row of a tile. An operand's row is cut into chunks, each of as many
+consecutive elements as fill a register. Lane t of quad g holds the chunks t, t + 4 ... of row g. B is held transposed.
+Of an 8 by 8 tile of the result, that lane holds row g, in the columns 2t and 2t + 1.
 """
 
 from __future__ import annotations
@@ -10,11 +11,14 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from pumice.ir import ops
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.terms import Term, iterate, query
 from pumice.library.warps import shuffle
 
 Tiles = Sequence[Sequence[Term]]  # for each tile, this lane's chunks
 Dot = Callable[[Term, Term, Term], Term]  # adds the products of two chunks' elements to a sum
+_QUAD = 4
+_COLUMNS_PER_LANE = 2
 
 
 def multiply_add(a: Tiles, b: Tiles, sums: Sequence[Term], dot: Dot) -> list[Term]:
@@ -23,16 +27,23 @@ def multiply_add(a: Tiles, b: Tiles, sums: Sequence[Term], dot: Dot) -> list[Ter
     everyone = lane.like(-1)
 
     def step(holder: Term, *sums: Term) -> list[Term]:
-        rows = [[shuffle(chunk, lane & 28 | holder, everyone) for chunk in tile] for tile in a]
-        columns = [
-            [shuffle(chunk, (lane & 3) * 8 + 4 * column + holder, everyone) for chunk in tile]
-            for tile in b
-            for column in range(2)
-        ]
+        """Adds the products of the chunks that lane `holder` of each quad has."""
+
+        def row_of_a(tile: Sequence[Term]) -> list[Term]:
+            return [shuffle(chunk, (lane & (WARP_SIZE - _QUAD)) | holder, everyone) for chunk in tile]
+
+        def column_of_b(tile: Sequence[Term], column: int) -> list[Term]:
+            # This lane needs the columns 2t and 2t + 1 of B, which the quads of those numbers hold.
+            first_lane = (lane & (_QUAD - 1)) * (_COLUMNS_PER_LANE * _QUAD) + _QUAD * column
+            return [shuffle(chunk, first_lane + holder, everyone) for chunk in tile]
+
+        rows = [row_of_a(tile) for tile in a]
+        columns = [column_of_b(tile, column) for tile in b for column in range(_COLUMNS_PER_LANE)]
         totals = list(sums)
         for index, (row, column) in enumerate(product(rows, columns)):
             for x, y in zip(row, column, strict=True):
                 totals[index] = dot(x, y, totals[index])
-        return [holder.ne(3), holder + 1, *totals]
+        return [holder.ne(_QUAD - 1), holder + 1, *totals]
 
-    return iterate([lane.like(0), *sums], step)[1:]
+    _, *results = iterate([lane.like(0), *sums], step)
+    return results

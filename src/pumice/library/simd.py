@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.ir import ops
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.terms import Term, query
 from pumice.library import warps
 
 Combine = Callable[[Term, Term], Term]
+_LAST_LANE = WARP_SIZE - 1
 
 
 def lane_of(x: Term) -> Term:
+    """Returns this lane's index. Here and in `active_at`, x only says where to build the code."""
     return query(x.builder, ops.LANE_ID)
 
 
@@ -24,6 +27,7 @@ def votes(holds: Term) -> Term:
 
 
 def first(x: Term) -> Term:
+    """Returns the x of the lowest active lane."""
     return warps.shuffle(x, active_at(x).lowest_bit(), active_at(x))
 
 
@@ -34,16 +38,18 @@ def is_uniform(x: Term) -> Term:
 def shuffle(x: Term, width: int, source: Callable[[Term], Term]) -> Term:
     """`source` maps a lane's index in its group to another's. Past the group's ends, a lane keeps its own value."""
     lane = lane_of(x)
-    index = source(lane & width - 1)
-    return warps.shuffle(x, (index < width).select(lane & -width | index, lane), active_at(x))
+    index = source(lane & (width - 1))
+    source_lane = (index < width).select((lane & -width) | index, lane)
+    return warps.shuffle(x, source_lane, active_at(x))
 
 
 def shuffle_and_fill(direction: int, x: Term, filler: Term, delta: Term, modulo: Term) -> Term:
     """In each run of `modulo` lanes, `x` moves along, and `filler` follows it in from the other end."""
-    lane, active = lane_of(x), active_at(x)
-    last = modulo.resize(lane.type) - 1 & 31
+    lane = lane_of(x)
+    active = active_at(x)
+    last = (modulo.resize(lane.type) - 1) & _LAST_LANE
     index = (lane & last) + delta.resize(lane.type) * direction
-    source = lane & ~last | index & last
+    source = (lane & ~last) | (index & last)
     return (index <= last).select(warps.shuffle(x, source, active), warps.shuffle(filler, source, active))
 
 
@@ -52,10 +58,15 @@ def reduce(x: Term, width: int, combine: Combine) -> Term:
 
 
 def prefix(x: Term, combine: Combine, identity: Term | None) -> Term:
-    """Exclusive, if it has an identity. Each step doubles how far back a lane looks, counting active lanes only."""
+    """Scans the active lanes, by Hillis and Steele's algorithm. The scan is exclusive if it is given an identity."""
     active = active_at(x)
-    previous = earlier = 31 - (active & (active.like(1) << lane_of(x)) - 1).clz()  # -1 if there is none
-    for _ in range(5):
-        x = earlier.slt(0).select(x, combine(warps.shuffle(x, earlier & 31, active), x))
-        earlier = earlier.slt(0).select(earlier, warps.shuffle(earlier, earlier & 31, active))
-    return x if identity is None else previous.slt(0).select(identity, warps.shuffle(x, previous & 31, active))
+    active_below = active & ((active.like(1) << lane_of(x)) - 1)
+    previous = _LAST_LANE - active_below.clz()  # This is the nearest active lane below, or -1 if there is none.
+    # Each step doubles how many active lanes lie between a lane and the one that it reads.
+    earlier = previous
+    for _ in range(_LAST_LANE.bit_length()):
+        x = earlier.slt(0).select(x, combine(warps.shuffle(x, earlier & _LAST_LANE, active), x))
+        earlier = earlier.slt(0).select(earlier, warps.shuffle(earlier, earlier & _LAST_LANE, active))
+    if identity is None:
+        return x
+    return previous.slt(0).select(identity, warps.shuffle(x, previous & _LAST_LANE, active))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
 
 from pumice.ir import ops
@@ -38,25 +37,38 @@ class Specializer:
             return _fold(op, type, args, attr)
         key = (op, type, attr, *args)
         if key not in self.expressions:
-            default = _is_allowed(op, type, args[0].type, attr) and _fold(op, type, [*map(default_of, args)], attr)
-            self.expressions[key] = Specialized(default, expression=Instr(op, type, [*args], attr)) if default else None
+            self.expressions[key] = _expression(op, type, args, attr)
         return self.expressions[key]
 
     def extent(self, value: Specialized, default: int) -> Extent:
-        self.extents.setdefault(value, Extent(default)).value = value
-        return self.extents[value]
+        """Returns the one length that stands for a specialisation constant in array types."""
+        extent = self.extents.setdefault(value, Extent(default))
+        extent.value = value
+        return extent
+
+
+def _expression(op: Op, type: Type, args: Sequence[Value], attr: Any) -> Specialized | None:
+    """Returns the operation as a specialisation constant, if SPIR-V can express it as one."""
+    if not _is_allowed(op, type, args[0].type, attr):
+        return None
+    default = _fold(op, type, [default_of(arg) for arg in args], attr)
+    if default is None:
+        return None
+    return Specialized(default, expression=Instr(op, type, list(args), attr))
 
 
 def _is_allowed(op: Op, type: Type, source: Type, attr: Any) -> bool:
     if op is ops.BITCAST:
-        return (
-            isinstance(type.scalar, Int) and isinstance(source.scalar, Int) and type.scalar.bits == source.scalar.bits
-        )
-    return op in _ALLOWED or (op.evaluate is not None and op not in _BARRED) or attr == _SIGNED_MODULO
+        is_between_integers = isinstance(type.scalar, Int) and isinstance(source.scalar, Int)
+        return is_between_integers and type.scalar.bits == source.scalar.bits
+    if op in _ALLOWED or attr == _SIGNED_MODULO:
+        return True
+    return op.evaluate is not None and op not in _BARRED
 
 
 def _fold(op: Op, type: Type, args: Sequence[Value], attr: Any) -> Value | None:
     if op is not ops.NATIVE:
         return fold(op, type, args, attr)
-    value: Value | None = import_module("pumice.library.shading").fold_native(attr, type, args)
-    return value
+    from pumice.library.shading import fold_native  # Most shaders fold none, so they need not pay for the import.
+
+    return fold_native(attr, type, args)

@@ -14,7 +14,7 @@ from pumice.ir.attributes import EXACT, LOOSE, FloatMode
 from pumice.ir.nodes import Undef
 from pumice.ir.terms import Term
 from pumice.ir.types import BOOL, F32, I8, I32, I64, Space
-from pumice.library import floats, precise
+from pumice.library import accurate, floats
 
 # Takes the instruction, the scalar type of its last operand, and one element of each operand.
 Rule = Callable[..., Term]
@@ -116,7 +116,7 @@ RULES: dict[str, Rule] = {
     **{name: _integer(ops.OPS[name]) for name in "add sub mul udiv urem shl lshr and or xor".split()},
     **{name: _integer(ops.OPS[name], signed=True) for name in "sdiv srem ashr".split()},
     **{name: _float(ops.OPS[name]) for name in "fadd fsub fmul fdiv".split()},
-    "frem": lambda i, type, a, b: precise.in_f32(precise.fmod, a, b),
+    "frem": lambda i, type, a, b: accurate.in_f32(accurate.fmod, a, b),
     "fneg": lambda i, type, a: -a,
     "icmp": _icmp,
     "fcmp": _fcmp,

@@ -17,71 +17,86 @@ from pumice.library import simd
 from pumice.library.shading.use import Each, Operand, Use, Whole
 
 Scalars = list[Term]
-_REDUCE, _INCLUSIVE, _EXCLUSIVE, _CLUSTERED = range(4)
-# The operation, and its identity from the width.
+_REDUCE, _INCLUSIVE, _EXCLUSIVE, _CLUSTERED = range(4)  # These are the values of SPIR-V's GroupOperation.
+_QUAD = 4
+_LAST_LANE = WARP_SIZE - 1
+# Each reduction has an operation, and a function that gives its identity for a width in bits.
 _REDUCTIONS: dict[str, tuple[Op, Callable[[int], float]]] = {
     "IAdd": (ops.ADD, lambda _: 0),
     "FAdd": (ops.FADD, lambda _: 0),
     "IMul": (ops.MUL, lambda _: 1),
     "FMul": (ops.FMUL, lambda _: 1),
-    "SMin": (ops.SMIN, lambda bits: (1 << bits - 1) - 1),
+    "SMin": (ops.SMIN, lambda bits: (1 << (bits - 1)) - 1),
     "UMin": (ops.UMIN, lambda _: -1),
     "FMin": (ops.FMIN, lambda _: math.inf),
-    "SMax": (ops.SMAX, lambda bits: 1 << bits - 1),
+    "SMax": (ops.SMAX, lambda bits: 1 << (bits - 1)),
     "UMax": (ops.UMAX, lambda _: 0),
     "FMax": (ops.FMAX, lambda _: -math.inf),
-    **{f"{kind}And": (ops.AND, lambda _: -1) for kind in ("Bitwise", "Logical")},
-    **{
-        f"{kind}{name}": (ops.OPS[name.lower()], lambda _: 0)
-        for kind in ("Bitwise", "Logical")
-        for name in ("Or", "Xor")
-    },
+    "BitwiseAnd": (ops.AND, lambda _: -1),
+    "LogicalAnd": (ops.AND, lambda _: -1),
+    "BitwiseOr": (ops.OR, lambda _: 0),
+    "LogicalOr": (ops.OR, lambda _: 0),
+    "BitwiseXor": (ops.XOR, lambda _: 0),
+    "LogicalXor": (ops.XOR, lambda _: 0),
 }
 
 
 def _reduction(
-    op: Op, identity: Callable[[int], float], scope: Term, way: int, x: Term, size: Term | None = None
+    op: Op, identity: Callable[[int], float], scope: Term, kind: int, x: Term, cluster_size: Term | None = None
 ) -> Term:
     def combine(a: Term, b: Term) -> Term:
         return a.apply(op, b)
 
-    if way in (_INCLUSIVE, _EXCLUSIVE):
-        return simd.prefix(x, combine, x.like(identity(x.width)) if way == _EXCLUSIVE else None)
-    if way not in (_REDUCE, _CLUSTERED):
-        raise UnsupportedError("a partitioned subgroup operation is not supported", x.builder.location)
-    return simd.reduce(x, _width(size), combine)
+    if kind == _INCLUSIVE:
+        return simd.prefix(x, combine, None)
+    if kind == _EXCLUSIVE:
+        return simd.prefix(x, combine, x.like(identity(x.width)))
+    if kind in (_REDUCE, _CLUSTERED):
+        return simd.reduce(x, _cluster_width(cluster_size), combine)
+    raise UnsupportedError("a partitioned subgroup operation is not supported", x.builder.location)
 
 
-def _width(size: Term | None) -> int:
-    return WARP_SIZE if size is None else min(size.known or WARP_SIZE, WARP_SIZE)
+def _cluster_width(size: Term | None) -> int:
+    if size is None:
+        return WARP_SIZE
+    return min(size.known or WARP_SIZE, WARP_SIZE)
 
 
 def _shuffle(width: int, source: Callable[[Term, Term], Term], scope: Term, x: Term, operand: Term) -> Term:
+    """`source` gives the lane to read, from this lane's index among `width` lanes and the instruction's operand."""
     return simd.shuffle(x, width, lambda lane: source(lane, operand.resize(lane.type)))
 
 
-def _rotate(scope: Term, x: Term, delta: Term, size: Term | None = None) -> Term:
-    return _shuffle(_width(size), lambda lane, by: lane + by & _width(size) - 1, scope, x, delta)
+def _rotate(scope: Term, x: Term, delta: Term, cluster_size: Term | None = None) -> Term:
+    width = _cluster_width(cluster_size)
+    return _shuffle(width, lambda lane, distance: (lane + distance) & (width - 1), scope, x, delta)
 
 
 def _ballot(holds: Term) -> Scalars:
+    """A ballot has four words, of which a warp fills the first."""
     votes = simd.votes(holds)
-    return [votes, *[votes.like(0)] * 3]
+    zero = votes.like(0)
+    return [votes, zero, zero, zero]
 
 
 def _all_equal(v: Operand) -> Scalars:
-    same = (x.eq(simd.first(x)) if isinstance(x.type, Float) else x.bits().eq(simd.first(x).bits()) for x in v)
-    return [simd.votes(~reduce(and_, same)).eq(0)]
+    def equals_first(x: Term) -> Term:
+        if isinstance(x.type, Float):
+            return x.eq(simd.first(x))
+        return x.bits().eq(simd.first(x).bits())
+
+    return [simd.votes(~reduce(and_, map(equals_first, v))).eq(0)]
 
 
-def _count(use: Use, scope: Operand, way: int, mask: Operand) -> Scalars:
-    below = (mask[0].like(1) << simd.lane_of(mask[0])) - 1
-    counted = {_REDUCE: below.like(-1), _INCLUSIVE: below * 2 + 1, _EXCLUSIVE: below}[way]
-    return [(mask[0] & counted).popcount()]
+def _count_ballot(use: Use, scope: Operand, kind: int, ballot: Operand) -> Scalars:
+    votes = ballot[0]
+    lanes_below = (votes.like(1) << simd.lane_of(votes)) - 1
+    counted = {_REDUCE: votes.like(-1), _INCLUSIVE: lanes_below * 2 + 1, _EXCLUSIVE: lanes_below}[kind]
+    return [(votes & counted).popcount()]
 
 
 def _in_quad(op: Op, x: Term) -> Term:
-    return simd.reduce(x, 4, lambda a, b: a.apply(op, b))
+    return simd.reduce(x, _QUAD, lambda a, b: a.apply(op, b))
 
 
 _GROUP_EACH: Each = {
@@ -95,17 +110,19 @@ _GROUP_EACH: Each = {
     "ShuffleUp": partial(_shuffle, WARP_SIZE, Term.__sub__),
     "ShuffleDown": partial(_shuffle, WARP_SIZE, Term.__add__),
     "RotateKHR": _rotate,
-    "QuadBroadcast": partial(_shuffle, 4, lambda lane, chosen: chosen),
-    "QuadSwap": partial(_shuffle, 4, lambda lane, way: lane ^ way + 1),
+    "QuadBroadcast": partial(_shuffle, _QUAD, lambda lane, chosen: chosen),
+    # The directions 0, 1 and 2 are horizontal, vertical and diagonal.
+    "QuadSwap": partial(_shuffle, _QUAD, lambda lane, direction: lane ^ (direction + 1)),
     "QuadAllKHR": partial(_in_quad, ops.AND),
     "QuadAnyKHR": partial(_in_quad, ops.OR),
     "InverseBallot": lambda scope, mask: mask.bit(query(mask.builder, ops.LANE_ID)),
     "BallotBitExtract": lambda scope, mask, index: mask.bit(index) & (index < WARP_SIZE),
-    "BallotFindLSB": lambda scope, mask: 31 - (mask & -mask).clz(),
-    "BallotFindMSB": lambda scope, mask: 31 - mask.clz(),
+    "BallotFindLSB": lambda scope, mask: _LAST_LANE - (mask & -mask).clz(),
+    "BallotFindMSB": lambda scope, mask: _LAST_LANE - mask.clz(),
 }
 EACH: Each = {
     **{f"GroupNonUniform{name}": function for name, function in _GROUP_EACH.items()},
+    # These older instructions have no operand for the scope.
     **{f"Subgroup{name}KHR": partial(_GROUP_EACH[name], None) for name in ("All", "Any")},
     "SubgroupFirstInvocationKHR": simd.first,
     "SubgroupReadInvocationKHR": partial(_GROUP_EACH["Shuffle"], None),
@@ -113,7 +130,7 @@ EACH: Each = {
 WHOLE: Whole = {
     "GroupNonUniformBallot": lambda use, scope, holds: _ballot(holds[0]),
     "GroupNonUniformAllEqual": lambda use, scope, v: _all_equal(v),
-    "GroupNonUniformBallotBitCount": _count,
+    "GroupNonUniformBallotBitCount": _count_ballot,
     "SubgroupBallotKHR": lambda use, holds: _ballot(holds[0]),
     "SubgroupAllEqualKHR": lambda use, v: _all_equal(v),
 }

@@ -10,21 +10,20 @@ from operator import and_, or_
 from pumice.ir import ops
 from pumice.ir.attributes import LOOSE, Rounding
 from pumice.ir.terms import Term
-from pumice.ir.types import F32, F64, I32
-from pumice.library import floats, precise, softfloat
-from pumice.library.elementary import polynomial
+from pumice.ir.types import F64, I32, I64
+from pumice.library import accurate, approximate, floats, softfloat
 from pumice.library.shading.use import Each, Operand, Use, Whole, leaf_types
 
 Scalars = list[Term]
-# (atan(x) / x - 1) / x**2 in x**2, for x up to tan(pi / 8)
-_ATAN = (-0.333329491539, 0.199777106478, -0.138776856032, 0.0805374449538)
+_SUBNORMAL_SHIFT = 64  # Times 2 to this power, every subnormal f64 is normal.
 
 
-def _rounded(way: Rounding, x: Term) -> Term:
-    return x.apply(ops.FROUND, attr=LOOSE._replace(rounding=way))
+def _rounded(direction: Rounding, x: Term) -> Term:
+    return x.apply(ops.FROUND, attr=LOOSE._replace(rounding=direction))
 
 
-_floor, _trunc = partial(_rounded, Rounding.DOWN), partial(_rounded, Rounding.ZERO)
+_floor = partial(_rounded, Rounding.DOWN)
+_trunc = partial(_rounded, Rounding.ZERO)
 
 
 def _min(a: Term, b: Term) -> Term:
@@ -36,23 +35,8 @@ def _max(a: Term, b: Term) -> Term:
     return ((a < b) | ~a.eq(a)).select(b, a)
 
 
-def _exp(x: Term) -> Term:
-    return (x * math.log2(math.e)).apply(ops.EXP2)
-
-
-def _atan2(y: Term, x: Term) -> Term:
-    steep = abs(y) > abs(x)
-    low, high = steep.select(abs(x), abs(y)), steep.select(abs(y), abs(x))
-    t = low.eq(high).select(low.eq(0).select(0, low.like(1)), low / high)
-    far = t > math.sqrt(2) - 1
-    t = far.select((t - 1) / (t + 1), t)
-    angle = (polynomial(t * t, _ATAN) * t * t).fma(t, t) + far.select(math.pi / 4, 0, F32)
-    angle = steep.select(math.pi / 2 - angle, angle)
-    angle = softfloat.is_negative(x).select(math.pi - angle, angle)
-    return softfloat.is_negative(y).select(-angle, angle)
-
-
 def _other_side(x: Term) -> Term:
+    """Returns the other leg of a right triangle that has the leg x and a hypotenuse of 1."""
     return ((1 - x) * (1 + x)).apply(ops.SQRT)
 
 
@@ -62,30 +46,48 @@ def _smooth_step(low: Term, high: Term, x: Term) -> Term:
 
 
 def _ldexp(x: Term, n: Term) -> Term:
-    """In three steps, each of which the format can hold."""
     if x.type is not F64:
-        return precise.in_f32(precise.ldexp, x, n)
-    n = n.resize(I32, signed=True).smax(-3 * 1022).smin(3 * 1022)
-    for part in (third := n.apply(ops.SDIV, 3), (n - third).sar(1), n - third - (n - third).sar(1)):
-        x *= ((part + F64.bias).resize(x.bits().type) << F64.fraction_bits).bitcast(F64)
+        return accurate.in_f32(accurate.ldexp, x, n)
+    # The exponent may span twice the range of f64, so it is applied in three parts that are each a normal f64.
+    limit = 3 * (F64.bias - 1)
+    n = n.resize(I32, signed=True).smax(-limit).smin(limit)
+    first = n.apply(ops.SDIV, 3)
+    second = (n - first).sar(1)
+    for part in (first, second, n - first - second):
+        x *= ((part + F64.bias).resize(I64) << F64.fraction_bits).bitcast(F64)
     return x
 
 
 def _frexp(use: Use, values: Operand) -> Scalars:
-    fractions, exponents = [], []
+    """Works in f64 for every format. A zero, an infinity or a NaN stays as it is, with the exponent 0."""
+    fractions = []
+    exponents = []
     for value in values:
         x = floats.convert(value, F64)
-        is_tiny, is_plain = softfloat.is_tiny(x), ~(softfloat.is_zero(x) | (softfloat.magnitude(x) >= F64.infinity))
-        bits = is_tiny.select(x * 2.0**64, x).bits()
-        exponent = (bits >> F64.fraction_bits & 2047).resize(I32) - (F64.bias - 1) - is_tiny.select(64, 0, I32)
-        fraction = (bits & ~F64.infinity | F64.encode(0.5)).bitcast(F64)
-        fractions.append(is_plain.select(floats.convert(fraction, value.type), value))
-        exponents.append(is_plain.select(exponent, 0).resize(leaf_types(use.type)[-1], signed=True))
+        is_tiny = softfloat.is_tiny(x)
+        is_ordinary = ~(softfloat.is_zero(x) | (softfloat.magnitude(x) >= F64.infinity))
+        bits = is_tiny.select(x * 2.0**_SUBNORMAL_SHIFT, x).bits()
+        field = (bits >> F64.fraction_bits) & ((1 << F64.exponent_bits) - 1)
+        exponent = field.resize(I32) - (F64.bias - 1) - is_tiny.select(_SUBNORMAL_SHIFT, 0, I32)
+        fraction = ((bits & ~F64.infinity) | F64.encode(0.5)).bitcast(F64)
+        fractions.append(is_ordinary.select(floats.convert(fraction, value.type), value))
+        exponents.append(is_ordinary.select(exponent, 0).resize(leaf_types(use.type)[-1], signed=True))
     return fractions + exponents
 
 
+def _modf(use: Use, values: Operand) -> Scalars:
+    fractions = [softfloat.is_infinite(x).select(0, x - _trunc(x)) for x in values]
+    return fractions + [_trunc(x) for x in values]
+
+
 def _length(use: Use, v: Scalars) -> Term:
-    return use.dot(v, v).apply(ops.SQRT) if v[1:] else abs(v[0])
+    if len(v) == 1:
+        return abs(v[0])
+    return use.dot(v, v).apply(ops.SQRT)
+
+
+def _cross(use: Use, a: Scalars, b: Scalars) -> Scalars:
+    return [a[i] * b[j] - b[i] * a[j] for i, j in ((1, 2), (2, 0), (0, 1))]
 
 
 def _normalize(use: Use, v: Scalars) -> Scalars:
@@ -99,7 +101,8 @@ def _reflect(use: Use, incident: Scalars, normal: Scalars) -> Scalars:
 
 
 def _refract(use: Use, incident: Scalars, normal: Scalars, ratio: Scalars) -> Scalars:
-    eta, cosine = floats.convert(ratio[0], normal[0].type), use.dot(normal, incident)
+    eta = floats.convert(ratio[0], normal[0].type)
+    cosine = use.dot(normal, incident)
     k = 1 - eta * eta * (1 - cosine * cosine)
     along = eta * cosine + k.apply(ops.SQRT)
     return [(k < 0).select(0, eta * i - along * n) for i, n in zip(incident, normal, strict=True)]
@@ -120,33 +123,46 @@ def _cofactor(use: Use, columns: Sequence[Scalars], column: int, row: int) -> Te
 
 
 def _determinant(use: Use, columns: Sequence[Scalars]) -> Term:
+    """Expands the determinant along the first column, by Laplace's rule."""
     first = columns[0]
-    return use.dot(first, [_cofactor(use, columns, 0, row) for row in range(len(first))]) if first[1:] else first[0]
+    if len(first) == 1:
+        return first[0]
+    return use.dot(first, [_cofactor(use, columns, 0, row) for row in range(len(first))])
 
 
 def _inverse(use: Use, matrix: Operand) -> Scalars:
-    columns, span = _columns(matrix), range(matrix.type.rows)
+    """Divides the transposed matrix of cofactors by the determinant."""
+    columns = _columns(matrix)
+    span = range(matrix.type.rows)
     determinant = _determinant(use, columns)
     return [_cofactor(use, columns, row, column) / determinant for column in span for row in span]
 
 
 def _pick(index: Term, choices: Scalars) -> Term:
-    return reduce(lambda chosen, at: index.eq(at).select(choices[at], chosen), range(1, len(choices)), choices[0])
+    chosen = choices[0]
+    for position in range(1, len(choices)):
+        chosen = index.eq(position).select(choices[position], chosen)
+    return chosen
 
 
 _OF_F32: dict[str, Callable[..., Term]] = {
     "Tan": lambda x: x.apply(ops.SIN) / x.apply(ops.COS),
-    "Asin": lambda x: _atan2(x, _other_side(x)),
-    "Acos": lambda x: _atan2(_other_side(x), x),
-    "Atan": lambda x: _atan2(x, x.like(1)),
-    "Atan2": _atan2,
-    "Exp": _exp,
-    "Log": lambda x: x.apply(ops.LOG2) * math.log(2),
+    "Asin": lambda x: approximate.atan2(x, _other_side(x)),
+    "Acos": lambda x: approximate.atan2(_other_side(x), x),
+    "Atan": lambda x: approximate.atan2(x, x.like(1)),
+    "Atan2": approximate.atan2,
+    "Exp": approximate.exp,
+    "Log": approximate.log,
     "Pow": lambda x, y: y.eq(0).select(1, (y * x.apply(ops.LOG2)).apply(ops.EXP2)),
-    **{name.title(): getattr(precise, name) for name in "sinh cosh tanh asinh acosh atanh".split()},
+    "Sinh": accurate.sinh,
+    "Cosh": accurate.cosh,
+    "Tanh": accurate.tanh,
+    "Asinh": accurate.asinh,
+    "Acosh": accurate.acosh,
+    "Atanh": accurate.atanh,
 }
 EACH: Each = {
-    **{name: partial(precise.in_f32, function) for name, function in _OF_F32.items()},
+    **{name: partial(accurate.in_f32, function) for name, function in _OF_F32.items()},
     "Radians": lambda x: x * (math.pi / 180),
     "Degrees": lambda x: x * (180 / math.pi),
     "Round": partial(_rounded, Rounding.NEAREST),
@@ -166,7 +182,7 @@ EACH: Each = {
     "IsInf": softfloat.is_infinite,
 }
 WHOLE: Whole = {
-    "ModfStruct": lambda use, v: [softfloat.is_infinite(x).select(0, x - _trunc(x)) for x in v] + [*map(_trunc, v)],
+    "ModfStruct": _modf,
     "FrexpStruct": _frexp,
     "Any": lambda use, v: [reduce(or_, v)],
     "All": lambda use, v: [reduce(and_, v)],
@@ -175,7 +191,7 @@ WHOLE: Whole = {
     "Dot": lambda use, a, b: [use.dot(a, b)],
     "Length": lambda use, v: [_length(use, v)],
     "Distance": lambda use, a, b: [_length(use, [*map(Term.__sub__, a, b)])],
-    "Cross": lambda use, a, b: [a[at - 2] * b[at - 1] - b[at - 2] * a[at - 1] for at in range(3)],
+    "Cross": _cross,
     "Normalize": _normalize,
     "FaceForward": lambda use, normal, incident, away: [(use.dot(away, incident) < 0).select(x, -x) for x in normal],
     "Reflect": _reflect,

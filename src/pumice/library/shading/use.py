@@ -1,4 +1,4 @@
-"""What the code for an instruction is told."""
+"""The arguments that the functions in the tables of SPIR-V's instructions take."""
 
 from __future__ import annotations
 
@@ -26,8 +26,11 @@ class Operand(list[Term]):
 
 
 class Use:
+    """One use of an instruction: where to build it, its result's type, and whether its arithmetic may fuse."""
+
     def __init__(self, builder: Builder, attr: Native, type: Type) -> None:
-        self.builder, self.name = builder, attr.name
+        self.builder = builder
+        self.name = attr.name
         self.type: Any = type
         self.mode = FloatMode(fuse=not attr.precise, loose=True)
 
@@ -47,9 +50,12 @@ def signless(scalar: Type) -> Type:
 
 @cache
 def leaf_types(type: Type, signs: bool = False) -> list[Type]:
-    """An image that has a sampler is two addresses."""
+    """Returns the types of a value's scalars. A handle is an address, and an image that has a sampler is two."""
     if isinstance(type, Handle | Pointer):
-        return [I64] * (2 if isinstance(type, Image) and type.use == "sampled" else 1)
+        has_sampler = isinstance(type, Image) and type.use == "sampled"
+        return [I64, I64] if has_sampler else [I64]
     if parts := parts_of(type):
         return [leaf for part in parts for leaf in leaf_types(part, signs)]
-    return [] if type is VOID else [type if signs else signless(type)]
+    if type is VOID:
+        return []
+    return [type if signs else signless(type)]

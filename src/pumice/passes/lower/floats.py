@@ -16,16 +16,16 @@ from pumice.ir.rewrite import lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BF16, F16, F32, F64, I32, Float, Type, Vector
-from pumice.library import avx512, elementary, floats, softfloat
+from pumice.library import approximate, avx512, floats, softfloat
 from pumice.passes import compiler_pass
 
 _ELEMENTARY: dict[Op, Callable[[Term], Term]] = {
-    ops.EXP2: elementary.exp2,
-    ops.LOG2: elementary.log2,
-    ops.SIN: elementary.sin,
-    ops.COS: elementary.cos,
-    ops.TANH: elementary.tanh,
-    ops.RSQRT: elementary.rsqrt,
+    ops.EXP2: approximate.exp2,
+    ops.LOG2: approximate.log2,
+    ops.SIN: approximate.sin,
+    ops.COS: approximate.cos,
+    ops.TANH: approximate.tanh,
+    ops.RSQRT: approximate.rsqrt,
 }
 _SOFT: dict[Op, Callable[..., Term]] = {
     ops.FADD: softfloat.add,

@@ -12,7 +12,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import EXACT, LOOSE, Access, Rounding
 from pumice.ir.terms import Term
 from pumice.ir.types import Float
-from pumice.library import floats, precise
+from pumice.library import accurate, floats
 from pumice.library.softfloat import is_negative, magnitude, with_sign
 
 
@@ -50,8 +50,8 @@ def _fraction(x: Term) -> Term:
 
 def _sine_and_cosine(call: Call, x: list[Term], cosine: list[Term]) -> list[Term]:
     for at, part in enumerate(x):
-        (cosine[0] + at * part.type.size).store(precise.in_f32(precise.cos, part), Access(call.parameters[1].space))
-    return [precise.in_f32(precise.sin, part) for part in x]
+        (cosine[0] + at * part.type.size).store(accurate.in_f32(accurate.cos, part), Access(call.parameters[1].space))
+    return [accurate.in_f32(accurate.sin, part) for part in x]
 
 
 def _dot(call: Call, a: list[Term], b: list[Term]) -> list[Term]:
@@ -65,13 +65,13 @@ def _rounding(direction: Rounding) -> Callable[[Call, Term], Term]:
 
 
 def through_f32(function: Callable[..., Term]) -> Callable[..., Term]:
-    return lambda call, *operands: precise.in_f32(function, *operands)
+    return lambda call, *operands: accurate.in_f32(function, *operands)
 
 
 _PRECISE = "exp exp10 log log10 pow sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh fmod ldexp round"
 _ROUNDINGS = {"floor": Rounding.DOWN, "ceil": Rounding.UP, "trunc": Rounding.ZERO, "rint": Rounding.NEAREST}
 EACH: Each = {
-    **{f"air.{name}": through_f32(getattr(precise, name)) for name in _PRECISE.split()},
+    **{f"air.{name}": through_f32(getattr(accurate, name)) for name in _PRECISE.split()},
     **{f"{home}.{name}": _rounding(way) for name, way in _ROUNDINGS.items() for home in ("air", "llvm")},
     **{f"air.{f}{kind}": partial(extremum, kind) for f in ("", "f") for kind in ("min", "max")},
     **{f"llvm.{s}{kind}": partial(extremum, kind, signed=s == "s") for s in "su" for kind in ("min", "max")},
@@ -87,7 +87,7 @@ EACH: Each = {
     **dict.fromkeys(
         ["air.copysign", "llvm.copysign"], lambda call, x, y: with_sign(x.format, is_negative(y), magnitude(x))
     ),
-    "air.powr": through_f32(lambda x, y: (x < 0).select(math.nan, precise.pow(x, y))),
+    "air.powr": through_f32(lambda x, y: (x < 0).select(math.nan, accurate.pow(x, y))),
     "air.mix": lambda call, a, b, t: (b - a) * t + a,
     "air.sign": lambda call, x: (x > 0).select(1, (x < 0).select(-1, x.eq(x).select(x, 0))),
     "air.fract": lambda call, x: _fraction(x),
@@ -95,7 +95,7 @@ EACH: Each = {
     "air.sqrt": lambda call, x: x.apply(ops.SQRT, attr=EXACT),
     "air.rsqrt": lambda call, x: x.apply(ops.RSQRT, attr=EXACT),
     "air.exp2": lambda call, x: x.apply(ops.EXP2, attr=EXACT),
-    "air.log2": through_f32(precise.log2),
+    "air.log2": through_f32(accurate.log2),
     "air.fast_sqrt": lambda call, x: x.apply(ops.SQRT, attr=LOOSE),
     "air.fast_rsqrt": lambda call, x: x.apply(ops.RSQRT),
     "air.fast_exp2": lambda call, x: x.apply(ops.EXP2),
