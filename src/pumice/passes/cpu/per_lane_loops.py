@@ -1,89 +1,135 @@
-"""Arranges a loop in which each lane walks its own stretch of memory, for a length of its own.
+"""Arranges a scan: a loop in which each lane reads its own stretch of memory, for a length of its own.
 
-Run one lane after another, each short walk would end in a mispredicted branch. So at first the lanes take turns, a
-trip each, which also overlaps their loads. Only those that outlast the turns finish alone.
+The rows of a sparse matrix are the usual case. If the lanes ran the loop one after another, each short scan would end
+in a mispredicted branch. So at first the lanes take turns, one trip each, which also overlaps their loads. Only those
+that outlast the turns finish alone:
+
+    loop i32 0, ... (%turn: i32, ...) {
+      if %turn < 16 {
+        if each_lane { one trip }
+      } {
+        if each_lane { loop { the remaining trips } }
+      }
+    }
+
+If the loop counts up to a bound, a first such loop takes several trips in each turn, while that many are certain.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
-from pumice.ir.dataflow import free_values
-from pumice.ir.matching import match
 from pumice.ir.nodes import FALSE, Instr, Region, Value, const, undef
-from pumice.ir.rewrite import copy_instr, inline_copy, lower
+from pumice.ir.ops import Op
+from pumice.ir.rewrite import copy_instr, inline_copy, lower_once
 from pumice.ir.terms import Term
 from pumice.ir.types import I32
+from pumice.passes.analysis.loops import Inductions
 
-_TURNS = 16
+# Each turn passes the loop's state through the frame. A scan that lasts longer than this is taken to be long enough
+# that one mispredicted branch costs less.
+_MOST_TURNS = 16
+# More trips in a batch share the cost of a turn, but leave more trips over for the turns that follow.
+_TRIPS_PER_BATCH = 4
+# A counter that is below its bound by one of these comparisons has not wrapped, as the matching extension sees it.
 _EXTENSIONS = {ops.SLT: ops.SEXT, ops.ULT: ops.ZEXT}
-_BATCH = 4  # trips to a turn, while they are certain
 
 
-def arrange_walk(builder: Builder, loop: Instr) -> Sequence[Value]:
+class _Counter(NamedTuple):
+    """A loop's parameter that goes up by one. The loop goes on while the next value is less than the bound."""
+
+    position: int
+    less: Op
+    bound: Value
+
+
+def arrange_scan(builder: Builder, loop: Instr) -> Sequence[Value]:
+    """Builds what replaces the loop, and returns the loop's results."""
     (body,) = loop.regions
-    return _take_turns(builder, body, _skip_batches(builder, body, loop.args))
+    starts: Sequence[Value] = loop.args
+    if counter := _find_counter(loop):
+        starts = _run_batches(builder, body, starts, counter)
+    return _take_turns(builder, body, starts)
 
 
-def _skip_batches(builder: Builder, body: Region, starts: Sequence[Value]) -> Sequence[Value]:
-    """If the loop counts up by one, run all but its last few trips. Returns the parameters for those."""
-    test = body.yields[0]
-    if not (isinstance(test, Instr) and test.op in _EXTENSIONS and test.args[0] in body.nexts):
-        return starts
-    (following, bound), index = test.args, body.nexts.index(test.args[0])
-    counter, step = match(following, ops.ADD) or (None, following)
-    if counter is not body.params[index] or Term(builder, step).known != 1:
-        return starts
-    if Term(builder, bound).known is None and bound not in free_values(body):
-        return starts
+def _find_counter(loop: Instr) -> _Counter | None:
+    (body,) = loop.regions
+    test = loop.selector
+    if not isinstance(test, Instr) or test.op not in _EXTENSIONS:
+        return None
+    following, bound = test.args
+    if following not in body.nexts:
+        return None
+    position = body.nexts.index(following)
+    inductions = Inductions(loop)
+    if inductions.constant_step(body.params[position]) != 1 or bound in inductions.inside:
+        return None
+    return _Counter(position, test.op, bound)
 
-    def has_batch(values: Sequence[Value]) -> Value:
-        at = Term(builder, values[index])
-        return (at.apply(test.op, Term(builder, bound)) & (Term(builder, bound) - at > _BATCH)).value
+
+def _run_batches(builder: Builder, body: Region, starts: Sequence[Value], counter: _Counter) -> Sequence[Value]:
+    """Builds all but the last few trips of a counted loop. Returns the parameters with which those start."""
+    bound = Term(builder, counter.bound)
+
+    def has_batch(state: Sequence[Value]) -> Value:
+        count = Term(builder, state[counter.position])
+        return (count.apply(counter.less, bound) & (bound - count > _TRIPS_PER_BATCH)).value
 
     batch = Region([Value(start.type) for start in starts])
-    carried = batch.params
-    offsets: dict[Value, int] = {}
+    first_count = batch.params[counter.position]
+    trips_since_first: dict[Value, int] = {}
     with builder.inside(batch):
-        for trip in range(1, _BATCH + 1):
-            carried = inline_copy(builder, body, carried)[1 : 1 + len(starts)]
-            offsets[carried[index]] = trip
-        batch.yields = [has_batch(carried), *carried, *carried]
+        state = batch.params
+        for trip in range(1, _TRIPS_PER_BATCH + 1):
+            _, *yields = inline_copy(builder, body, state)
+            state = yields[: len(starts)]
+            trips_since_first[state[counter.position]] = trip
+        batch.yields = [has_batch(state), *state, *state]
 
-    def from_first(builder: Builder, cast: Instr) -> Term | None:
-        """The counter cannot wrap in a batch, so its accesses are neighbours."""
-        offset = offsets.get(cast.args[0])
-        return Term(builder, builder.like(cast, batch.params[index])) + offset if offset else None
+    def extend_first_count(builder: Builder, extension: Instr) -> Term | None:
+        """The counter cannot wrap within a batch. Saying so shows that the batch's accesses are neighbours."""
+        trips = trips_since_first.get(extension.args[0])
+        if trips is None:
+            return None
+        return Term(builder, builder.like(extension, first_count)) + trips
 
-    lower(batch, {_EXTENSIONS[test.op]}, from_first)
+    lower_once(batch, {_EXTENSIONS[counter.less]}, extend_first_count)
     return builder.if_(has_batch(starts), lambda: _take_turns(builder, batch, starts), lambda: starts)
 
 
 def _take_turns(builder: Builder, body: Region, starts: Sequence[Value]) -> Sequence[Value]:
-    def turn(count: Value, *params: Value) -> list[Value]:
-        def finish() -> list[Value]:
-            exits = builder.for_each_lane(lambda: builder.loop(params, lambda *own: inline_copy(builder, body, own)))
-            return [FALSE, *(undef(param.type) for param in params), *exits]
+    def finish_alone(state: Sequence[Value]) -> list[Value]:
+        results = builder.for_each_lane(lambda: builder.loop(state, lambda *own: inline_copy(builder, body, own)))
+        return [FALSE, *(undef(value.type) for value in state), *results]
 
-        number = Term(builder, count)
-        more, *values = builder.if_((number < _TURNS).value, lambda: _one_trip(builder, body, params), finish)
-        return [more, (number + 1).value, *values]
+    def turn(number: Value, *state: Value) -> list[Value]:
+        turns_taken = Term(builder, number)
+        again, *values = builder.if_(
+            (turns_taken < _MOST_TURNS).value, lambda: _one_trip(builder, body, state), lambda: finish_alone(state)
+        )
+        return [again, (turns_taken + 1).value, *values]
 
     return builder.loop([const(I32, 0), *starts], turn)
 
 
-def _one_trip(builder: Builder, body: Region, params: Sequence[Value]) -> list[Value]:
-    """What needs no memory, such as a counter, stays in vectors."""
-    copies, loaded, counting = dict(zip(body.params, params, strict=True)), set[Value](), []
+def _one_trip(builder: Builder, body: Region, state: Sequence[Value]) -> list[Value]:
+    """Builds one trip for each lane, and returns its yields. Those that need no memory are computed in vectors."""
+    copies = dict(zip(body.params, state, strict=True))
+    in_vectors = []
+    needs_memory: set[Value] = set()
     for instr in body.body:
-        if instr.op.pure and loaded.isdisjoint(instr.args):
-            counting.append(copy_instr(instr, copies))
+        if instr.op.pure and needs_memory.isdisjoint(instr.args):
+            in_vectors.append(copy_instr(instr, copies))
         else:
-            loaded.update(instr.outputs)
-    trip = Region(body.params, [value for value in dict.fromkeys(body.yields) if value in loaded])
+            needs_memory.update(instr.outputs)
+
+    trip = Region(body.params, [value for value in dict.fromkeys(body.yields) if value in needs_memory])
     trip.body = body.body
-    copies |= zip(trip.yields, builder.for_each_lane(lambda: inline_copy(builder, trip, params)), strict=True)
-    builder.body += counting  # afterwards, or the lanes would read these vectors in place of their own copies
+    results = builder.for_each_lane(lambda: inline_copy(builder, trip, state))
+    copies.update(zip(trip.yields, results, strict=True))
+    # If these came first, `simplify` would make the lanes read the vectors in place of their own scalar copies.
+    builder.body += in_vectors
     return [copies.get(value, value) for value in body.yields]

@@ -1,102 +1,158 @@
-"""Marks the work that each lane had better do by itself, since vectors would only gather and scatter."""
+"""Marks the work that each lane had better do by itself, since vectors would only gather and scatter.
+
+There are two kinds. One is a loop in which each lane scans its own stretch of memory, which `per_lane_loops` arranges.
+The other is a run of accesses to the fields of one record, at an address that is unrelated to the other lanes':
+
+    %x: f32 = load[global] %record             %each: bool = each_lane
+    %y_at: i64 = add %record, i64 4            %x: f32, %y: f32, %z: f32 = if %each {
+    %y: f32 = load[global] %y_at        =>       ... the three loads
+    %z_at: i64 = add %record, i64 8            } { ... }
+    %z: f32 = load[global] %z_at
+
+Each lane then tests its address once and visits its cache line once, where three gathers would do both three times.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
 from pumice.ir import ops
 from pumice.ir.forms import Form
-from pumice.ir.matching import match
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term
 from pumice.ir.types import Space
 from pumice.passes import compiler_pass
+from pumice.passes.analysis.loops import Inductions
 from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.shapes import AccessShapes
-from pumice.passes.cpu.per_lane_loops import arrange_walk
+from pumice.passes.cpu.per_lane_loops import arrange_scan
 
-_WORK_PER_GATHER = 16  # scalar instructions that take as long as one lane's share of it
-_LINE, _FEWEST, _MOST = 64, 3, 16  # the bytes that a group may span, and its accesses
+# This many scalar instructions are taken to cost as much as one lane's share of a gather. A loop with more work than
+# that for each scattered load stays in vectors.
+_INSTRS_PER_GATHER = 16
+# Fewer accesses than this do not pay for passing the operands and results through the frame.
+_SMALLEST_GROUP = 3
+# Each member of a group takes a slot of the frame, so a longer run is cut into several groups.
+_LARGEST_GROUP = 16
+# Only this many groups can grow at once, which keeps the search linear in the size of the code.
+_MOST_OPEN_GROUPS = 16
 
 
-def _commute(a: Instr, b: Instr) -> bool:
-    return a.attr.space is not b.attr.space or a.op is b.op is ops.LOAD
+class _Field(NamedTuple):
+    """An access in a group, with the constant term of its address. The other terms are those of all the group."""
+
+    access: Instr
+    offset: int
 
 
 @compiler_pass(takes=Form.PLACED)
-def separate_lanes(program: Program) -> None:
-    target = program.target
-    _Separator(AccessShapes(program.region, target)).run(program.region)
+def separate_lanes(program: Program) -> bool:
+    shapes = AccessShapes(program.region, program.target)
+    instrs = program.region.walk()
+    scans = {instr for instr in instrs if instr.op is ops.LOOP and _is_scan(instr, shapes)}
+    regions = [program.region, *(region for instr in instrs for region in instr.regions)]
+    groups = [group for region in regions for group in _record_groups(region, shapes)]
+    if not scans and not groups:
+        return False
+    _Separator(scans, groups).run(program.region)
+    return True
+
+
+def _is_scan(loop: Instr, shapes: AccessShapes) -> bool:
+    """Returns whether each thread reads its own stretch of memory, of its own length, and does little else."""
+    if shapes.uniformity[loop.selector] <= Level.WARP:
+        return False
+    instrs = loop.walk()
+    needs_no_other_lane = all(instr.op.pure or instr.regions or shapes.is_vectorizable(instr) for instr in instrs)
+    if not needs_no_other_lane:
+        return False
+    inductions = Inductions(loop, shapes.forms)
+
+    def is_sequential(load: Instr) -> bool:
+        factors = inductions.factors(load.args[0])
+        step = sum(factor * (inductions.constant_step(param) or 0) for param, factor in factors)
+        return 0 < abs(step) <= shapes.target.processor.cache_line_bytes
+
+    loads = [instr for instr in loop.regions[0].body if instr.op is ops.LOAD and instr.attr.space is Space.GLOBAL]
+    gathers = [load for load in loads if is_sequential(load) and shapes.is_scattered(load)]
+    return len(gathers) * _INSTRS_PER_GATHER > len(instrs)
+
+
+def _record_groups(region: Region, shapes: AccessShapes) -> list[list[_Field]]:
+    """Returns the runs of scattered loads, or stores, of neighbouring places that can be moved together."""
+    line_bytes = shapes.target.processor.cache_line_bytes
+    groups: list[list[_Field]] = []
+    open_groups: dict[Hashable, list[_Field]] = {}
+    for instr in region.body:
+        if instr.op.pure:
+            continue
+        if not shapes.is_vectorizable(instr) or instr.attr.volatile:
+            open_groups = {}
+            continue
+        form = shapes.forms[instr.args[0]]
+        record = (instr.op, instr.attr, *form.terms.items(), form.constant // line_bytes)
+        recent = list(open_groups.items())[-_MOST_OPEN_GROUPS:]
+        open_groups = {key: group for key, group in recent if key == record or _commute(instr, group[0].access)}
+        if record not in open_groups or len(open_groups[record]) == _LARGEST_GROUP:
+            open_groups[record] = []
+            groups.append(open_groups[record])
+        open_groups[record].append(_Field(instr, form.constant))
+    return [group for group in groups if len(group) >= _SMALLEST_GROUP and shapes.is_scattered(group[0].access)]
+
+
+def _commute(first: Instr, second: Instr) -> bool:
+    """Returns whether two accesses may change places, whatever their addresses."""
+    return first.attr.space is not second.attr.space or (first.op is ops.LOAD and second.op is ops.LOAD)
 
 
 class _Separator(Rewriter):
-    def __init__(self, shapes: AccessShapes) -> None:
+    wanted = frozenset({ops.LOOP, ops.LOAD, ops.STORE})
+
+    def __init__(self, scans: set[Instr], groups: list[list[_Field]]) -> None:
         super().__init__()
-        self.shapes, self.forms = shapes, shapes.forms
-        self.walks = {instr for instr in shapes.region.walk() if instr.op is ops.LOOP and self.is_walk(instr)}
-        self.groups: dict[Instr, list[tuple[Instr, int]]] = {}
-        for region in [shapes.region, *(nested for instr in shapes.region.walk() for nested in instr.regions)]:
-            self.find_groups(region)
+        self.scans = scans
+        self.group_of = {field.access: group for group in groups for field in group}
         self.loaded: dict[Instr, Value] = {}
 
-    def is_walk(self, loop: Instr) -> bool:
-        """Whether each thread reads its own stretch of memory, of its own length, and does little else."""
-        if self.shapes.uniformity.control(loop) <= Level.WARP:
-            return False
-        (body,), instrs = loop.regions, list(loop.walk())
-        carried = zip(body.params, (self.forms[value] for value in body.nexts), strict=True)
-        steps = {param: form.constant for param, form in carried if form.terms == {param: 1}}
-        loads = [i for i in body.body if i.op is ops.LOAD and i.attr.space is Space.GLOBAL]
-        own = [i for i in loads if 0 < abs(self.step(i.args[0], steps)) <= _LINE and self.shapes.is_scattered(i)]
-        is_alone = all(i.op.pure or i.regions or self.shapes.is_plain(i) for i in instrs)
-        return is_alone and len(own) * _WORK_PER_GATHER > len(instrs)
-
-    def step(self, value: Value, steps: dict[Value, int]) -> int:
-        total = 0
-        for term, factor in self.forms[value].terms.items():
-            cast = match(term, ops.SEXT) or match(term, ops.ZEXT)
-            total += factor * (self.step(cast[0], steps) if cast else steps.get(term, 0))
-        return total
-
-    def find_groups(self, region: Region) -> None:
-        """Loads of neighbouring places, with no write between them; or such stores, with no other access between."""
-        groups: list[list[Instr]] = []
-        growing: dict[object, list[Instr]] = {}
-        for instr in region.body:
-            if instr.op.pure:
-                continue
-            form = self.forms[instr.args[0]] if self.shapes.is_plain(instr) and not instr.attr.volatile else None
-            key = form and (instr.op, instr.attr, *form.terms.items(), form.constant // _LINE)
-            recent = [*growing.items()][-_MOST:] if key else []
-            growing = {other: group for other, group in recent if other == key or _commute(instr, group[0])}
-            if key:
-                if not 0 < len(growing.get(key, ())) < _MOST:
-                    groups.append([])
-                    growing[key] = groups[-1]
-                growing[key].append(instr)
-        for group in groups:
-            if len(group) >= _FEWEST and self.shapes.is_scattered(group[0]):
-                members = [(instr, self.forms[instr.args[0]].constant) for instr in group]
-                self.groups |= dict.fromkeys(group, members)
-
     def rewrite(self, instr: Instr) -> Replacement:
-        builder = self.builder
-        if instr in self.walks:
-            for inner in instr.walk():
-                self.groups.pop(inner, None)
-                self.walks.discard(inner)
-            self.run(instr.regions[0])
-            return arrange_walk(builder, instr)
-        if instr not in self.groups:
+        if instr in self.scans:
+            return self.separate_scan(instr)
+        group = self.group_of.get(instr)
+        if group is None:
             return None
-        group = self.groups[instr]
-        leader, start = group[0 if instr.op is ops.LOAD else -1]
+        # Loads move up to the first of the group. Stores move down to the last, where all their data is known.
+        if instr.op is ops.STORE:
+            if instr is group[-1].access:
+                self.perform_per_lane(group, at=group[-1])
+            return ()
+        if instr is group[0].access:
+            values = self.perform_per_lane(group, at=group[0])
+            self.loaded.update(zip((field.access for field in group), values, strict=True))
+        return self.loaded[instr]
+
+    def separate_scan(self, loop: Instr) -> Sequence[Value]:
+        # Everything in the loop will run per lane already.
+        for inner in loop.walk():
+            self.group_of.pop(inner, None)
+            self.scans.discard(inner)
+        self.run(loop.regions[0])
+        return arrange_scan(self.builder, loop)
+
+    def perform_per_lane(self, group: list[_Field], at: _Field) -> Sequence[Value]:
+        """Builds all the accesses of a group from the address of one of them. Returns what they load."""
+        builder = self.builder
+        base = Term(builder, at.access.args[0])
 
         def perform() -> list[Value]:
-            base = Term(builder, instr.args[0])
-            done = [builder.like(i, (base + (offset - start)).value, *i.args[1:]) for i, offset in group]
-            return done if instr.op is ops.LOAD else []
+            results = []
+            for access, offset in group:
+                address = base + (offset - at.offset)
+                result = builder.like(access, address.value, *access.args[1:])
+                if access.op is ops.LOAD:
+                    results.append(result)
+            return results
 
-        if instr is leader:
-            self.loaded |= zip((member for member, _ in group), builder.for_each_lane(perform), strict=False)
-        return self.loaded.get(instr, ())
+        return builder.for_each_lane(perform)

@@ -1,209 +1,285 @@
-"""Makes one CPU thread run a block: the code between two barriers becomes a loop over the block's warps.
+"""Makes one CPU thread run a block: each phase, which is the code between two barriers, becomes a loop over the warps.
 
-A value that crosses a barrier is computed again if that is cheap. Otherwise it is kept: once, if the whole
-block shares it, and else in the frame, once for each warp.
+    %x: vector<i32, 32> = load[global] %p          loop i32 0 (%warp: i32) {
+    barrier                                          %x: vector<i32, 32> = load[global] %p
+    store[shared] %q, %x                     =>      store[frame] %slot_of_warp, %x
+                                                   }
+                                                   loop i32 0 (%warp: i32) {
+                                                     %x: vector<i32, 32> = load[frame] %slot_of_warp
+                                                     store[shared] %q, %x
+                                                   }
+
+A branch or a loop that holds a barrier is the same for the whole block, and stays outside the loops over warps.
+
+A value that crosses a barrier is kept once if the whole block shares it. Any other is computed again where it is
+needed, if that is cheap, or else saved in the frame, once for each warp.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.attributes import UNROLL, Access, Symbol
 from pumice.ir.builder import Builder
+from pumice.ir.dataflow import defined_values, used_values
 from pumice.ir.forms import Form
 from pumice.ir.matching import barrier_holders
-from pumice.ir.nodes import Const, Instr, Region, Undef, Value, const
+from pumice.ir.nodes import Instr, Region, Static, Undef, Value, const
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
 from pumice.ir.terms import Term, query
-from pumice.ir.types import BOOL, I32, Space, Vector, integer
+from pumice.ir.types import BOOL, I8, I32, Space, Vector, integer
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.lower.arguments import place_cpu_arguments
 from pumice.passes.lower.atomics import lower_atomics
 
 _FRAME = Access(Space.FRAME)
-_RECOMPUTED = 10  # the most instructions that are worth repeating
-_UNROLLED = 400  # the most instructions that a loop over warps may become
-_COSTLY = {ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PERMUTE}
+# Up to this many instructions are repeated in place of a store and a load, unless one of them is slow.
+_MOST_RECOMPUTED = 10
+_SLOW_OPS = frozenset({ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PERMUTE})
+# Unrolling a loop over warps gains in short phases, such as the steps of a reduction, and costs compile time. These
+# are the most instructions that one such loop may become, and that all those of a kernel may become together.
+_MOST_UNROLLED_IN_PHASE = 400
+_MOST_UNROLLED_IN_KERNEL = 8000
 
-_Move = tuple[Value, Value]  # a region's parameter or a construct's result, and what it is to hold
+
+class _Phase(NamedTuple):
+    """Code without a barrier. `end` is the barrier or the construct that follows, or None at the end of a region."""
+
+    instrs: list[Instr]
+    end: Instr | None
+
+
+class _Move(NamedTuple):
+    """Gives a value to a loop's parameter or a construct's result that lives in the frame."""
+
+    destination: Value
+    source: Value
+
+
+class _Handover(NamedTuple):
+    """What a phase passes on to a construct. The warps' own values are moves, and the block's stay in SSA form."""
+
+    moves: Sequence[_Move] = ()
+    uniform: Sequence[Value] = ()
 
 
 @compiler_pass(takes=Form.VECTOR, gives=Form.CPU, after=[lower_atomics, place_cpu_arguments])
 def loop_over_warps(program: Program) -> None:
-    target = program.target
-    holding = barrier_holders(program.region)
-    looper = _Looper(program, target.warps, holding)
-    looper.region(program.region, [], [])
+    looper = _Looper(program)
+    looper.rebuild(program.region, _Handover())
     program.region.body = looper.builder.body
 
 
-def _drop_idle_barriers(region: Region, holding: set[Instr]) -> None:
-    """Every stretch ends in a barrier anyway, so one that only arithmetic parts from the next is not needed."""
-    kept, is_idle = [], True
+def _drop_redundant_barriers(region: Region, boundaries: set[Instr]) -> None:
+    """Every phase ends as a barrier does. So a barrier is not needed if only arithmetic parts it from the next end."""
+    kept = []
+    is_end_next = True
     for instr in reversed(region.body):
-        for nested in instr.regions if instr in holding else ():
-            _drop_idle_barriers(nested, holding)
-        if not (is_idle and instr.op is ops.BARRIER):
+        if not (is_end_next and instr.op is ops.BARRIER):
             kept.append(instr)
-        is_idle = instr in holding or (is_idle and (instr.op.pure or instr.op is ops.STOPPED))
+        if instr in boundaries:
+            is_end_next = True
+            for nested in instr.regions:
+                _drop_redundant_barriers(nested, boundaries)
+        elif not instr.op.pure and instr.op is not ops.STOPPED:
+            is_end_next = False
     region.body = kept[::-1]
 
 
+def _phases(region: Region, boundaries: set[Instr]) -> list[_Phase]:
+    phases = []
+    instrs: list[Instr] = []
+    for instr in region.body:
+        if instr in boundaries:
+            phases.append(_Phase(instrs, instr))
+            instrs = []
+        else:
+            instrs.append(instr)
+    return [*phases, _Phase(instrs, None)]
+
+
 class _Looper:
-    def __init__(self, program: Program, warps: int, holding: set[Instr]) -> None:
-        self.warps, self.budget = warps, 20 * _UNROLLED
+    def __init__(self, program: Program) -> None:
         self.builder = Builder()
-        self.holding = holding
+        self.warps = program.target.warps
+        self.slot_alignment = program.target.processor.cache_line_bytes
+        self.unroll_budget = _MOST_UNROLLED_IN_KERNEL
         self.uniformity = Uniformity(program.region)
-        _drop_idle_barriers(program.region, holding)
-        self.shared: dict[Value, Value] = {}  # the values that the block keeps once
-        self.slots: dict[Value, Symbol] = {}
-        self.twins: dict[Value, Value] = {}  # a loop's result is found where its last trip left a parameter
-        self.costs: dict[Value, int] = {}  # of those that are computed again
+        # These are the barriers, and the constructs that hold one.
+        self.boundaries = barrier_holders(program.region)
+        _drop_redundant_barriers(program.region, self.boundaries)
+
+        # These are the values that some phase uses and does not define.
         self.crossing: set[Value] = set()
-        self.find_crossing(program.region)
+        # This has each value that is cheap enough to compute again, with the instructions that it takes.
+        self.recompute_costs: dict[Value, int] = {}
+        self.analyze(program.region)
 
-    def stretches(self, region: Region) -> list[tuple[list[Instr], Instr | None]]:
-        """The runs of code without a barrier, each with the instruction that ends it."""
-        found: list[tuple[list[Instr], Instr | None]] = []
-        run: list[Instr] = []
-        for instr in region.body:
-            if instr in self.holding:
-                found.append((run, instr))
-                run = []
-            else:
-                run.append(instr)
-        return [*found, (run, None)]
+        # This has the new value for each old one that the block shares, once it is visible outside the warps' loops.
+        self.block_values: dict[Value, Value] = {}
+        self.slots: dict[Value, Symbol] = {}
+        # A loop's result needs no slot of its own if the last trip has left the same value in another's.
+        self.slot_owners: dict[Value, Value] = {}
 
-    def find_crossing(self, region: Region) -> None:
-        for run, end in self.stretches(region):
-            inner = [instr for outer in run for instr in outer.walk()]
-            used = {v for i in inner for v in (*i.args, *(y for nested in i.regions for y in nested.yields))}
-            used.update(end.args if end else region.yields)
-            self.crossing |= used.difference(*(instr.outputs for instr in run))
-            for instr in run:
-                cost = 1 + sum(self.cost(arg) for arg in instr.args)
-                if instr.op.pure and instr.op not in _COSTLY and cost <= _RECOMPUTED:
-                    self.costs[instr] = cost
-            for nested in end.regions if end else ():
-                self.find_crossing(nested)
+    def analyze(self, region: Region) -> None:
+        for instrs, end in _phases(region, self.boundaries):
+            used = {*used_values(instrs), *(end.args if end else region.yields)}
+            self.crossing |= used.difference(*(instr.outputs for instr in instrs))
+            for instr in instrs:
+                if instr.op.pure and instr.op not in _SLOW_OPS:
+                    cost = 1 + sum(map(self.recompute_cost, instr.args))
+                    if cost <= _MOST_RECOMPUTED:
+                        self.recompute_costs[instr] = cost
+            if end:
+                for nested in end.regions:
+                    self.analyze(nested)
 
-    def cost(self, value: Value) -> int:
-        if isinstance(value, Const | Undef) or self.is_shared(value):
+    def recompute_cost(self, value: Value) -> int:
+        if self.is_uniform(value):
             return 0
-        return self.costs.get(value, _RECOMPUTED + 1)
+        return self.recompute_costs.get(value, _MOST_RECOMPUTED + 1)
 
-    def is_shared(self, value: Value) -> bool:
+    def is_uniform(self, value: Value) -> bool:
         return self.uniformity[value] is Level.BLOCK
 
+    def is_visible(self, value: Value) -> bool:
+        """Returns whether a value can be had outside the loops over warps."""
+        return value in self.block_values or isinstance(value, Static)
+
+    def needs_saving(self, value: Value) -> bool:
+        return value in self.crossing and not self.is_uniform(value) and value not in self.recompute_costs
+
     def slot(self, value: Value, warp: Term) -> Term:
-        size, value = value.type.size, self.twins.get(value, value)
-        symbol = self.slots.setdefault(value, Symbol("saved", Space.FRAME, size * self.warps, 64))
-        return query(self.builder, ops.ADDRESS, symbol) + warp * size
+        """Returns the address at which a warp keeps a value."""
+        size = value.type.size
+        owner = self.slot_owners.get(value, value)
+        if owner not in self.slots:
+            self.slots[owner] = Symbol("saved", Space.FRAME, size * self.warps, self.slot_alignment)
+        return query(self.builder, ops.ADDRESS, self.slots[owner]) + warp * size
 
-    def save(self, value: Value, new: Value, warp: Term) -> None:
+    def save(self, old: Value, new: Value, warp: Term) -> None:
+        """A mask is saved as an integer with a bit for each lane, and a single bool as a byte."""
         stored = Term(self.builder, new)
-        if value.type.scalar is BOOL:
-            stored = stored.bits() if isinstance(value.type, Vector) else stored.resize(integer(8))
-        self.slot(value, warp).store(stored, _FRAME)
+        if old.type.scalar is BOOL:
+            stored = stored.bits() if isinstance(old.type, Vector) else stored.resize(I8)
+        self.slot(old, warp).store(stored, _FRAME)
 
-    def restore(self, value: Value, warp: Term) -> Value:
-        if value.type.scalar is not BOOL:
-            return self.slot(value, warp).load(value.type, _FRAME).value
-        bits = self.slot(value, warp).load(integer(8 * value.type.size), _FRAME)
-        return (bits.bitcast(value.type) if isinstance(value.type, Vector) else bits.ne(0)).value
+    def restore(self, old: Value, warp: Term) -> Value:
+        slot = self.slot(old, warp)
+        if old.type.scalar is not BOOL:
+            return slot.load(old.type, _FRAME).value
+        if isinstance(old.type, Vector):
+            return slot.load(integer(old.type.length), _FRAME).bitcast(old.type).value
+        return slot.load(I8, _FRAME).ne(0).value
 
-    def region(self, region: Region, moves: Sequence[_Move], wanted: Sequence[Value]) -> list[Value]:
-        """Rebuild a region, make the moves at its end, and return the block's copy of the wanted values."""
-        for run, end in self.stretches(region):
-            if end is None:
-                return self.stretch(run, moves, wanted)
+    def handover(self, destinations: Sequence[Value], sources: Sequence[Value]) -> _Handover:
+        moves = [_Move(*pair) for pair in zip(destinations, sources, strict=True)]
+        return _Handover(
+            moves=[move for move in moves if not self.is_uniform(move.destination)],
+            uniform=[move.source for move in moves if self.is_uniform(move.destination)],
+        )
+
+    def receive(self, destinations: Sequence[Value], new_values: Sequence[Value]) -> None:
+        """Notes the new values for those of the destinations that the block shares."""
+        self.block_values.update(zip(filter(self.is_uniform, destinations), new_values, strict=True))
+
+    def rebuild(self, region: Region, handover: _Handover) -> list[Value]:
+        """Rebuilds a region that ends with a handover. Returns the new values for the uniform part of that."""
+        *phases, last = _phases(region, self.boundaries)
+        for instrs, end in phases:
+            assert end is not None
             self.builder.location = end.location
             if end.op is ops.LOOP:
-                self.loop(run, end)
+                self.rebuild_loop(instrs, end)
             elif end.op is ops.IF:
-                self.branch(run, end)
+                self.rebuild_branch(instrs, end)
             elif end.op is ops.BLOCK_SUM:
-                (self.shared[end],) = self.stretch(run, [], [], summed=end.args[0])
+                (self.block_values[end],) = self.rebuild_phase(instrs, _Handover(), summand=end.args[0])
             else:
-                self.stretch(run, [], [])
-        raise AssertionError("the last stretch has no end")
+                self.rebuild_phase(instrs, _Handover())
+        return self.rebuild_phase(last.instrs, handover)
 
-    def sort(self, targets: Sequence[Value], values: Sequence[Value]) -> tuple[list[_Move], list[Value]]:
-        """Split assignments into moves through the frame, and values that stay in SSA form."""
-        pairs = list(zip(targets, values, strict=True))
-        return [p for p in pairs if not self.is_shared(p[0])], [v for t, v in pairs if self.is_shared(t)]
+    def rebuild_branch(self, preceding: list[Instr], branch: Instr) -> None:
+        (condition,) = self.rebuild_phase(preceding, _Handover(uniform=[branch.selector]))
+        arms = [partial(self.rebuild, arm, self.handover(branch.results, arm.yields)) for arm in branch.regions]
+        self.receive(branch.results, self.builder.if_(condition, *arms))
 
-    def keep(self, targets: Sequence[Value], values: Sequence[Value]) -> None:
-        self.shared.update(zip(filter(self.is_shared, targets), values, strict=True))
+    def rebuild_loop(self, preceding: list[Instr], loop: Instr) -> None:
+        (body,) = loop.regions
+        carried = self.handover([*body.params, *loop.results], [*body.nexts, *body.exits])
+        end_of_trip = _Handover(self.coalesce(carried.moves, loop), [loop.selector, *carried.uniform])
 
-    def branch(self, run: list[Instr], instr: Instr) -> None:
-        (condition,) = self.stretch(run, [], instr.args)
-        then, otherwise = (partial(self.region, arm, *self.sort(instr.results, arm.yields)) for arm in instr.regions)
-        self.keep(instr.results, self.builder.if_(condition, then, otherwise))
+        def trip(*params: Value) -> list[Value]:
+            self.receive(body.params, params)
+            return self.rebuild(body, end_of_trip)
 
-    def loop(self, run: list[Instr], instr: Instr) -> None:
-        (body,) = instr.regions
-        moves, wanted = self.sort([*body.params, *instr.results], body.yields[1:])
-        homes: dict[Value, Value] = {}
-        for target, value in [*moves]:
-            if (
-                homes.setdefault(value, target) is not target
-                and target in instr.results
-                and not isinstance(value, Undef)
-            ):
-                self.twins[target] = homes[value]
-                moves.remove((target, value))
+        starts = self.rebuild_phase(preceding, self.handover(body.params, loop.args))
+        self.receive(loop.results, self.builder.loop(starts, trip))
 
-        def iteration(*params: Value) -> list[Value]:
-            self.keep(body.params, params)
-            return self.region(body, moves, [body.yields[0], *wanted])
+    def coalesce(self, moves: Sequence[_Move], loop: Instr) -> list[_Move]:
+        """Lets each result of a loop share the slot of an earlier move of the same value. Returns the other moves."""
+        first_destinations: dict[Value, Value] = {}
+        needed = []
+        for move in moves:
+            first = first_destinations.setdefault(move.source, move.destination)
+            is_repeated = first is not move.destination and not isinstance(move.source, Undef)
+            if is_repeated and move.destination in loop.results:
+                self.slot_owners[move.destination] = first
+            else:
+                needed.append(move)
+        return needed
 
-        self.keep(instr.results, self.builder.loop(self.stretch(run, *self.sort(body.params, instr.args)), iteration))
-
-    def stretch(
-        self, run: list[Instr], moves: Sequence[_Move], wanted: Sequence[Value], summed: Value | None = None
-    ) -> list[Value]:
+    def rebuild_phase(self, instrs: list[Instr], handover: _Handover, summand: Value | None = None) -> list[Value]:
+        """Builds a loop over the warps. Returns the handover's uniform values, or else the summand's total."""
         builder = self.builder
-        outputs = [value for instr in run for value in instr.outputs]
-        kept = [v for v in outputs if self.is_shared(v)]
-        saved = [v for v in outputs if v in self.crossing and not self.is_shared(v) and v not in self.costs]
+        outputs = [value for instr in instrs for value in instr.outputs]
+        uniform_outputs = list(filter(self.is_uniform, outputs))
+        saves = [_Move(value, value) for value in outputs if self.needs_saving(value)]
+        moves = [move for move in handover.moves if not isinstance(move.source, Undef)]
 
-        def iteration(index: Value, total: Value) -> list[Value]:
+        # Arithmetic that the whole block shares is done once, before the loop.
+        for instr in instrs:
+            if instr.op.pure and self.is_uniform(instr) and all(map(self.is_visible, instr.args)):
+                builder.body.append(copy_instr(instr, self.block_values))
+
+        def trip(index: Value, total: Value) -> list[Value]:
             warp = Term(builder, index)
-            local = _Local(self, warp)
-            for instr in run:
-                if instr in self.shared:
-                    continue
-                builder.body.append(local.copy(instr))
-            sources = [(target, local[value]) for target, value in moves if not isinstance(value, Undef)]
-            for target, value in (*((v, local[v]) for v in saved), *sources):
-                self.save(target, value, warp)
-            if summed:
-                total = builder.emit(ops.ADD, total, local[summed])
-            results = [local[value] for value in (*kept, *wanted)]
-            return [(warp + 1 < self.warps).value, (warp + 1).value, total, total, *results]
+            scope = _WarpScope(self, warp)
+            for instr in instrs:
+                if instr not in self.block_values:
+                    scope.copy(instr)
+            # One move may overwrite the source of another, so all the sources are read first.
+            pending = [(destination, scope.materialize(source)) for destination, source in [*saves, *moves]]
+            for destination, value in pending:
+                self.save(destination, value, warp)
+            if summand is not None:
+                total = builder.emit(ops.ADD, total, scope.materialize(summand))
+            # Every warp computes the same for these, so the last warp's values stand for the block's.
+            results = [scope.materialize(value) for value in (*uniform_outputs, *handover.uniform)]
+            following = warp + 1
+            return [(following < self.warps).value, following.value, total, total, *results]
 
-        for instr in run:
-            if instr.op.pure and self.is_shared(instr) and all(map(self.is_at_hand, instr.args)):
-                builder.body.append(copy_instr(instr, self.shared))
-        total, *results = builder.loop([const(I32, 0)] * 2, iteration)
-        inside = builder.body[-1].regions[0].walk()
-        if len(inside) * self.warps <= min(_UNROLLED, self.budget) and all(i.op is not ops.LOOP for i in inside):
-            # Written out, each warp knows its number, and with it the outcome of conditions on the thread's index.
-            builder.body[-1].attr, self.budget = UNROLL, self.budget - len(inside) * self.warps
-        self.shared.update((old, new) for old, new in zip(kept, results, strict=False) if old not in self.shared)
-        return [total] if summed else results[len(kept) :]
+        total, *results = builder.loop([const(I32, 0), const(I32, 0)], trip)
+        self.unroll_if_short(builder.body[-1])
+        for old, new in zip(uniform_outputs, results, strict=False):
+            self.block_values.setdefault(old, new)
+        return results[len(uniform_outputs) :] if summand is None else [total]
 
-    def is_at_hand(self, value: Value) -> bool:
-        return value in self.shared or isinstance(value, Const | Undef)
+    def unroll_if_short(self, loop: Instr) -> None:
+        """Once unrolled, each warp knows its number, and with it the outcome of conditions on the thread's index."""
+        instrs = loop.regions[0].walk()
+        size = len(instrs) * self.warps
+        if size <= min(_MOST_UNROLLED_IN_PHASE, self.unroll_budget) and all(i.op is not ops.LOOP for i in instrs):
+            loop.attr = UNROLL
+            self.unroll_budget -= size
 
 
-class _Local:
+class _WarpScope:
     """The values that one trip of a loop over warps can see."""
 
     def __init__(self, looper: _Looper, warp: Term) -> None:
@@ -211,26 +287,31 @@ class _Local:
         self.warp = warp
         self.values: dict[Value, Value] = {}
 
-    def __getitem__(self, value: Value) -> Value:
+    def materialize(self, old: Value) -> Value:
+        """Returns the new value for an old one. On its first use, one from another phase is recomputed or loaded."""
         looper = self.looper
-        if value not in self.values:
-            if looper.is_at_hand(value):
-                self.values[value] = looper.shared.get(value, value)
-            elif isinstance(value, Instr) and value in looper.costs:
-                looper.builder.body.append(self.copy(value))
+        if old not in self.values:
+            if looper.is_visible(old):
+                self.values[old] = looper.block_values.get(old, old)
+            elif isinstance(old, Instr) and old in looper.recompute_costs:
+                self.copy(old)
             else:
-                self.values[value] = looper.restore(value, self.warp)
-        return self.values[value]
+                self.values[old] = looper.restore(old, self.warp)
+        return self.values[old]
 
-    def copy(self, instr: Instr) -> Instr:
-        inner = list(instr.walk())
-        own = {v for i in inner for v in (*i.outputs, *(p for nested in i.regions for p in nested.params))}
-        for i in inner:
-            for value in (*i.args, *(y for nested in i.regions for y in nested.yields)):
-                if value not in own:
-                    self[value]
+    def copy(self, instr: Instr) -> None:
+        """Builds a copy of an instruction, after whatever that needs."""
+        if instr.regions:
+            own = defined_values([instr])
+            needed = [value for value in used_values([instr]) if value not in own]
+        else:
+            needed = instr.args
+        for value in needed:
+            self.materialize(value)
         copy = copy_instr(instr, self.values)
-        for i in copy.walk():
-            if i.op is ops.WARP_ID:
-                i.op, i.args = ops.BITCAST, [self.warp.value]
-        return copy
+        for inner in copy.walk():
+            if inner.op is ops.WARP_ID:
+                # A cast to the same type is a plain copy, which `simplify` removes.
+                inner.op = ops.BITCAST
+                inner.args = [self.warp.value]
+        self.looper.builder.body.append(copy)

@@ -1,41 +1,40 @@
-"""Decides how many threads the CPU runs in lockstep."""
+"""Decides how many threads the CPU runs in lockstep. The later passes call that many threads a warp.
+
+A kernel that cannot tell what a warp is may have wider ones than 32. Each operation then becomes more independent
+vector instructions, which hides the latency of a long chain of arithmetic. Otherwise it only costs registers.
+"""
 
 from __future__ import annotations
-
-from collections import Counter
-from math import prod
 
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.forms import Form
 from pumice.ir.program import Program
-from pumice.ir.target import Target
 from pumice.passes import compiler_pass
 
-_NEEDS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
-_WIDE, _SMALL = 64, 256  # lanes, and the most instructions that are worth them
+_REVEALS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
+_WIDE_WARP = 64
+# A larger kernel tends to keep more values alive than the registers could hold at twice the width.
+_MOST_INSTRS_FOR_WIDE = 256
+# A kernel with more instructions than this for each access is bound by its arithmetic, and not by memory.
+_ARITHMETIC_PER_ACCESS = 16
 
 
 @compiler_pass(takes=Form.KERNEL)
 def choose_warp_width(program: Program) -> bool:
-    program.plan.lanes = _best_width(program, program.target)
-    program.target = program.target._replace(lanes=program.plan.lanes)
+    lanes = _WIDE_WARP if _gains_from_wide_warps(program) else WARP_SIZE
+    program.plan.lanes = lanes
+    program.target = program.target._replace(lanes=lanes)
     return False
 
 
-def _best_width(program: Program, target: Target) -> int:
-    """A kernel that cannot tell what a warp is may have wider ones."""
-    assert target.block
-    instrs = list(program.region.walk())
-    counts = Counter(instr.op for instr in instrs)
-    if (
-        target.check
-        or not target.processor.has_avx512
-        or prod(target.block) % _WIDE
-        or len(instrs) > _SMALL
-        or counts.keys() & _NEEDS_WARPS
-    ):
-        return WARP_SIZE
-    # More lanes hide the latency of long chains of arithmetic, and only cost registers otherwise.
-    has_chains = counts[ops.LOOP] or sum(counts[op] for op in ops.ACCESSES) * 16 < len(instrs)
-    return _WIDE if has_chains else WARP_SIZE
+def _gains_from_wide_warps(program: Program) -> bool:
+    target = program.target
+    # The checker reasons about real warps, and only AVX-512 has enough registers.
+    if target.check or not target.processor.has_avx512 or target.threads % _WIDE_WARP != 0:
+        return False
+    used_ops = [instr.op for instr in program.region.walk()]
+    if len(used_ops) > _MOST_INSTRS_FOR_WIDE or not _REVEALS_WARPS.isdisjoint(used_ops):
+        return False
+    accesses = sum(op in ops.ACCESSES for op in used_ops)
+    return ops.LOOP in used_ops or len(used_ops) > accesses * _ARITHMETIC_PER_ACCESS

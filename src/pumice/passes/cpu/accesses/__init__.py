@@ -1,1 +1,7 @@
-"""How the CPU performs the accesses of a warp: these take the LOCKSTEP form and give the PLANNED one."""
+"""How the CPU performs the accesses of a warp. `plan` takes the LOCKSTEP form and gives the PLANNED one.
+
+interleave_private      lays out private memory so that its accesses can be vectors
+shapes                  says how an access's addresses lie, with affine for even steps and segments for patterns
+bounds, ranges          keep each access inside the device's memory, and prove where that needs no test
+prefetch, streaming     work with the cache
+"""

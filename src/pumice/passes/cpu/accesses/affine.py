@@ -1,33 +1,45 @@
-"""Recognises integers that step evenly along a row of lanes: base + column * stride.
+"""Recognises integers that step evenly along a row of lanes, as `base + lane_column * stride`.
 
 Some are certain to. Others usually do, and come with a test to make at run time: a 32-bit index may wrap
 before it is extended, and values that were clamped or merged after a branch may be ragged at an edge.
+So a stride is only a prediction. What makes it safe to use is the test that `Affine.row` builds.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import incoming_values
+from pumice.ir.matching import is_op
 from pumice.ir.nodes import TRUE, Const, Instr, Region, Undef, Value
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import BOOL, I32, I64
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
-_RESIZES = (ops.SEXT, ops.ZEXT, ops.TRUNC)
-_CHOICES = (ops.SELECT, ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX)
-_DEEPEST = 8
+_RESIZES = frozenset({ops.SEXT, ops.ZEXT, ops.TRUNC})
+# Each of these gives one of its last two operands.
+_CHOICES = frozenset({ops.SELECT, ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX})
+_RIGHT_SHIFTS = frozenset({ops.LSHR, ops.ASHR})
+# If consecutive numbers are divided by at least a row's length, the remainders are usually consecutive and the
+# quotients equal. This is the stride that each operation then gives.
+_STRIDE_AFTER_DIVISION = {ops.UREM: 1, ops.SREM: 1, ops.UDIV: 0, ops.SDIV: 0, ops.LSHR: 0, ops.ASHR: 0}
+# The code that is built for one address looks through no more than this many nested resizes.
+_DEEPEST_RESIZE = 8
+# Half of the values of a 32-bit index lie below this.
+_HALF_RANGE = 1 << 31
 
 
 class Row(NamedTuple):
-    """`base` and `holds` are the same all along a row. `inspected` says that `holds` had to look at every lane."""
+    """A value in the first lane of a row, and the test that the others follow it evenly. A row shares both."""
 
     base: Term
-    holds: Term
-    inspected: bool
+    is_even: Term
+    # Whether the test compares the value in every lane, so that the vector of values is needed in any case.
+    compares_lanes: bool = False
 
 
 class Affine:
@@ -35,109 +47,152 @@ class Affine:
         self.forms = forms
         self.uniformity = uniformity
         self.columns = columns
-        self.strides: dict[Value, int | None] = {}
-        flows = incoming_values(region)
-        self.visit(region, flows)
+        self.term_strides: dict[Value, int | None] = {}
+        self.predict_region(region, incoming_values(region))
 
-    def visit(self, region: Region, flows: dict[Value, list[Value]]) -> None:
+    def predict_region(self, region: Region, incoming: dict[Value, list[Value]]) -> None:
         for param in region.params:
-            self.strides[param] = self.stride(flows[param][0])
+            # A loop is expected to keep the stride with which it starts.
+            start, _ = incoming[param]
+            self.term_strides[param] = self.stride(start)
         for instr in region.body:
             for nested in instr.regions:
-                self.visit(nested, flows)
+                self.predict_region(nested, incoming)
             for result in instr.results:
-                self.strides[result] = self.common_stride(flows[result])
+                self.term_strides[result] = self.common_stride(incoming[result])
             if instr.type is I32 or instr.type is I64:
-                self.strides[instr] = self.predict(instr)
-
-    def stride(self, value: Value) -> int | None:
-        """The likely stride."""
-        total = 0
-        for term, multiple in self.forms[value].terms.items():
-            stride = self.strides.get(term) if self.uniformity[term] is Level.LANE else 0
-            if stride is None:
-                return None
-            total += multiple * stride
-        return total
-
-    def is_certain(self, value: Value) -> bool:
-        """Whether the stride can be told without looking at the lanes."""
-        for term in self.forms[value].terms:
-            is_cast = isinstance(term, Instr) and term.op in _RESIZES and self.is_certain(term.args[0])
-            if not (is_cast or self.uniformity[term] < Level.LANE or getattr(term, "op", None) is ops.LANE_COLUMN):
-                return False
-        return True
-
-    def common_stride(self, choices: list[Value]) -> int | None:
-        strides = {self.stride(choice) for choice in choices if not isinstance(choice, Undef)} - {0}
-        return strides.pop() if len(strides) == 1 else None
+                self.term_strides[instr] = self.predict(instr)
 
     def predict(self, instr: Instr) -> int | None:
-        op, args = instr.op, instr.args
+        op = instr.op
         if op is ops.LANE_COLUMN:
             return 1
         if op in _RESIZES:
-            return self.stride(args[0]) if args[0].type.bits >= 32 else None
+            (operand,) = instr.args
+            return self.stride(operand) if operand.type.bits >= I32.bits else None
         if op in _CHOICES:
-            return self.common_stride(args[-2:])
-        if len(args) == 2 and self.uniformity[args[1]] < Level.LANE and self.stride(args[0]) == 1:
-            size = args[1].bits if isinstance(args[1], Const) else None
-            if op is ops.AND:
-                return 1 if size is None or ~size & self.columns - 1 == 0 else None
-            if size is None or (1 << size % 64 if op in (ops.LSHR, ops.ASHR) else size) >= self.columns:
-                return {ops.UREM: 1, ops.SREM: 1, ops.LSHR: 0, ops.ASHR: 0, ops.UDIV: 0, ops.SDIV: 0}.get(op)
+            return self.common_stride(instr.args[-2:])
+        if op is ops.AND or op in _STRIDE_AFTER_DIVISION:
+            return self.predict_division(instr)
         return None
 
+    def predict_division(self, instr: Instr) -> int | None:
+        """Predicts for a quotient, a remainder or a mask. A divisor that is not a constant is taken to be large."""
+        dividend, divisor = instr.args
+        if self.varies_in_row(divisor) or self.stride(dividend) != 1:
+            return None
+        if instr.op is ops.AND:
+            column_bits = self.columns - 1
+            drops_column_bits = isinstance(divisor, Const) and (divisor.bits & column_bits) != column_bits
+            return None if drops_column_bits else 1
+        if isinstance(divisor, Const):
+            size = 1 << (divisor.bits % instr.type.bits) if instr.op in _RIGHT_SHIFTS else divisor.bits
+            if size < self.columns:
+                return None
+        return _STRIDE_AFTER_DIVISION[instr.op]
+
+    def common_stride(self, choices: Sequence[Value]) -> int | None:
+        """A choice that does not step is taken for the rare one, such as the limit of a clamp."""
+        strides = {self.stride(choice) for choice in choices if not isinstance(choice, Undef)} - {0}
+        return strides.pop() if len(strides) == 1 else None
+
+    def varies_in_row(self, value: Value) -> bool:
+        return self.uniformity[value] is Level.LANE
+
+    def stride(self, value: Value) -> int | None:
+        """Returns the likely difference between a value in one lane and in the next."""
+        total = 0
+        for term, factor in self.forms[value].terms.items():
+            if self.varies_in_row(term):
+                stride = self.term_strides.get(term)
+                if stride is None:
+                    return None
+                total += factor * stride
+        return total
+
+    def is_certain(self, value: Value) -> bool:
+        """Returns whether the stride can be confirmed without comparing the lanes."""
+        for term in self.forms[value].terms:
+            if not self.varies_in_row(term) or is_op(term, ops.LANE_COLUMN):
+                continue
+            if not (isinstance(term, Instr) and term.op in _RESIZES and self.is_certain(term.args[0])):
+                return False
+        return True
+
     def row(self, builder: Builder, value: Value, depth: int = 0) -> Row:
-        """Build the base and the test of a value that has a likely stride."""
+        """Builds the base and the test of a value that has a likely stride."""
         form = self.forms[value]
-        base, holds, inspected = constant(builder, value.type, 0), Term(builder, TRUE), False
-        for term, multiple in form.terms.items():
+        base = constant(builder, value.type, 0)
+        is_even: Value = TRUE
+        compares_lanes = False
+        for term, factor in form.terms.items():
             row = self.row_of_term(builder, term, depth)
-            base, holds = (base + row.base * multiple, Term(builder, builder.both(holds.value, row.holds.value)))
-            inspected |= row.inspected
-        return Row(base + form.constant, holds, inspected)
+            base += row.base * factor
+            is_even = builder.both(is_even, row.is_even.value)
+            compares_lanes |= row.compares_lanes
+        return Row(base + form.constant, Term(builder, is_even), compares_lanes)
 
     def row_of_term(self, builder: Builder, value: Value, depth: int) -> Row:
-        term, certain = Term(builder, value), Term(builder, TRUE)
-        if self.uniformity[value] < Level.LANE:
-            return Row(term, certain, False)
-        stride = self.strides[value]
+        term = Term(builder, value)
+        always = Term(builder, TRUE)
+        if not self.varies_in_row(value):
+            return Row(term, always)
+        if is_op(value, ops.LANE_COLUMN):
+            return Row(term.like(0), always)
+        stride = self.term_strides[value]
         assert stride is not None
-        if isinstance(value, Instr) and value.op is ops.LANE_COLUMN:
-            return Row(term.like(0), certain, False)
-        if isinstance(value, Instr) and value.op in _RESIZES and depth < _DEEPEST:
-            narrow = self.row(builder, value.args[0], depth + 1)
-            base = narrow.base.resize(value.type, value.op is ops.SEXT)
-            if value.op is ops.TRUNC or self.cannot_wrap(self.forms[value.args[0]], stride):
-                return narrow._replace(base=base)
-            span = stride * (self.columns - 1)
-            low = -1 << 31 if value.op is ops.SEXT else 0
-            less = ops.SLE if low else ops.ULE
-            first, last = narrow.base.like(low - min(span, 0)), narrow.base.like(low + (1 << 32) - 1 - max(span, 0))
-            fits = narrow.base.apply(less, last) if span > 0 else first.apply(less, narrow.base)
-            return Row(base, narrow.holds & fits & narrow.base.like(abs(span) < 1 << 31, BOOL), narrow.inspected)
+        if isinstance(value, Instr) and value.op in _RESIZES and depth < _DEEPEST_RESIZE:
+            return self.row_of_resize(builder, value, stride, depth)
         base = term.apply(ops.ROW_FIRST)
-        ragged = term.ne(base + query(builder, ops.LANE_COLUMN).resize(value.type) * stride)
-        return Row(base, ~ragged.apply(ops.ANY_LANE), True)
+        expected = base + query(builder, ops.LANE_COLUMN).resize(value.type) * stride
+        is_ragged = term.ne(expected).apply(ops.ANY_LANE)
+        return Row(base, ~is_ragged, compares_lanes=True)
 
-    def cannot_wrap(self, form: Linear, stride: int) -> bool:
-        """Whether the row lies inside one aligned stretch."""
-        steady = {term: multiple for term, multiple in form.terms.items() if self.uniformity[term] < Level.LANE}
-        if any(getattr(term, "op", None) is not ops.LANE_COLUMN for term in form.terms.keys() - steady):
-            return False
-        alignment = min(Linear(0, steady).alignment, 1 << 31)
-        return 0 <= form.constant % alignment + stride * (self.columns - 1) < alignment
+    def row_of_resize(self, builder: Builder, resize: Instr, stride: int, depth: int) -> Row:
+        (operand,) = resize.args
+        is_signed = resize.op is ops.SEXT
+        inner = self.row(builder, operand, depth + 1)
+        base = inner.base.resize(resize.type, is_signed)
+        span = stride * (self.columns - 1)
+        if resize.op is ops.TRUNC or self.cannot_wrap(self.forms[operand], span):
+            return inner._replace(base=base)
+        is_even = inner.is_even & _stays_in_range(inner.base, span, is_signed)
+        return inner._replace(base=base, is_even=is_even)
 
-    def rebuild(self, builder: Builder, value: Value, depth: int = 0) -> Term:
-        """Compute a value afresh, so that a rare path does not keep the usual one's vectors alive."""
+    def cannot_wrap(self, form: Linear, span: int) -> bool:
+        """Returns whether a row of 32-bit values lies inside one aligned stretch, where it cannot cross a limit."""
+        shared = {}
+        for term, factor in form.terms.items():
+            if not self.varies_in_row(term):
+                shared[term] = factor
+            elif not is_op(term, ops.LANE_COLUMN):
+                return False
+        alignment = min(Linear(0, shared).alignment, _HALF_RANGE)
+        last = form.constant % alignment + span
+        return 0 <= last < alignment
+
+    def recompute(self, builder: Builder, value: Value, depth: int = 0) -> Term:
+        """Builds a value afresh from its terms, so that a rare path does not make the usual one compute vectors."""
         form = self.forms[value]
         shared = varying = constant(builder, value.type, 0)
-        for term, multiple in form.terms.items():
-            if self.uniformity[term] < Level.LANE:
-                shared += Term(builder, term) * multiple
-            elif isinstance(term, Instr) and term.op in _RESIZES and depth < _DEEPEST:
-                varying += self.rebuild(builder, term.args[0], depth + 1).apply(term.op, type=term.type) * multiple
+        for term, factor in form.terms.items():
+            if not self.varies_in_row(term):
+                shared += Term(builder, term) * factor
+            elif isinstance(term, Instr) and term.op in _RESIZES and depth < _DEEPEST_RESIZE:
+                operand = self.recompute(builder, term.args[0], depth + 1)
+                varying += operand.apply(term.op, type=term.type) * factor
             else:
-                varying += Term(builder, term) * multiple
+                varying += Term(builder, term) * factor
         return varying + (shared + form.constant)
+
+
+def _stays_in_range(first: Term, span: int, is_signed: bool) -> Term:
+    """Builds the test that a 32-bit value does not wrap when `span` is added to it."""
+    if abs(span) >= _HALF_RANGE:
+        return first.like(False, BOOL)
+    lowest = -_HALF_RANGE if is_signed else 0
+    highest = lowest + 2 * _HALF_RANGE - 1
+    at_most = ops.SLE if is_signed else ops.ULE
+    if span > 0:
+        return first.apply(at_most, highest - span)
+    return first.like(lowest - span).apply(at_most, first)

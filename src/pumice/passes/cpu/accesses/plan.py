@@ -1,195 +1,214 @@
 """Chooses how the CPU performs each access of a warp, and keeps it inside the device's memory.
 
-An address that a row shares is one scalar access. One that steps evenly along the row is a vector access.
-So is one with a known pattern, in a few pieces. The rest gather, or go lane by lane. Every range has `MARGIN`
-accessible bytes on either side, so a row needs one test, and accesses that differ by a small constant share it.
+    The lanes' addresses                                  The plan
+    are the same along each row                           a scalar `load` or `store`
+    step evenly along each row                            `load_row` or `store_row`
+    follow from the thread's index, and lie close         `load_pattern` or `store_pattern`
+    usually step evenly                                   a test, and then a row or else one of the plans below
+    are anything else                                     `load_indexed`, or a `store` that goes lane by lane
+
+For example, with `%address` equal to `%p + 4 * lane_column`:
+
+    %x: f32 = load[global] %address    =>    require["an access fell outside device memory"] %is_p_inside
+                                             %x: f32 = load_row[global, 4] %p
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from pumice.ir import ops
-from pumice.ir.abi import NEAR, LaunchValue
-from pumice.ir.attributes import Fault, Patterned, Strided
+from pumice.ir.attributes import Patterned, Strided
 from pumice.ir.forms import Form
-from pumice.ir.nodes import FALSE, TRUE, Instr, Value
+from pumice.ir.nodes import TRUE, Instr, Region, Value
+from pumice.ir.ops import Op
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, launch_value, query
-from pumice.ir.types import I32, VOID, Space
+from pumice.ir.terms import Term, constant, query
+from pumice.ir.types import I32, VOID
 from pumice.passes import compiler_pass
+from pumice.passes.analysis.linear_forms import Linear
 from pumice.passes.analysis.thread_tables import Pattern
 from pumice.passes.analysis.uniformity import Level
+from pumice.passes.cpu.accesses.affine import Row
+from pumice.passes.cpu.accesses.bounds import Bounds
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.prefetch import Prefetcher
-from pumice.passes.cpu.accesses.ranges import Ranges
 from pumice.passes.cpu.accesses.shapes import AccessShapes
 from pumice.passes.cpu.accesses.streaming import Streaming
 
-_FAULTS = {
-    Space.GLOBAL: Fault.GLOBAL_ACCESS,
-    Space.SHARED: Fault.SHARED_ACCESS,
-    Space.PRIVATE: Fault.PRIVATE_ACCESS,
-    Space.PARAM: Fault.PRIVATE_ACCESS,
-}
+# These are the factors by which an x86 gather can scale its indices.
+_GATHER_SCALES = (1, 2, 4, 8)
+_SIGN_BIT = 1 << 31
+# In code that runs per lane, an access needs no test if it is within this many bytes of one that has just had its own.
+# That covers the fields of a record, and is far less than the margins.
+_NEIGHBOUR_BYTES = 64
+
+
+class _Indexed(NamedTuple):
+    """An address as a base that the warp shares, plus a signed index times a scale."""
+
+    base: Term
+    indices: Term
+    scale: int
 
 
 @compiler_pass(takes=Form.LOCKSTEP, gives=Form.PLANNED, after=[interleave_private])
 def plan_accesses(program: Program) -> None:
-    target = program.target
-    _Planner(program, target).run(program.region)
+    _Planner(program).run(program.region)
 
 
 class _Planner(Rewriter):
-    def __init__(self, program: Program, target: Target) -> None:
-        super().__init__()
-        region, plan = program.region, program.plan
-        self.shapes = shapes = AccessShapes(region, target)
-        self.forms, self.uniformity, self.affine, self.rows = (
-            shapes.forms,
-            shapes.uniformity,
-            shapes.affine,
-            target.rows,
-        )
-        self.ranges = Ranges(region, self.forms, target)
-        self.prefetcher = Prefetcher(region, self.forms, self.affine.columns)
-        self.streaming = Streaming(region, self.forms, target)
-        self.sizes = {
-            Space.SHARED: plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes,
-            Space.PRIVATE: plan.private_bytes * target.lanes * target.warps,
-            Space.PARAM: program.signature.declared_bytes,
-        }
-        self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
-        self.followers = {second for instr in self.shapes.scalar for second in self.covered(instr)}
+    wanted = ops.ACCESSES
 
-    def covered(self, construct: Instr) -> Iterator[Instr]:
-        """The accesses in it that the test of a close neighbour before them covers."""
-        for region in construct.regions:
-            tested: dict[object, int] = {}
-            for instr in filter(self.addresses.__contains__, region.body):
-                offset, terms = self.forms[instr.args[0]]
-                first = tested.get(key := (instr.attr.space, *terms.items()))
-                if first is not None and abs(offset - first) <= 64:
-                    yield instr
-                else:
-                    tested[key] = offset
+    def __init__(self, program: Program) -> None:
+        super().__init__()
+        region = program.region
+        self.target = program.target
+        self.shapes = AccessShapes(region, self.target)
+        self.forms = self.shapes.forms
+        self.bounds = Bounds(program, self.forms, self.builder)
+        self.prefetcher = Prefetcher(region, self.forms, self.target)
+        self.streaming = Streaming(region, self.forms, self.target)
+        # The analyses know only the original values, so the original address of each access is kept here.
+        self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
+        self.covered_by_neighbour: set[Instr] = set()
+        for instr in self.shapes.run_per_lane:
+            for nested in instr.regions:
+                self.find_neighbours(nested)
+
+    def find_neighbours(self, region: Region) -> None:
+        tested_offsets: dict[Hashable, int] = {}
+        for instr in region.body:
+            if instr.op not in ops.ACCESSES:
+                continue
+            form = self.forms[instr.args[0]]
+            record = (instr.attr.space, *form.terms.items())
+            if record in tested_offsets and abs(form.constant - tested_offsets[record]) <= _NEIGHBOUR_BYTES:
+                self.covered_by_neighbour.add(instr)
+            else:
+                tested_offsets[record] = form.constant
 
     def rewrite(self, instr: Instr) -> Replacement:
         if instr not in self.addresses:
             return None
-        # The analyses speak of the old values, so build with those and then translate.
-        builder = self.builder
-        outer, builder.body = builder.body, []
-        results = self.plan(instr, self.addresses[instr])
-        built, builder.body = builder.body, outer
-        self.feed(built)
-        return self.current(results)
+        # The plan is built from the original values, and then fed through the rewriter to bring those up to date.
+        with self.builder.inside(Region()) as planned:
+            planned.yields = list(self.plan(instr, self.addresses[instr]))
+        return self.splice(planned)
 
-    def plan(self, instr: Instr, address: Value) -> Sequence[Value]:
-        builder, space, stride = self.builder, instr.attr.space, self.shapes.stride(instr, address)
-        if not self.shapes.is_plain(instr):
-            return self.by_lane(instr, Term(builder, address))
-        is_certain = stride is not None and self.affine.is_certain(address)
-        if not is_certain and (pattern := self.shapes.pattern(instr, address)):
-            return self.by_pattern(instr, address, pattern)
+    def plan(self, access: Instr, address: Value) -> Sequence[Value]:
+        shapes = self.shapes
+        if not shapes.is_vectorizable(access):
+            return self.by_lane(access, Term(self.builder, address))
+        stride = shapes.stride(access, address)
+        # A pattern needs no comparison of the lanes, so it is better than a row that is only likely.
+        if stride is None or not shapes.affine.is_certain(address):
+            pattern = shapes.pattern(access, address)
+            if pattern:
+                return self.by_pattern(access, address, pattern)
         if stride is None:
-            return self.indexed(instr, address)
-        base, holds, inspected = self.affine.row(builder, address)
-        inside = self.is_proven(address, space) or self.row_is_inside(base, address, space)
-        if holds.value is TRUE:
-            if inside is not True:
-                self.fault_unless(inside, space)
-                if self.uniformity.widest([*self.forms[address].terms]) > Level.WARP and self.rows > 1:
-                    base = inside.select(base, self.start(space))  # an idle row may point anywhere
-            return self.by_row(instr, base, stride)
+            return self.scattered(access, address)
+        row = shapes.affine.row(self.builder, address)
+        if row.is_even.value is TRUE:
+            return self.by_certain_row(access, address, row.base, stride)
+        return self.by_likely_row(access, address, row, stride)
 
-        def ragged() -> Sequence[Value]:
-            if inspected:
-                return self.indexed(instr, address)
-            return builder.for_each_lane(lambda: self.by_lane(instr, self.affine.rebuild(builder, address)))
+    def by_certain_row(self, access: Instr, address: Value, base: Term, stride: int) -> Sequence[Value]:
+        space = access.attr.space
+        if not self.bounds.is_proven(address, space):
+            is_inside = self.bounds.row_is_inside(address, base, space)
+            self.bounds.require(is_inside, space)
+            if self.target.rows > 1 and self.varying_terms(address):
+                # A row with no active lane passes the test wherever it points, and would still be loaded.
+                base = is_inside.select(base, self.bounds.start(space))
+        return self.by_row(access, base, stride)
 
-        usual = ~(~(holds & inside)).apply(ops.ANY_LANE)
-        return builder.if_(usual.apply(ops.EXPECT).value, lambda: self.by_row(instr, base, stride), ragged)
+    def by_likely_row(self, access: Instr, address: Value, row: Row, stride: int) -> Sequence[Value]:
+        builder = self.builder
+        space = access.attr.space
+        is_usable = row.is_even
+        if not self.bounds.is_proven(address, space):
+            is_usable &= self.bounds.row_is_inside(address, row.base, space)
 
-    def start(self, space: Space) -> Term:
-        if space is Space.GLOBAL:
-            return launch_value(self.builder, LaunchValue.MEMORY_START)
-        return constant(self.builder, I32, 0)
+        def otherwise() -> Sequence[Value]:
+            if row.compares_lanes:
+                return self.scattered(access, address)
+            # Only an index that wraps or strays gets here, so this path may be slow, and had better be small.
+            return builder.for_each_lane(lambda: self.by_lane(access, self.shapes.affine.recompute(builder, address)))
 
-    def size(self, space: Space) -> Term:
-        if space is Space.GLOBAL:
-            return launch_value(self.builder, LaunchValue.MEMORY_SIZE)
-        return constant(self.builder, I32, self.sizes[space])
+        all_usable = ~(~is_usable).apply(ops.ANY_LANE)
+        return builder.if_(all_usable.apply(ops.EXPECT).value, lambda: self.by_row(access, row.base, stride), otherwise)
 
-    def is_proven(self, address: Value, space: Space) -> bool:
-        """Whether every lane's address, in use or not, is in the range or its margins."""
-        if space in (Space.GLOBAL, Space.PARAM):
-            return False
-        low, high = self.ranges[address]
-        return low >= -NEAR and high < self.sizes[space] + NEAR
-
-    def row_is_inside(self, base: Term, address: Value, space: Space) -> Term:
-        offset = self.forms[address].constant
-        near = (offset + NEAR // 2) % NEAR - NEAR // 2
-        return base - near - (self.start(space) - NEAR) < self.size(space) + 2 * NEAR
-
-    def fault_unless(self, inside: Term, space: Space) -> None:
-        inside.apply(ops.REQUIRE, attr=_FAULTS[space])
-
-    def check_lanes(self, address: Term, space: Space) -> None:
-        if not self.is_proven(address.value, space):
-            self.fault_unless(address - self.start(space) < self.size(space), space)
-
-    def access(self, instr: Instr, op: ops.Op, place: list[Term], attr: object) -> Sequence[Value]:
-        result = self.builder.emit(op, *(t.value for t in place), *instr.args[1:], attr=attr, type=instr.type)
-        return [] if instr.type is VOID else [result]
-
-    def by_lane(self, instr: Instr, address: Term) -> Sequence[Value]:
-        if instr not in self.followers:
-            self.check_lanes(address, instr.attr.space)
-        return self.access(instr, instr.op, [address], instr.attr)
-
-    def by_row(self, instr: Instr, base: Term, stride: int) -> Sequence[Value]:
+    def by_row(self, access: Instr, base: Term, stride: int) -> Sequence[Value]:
         if stride == 0:
-            return self.access(instr, instr.op, [base], instr.attr)
-        if instr.op is ops.LOAD:
-            self.prefetcher.precede(instr, self.addresses[instr], base, stride)
-            return self.access(instr, ops.LOAD_ROW, [base], Strided(instr.attr.space, stride))
-        streams = self.streaming.is_large(self.builder).value if instr in self.streaming.stores else FALSE
-        self.builder.emit(ops.STORE_ROW, base.value, instr.args[1], streams, attr=Strided(instr.attr.space, stride))
+            return self.emit(access, access.op, [base], access.attr)
+        strided = Strided(access.attr.space, stride)
+        if access.op is ops.LOAD:
+            self.prefetcher.prefetch_for(access, self.addresses[access], base, stride)
+            return self.emit(access, ops.LOAD_ROW, [base], strided)
+        may_stream = self.streaming.permission(self.builder, access)
+        self.builder.emit(ops.STORE_ROW, base.value, access.args[1], may_stream, attr=strided)
         return []
 
-    def by_pattern(self, instr: Instr, address: Value, pattern: Pattern) -> Sequence[Value]:
-        space, base = instr.attr.space, pattern.base(self.builder, address)
-        op = ops.LOAD_PATTERN if instr.op is ops.LOAD else ops.STORE_PATTERN
+    def by_pattern(self, access: Instr, address: Value, pattern: Pattern) -> Sequence[Value]:
+        space = access.attr.space
+        base = pattern.base(self.builder, address.type)
+        op = ops.LOAD_PATTERN if access.op is ops.LOAD else ops.STORE_PATTERN
 
         def perform(offsets: tuple[int, ...]) -> Sequence[Value]:
-            if not self.is_proven(address, space):
-                lowest = base + min(offsets) // NEAR * NEAR
-                self.fault_unless(lowest - (self.start(space) - 2 * NEAR) < self.size(space) + 2 * NEAR, space)
-            return self.access(instr, op, [base], Patterned(space, offsets))
+            self.bounds.check_pattern(address, base, offsets, space)
+            return self.emit(access, op, [base], Patterned(space, offsets))
 
-        usual, *mixed = (partial(perform, offsets) for offsets in pattern.variants)
-        if not mixed:
-            return usual()
-        return self.builder.if_(query(self.builder, ops.WARP_ID).bit(pattern.mixed_bit).value, mixed[0], usual)
+        if pattern.mixed_bit is None:
+            return perform(pattern.variants[0])
+        if_clear, if_set = pattern.variants
+        is_set = query(self.builder, ops.WARP_ID).bit(pattern.mixed_bit)
+        return self.builder.if_(is_set.value, partial(perform, if_set), partial(perform, if_clear))
 
-    def indexed(self, instr: Instr, address: Value) -> Sequence[Value]:
-        """Prefers a shared base and a 32-bit index, which take half the registers of addresses."""
-        builder, space, form = self.builder, instr.attr.space, self.forms[address]
-        if instr.op is ops.STORE:
-            return self.by_lane(instr, Term(builder, address))
-        self.check_lanes(Term(builder, address), space)
-        base, index, scale = constant(builder, address.type, 0), Term(builder, address), 1
-        varying = [(term, multiple) for term, multiple in form.terms.items() if self.uniformity[term] > Level.WARP]
-        if len(varying) == 1 and varying[0][1] in (1, 2, 4, 8):
-            term, multiple = varying[0]
-            if isinstance(term, Instr) and term.op in (ops.SEXT, ops.ZEXT) and term.args[0].type is I32:
-                shared = form._replace(terms={t: m for t, m in form.terms.items() if t is not term})
-                base, index, scale = (shared.build(builder, address.type), Term(builder, term.args[0]), multiple)
-                if term.op is ops.ZEXT:  # the index counts as signed, so start from the middle
-                    base, index = base + (multiple << 31), index ^ 1 << 31
-        return self.access(instr, ops.LOAD_INDEXED, [base, index], Strided(space, scale))
+    def scattered(self, access: Instr, address: Value) -> Sequence[Value]:
+        if access.op is ops.STORE:
+            return self.by_lane(access, Term(self.builder, address))
+        space = access.attr.space
+        self.bounds.check_lanes(Term(self.builder, address), space)
+        indexed = self.with_narrow_index(address)
+        if indexed is None:
+            indexed = _Indexed(constant(self.builder, address.type, 0), Term(self.builder, address), scale=1)
+        return self.emit(access, ops.LOAD_INDEXED, [indexed.base, indexed.indices], Strided(space, indexed.scale))
+
+    def with_narrow_index(self, address: Value) -> _Indexed | None:
+        """Splits a 32-bit index off an address, if it has one. Those take half the registers that addresses do."""
+        varying = self.varying_terms(address)
+        if len(varying) != 1:
+            return None
+        (extension,) = varying
+        form = self.forms[address]
+        scale = form.terms[extension]
+        if not (isinstance(extension, Instr) and extension.op in (ops.SEXT, ops.ZEXT)):
+            return None
+        if extension.args[0].type is not I32 or scale not in _GATHER_SCALES:
+            return None
+        shared_terms = {term: factor for term, factor in form.terms.items() if term is not extension}
+        base = Linear(form.constant, shared_terms).build(self.builder, address.type)
+        index = Term(self.builder, extension.args[0])
+        if extension.op is ops.ZEXT:
+            # A gather takes its indices as signed, so an unsigned one counts from the middle of its range.
+            return _Indexed(base + scale * _SIGN_BIT, index ^ _SIGN_BIT, scale)
+        return _Indexed(base, index, scale)
+
+    def by_lane(self, access: Instr, address: Term) -> Sequence[Value]:
+        if access not in self.covered_by_neighbour:
+            self.bounds.check_lanes(address, access.attr.space)
+        return self.emit(access, access.op, [address], access.attr)
+
+    def varying_terms(self, address: Value) -> list[Value]:
+        """Returns the terms of an address that the warp does not share."""
+        return [term for term in self.forms[address].terms if self.shapes.uniformity[term] > Level.WARP]
+
+    def emit(self, access: Instr, op: Op, place: list[Term], attr: object) -> Sequence[Value]:
+        """Builds an operation in which `place` stands for the address of an access. Returns its outputs."""
+        operands = [*(term.value for term in place), *access.args[1:]]
+        result = self.builder.emit(op, *operands, attr=attr, type=access.type)
+        return [] if access.type is VOID else [result]

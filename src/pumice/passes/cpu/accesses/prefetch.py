@@ -1,75 +1,82 @@
 """Asks early for the global memory that a row will load soon.
 
-A processor's own prefetchers stop at each page. So they lose a loop that leaps, such as one with the grid's stride,
-and they are late for a kernel without a loop, whose next blocks read on from where this one stops.
+A processor's own prefetchers stop at each page. So they lose a loop that takes long steps, such as one with the grid's
+stride, and they are late for a kernel without a loop, whose next blocks read on from where this one stops.
+A wrong guess costs only time, since a prefetch may have any address.
 """
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from pumice.ir import ops
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
-from pumice.ir.matching import match
 from pumice.ir.nodes import Instr, Region, Value
+from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant
-from pumice.ir.types import I32, I64, Space
-from pumice.passes.analysis.linear_forms import Linear, LinearForms
+from pumice.ir.types import I64, Space
+from pumice.passes.analysis.linear_forms import LinearForms
+from pumice.passes.analysis.loops import Inductions
 
-_LINE = 64
-_LEAP = 16 << 10  # the shortest step of a loop that gains
-_AHEAD = 1 << 10  # outside loops
-_WIDEST_STRIDE = 16
+# A loop whose address moves by at least this many bytes in a trip prefetches for its next trip. Shorter steps are left
+# to the processor.
+_LONG_STEP_BYTES = 16 << 10
+# Outside loops, a load prefetches this far ahead, for the warps and blocks that run next.
+_LOOKAHEAD_BYTES = 1 << 10
+# A row with a wider stride would need too many requests.
+_WIDEST_STRIDE_BYTES = 16
+# A step such as `gridDim.x * blockDim.x`, with its casts, has the grid's size within this many levels of operands.
+_GRID_SEARCH_DEPTH = 4
 
 
 class Prefetcher:
-    def __init__(self, region: Region, forms: LinearForms, columns: int) -> None:
-        self.forms, self.columns = forms, columns
-        self.served: set[tuple[object, ...]] = set()  # neighbours share one request
-        self.steps: dict[Instr, dict[Value, Linear]] = {}  # for each load, those of its innermost loop's parameters
-        for loop in (instr for instr in region.walk() if instr.op is ops.LOOP):
-            loads = (instr for instr in loop.walk() if instr.op is ops.LOAD)
-            self.steps |= dict.fromkeys(loads, self.even_steps(loop))
+    def __init__(self, region: Region, forms: LinearForms, target: Target) -> None:
+        self.forms = forms
+        self.target = target
+        # Loads of neighbouring places share one request. These are the places that have had theirs.
+        self.requested: set[Hashable] = set()
+        # This has the induction variables of each load's innermost loop, which the walk reaches last.
+        self.inductions: dict[Instr, Inductions] = {}
+        for instr in region.walk():
+            if instr.op is ops.LOOP:
+                loads = (inner for inner in instr.walk() if inner.op is ops.LOAD)
+                self.inductions |= dict.fromkeys(loads, Inductions(instr, forms))
 
-    def even_steps(self, loop: Instr) -> dict[Value, Linear]:
-        (body,) = loop.regions
-        inside = {*body.params, *(value for instr in loop.walk() for value in instr.outputs)}
-        counters = [(p, n) for p, n in zip(body.params, body.nexts, strict=True) if p.type in (I32, I64)]
-        steps = {p: self.forms[n].plus(Linear(0, {p: 1}), -1, p.type.bits) for p, n in counters}
-        return {param: step for param, step in steps.items() if inside.isdisjoint(step.terms)}
-
-    def precede(self, load: Instr, address: Value, base: Term, stride: int) -> None:
-        """`base` is the row's first address."""
-        form = self.forms[address]
-        place = (form.constant // _AHEAD, *form.terms.items())
-        if load.attr.space is not Space.GLOBAL or not 0 < stride <= _WIDEST_STRIDE or place in self.served:
+    def prefetch_for(self, load: Instr, address: Value, base: Term, stride: int) -> None:
+        """Builds the requests, if any, that go before the load of a row. `base` is the row's first address."""
+        if load.attr.space is not Space.GLOBAL or not 0 < stride <= _WIDEST_STRIDE_BYTES:
             return
-        self.served.add(place)
-        distance = self.leap(base.builder, address, self.steps[load]) if load in self.steps else base.like(_AHEAD)
-        if distance is not None:
-            for offset in range(0, stride * self.columns, _LINE):
-                (base + distance + offset).apply(ops.PREFETCH, attr=Access(Space.GLOBAL))
+        form = self.forms[address]
+        place = (form.constant // _LOOKAHEAD_BYTES, *form.terms.items())
+        if place in self.requested:
+            return
+        self.requested.add(place)
 
-    def leap(self, builder: Builder, address: Value, steps: dict[Value, Linear]) -> Term | None:
-        """How far the address moves in a trip, if that is far."""
-        counters = self.counters(address, steps, 1)
-        is_far = abs(sum(factor * steps[counter].constant for counter, factor in counters)) >= _LEAP
-        if not (is_far or any(_spans_grid(term) for counter, _ in counters for term in steps[counter].terms)):
-            return None
-        moves = (steps[c].build(builder, c.type).resize(I64, signed=True) * factor for c, factor in counters)
-        return sum(moves, constant(builder, I64, 0))
-
-    def counters(self, value: Value, steps: dict[Value, Linear], scale: int) -> list[tuple[Value, int]]:
-        """Those in a value, with their factors. It looks through casts: a wrong guess does no harm."""
-        found = []
-        for term, factor in self.forms[value].terms.items():
-            if cast := match(term, ops.SEXT) or match(term, ops.ZEXT):
-                found += self.counters(cast[0], steps, scale * factor)
-            elif term in steps:
-                found.append((term, scale * factor))
-        return found
+        if load in self.inductions:
+            distance = _long_step(base.builder, address, self.inductions[load])
+            if distance is None:
+                return
+        else:
+            distance = base.like(_LOOKAHEAD_BYTES)
+        for offset in range(0, stride * self.target.columns, self.target.processor.cache_line_bytes):
+            (base + distance + offset).apply(ops.PREFETCH, attr=Access(Space.GLOBAL))
 
 
-def _spans_grid(value: Value, depth: int = 4) -> bool:
-    if not isinstance(value, Instr) or not depth:
+def _long_step(builder: Builder, address: Value, inductions: Inductions) -> Term | None:
+    """Builds how far an address moves in one trip, if that is likely to be far."""
+    factors = inductions.factors(address)
+    has_grid_stride = any(_uses_grid_size(term) for param, _ in factors for term in inductions.steps[param].terms)
+    if not has_grid_stride and abs(inductions.likely_movement(address)) < _LONG_STEP_BYTES:
+        return None
+    distance = constant(builder, I64, 0)
+    for param, factor in factors:
+        step = inductions.steps[param].build(builder, param.type)
+        distance += step.resize(I64, signed=True) * factor
+    return distance
+
+
+def _uses_grid_size(value: Value, depth: int = _GRID_SEARCH_DEPTH) -> bool:
+    if not isinstance(value, Instr) or depth == 0:
         return False
-    return value.op is ops.GRID_SIZE or any(_spans_grid(arg, depth - 1) for arg in value.args)
+    return value.op is ops.GRID_SIZE or any(_uses_grid_size(arg, depth - 1) for arg in value.args)

@@ -1,32 +1,57 @@
-"""Covers the lanes' places, where those are known but uneven, with a few short vectors."""
+"""Covers the lanes' offsets, where those are known but uneven, with a few short vectors.
+
+Floats at the offsets 0, 4, 8, 12 and 80, 84, 88, 92 need two segments of four elements, which start at 0 and at 80.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from bisect import bisect_right
 from functools import lru_cache
+from typing import NamedTuple
 
-_WIDEST = 64  # bytes
+# No processor has a wider register than this. LLVM splits a segment for one whose registers are narrower.
+_WIDEST_SEGMENT_BYTES = 64
+# This is the shortest vector.
+_PAIR = 2
+
+
+class Place(NamedTuple):
+    segment: int
+    element: int
+
+
+class Segments(NamedTuple):
+    """Vectors of `length` elements, which start at the byte offsets in `starts` and hold all of `offsets`."""
+
+    offsets: tuple[int, ...]
+    element_bytes: int
+    starts: list[int]
+    length: int
+
+    def places(self) -> list[Place]:
+        """Returns where each lane's element is."""
+        places = []
+        for offset in self.offsets:
+            segment = bisect_right(self.starts, offset) - 1
+            places.append(Place(segment, (offset - self.starts[segment]) // self.element_bytes))
+        return places
 
 
 @lru_cache(maxsize=1024)
-def windows(offsets: Sequence[int], size: int) -> tuple[list[int], int]:
-    """Where they start, and their one length in elements. Each is as short as it can be without their being more."""
+def cover(offsets: tuple[int, ...], element_bytes: int) -> Segments:
+    """Returns as few segments as the widest vectors allow, made as short as they can be without needing more."""
+    distinct = sorted(set(offsets))
 
-    def starts(length: int) -> list[int]:
-        found: list[int] = []
-        for offset in sorted(set(offsets)):
-            if not found or offset >= found[-1] + length * size:
-                found.append(offset - offset % (2 * size) if length > 2 else offset)  # so that pairs share theirs
-        return found
+    def starts_for(length: int) -> list[int]:
+        # Starting at a whole pair lets the accesses to both halves of a pair, such as a float2, share their loads.
+        alignment = _PAIR * element_bytes if length > _PAIR else 1
+        starts: list[int] = []
+        for offset in distinct:
+            if not starts or offset >= starts[-1] + length * element_bytes:
+                starts.append(offset - offset % alignment)
+        return starts
 
-    length = _WIDEST // size
-    while length > 2 and len(starts(length // 2)) == len(starts(length)):
+    length = _WIDEST_SEGMENT_BYTES // element_bytes
+    while length > _PAIR and len(starts_for(length // 2)) == len(starts_for(length)):
         length //= 2
-    return starts(length), length
-
-
-def places(offsets: Sequence[int], size: int) -> list[tuple[int, int]]:
-    """Each lane's window, and its element in that."""
-    starts, _ = windows(offsets, size)
-    homes = [max(at for at, start in enumerate(starts) if start <= offset) for offset in offsets]
-    return [(home, (offset - starts[home]) // size) for home, offset in zip(homes, offsets, strict=True)]
+    return Segments(offsets, element_bytes, starts_for(length), length)

@@ -1,52 +1,72 @@
-"""How the addresses of a warp's access lie: in even steps along each row, in a known pattern, or anywhere."""
+"""How the addresses of a warp's access lie: in even steps along each row, in a known pattern, or scattered."""
 
 from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.abi import NEAR
-from pumice.ir.matching import accessed_type, is_per_lane
+from pumice.ir.matching import accessed_type, per_lane_instrs
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
-from pumice.ir.types import Space
+from pumice.ir.types import I64, Space
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
 from pumice.passes.analysis.uniformity import Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
-from pumice.passes.cpu.accesses.segments import windows
+from pumice.passes.cpu.accesses.segments import cover
 
-_WIDEST_STEP = 4  # in elements; beyond it, a row's vector holds too much that is not wanted
+# With a step of more elements than this, a row's vector holds too much that is not wanted.
+_WIDEST_STEP = 4
+# A pattern with fewer lanes than this to a segment, on average, is no better than a gather.
+_LEAST_LANES_PER_SEGMENT = 2
 
 
 class AccessShapes:
     def __init__(self, region: Region, target: Target) -> None:
-        self.region, self.target = region, target
+        self.target = target
         self.forms = LinearForms(region)
         self.uniformity = Uniformity(region, target.rows)
         self.affine = Affine(region, self.forms, self.uniformity, target.columns)
-        self.scalar = {inner for instr in region.walk() if is_per_lane(instr) for inner in instr.walk()}
         self.tables = ThreadTables(region, target)
+        self.run_per_lane = per_lane_instrs(region)
 
-    def is_plain(self, instr: Instr) -> bool:
-        """Whether the lanes may do it together."""
-        if instr.op not in (ops.LOAD, ops.STORE) or instr in self.scalar:
+    def is_vectorizable(self, instr: Instr) -> bool:
+        """Returns whether an instruction is a load or a store that the lanes may perform together."""
+        if instr.op not in (ops.LOAD, ops.STORE) or instr in self.run_per_lane:
             return False
-        return instr.attr.space is not Space.PARAM and not (instr.attr.volatile and instr.attr.space is Space.GLOBAL)
+        # The arguments have no margins, and other cores may watch each volatile access to global memory.
+        space = instr.attr.space
+        return space is not Space.PARAM and not (instr.attr.volatile and space is Space.GLOBAL)
 
-    def stride(self, instr: Instr, address: Value) -> int | None:
-        stride, size = self.affine.stride(address), accessed_type(instr).size
-        return None if stride is None or stride % size or abs(stride) > _WIDEST_STEP * size else stride
+    def stride(self, access: Instr, address: Value) -> int | None:
+        """Returns the likely bytes between neighbouring lanes, if one vector for each row would serve."""
+        stride = self.affine.stride(address)
+        size = accessed_type(access).size
+        if stride is None or stride % size != 0 or abs(stride) > _WIDEST_STEP * size:
+            return None
+        return stride
 
-    def pattern(self, instr: Instr, address: Value) -> Pattern | None:
-        found = self.tables.pattern(self.forms[address], self.uniformity, address.type.bits)
-        return found if found and all(self.suits(instr, offsets) for offsets in found.variants) else None
+    def pattern(self, access: Instr, address: Value) -> Pattern | None:
+        """Returns the pattern of the addresses, if it is known and a few vectors would serve."""
+        pattern = self.tables.pattern(self.forms[address], self.uniformity, address.type.bits)
+        if pattern and all(self.fits_segments(access, offsets) for offsets in pattern.variants):
+            return pattern
+        return None
 
-    def suits(self, instr: Instr, offsets: tuple[int, ...]) -> bool:
-        size = accessed_type(instr).size
-        if size > 8 or any(offset % size for offset in offsets) or max(offsets) - min(offsets) > NEAR:
+    def fits_segments(self, access: Instr, offsets: tuple[int, ...]) -> bool:
+        size = accessed_type(access).size
+        if size > I64.size or any(offset % size != 0 for offset in offsets):
             return False
-        collides = instr.op is ops.STORE and len(set(offsets)) < len(offsets)
-        return not collides and len(windows(offsets, size)[0]) <= self.target.lanes // 2
+        # One test of the bounds must cover the whole pattern.
+        if max(offsets) - min(offsets) > NEAR:
+            return False
+        # Each element of a store takes its data and its mask from a single lane.
+        if access.op is ops.STORE and len(set(offsets)) < len(offsets):
+            return False
+        return len(cover(offsets, size).starts) <= self.target.lanes // _LEAST_LANES_PER_SEGMENT
 
-    def is_scattered(self, instr: Instr) -> bool:
-        address = instr.args[0]
-        return self.is_plain(instr) and self.stride(instr, address) is None and not self.pattern(instr, address)
+    def is_scattered(self, access: Instr) -> bool:
+        """Returns whether vectors would have to gather or scatter for an access."""
+        address = access.args[0]
+        return (
+            self.is_vectorizable(access) and self.stride(access, address) is None and not self.pattern(access, address)
+        )
