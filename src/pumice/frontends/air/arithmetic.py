@@ -5,18 +5,20 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import reduce
+from typing import NamedTuple
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.air.syntax import Instruction
 from pumice.frontends.air.types import Type
 from pumice.ir import ops
+from pumice.ir import types as ir
 from pumice.ir.attributes import EXACT, LOOSE, FloatMode
 from pumice.ir.nodes import Undef
 from pumice.ir.terms import Term
 from pumice.ir.types import BOOL, F32, I8, I32, I64, Space
 from pumice.library import accurate, floats
 
-# Takes the instruction, the scalar type of its last operand, and one element of each operand.
+# A rule takes the instruction, the scalar type of its last operand, and one element of each operand.
 Rule = Callable[..., Term]
 
 
@@ -26,32 +28,52 @@ def mode_for(x: Term, exactly_rounded: bool = False) -> FloatMode:
 
 
 def widened(x: Term, type: Type, signed: bool = False) -> Term:
-    """An integer as the IR's arithmetic can take it, or a pointer as it is."""
-    x = x.resize(I8) if x.type is BOOL else x
-    spare = x.width - type.number if type.kind == "int" else 0
-    return (x << spare).sar(spare) if signed and spare else x
+    """Prepares an integer for the IR's arithmetic, which has no bools and no odd widths. A pointer stays as it is."""
+    if x.type is BOOL:
+        x = x.resize(I8)
+    if signed and type.kind == "int" and type.number < x.width:
+        spare_bits = x.width - type.number
+        return (x << spare_bits).sar(spare_bits)
+    return x
 
 
 def narrowed(x: Term, type: Type) -> Term:
+    """Cuts the result of the IR's arithmetic down to an integer type of LLVM's."""
     if type.ir is BOOL:
         return (x & 1).ne(0)
-    return x.resize(type.ir) & (1 << type.number) - 1 if type.number < type.ir.bits else x.resize(type.ir)
+    x = x.resize(type.ir)
+    if type.number < type.ir.bits:
+        x &= (1 << type.number) - 1
+    return x
+
+
+def to_32_bits(x: Term, scalar: ir.Type) -> Term:
+    """Widens a number for a texel or a stage's output, whose scalars in Vulkan are f32, i32 or s32."""
+    if scalar is F32:
+        return floats.convert(x, F32)
+    return x.resize(I32, scalar.signed).bitcast(scalar)
 
 
 def pointer_bits(address: Term) -> Term:
-    """As it is stored, or seen as a number. 0 is a real offset, so null is -1, and all are stored one higher."""
+    """Returns a pointer as it is stored, or seen as a number.
+
+    In shared and private memory 0 is a real offset, so null is -1. Adding 1 gives null the bits that programs expect.
+    """
     return (address + 1).resize(I64) if address.type is I32 else address
 
 
 def pointer_from(bits: Term, type: Type) -> Term:
+    """Undoes `pointer_bits`."""
     return bits.resize(I32) - 1 if type.ir is I32 else bits.resize(I64)
 
 
 def to_integer(x: Term, type: Type, signed: bool) -> Term:
-    """Towards zero. Metal saturates, and gives 0 for a NaN."""
+    """Rounds towards zero. Metal saturates, and gives 0 for a NaN."""
     if type.ir is BOOL:
         return ~x.apply(ops.FEQ, 0, attr=mode_for(x))
-    return narrowed(floats.to_integer_saturating(x if x.width >= 32 else floats.convert(x, F32), type.ir, signed), type)
+    if x.width < F32.bits:
+        x = floats.convert(x, F32)
+    return narrowed(floats.to_integer_saturating(x, type.ir, signed), type)
 
 
 def to_float(n: Term, source: Type, type: Type, signed: bool) -> Term:
@@ -62,48 +84,78 @@ def _integer(op: ops.Op, signed: bool = False) -> Rule:
     def rule(i: Instruction, type: Type, a: Term, b: Term) -> Term:
         if op in (ops.AND, ops.OR, ops.XOR):
             return a.apply(op, b)
-        return narrowed(widened(a, type, signed).apply(op, widened(b, type, signed and op is not ops.ASHR)), type)
+        a = widened(a, type, signed)
+        b = widened(b, type, signed and op is not ops.ASHR)  # A shift's count has no sign.
+        return narrowed(a.apply(op, b), type)
 
     return rule
 
 
 def _float(op: ops.Op) -> Rule:
-    return lambda i, type, a, b: a.apply(op, b, attr=mode_for(a, op is ops.FDIV and not i.fast))
+    return lambda i, type, a, b: a.apply(op, b, attr=mode_for(a, exactly_rounded=op is ops.FDIV and not i.fast))
 
 
-# For each predicate: the operation, and whether it swaps the operands.
-_ORDERS = {32: (ops.EQ, False), 33: (ops.NE, False), 34: (ops.ULT, True), 35: (ops.ULE, True), 36: (ops.ULT, False)}
-_ORDERS |= {37: (ops.ULE, False), 38: (ops.SLT, True), 39: (ops.SLE, True), 40: (ops.SLT, False), 41: (ops.SLE, False)}
-# The ordered predicates are each any of these. Predicate 15 - n is the opposite of n.
-_FLOAT_ORDERS = [
-    [],
-    [(ops.FEQ, False)],
-    [(ops.FLT, True)],
-    [(ops.FLE, True)],
-    [(ops.FLT, False)],
-    [(ops.FLE, False)],
-    [(ops.FLT, False), (ops.FLT, True)],
-    [(ops.FLE, False), (ops.FLT, True)],
-]
+class _Test(NamedTuple):
+    op: ops.Op
+    swaps_operands: bool = False
+
+
+# The keys are the numbers of LLVM's `CmpInst::Predicate`.
+_INTEGER_PREDICATES = {
+    32: _Test(ops.EQ),
+    33: _Test(ops.NE),
+    34: _Test(ops.ULT, swaps_operands=True),
+    35: _Test(ops.ULE, swaps_operands=True),
+    36: _Test(ops.ULT),
+    37: _Test(ops.ULE),
+    38: _Test(ops.SLT, swaps_operands=True),
+    39: _Test(ops.SLE, swaps_operands=True),
+    40: _Test(ops.SLT),
+    41: _Test(ops.SLE),
+}
+# An ordered predicate holds if any of its tests does. The unordered ones are their opposites, numbered down from 15.
+_ORDERED_PREDICATES = {
+    0: [],  # false
+    1: [_Test(ops.FEQ)],  # oeq
+    2: [_Test(ops.FLT, swaps_operands=True)],  # ogt
+    3: [_Test(ops.FLE, swaps_operands=True)],  # oge
+    4: [_Test(ops.FLT)],  # olt
+    5: [_Test(ops.FLE)],  # ole
+    6: [_Test(ops.FLT), _Test(ops.FLT, swaps_operands=True)],  # one
+    7: [_Test(ops.FLE), _Test(ops.FLT, swaps_operands=True)],  # ord
+}
+_FCMP_TRUE = 15
 
 
 def _icmp(i: Instruction, type: Type, a: Term, b: Term) -> Term:
-    op, swap = _ORDERS[i.detail]
-    a, b = (widened(x, type, op in (ops.SLT, ops.SLE)) for x in ((b, a) if swap else (a, b)))
-    return a.apply(op, b)
+    test = _INTEGER_PREDICATES[i.detail]
+    if test.swaps_operands:
+        a, b = b, a
+    signed = test.op in (ops.SLT, ops.SLE)
+    return widened(a, type, signed).apply(test.op, widened(b, type, signed))
 
 
 def _fcmp(i: Instruction, type: Type, a: Term, b: Term) -> Term:
-    orders = _FLOAT_ORDERS[min(i.detail, 15 - i.detail)]
-    tests = [(b if swap else a).apply(op, a if swap else b, attr=mode_for(a)) for op, swap in orders]
-    holds = reduce(operator.or_, tests) if tests else a.like(0, BOOL)
-    return ~holds if i.detail > 7 else holds
+    if i.detail in _ORDERED_PREDICATES:
+        return _any_holds(_ORDERED_PREDICATES[i.detail], a, b)
+    return ~_any_holds(_ORDERED_PREDICATES[_FCMP_TRUE - i.detail], a, b)
+
+
+def _any_holds(tests: list[_Test], a: Term, b: Term) -> Term:
+    if not tests:
+        return a.like(0, BOOL)
+    mode = mode_for(a)
+    results = [b.apply(op, a, attr=mode) if swaps else a.apply(op, b, attr=mode) for op, swaps in tests]
+    return reduce(operator.or_, results)
 
 
 def _resize(signed: bool) -> Rule:
-    return lambda i, type, a: narrowed(
-        widened(a, type, signed).resize(i.type.scalar.ir if i.type.scalar.number > 1 else I8, signed), i.type.scalar
-    )
+    def rule(i: Instruction, type: Type, a: Term) -> Term:
+        target = i.type.scalar
+        holder = I8 if target.ir is BOOL else target.ir
+        return narrowed(widened(a, type, signed).resize(holder, signed), target)
+
+    return rule
 
 
 def _change_space(i: Instruction, type: Type, address: Term) -> Term:
@@ -122,13 +174,13 @@ RULES: dict[str, Rule] = {
     "fcmp": _fcmp,
     "select": lambda i, type, condition, a, b: condition.select(a, b),
     "freeze": lambda i, type, a: a.with_bits(0) if isinstance(a.value, Undef) else a,
-    "trunc": _resize(False),
-    "zext": _resize(False),
-    "sext": _resize(True),
-    "fptoui": lambda i, type, a: to_integer(a, i.type.scalar, False),
-    "fptosi": lambda i, type, a: to_integer(a, i.type.scalar, True),
-    "uitofp": lambda i, type, a: to_float(a, type, i.type.scalar, False),
-    "sitofp": lambda i, type, a: to_float(a, type, i.type.scalar, True),
+    "trunc": _resize(signed=False),
+    "zext": _resize(signed=False),
+    "sext": _resize(signed=True),
+    "fptoui": lambda i, type, a: to_integer(a, i.type.scalar, signed=False),
+    "fptosi": lambda i, type, a: to_integer(a, i.type.scalar, signed=True),
+    "uitofp": lambda i, type, a: to_float(a, type, i.type.scalar, signed=False),
+    "sitofp": lambda i, type, a: to_float(a, type, i.type.scalar, signed=True),
     **dict.fromkeys(["fptrunc", "fpext"], lambda i, type, a: floats.convert(a, i.type.scalar.ir)),
     "ptrtoint": lambda i, type, a: narrowed(pointer_bits(a), i.type.scalar),
     "inttoptr": lambda i, type, a: pointer_from(a, i.type.scalar),

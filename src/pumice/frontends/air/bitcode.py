@@ -1,49 +1,77 @@
-"""Reads a module from its records, with typed or opaque pointers. The codes are those of LLVM's LLVMBitCodes.h."""
+"""Reads a module from its records, with typed or opaque pointers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import takewhile
 from typing import Any
 
 from pumice.errors import UnsupportedError
-from pumice.frontends.air.bitcode_bodies import read_body, read_constants
+from pumice.frontends.air.bitcode_bodies import decode_alignment, read_body, read_constants
+from pumice.frontends.air.bitcode_codes import AttributeKind, BlockId, MetadataCode, ModuleCode, SymbolCode, TypeCode
 from pumice.frontends.air.bitstream import Bits, Block, Record, read_blocks
 from pumice.frontends.air.syntax import Constant, Function, Global, Module
 from pumice.frontends.air.types import Type
 
-_MODULE, _ATTRIBUTE_LISTS, _ATTRIBUTE_GROUPS, _CONSTANTS, _BODY = 8, 9, 10, 11, 12
-_SYMBOLS, _METADATA, _TYPES, _STRINGS = 14, 15, 17, 23
-_VERSION, _VARIABLE, _FUNCTION, _ALIASES = 1, 7, 8, (9, 14, 15)
-
-_PLAIN_TYPES = {2: "void", 3: "f32", 4: "f64", 5: "label", 6: "opaque", 10: "f16", 16: "metadata", 23: "bf16"}
-_TYPE_COUNT, _TYPE_NAME = 1, 19
-# From a record's fields and the table of types.
-_DERIVED_TYPES: dict[int, Callable[[list[int], list[Type]], Type]] = {
-    7: lambda f, types: Type("int", f[0]),
-    8: lambda f, types: Type("pointer", f[1], [types[f[0]]]),
-    11: lambda f, types: Type("array", f[0], [types[f[1]]]),
-    12: lambda f, types: Type("vector", f[0], [types[f[1]]]),
-    18: lambda f, types: Type("struct", 0, [types[i] for i in f[1:]], bool(f[0])),
-    20: lambda f, types: Type("struct", 0, [types[i] for i in f[1:]], bool(f[0])),
-    21: lambda f, types: Type("function", 0, [types[i] for i in f[1:]]),
-    25: lambda f, types: Type("pointer", f[0]),
+_PLAIN_TYPES = {
+    TypeCode.VOID: "void",
+    TypeCode.FLOAT: "f32",
+    TypeCode.DOUBLE: "f64",
+    TypeCode.LABEL: "label",
+    TypeCode.OPAQUE: "opaque",
+    TypeCode.HALF: "f16",
+    TypeCode.METADATA: "metadata",
+    TypeCode.BFLOAT: "bf16",
 }
 
 
+def _struct_type(fields: list[int], types: list[Type]) -> Type:
+    packed, *members = fields
+    return Type("struct", 0, [types[number] for number in members], bool(packed))
+
+
+def _function_type(fields: list[int], types: list[Type]) -> Type:
+    _is_variadic, *result_and_parameters = fields
+    return Type("function", 0, [types[number] for number in result_and_parameters])
+
+
+# Each of these makes a type from a record's fields and the table of types.
+_DERIVED_TYPES: dict[int, Callable[[list[int], list[Type]], Type]] = {
+    TypeCode.INTEGER: lambda fields, types: Type("int", fields[0]),
+    TypeCode.POINTER: lambda fields, types: Type("pointer", fields[1], [types[fields[0]]]),
+    TypeCode.OPAQUE_POINTER: lambda fields, types: Type("pointer", fields[0]),
+    TypeCode.ARRAY: lambda fields, types: Type("array", fields[0], [types[fields[1]]]),
+    TypeCode.VECTOR: lambda fields, types: Type("vector", fields[0], [types[fields[1]]]),
+    TypeCode.STRUCT_ANON: _struct_type,
+    TypeCode.STRUCT_NAMED: _struct_type,
+    TypeCode.FUNCTION: _function_type,
+}
+
+# The flags of a global variable have these two bits, and above them its address space.
+_READ_ONLY = 1
+_EXPLICIT_TYPE = 2
+_SPACE_SHIFT = 2
+
+
 def read_module(data: bytes) -> Module:
-    top, module = read_blocks(data), Module()
-    (block,) = top.blocks(_MODULE)
-    for table in block.blocks(_TYPES):
+    top = read_blocks(data)
+    (block,) = top.blocks(BlockId.MODULE)
+    module = Module()
+    for table in block.blocks(BlockId.TYPES):
         module.types = _types(table)
     module.attributes += _attributes(block)
-    defined = _symbols(module, block, b"".join(r.blob for table in top.blocks(_STRINGS) for r in table.records))
-    for constants in block.blocks(_CONSTANTS):
+    strings = b"".join(record.blob for record in _records(top, BlockId.STRINGS))
+    defined = _symbols(module, block, strings)
+    for constants in block.blocks(BlockId.CONSTANTS):
         read_constants(module.types, module.values, constants)
-    _metadata(module, [record for table in block.blocks(_METADATA) for record in table.records])
-    for function, body in zip(defined, block.blocks(_BODY), strict=True):
+    _Metadata(module).read(_records(block, BlockId.METADATA))
+    for function, body in zip(defined, block.blocks(BlockId.FUNCTION), strict=True):
         read_body(module, function, body)
     return module
+
+
+def _records(parent: Block, id: int) -> list[Record]:
+    """Returns the records of all the blocks of one kind."""
+    return [record for block in parent.blocks(id) for record in block.records]
 
 
 def _text(characters: bytes | list[int]) -> str:
@@ -52,7 +80,7 @@ def _text(characters: bytes | list[int]) -> str:
 
 def _types(block: Block) -> list[Type]:
     """A struct may point to itself, so each type exists before it is filled in."""
-    records = [record for record in block.records if record.code not in (_TYPE_COUNT, _TYPE_NAME)]
+    records = [record for record in block.records if record.code not in (TypeCode.COUNT, TypeCode.STRUCT_NAME)]
     types = [Type(_PLAIN_TYPES.get(record.code, f"number {record.code}")) for record in records]
     for type, (code, fields, _) in zip(types, records, strict=True):
         if code in _DERIVED_TYPES:
@@ -60,83 +88,150 @@ def _types(block: Block) -> list[Type]:
     return types
 
 
-def _attributes(block: Block) -> list[dict[tuple[int, int], int]]:
-    groups: dict[int, dict[tuple[int, int], int]] = {}
-    for _, (number, place, *rest), _ in (r for table in block.blocks(_ATTRIBUTE_GROUPS) for r in table.records):
-        fields, groups[number] = iter(rest), {}
-        # Plain, numbered and typed attributes come before the others, which do not matter here.
-        for kind in takewhile(lambda kind: kind in (0, 1, 5, 6), fields):
-            key = next(fields)
-            groups[number][place - 1, key] = next(fields) if kind in (1, 6) else 0
-    lists = (record.fields for table in block.blocks(_ATTRIBUTE_LISTS) for record in table.records)
-    return [{key: value for number in numbers for key, value in groups[number].items()} for numbers in lists]
+_Attributes = dict[tuple[int, int], int]
+
+
+def _attributes(block: Block) -> list[_Attributes]:
+    """Reads the lists of attributes. Each is the union of some groups, which apply to one parameter each."""
+    groups = {}
+    for record in _records(block, BlockId.ATTRIBUTE_GROUPS):
+        number, position, *fields = record.fields
+        groups[number] = _attribute_group(position - 1, fields)  # Position 0 is the result.
+    lists = []
+    for record in _records(block, BlockId.ATTRIBUTE_LISTS):
+        attributes: _Attributes = {}
+        for number in record.fields:
+            attributes |= groups[number]
+        lists.append(attributes)
+    return lists
+
+
+def _attribute_group(parameter: int, fields: list[int]) -> _Attributes:
+    group = {}
+    remaining = iter(fields)
+    for kind in remaining:
+        if kind in (AttributeKind.PLAIN, AttributeKind.TYPE_LEFT_OUT):
+            group[parameter, next(remaining)] = 0
+        elif kind in (AttributeKind.NUMBER, AttributeKind.TYPE):
+            key = next(remaining)
+            group[parameter, key] = next(remaining)
+        else:
+            break  # The other kinds come last, and do not matter here.
+    return group
+
+
+def _names_by_value(block: Block) -> dict[int, str]:
+    """Reads the table of symbols, in which version 1 of the format keeps the names of values."""
+    names = {}
+    for code, fields, _ in _records(block, BlockId.SYMBOLS):
+        # A function's entry has the position of its body before the name.
+        names[fields[0]] = _text(fields[2:] if code == SymbolCode.FUNCTION_ENTRY else fields[1:])
+    return names
 
 
 def _symbols(module: Module, block: Block, strings: bytes) -> list[Function]:
-    """Returns the functions that have bodies. Names are in a table of strings or, in older files, of symbols."""
-    older = {r.fields[0]: r.fields[1 + (r.code == 3) :] for table in block.blocks(_SYMBOLS) for r in table.records}
-    defined, version = [], 0
+    """Adds the functions and the global variables to the module's values. Returns the functions that have bodies."""
+    defined = []
+    version = 0
+    names = {}
     for code, fields, _ in block.records:
-        if code == _VERSION:
+        if code == ModuleCode.VERSION:
             version = fields[0]
-        if code in _ALIASES:
+            names = _names_by_value(block) if version == 1 else {}
+        if code in (ModuleCode.OLD_ALIAS, ModuleCode.ALIAS, ModuleCode.IFUNC):
             raise UnsupportedError("aliases are not supported")
-        if code not in (_VARIABLE, _FUNCTION):
+        if code not in (ModuleCode.VARIABLE, ModuleCode.FUNCTION):
             continue
-        if version not in (1, 2):
-            raise UnsupportedError(f"bitcode of version {version} is not supported")
-        name = _text(strings[fields[0] : fields[0] + fields[1]] if version == 2 else older.get(len(module.values), []))
-        type, flags, third, *rest = fields[2 * (version - 1) :]
-        content = module.types[type]
-        if code == _FUNCTION:
-            signature = content.parts[0] if content.kind == "pointer" else content
-            module.values.append(function := Function(Type("pointer"), name, signature))
-            defined += [] if third else [function]
+        if version == 1:
+            name = names.get(len(module.values), "")
+        elif version == 2:
+            start, length, *fields = fields
+            name = _text(strings[start : start + length])
         else:
-            pointer = Type("pointer", flags >> 2, [content]) if flags & 2 else content
-            initializer, alignment = third - 1 if third else None, 1 << (rest[1] & 31) >> 1
-            module.values.append(Global(pointer, name, pointer.parts[0], initializer, alignment, bool(flags & 1)))
+            raise UnsupportedError(f"bitcode of version {version} is not supported")
+        if code == ModuleCode.VARIABLE:
+            module.values.append(_variable(name, fields, module.types))
+            continue
+        type_number, _convention, is_declaration, *_ = fields
+        type = module.types[type_number]
+        signature = type.parts[0] if type.kind == "pointer" else type
+        function = Function(Type("pointer"), name, signature)
+        module.values.append(function)
+        if not is_declaration:
+            defined.append(function)
     return defined
 
 
-_OLD_STRING, _VALUE, _NODES, _NAME, _NAMED_NODE, _STRING_TABLE = 1, 2, (3, 5), 4, 10, 35
-_OLDER_NODE, _UNNUMBERED = 8, (6, 36, 38, 39)
+def _variable(name: str, fields: list[int], types: list[Type]) -> Global:
+    type_number, flags, initializer_plus_one, _linkage, alignment, *_ = fields
+    pointer = types[type_number]
+    if flags & _EXPLICIT_TYPE:
+        pointer = Type("pointer", flags >> _SPACE_SHIFT, [pointer])
+    initializer = initializer_plus_one - 1 if initializer_plus_one else None
+    return Global(pointer, name, pointer.parts[0], initializer, decode_alignment(alignment), bool(flags & _READ_ONLY))
 
 
-def _metadata(module: Module, records: list[Record]) -> None:
-    table: list[Any] = []
-    unfilled: list[tuple[list[Any], list[int]]] = []
-    values: list[Any] = []  # those that older nodes hold themselves, numbered downwards from -1
+class _Metadata:
+    """Reads the named nodes of a module. A node may refer to later entries, so all are filled in at the end."""
 
-    def plain(number: int) -> Any:
-        value = module.values[number]
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.table: list[Any] = []
+        self.unfilled: list[tuple[list[Any], Callable[[list[int]], list[Any]], list[int]]] = []
+
+    def read(self, records: list[Record]) -> None:
+        name = ""
+        for code, fields, blob in records:
+            if code == MetadataCode.STRINGS:
+                self.add_strings(fields[0], fields[1], blob)
+            elif code == MetadataCode.OLD_STRING:
+                self.table.append(_text(fields))
+            elif code == MetadataCode.VALUE:
+                self.table.append(self.value(fields[1]))
+            elif code == MetadataCode.OLD_NODE:
+                self.add_node(self.typed_items, fields)
+            elif code in (MetadataCode.NODE, MetadataCode.DISTINCT_NODE):
+                self.add_node(self.optional_items, fields)
+            elif code == MetadataCode.NAME:
+                name = _text(fields)
+            elif code == MetadataCode.NAMED_NODE:
+                self.unfilled.append((self.module.metadata.setdefault(name, []), self.items, fields))
+            elif code not in MetadataCode.UNNUMBERED:
+                self.table.append(None)  # Debug information is not needed, but it takes up a number.
+        for node, read_items, fields in self.unfilled:
+            node += read_items(fields)
+
+    def add_strings(self, count: int, start: int, blob: bytes) -> None:
+        """The blob has the lengths of the strings, then from `start` their characters."""
+        lengths = Bits(blob[:start])
+        for _ in range(count):
+            end = start + lengths.variable(6)
+            self.table.append(_text(blob[start:end]))
+            start = end
+
+    def add_node(self, read_items: Callable[[list[int]], list[Any]], fields: list[int]) -> None:
+        node: list[Any] = []
+        self.table.append(node)
+        self.unfilled.append((node, read_items, fields))
+
+    def value(self, number: int) -> Any:
+        value = self.module.values[number]
         return value.bits if isinstance(value, Constant) else value
 
-    def older(type: int, number: int) -> int:
-        if module.types[type].kind in ("metadata", "void"):
-            return number + 1 if module.types[type].kind == "metadata" else 0
-        values.insert(0, plain(number))
-        return -len(values)
+    def items(self, fields: list[int]) -> list[Any]:
+        return [self.table[number] for number in fields]
 
-    name = ""
-    for code, fields, blob in records:
-        if code == _STRING_TABLE:
-            lengths, position = Bits(blob[: fields[1]]), fields[1]
-            for _ in range(fields[0]):
-                table.append(_text(blob[position : (position := position + lengths.variable(6))]))
-        elif code == _VALUE:
-            table.append(plain(fields[1]))
-        elif code == _OLDER_NODE:
-            table.append([])
-            unfilled.append((table[-1], list(map(older, fields[::2], fields[1::2]))))
-        elif code in _NODES:
-            table.append([])
-            unfilled.append((table[-1], fields))
-        elif code == _NAME:
-            name = _text(fields)
-        elif code == _NAMED_NODE:
-            unfilled.append((module.metadata.setdefault(name, []), [field + 1 for field in fields]))
-        elif code not in _UNNUMBERED:
-            table.append(_text(fields) if code == _OLD_STRING else None)
-    for node, fields in unfilled:
-        node += [table[field - 1] if field > 0 else values[field] if field else None for field in fields]
+    def optional_items(self, fields: list[int]) -> list[Any]:
+        """The entries are counted from 1, and 0 is null."""
+        return [self.table[number - 1] if number else None for number in fields]
+
+    def typed_items(self, fields: list[int]) -> list[Any]:
+        """An old node has pairs of a type and a number. The type says whether the number is an entry or a value."""
+        items = []
+        for type, number in zip(fields[::2], fields[1::2], strict=False):
+            kind = self.module.types[type].kind
+            if kind == "metadata":
+                items.append(self.table[number])
+            else:
+                items.append(None if kind == "void" else self.value(number))
+        return items

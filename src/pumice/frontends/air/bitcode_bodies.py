@@ -6,57 +6,86 @@ from collections.abc import Callable
 from typing import Any
 
 from pumice.errors import UnsupportedError
+from pumice.frontends.air.bitcode_codes import AttributeKey, BlockId, ConstantCode, FastMath, InstructionCode
 from pumice.frontends.air.bitstream import Block
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Function, Instruction, Module, Value
 from pumice.frontends.air.types import BOOL, VOID, Type
 
+# The operations and the casts are listed by their codes.
 _BINARY = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor".split()
 _FLOAT_BINARY = {0: "fadd", 1: "fsub", 2: "fmul", 4: "fdiv", 6: "frem"}
 _CASTS = "trunc zext sext fptoui fptosi uitofp sitofp fptrunc fpext ptrtoint inttoptr bitcast addrspacecast".split()
 _TERMINATORS = {"ret", "br", "switch", "unreachable"}
-_FAST = 0b1010001  # unsafe algebra, reciprocals or approximate functions
-_ALIGNMENT, _BY_VALUE = 1, 3
-_CONSTANTS_BLOCK = 11
+_MAY_APPROXIMATE = FastMath.UNSAFE_ALGEBRA | FastMath.ALLOW_RECIPROCAL | FastMath.APPROXIMATE_FUNCTIONS
+_ALLOCA_HAS_TYPE = 1 << 6
+_CALL_HAS_TYPE = 1 << 15
+_CALL_HAS_FAST_MATH = 1 << 17
+_LAST_FLOAT_PREDICATE = 15
+
+
+def decode_alignment(field: int) -> int:
+    """The low five bits are one more than the alignment's logarithm. 0 stands for none, and stays 0."""
+    return (1 << (field & 31)) >> 1
 
 
 def _signed(field: int) -> int:
-    """The sign is the lowest bit, and -0 stands for the least integer."""
-    return -(field >> 1 or 1 << 63) if field & 1 else field >> 1
+    """The sign is the lowest bit, and -0 stands for the least integer of 64 bits."""
+    magnitude = field >> 1
+    if not field & 1:
+        return magnitude
+    return -magnitude if magnitude else -(1 << 63)
 
 
 def _binary_name(type: Type, code: int) -> str:
     return _BINARY[code] if type.scalar.kind == "int" else _FLOAT_BINARY[code]
 
 
-def _constant_path(type: Type, fields: list[int], types: list[Type], skipped: int) -> Value:
-    if (len(fields) - skipped) % 2:  # older files leave the type to the pointer's
+def _constant_integer(type: Type, fields: list[int], types: list[Type]) -> Value:
+    mask = (1 << min(type.scalar.number, 64)) - 1
+    return Constant(type, _signed(fields[0]) & mask)
+
+
+def _constant_binary(type: Type, fields: list[int], types: list[Type]) -> Value:
+    code, a, b, *_ = fields
+    return Instruction(type, _binary_name(type, code), [a, b], constant=True)
+
+
+def _constant_cast(type: Type, fields: list[int], types: list[Type]) -> Value:
+    code, _source_type, operand, *_ = fields
+    return Instruction(type, _CASTS[code], [operand], constant=True)
+
+
+def _constant_path(type: Type, fields: list[int], types: list[Type], header_length: int = 1) -> Value:
+    """After a header that starts with the pointee's type, each operand is a pair of a type and a value."""
+    if (len(fields) - header_length) % 2:
+        # Older files have no header, and leave the pointee to the type of the first operand.
         return Instruction(type, "getelementptr", fields[1::2], types[fields[0]].parts[0], constant=True)
-    return Instruction(type, "getelementptr", fields[skipped + 1 :: 2], types[fields[0]], constant=True)
+    return Instruction(type, "getelementptr", fields[header_length + 1 :: 2], types[fields[0]], constant=True)
 
 
-_SET_TYPE = 1
+# Each of these makes a constant from its type, its record's fields, and the table of types.
 _CONSTANTS: dict[int, Callable[[Type, list[int], list[Type]], Value]] = {
-    2: lambda type, f, types: Constant(type, 0),
-    3: lambda type, f, types: Constant(type, None),
-    4: lambda type, f, types: Constant(type, _signed(f[0]) & (1 << min(type.scalar.number, 64)) - 1),
-    6: lambda type, f, types: Constant(type, f[0]),
-    7: lambda type, f, types: Aggregate(type, f),
-    8: lambda type, f, types: Data(type, f),
-    9: lambda type, f, types: Data(type, [*f, 0]),
-    10: lambda type, f, types: Instruction(type, _binary_name(type, f[0]), f[1:3], constant=True),
-    11: lambda type, f, types: Instruction(type, _CASTS[f[0]], [f[2]], constant=True),
-    12: lambda type, f, types: _constant_path(type, f, types, 1),
-    20: lambda type, f, types: _constant_path(type, f, types, 1),
-    22: lambda type, f, types: Data(type, f),
-    26: lambda type, f, types: Constant(type, None),
-    32: lambda type, f, types: _constant_path(type, f, types, 2),
+    ConstantCode.NULL: lambda type, fields, types: Constant(type, 0),
+    ConstantCode.UNDEF: lambda type, fields, types: Constant(type, None),
+    ConstantCode.POISON: lambda type, fields, types: Constant(type, None),
+    ConstantCode.INTEGER: _constant_integer,
+    ConstantCode.FLOAT: lambda type, fields, types: Constant(type, fields[0]),
+    ConstantCode.AGGREGATE: lambda type, fields, types: Aggregate(type, fields),
+    ConstantCode.DATA: lambda type, fields, types: Data(type, fields),
+    ConstantCode.STRING: lambda type, fields, types: Data(type, fields),
+    ConstantCode.CSTRING: lambda type, fields, types: Data(type, [*fields, 0]),
+    ConstantCode.BINOP: _constant_binary,
+    ConstantCode.CAST: _constant_cast,
+    ConstantCode.OLD_GEP: _constant_path,
+    ConstantCode.INBOUNDS_GEP: _constant_path,
+    ConstantCode.GEP: lambda type, fields, types: _constant_path(type, fields, types, header_length=2),
 }
 
 
 def read_constants(types: list[Type], values: list[Value], block: Block) -> None:
     type = Type("int", 32)
     for code, fields, _ in block.records:
-        if code == _SET_TYPE:
+        if code == ConstantCode.SET_TYPE:
             type = types[fields[0]]
         elif code in _CONSTANTS:
             values.append(_CONSTANTS[code](type, fields, types))
@@ -65,11 +94,12 @@ def read_constants(types: list[Type], values: list[Value], block: Block) -> None
 
 
 class _Fields:
-    """One record's. A value is given by how far back it stands, with its type if it is still to come."""
+    """The fields of an instruction's record. Each method takes the next ones, so the order of the calls matters."""
 
     def __init__(self, module: Module, values: list[Value], fields: list[int]) -> None:
-        self.module, self.values = module, values
-        self.left = fields[::-1]
+        self.module = module
+        self.values = values
+        self.left = fields[::-1]  # The next field is the last, so that taking it is quick.
         self.number = self.left.pop
 
     def optional(self) -> int:
@@ -82,192 +112,236 @@ class _Fields:
         return self.module.types[self.number()]
 
     def value(self) -> int:
-        return len(self.values) - self.number() & 0xFFFFFFFF
+        """A value is given by how far back it stands, in 32 bits that wrap around for one that is still to come."""
+        return (len(self.values) - self.number()) & 0xFFFFFFFF
 
     def typed(self) -> tuple[int, Type]:
+        """Takes a value whose type follows it if the value is still to come."""
         number = self.value()
-        return number, self.values[number].type if number < len(self.values) else self.type()
+        type = self.values[number].type if number < len(self.values) else self.type()
+        return number, type
 
-    def alignment(self) -> int:
-        return 1 << (self.number() & 31) >> 1
+    def typed_value(self) -> int:
+        number, _ = self.typed()
+        return number
+
+    def alignment_and_volatility(self) -> tuple[int, bool]:
+        alignment = decode_alignment(self.number())
+        return alignment, bool(self.number())
 
 
 _READERS: dict[int, Callable[[_Fields], Instruction]] = {}
 
 
 def _reads(code: int) -> Callable[[Callable[[_Fields], Instruction]], Any]:
+    """Registers the reader of a kind of record."""
     return lambda reader: _READERS.setdefault(code, reader)
 
 
-@_reads(2)
-def _binary(f: _Fields) -> Instruction:
-    (a, type), b = f.typed(), f.value()
-    return Instruction(type, _binary_name(type, f.number()), [a, b], fast=bool(f.optional() & _FAST))
+@_reads(InstructionCode.BINOP)
+def _binary(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
+    b = fields.value()
+    return Instruction(
+        type, _binary_name(type, fields.number()), [a, b], fast=bool(fields.optional() & _MAY_APPROXIMATE)
+    )
 
 
-@_reads(3)
-def _cast(f: _Fields) -> Instruction:
-    (a, _), type = f.typed(), f.type()
-    return Instruction(type, _CASTS[f.number()], [a])
+@_reads(InstructionCode.CAST)
+def _cast(fields: _Fields) -> Instruction:
+    a = fields.typed_value()
+    type = fields.type()
+    return Instruction(type, _CASTS[fields.number()], [a])
 
 
-@_reads(6)
-def _extract_element(f: _Fields) -> Instruction:
-    (vector, type), (index, _) = f.typed(), f.typed()
+@_reads(InstructionCode.EXTRACT_ELEMENT)
+def _extract_element(fields: _Fields) -> Instruction:
+    vector, type = fields.typed()
+    index = fields.typed_value()
     return Instruction(type.parts[0], "extractelement", [vector, index])
 
 
-@_reads(7)
-def _insert_element(f: _Fields) -> Instruction:
-    vector, type = f.typed()
-    return Instruction(type, "insertelement", [vector, f.value(), f.typed()[0]])
+@_reads(InstructionCode.INSERT_ELEMENT)
+def _insert_element(fields: _Fields) -> Instruction:
+    vector, type = fields.typed()
+    return Instruction(type, "insertelement", [vector, fields.value(), fields.typed_value()])
 
 
-@_reads(8)
-def _shuffle(f: _Fields) -> Instruction:
-    (a, type), b, (mask, shape) = f.typed(), f.value(), f.typed()
+@_reads(InstructionCode.SHUFFLE_VECTOR)
+def _shuffle(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
+    b = fields.value()
+    mask, shape = fields.typed()
     return Instruction(Type("vector", shape.number, type.parts), "shufflevector", [a, b, mask])
 
 
-@_reads(10)
-def _return(f: _Fields) -> Instruction:
-    return Instruction(VOID, "ret", [f.typed()[0]] if f.left else [], [])
+@_reads(InstructionCode.RET)
+def _return(fields: _Fields) -> Instruction:
+    return Instruction(VOID, "ret", [fields.typed_value()] if fields.left else [], [])
 
 
-@_reads(11)
-def _branch(f: _Fields) -> Instruction:
-    targets = [f.number() for _ in range(min(len(f.left), 2))]
-    return Instruction(VOID, "br", [f.value()] if len(targets) == 2 else [], targets)
+@_reads(InstructionCode.BR)
+def _branch(fields: _Fields) -> Instruction:
+    targets = [fields.number() for _ in range(min(len(fields.left), 2))]
+    return Instruction(VOID, "br", [fields.value()] if len(targets) == 2 else [], targets)
 
 
-@_reads(12)
-def _switch(f: _Fields) -> Instruction:
+@_reads(InstructionCode.SWITCH)
+def _switch(fields: _Fields) -> Instruction:
     """The default is the last target."""
-    _, selector, default, cases = f.type(), f.value(), f.number(), f.rest()
+    fields.type()
+    selector = fields.value()
+    default = fields.number()
+    cases = fields.rest()  # These are pairs of a constant and a block.
     return Instruction(VOID, "switch", [selector, *cases[::2]], [*cases[1::2], default])
 
 
-@_reads(15)
-def _unreachable(f: _Fields) -> Instruction:
+@_reads(InstructionCode.UNREACHABLE)
+def _unreachable(fields: _Fields) -> Instruction:
     return Instruction(VOID, "unreachable", [], [])
 
 
-@_reads(16)
-def _phi(f: _Fields) -> Instruction:
-    type, pairs = f.type(), f.rest()
-    return Instruction(type, "phi", [len(f.values) - _signed(field) for field in pairs[:-1:2]], pairs[1::2])
+@_reads(InstructionCode.PHI)
+def _phi(fields: _Fields) -> Instruction:
+    type = fields.type()
+    pairs = fields.rest()  # These are pairs of a value and a block. Fast-math flags may follow them.
+    return Instruction(type, "phi", [len(fields.values) - _signed(field) for field in pairs[:-1:2]], pairs[1::2])
 
 
-@_reads(19)
-def _alloca(f: _Fields) -> Instruction:
-    type, _, count, flags = f.type(), f.type(), f.number(), f.number()
-    content = type if flags & 64 else type.parts[0]
-    return Instruction(Type("pointer", 0, [content]), "alloca", [count], (content, 1 << (flags & 31) >> 1))
+@_reads(InstructionCode.ALLOCA)
+def _alloca(fields: _Fields) -> Instruction:
+    type = fields.type()
+    fields.type()  # This is the type of the count.
+    count = fields.number()
+    flags = fields.number()
+    content = type if flags & _ALLOCA_HAS_TYPE else type.parts[0]
+    return Instruction(Type("pointer", 0, [content]), "alloca", [count], (content, decode_alignment(flags)))
 
 
-@_reads(20)
-def _load(f: _Fields) -> Instruction:
-    address, pointer = f.typed()
-    type = f.type() if len(f.left) > 2 else pointer.parts[0]
-    return Instruction(type, "load", [address], (f.alignment(), bool(f.number())))
+@_reads(InstructionCode.LOAD)
+def _load(fields: _Fields) -> Instruction:
+    address, pointer = fields.typed()
+    # Older files leave the type to the pointer's, and go straight on to the last two fields.
+    type = fields.type() if len(fields.left) > 2 else pointer.parts[0]
+    return Instruction(type, "load", [address], fields.alignment_and_volatility())
 
 
-@_reads(24)
-def _older_store(f: _Fields) -> Instruction:
-    return Instruction(VOID, "store", [f.typed()[0], f.value()], (f.alignment(), bool(f.number())))
+@_reads(InstructionCode.OLD_STORE)
+def _older_store(fields: _Fields) -> Instruction:
+    return Instruction(VOID, "store", [fields.typed_value(), fields.value()], fields.alignment_and_volatility())
 
 
-@_reads(26)
-def _extract_value(f: _Fields) -> Instruction:
-    whole, type = f.typed()
-    span, part = type.span(f.rest())
+@_reads(InstructionCode.EXTRACT_VALUE)
+def _extract_value(fields: _Fields) -> Instruction:
+    whole, type = fields.typed()
+    span, part = type.span(fields.rest())
     return Instruction(part, "extractvalue", [whole], span)
 
 
-@_reads(27)
-def _insert_value(f: _Fields) -> Instruction:
-    (whole, type), (part, _) = f.typed(), f.typed()
-    return Instruction(type, "insertvalue", [whole, part], type.span(f.rest())[0])
+@_reads(InstructionCode.INSERT_VALUE)
+def _insert_value(fields: _Fields) -> Instruction:
+    whole, type = fields.typed()
+    part = fields.typed_value()
+    span, _ = type.span(fields.rest())
+    return Instruction(type, "insertvalue", [whole, part], span)
 
 
-@_reads(28)
-def _compare(f: _Fields) -> Instruction:
-    (a, type), b, predicate = f.typed(), f.value(), f.number()
+@_reads(InstructionCode.COMPARE)
+def _compare(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
+    b = fields.value()
+    predicate = fields.number()
     result = Type("vector", type.number, [BOOL]) if type.kind == "vector" else BOOL
-    return Instruction(result, "fcmp" if predicate < 16 else "icmp", [a, b], predicate)
+    return Instruction(result, "fcmp" if predicate <= _LAST_FLOAT_PREDICATE else "icmp", [a, b], predicate)
 
 
-@_reads(29)
-def _select(f: _Fields) -> Instruction:
-    (a, type), b = f.typed(), f.value()
-    return Instruction(type, "select", [f.typed()[0], a, b])
+@_reads(InstructionCode.SELECT)
+def _select(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
+    b = fields.value()
+    return Instruction(type, "select", [fields.typed_value(), a, b])
 
 
-@_reads(4)
-@_reads(30)
-def _older_path(f: _Fields) -> Instruction:
-    """Later records depend on its type, so that is worked out."""
-    base, pointer = f.typed()
-    operands, type = [base], Type("array", 0, pointer.parts)
-    while f.left:
-        operands.append(f.typed()[0])
-        index = f.values[operands[-1]] if type.kind == "struct" else None
-        type = type.parts[index.bits or 0 if isinstance(index, Constant) else 0]
+@_reads(InstructionCode.OLD_GEP)
+@_reads(InstructionCode.OLD_INBOUNDS_GEP)
+def _older_path(fields: _Fields) -> Instruction:
+    """In older files, later records take their types from this pointer's, so its pointee is worked out."""
+    base, pointer = fields.typed()
+    operands = [base]
+    type = Type("array", 0, pointer.parts)
+    while fields.left:
+        operands.append(fields.typed_value())
+        index = fields.values[operands[-1]] if type.kind == "struct" else None
+        member = index.bits if isinstance(index, Constant) else None
+        type = type.parts[member or 0]
     return Instruction(Type("pointer", pointer.number, [type]), "getelementptr", operands, pointer.parts[0])
 
 
-@_reads(34)
-def _call(f: _Fields) -> Instruction:
+@_reads(InstructionCode.CALL)
+def _call(fields: _Fields) -> Instruction:
     """The callee is the last operand. The detail is the alignment of each argument, where it is declared."""
-    attributes, flags = f.module.attributes[f.number()], f.number()
-    fast = bool(flags >> 17 & 1 and f.number() & _FAST)
-    stated = f.type() if flags >> 15 & 1 else None
-    callee, _ = f.typed()
-    function = f.values[callee] if callee < len(f.values) else None
+    attributes = fields.module.attributes[fields.number()]
+    flags = fields.number()
+    fast_math = fields.number() if flags & _CALL_HAS_FAST_MATH else 0
+    stated = fields.type() if flags & _CALL_HAS_TYPE else None
+    callee = fields.typed_value()
+    function = fields.values[callee] if callee < len(fields.values) else None
     if not isinstance(function, Function):
         raise UnsupportedError("indirect calls are not supported")
-    if any(key == _BY_VALUE for _, key in attributes):
+    if any(key == AttributeKey.BY_VALUE for _, key in attributes):
         raise UnsupportedError(f"the byval argument of {function.name} is not supported")
-    result, *parameters = (stated or function.signature).parts
-    alignments = [attributes.get((index, _ALIGNMENT), 1) for index in range(len(parameters))]
-    return Instruction(result, "call", [*(f.value() for _ in parameters), callee], alignments, fast)
+    signature = stated or function.signature
+    arguments = [fields.value() for _ in signature.parameters]
+    alignments = [attributes.get((index, AttributeKey.ALIGNMENT), 1) for index in range(len(arguments))]
+    return Instruction(signature.result, "call", [*arguments, callee], alignments, bool(fast_math & _MAY_APPROXIMATE))
 
 
-@_reads(43)
-def _path(f: _Fields) -> Instruction:
-    _, content, (base, type) = f.number(), f.type(), f.typed()
+@_reads(InstructionCode.GEP)
+def _path(fields: _Fields) -> Instruction:
+    fields.number()  # The flags only make promises, such as `inbounds`.
+    content = fields.type()
+    base, type = fields.typed()
     operands = [base]
-    while f.left:
-        operands.append(f.typed()[0])
+    while fields.left:
+        operands.append(fields.typed_value())
     return Instruction(type, "getelementptr", operands, content)
 
 
-@_reads(44)
-def _store(f: _Fields) -> Instruction:
-    return Instruction(VOID, "store", [f.typed()[0], f.typed()[0]], (f.alignment(), bool(f.number())))
+@_reads(InstructionCode.STORE)
+def _store(fields: _Fields) -> Instruction:
+    return Instruction(VOID, "store", [fields.typed_value(), fields.typed_value()], fields.alignment_and_volatility())
 
 
-@_reads(56)
-def _negate(f: _Fields) -> Instruction:
-    a, type = f.typed()
+@_reads(InstructionCode.UNOP)
+def _negate(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
     return Instruction(type, "fneg", [a])
 
 
-@_reads(58)
-def _freeze(f: _Fields) -> Instruction:
-    a, type = f.typed()
+@_reads(InstructionCode.FREEZE)
+def _freeze(fields: _Fields) -> Instruction:
+    a, type = fields.typed()
     return Instruction(type, "freeze", [a])
 
 
-_IGNORED = {1, 33, 35, 55, 61, 62, 63, 64, 65}  # the count of blocks, operand bundles and debug records
-_REFUSED = {13: "invoke", 23: "va_arg", 31: "indirectbr", 36: "fence", 41: "load atomic", 45: "store atomic"}
-_REFUSED |= {38: "atomicrmw", 46: "cmpxchg", 59: "atomicrmw"}
+_IGNORED = {InstructionCode.DECLARE_BLOCKS, InstructionCode.OPERAND_BUNDLE, *InstructionCode.DEBUG}
+_REFUSED = {
+    InstructionCode.INVOKE: "invoke",
+    InstructionCode.VA_ARG: "va_arg",
+    InstructionCode.INDIRECT_BR: "indirectbr",
+    InstructionCode.FENCE: "fence",
+    InstructionCode.LOAD_ATOMIC: "load atomic",
+    InstructionCode.STORE_ATOMIC: "store atomic",
+    InstructionCode.CMPXCHG: "cmpxchg",
+    InstructionCode.OLD_ATOMIC_RMW: "atomicrmw",
+    InstructionCode.ATOMIC_RMW: "atomicrmw",
+}
 
 
 def read_body(module: Module, function: Function, block: Block) -> None:
-    function.parameters = [Value(type) for type in function.signature.parts[1:]]
+    function.parameters = [Value(type) for type in function.signature.parameters]
     values = function.values = module.values + function.parameters
-    for constants in block.blocks(_CONSTANTS_BLOCK):
+    for constants in block.blocks(BlockId.CONSTANTS):
         read_constants(module.types, values, constants)
     instructions = []
     for code, fields, _ in block.records:
@@ -275,7 +349,8 @@ def read_body(module: Module, function: Function, block: Block) -> None:
             continue
         if code not in _READERS:
             raise UnsupportedError(f"the instruction {_REFUSED.get(code, f'of code {code}')} is not supported")
-        instructions.append(instruction := _READERS[code](_Fields(module, values, fields)))
+        instruction = _READERS[code](_Fields(module, values, fields))
+        instructions.append(instruction)
         if instruction.type.kind != "void":
             values.append(instruction)
         if instruction.opcode in _TERMINATORS:

@@ -1,17 +1,32 @@
-"""LLVM's bitstream: nested blocks of records, which are lists of numbers. Damage raises ValueError or IndexError."""
+"""LLVM's bitstream: nested blocks of records, which are lists of numbers. Damage raises ValueError or IndexError.
+
+The format is that of "LLVM Bitcode File Format", in LLVM's documentation.
+"""
 
 from __future__ import annotations
 
 import struct
 from typing import NamedTuple
 
+from pumice.ir.types import align_up
+
 MAGIC = b"BC\xc0\xde"
-_WRAPPER = struct.pack("<I", 0x0B17C0DE)
+_WRAPPER_MAGIC = struct.pack("<I", 0x0B17C0DE)
+_WRAPPER = struct.Struct("<8xII")  # After the magic and a version come the offset and the size of the bitcode.
+
+# Each item of a block starts with one of these ids, or with that of an abbreviation.
+_END_BLOCK, _ENTER_SUBBLOCK, _DEFINE_ABBREVIATION, _UNABBREVIATED_RECORD, _FIRST_ABBREVIATION = range(5)
+_TOP_LEVEL_ID_BITS = 2
+# The BLOCKINFO block defines abbreviations for other blocks. Its SETBID record says for which.
+_BLOCK_INFO = 0
+_SET_BLOCK_ID = 1
+_MAX_DEPTH = 8  # Real modules nest less deeply, so a deeper block is damage.
+
+# An abbreviation lists the encoding of each field, with its width, or with its value if it is a literal.
+_Abbreviation = list[tuple[int, int]]
 _LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHAR6, _BLOB = range(6)
 _CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
-_BLOCK_INFO, _MAX_DEPTH = 0, 8
-
-_Abbreviation = list[tuple[int, int]]
+_MAX_WIDTH = 32
 
 
 class Record(NamedTuple):
@@ -44,26 +59,29 @@ class Bits:
         if self.position > self.end:
             raise ValueError("it is cut short")
         start = position >> 3
-        return int.from_bytes(self.data[start : start + 9], "little") >> (position & 7) & (1 << width) - 1
+        window = int.from_bytes(self.data[start : start + 9], "little")  # Nine bytes hold 64 bits at any position.
+        return (window >> (position & 7)) & ((1 << width) - 1)
 
     def variable(self, width: int) -> int:
-        more, value = 1 << width - 1, 0
+        """Reads a number in chunks, the lowest first. The top bit of each says whether more follow."""
+        more = 1 << (width - 1)
+        value = 0
         for shift in range(0, 64, width - 1):
             chunk = self.fixed(width)
-            value |= (chunk & more - 1) << shift
+            value |= (chunk & (more - 1)) << shift
             if chunk < more:
                 return value
         raise ValueError("a number is too long")
 
     def count(self, width: int) -> int:
-        """How many things follow. Each takes a bit at least."""
+        """Reads how many things follow. Each takes a bit at least, so a count beyond the data is damage."""
         count = self.variable(width)
         if count > self.end - self.position:
             raise ValueError("it is cut short")
         return count
 
     def align(self) -> None:
-        self.position += -self.position % 32
+        self.position = align_up(self.position, 32)
 
 
 class _Reader(Bits):
@@ -72,36 +90,46 @@ class _Reader(Bits):
         self.shared: dict[int, list[_Abbreviation]] = {}
 
     def block(self, depth: int = 0) -> Block:
-        id, width = self.variable(8), self.variable(4)
-        if depth > _MAX_DEPTH or not 2 <= width <= 32:
+        id = self.variable(8)
+        width = self.variable(4)
+        if depth > _MAX_DEPTH or not 2 <= width <= _MAX_WIDTH:
             raise ValueError("a block's header is wrong")
         self.align()
-        self.fixed(32)
+        self.fixed(32)  # The block's length serves only to skip it.
         items: list[Record | Block] = []
-        defined = abbreviations = list(self.shared.get(id, ()))
-        while kind := self.fixed(width):
-            if kind == 1:
+        abbreviations = list(self.shared.get(id, ()))
+        being_defined = abbreviations
+        while (kind := self.fixed(width)) != _END_BLOCK:
+            if kind == _ENTER_SUBBLOCK:
                 items.append(self.block(depth + 1))
-            elif kind == 2:
-                defined.append(self.abbreviation())
-            elif kind == 3:
-                items.append(record := Record(self.variable(6), [self.variable(6) for _ in range(self.count(6))]))
-                if (id, record.code) == (_BLOCK_INFO, 1):
-                    defined = self.shared.setdefault(record.fields[0], [])
+            elif kind == _DEFINE_ABBREVIATION:
+                being_defined.append(self.abbreviation())
+            elif kind == _UNABBREVIATED_RECORD:
+                code = self.variable(6)
+                fields = [self.variable(6) for _ in range(self.count(6))]
+                items.append(Record(code, fields))
+                if id == _BLOCK_INFO and code == _SET_BLOCK_ID:
+                    being_defined = self.shared.setdefault(fields[0], [])
             else:
-                items.append(self.record(abbreviations[kind - 4]))
+                items.append(self.record(abbreviations[kind - _FIRST_ABBREVIATION]))
         self.align()
         return Block(id, items)
 
     def abbreviation(self) -> _Abbreviation:
-        parts = []
-        for _ in range(self.count(5)):
-            encoding = _LITERAL if self.fixed(1) else self.fixed(3)
-            number = self.variable(8 if encoding == _LITERAL else 5) if encoding <= _VARIABLE else 0
-            if encoding > _BLOB or (encoding and number > 32):
-                raise ValueError("an abbreviation is wrong")
-            parts.append((encoding if number or encoding > _VARIABLE else _LITERAL, number))
-        return parts
+        return [self.abbreviation_field() for _ in range(self.count(5))]
+
+    def abbreviation_field(self) -> tuple[int, int]:
+        is_literal = self.fixed(1)
+        if is_literal:
+            return _LITERAL, self.variable(8)
+        encoding = self.fixed(3)
+        if encoding in (_ARRAY, _CHAR6, _BLOB):
+            return encoding, 0
+        width = self.variable(5)
+        if encoding not in (_FIXED, _VARIABLE) or width > _MAX_WIDTH:
+            raise ValueError("an abbreviation is wrong")
+        # A field of no bits is always 0.
+        return (encoding, width) if width else (_LITERAL, 0)
 
     def scalar(self, encoding: int, number: int) -> int:
         if encoding == _FIXED:
@@ -111,29 +139,34 @@ class _Reader(Bits):
         return _CHARACTERS[self.fixed(6)] if encoding == _CHAR6 else number
 
     def record(self, abbreviation: _Abbreviation) -> Record:
-        fields, blob = [], b""
+        fields = []
+        blob = b""
         for encoding, number in abbreviation:
             if encoding == _ARRAY:
+                # An array is the last field, and the encoding of its elements follows it.
                 fields += [self.scalar(*abbreviation[-1]) for _ in range(self.count(6))]
                 break
             if encoding == _BLOB:
                 size = self.count(6)
                 self.align()
-                blob = self.data[self.position >> 3 :][:size]
-                self.position += 8 * (size + -size % 4)
+                start = self.position // 8
+                blob = self.data[start : start + size]
+                self.position += 8 * size
+                self.align()
             else:
                 fields.append(self.scalar(encoding, number))
         return Record(fields[0], fields[1:], blob)
 
 
 def read_blocks(data: bytes) -> Block:
-    """A block that holds the file's."""
-    if data.startswith(_WRAPPER):
-        offset, size = (int.from_bytes(data[at : at + 4], "little") for at in (8, 12))
+    """Returns one block that holds the top-level blocks of a file."""
+    if data.startswith(_WRAPPER_MAGIC):
+        offset, size = _WRAPPER.unpack_from(data)
         data = data[offset : offset + size]
     if not data.startswith(MAGIC):
         raise ValueError("it is not LLVM bitcode")
-    reader, top = _Reader(data[4:]), Block(-1, [])
-    while reader.position < reader.end and reader.fixed(2) == 1:
+    reader = _Reader(data[len(MAGIC) :])
+    top = Block(-1, [])
+    while reader.position < reader.end and reader.fixed(_TOP_LEVEL_ID_BITS) == _ENTER_SUBBLOCK:
         top.items.append(reader.block())
     return top

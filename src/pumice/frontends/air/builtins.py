@@ -7,35 +7,50 @@ from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.builder import Builder
-from pumice.ir.terms import Term, constant, query
+from pumice.ir.terms import Term, constant, launch_value, query
 from pumice.ir.types import I32
 
+Builtin = Callable[[Builder, int], Term]
+_QUAD = 4
 
-def _along(op: ops.Op) -> Callable[[Builder, int], Term]:
+
+def _along(op: ops.Op) -> Builtin:
     return lambda builder, axis: query(builder, op, axis)
 
 
-_thread, _group, _size, _groups = map(_along, (ops.THREAD_ID, ops.BLOCK_ID, ops.BLOCK_SIZE, ops.GRID_SIZE))
+_thread = _along(ops.THREAD_ID)
+_group = _along(ops.BLOCK_ID)
+_size = _along(ops.BLOCK_SIZE)
+_groups = _along(ops.GRID_SIZE)
 
 
 def _index(builder: Builder) -> Term:
     return _thread(builder, 0) + _size(builder, 0) * (_thread(builder, 1) + _size(builder, 1) * _thread(builder, 2))
 
 
-def _count(size: Callable[[Builder, int], Term], width: int, builder: Builder, axis: int) -> Term:
+def _count(size: Builtin, width: int, builder: Builder, axis: int) -> Term:
+    """Counts the runs of `width` threads in a threadgroup, with any short one at the end."""
     return (size(builder, 0) * size(builder, 1) * size(builder, 2) + (width - 1)) // width
 
 
-def _shifted(name: str, plain: Callable[[Builder, int], Term]) -> Callable[[Builder, int], Term]:
-    """A dispatch with ragged edges is several launches. Each adds a launch value to what it sees by itself."""
-    return lambda builder, axis: (
-        plain(builder, axis) + query(builder, ops.LAUNCH_VALUE, LaunchValue(f"{name}_{'xyz'[axis]}")).resize(I32)
-    )
+def _shifted(name: str, within_launch: Builtin) -> Builtin:
+    """A dispatch with ragged edges is several launches. Each adds the named launch value to what it sees by itself."""
+
+    def builtin(builder: Builder, axis: int) -> Term:
+        value = LaunchValue(f"{name}_{'xyz'[axis]}")
+        return within_launch(builder, axis) + launch_value(builder, value).resize(I32)
+
+    return builtin
+
+
+def _simd_width(builder: Builder, axis: int) -> Term:
+    return constant(builder, I32, WARP_SIZE)
 
 
 _full_size = _shifted("missing_threads", _size)
-BUILTINS: dict[str, Callable[[Builder, int], Term]] = {
+BUILTINS: dict[str, Builtin] = {
     "thread_position_in_threadgroup": _thread,
     "threads_per_threadgroup": _size,
     "dispatch_threads_per_threadgroup": _full_size,
@@ -50,9 +65,10 @@ BUILTINS: dict[str, Callable[[Builder, int], Term]] = {
     "simdgroup_index_in_threadgroup": lambda builder, _: query(builder, ops.WARP_ID),
     "thread_index_in_quadgroup": lambda builder, _: _index(builder) & 3,
     "quadgroup_index_in_threadgroup": lambda builder, _: _index(builder) >> 2,
-    **dict.fromkeys(["threads_per_simdgroup", "thread_execution_width"], lambda builder, _: constant(builder, I32, 32)),
-    "simdgroups_per_threadgroup": partial(_count, _size, 32),
-    "quadgroups_per_threadgroup": partial(_count, _size, 4),
-    "dispatch_simdgroups_per_threadgroup": partial(_count, _full_size, 32),
-    "dispatch_quadgroups_per_threadgroup": partial(_count, _full_size, 4),
+    "threads_per_simdgroup": _simd_width,
+    "thread_execution_width": _simd_width,
+    "simdgroups_per_threadgroup": partial(_count, _size, WARP_SIZE),
+    "quadgroups_per_threadgroup": partial(_count, _size, _QUAD),
+    "dispatch_simdgroups_per_threadgroup": partial(_count, _full_size, WARP_SIZE),
+    "dispatch_quadgroups_per_threadgroup": partial(_count, _full_size, _QUAD),
 }

@@ -9,9 +9,14 @@ from typing import NamedTuple
 
 from pumice.errors import CompileError
 
-_HEADER = struct.Struct("<4s12xQQQ32xQQ")  # the file's size; offset and size of the function list, and of the bitcode
+_MAGIC = b"MTLB"
+# The header has the magic, the file's size, and the offset and size of the list of functions and of the bitcode.
+_HEADER = struct.Struct("<4s12xQQQ32xQQ")
+# The list is a count, then for each function a size and some tags. A tag is a name, a length and that many bytes.
+_COUNT = struct.Struct("<I")
 _TAG = struct.Struct("<4sH")
-_VERTEX = b"\0"
+_END_OF_TAGS = b"ENDT"
+_VERTEX = b"\0"  # This is the TYPE of a vertex function.
 
 
 class Entry(NamedTuple):
@@ -34,31 +39,35 @@ class Entry(NamedTuple):
 def read_index(path: Path) -> list[Entry]:
     with path.open("rb") as file:
         header = file.read(_HEADER.size)
-        if len(header) < _HEADER.size or not header.startswith(b"MTLB"):
+        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
             raise CompileError(f"{path} is not a Metal library")
-        _, size, start, length, code, code_size = _HEADER.unpack(header)
-        if not max(start + length, code + code_size) <= size <= path.stat().st_size:
+        _, file_size, list_start, list_size, code_start, code_size = _HEADER.unpack(header)
+        if not max(list_start + list_size, code_start + code_size) <= file_size <= path.stat().st_size:
             raise CompileError(f"{path} is damaged or cut short")
-        file.seek(start)
-        listing = file.read(length + 4)  # its size leaves out the count
+        file.seek(list_start)
+        listing = file.read(_COUNT.size + list_size)  # The list's size leaves out its count.
     try:
-        return _entries(path.absolute(), listing, code, code_size)
+        return _entries(path.absolute(), listing, code_start, code_size)
     except (struct.error, KeyError, ValueError):
         raise CompileError(f"{path} has a damaged list of functions") from None
 
 
-def _entries(path: Path, listing: bytes, code: int, code_size: int) -> list[Entry]:
-    entries, position = [], 4
-    for _ in range(*struct.unpack_from("<I", listing)):
-        tags, position = {}, position + 4
-        while not listing.startswith(b"ENDT", position):
+def _entries(path: Path, listing: bytes, code_start: int, code_size: int) -> list[Entry]:
+    entries = []
+    (count,) = _COUNT.unpack_from(listing)
+    position = _COUNT.size
+    for _ in range(count):
+        tags = {}
+        position += _COUNT.size  # The size of the tags is not needed, since their end is marked.
+        while not listing.startswith(_END_OF_TAGS, position):
             tag, length = _TAG.unpack_from(listing, position)
             position += _TAG.size + length
             tags[tag] = listing[position - length : position]
-        position += 4
-        offset, size = struct.unpack("<16xQQ", tags[b"OFFT"] + tags[b"MDSZ"])
+        position += len(_END_OF_TAGS)
+        (offset,) = struct.unpack("<16xQ", tags[b"OFFT"])  # The offsets of two kinds of metadata come first.
+        (size,) = struct.unpack("<Q", tags[b"MDSZ"])
         if offset + size > code_size:
-            raise ValueError
+            raise ValueError("a function lies outside the bitcode")
         name = tags[b"NAME"].rstrip(b"\0").decode()
-        entries.append(Entry(path, name, tags[b"TYPE"] == _VERTEX, code + offset, size, tags[b"HASH"]))
+        entries.append(Entry(path, name, tags[b"TYPE"] == _VERTEX, code_start + offset, size, tags[b"HASH"]))
     return entries

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from pumice.errors import UnsupportedError
@@ -10,8 +11,8 @@ from pumice.frontends.air import memory, stages
 from pumice.frontends.air.builtins import BUILTINS
 from pumice.frontends.air.globals import Globals
 from pumice.frontends.air.intrinsics.textures import declared_image
-from pumice.frontends.air.metadata import Port, constant_format
-from pumice.frontends.air.syntax import Aggregate, Global, Module
+from pumice.frontends.air.metadata import DeclaredConstant, Port, constant_format, function_constants
+from pumice.frontends.air.syntax import Aggregate, Global, Module, Value
 from pumice.frontends.air.syntax import Function as Source
 from pumice.frontends.air.translator import Operands, Translation
 from pumice.ir import ops
@@ -26,50 +27,61 @@ from pumice.ir.signature import MAX_THREADS, FunctionConstant, Parameter, Signat
 from pumice.ir.terms import Term, constant, join, query
 from pumice.ir.types import I8, I32, I64, SAMPLER, Space, Type
 
+_ADDRESS_BYTES = 8
+_LARGEST_VECTOR_BYTES = 16
+_CONSTANT_WORDS = 8  # The largest function constant, a `long4`, has this many words of 32 bits.
+_LARGEST_ABSENT_BUFFER = 1 << 16
+
 
 class EntryPoint:
+    """Its node in the metadata has the function, the nodes of the results and of the arguments, then attributes."""
+
     def __init__(self, module: Module, stage: str, node: list[Any]) -> None:
-        self.module, self.stage = module, stage
-        self.function: Source = node[0]
-        result, *types = self.function.signature.parts
-        arguments = sorted(node[2], key=lambda argument: argument[0])
-        self.arguments = [Port(argument[1:], type) for argument, type in zip(arguments, types, strict=True)]
-        parts = result.parts if result.kind == "struct" else [result] * len(node[1])
-        self.results = [Port(*pair) for pair in zip(node[1], parts, strict=True)]
-        self.buffers = sorted((port for port in self.arguments if port.is_buffer), key=lambda port: port.index)
+        self.module = module
+        self.stage = stage
+        function, result_nodes, argument_nodes, *self.attributes = node
+        self.function: Source = function
+        self.constants = function_constants(module)
+
+        # An argument's node starts with its position among the function's parameters.
+        in_order = [rest for _, *rest in sorted(argument_nodes, key=itemgetter(0))]
+        self.arguments = [Port(*pair) for pair in zip(in_order, self.function.signature.parameters, strict=True)]
+        result = self.function.signature.result
+        result_types = result.parts if result.kind == "struct" else [result] * len(result_nodes)
+        self.results = [Port(*pair) for pair in zip(result_nodes, result_types, strict=True)]
+
         self.inputs = [port for port in self.arguments if port.kind in stages.INPUTS.get(stage, ())]
         self.handles = [port for port in self.arguments if port.kind in ("texture", "sampler")]
-        self.bound = self.buffers + self.handles * (stage == "compute")
-        self.local = sorted(
-            (p for p in self.arguments if p.kind == "buffer" and not p.is_buffer), key=lambda p: p.index
-        )
-        self.hints = node[3:]
-        self.constants: list[list[Any]] = module.metadata.get("air.function_constants", [])
+        in_threadgroup = [port for port in self.arguments if port.kind == "buffer" and not port.is_buffer]
+        self.in_threadgroup = sorted(in_threadgroup, key=lambda port: port.index)
+        # These come as addresses among the launch's arguments. In graphics, handles are descriptors instead.
+        self.addressed = sorted((port for port in self.arguments if port.is_buffer), key=lambda port: port.index)
+        if stage == "compute":
+            self.addressed += self.handles
 
     def signature(self) -> Signature:
-        if self.stage != "compute" and self.hints:
-            raise UnsupportedError(f"the attribute {self.hints[0]!r} is not supported")
-        if len(self.local) > MAX_SHARED_PARTS:
+        if self.stage != "compute" and self.attributes:
+            raise UnsupportedError(f"the attribute {self.attributes[0]!r} is not supported")
+        if len(self.in_threadgroup) > MAX_SHARED_PARTS:
             raise UnsupportedError(f"a kernel may have at most {MAX_SHARED_PARTS} arguments in threadgroup memory")
-        parameters = [self.parameter(port, 8 * number) for number, port in enumerate(self.bound)]
-        constants = [
-            FunctionConstant(str(name), int(index), constant_format(type))
-            for _, type, name, index, *_ in self.constants
-        ]
-        limits = [hint[1] for hint in self.hints if hint[:1] == ["air.max_work_group_size"]]
+        for port in self.arguments:
+            if self.stage == "fragment" and port.has_raster_order_group:
+                raise UnsupportedError(f"the raster order group of {port.name} is not supported")
+        parameters = [self.parameter(port, _ADDRESS_BYTES * number) for number, port in enumerate(self.addressed)]
+        constants = [FunctionConstant(c.name, c.number, constant_format(c.type_name)) for c in self.constants]
+        limits = [attribute[1] for attribute in self.attributes if attribute[:1] == ["air.max_work_group_size"]]
         return Signature(
             tuple(parameters),
             self.stage,
             max_threads=min([MAX_THREADS, *limits]),
             constants=tuple(constants),
-            dynamic_parts=max(len(self.local), 1),
+            dynamic_parts=max(len(self.in_threadgroup), 1),
         )
 
     def parameter(self, port: Port, offset: int) -> Parameter:
         if port.is_buffer:
-            return Parameter(
-                port.name, "buffer", 8, offset, port.index, port.element, int(port.facts.get("air.buffer_size", 0))
-            )
+            declared_size = int(port.facts.get("air.buffer_size", 0))
+            return Parameter(port.name, "buffer", _ADDRESS_BYTES, offset, port.index, port.element, declared_size)
         number = stages.binding(self.stage, port.kind, port.index)
         return handle_parameter(port.name, self.handle_type(port), number)._replace(offset=offset)
 
@@ -91,84 +103,113 @@ class EntryPoint:
         return found
 
     def varyings(self) -> dict[str, Root]:
-        """By the name that both stages know each by."""
+        """Returns the values that pass between the stages, by the name that both stages give each."""
         return {port.details[0]: root for port, root in self.roots.items() if port.kind in stages.VARYINGS}
 
     def program(self) -> Program:
-        signature, entry, declared = self.signature(), Function(self.function.name), Declarations()
+        signature = self.signature()
+        entry = Function(self.function.name)
+        declared = Declarations()
         declared.roots = [*self.roots.values()]
         if self.stage == "fragment":
-            writes_depth = any(port.kind == "depth" for port in self.results)
-            declared.modes = dict.fromkeys(["OriginUpperLeft", *["DepthReplacing"] * writes_depth], ())
+            declared.modes["OriginUpperLeft"] = ()
+            if any(port.kind == "depth" for port in self.results):
+                declared.modes["DepthReplacing"] = ()
         translation = Translation(Globals(self.module, self.stage, declared))
-        globals, body = translation.globals, Builder()
+        globals = translation.globals
+        body = Builder()
         for constructor in self.constructors():
             translation.call(body, constructor, [])
         values = [term for port in self.arguments for term in self.value(globals, body, port)]
         results = iter(translation.call(body, self.function, values))
         for port in self.results:
             stages.write(self.roots[port], port, [next(results) for _ in port.type.leaves])
+        # Only now is it known which globals the code uses. Their initialisation goes before that code.
         self.initialize(globals, Builder(entry.region))
         entry.region.body += body.body
         return Program(entry, signature._replace(constant_data=globals.data.hex()), Form.KERNEL_SOURCE, declared)
 
     def constructors(self) -> list[Source]:
+        """Returns the functions that compute the globals which depend on function constants."""
         values = self.module.values
-        lists = [values[v.initializer or 0] for v in values if isinstance(v, Global) and v.name == "llvm.global_ctors"]
-        entries = [values[item] for table in lists if isinstance(table, Aggregate) for item in table.items]
-        functions = [values[entry.items[1]] for entry in entries if isinstance(entry, Aggregate)]
-        return [function for function in functions if isinstance(function, Source)]
+        found = []
+        for variable in values:
+            if not isinstance(variable, Global) or variable.name != "llvm.global_ctors":
+                continue
+            table = values[variable.initializer or 0]
+            for entry in _items(values, table):
+                # An entry is a priority, the function, and perhaps some data.
+                found += [item for item in _items(values, entry) if isinstance(item, Source)]
+        return found
 
     def value(self, globals: Globals, builder: Builder, argument: Port) -> list[Term]:
-        """In graphics, a texture or a sampler is its binding."""
+        """Builds the scalars that the function gets for an argument."""
         if argument in self.inputs:
             return stages.read(builder, self.roots[argument], argument)
         if argument in self.roots:
+            # In graphics, a texture or a sampler is passed around as the number of its binding.
             return [constant(builder, I64, stages.binding(self.stage, argument.kind, argument.index))]
         if self.stage == "compute" and argument.kind in BUILTINS:
             leaves = enumerate(argument.type.leaves)
             return [BUILTINS[argument.kind](builder, axis).resize(leaf.type.ir) for axis, leaf in leaves]
-        if argument in self.local:
-            start, part = (
-                query(builder, ops.ADDRESS, Symbol(argument.name, Space.SHARED, 0, 16)),
-                self.local.index(argument),
-            )
-            if part:
-                start += query(builder, ops.LAUNCH_VALUE, LaunchValue(f"shared_start_{part}")).resize(I32)
-            return [start]
-        if argument not in self.bound:
-            raise UnsupportedError(
-                f"the {self.stage} argument {argument.name}, an air.{argument.kind}, is not supported"
-            )
-        address = Term(builder, builder.emit(ops.ARGUMENT, attr=8 * self.bound.index(argument), type=I64))
+        if argument in self.in_threadgroup:
+            return [self.threadgroup_address(builder, argument)]
+        if argument in self.addressed:
+            return [self.address(globals, builder, argument)]
+        raise UnsupportedError(f"the {self.stage} argument {argument.name}, an air.{argument.kind}, is not supported")
+
+    def threadgroup_address(self, builder: Builder, argument: Port) -> Term:
+        """The arguments share the dynamic shared memory. The launch says where each one after the first starts."""
+        start = query(builder, ops.ADDRESS, Symbol(argument.name, Space.SHARED, 0, _LARGEST_VECTOR_BYTES))
+        position = self.in_threadgroup.index(argument)
+        if position > 0:
+            start += query(builder, ops.LAUNCH_VALUE, LaunchValue(f"shared_start_{position}")).resize(I32)
+        return start
+
+    def address(self, globals: Globals, builder: Builder, argument: Port) -> Term:
+        offset = _ADDRESS_BYTES * self.addressed.index(argument)
+        address = Term(builder, builder.emit(ops.ARGUMENT, attr=offset, type=I64))
         if not argument.condition:
-            return [address]
-        # Code may load from an absent buffer, and then drop what it got.
-        zeros = globals.append(bytes(min(argument.facts.get("air.arg_type_size", 0), 1 << 16) + 16), 16)
-        present = globals.address(builder, argument.condition).load(I8, Access(Space.GENERIC)).ne(0)
-        return [present.select(address, globals.data_address(builder, zeros))]
+            return address
+        # Code may load from an absent buffer, and then drop what it got. So an absent buffer points to some zeros.
+        size = min(argument.facts.get("air.arg_type_size", 0), _LARGEST_ABSENT_BUFFER) + _LARGEST_VECTOR_BYTES
+        zeros = globals.append(bytes(size), _LARGEST_VECTOR_BYTES)
+        is_present = globals.address(builder, argument.condition).load(I8, Access(Space.GENERIC)).ne(0)
+        return is_present.select(address, globals.data_address(builder, zeros))
 
     def initialize(self, globals: Globals, builder: Builder) -> None:
-        """Sets the globals that are in private memory. One's initializer may bring in another."""
-        constants, done = {node[0]: node for node in self.constants}, 0
+        """Sets the globals that are in private memory. One's initializer may add another to `globals.symbols`."""
+        constants = {declared.variable: declared for declared in self.constants}
+        done = 0
         while done < len(globals.symbols):
             variable, symbol = list(globals.symbols.items())[done]
             done += 1
             if symbol.space is Space.SHARED:
                 continue
             if variable in constants:
-                _, type, name, index, *_ = constants[variable]
-                if not constant_format(type):
-                    raise UnsupportedError(f"the function constant {name}, a {type}, is not supported")
-                words = [query(builder, ops.FUNCTION_CONSTANT, index + at * CONSTANT_WORD) for at in range(8)]
-                data = [byte for word in words for byte in word.split(4)]
-                leaves = [(at, leaf.size, leaf.ir) for at, leaf in variable.content.leaves]
-                scalars = [
-                    (words[at // 4] if size == 4 else join(data[at : at + size])).bitcast(type)
-                    for at, size, type in leaves
-                ]
+                scalars = _read_constant(builder, constants[variable])
             elif variable.initializer is None:
                 raise UnsupportedError(f"the external variable {variable.name} is not supported")
             else:
                 scalars = Operands(globals, self.module.values, builder).read(variable.initializer)
             memory.store(query(builder, ops.ADDRESS, symbol), Access(Space.PRIVATE), variable.content, 0, scalars)
+
+
+def _items(values: list[Value], whole: Value) -> list[Value]:
+    return [values[number] for number in whole.items] if isinstance(whole, Aggregate) else []
+
+
+def _read_constant(builder: Builder, declared: DeclaredConstant) -> list[Term]:
+    """Builds the scalars of a function constant from its words of 32 bits."""
+    if not constant_format(declared.type_name):
+        raise UnsupportedError(f"the function constant {declared.name}, a {declared.type_name}, is not supported")
+    words = [
+        query(builder, ops.FUNCTION_CONSTANT, declared.number + index * CONSTANT_WORD)
+        for index in range(_CONSTANT_WORDS)
+    ]
+    data = [byte for word in words for byte in word.split(I32.size)]
+    scalars = []
+    for offset, leaf in declared.variable.content.leaves:
+        bits = words[offset // I32.size] if leaf.size == I32.size else join(data[offset : offset + leaf.size])
+        scalars.append(bits.bitcast(leaf.ir))
+    return scalars

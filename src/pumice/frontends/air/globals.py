@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.air import samplers
+from pumice.frontends.air.metadata import function_constants
 from pumice.frontends.air.stages import binding
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Global, Module, Value
 from pumice.ir import ops
@@ -19,22 +20,28 @@ from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I64, SAMPLER, Space, align_up
 from pumice.library.sampler import descriptor
 
-_LARGEST_FOLDED, _LARGEST_TABLE = 16, 1 << 24
-_SAMPLER_ARGUMENTS = 16
+_LARGEST_FOLDED = 16  # A constant of up to this many bytes is a scalar or a vector. A larger one is a table.
+_LARGEST_TABLE = 16 << 20
+_SAMPLER_ARGUMENTS = 16  # Metal allows a function this many.
+_WORD_BYTES = 4
 
 
 class Globals:
     def __init__(self, module: Module, stage: str, declared: Declarations) -> None:
-        self.module, self.stage, self.declared = module, stage, declared
+        self.module = module
+        self.stage = stage
+        self.declared = declared
         self.symbols: dict[Global, Symbol] = {}
-        self.offsets: dict[Global, int] = {}
+        self.offsets: dict[Global, int] = {}  # in the constant data
+        self.bindings: dict[Global, int] = {}
         self.data = bytearray()
 
     def address(self, builder: Builder, variable: Global) -> Term:
-        space, size = variable.type.space, variable.content.size
+        space = variable.type.space
+        size = variable.content.size
         if variable.name.startswith(samplers.STATE_NAME):
             return self.sampler(builder, variable)
-        alignment = max(variable.alignment, variable.content.alignment, 4)
+        alignment = max(variable.alignment, variable.content.alignment, _WORD_BYTES)
         if space is Space.GENERIC and variable.read_only and size > _LARGEST_FOLDED:
             if variable not in self.offsets:
                 self.offsets[variable] = self.append(self.image(variable), alignment)
@@ -47,33 +54,36 @@ class Globals:
         return address.apply(ops.TO_GENERIC, attr=home) if space is Space.GENERIC else address
 
     def sampler(self, builder: Builder, variable: Global) -> Term:
-        """In graphics it becomes a descriptor, after those that arguments can have."""
-        state = samplers.decode(int.from_bytes(self.image(variable)[:8], "little"))
+        """In a kernel, a constexpr sampler is constant data. In graphics it is a descriptor, after the arguments'."""
+        bits = int.from_bytes(self.image(variable), "little")
         if self.stage == "compute":
             if variable not in self.offsets:
-                self.offsets[variable] = self.append(descriptor(state, []), 8)
+                self.offsets[variable] = self.append(descriptor(samplers.decode(bits), []), I64.size)
             return self.data_address(builder, self.offsets[variable])
-        if variable not in self.offsets:
-            self.offsets[variable] = binding(self.stage, "sampler", _SAMPLER_ARGUMENTS + len(self.declared.samplers))
-            root = Root(variable.name, SAMPLER, Space.HANDLES, {"DescriptorSet": 0, "Binding": self.offsets[variable]})
+        if variable not in self.bindings:
+            number = binding(self.stage, "sampler", _SAMPLER_ARGUMENTS + len(self.declared.samplers))
+            root = Root(variable.name, SAMPLER, Space.HANDLES, {"DescriptorSet": 0, "Binding": number})
             self.declared.roots.append(root)
-            self.declared.samplers[root] = samplers.describe(state)
-        return constant(builder, I64, self.offsets[variable])
+            self.declared.samplers[root] = samplers.describe(bits)
+            self.bindings[variable] = number
+        return constant(builder, I64, self.bindings[variable])
 
     def is_defined(self, builder: Builder, variable: Value) -> Term:
-        index = next(node[3] for node in self.module.metadata["air.function_constants"] if node[0] is variable)
-        return query(builder, ops.FUNCTION_CONSTANT, index + IS_DEFINED * CONSTANT_WORD).ne(0)
+        number = next(found.number for found in function_constants(self.module) if found.variable is variable)
+        return query(builder, ops.FUNCTION_CONSTANT, number + IS_DEFINED * CONSTANT_WORD).ne(0)
 
     def append(self, data: bytes, alignment: int) -> int:
-        """Returns its offset in the constant data."""
-        self.data += bytes(align_up(len(self.data), alignment) - len(self.data)) + data
-        return len(self.data) - len(data)
+        """Adds to the constant data, and returns the offset there."""
+        offset = align_up(len(self.data), alignment)
+        self.data += bytes(offset - len(self.data)) + data
+        return offset
 
     @staticmethod
     def data_address(builder: Builder, offset: int) -> Term:
         return query(builder, ops.LAUNCH_VALUE, LaunchValue.CONSTANT_DATA) + offset
 
     def image(self, variable: Global) -> bytes:
+        """Returns the bytes of a variable's initial value."""
         if variable.initializer is None or variable.content.size > _LARGEST_TABLE:
             raise UnsupportedError(f"{variable.name} is external, or larger than {_LARGEST_TABLE >> 20} MB")
         image = bytearray(variable.content.size)

@@ -10,20 +10,21 @@ from pumice.frontends.air.types import Type
 from pumice.ir.attributes import Access
 from pumice.ir.nodes import Undef
 from pumice.ir.terms import Term, iterate, join
-from pumice.ir.types import BOOL, I32, Space, integer
+from pumice.ir.types import BOOL, I32, integer, lowest_set_bit
 
-_UNROLLED = 64  # the most pieces of a copy that are spelt out, so that its objects can become registers
+_UNROLLED = 64  # A copy of up to this many pieces is spelt out, so that its objects can become registers.
+_LARGEST_PIECE = 4
 
 
 def _pieces(leaf: Type, offset: int, alignment: int) -> tuple[int, range]:
-    """The size of each access that a scalar takes, and their offsets."""
+    """Cuts a scalar into the largest accesses that are known to be aligned. Returns their size and their offsets."""
     size = (leaf.number + 7) // 8 if leaf.kind == "int" else leaf.size
-    common = size | offset | alignment
-    return common & -common, range(offset, offset + size, common & -common)
+    piece = lowest_set_bit(size | offset | alignment)
+    return piece, range(offset, offset + size, piece)
 
 
 def _leaves(type: Type) -> Sequence[tuple[int, Type]]:
-    if type.kind == "vector" and type.scalar.kind == "int" and type.scalar.number != 8 * type.scalar.size:
+    if type.kind == "vector" and type.scalar.has_odd_width:
         raise UnsupportedError(f"a vector of i{type.scalar.number} in memory is not supported")
     return type.leaves
 
@@ -36,7 +37,9 @@ def load(address: Term, access: Access, type: Type, alignment: int) -> list[Term
             values.append((address + offset).load(leaf.ir, access))
             continue
         parts = [(address + at).load(integer(8 * size), access) for at in offsets]
-        bits = join(parts + [parts[0].like(0)] * (leaf.size // size - len(parts)))
+        # An integer of an odd width has fewer bytes in memory than the integer that holds it.
+        padding = [parts[0].like(0)] * (leaf.size // size - len(parts))
+        bits = join(parts + padding)
         if leaf.kind == "pointer":
             values.append(pointer_from(bits, leaf))
         else:
@@ -49,18 +52,22 @@ def store(address: Term, access: Access, type: Type, alignment: int, values: Seq
         if isinstance(value.value, Undef):
             continue
         size, offsets = _pieces(leaf, offset, alignment or type.alignment)
-        bits = pointer_bits(value) if leaf.kind == "pointer" else widened(value, leaf) if value.type is BOOL else value
-        for at, part in zip(offsets, bits.split(leaf.size // size) if size < leaf.size else [bits], strict=False):
+        if leaf.kind == "pointer":
+            value = pointer_bits(value)
+        elif value.type is BOOL:
+            value = widened(value, leaf)
+        parts = value.split(leaf.size // size) if size < leaf.size else [value]
+        for at, part in zip(offsets, parts, strict=False):
             (address + at).store(part, access)
 
 
-def fill(target: Term, space: Space, length: Term, alignment: int, source: Callable[[Term, int], Term]) -> None:
-    """`source` gives the integer of a size that goes at an offset."""
-    common = (1 if length.known is None else length.known) | alignment | 4
-    size, length = common & -common, length.resize(I32)
+def fill(target: Term, access: Access, length: Term, alignment: int, source: Callable[[Term, int], Term]) -> None:
+    """Stores `length` bytes, piece by piece. `source` takes a piece's offset and size, and gives its bits."""
+    size = 1 if length.known is None else lowest_set_bit(length.known | alignment | _LARGEST_PIECE)
+    length = length.resize(I32)
 
     def put(offset: Term) -> list[Term]:
-        (target + offset.resize(target.type)).store(source(offset, size), Access(space))
+        (target + offset.resize(target.type)).store(source(offset, size), access)
         return [offset + size < length, offset + size]
 
     if length.known is not None and length.known <= _UNROLLED * size:

@@ -37,7 +37,7 @@ def _hash(content: bytes) -> str:
 
 
 class AirLibrary(Library):
-    """`modules` give each function's bitcode."""
+    """`modules` has, for each function's name, a callable that reads its bitcode."""
 
     data = DataImage()
     has_ragged_blocks = True
@@ -45,12 +45,15 @@ class AirLibrary(Library):
     def __init__(
         self, name: str, fingerprint: str, modules: Mapping[str, Callable[[], bytes]], vertex: list[str]
     ) -> None:
-        self.name, self.modules, self.vertex_shaders = name, modules, vertex
+        self.name = name
+        self.modules = modules
+        self.vertex_shaders = vertex
         self.fingerprint = fingerprint
         self.kernels = list(modules)
         self.signatures: dict[str, Signature] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
+        """A pickled library holds its bitcode, since the file may not exist where it arrives."""
         modules = {name: partial(bytes, read()) for name, read in self.modules.items()}
         return AirLibrary, (self.name, self.fingerprint, modules, self.vertex_shaders)
 
@@ -58,7 +61,8 @@ class AirLibrary(Library):
         return AirLibrary(self.name, self.fingerprint, {kernel: self.modules[kernel]}, [])
 
     def entry_point(self, name: str) -> EntryPoint:
-        if not (found := _entry_points(self.modules[name]()).get(name)):
+        found = _entry_points(self.modules[name]()).get(name)
+        if found is None:
             raise UnsupportedError("only kernels, vertex functions and fragment functions are supported")
         return found
 
@@ -91,12 +95,13 @@ class AirLibrary(Library):
 
 
 def open_library(items: list[PathLike], languages: list[str], options: Options) -> AirLibrary:
-    (item,), (language,) = items, languages
+    (item,) = items
+    (language,) = languages
     if language == "llvm":
         return open_text(options.read(item))
-    return (
-        open_metallib(Path(item)) if language == "metallib" else open_bitcode(os.fspath(item), Path(item).read_bytes())
-    )
+    if language == "metallib":
+        return open_metallib(Path(item))
+    return open_bitcode(os.fspath(item), Path(item).read_bytes())
 
 
 def open_metallib(path: Path) -> AirLibrary:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from pumice.errors import Error, UnsupportedError
-from pumice.frontends.air.arithmetic import narrowed
+from pumice.frontends.air.arithmetic import narrowed, to_32_bits
 from pumice.frontends.air.metadata import Port
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN
 from pumice.ir.builder import Builder
 from pumice.ir.shader import Decorations, Root
 from pumice.ir.terms import Term
-from pumice.ir.types import BOOL, F32, I32, S32, VOID, Float, Space, Vector, vector
+from pumice.ir.types import BOOL, F32, I32, S32, VOID, Float, Space, Type, Vector, vector
 from pumice.library import floats
 
-# By stage and kind: the SPIR-V built-in, or "" for what has a location.
+# For each stage, these give the SPIR-V built-in of each kind of input or output. One with "" has a location instead.
 INPUTS = {
     "vertex": {
         "vertex_input": "",
@@ -44,58 +44,83 @@ _INTERPOLATION = {
     "air.sample": "Sample",
 }
 VARYINGS = ("vertex_output", "fragment_input")
+# Metal counts each kind of argument, in each stage, from 0. Here each has a range of bindings to itself.
+_FIRST_BINDING_OF_KIND = {"texture": 0, "sampler": 128}
+_FIRST_BINDING_OF_STAGE = {"fragment": 0, "vertex": 256, "compute": 128}
 
 
 def binding(stage: str, kind: str, index: int) -> int:
-    """Metal counts each kind of argument, in each stage, from 0."""
-    return index + {"texture": 0, "sampler": 128}[kind] + {"fragment": 0, "vertex": 256, "compute": 128}[stage]
+    return _FIRST_BINDING_OF_STAGE[stage] + _FIRST_BINDING_OF_KIND[kind] + index
 
 
 def declare(stage: str, ports: list[Port], outputs: bool) -> list[Root]:
     """Varyings are numbered in order, until they are linked by name."""
-    kinds, found = (_OUTPUTS if outputs else INPUTS)[stage], []
+    builtins = _OUTPUTS[stage] if outputs else INPUTS[stage]
     varyings = [port for port in ports if port.kind in VARYINGS]
+    roots = []
     for port in ports:
-        if port.kind not in kinds or port.condition or port.type.kind in ("array", "struct"):
+        if port.kind not in builtins or port.condition or port.type.kind in ("array", "struct"):
             raise UnsupportedError(f"{port.name}, of the kind air.{port.kind}, is not supported in this form")
-        scalar = F32 if isinstance(port.type.scalar.ir, Float) else S32 if port.element.islower() else I32
-        length, builtin = len(port.type.leaves), kinds[port.kind]
-        type = BOOL if port.kind == "front_facing" else vector(scalar, length) if length > 1 else scalar
-        decorations: Decorations = {"BuiltIn": builtin} if builtin else {}
-        if port in varyings:
+        type = _interface_type(port)
+        decorations: Decorations = {}
+        if builtins[port.kind]:
+            decorations["BuiltIn"] = builtins[port.kind]
+            # Vulkan wants every integer input of a fragment shader to be flat, even a built-in one.
+            if stage == "fragment" and not outputs and type.scalar in (I32, S32):
+                decorations["Flat"] = None
+        elif port in varyings:
             decorations["Location"] = varyings.index(port)
-            decorations |= {word: None for key, word in _INTERPOLATION.items() if key in port.facts and not outputs}
-        elif not builtin:
-            decorations["Location"] = int(port.details[0]) if outputs else port.index
-        if port.kind == "render_target" and port.details[1:2] == [1]:
-            decorations["Index"] = 1
-        if builtin and stage == "fragment" and not outputs and scalar is not F32 and type is not BOOL:
-            decorations["Flat"] = None
-        found.append(Root(port.name, type, Space.OUTPUT if outputs else Space.INPUT, decorations))
-    return found
+            if not outputs:
+                decorations |= {word: None for key, word in _INTERPOLATION.items() if key in port.facts}
+        elif port.kind == "render_target":
+            # The target's number may be followed by its index for dual-source blending.
+            target, *rest = port.details
+            decorations["Location"] = int(target)
+            if rest and rest[0] == 1:
+                decorations["Index"] = 1
+        else:
+            decorations["Location"] = port.index
+        if outputs and "air.invariant" in port.facts:
+            decorations["Invariant"] = None
+        roots.append(Root(port.name, type, Space.OUTPUT if outputs else Space.INPUT, decorations))
+    return roots
+
+
+def _interface_type(port: Port) -> Type:
+    """Narrow types become 32-bit ones, which need no feature of the device."""
+    if port.kind == "front_facing":
+        return BOOL
+    scalar: Type = F32
+    if not isinstance(port.type.scalar.ir, Float):
+        is_signed = port.element.islower()  # These are the codes of Python's `struct`.
+        scalar = S32 if is_signed else I32
+    length = len(port.type.leaves)
+    return vector(scalar, length) if length > 1 else scalar
 
 
 def read(builder: Builder, root: Root, port: Port) -> list[Term]:
-    type, stored = port.type.scalar, root.type.pointee
+    type = port.type.scalar
+    stored = root.type.pointee
     whole = Term(builder, builder.emit(ops.READ, root, attr=PLAIN, type=stored))
     parts = whole.parts(stored.length) if isinstance(stored, Vector) else [whole]
     return [narrowed(x.bits(), type) if type.kind == "int" else floats.convert(x, type.ir) for x in parts]
 
 
 def write(root: Root, port: Port, scalars: list[Term]) -> None:
-    builder, type = scalars[0].builder, root.type.pointee
+    builder = scalars[0].builder
+    type = root.type.pointee
     if port.kind == "position":
-        scalars[1] = -scalars[1]  # up is down in Vulkan's clip space
-    parts = [
-        floats.convert(x, F32) if type.scalar is F32 else x.resize(I32, type.scalar.signed).bitcast(type.scalar)
-        for x in scalars
-    ]
-    whole = builder.emit(ops.CONSTRUCT, *(x.value for x in parts), type=type) if parts[1:] else parts[0].value
+        scalars[1] = -scalars[1]  # In Vulkan's clip space y points down, and in Metal's up.
+    parts = [to_32_bits(x, type.scalar) for x in scalars]
+    whole = builder.emit(ops.CONSTRUCT, *(x.value for x in parts), type=type) if len(parts) > 1 else parts[0].value
     builder.emit(ops.WRITE, root, whole, attr=PLAIN, type=VOID)
 
 
 def link(name: str, inputs: Mapping[str, Root], producers: Iterable[Mapping[str, Root]]) -> None:
-    """Takes the locations of the vertex shaders that write all it reads. If none does, it keeps its own."""
+    """Gives a fragment function's inputs the locations that they have in the vertex functions which write them all.
+
+    If no vertex function does, the inputs keep their own locations.
+    """
     offers = (offer for offer in producers if offer.keys() >= inputs.keys())
     layouts = {tuple(offer[key].decorations["Location"] for key in inputs) for offer in offers}
     if len(layouts) > 1:

@@ -10,7 +10,7 @@ from pumice.frontends.air.types import Type
 
 @dataclass(eq=False)
 class Value:
-    """As it stands, a function's parameter."""
+    """The base of all values. A function's parameter is a plain `Value`."""
 
     type: Type
 
@@ -36,11 +36,23 @@ class Data(Value):
 
 @dataclass(eq=False)
 class Instruction(Value):
+    """`detail` holds what is not a value, and depends on the opcode.
+
+    getelementptr               the type that the first index steps over
+    icmp, fcmp                  the number of the predicate
+    extractvalue, insertvalue   the slice of the whole's scalars
+    alloca                      the type and the alignment
+    load, store                 the alignment, and whether the access is volatile
+    call                        the alignment of each argument; the callee is the last operand
+    phi                         the block that each operand comes from
+    a terminator                its targets; a switch's default is the last
+    """
+
     opcode: str
     operands: list[int]
     detail: Any = None
-    fast: bool = False  # a float operation may be approximate
-    constant: bool = False  # an expression, which stands in no block
+    fast: bool = False  # A fast float operation may be approximate.
+    constant: bool = False  # A constant expression stands in no block.
 
 
 @dataclass(eq=False)
@@ -67,7 +79,7 @@ class Function(Value):
 class Module:
     types: list[Type] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
-    # Named nodes, as nested lists of strings, integers and other values.
+    # The named nodes are nested lists of strings, integers and other values.
     metadata: dict[str, list[Any]] = field(default_factory=dict)
-    # For each list of attributes: by parameter number and attribute, its value.
+    # Each list of attributes maps a parameter's number and an attribute's key to the attribute's value.
     attributes: list[dict[tuple[int, int], int]] = field(default_factory=lambda: [{}])

@@ -33,7 +33,7 @@ class Translation:
         if callee not in self.functions:
             self.functions[callee] = Function(callee.name)
             _Body(self, callee).run()
-        types = [leaf.type.ir for leaf in callee.signature.parts[0].leaves]
+        types = [leaf.type.ir for leaf in callee.signature.result.leaves]
         return terms(builder, builder.call(self.functions[callee], [term.value for term in arguments], types))
 
 
@@ -41,7 +41,9 @@ class Operands:
     """The scalars of constants and globals, which are built wherever they are used."""
 
     def __init__(self, globals: Globals, values: list[syntax.Value], builder: Builder) -> None:
-        self.globals, self.values, self.builder = globals, values, builder
+        self.globals = globals
+        self.values = values
+        self.builder = builder
 
     def read(self, number: int) -> Scalars:
         return self.scalars(self.values[number])
@@ -69,9 +71,11 @@ class Operands:
     def compute(self, i: Instruction) -> Scalars:
         operands = [self.read(number) for number in i.operands]
         if rule := RULES.get(i.opcode):
-            count, type = len(operands[-1]), self.values[i.operands[-1]].type.scalar
-            operands[0] = operands[0] * count if i.opcode == "select" and len(operands[0]) == 1 else operands[0]
+            type = self.values[i.operands[-1]].type.scalar
+            if i.opcode == "select" and len(operands[0]) == 1:
+                operands[0] = operands[0] * len(operands[-1])  # One condition serves for every element.
             return [rule(i, type, *elements) for elements in zip(*operands, strict=True)]
+        # Every other instruction has a method of its name below.
         if not hasattr(Operands, f"_{i.opcode}"):
             raise UnsupportedError(f"the instruction {i.opcode} is not supported")
         results: Scalars = getattr(self, f"_{i.opcode}")(i, *operands)
@@ -80,21 +84,25 @@ class Operands:
     def _getelementptr(self, i: Instruction, base: Scalars, *indices: Scalars) -> Scalars:
         if i.type.kind != "pointer" or any(len(index) != 1 for index in indices):
             raise UnsupportedError("vectors of pointers are not supported")
-        (address,), type, fixed = base, Type("array", 0, [i.detail]), 0
+        (address,) = base
+        type = Type("array", 0, [i.detail])  # The first index steps over whole pointees.
+        constant_offset = 0
         for (index,), number in zip(indices, i.operands[1:], strict=True):
             index = widened(index, self.values[number].type, signed=True).resize(address.type, signed=True)
             if index.known is None:
-                address, type = address + index * type.parts[0].size, type.parts[0]
+                type = type.parts[0]
+                address += index * type.size
             else:
                 offset, type = type.member(index.known)
-                fixed += offset
-        return [address + fixed]
+                constant_offset += offset
+        return [address + constant_offset]
 
     def _bitcast(self, i: Instruction, scalars: Scalars) -> Scalars:
-        source, count = self.values[i.operands[0]].type.scalar, len(i.type.leaves)
+        source = self.values[i.operands[0]].type.scalar
+        count = len(i.type.leaves)
         if source.kind == "pointer":
             return scalars
-        if any(type.kind == "int" and type.number != 8 * type.size for type in (source, i.type.scalar)):
+        if source.has_odd_width or i.type.scalar.has_odd_width:
             raise UnsupportedError("a bitcast that involves an integer of an odd width is not supported")
         if count > len(scalars):
             scalars = [part for scalar in scalars for part in scalar.split(count // len(scalars))]
@@ -127,9 +135,8 @@ class Operands:
         content, alignment = i.detail
         if count[0].known is None:
             raise UnsupportedError("an alloca whose size is not constant is not supported")
-        symbol = Symbol(
-            "local", Space.PRIVATE, max(content.size * count[0].known, 1), max(alignment, content.alignment, 4)
-        )
+        size = max(content.size * count[0].known, 1)
+        symbol = Symbol("local", Space.PRIVATE, size, max(alignment, content.alignment, I32.size))
         return [query(self.builder, ops.ADDRESS, symbol)]
 
     def _load(self, i: Instruction, address: Scalars) -> Scalars:
@@ -137,7 +144,8 @@ class Operands:
         return memory.load(address[0], Access(self.values[i.operands[0]].type.space, volatile), i.type, alignment)
 
     def _store(self, i: Instruction, address: Scalars, value: Scalars) -> Scalars:
-        (alignment, volatile), (pointer, type) = i.detail, (self.values[number].type for number in i.operands)
+        alignment, volatile = i.detail
+        pointer, type = (self.values[number].type for number in i.operands)
         memory.store(address[0], Access(pointer.space, volatile), type, alignment, value)
         return []
 
@@ -147,17 +155,23 @@ def _variables(type: Type) -> list[Variable]:
 
 
 class _Body(Operands):
-    """A value is stored to variables when another block first reads it."""
+    """Translates one function.
+
+    In the IR's flow graphs a value stays in its block. `homes` records each value's block, and when another block
+    first reads the value, its home stores it to some variables, its `carriers`.
+    """
 
     def __init__(self, translation: Translation, source: syntax.Function) -> None:
         super().__init__(translation.globals, source.values, Builder())
-        self.translation, self.source = translation, source
-        self.blocks, self.end = [BasicBlock() for _ in source.blocks], BasicBlock()
+        self.translation = translation
+        self.source = source
+        self.blocks = [BasicBlock() for _ in source.blocks]
+        self.end = BasicBlock()
         self.block = self.blocks[0]
         self.homes: dict[syntax.Value, tuple[BasicBlock, Scalars]] = {}
         self.carriers: dict[syntax.Value, list[Variable]] = {}
         self.phis = {i: _variables(i.type) for block in source.blocks for i in block if i.opcode == "phi"}
-        self.results = _variables(source.signature.parts[0])
+        self.results = _variables(source.signature.result)
 
     def run(self) -> None:
         function = self.translation.functions[self.source]
@@ -167,9 +181,11 @@ class _Body(Operands):
             function.region.params += values
             self.homes[parameter] = self.block, terms(self.builder, values)
         # In the order of a search from the entry, a block comes after those that define what it reads.
-        order, seen = [0], {0}
+        order = [0]
+        seen = {0}
         for index in order:
-            self.block, (*body, last) = self.blocks[index], self.source.blocks[index]
+            self.block = self.blocks[index]
+            *body, last = self.source.blocks[index]
             self.builder.body = self.block.region.body
             for i in body:
                 self.homes[i] = self.block, self.instruction(i)
@@ -212,20 +228,25 @@ class _Body(Operands):
         return intrinsics.translate(self.builder, i, callee, arguments, self.globals.stage)
 
     def underlying(self, number: int) -> syntax.Value:
+        """Returns a value without the bitcasts that typed pointers need."""
         value = self.values[number]
-        return (
-            self.underlying(value.operands[0])
-            if isinstance(value, Instruction) and value.opcode == "bitcast"
-            else value
-        )
+        if isinstance(value, Instruction) and value.opcode == "bitcast":
+            return self.underlying(value.operands[0])
+        return value
 
     def leave(self, index: int, i: Instruction) -> None:
-        """A phi is set on the way to all targets alike: whichever edge is taken to it sets it last."""
-        for phi in (
-            phi for target in dict.fromkeys(i.detail) for phi in self.source.blocks[target] if phi in self.phis
-        ):
-            _assign(self.builder, self.phis[phi], self.read(phi.operands[phi.detail.index(index)]))
-        operands, targets = [self.read(number) for number in i.operands], [self.blocks[n] for n in i.detail]
+        """Ends a block with its terminator.
+
+        The block sets the phis of all its targets, and not only of the one taken. That is safe, since a phi is read
+        at the start of its block, and the block that jumps there has set it last.
+        """
+        for target in dict.fromkeys(i.detail):
+            for phi in self.source.blocks[target]:
+                if phi in self.phis:
+                    incoming = phi.operands[phi.detail.index(index)]
+                    _assign(self.builder, self.phis[phi], self.read(incoming))
+        operands = [self.read(number) for number in i.operands]
+        targets = [self.blocks[n] for n in i.detail]
         if i.opcode == "ret" and operands:
             _assign(self.builder, self.results, operands[0])
         if len(targets) < 2:
@@ -233,7 +254,8 @@ class _Body(Operands):
         elif i.opcode == "br":
             self.block.branch(operands[0][0].value, targets)
         else:
-            ((tested,), *cases), choice = operands, constant(self.builder, I32, len(targets) - 1)
+            (tested,), *cases = operands
+            choice = constant(self.builder, I32, len(targets) - 1)  # The default is the last target.
             for position, (case,) in enumerate(cases):
                 choice = tested.eq(case).select(position, choice)
             self.block.branch(choice.value, targets)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pumice.errors import UnsupportedError
 from pumice.ir import types as ir
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.types import Space, align_up
 
 # Constant memory is generic: it is a buffer, or else a global that function constants decide, kept in private memory.
@@ -16,7 +17,13 @@ MAX_VALUE_BYTES = 1 << 19
 _MATRIX_LENGTH = 64
 
 
+def _next_power_of_two(number: int) -> int:
+    return 1 << (number - 1).bit_length()
+
+
 class Leaf(NamedTuple):
+    """A part of a type, and where it lies in memory."""
+
     offset: int
     type: Type
 
@@ -35,9 +42,9 @@ class Type:
 
     @cached_property
     def ir(self) -> ir.Type:
-        """Of a scalar. An integer of an odd width is kept zero-extended in a wider one."""
+        """The IR's type for a scalar. An integer of an odd width is kept zero-extended in a wider one."""
         if self.kind == "int" and 0 < self.number <= 64:
-            return ir.BOOL if self.number == 1 else ir.integer(max(8, 1 << (self.number - 1).bit_length()))
+            return ir.BOOL if self.number == 1 else ir.integer(max(8, _next_power_of_two(self.number)))
         if self.kind == "pointer":
             return self.space.address_type
         if self.kind not in ir.SCALARS:
@@ -51,6 +58,21 @@ class Type:
         return SPACES[self.number]
 
     @property
+    def has_odd_width(self) -> bool:
+        """Whether this is an integer that does not fill its bytes in memory."""
+        return self.kind == "int" and self.number != 8 * self.size
+
+    @property
+    def result(self) -> Type:
+        """The result of a function type."""
+        return self.parts[0]
+
+    @property
+    def parameters(self) -> list[Type]:
+        """The parameters of a function type."""
+        return self.parts[1:]
+
+    @property
     def scalar(self) -> Type:
         return self.parts[0] if self.kind == "vector" else self
 
@@ -62,17 +84,17 @@ class Type:
 
     @cached_property
     def size(self) -> int:
-        """With its padding."""
+        """The size in bytes, with any padding at the end."""
         if self.kind == "struct":
             return align_up(self.offsets[-1], self.alignment)
         if self.kind in ("array", "vector"):
             size = self.number * self.parts[0].size
-            return size if self.kind == "array" else 1 << (size - 1).bit_length()
+            return size if self.kind == "array" else _next_power_of_two(size)
         return 8 if self.kind == "pointer" else self.ir.size
 
     @cached_property
     def offsets(self) -> list[int]:
-        """Of a struct's members, then of its end."""
+        """The offsets of a struct's members, then that of its end."""
         offsets = [0]
         for part in self.parts:
             offsets[-1] = align_up(offsets[-1], 1 if self.packed else part.alignment)
@@ -88,11 +110,12 @@ class Type:
     def length(self) -> int:
         """How many members hold data. A `simdgroup_matrix` is a vector of 64, of which a lane has two."""
         if self.kind == "vector" and self.number == _MATRIX_LENGTH:
-            return 2
+            return _MATRIX_LENGTH // WARP_SIZE
         return len(self.parts) if self.kind == "struct" else self.number
 
     @cached_property
     def leaves(self) -> list[Leaf]:
+        """The scalars of a value of this type, in order."""
         if self.kind not in ("struct", "array", "vector"):
             return [] if self.kind == "void" else [Leaf(0, self)]
         if max(self.size, self.length) > MAX_VALUE_BYTES:
@@ -101,8 +124,9 @@ class Type:
         return [Leaf(start + offset, leaf) for start, part in members for offset, leaf in part.leaves]
 
     def span(self, path: list[int]) -> tuple[slice, Type]:
-        """The leaves of the part that these indices reach, and its type."""
-        start, type = 0, self
+        """Returns which leaves belong to the part that these indices reach, and that part's type."""
+        start = 0
+        type = self
         for index in path:
             if index >= type.length:
                 raise IndexError("a member that does not exist")
@@ -111,4 +135,5 @@ class Type:
         return slice(start, start + len(type.leaves)), type
 
 
-VOID, BOOL = Type("void"), Type("int", 1)
+VOID = Type("void")
+BOOL = Type("int", 1)

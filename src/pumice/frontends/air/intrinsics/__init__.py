@@ -14,21 +14,26 @@ from pumice.ir.terms import Term
 HINTS = ("llvm.lifetime.", "llvm.dbg.", "llvm.assume", "llvm.experimental.noalias.")
 _WHOLE = accesses.WHOLE | graphics.WHOLE | integers.WHOLE | maths.WHOLE | threads.WHOLE
 _EACH = graphics.EACH | integers.EACH | maths.EACH | threads.EACH
+# A name such as `air.convert.f.v4f32.s.v4i32` mixes the function's own words with words that give types.
 _TYPE_WORD = re.compile(r"[suf]|(v\d+)?(b?f|i)\d+|p\d+\w*")
 
 
 def translate(
-    builder: Builder, i: Instruction, callee: Function, arguments: list[list[Term]], stage: str
+    builder: Builder, instruction: Instruction, callee: Function, arguments: list[list[Term]], stage: str
 ) -> list[Term]:
     words = callee.name.split(".")
     name = ".".join(word for word in words if not _TYPE_WORD.fullmatch(word))
-    call = Call(builder, i, [word for word in words if _TYPE_WORD.fullmatch(word)], callee.signature.parts[1:], stage)
+    type_words = [word for word in words if _TYPE_WORD.fullmatch(word)]
+    call = Call(builder, instruction, type_words, callee.signature.parameters, stage)
     if name in _WHOLE:
         return _WHOLE[name](call, *arguments) or []
+    # A fast function that has no form of its own is served by the precise one.
     each = _EACH.get(name) or _EACH.get(name.replace("air.fast_", "air."))
-    if not each:
-        if (results := textures.translate(call, name, arguments)) is not None:
-            return results
+    if each:
+        # A scalar argument serves for every element.
+        count = len(instruction.type.leaves)
+        return [each(call, *(scalars[index % len(scalars)] for scalars in arguments)) for index in range(count)]
+    results = textures.translate(call, name, arguments)
+    if results is None:
         raise UnsupportedError(f"the function {callee.name} is not supported")
-    count = len(i.type.leaves)
-    return [each(call, *(scalars[index % len(scalars)] for scalars in arguments)) for index in range(count)]
+    return results

@@ -12,68 +12,82 @@ from pumice.ir.attributes import Access, Atomic, Fence, Scope, Update
 from pumice.ir.terms import Term, join
 from pumice.ir.types import Float, Space, integer
 
+_RELAXED = 0  # This is `memory_order_relaxed`.
+_UPDATES = {
+    "add": Update.ADD,
+    "sub": Update.ADD,
+    "and": Update.AND,
+    "or": Update.OR,
+    "xor": Update.XOR,
+    "xchg": Update.EXCHANGE,
+}
+_OPERAND_COUNTS = {**dict.fromkeys([*_UPDATES, "min", "max", "store"], 1), "load": 0, "cmpxchg.weak": 2}
+
 
 def _copy(call: Call, target: list[Term], source: list[Term], length: list[Term], volatile: list[Term]) -> None:
-    def piece(offset: Term, size: int) -> Term:
-        return (source[0] + offset.resize(source[0].type)).load(integer(8 * size), Access(call.parameters[1].space))
+    target_type, source_type, *_ = call.parameters
+    target_alignment, source_alignment, *_ = call.instruction.detail
+    is_volatile = volatile[0].known != 0
 
-    memory.fill(target[0], call.parameters[0].space, length[0], min(call.instruction.detail[:2]), piece)
+    def piece(offset: Term, size: int) -> Term:
+        address = source[0] + offset.resize(source[0].type)
+        return address.load(integer(8 * size), Access(source_type.space, is_volatile))
+
+    alignment = min(target_alignment, source_alignment)
+    memory.fill(target[0], Access(target_type.space, is_volatile), length[0], alignment, piece)
 
 
 def _set(call: Call, target: list[Term], byte: list[Term], length: list[Term], volatile: list[Term]) -> None:
-    alignment = call.instruction.detail[0]
-    memory.fill(target[0], call.parameters[0].space, length[0], alignment, lambda _, size: join(byte * size))
+    access = Access(call.parameters[0].space, volatile[0].known != 0)
+    alignment, *_ = call.instruction.detail
+    memory.fill(target[0], access, length[0], alignment, lambda _, size: join(byte * size))
 
 
 def _atomic(name: str, call: Call, *arguments: list[Term]) -> list[Term]:
-    """The operands are followed by the order, of which 0 is relaxed, and by more that Pumice has no use for."""
-    (address, *rest), space = (scalars[0] for scalars in arguments), call.parameters[0].space
-    count, scope = {"load": 0, "cmpxchg.weak": 2}.get(name, 1), Scope.BLOCK if space is Space.SHARED else Scope.DEVICE
-    if ordered := rest[count].known != 0:
+    """The arguments are the address, the operands, the memory order, and more that Pumice has no use for."""
+    address, *rest = (scalars[0] for scalars in arguments)
+    operands = rest[: _OPERAND_COUNTS[name]]
+    is_ordered = rest[len(operands)].known != _RELAXED
+    space = call.parameters[0].space
+    scope = Scope.BLOCK if space is Space.SHARED else Scope.DEVICE
+    if is_ordered:
         call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
-    results = _relaxed(name, call, address, rest[:count], space, scope)
-    if ordered:
+    results = _relaxed(name, call, address, operands, Access(space, volatile=True, scope=scope))
+    if is_ordered:
         call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
     return results
 
 
-def _relaxed(name: str, call: Call, address: Term, operands: list[Term], space: Space, scope: Scope) -> list[Term]:
-    if name == "cmpxchg.weak":  # the old value is the result, and also replaces the expected one
-        (place, new), home = operands, Access(call.parameters[1].space)
-        old = address.apply(ops.CAS, place.load(new.bits().type, home), new.bits(), attr=Access(space, True, scope))
-        place.store(old, home)
+def _relaxed(name: str, call: Call, address: Term, operands: list[Term], access: Access) -> list[Term]:
+    if name == "cmpxchg.weak":
+        # The old value is the result, and also replaces the expected one.
+        expected_address, new = operands
+        expected_access = Access(call.parameters[1].space)
+        old = address.apply(ops.CAS, expected_address.load(new.bits().type, expected_access), new.bits(), attr=access)
+        expected_address.store(old, expected_access)
         return [old.bitcast(new.type)]
     if name == "load":
-        return [address.load(call.result.ir, Access(space, True, scope))]
+        return [address.load(call.result.ir, access)]
     if name == "store":
-        address.store(operands[0], Access(space, True, scope))
+        address.store(operands[0], access)
         return []
     value = -operands[0] if name == "sub" else operands[0]
     if isinstance(value.type, Float) and name != "xchg":
         if name not in ("add", "sub"):
             raise UnsupportedError(f"an atomic {name} of floats is not supported")
-        return [address.apply(ops.ATOMIC, value, attr=Atomic(space, Update.FADD, scope))]
-    update = Update(_UPDATES[name] or "us"[call.signed] + name)
-    old = address.apply(ops.ATOMIC, value.bits(), attr=Atomic(space, update, scope))
-    return [old.bitcast(value.type)] * len(call.instruction.type.leaves)
+        return [address.apply(ops.ATOMIC, value, attr=Atomic(access.space, Update.FADD, access.scope))]
+    update = _UPDATES.get(name) or Update(f"s{name}" if call.signed else f"u{name}")
+    old = address.apply(ops.ATOMIC, value.bits(), attr=Atomic(access.space, update, access.scope))
+    # The minimum and maximum of 64 bits return nothing.
+    return [] if call.result.kind == "void" else [old.bitcast(value.type)]
 
 
-_UPDATES = {
-    "add": "add",
-    "sub": "add",
-    "and": "and",
-    "or": "or",
-    "xor": "xor",
-    "xchg": "exchange",
-    "min": "",
-    "max": "",
-}
 WHOLE: Whole = {
     "llvm.memcpy": _copy,
     "llvm.memset": _set,
     **{
         f"air.atomic.{place}.{name}": partial(_atomic, name)
         for place in ("global", "local")
-        for name in (*_UPDATES, "load", "store", "cmpxchg.weak")
+        for name in _OPERAND_COUNTS
     },
 }

@@ -1,4 +1,4 @@
-"""What an intrinsic's handler is told. Tables of handlers go by the words of a name that give no type."""
+"""The first argument of every intrinsic's handler. Tables list the handlers by name, less the words that give types."""
 
 from __future__ import annotations
 
@@ -14,18 +14,19 @@ from pumice.ir.terms import Term
 class Call(NamedTuple):
     builder: Builder
     instruction: Instruction
-    words: list[str]  # those of the name that give types
+    type_words: list[str]  # These are the words of the function's name that give types, such as `s` and `v4i32`.
     parameters: list[Type]
     stage: str
 
     @property
     def result(self) -> Type:
+        """The scalar type of the result."""
         return self.instruction.type.scalar
 
     @property
     def signed(self) -> bool:
-        return "s" in self.words
+        return "s" in self.type_words
 
 
-Whole = dict[str, Callable[..., list[Term] | None]]  # these take and give lists of scalars
-Each = dict[str, Callable[..., Term]]  # these are applied to each element
+Whole = dict[str, Callable[..., list[Term] | None]]  # These handlers take and give lists of scalars.
+Each = dict[str, Callable[..., Term]]  # These handlers are applied to each element of a vector.

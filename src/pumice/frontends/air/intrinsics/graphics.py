@@ -22,6 +22,7 @@ def _derivative(name: str, x: Term) -> Term:
 
 WHOLE: Whole = {"air.discard_fragment": _discard}
 EACH: Each = {
-    f"air.{ours}": through_f32(partial(_derivative, name))
-    for ours, name in {"dfdx": "DPdx", "dfdy": "DPdy", "fwidth": "Fwidth"}.items()
+    "air.dfdx": through_f32(partial(_derivative, "DPdx")),
+    "air.dfdy": through_f32(partial(_derivative, "DPdy")),
+    "air.fwidth": through_f32(partial(_derivative, "Fwidth")),
 }

@@ -13,6 +13,7 @@ from pumice.ir.attributes import Native
 from pumice.ir.terms import Term, join
 from pumice.ir.types import F32, I32, vector
 from pumice.library import floats, shading
+from pumice.library.integers import add_saturating, subtract_saturating
 from pumice.library.shading import bits
 from pumice.library.shading.use import Operand
 
@@ -29,19 +30,21 @@ def _high(call: Call, a: Term, b: Term) -> Term:
     return a.apply(ops.SMULHI if call.signed else ops.UMULHI, b)
 
 
-def _saturating(subtracts: bool, signed: bool, call: Call, a: Term, b: Term) -> Term:
-    wrapped = a - b if subtracts else a + b
-    if not (signed or call.signed):
-        return (a < b).select(0, wrapped) if subtracts else (wrapped < a).select(-1, wrapped)
-    overflows = ((a ^ wrapped) & (a ^ b if subtracts else ~(a ^ b))).slt(0)
-    return overflows.select(a.sar(a.width - 1) ^ (1 << a.width - 1) - 1, wrapped)
+def _funnel_left(call: Call, high: Term, low: Term, count: Term) -> Term:
+    """A shift takes its count modulo the width, so shifts by 1 and by ~count make one by the width less the count."""
+    return (high << count) | ((low >> 1) >> ~count)
 
 
-def _funnel(left: bool, call: Call, high: Term, low: Term, count: Term) -> Term:
-    return high << count | low >> 1 >> ~count if left else high << 1 << ~count | low >> count
+def _funnel_right(call: Call, high: Term, low: Term, count: Term) -> Term:
+    return ((high << 1) << ~count) | (low >> count)
+
+
+def _extract_bits(call: Call, x: Term, offset: Term, count: Term) -> Term:
+    return bits.EACH["BitFieldSExtract" if call.signed else "BitFieldUExtract"](x, offset, count)
 
 
 def _whole_width(function: Callable[..., Term], call: Call, x: Term, *rest: Term) -> Term:
+    """Refuses an integer of an odd width, for which the function would see the wider one that holds it."""
     if call.result.number != x.width:
         raise UnsupportedError(f"this function of an i{call.result.number} is not supported")
     return function(call, x, *rest)
@@ -53,21 +56,21 @@ def _pack(name: str, call: Call, parts: list[Term]) -> list[Term]:
 
 
 def _unpack(name: str, call: Call, word: list[Term]) -> list[Term]:
-    parts = shading.expand(
-        call.builder, Native(f"Unpack{name}", (None,)), vector(F32, int(name[5])), [Operand(I32, word)]
-    )
+    unpacked = vector(F32, _PACKINGS[name])
+    parts = shading.expand(call.builder, Native(f"Unpack{name}", (None,)), unpacked, [Operand(I32, word)])
     return [floats.convert(x, call.result.ir) for x in parts]
 
 
+# A key lists all the names of a function.
 _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.popcount llvm.ctpop": lambda call, x: x.popcount(),
     "air.clz llvm.ctlz": lambda call, x, *_: x.clz(),
     "air.ctz llvm.cttz": lambda call, x, *_: x.lowest_bit(),
     "air.reverse_bits llvm.bitreverse": lambda call, x: x.apply(ops.REVERSE),
     "llvm.bswap": lambda call, x: join(x.split(x.type.size)[::-1]),
-    "llvm.fshl": partial(_funnel, True),
-    "llvm.fshr": partial(_funnel, False),
-    "air.rotate": lambda call, x, count: _funnel(True, call, x, x, count),
+    "llvm.fshl": _funnel_left,
+    "llvm.fshr": _funnel_right,
+    "air.rotate": lambda call, x, count: _funnel_left(call, x, x, count),
     "air.mul_hi": _high,
     "air.mad_hi": lambda call, a, b, c: _high(call, a, b) + c,
     "air.mul24": lambda call, a, b: a * b,
@@ -75,14 +78,14 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.abs_diff": lambda call, a, b: _less(call, a, b).select(b - a, a - b),
     "air.hadd": lambda call, a, b: (a & b) + _halved(call, a ^ b),
     "air.rhadd": lambda call, a, b: (a | b) - _halved(call, a ^ b),
-    "air.add_sat llvm.uadd.sat": partial(_saturating, False, False),
-    "air.sub_sat llvm.usub.sat": partial(_saturating, True, False),
-    "llvm.sadd.sat": partial(_saturating, False, True),
-    "llvm.ssub.sat": partial(_saturating, True, True),
-    "air.extract_bits": lambda call, *field: bits.EACH[f"BitField{'US'[call.signed]}Extract"](*field),
+    "air.add_sat llvm.uadd.sat": lambda call, a, b: add_saturating(a, b, call.signed),
+    "air.sub_sat llvm.usub.sat": lambda call, a, b: subtract_saturating(a, b, call.signed),
+    "llvm.sadd.sat": lambda call, a, b: add_saturating(a, b, signed=True),
+    "llvm.ssub.sat": lambda call, a, b: subtract_saturating(a, b, signed=True),
+    "air.extract_bits": _extract_bits,
     "air.insert_bits": lambda call, *field: bits.EACH["BitFieldInsert"](*field),
 }
-_PACKINGS = ("Unorm4x8", "Snorm4x8", "Unorm2x16", "Snorm2x16")
+_PACKINGS = {"Unorm4x8": 4, "Snorm4x8": 4, "Unorm2x16": 2, "Snorm2x16": 2}  # Each packs this many numbers in a word.
 EACH: Each = {name: partial(_whole_width, function) for names, function in _FUNCTIONS.items() for name in names.split()}
 WHOLE: Whole = {
     "air.any": lambda call, v: [reduce(or_, v)],

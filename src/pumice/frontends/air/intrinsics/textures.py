@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from pumice.errors import UnsupportedError
+from pumice.frontends.air.arithmetic import to_32_bits
 from pumice.frontends.air.intrinsics.call import Call
 from pumice.ir import ops
 from pumice.ir.grammar import ImageOperands
@@ -16,178 +17,239 @@ from pumice.ir.types import F32, I32, S32, SAMPLER, VOID, Float, Image, Type, Ve
 from pumice.library import floats
 
 Scalars = list[Term]
-NAME = re.compile(r"air\.(\w+?)_(texture|depth)_(1d|2d|3d|cube|buffer_1d)(_array)?(_grad)?")
-DIMS = {"1d": "1D", "2d": "2D", "3d": "3D", "cube": "Cube", "buffer_1d": "Buffer", "buffer": "Buffer"}
-_WRITABLE = 2  # a bit of the last argument
-_QUESTIONS = {"get_width": 0, "get_height": 1, "get_depth": 2, "get_array_size": -1}
+Options = dict[str, list[Value]]  # These are SPIR-V's image operands, by name.
+
+_NAME = re.compile(
+    r"air\.(?P<verb>\w+?)_(?P<kind>texture|depth)_(?P<dim>1d|2d|3d|cube|buffer_1d)(?P<array>_array)?(?P<grad>_grad)?"
+)
+_TYPE_NAME = re.compile(
+    r"(?P<kind>texture|depth)_?(?P<dim>1d|2d|3d|cube|buffer)(?P<array>_array)?<(?P<element>\w+)(?:, (?P<access>\w+))?"
+)
+_DIMS = {"1d": "1D", "2d": "2D", "3d": "3D", "cube": "Cube", "buffer_1d": "Buffer", "buffer": "Buffer"}
+_WRITABLE = 2  # The last argument of a read gives the texture's access, and has this bit if it may be written.
+_SIZE_COMPONENTS = {"get_width": 0, "get_height": 1, "get_depth": 2, "get_array_size": -1}
+_CHANNELS = 4
+_CUBE_FACES = 6
+
+
+def _image_type(name: re.Match[str], element: Type, use: str) -> Image:
+    shadow = int(name["kind"] == "depth")
+    arrayed = int(name["array"] is not None)
+    return image(element, _DIMS[name["dim"]], shadow, arrayed, 0, use, "Unknown")
 
 
 class _Operation:
+    """One call of a texture's function. The methods take its arguments in order, from `remaining`."""
+
     def __init__(self, call: Call, name: re.Match[str], arguments: list[Scalars]) -> None:
-        self.call, self.builder, self.verb, self.has_gradients = call, call.builder, name[1], bool(name[5])
-        self.texture, *self.rest = arguments
-        self.types = call.parameters[1:]
-        is_real = not any(re.fullmatch(r"v\d+i\d+", word) for word in call.words)
-        element = F32 if is_real else I32 if "u" in call.words else S32
-        self.image = image(element, DIMS[name[3]], int(name[2] == "depth"), int(bool(name[4])), 0, "texture", "Unknown")
+        self.call = call
+        self.builder = call.builder
+        self.verb = name["verb"]
+        self.compares = "compare" in self.verb
+        self.has_gradients = name["grad"] is not None
+        self.texture, *self.remaining = arguments
+        element: Type = F32
+        if any(re.fullmatch(r"v\d+i\d+", word) for word in call.type_words):
+            element = I32 if "u" in call.type_words else S32
+        self.image = _image_type(name, element, "texture")
+        self.texel_type = vector(element, _CHANNELS)
 
     def take(self) -> Scalars:
-        self.types = self.types[1:]
-        return self.rest.pop(0)
+        return self.remaining.pop(0)
+
+    def take_scalar(self) -> Term:
+        return self.take()[0]
+
+    def zero(self) -> Term:
+        return constant(self.builder, I32, 0)
 
     def whole(self, scalars: Scalars) -> Value:
+        """Gathers scalars into a vector, if there are several."""
+        if len(scalars) == 1:
+            return scalars[0].value
         type = vector(scalars[0].type, len(scalars))
-        return (
-            self.builder.emit(ops.CONSTRUCT, *(x.value for x in scalars), type=type)
-            if scalars[1:]
-            else scalars[0].value
-        )
+        return self.builder.emit(ops.CONSTRUCT, *(x.value for x in scalars), type=type)
 
     def handle(self, is_storage: bool = False) -> Value:
-        return self.texture[0].apply(ops.HANDLE, type=self.image.but(use="storage") if is_storage else self.image).value
+        type = self.image.but(use="storage") if is_storage else self.image
+        return self.texture[0].apply(ops.HANDLE, type=type).value
 
-    def result(self, name: str, type: Type, *operands: Value, **options: list[Value]) -> Scalars:
-        """A further result says that the texels were resident."""
-        mask = sum(getattr(ImageOperands, option) for option in options)
-        extras = [
-            value for option in sorted(options, key=lambda o: getattr(ImageOperands, o)) for value in options[option]
+    def emit(self, name: str, type: Type, operands: list[Value], options: Options) -> Scalars:
+        """Emits an instruction of SPIR-V, and returns its texel in the form that the call expects."""
+        # SPIR-V wants a mask of the options, then their values in the order of their bits.
+        words: list[Value | int] = [*operands]
+        if options:
+            by_bit = {getattr(ImageOperands, option): values for option, values in options.items()}
+            words.append(sum(by_bit))
+            for bit in sorted(by_bit):
+                words += by_bit[bit]
+        texel = Term(self.builder, native(self.builder, name, type, *words))
+
+        expected = [leaf.type.ir for leaf in self.call.instruction.type.leaves]
+        count = 1 if self.image.shadow and "Gather" not in name else _CHANNELS
+        channels = texel.parts(count) if isinstance(type, Vector) else [texel]
+        results = [
+            floats.convert(channel, leaf) if isinstance(leaf, Float) else channel.bits().resize(leaf)
+            for channel, leaf in zip(channels, expected, strict=False)
         ]
-        texel = Term(self.builder, native(self.builder, name, type, *operands, *[mask] * bool(mask), *extras))
-        leaves = [leaf.type.ir for leaf in self.call.instruction.type.leaves]
-        count = 1 if self.image.shadow and "Gather" not in name else 4
-        parts = (texel.parts(count) if isinstance(type, Vector) else [texel])[: len(leaves)]
-        wanted = [
-            floats.convert(x, t) if isinstance(t, Float) else x.bits().resize(t)
-            for x, t in zip(parts, leaves, strict=False)
-        ]
-        return wanted + [texel.like(0, type) for type in leaves[count:]]
+        # A further result is for sparse textures. It is 0 if the texels were resident, as they always are here.
+        return results + [texel.like(0, leaf) for leaf in expected[count:]]
 
     def lookup(self) -> list[Value]:
-        """The image with its sampler, the coordinates and any reference."""
-        sampler = self.take()[0].apply(ops.HANDLE, type=SAMPLER).value
+        """Returns the image with its sampler, the coordinates, and the reference if there is a comparison."""
+        sampler = self.take_scalar().apply(ops.HANDLE, type=SAMPLER).value
         if self.image.shadow:
-            self.take()
-        place = [*self.take(), *([self.take()[0].apply(ops.UTOF, type=F32)] if self.image.arrayed else [])]
-        reference = [self.take()[0].value] if "compare" in self.verb else []
-        return [
-            native(self.builder, "SampledImage", self.image.but(use="sampled"), self.handle(), sampler),
-            self.whole(place),
-            *reference,
-        ]
+            self.take()  # The depth's format is always float.
+        coordinates = list(self.take())
+        if self.image.arrayed:
+            coordinates.append(self.take_scalar().apply(ops.UTOF, type=F32))
+        sampled = native(self.builder, "SampledImage", self.image.but(use="sampled"), self.handle(), sampler)
+        operands = [sampled, self.whole(coordinates)]
+        if self.compares:
+            operands.append(self.take_scalar().value)
+        return operands
 
-    def offset(self) -> dict[str, list[Value]]:
+    def offset(self) -> Options:
         if self.image.dim == "Cube":
             return {}
-        _, offset = self.take(), self.take()
+        self.take()  # A flag says whether there is an offset. Without one, the offset is zero.
+        offset = self.take()
         if all(x.known == 0 for x in offset):
             return {}
-        return {
-            "Offset" if any(x.known is None for x in offset) else "ConstOffset": [
-                self.whole([x.bitcast(S32) for x in offset])
-            ]
-        }
+        option = "Offset" if any(x.known is None for x in offset) else "ConstOffset"
+        return {option: [self.whole([x.bitcast(S32) for x in offset])]}
+
+    def gradient_options(self) -> Options:
+        along_x = self.whole(self.take())
+        along_y = self.whole(self.take())
+        least_level = self.take_scalar()
+        return {"Grad": [along_x, along_y]} | self.offset() | _clamp_option(least_level)
+
+    def level_options(self) -> Options:
+        options = self.offset()
+        is_explicit = self.take_scalar().known
+        level = self.take_scalar()  # This is a bias, unless it is explicit.
+        least_level = self.take_scalar() if self.remaining else level.like(0)
+        if is_explicit is None:
+            raise UnsupportedError("sampling that chooses between a level and a bias at run time is not supported")
+        # Only a fragment has derivatives, so elsewhere a bias counts from level 0.
+        if is_explicit or self.call.stage != "fragment":
+            # SPIR-V allows no MinLod beside an explicit level.
+            if least_level.known != 0:
+                level = level.apply(ops.FMAX, least_level)
+            return options | {"Lod": [level.value]}
+        if level.known != 0:
+            options["Bias"] = [level.value]
+        return options | _clamp_option(least_level)
 
     def sample(self) -> Scalars:
-        operands, compares = self.lookup(), "compare" in self.verb
-        if self.has_gradients:
-            options, (least,) = {"Grad": [self.whole(self.take()), self.whole(self.take())]}, self.take()
-            options |= self.offset()
-        else:
-            options, (explicit,), (level,) = self.offset(), self.take(), self.take()
-            least = self.take()[0] if self.rest else level.like(0)
-            if explicit.known is None:
-                raise UnsupportedError("sampling that chooses between a level and a bias at run time is not supported")
-            if explicit.known or self.call.stage != "fragment":
-                level, least = level if least.known == 0 else level.apply(ops.FMAX, least), least.like(0)
-                options["Lod"] = [level.value]
-            elif level.known != 0:
-                options["Bias"] = [level.value]
-        options |= {} if least.known == 0 else {"MinLod": [least.value]}
-        name = f"ImageSample{'Dref' * compares}{'Explicit' if {'Lod', 'Grad'} & options.keys() else 'Implicit'}Lod"
-        return self.result(name, F32 if compares else vector(self.image.element, 4), *operands, **options)
+        operands = self.lookup()
+        options = self.gradient_options() if self.has_gradients else self.level_options()
+        level = "ExplicitLod" if "Lod" in options or "Grad" in options else "ImplicitLod"
+        if self.compares:
+            return self.emit(f"ImageSampleDref{level}", F32, operands, options)
+        return self.emit(f"ImageSample{level}", self.texel_type, operands, options)
 
     def gather(self) -> Scalars:
-        operands, options, compares = self.lookup(), self.offset(), "compare" in self.verb
-        component = (
-            [] if compares else [(constant(self.builder, I32, 0) if self.image.shadow else self.take()[0]).value]
-        )
-        return self.result(
-            f"Image{'Dref' * compares}Gather", vector(self.image.element, 4), *operands, *component, **options
-        )
+        operands = self.lookup()
+        options = self.offset()
+        if self.compares:
+            return self.emit("ImageDrefGather", self.texel_type, operands, options)
+        channel = self.zero() if self.image.shadow else self.take_scalar()
+        return self.emit("ImageGather", self.texel_type, [*operands, channel.value], options)
 
-    def texel_place(self) -> Scalars:
-        place = [x.resize(I32) for x in self.take()]
-        layers = [self.take()[0].resize(I32) for _ in range((self.image.dim == "Cube") + self.image.arrayed)]
-        return [*place, layers[0] + layers[1] * 6] if layers[1:] else place + layers
+    def texel_coordinates(self) -> Scalars:
+        """In SPIR-V the layer is one more coordinate, and each face of a cube is a layer."""
+        coordinates = [x.resize(I32) for x in self.take()]
+        if self.image.dim == "Cube":
+            layer = self.take_scalar().resize(I32)
+            if self.image.arrayed:
+                layer += self.take_scalar().resize(I32) * _CUBE_FACES
+            coordinates.append(layer)
+        elif self.image.arrayed:
+            coordinates.append(self.take_scalar().resize(I32))
+        return coordinates
 
-    def level(self, is_storage: bool) -> dict[str, list[Value]]:
-        level = self.take()[0] if self.image.dim != "Buffer" and self.rest[1:] else constant(self.builder, I32, 0)
-        return {} if self.image.dim == "Buffer" or (is_storage and level.known == 0) else {"Lod": [level.value]}
+    def texel_level(self, is_storage: bool) -> Options:
+        if self.image.dim == "Buffer":
+            return {}
+        # The last argument is the access. A level may stand before it.
+        level = self.take_scalar() if len(self.remaining) > 1 else self.zero()
+        if is_storage and level.known == 0:
+            return {}
+        return {"Lod": [level.value]}
 
     def read(self) -> Scalars:
-        """Newer versions add a sampler that means nothing, and an offset."""
-        is_newer = self.types[0].kind == "pointer"
-        for _ in range(is_newer + self.image.shadow):
+        """Newer versions of AIR add a sampler that means nothing, and an offset."""
+        is_newer = self.call.parameters[1].kind == "pointer"
+        if is_newer:
             self.take()
-        place = self.texel_place()
-        for axis, offset in enumerate(self.take() if is_newer and self.rest[2:] else ()):
-            place[axis] += offset.resize(I32, signed=True)
-        is_storage = bool((self.rest[-1][0].known or 0) & _WRITABLE)
-        name, texel = "ImageRead" if is_storage else "ImageFetch", vector(self.image.element, 4)
-        return self.result(name, texel, self.handle(is_storage), self.whole(place), **self.level(is_storage))
+        if self.image.shadow:
+            self.take()  # The depth's format is always float.
+        coordinates = self.texel_coordinates()
+        if is_newer and len(self.remaining) > 2:
+            for axis, offset in enumerate(self.take()):
+                coordinates[axis] += offset.resize(I32, signed=True)
+        access = self.remaining[-1][0].known or 0
+        is_storage = bool(access & _WRITABLE)
+        operands = [self.handle(is_storage), self.whole(coordinates)]
+        name = "ImageRead" if is_storage else "ImageFetch"
+        return self.emit(name, self.texel_type, operands, self.texel_level(is_storage))
 
     def write(self) -> Scalars:
-        place, element = self.texel_place(), self.image.element
-        texel = [
-            floats.convert(x, F32) if element is F32 else x.resize(I32, element.signed).bitcast(element)
-            for x in self.take()
-        ]
-        return self.result(
-            "ImageWrite", VOID, self.handle(is_storage=True), self.whole(place), self.whole(texel), **self.level(True)
-        )
+        coordinates = self.texel_coordinates()
+        texel = [to_32_bits(channel, self.image.element) for channel in self.take()]
+        operands = [self.handle(is_storage=True), self.whole(coordinates), self.whole(texel)]
+        return self.emit("ImageWrite", VOID, operands, self.texel_level(is_storage=True))
 
     def size(self) -> Scalars:
-        count, is_buffer = (
-            min(self.image.axes, 2 if self.image.dim == "Cube" else 3) + self.image.arrayed,
-            self.image.dim == "Buffer",
-        )
-        level = (
-            [] if is_buffer else [(self.take()[0].resize(I32) if self.rest else constant(self.builder, I32, 0)).value]
-        )
-        sizes = native(
-            self.builder,
-            f"ImageQuerySize{'Lod' * len(level)}",
-            vector(I32, count) if count > 1 else I32,
-            self.handle(),
-            *level,
-        )
-        return [
-            (Term(self.builder, sizes).parts(count) if count > 1 else [Term(self.builder, sizes)])[
-                _QUESTIONS[self.verb]
-            ]
-        ]
+        count = 2 if self.image.dim == "Cube" else self.image.axes
+        if self.image.arrayed:
+            count += 1
+        type = vector(I32, count) if count > 1 else I32
+        if self.image.dim == "Buffer":
+            sizes = native(self.builder, "ImageQuerySize", type, self.handle())
+        else:
+            level = self.take_scalar().resize(I32) if self.remaining else self.zero()
+            sizes = native(self.builder, "ImageQuerySizeLod", type, self.handle(), level.value)
+        whole = Term(self.builder, sizes)
+        components = whole.parts(count) if count > 1 else [whole]
+        return [components[_SIZE_COMPONENTS[self.verb]]]
+
+    def count_levels(self) -> Scalars:
+        return [Term(self.builder, native(self.builder, "ImageQueryLevels", I32, self.handle()))]
+
+
+def _clamp_option(least_level: Term) -> Options:
+    return {} if least_level.known == 0 else {"MinLod": [least_level.value]}
 
 
 _VERBS: dict[str, Callable[[_Operation], Scalars]] = {
     **dict.fromkeys(["sample", "sample_compare"], _Operation.sample),
     **dict.fromkeys(["gather", "gather_compare"], _Operation.gather),
-    **dict.fromkeys(_QUESTIONS, _Operation.size),
+    **dict.fromkeys(_SIZE_COMPONENTS, _Operation.size),
     "read": _Operation.read,
     "write": _Operation.write,
-    "get_num_mip_levels": lambda o: [Term(o.builder, native(o.builder, "ImageQueryLevels", I32, o.handle()))],
-    "fence": lambda o: [],  # a thread sees its own writes
+    "get_num_mip_levels": _Operation.count_levels,
+    "fence": lambda operation: [],  # A thread already sees its own writes.
 }
 
 
 def translate(call: Call, name: str, arguments: list[Scalars]) -> Scalars | None:
-    found = NAME.fullmatch(name)
-    return _VERBS[found[1]](_Operation(call, found, arguments)) if found and found[1] in _VERBS else None
+    """Returns None if the function is not one of a texture's."""
+    found = _NAME.fullmatch(name)
+    if not found or found["verb"] not in _VERBS:
+        return None
+    return _VERBS[found["verb"]](_Operation(call, found, arguments))
 
 
 def declared_image(type_name: str) -> Image:
-    """From such as `texture2d_array<half, write>`."""
-    if not (found := re.match(r"(texture|depth)_?(1d|2d|3d|cube|buffer)(_array)?<(\w+)(?:, (\w+))?", type_name)):
+    """Reads a type's name in Metal, such as `texture2d_array<half, write>`."""
+    found = _TYPE_NAME.match(type_name)
+    if not found:
         raise UnsupportedError(f"a texture of the type {type_name} is not supported")
-    element = F32 if found[4] in ("float", "half") else I32 if found[4].startswith("u") else S32
-    use = "storage" if "write" in (found[5] or "") else "texture"
-    return image(element, DIMS[found[2]], int(found[1] == "depth"), int(bool(found[3])), 0, use, "Unknown")
+    element: Type = F32
+    if found["element"] not in ("float", "half"):
+        element = I32 if found["element"].startswith("u") else S32
+    use = "storage" if "write" in (found["access"] or "") else "texture"
+    return _image_type(found, element, use)
