@@ -1,4 +1,4 @@
-"""Times `pumice exec`: a Numba kernel beside Numba's simulator, and a small native program from start to exit.
+"""Times `pumice exec`: a Numba kernel beside Numba's simulator, a small native program, and a native launch.
 
 Usage: scripts/with-tools python benchmarks/exec.py
 """
@@ -41,6 +41,8 @@ def main() -> None:
         program = str(Path(scratch, "saxpy"))
         subprocess.run([*EXEC, "nvcc", str(HERE / "saxpy_program.cu"), "-o", program], check=True)
         print(f"small native program: {median_seconds([*EXEC, program]):.3f} s")
+        subprocess.run([*EXEC, "nvcc", str(HERE / "launch_program.cu"), "-o", program], check=True)
+        print(f"native launch and wait: {float(subprocess.check_output([*EXEC, program])):.1f} µs")
     idle = [sys.executable, "-c", "pass"]
     print(f"Python that does nothing: {median_seconds([*EXEC, *idle]):.3f} s, alone {median_seconds(idle):.3f} s")
 

@@ -1,5 +1,6 @@
-"""Installs packages from conda-forge. Usage: fetch_conda.py PREFIX PACKAGE..."""
+"""Installs packages from conda-forge."""
 
+import argparse
 import asyncio
 import sys
 from pathlib import Path
@@ -7,10 +8,17 @@ from pathlib import Path
 import rattler
 
 
-async def install(prefix: Path, packages: list[str]) -> None:
-    records = await rattler.solve(["conda-forge"], packages, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
+async def install(prefix: Path, packages: list[str], platform: rattler.Platform) -> None:
+    # Another platform's packages run under emulation, on this machine's kernel, so its virtual packages serve too.
+    system = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], packages, platforms=[platform, "noarch"], virtual_packages=system)
+    await rattler.install(records, prefix, platform=platform, show_progress=sys.stderr.isatty())
 
 
 if __name__ == "__main__":
-    asyncio.run(install(Path(sys.argv[1]).resolve(), sys.argv[2:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--platform", type=rattler.Platform, default=rattler.Platform.current())
+    parser.add_argument("prefix", type=Path)
+    parser.add_argument("packages", nargs="+")
+    options = parser.parse_args()
+    asyncio.run(install(options.prefix.resolve(), options.packages, options.platform))

@@ -12,6 +12,7 @@ declare i64 @strlen(ptr)
 declare i64 @write(i32, ptr, i64)
 declare i32 @fegetenv(ptr)
 declare i32 @fesetenv(ptr)
+declare i32 @fesetmode(ptr)
 declare i32 @raise(i32)
 declare i32 @sigaction(i32, ptr, ptr)
 declare i32 @sigfillset(ptr)
@@ -54,7 +55,8 @@ define ptr @pumice_state() #0 {
   ret ptr @state
 }
 
-; Every stub jumps here with its number. `nest` is a register that no argument uses.
+; Every stub jumps here with its number. `nest` is a register that no argument uses. The GIL is taken once, for
+; the whole call, so a handler that is not Python's must be quick.
 define internal i64 @dispatch(ptr nest %number, $ARGUMENTS) noinline #0 {
 entry:
   %host.environment = alloca [$ENVIRONMENT_BYTES x i8], align 8
@@ -68,15 +70,15 @@ stay.out:
   ret i64 %answer
 enter:
   call i32 @fegetenv(ptr %host.environment)
-  call i32 @fesetenv(ptr inttoptr (i64 $FE_DEFAULT to ptr))
+  call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
   call i32 @pthread_once(ptr @once, ptr @start)
   %gil = call i32 @take_gil()
   %is.holding = call i1 @hold_ctrl_c_from_python(ptr %host.action)
   call void @set_exception_aside(ptr %exception)
   %handler = call ptr @handler_of(i64 %index)
-  call void @PyGILState_Release(i32 %gil)
   %result = call i64 %handler($ARGUMENTS)
   call void @restore_exception(ptr %exception)
+  call void @PyGILState_Release(i32 %gil)
   br i1 %is.holding, label %release, label %leave
 release:
   call void @release_ctrl_c_to_python(ptr %host.action)
@@ -289,9 +291,7 @@ entry:
   %is.none = icmp eq ptr %type, null
   br i1 %is.none, label %done, label %restore
 restore:
-  %gil = call i32 @PyGILState_Ensure()
   call void @PyErr_Restore(ptr %type, ptr %value, ptr %traceback)
-  call void @PyGILState_Release(i32 %gil)
   br label %done
 done:
   ret void

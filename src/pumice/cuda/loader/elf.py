@@ -1,4 +1,4 @@
-"""Turns an x86-64 object file into a shared library, so that users need no linker.
+"""Turns an object file into a shared library, so that users need no linker.
 
 The names are those of the System V ABI's chapters "Object Files" and "Program Loading and Dynamic Linking", and, for
 versions and unwinding, those of the Linux Standard Base. <elf.h> has them all.
@@ -11,12 +11,13 @@ import struct
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from pumice.cuda.loader.machines import MACHINES
+
 MAGIC = b"\x7fELF"
 ELFCLASS64 = 2
 ELFDATA2LSB = 1
 EV_CURRENT = 1
 ET_DYN = 3
-EM_X86_64 = 62
 
 SHN_UNDEF = 0
 SHT_PROGBITS = 1
@@ -60,9 +61,6 @@ DF_1_NODELETE = 8
 
 STB_GLOBAL = 1
 STT_FUNC = 2
-R_X86_64_64 = 1
-R_X86_64_PC32 = 2
-R_X86_64_PLT32 = 4
 
 VER_NDX_LOCAL = 0
 VER_NDX_GLOBAL = 1
@@ -79,14 +77,15 @@ _RELOCATION = struct.Struct("<QIIq")  # the offset, the type, the symbol and the
 _DYNAMIC_TAG = struct.Struct("<qQ")
 _VERSION_DEFINITION = struct.Struct("<HHHHIII")
 _VERSION_NAME = struct.Struct("<II")
+_WORD = struct.Struct("<I")
 _UNWINDING_HEADER = struct.Struct("<BBBBi")
 
-_PAGE_BYTES = 1 << 12
-_TEXT_ADDRESS = _PAGE_BYTES  # the headers come before it
+_TEXT_ADDRESS = 1 << 10  # the headers come before it
 _ALIGNMENT = 16
 _OWN_VERSION = 2  # the index of the version that has the library's name, as NVIDIA's libraries have one
 _NEEDED = ["libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"]
-_SECTION_NAMES = ["", *".text .dynstr .dynsym .hash .gnu.version .gnu.version_d .rela.dyn .dynamic".split()]
+_SECTION_NAMES = ["", *".text .data .dynstr .dynsym .hash .gnu.version .gnu.version_d .rela.dyn .dynamic".split()]
+_SECTION_FLAGS = {".text": SHF_EXECINSTR, ".data": SHF_WRITE}
 
 Bytes = bytes | mmap.mmap
 
@@ -134,9 +133,11 @@ class Symbol(NamedTuple):
 
 
 class Object(NamedTuple):
-    """Code and data in one piece, with the offsets of their symbols and of the header of their unwinding tables."""
+    """Code and constants, then writable data on pages of their own. All have the addresses that the library gives."""
 
-    code: bytes
+    machine: int
+    text: bytes
+    data: bytes
     symbols: dict[str, int]
     unwinding_header: int
 
@@ -155,32 +156,48 @@ def read_sections(file: Bytes) -> list[tuple[str, Section]]:
     return [(_string_at(names, section.name), section) for section in sections]
 
 
+def _pad(image: bytearray, alignment: int) -> int:
+    """Return the address of what is appended next."""
+    image += bytes(-len(image) % alignment)
+    return len(image)
+
+
 def read_object(file: bytes) -> Object:
     """Lay out an object file's sections and resolve its relocations. It may refer to nothing outside itself."""
+    machine = Header._make(_HEADER.unpack_from(file)).machine
     named = read_sections(file)
     sections = [section for _, section in named]
-    code = bytearray()
-    starts = []
-    for section in sections:
-        code += bytes(-len(code) % _ALIGNMENT)
-        starts.append(len(code))
-        if section.flags & SHF_ALLOC:
-            code += section.content(file) + bytes(4)  # a zero word ends the unwinding tables
+    image = bytearray(_TEXT_ADDRESS)
+    starts: dict[int, int] = {}
+
+    def append_sections(flags: int) -> None:
+        for index, section in enumerate(sections):
+            if section.flags & (SHF_ALLOC | SHF_WRITE) == flags:
+                starts[index] = _pad(image, max(_ALIGNMENT, section.alignment))
+                image.extend(section.content(file) + bytes(_WORD.size))  # a zero word ends the unwinding tables
+
+    append_sections(SHF_ALLOC)
+    unwinding_header = _pad(image, _ALIGNMENT)
+    image += _unwinding_header(starts[[name for name, _ in named].index(".eh_frame")] - unwinding_header)
+    data_address = _pad(image, MACHINES[machine].page_bytes)
+    append_sections(SHF_ALLOC | SHF_WRITE)
+
     symbol_table = next(section for section in sections if section.type == SHT_SYMTAB)
     symbols = [Symbol._make(fields) for fields in _SYMBOL.iter_unpack(symbol_table.content(file))]
-    offsets = [starts[symbol.section] + symbol.value if symbol.section < len(starts) else 0 for symbol in symbols]
+    addresses = {
+        index: starts[symbol.section] + symbol.value for index, symbol in enumerate(symbols) if symbol.section in starts
+    }
     for section in sections:
         if section.type == SHT_RELA:
             for offset, kind, symbol, addend in _RELOCATION.iter_unpack(section.content(file)):
-                assert kind in (R_X86_64_PC32, R_X86_64_PLT32) and symbols[symbol].section != SHN_UNDEF
                 place = starts[section.info] + offset
-                struct.pack_into("<i", code, place, offsets[symbol] + addend - place)
-    code += bytes(-len(code) % _ALIGNMENT)
-    unwinding_header = len(code)
-    code += _unwinding_header(starts[[name for name, _ in named].index(".eh_frame")] - unwinding_header)
+                (word,) = _WORD.unpack_from(image, place)
+                relocate = MACHINES[machine].relocations[kind]
+                _WORD.pack_into(image, place, relocate(word, addresses[symbol] + addend, place))
     strings = sections[symbol_table.link].content(file)
-    names = [_string_at(strings, symbol.name) for symbol in symbols]
-    return Object(bytes(code), dict(zip(names, offsets, strict=True)), unwinding_header)
+    by_name = {_string_at(strings, symbols[index].name): address for index, address in addresses.items()}
+    text = bytes(image[_TEXT_ADDRESS:data_address])
+    return Object(machine, text, bytes(image[data_address:]), by_name, unwinding_header)
 
 
 def _unwinding_header(distance: int) -> bytes:
@@ -240,13 +257,12 @@ class _Image:
 
     def add(self, name: str, kind: int, content: bytes, link: str = "", info: int = 0, entry_size: int = 0) -> int:
         """Append a section, and return its address."""
-        self.data += bytes(-len(self.data) % _ALIGNMENT)
-        address = len(self.data)
+        address = _pad(self.data, _ALIGNMENT)
         self.data += content
         section = Section(
             name=self.name_offsets[name],
             type=kind,
-            flags=SHF_ALLOC | SHF_WRITE | SHF_EXECINSTR if kind == SHT_PROGBITS else SHF_ALLOC,
+            flags=SHF_ALLOC | _SECTION_FLAGS.get(name, 0),
             address=address,
             offset=address,
             size=len(content),
@@ -258,11 +274,11 @@ class _Image:
         self.sections[name] = _SECTION.pack(*section)
         return address
 
-    def finish(self, segments: Sequence[bytes]) -> bytes:
+    def finish(self, machine: int, segments: Sequence[bytes]) -> bytes:
         header = Header(
             identity=MAGIC + bytes([ELFCLASS64, ELFDATA2LSB, EV_CURRENT]),
             type=ET_DYN,
-            machine=EM_X86_64,
+            machine=machine,
             version=EV_CURRENT,
             entry=0,
             segments_offset=_HEADER.size,
@@ -280,23 +296,25 @@ class _Image:
 
 
 def link(name: str, source: Object, exports: Mapping[str, int], imports: Mapping[str, int]) -> bytes:
-    """`exports` are the offsets of functions. `imports` are those of pointers, which the dynamic linker fills in."""
+    """`exports` are the addresses of functions. `imports` are those of pointers, which the dynamic linker fills in."""
     names = ["", *imports, *exports]
     image = _Image([*imports, *exports, name, *_NEEDED])
     named = image.name_offsets
-    text = image.add(".text", SHT_PROGBITS, source.code)
+    machine = MACHINES[source.machine]
+    image.add(".text", SHT_PROGBITS, source.text)
+    data = image.add(".data", SHT_PROGBITS, source.data)
 
     function = (STB_GLOBAL << 4) | STT_FUNC
     text_index = _SECTION_NAMES.index(".text")
     symbols = [bytes(_SYMBOL.size)]
     symbols += [_SYMBOL.pack(named[symbol], function, 0, SHN_UNDEF, 0, 0) for symbol in imports]
-    symbols += [_SYMBOL.pack(named[symbol], function, 0, text_index, text + at, 0) for symbol, at in exports.items()]
+    symbols += [_SYMBOL.pack(named[symbol], function, 0, text_index, at, 0) for symbol, at in exports.items()]
     versions = struct.pack(
         f"<{len(names)}H", VER_NDX_LOCAL, *[VER_NDX_GLOBAL] * len(imports), *[_OWN_VERSION] * len(exports)
     )
     definitions = [_version_definition(name, named[name], index) for index in (VER_NDX_GLOBAL, _OWN_VERSION)]
     relocations = b"".join(
-        _RELOCATION.pack(text + at, R_X86_64_64, names.index(symbol), 0) for symbol, at in imports.items()
+        _RELOCATION.pack(at, machine.pointer_relocation, names.index(symbol), 0) for symbol, at in imports.items()
     )
 
     tags = [
@@ -319,9 +337,10 @@ def link(name: str, source: Object, exports: Mapping[str, int], imports: Mapping
     packed_tags = b"".join(_DYNAMIC_TAG.pack(*tag) for tag in tags)
     dynamic = image.add(".dynamic", SHT_DYNAMIC, packed_tags, ".dynstr", entry_size=_DYNAMIC_TAG.size)
     segments = [
-        _segment(PT_LOAD, PF_R | PF_W | PF_X, 0, len(image.data), _PAGE_BYTES),
+        _segment(PT_LOAD, PF_R | PF_X, 0, data, machine.page_bytes),
+        _segment(PT_LOAD, PF_R | PF_W, data, len(image.data) - data, machine.page_bytes),
         _segment(PT_DYNAMIC, PF_R | PF_W, dynamic, len(packed_tags), _ALIGNMENT),
-        _segment(PT_GNU_EH_FRAME, PF_R, text + source.unwinding_header, _UNWINDING_HEADER.size, _ALIGNMENT),
+        _segment(PT_GNU_EH_FRAME, PF_R, source.unwinding_header, _UNWINDING_HEADER.size, _ALIGNMENT),
         _segment(PT_GNU_STACK, PF_R | PF_W, 0, 0, _ALIGNMENT),
     ]
-    return image.finish(segments)
+    return image.finish(source.machine, segments)

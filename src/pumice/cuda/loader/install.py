@@ -82,8 +82,8 @@ def environment(
 ) -> dict[str, str]:
     """Return the variables to set on top of `base`."""
     presentation = _presentation(base, arch, gpus)
-    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
-        raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64")
+    if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
+        raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64 or ARM64")
     home = cache.cached_folder(("cuda", sys.executable), _fill)
 
     def first_in(variable: str, entry: Path) -> str:

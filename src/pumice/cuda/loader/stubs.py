@@ -1,6 +1,6 @@
 """Builds a library of stubs. Each asks Python, on its first call, for the function that serves it.
 
-`bootstrap.ll` has the code that the stubs share.
+`bootstrap.ll` has the code that the stubs share, and `without_python.ll` the few functions that are no stubs.
 """
 
 from __future__ import annotations
@@ -36,6 +36,8 @@ define void @{name}(ptr nest %unused, ...) nounwind "thunk" {{
 }}
 """
 _DECLARATION = re.compile(r"^declare (\w+) @(\w+)\((.*)\)$", re.MULTILINE)
+_PUBLIC_DEFINITION = re.compile(r"^define \w+ @(\w+)\(", re.MULTILINE)
+_ERROR_MISSING_CONFIGURATION = 52  # cudaErrorMissingConfiguration
 _SA_RESTART = 0x10000000
 _STDERR_FILENO = 2
 _ROOM_BYTES = 128  # for each of Python's structures PyPreConfig and PyStatus, which have about 40
@@ -113,17 +115,14 @@ def _texts(library: str, server: str) -> dict[str, str]:
     }
 
 
-def _bootstrap(path: Path, stub_count: int, python_functions: Sequence[str]) -> str:
+def _shared_code(paths: Sequence[Path], stub_count: int, python_functions: Sequence[str]) -> str:
     arguments = [f"i64 %word{index}" for index in range(_WORDS)]
     arguments += [f"double %float{index}" for index in range(_FLOAT_REGISTERS)]
     bindings = [
         f"%{name} = call ptr @dlsym(ptr null, ptr @text.{name})\nstore volatile ptr %{name}, ptr @address.{name}"
         for name in python_functions
     ]
-    text = fill_in(
-        path,
-        State,
-        PyPreConfig,
+    constants = dict(
         ARGUMENTS=", ".join(arguments),
         BIND_PYTHON="\n".join(bindings),
         STUB_COUNT=stub_count,
@@ -133,6 +132,8 @@ def _bootstrap(path: Path, stub_count: int, python_functions: Sequence[str]) -> 
         ENVIRONMENT_BYTES=ENVIRONMENT_BYTES,
         FE_DEFAULT=FE_DEFAULT,
         ERROR_DEINITIALIZED=CUresult.CUDA_ERROR_DEINITIALIZED,
+        ERROR_OUT_OF_MEMORY=CUresult.CUDA_ERROR_OUT_OF_MEMORY,
+        ERROR_MISSING_CONFIGURATION=_ERROR_MISSING_CONFIGURATION,
         RTLD_NOW_AND_GLOBAL=os.RTLD_NOW | os.RTLD_GLOBAL,
         EX_SOFTWARE=os.EX_SOFTWARE,
         STDERR_FILENO=_STDERR_FILENO,
@@ -140,26 +141,31 @@ def _bootstrap(path: Path, stub_count: int, python_functions: Sequence[str]) -> 
         **{name: int(getattr(signal, name)) for name in ("SIGINT", "SIG_IGN", "SIG_BLOCK", "SIG_SETMASK")},
         **{answer.name: answer.value for answer in _Answer},
     )
+    text = "".join(fill_in(path, State, PyPreConfig, **constants) for path in paths)
     return _DECLARATION.sub(_forwarder, text)
 
 
 def build(library: str, names: Sequence[str], server: str) -> bytes:
     """`server` is the module whose `attach` serves this library."""
-    path = Path(__file__).with_name("bootstrap.ll")
-    declared = [name for _, name, _ in _DECLARATION.findall(path.read_text())]
+    paths = [Path(__file__).with_name("bootstrap.ll")]
+    if library.startswith("libcudart"):
+        paths.append(Path(__file__).with_name("without_python.ll"))
+    shared_code = "".join(path.read_text() for path in paths)
+    declared = [name for _, name, _ in _DECLARATION.findall(shared_code)]
+    defined = _PUBLIC_DEFINITION.findall(shared_code)
     python_functions = [name for name in declared if name.startswith(("Py", "_Py"))]
     texts = _texts(library, server) | {name: name for name in python_functions}
     parts = [
-        _bootstrap(path, len(names), python_functions),
+        _shared_code(paths, len(names), python_functions),
         *(_variable(f"text.{name}", os.fsencode(text) + b"\0") for name, text in texts.items()),
         _variable("executable", f"{sys.executable}\0".encode("utf-32-le", "surrogatepass")),  # as wchar_t
         _variable("answers", bytes(map(_answer_of, names))),
-        *(_STUB.format(name=name, index=index) for index, name in enumerate(names)),
+        *(_STUB.format(name=name, index=index) for index, name in enumerate(names) if name not in defined),
     ]
     start_llvm()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(opt=1, reloc="pic", codemodel="small")
     source = elf.read_object(machine.emit_object(llvm.parse_assembly("".join(parts))))
-    exports = {name: source.symbols[name] for name in (*names, "pumice_state")}
+    exports = {name: source.symbols[name] for name in (*names, *defined)}
     imports = {name: source.symbols[f"address.{name}"] for name in declared if name not in python_functions}
     return elf.link(Path(library).name, source, exports, imports)
