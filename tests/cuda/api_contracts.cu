@@ -34,6 +34,7 @@ __global__ void use_shared(int* out, int last) {
     *out = cells[last];
 }
 __global__ void sample_flat(cudaTextureObject_t texture, float x, float* out) { *out = tex2D<float>(texture, x, .5f); }
+__global__ void sample_level_zero(cudaTextureObject_t texture, float* out) { *out = tex2DLod<float>(texture, 0, 0, 0); }
 __global__ void sample_integer(cudaTextureObject_t texture, float x, int* out) { *out = tex2D<int>(texture, x, .5f); }
 __global__ void fetch(cudaTextureObject_t texture, int x, int* out) { *out = tex1Dfetch<int>(texture, x); }
 __global__ void sample_cube(cudaTextureObject_t texture, float* out) { *out = texCubemap<float>(texture, 1, 0, 1); }
@@ -379,10 +380,13 @@ void textures() {
     sampling.normalizedCoords = 1;
     sampling.mipmapLevelBias = -2;
     sampling.maxMipmapLevelClamp = 2;
-    for (float lowest : {1.f, -2.f}) {
+    sampling.mipmapFilterMode = cudaFilterModeLinear;
+    for (float lowest : {1.f, .25f, -2.f}) {
         sampling.minMipmapLevelClamp = lowest;
         OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
         sample_flat<<<1, 1>>>(texture, .5f, (float*)cell);
+        EXPECT(read<float>() == 10 + fmaxf(lowest, 0));
+        sample_level_zero<<<1, 1>>>(texture, (float*)cell);
         EXPECT(read<float>() == 10 + fmaxf(lowest, 0));
     }
 

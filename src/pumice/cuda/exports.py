@@ -65,27 +65,28 @@ class Export:
     ) -> None:
         self.name = name
         self.codes = codes
+        self.structs = structs
         self.handler = handler
         self.always = always
         self.raw = raw
+        self.optional_result = optional_result
         self.of_runtime = name.startswith(("cuda", "__cuda"))
+
+    def as_c_function(self) -> Any:
+        """Works out what each call must do, as positions among the parameters. Most functions are never asked for."""
+        codes = self.codes
 
         def positions(*initials: str) -> list[int]:
             return [index for index, code in enumerate(codes) if code[0] in initials]
 
-        # What each call must do is worked out here, once, as positions among the parameters.
-        self.results = [(index, _TYPES.get(codes[index][1], _WORD)) for index in positions(">")]
-        self.structs = list(zip(positions("*", "?"), structs, strict=True))
-        self.reserved = positions("0")
-        self.required = positions("*", "s")
-        if not optional_result:
-            self.required += positions(">")[:1]
-        self.inputs = [index for index, code in enumerate(codes) if code[0] not in ">0_"]
+        self._results = [(index, _TYPES.get(codes[index][1], _WORD)) for index in positions(">")]
+        self._structs = list(zip(positions("*", "?"), self.structs, strict=True))
+        self._reserved = positions("0")
+        self._required = positions("*", "s") if self.optional_result else positions("*", "s") + positions(">")[:1]
+        self._inputs = [index for index, code in enumerate(codes) if code[0] not in ">0_"]
+        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in codes))(self._call)
 
-    def as_c_function(self) -> Any:
-        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in self.codes))(self.call)
-
-    def call(self, *arguments: Any) -> int:
+    def _call(self, *arguments: Any) -> int:
         """Takes the arguments as C passes them, and returns the status."""
         try:
             return self._serve(arguments)
@@ -106,18 +107,18 @@ class Export:
                 raise CudaError(SESSION.sticky)
             if self.of_runtime:
                 _bind_runtime()
-        for index in self.required:
+        for index in self._required:
             require(arguments[index] not in (0, None))
-        for index in self.reserved:
+        for index in self._reserved:
             require(arguments[index] == 0)
-        if self.structs:
+        if self._structs:
             arguments = list(arguments)
-            for index, struct in self.structs:
+            for index, struct in self._structs:
                 arguments[index] = struct.from_address(arguments[index]) if arguments[index] else None
-        returned = self.handler(*[arguments[index] for index in self.inputs])
-        if self.results:
-            values = returned if len(self.results) > 1 else [returned]
-            for (index, kind), value in zip(self.results, values, strict=True):
+        returned = self.handler(*[arguments[index] for index in self._inputs])
+        if self._results:
+            values = returned if len(self._results) > 1 else [returned]
+            for (index, kind), value in zip(self._results, values, strict=True):
                 if arguments[index]:
                     kind.from_address(arguments[index]).value = value
         return int(returned) if self.raw else 0

@@ -9,7 +9,7 @@ from typing import IO
 
 
 def checking(base: Mapping[str, str], reports: IO[str]) -> dict[str, str]:
-    """The variables that turn the checker on, have nvcc keep line numbers, and send reports to a file."""
+    """Gives the environment variables that turn the checker on, keep nvcc's line numbers, and collect reports."""
     flags = f"{base.get('NVCC_APPEND_FLAGS', '')} -lineinfo".strip()
     return {"PUMICE_CHECK": "1", "PUMICE_REPORTS": reports.name, "NVCC_APPEND_FLAGS": flags}
 

@@ -73,6 +73,8 @@ class Header(NamedTuple):
     level_bias: float = 0.0
     lowest_level: float = 0.0
     highest_level: float = 0.0
+    default_level: int = 0  # for a lookup that names no level; see `with_level_range`
+    default_blend: float = 0.0  # the weight there of the level after it
     border_r: float = 0.0
     border_g: float = 0.0
     border_b: float = 0.0
@@ -88,6 +90,20 @@ class Header(NamedTuple):
         x, y, z = modes
         return self._replace(addressing_x=x, addressing_y=y, addressing_z=z)
 
+    def with_level_range(self, bias: float, lowest: float, highest: float) -> Header:
+        """Also works out where these put level zero, which spares the commonest lookup the arithmetic."""
+        level = min(max(lowest, bias), highest)
+        level = min(max(0.0, level), self.levels - 1)
+        if self.linear_levels:
+            first, fraction = divmod(level, 1)
+            blend = round(fraction * _WEIGHT_STEPS) / _WEIGHT_STEPS
+        else:
+            first = level + 0.5
+            blend = 0.0
+        return self._replace(
+            level_bias=bias, lowest_level=lowest, highest_level=highest, default_level=int(first), default_blend=blend
+        )
+
     def with_border(self, colour: Iterable[float]) -> Header:
         red, green, blue, alpha = colour
         return self._replace(border_r=red, border_g=green, border_b=blue, border_a=alpha)
@@ -99,7 +115,7 @@ class Header(NamedTuple):
 # These fields describe an image's texels. The rest belong to its sampler.
 _IMAGE_FIELDS = ("channels", "channel_bytes", "kind", "as_float", "srgb", "levels", "layers")
 _BORDER_FIELDS = ("border_r", "border_g", "border_b", "border_a")
-_FLOAT_FIELDS = ("level_bias", "lowest_level", "highest_level")
+_FLOAT_FIELDS = ("level_bias", "lowest_level", "highest_level", "default_blend")
 
 
 class Level(NamedTuple):
@@ -230,8 +246,10 @@ class Image:
         return channels
 
     def _border(self, channel: int) -> Term:
-        """A sampler that stands alone has floats for its border, even if the image has integers."""
+        """A shader's sampler may stand alone, and then has floats for its border even if the image has integers."""
         bits = self[_BORDER_FIELDS[channel]]
+        if not self.in_shader:
+            return bits
         as_integer = to_integer_saturating(bits.bitcast(F32), I32, signed=True)
         return (self.gives_floats | self["border_in_bits"].ne(0)).select(bits, as_integer)
 
@@ -467,35 +485,54 @@ def _accumulate(sums: Sequence[Term], channels: Sequence[Term], weight: Term, is
     return results
 
 
-def sample(top: Image, lookup: Lookup, level: Term, least_level: Term | None = None) -> list[Term]:
-    """Filters four channels at a level of detail. A loop visits the texels, of which there are up to 16."""
-    zero = top.handle.like(0, I32)
+class _Mipmaps(NamedTuple):
+    """The one or two levels that a lookup reads, and the filter within them."""
+
+    first: Term
+    blends: Term
+    second_weight: Term
+    linear: Term
+
+
+def _default_mipmaps(top: Image) -> _Mipmaps:
+    second_weight = top["default_blend"]
+    return _Mipmaps(top["default_level"], second_weight > 0, second_weight, top["linear"].ne(0))
+
+
+def _mipmaps_at(top: Image, level: Term, least_level: Term | None) -> _Mipmaps:
     level = _clamp(level + top["level_bias"], top["lowest_level"], top["highest_level"])
     if least_level is not None:
         level = level.apply(ops.FMAX, least_level)
     linear = top["linear"].ne(0) ^ (top["other_when_smaller"].ne(0) & (level > 0))
     level = _clamp(level, 0, _to_float(top["levels"] - 1))
-    blends_levels = top["linear_levels"].ne(0) & (top["levels"] > 1)
-    first_level = _to_index(_floor(blends_levels.select(level, level + 0.5)))
-    second_level_weight = _weight(level - _floor(level))
+    blends = top["linear_levels"].ne(0) & (top["levels"] > 1)
+    first = _to_index(_floor(blends.select(level, level + 0.5)))
+    return _Mipmaps(first, blends, _weight(level - _floor(level)), linear)
+
+
+def sample(top: Image, lookup: Lookup, level: Term | None = None, least_level: Term | None = None) -> list[Term]:
+    """Filters four channels at a level of detail. A loop visits the texels, of which there are up to 16."""
+    zero = top.handle.like(0, I32)
+    mipmaps = _default_mipmaps(top) if level is None else _mipmaps_at(top, level, least_level)
+    linear = mipmaps.linear
     taps_in_level = linear.select(1 << len(lookup.coordinates), 1, I32)
-    taps = taps_in_level << blends_levels.resize(I32)
+    taps = taps_in_level << mipmaps.blends.resize(I32)
 
     def visit(tap: Term, *sums: Term) -> list[Term]:
         """The low bits of `tap` choose the first or the second texel along each axis."""
         in_second_level = tap >= taps_in_level
-        image = top.at(first_level + in_second_level.resize(I32))
+        image = top.at(mipmaps.first + in_second_level.resize(I32))
         spans = _footprint(image, lookup, linear)
         indices = []
-        weight = level.like(1)
+        weight = zero.like(1, F32)
         for axis, (first, second_weight) in enumerate(spans):
             is_second = linear & tap.bit(axis)
             indices.append(first + is_second.resize(I32))
             weight *= is_second.select(second_weight, 1 - second_weight)
         if lookup.direction:
             weight = _share_corner(image, spans, indices, weight)
-        level_weight = in_second_level.select(second_level_weight, 1 - second_level_weight)
-        weight = linear.select(weight, 1) * blends_levels.select(level_weight, 1)
+        level_weight = in_second_level.select(mipmaps.second_weight, 1 - mipmaps.second_weight)
+        weight = linear.select(weight, 1) * mipmaps.blends.select(level_weight, 1)
         texel = _texel(image, lookup, indices, linear)
         return [tap + 1 < taps, tap + 1, *_accumulate(sums, texel, weight, taps.eq(1))]
 
@@ -523,7 +560,7 @@ def sample_with_gradients(
     most_samples = _to_float(top.gives_floats.select(top["anisotropy"], 1))
     ratio = _clamp((longer / shorter).apply(ops.SQRT), 1, most_samples)
     level = (longer / (ratio * ratio)).apply(ops.LOG2) * 0.5
-    count = -_floor(-ratio)
+    count = ratio.apply(ops.FROUND, attr=FloatMode(Rounding.UP, loose=True))
     is_alone = count.eq(1)
     long_step = [(across > down).select(a, b) for a, b in zip(*gradients, strict=True)]
 

@@ -21,6 +21,7 @@ from pumice.cuda.enums import names_in, require_member
 from pumice.cuda.exports import export
 from pumice.cuda.status import CudaError, Status, require, unsupported
 from pumice.cuda.work import LEGACY_STREAM, stream_of
+from pumice.ir.types import align_up
 
 # A processor is a device's ordinal, or one of these.
 _HOST = abi.CU_DEVICE_CPU
@@ -44,7 +45,8 @@ def _pages(address: int, size: int, fact: _Fact) -> NDArray[np.int32]:
     allocation = ALLOCATIONS.holding(address, size)
     require(size and allocation.is_managed)
     if fact not in allocation.advice:
-        allocation.advice[fact] = np.full(-(-allocation.size // mmap.PAGESIZE), _NOWHERE, np.int32)
+        page_count = align_up(allocation.size, mmap.PAGESIZE) // mmap.PAGESIZE
+        allocation.advice[fact] = np.full(page_count, _NOWHERE, np.int32)
     offset = address - allocation.address
     return allocation.advice[fact][offset // mmap.PAGESIZE : (offset + size - 1) // mmap.PAGESIZE + 1]
 

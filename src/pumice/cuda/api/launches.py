@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -132,9 +133,7 @@ def launch(
     stream_of(stream).submit(kernel_work(function, grid, block, shared_bytes, pointers, extra, options))
 
 
-@export("cuLaunchCooperativeKernel", "p u u u u u u u p p")
-def launch_cooperative(*arguments: Any) -> None:
-    launch(*arguments, options=_COOPERATIVE)  # type: ignore[misc]
+export("cuLaunchCooperativeKernel", "p u u u u u u u p p")(partial(launch, options=_COOPERATIVE))
 
 
 @export("cudaLaunchKernel __cudaLaunchKernel", "p D D p z p")
@@ -144,9 +143,7 @@ def launch_stub(
     stream_of(stream).submit(kernel_work(stub, size_of(grid), size_of(block), shared_bytes, pointers, 0, options))
 
 
-@export("cudaLaunchCooperativeKernel", "p D D p z p")
-def launch_stub_cooperative(stub: int, grid: Any, block: Any, pointers: int, shared_bytes: int, stream: int) -> None:
-    launch_stub(stub, grid, block, pointers, shared_bytes, stream, _COOPERATIVE)
+export("cudaLaunchCooperativeKernel", "p D D p z p")(partial(launch_stub, options=_COOPERATIVE))
 
 
 @export("cuLaunchKernelEx", "* p p p", abi.CUlaunchConfig)

@@ -21,7 +21,7 @@ from pumice.cuda.status import Status, require, unsupported
 from pumice.library import sampler
 from pumice.library.sampler import Header, Level, level_at
 
-# The runtime has a field for each of these flags of the driver. Its read mode is the last flag, inverted.
+# The runtime has a field for each of these flags of the driver. Its read mode stands for _AS_INTEGER.
 _FLAG_FIELDS = {
     abi.CU_TRSF_NORMALIZED_COORDINATES: "normalizedCoords",
     abi.CU_TRSF_SRGB: "sRGB",
@@ -162,16 +162,14 @@ def _texture_header(image: _Image, resource_type: int, sampling: Any) -> Header:
     if abi.CU_TR_ADDRESS_MODE_BORDER in sampling.addressMode:
         # The program gives an integer texture's border as the bits of floats.
         header = header.with_border_bits((ctypes.c_uint32 * 4).from_buffer_copy(sampling.borderColor))
-    return header.with_addressing(sampling.addressMode)._replace(
+    header = header.with_addressing(sampling.addressMode)._replace(
         normalized=bool(flags & abi.CU_TRSF_NORMALIZED_COORDINATES),
         seamless=bool(flags & abi.CU_TRSF_SEAMLESS_CUBEMAP),
         linear=linear,
         linear_levels=linear_levels,
         anisotropy=max(1, min(sampling.maxAnisotropy, sampler.MAX_ANISOTROPY)),
-        level_bias=sampling.mipmapLevelBias,
-        lowest_level=sampling.minMipmapLevelClamp,
-        highest_level=sampling.maxMipmapLevelClamp,
     )
+    return header.with_level_range(sampling.mipmapLevelBias, sampling.minMipmapLevelClamp, sampling.maxMipmapLevelClamp)
 
 
 class _Object(NamedTuple):

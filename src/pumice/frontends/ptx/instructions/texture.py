@@ -117,7 +117,7 @@ def tex(i: Site, *operands: Operand) -> None:
         gradients = [_vector(i, gradient, TYPES["f32"], len(place.coordinates)) for gradient in details]
         channels = sampler.sample_with_gradients(place.image, _lookup(i, place, offsets), gradients)
     else:
-        level = i.state.read(details[0], TYPES["f32"]) if details else place.layer.like(0, F32)
+        level = i.state.read(details[0], TYPES["f32"]) if details else None
         channels = sampler.sample(place.image, _lookup(i, place, offsets), level)
     _deliver(i, destination, channels)
 
