@@ -1,4 +1,16 @@
-"""Replaces each float operation that the device cannot be trusted with by code from the library."""
+"""Replaces each float operation that the device cannot be trusted with by code from the library.
+
+A device may lack a format or a rounding mode, flush subnormals, or be a few ulp off in a division. Each rule keeps the
+device's own operation if that gives what the instruction's mode asks for. Otherwise it takes the cheapest way that
+does: a wider format if there is one, and arithmetic on the bits as a last resort. On the CPU, for example:
+
+    %sum: f16 = fadd %a, %b    =>    %wide_a: f32 = fconvert %a
+                                     %wide_b: f32 = fconvert %b
+                                     %wide: f32 = fadd[loose] %wide_a, %wide_b
+                                     %sum: f16 = fconvert %wide
+
+A rule returns None to keep an instruction. The rules apply again to what they build.
+"""
 
 from __future__ import annotations
 
@@ -36,108 +48,150 @@ _SOFT: dict[Op, Callable[..., Term]] = {
     ops.SQRT: softfloat.sqrt,
     ops.FROUND: softfloat.round_to_integral,
 }
-_ROUNDED_BY_ALL = {ops.FADD, ops.FSUB, ops.FMUL}  # Vulkan promises no more than these to the last bit
-_COMPARISONS = {ops.FEQ, ops.FLT, ops.FLE}
-_FLOAT_OPS = {op for op in ops.OPS.values() if {"F", "F'"} & {*op.operands, op.result}} - avx512.STEPS
+# These are the only arithmetic operations that Vulkan promises to round correctly.
+_BASIC_ARITHMETIC = frozenset({ops.FADD, ops.FSUB, ops.FMUL})
+_COMPARISONS = frozenset({ops.FEQ, ops.FLT, ops.FLE})
+_HALVES = (F16, BF16)
 
 
 @compiler_pass(takes=Form.PLACED | Form.VECTOR | Form.INVOCATION)
 def lower_floats(program: Program) -> None:
-    target = program.target
-    lower(program.region, _FLOAT_OPS, partial(_lower, target))
+    lower(program.region, _RULES, partial(_lower, program.target))
 
 
 def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
-    op, mode, operands = instr.op, instr.attr or EXACT, terms(builder, instr.args)
-    x = operands[0]
-    if isinstance(x.type, Vector):  # made by widening what was already lowered
+    if isinstance(instr.args[0].type, Vector):
+        # Widening has made this from an operation that was already lowered.
         return None
-    if mode.flush:
-        return _flushing(target, instr, operands)
-    if op in (ops.UTOF, ops.STOF):
-        return _from_integer(target, x, instr)
-    if op is ops.FCONVERT:
-        assert isinstance(instr.type, Float)
-        return _convert(target, x, instr.type, mode)
-    present = x.type.name in target.floats
-    if op in (ops.FNEG, ops.FABS):
-        if _is_trusted(target, x.type, mode):
-            return None
-        return (x.bits() ^ x.format.sign if op is ops.FNEG else softfloat.magnitude(x)).bitcast(x.type)
-    if op in (ops.FTOU, ops.FTOS):
-        return None if present else softfloat.to_integer(x, instr.type)
-    if op in (ops.FMIN, ops.FMAX):
-        return None if present and (target.cpu or not target.exact) else floats.extremum(op, x, operands[1], mode)
-    if op in _COMPARISONS:
-        return None if _is_trusted(target, x.type, mode) else softfloat.compare(op, *operands)
-    if op in _ELEMENTARY:
-        return _approximate(target, op, x, mode)
-    return _arithmetic(target, op, operands, mode)
+    mode: FloatMode = instr.attr or EXACT
+    rule = _flushing if mode.flush else _RULES[instr.op]
+    return rule(target, instr, mode, *terms(builder, instr.args))
+
+
+def _has_format(target: Target, format: Type) -> bool:
+    return format.name in target.floats
+
+
+def _may_approximate(target: Target, mode: FloatMode) -> bool:
+    """Returns whether the instruction or the user accepts the device's own subnormals and last bits."""
+    return mode.loose or not target.exact
 
 
 def _is_trusted(target: Target, format: Type, mode: FloatMode) -> bool:
-    """Whether the device has the format, and treats its subnormals well enough."""
-    return format.name in target.floats and (mode.loose or not target.exact or format.name in target.subnormals)
+    """Returns whether the device has a format, and treats its subnormals well enough."""
+    return _has_format(target, format) and (_may_approximate(target, mode) or format.name in target.subnormals)
 
 
-def _flushing(target: Target, instr: Instr, operands: list[Term]) -> Term:
+def _flushing(target: Target, instr: Instr, mode: FloatMode, *operands: Term) -> Term:
+    """Flushes the subnormals among the operands and in the result, around an operation that does not flush."""
+
     def flush(x: Term) -> Term:
         return softfloat.flush(x) if target.exact and isinstance(x.type, Float) else x
 
     # With no subnormals going in or out, it does not matter what the device makes of them. A product is
     # different: it may round up to a normal number where a device that flushes has given up.
-    loose = instr.op in (ops.FADD, ops.FSUB, *_COMPARISONS) and instr.args[0].type is F32
+    is_loose = instr.op in (ops.FADD, ops.FSUB, *_COMPARISONS) and operands[0].type is F32
     first, *rest = map(flush, operands)
-    return flush(first.apply(instr.op, *rest, attr=instr.attr._replace(flush=False, loose=loose), type=instr.type))
+    return flush(first.apply(instr.op, *rest, attr=mode._replace(flush=False, loose=is_loose), type=instr.type))
 
 
-def _from_integer(target: Target, n: Term, instr: Instr) -> Term | None:
-    format, mode = instr.type, instr.attr
+def _change_sign(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term | None:
+    if _is_trusted(target, x.type, mode):
+        return None
+    bits = x.bits() ^ x.format.sign if instr.op is ops.FNEG else softfloat.magnitude(x)
+    return bits.bitcast(x.type)
+
+
+def _extremum(target: Target, instr: Instr, mode: FloatMode, a: Term, b: Term) -> Term | None:
+    """LLVM has the IR's rules for NaNs and signed zeros, and Vulkan does not."""
+    if _has_format(target, a.type) and (target.cpu or not target.exact):
+        return None
+    return floats.extremum(instr.op, a, b, mode)
+
+
+def _compare(target: Target, instr: Instr, mode: FloatMode, a: Term, b: Term) -> Term | None:
+    return None if _is_trusted(target, a.type, mode) else softfloat.compare(instr.op, a, b)
+
+
+def _to_integer(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term | None:
+    return None if _has_format(target, x.type) else softfloat.to_integer(x, instr.type)
+
+
+def _from_integer(target: Target, instr: Instr, mode: FloatMode, n: Term) -> Term | None:
+    format = instr.type
     assert isinstance(format, Float)
-    fits = n.width <= format.fraction_bits
-    rounds_well = mode.rounding is Rounding.NEAREST and (n.width <= 32 or target.cpu or not target.exact)
-    if format.name not in target.floats or not (fits or rounds_well):
-        return softfloat.from_integer(n, format, instr.op is ops.STOF, mode.rounding)
-    return n.resize(I32, instr.op is ops.STOF).apply(instr.op, type=format) if n.width < 32 else None
+    is_signed = instr.op is ops.STOF
+    is_always_exact = n.width <= format.fraction_bits
+    # A Vulkan driver may convert a 64-bit integer by halves, and so round twice.
+    rounds_once = n.width <= I32.bits or target.cpu or not target.exact
+    rounds_well = mode.rounding is Rounding.NEAREST and rounds_once
+    if not _has_format(target, format) or not (is_always_exact or rounds_well):
+        return softfloat.from_integer(n, format, is_signed, mode.rounding)
+    if n.width < I32.bits:
+        return n.resize(I32, is_signed).apply(instr.op, type=format)
+    return None
 
 
-def _convert(target: Target, x: Term, format: Float, mode: FloatMode) -> Term | None:
+def _convert(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term | None:
     source = x.format
-    widens = format.exponent_bits > source.exponent_bits and format.fraction_bits >= source.fraction_bits
-    rounds_well = widens or mode.rounding is Rounding.NEAREST
-    if rounds_well and _is_trusted(target, source, mode) and _is_trusted(target, format, mode):
-        return None
-    if rounds_well and target.cpu and target.cpu.converts_f16 and {source, format} == {F16, F32}:
-        return None
-    if (source, format) == (BF16, F32):
-        return (x.bits().resize(I32) << 16).bitcast(F32)
-    if widens and format.name in target.floats:
-        return floats.widen(x, format)
-    if rounds_well and (source, format) == (F64, F32) and "f64" in target.floats:
-        return floats.narrow_to_f32(x)
-    return softfloat.convert(x, format, mode.rounding)
+    result = instr.type
+    assert isinstance(result, Float)
+    widens = result.exponent_bits > source.exponent_bits and result.fraction_bits >= source.fraction_bits
+    if widens or mode.rounding is Rounding.NEAREST:
+        if _is_trusted(target, source, mode) and _is_trusted(target, result, mode):
+            return None
+        if target.cpu and target.cpu.converts_f16 and {source, result} == {F16, F32}:
+            return None
+        if source is F64 and result is F32 and _has_format(target, F64):
+            return floats.narrow_to_f32(x)
+    if source is BF16 and result is F32:
+        # A bf16 is the upper half of an f32.
+        return (x.bits().resize(I32) << BF16.bits).bitcast(F32)
+    if widens and _has_format(target, result):
+        return floats.widen(x, result)
+    return softfloat.convert(x, result, mode.rounding)
 
 
-def _approximate(target: Target, op: Op, x: Term, mode: FloatMode) -> Term | None:
-    if x.type in (F16, BF16):
+def _elementary(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term | None:
+    op = instr.op
+    if x.type in _HALVES:
         return floats.convert(floats.convert(x, F32).apply(op, attr=mode), x.type)
     if target.cpu and target.cpu.has_avx512 and x.type is F32 and op in avx512.FUNCTIONS:
         return avx512.FUNCTIONS[op](x)
     if op is ops.RSQRT and (target.cpu or x.type is F64):
         return x.like(1).apply(ops.FDIV, x.apply(ops.SQRT, attr=mode), attr=mode)
-    if not target.cpu and (mode.loose or not target.exact):
+    if not target.cpu and _may_approximate(target, mode):
         return None
     return _ELEMENTARY[op](x)
 
 
-def _arithmetic(target: Target, op: Op, operands: list[Term], mode: FloatMode) -> Term | None:
-    format, nearest = operands[0].type, mode.rounding is Rounding.NEAREST
-    precise = op in _ROUNDED_BY_ALL or op is ops.FROUND or target.cpu or mode.loose or not target.exact
-    if precise and (nearest or op is ops.FROUND) and _is_trusted(target, format, mode):
+def _arithmetic(target: Target, instr: Instr, mode: FloatMode, *operands: Term) -> Term | None:
+    op = instr.op
+    format = instr.type
+    is_nearest = mode.rounding is Rounding.NEAREST
+    is_basic = op in _BASIC_ARITHMETIC
+    is_accurate_enough = is_basic or target.cpu or _may_approximate(target, mode)
+    # Every device can round to an integral value in all four directions.
+    is_native = op is ops.FROUND or (is_nearest and is_accurate_enough)
+    if is_native and _is_trusted(target, format, mode):
         return None
-    if nearest and format in (F16, BF16) and op in _ROUNDED_BY_ALL:
+    if is_nearest and is_basic and format in _HALVES:
+        # An f32 has over twice the bits, so rounding twice does no harm. Only a bf16 can be subnormal as an f32.
         a, b = (floats.convert(x, F32) for x in operands)
         return floats.convert(a.apply(op, b, attr=LOOSE if format is F16 else EXACT), format)
-    if nearest and format is F32 and "f64" in target.floats and (op in _ROUNDED_BY_ALL or op is ops.FMA):
+    if is_nearest and (is_basic or op is ops.FMA) and format is F32 and _has_format(target, F64):
         return floats.through_f64(op, *operands)
     return _SOFT[op](*operands, mode.rounding)
+
+
+# A rule takes the target, the instruction, its mode, and then its operands.
+_RULES: dict[Op, Callable[..., Term | None]] = {
+    **dict.fromkeys(_SOFT, _arithmetic),
+    **dict.fromkeys(_ELEMENTARY, _elementary),
+    **dict.fromkeys(_COMPARISONS, _compare),
+    **dict.fromkeys([ops.FNEG, ops.FABS], _change_sign),
+    **dict.fromkeys([ops.FMIN, ops.FMAX], _extremum),
+    **dict.fromkeys([ops.FTOU, ops.FTOS], _to_integer),
+    **dict.fromkeys([ops.UTOF, ops.STOF], _from_integer),
+    ops.FCONVERT: _convert,
+}

@@ -25,7 +25,9 @@ from pumice.passes.vulkan.barriers import count_barriers_in_memory, exit_padding
 from pumice.passes.vulkan.dispatch import fit_dispatch, rebase_host_pointers
 from pumice.passes.vulkan.graphics_stages import check_stage, resolve_handles
 from pumice.passes.vulkan.lavapipe import avoid_packing, mask_skipped_loads, weaken_subgroup_barriers
-from pumice.passes.vulkan.subgroups import choose_subgroup_size, replicate_lanes, split_subgroups
+from pumice.passes.vulkan.replicate_lanes import replicate_lanes
+from pumice.passes.vulkan.split_subgroups import split_subgroups
+from pumice.passes.vulkan.subgroup_size import choose_subgroup_size
 
 # Lavapipe's compiler is safe with subgroups of up to this size.
 _WIDEST_SAFE_PACKING = 8

@@ -18,17 +18,21 @@ from pumice.passes.threads.thread_ids import is_real_thread
 
 @compiler_pass(takes=Form.KERNEL)
 def exit_padding_threads(program: Program) -> None:
-    """Make the threads that pad the block exit at once."""
-    target = program.target
-    body, program.region.body = program.region.body, []
+    """Makes the threads that pad the block to whole subgroups exit at once, by putting the kernel in an `if`."""
+    body = program.region.body
+    program.region.body = []
     builder = Builder(program.region)
-    builder.if_(is_real_thread(builder, target).value, lambda: builder.body.extend(body))
+    builder.if_(is_real_thread(builder, program.target).value, lambda: builder.body.extend(body))
 
 
 @compiler_pass(takes=Form.KERNEL, after=[converge_barriers])
 def count_barriers_in_memory(program: Program) -> None:
-    """Build counting barriers from plain ones and a word of shared memory."""
-    symbol = Symbol("barrier_count", Space.SHARED, 4, 4)
+    """Builds each counting barrier from a word of shared memory and three plain barriers.
+
+    The first barrier follows the clearing of the word, and the second follows the counting. The third keeps the next
+    count from clearing the word while some thread has yet to read it.
+    """
+    symbol = Symbol("barrier_count", Space.SHARED, size=I32.size, alignment=I32.size)
 
     def count(builder: Builder, instr: Instr) -> Term:
         counter = query(builder, ops.ADDRESS, symbol)

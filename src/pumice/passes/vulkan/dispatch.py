@@ -1,4 +1,4 @@
-"""Fits a kernel to a Vulkan device whose grids, shared memory or addresses are not what it expects."""
+"""Fits a kernel to a Vulkan device whose addresses, grids or shared memory are not what the kernel expects."""
 
 from __future__ import annotations
 
@@ -8,55 +8,82 @@ from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr
 from pumice.ir.program import Program
-from pumice.ir.rewrite import Replacement, lower
+from pumice.ir.rewrite import Replacement, lower_once
 from pumice.ir.terms import Term, launch_value, query
 from pumice.ir.types import I32, I64, VOID, Space, align_up
 from pumice.passes import compiler_pass
 
+# Each block's part of the scratch buffer is aligned as CUDA's allocations are.
+_SCRATCH_ALIGNMENT = 256
+_GRID_SIZES = (LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z)
+
 
 @compiler_pass(takes=Form.PLACED)
 def rebase_host_pointers(program: Program) -> None:
-    accesses = {i for i in program.region.walk() if i.op in ops.ACCESSES and i.attr.space is Space.GLOBAL}
+    """Translates each global address that lies in the host's range, which the device sees at another address."""
 
-    def rebase(builder: Builder, instr: Instr) -> Replacement:
-        if instr not in accesses:
+    def rebase(builder: Builder, access: Instr) -> Replacement:
+        if access.attr.space is not Space.GLOBAL:
             return None
-        address = Term(builder, instr.args[0])
-        start, size, shift = (launch_value(builder, LaunchValue(f"host_{name}")) for name in ("start", "size", "shift"))
-        result = builder.like(instr, (address + (address - start < size).select(shift, 0)).value, *instr.args[1:])
-        return () if instr.type is VOID else result
+        address = Term(builder, access.args[0])
+        start = launch_value(builder, LaunchValue.HOST_START)
+        size = launch_value(builder, LaunchValue.HOST_SIZE)
+        shift = launch_value(builder, LaunchValue.HOST_SHIFT)
+        is_on_host = address - start < size
+        return _global_access(access, address + is_on_host.select(shift, 0))
 
-    lower(program.region, ops.ACCESSES, rebase)
+    lower_once(program.region, ops.ACCESSES, rebase)
 
 
 @compiler_pass(takes=Form.PLACED)
-def fit_dispatch(program: Program) -> None:
-    """A grid that is split runs as flat dispatches, in order, each told the number of its first block."""
+def fit_dispatch(program: Program) -> bool:
+    """Lets a grid run as several flat dispatches, each of which is told the number of its first block.
+
+    That serves a grid that is too large for the device. It also serves a block whose shared memory is too large: a
+    scratch buffer then stands in for that memory, with a part for each workgroup of one dispatch.
+
+        %x: i32 = load[shared] %offset    =>    %x: i32 = load[global] (scratch + workgroup * scratch_bytes + %offset)
+        %b: i32 = block_id[0]             =>    (first_block + workgroup) % grid_x
+    """
     target = program.target
     plan = program.plan
-    needed = plan.shared_bytes + (target.dynamic_shared or 0) * plan.has_dynamic_shared
-    if target.shared_limit is not None and needed > target.shared_limit:
-        plan.scratch_bytes = align_up(needed, 256)
+    shared_bytes = plan.shared_bytes
+    if plan.has_dynamic_shared:
+        shared_bytes += target.dynamic_shared or 0
+    if target.shared_limit is not None and shared_bytes > target.shared_limit:
+        plan.scratch_bytes = align_up(shared_bytes, _SCRATCH_ALIGNMENT)
     elif not target.split_grid:
-        return
-    original = set(program.region.walk())
+        return False
 
     def redirect(builder: Builder, instr: Instr) -> Replacement:
-        if instr not in original:
-            return None
         workgroup = query(builder, ops.BLOCK_ID, 0).resize(I64)
-        if instr.op in ops.ACCESSES:
-            if instr.attr.space is not Space.SHARED or not plan.scratch_bytes:
-                return None
-            base = launch_value(builder, LaunchValue.SCRATCH) + workgroup * plan.scratch_bytes
-            address = base + Term(builder, instr.args[0]).resize(I64)
-            attr = instr.attr._replace(space=Space.GLOBAL)
-            result = builder.emit(instr.op, address.value, *instr.args[1:], attr=attr, type=instr.type)
-            return () if instr.type is VOID else result
-        x, y, z = (launch_value(builder, LaunchValue(f"grid_{axis}")) for axis in "xyz")
-        if instr.op is ops.GRID_SIZE:
-            return (x, y, z)[instr.attr].resize(I32)
-        block = launch_value(builder, LaunchValue.FIRST_BLOCK) + workgroup
-        return (block % x, block // x % y, block // x // y)[instr.attr].resize(I32)
+        if instr.op not in ops.ACCESSES:
+            return _place_in_whole_grid(instr, workgroup).resize(I32)
+        if instr.attr.space is not Space.SHARED or not plan.scratch_bytes:
+            return None
+        base = launch_value(builder, LaunchValue.SCRATCH) + workgroup * plan.scratch_bytes
+        return _global_access(instr, base + Term(builder, instr.args[0]).resize(I64))
 
-    lower(program.region, {ops.BLOCK_ID, ops.GRID_SIZE, *ops.ACCESSES}, redirect)
+    lower_once(program.region, {ops.BLOCK_ID, ops.GRID_SIZE, *ops.ACCESSES}, redirect)
+    return True
+
+
+def _place_in_whole_grid(instr: Instr, workgroup: Term) -> Term:
+    """Builds what a `grid_size` or a `block_id` would be if the grid were not split."""
+    builder = workgroup.builder
+    axis: int = instr.attr
+    sizes = [launch_value(builder, size) for size in _GRID_SIZES]
+    if instr.op is ops.GRID_SIZE:
+        return sizes[axis]
+    index = launch_value(builder, LaunchValue.FIRST_BLOCK) + workgroup
+    for size in sizes[:axis]:
+        index //= size
+    is_last_axis = axis == len(sizes) - 1
+    return index if is_last_axis else index % sizes[axis]
+
+
+def _global_access(access: Instr, address: Term) -> Replacement:
+    """Builds the same access at another address, which is in global memory."""
+    attr = access.attr._replace(space=Space.GLOBAL)
+    result = address.builder.emit(access.op, address.value, *access.args[1:], attr=attr, type=access.type)
+    return () if access.type is VOID else result
