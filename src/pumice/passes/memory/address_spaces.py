@@ -1,4 +1,13 @@
-"""Gives each generic access its space, by inference where possible and else by a branch on the address."""
+"""Gives each generic access its address space: by inference where only one is possible, and else by a branch.
+
+    %p: i64 = to_generic[shared] %a            %low: i32 = trunc %p
+    %x: i32 = load[generic] %p           =>    %x: i32 = load[shared] %low
+
+    %q: i64 = select %c, %p, %data             %is_shared: bool = in_space[shared] %q
+    store[generic] %q, %x                =>    if %is_shared { store[shared] ... } { store[global] %q, %x }
+
+These are two passes, because promoting private objects in between lets the inference follow more pointers.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +16,7 @@ from collections.abc import Sequence
 from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
-from pumice.ir.nodes import Instr, Value
+from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.terms import Term
@@ -18,45 +27,52 @@ from pumice.passes.analysis.provenance import Provenance
 
 @compiler_pass(takes=Form.GENERIC)
 def infer_address_spaces(program: Program) -> bool:
-    return _resolve(program, branch=False)
+    """An access that may reach several spaces stays generic."""
+    possible = _possible_spaces(program.region)
+    return _resolve(program.region, {access: spaces for access, spaces in possible.items() if len(spaces) == 1})
 
 
 @compiler_pass(takes=Form.GENERIC, gives=Form.KERNEL)
 def branch_on_address_spaces(program: Program) -> bool:
-    return _resolve(program, branch=True)
+    return _resolve(program.region, _possible_spaces(program.region))
 
 
-def _resolve(program: Program, branch: bool) -> bool:
-    """With `branch` false, accesses that may reach several spaces stay generic. Returns whether there were any."""
-    if not any(i.op in ops.ACCESSES and i.attr.space is Space.GENERIC for i in program.region.walk()):
-        return False
-    provenance = Provenance(program.region)
-    choices = {
-        instr: provenance.spaces(instr.args[0])
-        for instr in program.region.walk()
-        if instr.op in ops.ACCESSES and instr.attr.space is Space.GENERIC
-    }
-
-    def resolve(builder: Builder, instr: Instr) -> Sequence[Value] | None:
-        if instr not in choices:
-            return None
-        spaces = [s for s in choices[instr] if s is not Space.PARAM or instr.op is ops.LOAD] or [Space.GLOBAL]
-        return _dispatch(builder, instr, spaces) if branch or len(spaces) == 1 else None
-
-    lower(program.region, ops.ACCESSES, resolve)
-    return True
+def _possible_spaces(region: Region) -> dict[Instr, list[Space]]:
+    """Returns the spaces that each generic access may reach."""
+    accesses = [instr for instr in region.walk() if instr.op in ops.ACCESSES and instr.attr.space is Space.GENERIC]
+    if not accesses:
+        return {}
+    provenance = Provenance(region)
+    possible = {}
+    for access in accesses:
+        spaces = provenance.spaces(access.args[0])
+        if access.op is not ops.LOAD:
+            # The kernel's arguments are read-only.
+            spaces = [space for space in spaces if space is not Space.PARAM]
+        possible[access] = spaces or [Space.GLOBAL]
+    return possible
 
 
-def _dispatch(builder: Builder, instr: Instr, spaces: list[Space]) -> Sequence[Value]:
+def _resolve(region: Region, possible: dict[Instr, list[Space]]) -> bool:
+    def resolve(builder: Builder, access: Instr) -> Sequence[Value] | None:
+        return _dispatch(builder, access, possible[access]) if access in possible else None
+
+    if possible:
+        lower(region, ops.ACCESSES, resolve)
+    return bool(possible)
+
+
+def _dispatch(builder: Builder, access: Instr, spaces: list[Space]) -> Sequence[Value]:
+    """Builds the access for each space, behind a test of the address for all but the last."""
     space, *others = spaces
-    address = Term(builder, instr.args[0])
+    address = Term(builder, access.args[0])
 
-    def access() -> list[Value]:
-        narrow = address.resize(space.address_type).value
-        result = builder.emit(instr.op, narrow, *instr.args[1:], attr=instr.attr._replace(space=space), type=instr.type)
-        return [] if instr.type is VOID else [result]
+    def in_this_space() -> list[Value]:
+        operands = [address.resize(space.address_type).value, *access.args[1:]]
+        result = builder.emit(access.op, *operands, attr=access.attr._replace(space=space), type=access.type)
+        return [] if access.type is VOID else [result]
 
     if not others:
-        return access()
-    inside = address.apply(ops.IN_SPACE, attr=space).value
-    return builder.if_(inside, access, lambda: _dispatch(builder, instr, others))
+        return in_this_space()
+    is_inside = address.apply(ops.IN_SPACE, attr=space)
+    return builder.if_(is_inside.value, in_this_space, lambda: _dispatch(builder, access, others))

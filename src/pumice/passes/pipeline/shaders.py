@@ -8,10 +8,13 @@ from pumice.passes.control.inline import inline
 from pumice.passes.optimize.promote_variables import promote_variables
 from pumice.passes.optimize.simplify import simplify
 from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form
-from pumice.passes.shader.forward_copies import forward_copies, has_composites, narrow_reads, split_small_objects
+from pumice.passes.shader.forward_copies import forward_copies
+from pumice.passes.shader.narrow_reads import narrow_reads
 from pumice.passes.shader.narrow_storage import avoid_narrow_arithmetic
 from pumice.passes.shader.no_contraction import forbid_contraction
+from pumice.passes.shader.objects import has_composites
 from pumice.passes.shader.piecewise_copies import join_copy_loops, split_assembled_structs
+from pumice.passes.shader.split_small_objects import split_small_objects
 
 TO_SSA: Steps = [
     remove_early_exits,

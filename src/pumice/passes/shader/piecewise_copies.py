@@ -1,100 +1,146 @@
-"""Restates copies that go a part at a time, as Slang's between layouts do, so that `composites` can drop them."""
+"""Restates copies that go a part at a time as whole copies, which `forward_copies` can then remove.
+
+Slang gives a struct one type for each layout, and converts between them member by member and element by element.
+`join_copy_loops` handles the arrays:
+
+    loop i32 0 (%i: i32) {
+      %x = read (path %source, %i)                 %all = read %source
+      write (path %local, %i), %x            =>    write %local, %all
+    }
+
+`split_assembled_structs` handles the structs around them, so that each array is an object of its own:
+
+    %both = construct %count, %items               write %first_local, %count
+    write %local, %both                      =>    write %second_local, %items
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
-from pumice.ir.matching import match
+from pumice.ir.matching import is_op
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.shader import chain, path, pointer_type, reached
-from pumice.ir.types import Array, Pointer, Space, Struct, parts_of, pointer
+from pumice.ir.types import Array, Extent, Space, Struct, Type, parts_of, pointer
 from pumice.passes import compiler_pass
-from pumice.passes.analysis.loops import trip_count
+from pumice.passes.analysis.loops import Inductions, trip_count
 from pumice.passes.optimize.dead_code import remove_dead_code
+from pumice.passes.shader.objects import TYPED_ACCESSES, ObjectUses
+
+
+class _ArrayCopy(NamedTuple):
+    """A copy to a local array, from the array that `source_indices` reach in the object `source`."""
+
+    local: Value
+    source: Value
+    source_indices: list[Value]
 
 
 @compiler_pass(takes=Form.SHADER)
 def join_copy_loops(program: Program) -> bool:
-    """A loop that copies each element of an array to a local one becomes one copy. Returns whether any did."""
-    region = program.region
-    found = {i: pair for i in region.walk() if i.op is ops.LOOP and (pair := _copied(i))}
+    copies = {instr: _as_array_copy(instr) for instr in program.region.walk() if instr.op is ops.LOOP}
+    if not any(copies.values()):
+        return False
 
-    def join(builder: Builder, loop: Instr) -> Replacement:
-        if loop not in found:
+    def copy_at_once(builder: Builder, loop: Instr) -> Replacement:
+        copy = copies[loop]
+        if copy is None:
             return None
-        target, (root, indices) = found[loop]
-        whole = builder.emit(ops.READ, path(builder, root, indices), attr=PLAIN, type=pointer_type(target).pointee)
-        builder.emit(ops.WRITE, target, whole, attr=PLAIN)
+        source = path(builder, copy.source, copy.source_indices)
+        whole = builder.emit(ops.READ, source, attr=PLAIN, type=pointer_type(copy.local).pointee)
+        builder.emit(ops.WRITE, copy.local, whole, attr=PLAIN)
         return ()
 
-    if found:
-        lower(region, {ops.LOOP}, join)
-    return bool(found)
+    lower(program.region, {ops.LOOP}, copy_at_once)
+    return True
 
 
-def _copied(loop: Instr) -> tuple[Value, tuple[Value, list[Value]]] | None:
+def _as_array_copy(loop: Instr) -> _ArrayCopy | None:
+    """Recognises a loop that does nothing but copy each element of an array to the same index of a local array."""
     (body,) = loop.regions
     effects = [instr for instr in body.body if not instr.op.pure]
-    if loop.results or len(body.params) != 1 or [i.op for i in effects] != [ops.READ, ops.WRITE]:
+    if loop.results or len(body.params) != 1 or [instr.op for instr in effects] != [ops.READ, ops.WRITE]:
         return None
-    (read, write), (counter,), (start,) = effects, body.params, loop.args
-    (target, element), (root, indices) = chain(write.args[0]), chain(read.args[0])
-    if write.args[1] is not read or element != [counter] or indices[-1:] != element or read.attr != PLAIN:
+    read, write = effects
+    if write.args[1] is not read or read.attr != PLAIN:
         return None
-    into, source = pointer_type(target).pointee, reached(pointer_type(root).pointee, indices[:-1])
-    if not (match(target, ops.LOCAL) == [] and isinstance(into, Array) and isinstance(source, Array)):
+
+    (counter,) = body.params
+    local, local_indices = chain(write.args[0])
+    source, read_indices = chain(read.args[0])
+    if not is_op(local, ops.LOCAL) or local_indices != [counter] or read_indices[-1:] != [counter]:
         return None
-    step = match(body.nexts[0], ops.ADD)
-    counts = step and step[0] is counter and [getattr(value, "bits", None) for value in (start, step[1])] == [0, 1]
-    is_fixed = {root, *indices[:-1]}.isdisjoint([counter, target, *body.body])
-    is_whole = type(into.length) is int and into.length == source.length == trip_count(loop, into.length)
-    return (target, (root, indices[:-1])) if counts and is_fixed and is_whole else None
+    source_indices = read_indices[:-1]
+    inductions = Inductions(loop)
+    if source is local or not inductions.inside.isdisjoint([source, *source_indices]):
+        return None
+
+    start = inductions.starts[counter]
+    if not isinstance(start, Const) or start.bits != 0 or inductions.constant_step(counter) != 1:
+        return None
+    length = _fixed_length(pointer_type(local).pointee)
+    if not length or length != _fixed_length(reached(pointer_type(source).pointee, source_indices)):
+        return None
+    return _ArrayCopy(local, source, source_indices) if trip_count(loop, length) == length else None
+
+
+def _fixed_length(type: Type) -> int | None:
+    return type.length if isinstance(type, Array) and not isinstance(type.length, Extent) else None
 
 
 @compiler_pass(takes=Form.SHADER)
 def split_assembled_structs(program: Program) -> bool:
-    """A local struct that is given its members at once becomes a local for each. Returns whether any did."""
     region = program.region
-    instrs = list(region.walk())
-    chosen = {
-        instr.args[0]
-        for instr in instrs
-        if instr.op is ops.WRITE and isinstance(instr.args[1].type, Struct) and match(instr.args[1], ops.CONSTRUCT)
-        if match(instr.args[0], ops.LOCAL) == []
-    }
-    others = (i for i in instrs if i.op not in (ops.PATH, ops.READ, ops.WRITE))
-    passed = [value for i in others for value in (*i.args, *(y for nested in i.regions for y in nested.yields))]
-    chosen -= {chain(value)[0] for value in passed if isinstance(value.type, Pointer)}
+    chosen = {instr.args[0] for instr in region.walk() if _assembles_local_struct(instr)}
+    if chosen:
+        chosen -= ObjectUses(region).escaped
+    if not chosen:
+        return False
     members: dict[Value, list[Value]] = {}
 
     def split(builder: Builder, instr: Instr) -> Replacement:
-        if instr in chosen:
-            types = (pointer(part, Space.PRIVATE) for part in parts_of(pointer_type(instr).pointee))
-            members[instr] = [builder.emit(ops.LOCAL, attr=instr.attr, type=type) for type in types]
-            return instr
-        root, indices = chain(instr.args[0]) if instr.args else (instr, [])
-        if root not in members:
+        if instr.op is not ops.LOCAL:
+            local, indices = chain(instr.args[0])
+            return _access_members(builder, instr, members[local], indices) if local in members else None
+        if instr not in chosen:
             return None
-        if indices:
-            assert isinstance(indices[0], Const)
-            result = builder.like(instr, path(builder, members[root][indices[0].bits], indices[1:]), *instr.args[1:])
-            return result if instr.op is ops.READ else ()
-        parts = [(at, member, pointer_type(member).pointee) for at, member in enumerate(members[root])]
-        if instr.op is ops.READ:
-            values = [builder.emit(ops.READ, member, attr=instr.attr, type=type) for _, member, type in parts]
-            return builder.emit(ops.CONSTRUCT, *values, type=instr.type)
-        for at, member, type in parts:
-            builder.emit(
-                ops.WRITE, member, builder.emit(ops.EXTRACT, instr.args[1], attr=at, type=type), attr=instr.attr
-            )
-        return ()
+        types = [pointer(member, Space.PRIVATE) for member in parts_of(pointer_type(instr).pointee)]
+        members[instr] = [builder.emit(ops.LOCAL, attr=instr.attr, type=type) for type in types]
+        # The old local leaves the code, but the paths into it still name it, and so find its members.
+        return instr
 
-    if chosen:
-        lower(region, {ops.LOCAL, ops.READ, ops.WRITE}, split)
-        # The paths into the old locals are now unused, and start from nothing.
-        remove_dead_code(region)
-    return bool(chosen)
+    lower(region, {ops.LOCAL, *TYPED_ACCESSES}, split)
+    # Those paths are unused by now, and must go too.
+    remove_dead_code(region)
+    return True
+
+
+def _assembles_local_struct(instr: Instr) -> bool:
+    if instr.op is not ops.WRITE:
+        return False
+    target, value = instr.args
+    return is_op(target, ops.LOCAL) and is_op(value, ops.CONSTRUCT) and isinstance(value.type, Struct)
+
+
+def _access_members(builder: Builder, access: Instr, members: list[Value], indices: list[Value]) -> Replacement:
+    """Builds a read or a write of a split struct, given the pointers to its members' own objects."""
+    if indices:
+        member_index, *rest = indices
+        assert isinstance(member_index, Const)
+        result = builder.like(access, path(builder, members[member_index.bits], rest), *access.args[1:])
+        return result if access.op is ops.READ else ()
+    if access.op is ops.READ:
+        values = [
+            builder.emit(ops.READ, member, attr=access.attr, type=pointer_type(member).pointee) for member in members
+        ]
+        return builder.emit(ops.CONSTRUCT, *values, type=access.type)
+    for index, member in enumerate(members):
+        value = builder.emit(ops.EXTRACT, access.args[1], attr=index, type=pointer_type(member).pointee)
+        builder.emit(ops.WRITE, member, value, attr=access.attr)
+    return ()
