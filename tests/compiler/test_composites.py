@@ -36,9 +36,12 @@ CHANGES = {"nothing": "", "the source": "source[at].items[at] = 0", "the copy": 
 def test_a_struct_by_value(device, language, change):
     module = device.load(SOURCES[language], language=language, defines={"CHANGE": CHANGES[change]})
     kernel = module.kernel(module.kernel_names[0])
-    source, target = np.arange(3 * 1024, dtype=np.int32).reshape(3, 1024), np.zeros(3, np.int32)
+    source = np.arange(3 * 1024, dtype=np.int32).reshape(3, 1024)
+    target = np.zeros(3, np.int32)
     source[:, 0] = 2
-    expected = [source[at, at + 1] + source[at, at + 2] * (change != "the copy") for at in range(3)]
+    # Each thread adds two items. A change to the copy zeroes the second, and a change to the source goes unseen.
+    summed = 1 if change == "the copy" else 2
+    expected = [source[at, at + 1 : at + 1 + summed].sum() for at in range(3)]
     kernel(3, 1, (source, target))
     assert_array_equal(target, expected)
     assert (kernel.plan.private_bytes == 0) == (change == "nothing")
@@ -72,6 +75,8 @@ def test_the_spirv_copies_nothing(language):
 )
 def test_copies_in_loops(device, body, expect, in_place):
     text = f"__global__ void run(int *p, int *out) {{ int i = threadIdx.x, r = 0; {body} out[i] = r; }}"
-    kernel, out = device.load(text, language="cuda").kernel("run"), np.zeros(64, np.int32)
+    kernel = device.load(text, language="cuda").kernel("run")
+    out = np.zeros(64, np.int32)
     kernel(1, 64, (np.arange(200, dtype=np.int32), out))
-    assert (out.tolist(), kernel.plan.private_bytes == 0) == ([*map(expect, range(64))], in_place)
+    assert out.tolist() == [expect(thread) for thread in range(64)]
+    assert (kernel.plan.private_bytes == 0) == in_place

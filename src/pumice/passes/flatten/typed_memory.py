@@ -1,99 +1,84 @@
-"""Finds the address of a typed pointer, and reads and writes scalars there. It is a part of `flatten`."""
+"""Loads and stores composites one scalar at a time, at the offsets that their types' layouts give."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pumice.errors import UnsupportedError
-from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE, Access, Manner, Scope
-from pumice.ir.builder import Builder
+from pumice.ir.attributes import Access, Manner, Scope
+from pumice.ir.layout import size_of
 from pumice.ir.nodes import Undef
-from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import BOOL, I32, Array, Matrix, Space, Struct, Type, part_of, parts_of
+from pumice.ir.terms import Term
+from pumice.ir.types import BOOL, Array, Matrix, Space, Struct, Type, part_of, parts_of
 from pumice.library.shading.use import leaf_types
 
 
 class Place(NamedTuple):
-    """`type` has a layout. `step` parts a vector's elements if they are not adjacent, as in a row-major matrix."""
+    """An object in memory, or a part of one. Its type has a layout, in which a bool is a 32-bit integer."""
 
     address: Term
     space: Space
     type: Type
-    step: int = 0
+    # In a column of a row-major matrix, this many bytes part the elements. It is 0 where they are adjacent.
+    element_stride: int = 0
 
     def part(self, index: Term | int) -> Place:
-        type, index = self.type, self.address.like(index)
+        type = self.type
+        index = self.address.like(index)
         if isinstance(type, Struct):
-            member = type.members[index.known or 0]
+            assert index.known is not None, "a member's index is a constant"
+            member = type.members[index.known]
             return Place(self.address + member.offset, self.space, member.type)
-        if isinstance(type, Matrix):
-            stride, step = (type.scalar.size, type.stride) if type.row_major else (type.stride, 0)
+
+        element_stride = 0
+        if isinstance(type, Matrix) and type.row_major:
+            stride = type.scalar.size
+            element_stride = type.stride
+        elif isinstance(type, Matrix | Array):
+            stride = type.stride
         else:
-            stride, step = type.stride if isinstance(type, Array) else self.step or type.scalar.size, 0
-        return Place(
-            self.address + index.resize(self.address.type, signed=True) * stride, self.space, part_of(type, 0), step
-        )
+            stride = self.element_stride or type.scalar.size
+        # The index is widened before it is scaled, so that an offset in a buffer may pass 4 GB.
+        offset = index.resize(self.address.type, signed=True) * stride
+        return Place(self.address + offset, self.space, part_of(type, 0), element_stride)
 
     def leaves(self) -> Iterator[Place]:
-        if not (count := len(parts_of(self.type))):
+        """Yields the place of each scalar."""
+        count = len(parts_of(self.type))
+        if not count:
             yield self
         for index in range(count):
             yield from self.part(index).leaves()
 
-    def access(self, manner: Manner) -> Access:
-        """Barriers alone keep shared memory coherent."""
-        is_watched = manner.volatile or (manner.scope > 0 and self.space is Space.GLOBAL)
-        return Access(self.space, is_watched and self.space is not Space.PARAM, Scope.DEVICE)
-
     def load(self, type: Type, manner: Manner) -> list[Term]:
-        scalars = [leaf.address.load(leaf_types(leaf.type)[0], self.access(manner)) for leaf in self.leaves()]
-        return [x.ne(0) if own is BOOL else x for x, own in zip(scalars, leaf_types(type), strict=True)]
+        """Returns the scalars of a value of `type`, which has this place's shape but may have bools."""
+        access = self._access(manner)
+        stored = [leaf.address.load(leaf._stored_type(), access) for leaf in self.leaves()]
+        return [
+            scalar.ne(0) if wanted is BOOL else scalar for scalar, wanted in zip(stored, leaf_types(type), strict=True)
+        ]
 
     def store(self, scalars: Sequence[Term], manner: Manner) -> None:
-        for leaf, x in zip(self.leaves(), scalars, strict=True):
-            if not isinstance(x.value, Undef):
-                leaf.address.store(x.resize(leaf_types(leaf.type)[0]), self.access(manner))
+        access = self._access(manner)
+        for leaf, scalar in zip(self.leaves(), scalars, strict=True):
+            if not isinstance(scalar.value, Undef):
+                leaf.address.store(scalar.resize(leaf._stored_type()), access)
 
-    def image(self, scalars: Sequence[Term], size: int) -> bytes:
-        """Memory that holds these constants, for a place whose address is 0."""
-        data = bytearray(size)
-        for leaf, x in zip(self.leaves(), scalars, strict=True):
-            start = leaf.address.known or 0
-            data[start : start + leaf.type.size] = (x.known or 0).to_bytes(leaf.type.size, "little")
+    def encode(self, scalars: Sequence[Term]) -> bytes:
+        """Returns the bytes that storing some constants would leave. The place's address must be the constant 0."""
+        data = bytearray(size_of(self.type))
+        for leaf, scalar in zip(self.leaves(), scalars, strict=True):
+            offset = leaf.address.known or 0
+            size = leaf.type.size
+            data[offset : offset + size] = (scalar.known or 0).to_bytes(size, "little")
         return bytes(data)
 
+    def _stored_type(self) -> Type:
+        """Returns the kernel's type for a scalar place: an integer has no sign there, and a reference is an address."""
+        return leaf_types(self.type)[0]
 
-def linear_id(builder: Builder) -> Term:
-    x, y, z = (query(builder, ops.THREAD_ID, axis) for axis in range(3))
-    return (z * query(builder, ops.BLOCK_SIZE, 1) + y) * query(builder, ops.BLOCK_SIZE, 0) + x
-
-
-def threads(builder: Builder) -> Term:
-    x, y, z = (query(builder, ops.BLOCK_SIZE, axis) for axis in range(3))
-    return x * y * z
-
-
-def builtin_input(builder: Builder, name: object) -> list[Term]:
-    axes = {"LocalInvocationId": ops.THREAD_ID, "WorkgroupId": ops.BLOCK_ID, "NumWorkgroups": ops.GRID_SIZE}
-    if name in axes:
-        return [query(builder, axes[str(name)], axis) for axis in range(3)]
-    if name == "GlobalInvocationId":
-        starts = (query(builder, ops.BLOCK_ID, axis) * query(builder, ops.BLOCK_SIZE, axis) for axis in range(3))
-        return [start + query(builder, ops.THREAD_ID, axis) for axis, start in enumerate(starts)]
-    zero, lane = constant(builder, I32, 0), query(builder, ops.LANE_ID)
-    own = zero.like(1) << lane
-    masks = {"Eq": own, "Ge": -own, "Gt": -own << 1, "Le": own * 2 - 1, "Lt": own - 1}
-    found = {
-        "LocalInvocationIndex": [linear_id(builder)],
-        "SubgroupSize": [zero.like(WARP_SIZE)],
-        "SubgroupLocalInvocationId": [lane],
-        "SubgroupId": [query(builder, ops.WARP_ID)],
-        "NumSubgroups": [(threads(builder) + (WARP_SIZE - 1)) // WARP_SIZE],
-        "DeviceIndex": [zero],
-        **{f"Subgroup{order}Mask": [mask, zero, zero, zero] for order, mask in masks.items()},
-    }.get(str(name))
-    if found is None:
-        raise UnsupportedError(f"the devices have no built-in {name}", builder.location)
-    return found
+    def _access(self, manner: Manner) -> Access:
+        # A coherent access to a buffer must reach memory. Barriers alone keep shared memory coherent.
+        is_coherent = manner.scope > 0 and self.space is Space.GLOBAL
+        is_volatile = (manner.volatile or is_coherent) and self.space is not Space.PARAM
+        return Access(self.space, is_volatile, Scope.DEVICE)

@@ -89,7 +89,7 @@ def _access_under_lock(address: Term, stored: Sequence[Term], access: Access) ->
         return loaded
 
     def attempt() -> list[Value]:
-        has_lock = lock.apply(ops.CAS, unlocked, _LOCKED, attr=_LOCK_ACCESS).eq(_UNLOCKED)
+        has_lock = lock.apply(ops.CAS, unlocked, unlocked.like(_LOCKED), attr=_LOCK_ACCESS).eq(_UNLOCKED)
         return [(~has_lock).value, *builder.if_(has_lock.value, critical_section)]
 
     return terms(builder, builder.loop([], attempt))

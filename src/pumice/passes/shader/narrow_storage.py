@@ -4,8 +4,8 @@ Many devices can load, store and resize such numbers, and no more (SPV_KHR_16bit
 constant or a swizzle of a narrow type needs Float16, Int16 or Int8. So unless the shader really computes with that
 type, those operations are done in 32 bits:
 
-    write p, f16 1.0      becomes      h = fconvert f32 1.0
-                                       write p, h
+    write %p, f16 1.0      =>    %h: f16 = fconvert[loose] f32 1.0
+                                 write %p, %h
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from __future__ import annotations
 from functools import cache
 
 from pumice.ir import ops
-from pumice.ir.attributes import FloatMode
+from pumice.ir.attributes import LOOSE
 from pumice.ir.builder import Builder
 from pumice.ir.constants import aggregate
 from pumice.ir.forms import Form
@@ -37,6 +37,7 @@ _WIDENABLE = frozenset(
 @compiler_pass(takes=Form.SHADER)
 def avoid_narrow_arithmetic(program: Program) -> None:
     region = program.region
+    # These are the capabilities for the narrow types that appear at all, and for those that the shader computes with.
     used: set[str] = set()
     computed: set[str] = set()
     for instr in region.walk():
@@ -46,7 +47,8 @@ def avoid_narrow_arithmetic(program: Program) -> None:
                 if not _can_do_without(instr, value):
                     computed |= capabilities
     if used - computed:
-        _Widening({type for type, name in ARITHMETIC_CAPABILITIES.items() if name not in computed}).run(region)
+        stored_only = {type for type, capability in ARITHMETIC_CAPABILITIES.items() if capability not in computed}
+        _Widening(stored_only).run(region)
 
 
 @cache
@@ -56,7 +58,7 @@ def _capabilities_for(type: Type) -> frozenset[str]:
 
 
 def _can_do_without(instr: Instr, value: Value) -> bool:
-    """Whether the instruction can take or give this narrow value with no capability for narrow arithmetic."""
+    """Returns whether an instruction can take or give this narrow value with no capability for narrow arithmetic."""
     is_scalar_or_vector = value.type.bits > 0
     if not is_scalar_or_vector or isinstance(value, Specialized):
         return False
@@ -64,9 +66,11 @@ def _can_do_without(instr: Instr, value: Value) -> bool:
 
 
 def _is_widenable(instr: Instr) -> bool:
+    """Returns whether an instruction can be done in 32 bits, and must be if its narrow type is only stored."""
     if not all(value.type.bits for value in (instr, *instr.args)):
         return False
-    if instr.op is ops.BITCAST:  # only one that changes the sign of an integer's type
+    if instr.op is ops.BITCAST:
+        # Only a cast that changes the sign of an integer's type keeps its meaning when it is widened.
         source = instr.args[0].type.scalar
         result = instr.type.scalar
         return source.bits == result.bits and not isinstance(source, Float) and not isinstance(result, Float)
@@ -79,7 +83,8 @@ def _is_widenable(instr: Instr) -> bool:
 class _Widening(Rewriter):
     def __init__(self, stored_only: set[Type]) -> None:
         super().__init__()
-        self.builder = Builder(evaluate=lambda *_: None)  # folding would make narrow constants again
+        # Folding would make narrow constants again.
+        self.builder = Builder(evaluate=lambda *_: None)
         self.stored_only = stored_only
 
     def is_narrow(self, value: Value) -> bool:
@@ -95,6 +100,7 @@ class _Widening(Rewriter):
         signed = instr.op is ops.STOF
         args = [self.widened(arg, signed) if self.is_narrow(arg) else arg for arg in instr.args]
         type = _wide(instr.type) if self.is_narrow(instr) else instr.type
+        # An extension between two narrow types has nothing left to do.
         op = ops.BITCAST if instr.op is ops.ZEXT and args[0].type.bits == type.bits else instr.op
         result = self.builder.emit(op, *args, attr=instr.attr, type=type)
         return self.narrowed(result, instr.type) if self.is_narrow(instr) else result
@@ -115,12 +121,12 @@ class _Widening(Rewriter):
                 return const(type, scalar.decode(bits))
             return from_bits(type, signed_value(bits, scalar.bits) if signed else bits)
         if isinstance(scalar, Float):
-            return self.builder.emit(ops.FCONVERT, value, attr=FloatMode(loose=True), type=type)
+            return self.builder.emit(ops.FCONVERT, value, attr=LOOSE, type=type)
         return self.builder.emit(ops.SEXT if signed else ops.ZEXT, value, type=type)
 
     def narrowed(self, value: Value, type: Type) -> Value:
         if isinstance(type.scalar, Float):
-            return self.builder.emit(ops.FCONVERT, value, attr=FloatMode(loose=True), type=type)
+            return self.builder.emit(ops.FCONVERT, value, attr=LOOSE, type=type)
         return self.builder.emit(ops.TRUNC, value, type=type)
 
 
