@@ -101,8 +101,8 @@ def test_a_python_that_never_uses_cuda_loads_nothing_and_keeps_its_sitecustomize
 def test_host_pointers_that_differ_from_the_device_s():
     """On lavapipe the two are equal, so pretend that the host has the memory somewhere else."""
     device = pumice.Device("vulkan")
-    device.heap.allocate_on_host(1)
-    device.heap.host = type(device.heap.host)(device.heap.host.buffer, start=1 << 40)
+    device.backend.heap.allocate_on_host(1)
+    device.backend.heap.host = type(device.backend.heap.host)(device.backend.heap.host.buffer, start=1 << 40)
     managed, plain = Array(device, (4,), np.dtype(np.int32), host_visible=True), device.array(np.int32([1, 2, 3, 4]))
     managed.copy_from(np.int32([10, 20, 30, 40]))
     text = "__global__ void k(int** pair) { atomicAdd(pair[0] + threadIdx.x, pair[1][threadIdx.x]); }"

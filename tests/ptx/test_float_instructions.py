@@ -247,8 +247,8 @@ def test_exact_instructions(device, cases):
 def vulkan_without_f64():
     device = pumice.Device("vulkan")
     device.target = device.target._replace(floats=("f32",))
-    device.adapter = copy.copy(device.adapter)
-    device.adapter.features = device.adapter.features - {"shaderFloat64"}
+    device.backend.adapter = copy.copy(device.backend.adapter)
+    device.backend.adapter.features = device.backend.adapter.features - {"shaderFloat64"}
     return device
 
 

@@ -44,17 +44,17 @@ def lines_run_by(function):
 @pytest.mark.parametrize("name", ["cpu", "vulkan"])
 def test_the_work_does_not_grow_with_the_holes(name):
     device = pumice.Device(name)
-    addresses = [device.allocate(10, False) for _ in range(4000)]
+    addresses = [device.backend.allocate(10, False) for _ in range(4000)]
     for address in addresses[::2]:
-        device.free(address)
-    device.free(device.allocate(1000, False))
-    assert lines_run_by(lambda: device.allocate(1000, False)) < 500
+        device.backend.free(address)
+    device.backend.free(device.backend.allocate(1000, False))
+    assert lines_run_by(lambda: device.backend.allocate(1000, False)) < 500
 
 
 def test_vulkan_s_chunks_come_and_go():
     device = pumice.Device("vulkan")
     arrays = [device.array(np.full(5 << 20, number, np.int32)) for number in range(4)]
-    assert len(device.heap.chunks) == 4
+    assert len(device.backend.heap.chunks) == 4
     del arrays[1:3]
     assert [array.numpy()[-1] for array in arrays] == [0, 3]
-    assert len(device.heap.chunks) == 2
+    assert len(device.backend.heap.chunks) == 2

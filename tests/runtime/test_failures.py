@@ -50,7 +50,7 @@ def test_ctrl_c_ends_a_kernel(body, grid):
     script = f"""device = pumice.Device("cpu")
 kernel = device.load("__global__ void k(volatile int* x) {{ {body} }}", language="cuda").kernel("k")
 x = device.array(np.ones(99, np.int32))
-kernel._compile(device.target_for((1, 1, 1), (64, 1, 1), 0))
+kernel._compile(device.backend.target_for((1, 1, 1), (64, 1, 1), 0))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     print("started", flush=True)
@@ -104,8 +104,8 @@ def test_a_missing_driver():
 def test_a_lost_device():
     """The driver's own wait is replaced by one that returns VK_ERROR_DEVICE_LOST."""
     script = """device = pumice.Device("vulkan")
-real = device.vk.vkQueueWaitIdle
-device.vk.vkQueueWaitIdle = lambda queue: real(queue) or real.errcheck(-4)
+real = device.backend.vk.vkQueueWaitIdle
+device.backend.vk.vkQueueWaitIdle = lambda queue: real(queue) or real.errcheck(-4)
 try: saxpy(device)
 except pumice.LaunchError as error: print(error)"""
     said = output(script)

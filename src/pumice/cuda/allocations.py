@@ -182,10 +182,10 @@ class Allocations:
             return
         staged = np.empty(size, np.uint8)
         if read:
-            device.read(address, staged.data)
+            device.backend.read(address, staged.data)
         yield staged
         if write:
-            device.write(address, staged.data)
+            device.backend.write(address, staged.data)
 
 
 def host_bytes(address: int, size: int) -> Bytes:

@@ -25,6 +25,8 @@ class LaunchPlan:
         self.argument_bytes = 0
         # `number_faults`: the message for each fault's number, which counts from 1.
         self.faults: list[str] = []
+        # `note_global_waits`: whether the kernel may wait for another block, another launch or the host.
+        self.may_wait = False
 
         # `choose_warp_width`: the threads that the CPU runs in lockstep.
         self.lanes = 0

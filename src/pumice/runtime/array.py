@@ -57,12 +57,12 @@ class Array:
         self.shape = shape
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
-        self.address: int = device.allocate(max(self.nbytes, 1), host_visible)
+        self.address: int = device.backend.allocate(max(self.nbytes, 1), host_visible)
         # The checker has to see each copy to the device, so the host keeps out of its memory.
         self.host_visible = host_visible or (device.target.cpu and not device.target.check)
         # This is all that a launch checks of an array, so arrays of one form share the launch's shortcut.
         self.form = f"{type(self).__name__} {id(device)} {self.dtype.str} {bool(self.dtype.names)} {self.nbytes}"
-        weakref.finalize(self, device.free, self.address).atexit = False
+        weakref.finalize(self, device.backend.free, self.address).atexit = False
 
     def __repr__(self) -> str:
         return f"<pumice.Array {self.dtype}{list(self.shape)} on {self.device.name}>"
@@ -72,7 +72,7 @@ class Array:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """Return a view on the CPU device, and a copy on the others."""
-        view = None if copy else self.device.view(self.address, self.nbytes)
+        view = None if copy else self.device.backend.view(self.address, self.nbytes)
         if view is not None:
             host = np.asarray(_Exported(self, view)).view(self.dtype).reshape(self.shape)
         elif copy is False:
@@ -107,11 +107,11 @@ class Array:
     def numpy(self) -> NDArray[Any]:
         """Return a copy on the host, once the launches so far have finished."""
         host = np.empty(self.shape, self.dtype)
-        self.device.read(self.address, bytes_of(host))
+        self.device.backend.read(self.address, bytes_of(host))
         return host
 
     def copy_from(self, data: ArrayLike) -> None:
         host = on_host(data)
         if host.shape != self.shape or host.dtype.newbyteorder("=") != self.dtype:
             raise Error(f"cannot copy {host.dtype}{list(host.shape)} into {self}")
-        self.device.write(self.address, bytes_of(host.astype(self.dtype, copy=False)))
+        self.device.backend.write(self.address, bytes_of(host.astype(self.dtype, copy=False)))

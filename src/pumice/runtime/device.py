@@ -1,13 +1,13 @@
-"""What every device offers, and the choice among them."""
+"""The user's face of a device, and the choice among the back ends."""
 
 from __future__ import annotations
 
 import os
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -16,23 +16,14 @@ from numpy.typing import ArrayLike, DTypeLike
 from pumice.errors import Error, UnsupportedError
 from pumice.float_mode import in_default_float_mode
 from pumice.frontends import Inputs, Options, PathLike, open_library
-from pumice.ir.abi import DEFAULT_STACK_BYTES
-from pumice.ir.launch_plan import LaunchPlan
-from pumice.ir.program import Program
-from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.runtime.array import Array, on_host
+from pumice.runtime.backend import Backend
 from pumice.runtime.module import Module
 from pumice.runtime.services import Services
 
 if TYPE_CHECKING:
     from pumice.runtime.vulkan.adapter import Adapter
-
-# A frame saves all the values that live across a call, where a GPU leaves some in registers.
-_STACK_EXPANSION = 2
-
-# Runs a compiled kernel on a grid, with these arguments. It raises ForeignFloatModeError outside the default mode.
-Launcher = Callable[[Size3, bytes | bytearray], None]
 
 
 def vulkan_adapters() -> list[Adapter]:
@@ -66,6 +57,15 @@ def _reopened(token: bytes, name: str, exact: bool, check: bool) -> Device:
         return _OPEN[token]
 
 
+def open_family(count: int, name: str | None = None) -> list[Device]:
+    """Returns devices that stand for the GPUs of one machine. Each has its own memory, and all reach the host's."""
+    devices = [Device(name) for _ in range(count)]
+    family = [device.backend for device in devices]
+    for backend in family:
+        backend.family = family
+    return devices
+
+
 class Device:
     """`Device("cpu")`, `Device("vulkan")` or `Device("vulkan:1")`.
 
@@ -74,30 +74,33 @@ class Device:
     `check=True`, or PUMICE_CHECK=1, the CPU reports bad accesses, races and divergent barriers.
     """
 
-    name: str
-    description: str
-    target: Target
-    memory_bytes: int
-    epoch = 0  # changes when `target_for` may give other answers
-    resident_blocks: int  # how many blocks of a launch are sure to run at the same time
-
-    @in_default_float_mode  # it imports the device's back end
-    def __new__(cls, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> Self:
+    @in_default_float_mode  # it imports the back end, and a driver's threads start with this thread's mode
+    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
         name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if wants_checks(check) else _default_name())
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
             raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
         kind = name.partition(":")[0]
         if kind != "cpu" and wants_checks(check):
             raise UnsupportedError(f"only the CPU device can check kernels, and this is {name}")
-        device: Self = object.__new__(getattr(import_module(f"pumice.runtime.{kind}.device"), f"{kind.title()}Device"))
-        device.name = name
-        return device
-
-    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
-        self.lock = threading.RLock()
-        self.services = Services(self)
+        self.backend: Backend = import_module(f"pumice.runtime.{kind}.backend").open_backend(
+            name, exact, wants_checks(check)
+        )
+        self.name = name
+        self.description = self.backend.description
+        self.memory_bytes = self.backend.memory_bytes
+        # This many blocks of a launch are sure to make progress together.
+        self.resident_blocks = self.backend.resident_blocks
+        self.services: Services = self.backend.services
+        # One thread at a time compiles for the device.
+        self.compiling = threading.RLock()
         self.token = os.urandom(16)
         _OPEN[self.token] = self
+        if kind == "vulkan":
+            import_module("pumice.runtime.vulkan.quirks").refuse_faulty_driver(self)
+
+    @property
+    def target(self) -> Target:
+        return self.backend.target
 
     def __reduce__(self) -> tuple[object, ...]:
         """All that was pickled from one device arrives on one."""
@@ -144,55 +147,8 @@ class Device:
 
     def synchronize(self) -> None:
         """Wait for all launches. Raises LaunchError if one of them failed."""
-        raise NotImplementedError
+        self.backend.synchronize()
 
     def set_stack_size(self, size: int) -> None:
         """Gives the threads of later launches room for the calls that a stack of this size holds in CUDA."""
-        stack_bytes = max(DEFAULT_STACK_BYTES, _STACK_EXPANSION * size)
-        with self.lock:
-            self.target = self.target._replace(stack_bytes=stack_bytes)
-            self.epoch += 1
-
-    # The rest is for Array, Module and Kernel to call, and for each kind of device to supply.
-
-    def allocate(self, size: int, host_visible: bool) -> int:
-        """The address of new memory."""
-        raise NotImplementedError
-
-    def free(self, address: int) -> None:
-        """Finalizers call this, from any thread and at any time, so it only takes note."""
-        raise NotImplementedError
-
-    def write(self, address: int, data: memoryview) -> None:
-        """Copy to the device, after the launches so far."""
-        raise NotImplementedError
-
-    def read(self, address: int, into: memoryview) -> None:
-        """Copy from the device, after the launches so far."""
-        raise NotImplementedError
-
-    def view(self, address: int, size: int) -> memoryview | None:
-        """The memory itself, if the host can use it in step with launches."""
-        return None
-
-    def copy(self, to: int, source: int, size: int) -> None:
-        """Copy within the device, after the launches so far."""
-        data = memoryview(bytearray(size))
-        self.read(source, data)
-        self.write(to, data)
-
-    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
-        """What a launch's kernel must be compiled for."""
-        raise NotImplementedError
-
-    def identity(self) -> Any:
-        """Whatever, besides the target, decides what `translate` returns."""
-        raise NotImplementedError
-
-    def translate(self, program: Program) -> bytes:
-        """A finished program's code."""
-        raise NotImplementedError
-
-    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
-        """Make that code ready to run."""
-        raise NotImplementedError
+        self.backend.set_stack_size(size)

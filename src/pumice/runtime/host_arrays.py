@@ -143,7 +143,7 @@ class HostArrays:
             if use.may_change:
                 copy = self.on_device[id(use.array)]
                 if _is_plain(use.array):
-                    self.device.read(copy.address, bytes_of(use.array))
+                    self.device.backend.read(copy.address, bytes_of(use.array))
                 else:
                     use.array[...] = copy.numpy()
         for use in self.staged.values():

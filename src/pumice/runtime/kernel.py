@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, count, repeat
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -29,10 +29,12 @@ from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed
 from pumice.runtime.array import Array
 from pumice.runtime.launch_values import LaunchValues, fixed_values, put_values
+from pumice.runtime.launches import Launch, Variant
 from pumice.runtime.shortcuts import packer
 
 if TYPE_CHECKING:
-    from pumice.runtime.device import Device, Launcher
+    from pumice.runtime.backend import Launcher
+    from pumice.runtime.device import Device
     from pumice.runtime.module import Module
 
 MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture
@@ -42,21 +44,11 @@ OTHER_VERSION = "this module or kernel was pickled by another version of Pumice:
 # Metal aligns each of a kernel's threadgroup arguments to this many bytes.
 _SHARED_PART_ALIGNMENT = 16
 _MOST_SHORTCUTS = 256
-_LAUNCH_NUMBERS = count(1)
 # With these, `map(getattr, ...)` reads an attribute of each argument that is an Array, without a Python call for each.
 _FORM = repeat("form")
 _ADDRESS = repeat("address")
 
 Size = int | Sequence[int]
-
-
-class _Variant(NamedTuple):
-    """A kernel's code for one target."""
-
-    launch: Launcher
-    plan: LaunchPlan
-    # The bytes that follow the parameters, with the launch values that never change filled in.
-    tail: bytes
 
 
 class _Shortcut(NamedTuple):
@@ -78,12 +70,15 @@ class Kernel:
     def __init__(self, module: Module, name: str, constant_bits: Mapping[int, int]) -> None:
         self.module: Module = module
         self.device: Device = module.device
+        self.backend = module.device.backend
         self.name = name
         self._constant_bits = constant_bits
         self._identity = module.library.fingerprint, name, constant_bits, self.device.target.check
         # The result of the analysis, which the first compile for a target takes over.
         self._program: Program | None = None
-        self._variants: dict[Target, _Variant] = {}
+        self._variants: dict[Target, Variant] = {}
+        # The same variants by the sizes of a launch and the back end's epoch, which are quicker to look up.
+        self._variants_by_size: dict[object, Variant] = {}
         self._shortcuts: dict[object, _Shortcut] = {}
         facts, _ = self._cached(self._identity, self._analyse)
         self.signature = Signature.from_json(facts["signature"])
@@ -101,7 +96,7 @@ class Kernel:
         if isinstance(arguments, (tuple, list)):
             try:
                 forms = map(getattr, arguments, _FORM, map(type, arguments))
-                key = grid, block, shared_bytes, self.device.epoch, *forms
+                key = grid, block, shared_bytes, self.backend.epoch, *forms
                 launch, size, pack, tail = self._shortcuts[key]
                 data = pack(*map(getattr, arguments, _ADDRESS, arguments)) + tail
             except (KeyError, TypeError, OverflowError, struct.error):
@@ -117,7 +112,7 @@ class Kernel:
         block = self._block(block)
         self._run([ragged.Launch(size, block, {})], arguments, shared_bytes)
         if key and isinstance(shared_bytes, int):
-            self._remember(key, size, self.device.target_for(size, block, shared_bytes), arguments)
+            self._remember(key, size, self.variant_for(size, block, shared_bytes), arguments)
 
     def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
         """Metal's launch by the count of threads: the blocks at the far edges are as small as they need be."""
@@ -126,17 +121,29 @@ class Kernel:
         launches = ragged.launches(as_size(threads, "count of threads"), self._block(block))
         self._run(list(launches), arguments, shared_bytes)
 
-    def launch(
-        self, grid: Size3, block: Size3, arguments: bytes | bytearray, shared_bytes: int, values: LaunchValues
-    ) -> None:
-        """Launch with sizes that `check_sizes` has passed, and arguments that are laid out as the signature says."""
-        target = self.device.target_for(grid, block, shared_bytes)
-        variant = self._variants.get(target) or self._compile(target)
-        data = bytearray(arguments) + variant.tail
-        if LaunchValue.LAUNCH_NUMBER in variant.plan.launch_values:
-            put_values(data, variant.plan, {LaunchValue.LAUNCH_NUMBER: next(_LAUNCH_NUMBERS)})
-        put_values(data, variant.plan, values)
-        variant.launch(grid, data)
+    def prepare(
+        self,
+        grid: Size3,
+        block: Size3,
+        arguments: bytes | bytearray,
+        shared_bytes: int = 0,
+        values: LaunchValues | None = None,
+    ) -> Launch:
+        """Compiles the kernel if need be, and returns the launch as work for a queue.
+
+        The sizes have passed `check_sizes`, and the arguments are laid out as the signature says.
+        """
+        return Launch(self, grid, block, arguments, shared_bytes, values)
+
+    def variant_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Variant:
+        key = grid, block, shared_bytes, self.backend.epoch
+        variant = self._variants_by_size.get(key)
+        if variant is None:
+            if len(self._variants_by_size) > _MOST_SHORTCUTS:
+                self._variants_by_size.clear()
+            target = self.backend.target_for(grid, block, shared_bytes)
+            variant = self._variants_by_size[key] = self._variants.get(target) or self._compile(target)
+        return variant
 
     def check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
         self.signature.check_block(self.name, block)
@@ -171,17 +178,16 @@ class Kernel:
         self.check_sizes(largest.grid, largest.block, shared_bytes)
         packed = Packed(self.device, self.name, self.signature, arguments)
         for grid, block, values in launches:
-            self.launch(grid, block, packed.data, shared_bytes, values | starts)
+            self.prepare(grid, block, packed.data, shared_bytes, values | starts).run()
         if packed.results:
             packed.copy_back(self.name)
 
-    def _remember(self, key: object, grid: Size3, target: Target, arguments: Arguments) -> None:
+    def _remember(self, key: object, grid: Size3, variant: Variant, arguments: Arguments) -> None:
         """Keeps a shortcut, so that a launch like this one needs no checks."""
-        variant = self._variants[target]
         pack = packer(self.signature, arguments)
         if len(self._shortcuts) > _MOST_SHORTCUTS:
             self._shortcuts.clear()
-        if pack and LaunchValue.LAUNCH_NUMBER not in variant.plan.launch_values:
+        if pack and not variant.is_numbered:
             # A size that was given as a list cannot be part of a key.
             with suppress(TypeError):
                 self._shortcuts[key] = _Shortcut(variant.launch, grid, pack, variant.tail)
@@ -208,23 +214,27 @@ class Kernel:
             raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
         return {"signature": program.signature, "plan": vars(program.plan)}, b""
 
-    def _compile(self, target: Target) -> _Variant:
-        device = self.device
+    @in_default_float_mode
+    def _compile(self, target: Target) -> Variant:
+        backend = self.backend
 
         def build() -> Entry:
             program = self._program or self._translate()
             self._program = None
             program.target = target
             pipeline.run(for_target(program), program)
-            return vars(program.plan), device.translate(program)
+            return vars(program.plan), backend.translate(program)
 
-        with device.lock:
-            facts, code = self._cached((self._identity, target, device.identity()), build)
+        with self.device.compiling:
+            if target in self._variants:  # another thread was first
+                return self._variants[target]
+            facts, code = self._cached((self._identity, target, backend.identity()), build)
             plan = LaunchPlan.from_json(facts)
             arguments = bytearray(plan.argument_bytes)
             put_values(arguments, plan, fixed_values(self, plan, target))
-            launch = device.launcher(self.name, code, plan, target)
-            self._variants[target] = _Variant(launch, plan, tail=bytes(arguments[self.signature.declared_bytes :]))
+            tail = bytes(arguments[self.signature.declared_bytes :])
+            launch = backend.launcher(self.name, code, plan, target)
+            self._variants[target] = Variant(launch, plan, tail, backend.is_asynchronous)
         return self._variants[target]
 
 

@@ -1,6 +1,6 @@
 """Who supplies each launch value, and when.
 
-Some values are fixed once a kernel has been compiled for a launch. The caller of `Kernel.launch` gives others, and
+Some values are fixed once a kernel has been compiled for a launch. The caller of `Kernel.prepare` gives others, and
 the device gives the rest as it dispatches. A value that belongs to none of these groups is an error, and never a zero.
 """
 
@@ -33,7 +33,7 @@ FIXED: dict[LaunchValue, _Provider] = {
     **{value: _service(value) for value in (LaunchValue.LOG, LaunchValue.HEAP, LaunchValue.CLOCK, LaunchValue.LOCKS)},
 }
 # Zero is right for these in an ordinary launch, which is not cooperative, has no ragged edges, and has one part of
-# dynamic shared memory. `Kernel.launch` itself gives the launch's number.
+# dynamic shared memory. A `Launch` gives itself its number each time that it runs.
 FROM_CALLER = frozenset(
     {LaunchValue.LAUNCH_NUMBER, LaunchValue.GRID_WORKSPACE}
     | {value for value in LaunchValue if value.startswith(("shared_start_", "earlier_", "other_", "missing_"))}

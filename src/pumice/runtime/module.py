@@ -51,7 +51,7 @@ class Module:
 
     def _kernel(self, name: str, constant_bits: Mapping[int, int]) -> Kernel:
         key = (name, *constant_bits.items())
-        with self.device.lock:
+        with self.device.compiling:
             if key not in self._kernels:
                 self._kernels[key] = Kernel(self, name, constant_bits)
         return self._kernels[key]
@@ -77,7 +77,7 @@ class Module:
             word = slice(offset, offset + _POINTER_BYTES)
             address = array.address + int.from_bytes(content[word], "little", signed=True)
             content[word] = address.to_bytes(_POINTER_BYTES, "little")
-        self.device.write(array.address, memoryview(content))
+        self.device.backend.write(array.address, memoryview(content))
         return array
 
 

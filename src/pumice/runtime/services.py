@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from pumice.errors import Error, OutOfMemoryError
 from pumice.ir.abi import LOCK_BYTES, LaunchValue
 from pumice.library import heap, log
-from pumice.runtime.array import Array
 from pumice.runtime.printf import render
 
 if TYPE_CHECKING:
-    from pumice.runtime.device import Device
+    from pumice.runtime.backend import Backend
 
 # The sizes of the buffers that are all zeros at first.
 _ZEROED_BYTES = {LaunchValue.CLOCK: 8, LaunchValue.GRID_WORKSPACE: 8, LaunchValue.LOCKS: LOCK_BYTES}
@@ -26,9 +25,11 @@ _MOST_EXPANDED_BYTES = 1 << 30
 
 
 class Services:
-    def __init__(self, device: Device) -> None:
-        self.device = device
-        self.buffers: dict[LaunchValue, Array] = {}
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.buffers: dict[LaunchValue, int] = {}  # their addresses
+        # The logs that no running launch has borrowed.
+        self._spare_logs: list[int] = []
         self.heap_bytes: int | None = None
         self.log_bytes = log.BYTES
 
@@ -47,15 +48,35 @@ class Services:
         # A launched kernel keeps the buffer's address, so the buffer cannot be replaced.
         if changes and name in self.buffers:
             raise Error(f"the size of {function}'s buffer cannot change once a kernel has used it")
-        if size > self.device.memory_bytes:
-            raise OutOfMemoryError(f"{self.device.name} has no room for a buffer of {size:,} bytes for {function}")
+        if size > self.backend.memory_bytes:
+            raise OutOfMemoryError(f"{self.backend.name} has no room for a buffer of {size:,} bytes for {function}")
 
     def address_of(self, name: LaunchValue) -> int:
         if name not in self.buffers:
-            size, start = self._layout(name)
-            self.buffers[name] = Array(self.device, (size,), np.dtype(np.uint8))
-            self.device.write(self.buffers[name].address, memoryview(start))
-        return self.buffers[name].address
+            made = self._make(name)
+            if self.buffers.setdefault(name, made) != made:  # another thread was first
+                self.backend.free(made)
+            elif name == LaunchValue.LOG:
+                self._spare_logs.append(made)
+        return self.buffers[name]
+
+    def _make(self, name: LaunchValue) -> int:
+        size, start = self._layout(name)
+        address = self.backend.allocate(size)
+        self.backend.write(address, memoryview(start))
+        return address
+
+    @contextmanager
+    def own_log(self) -> Iterator[int]:
+        """Lends a log to one launch, so that it can be read while other launches print."""
+        try:
+            address = self._spare_logs.pop()
+        except IndexError:
+            address = self._make(LaunchValue.LOG)
+        try:
+            yield address
+        finally:
+            self._spare_logs.append(address)
 
     def _layout(self, name: LaunchValue) -> tuple[int, bytes]:
         """Returns a buffer's size, and the bytes that it starts with."""
@@ -65,17 +86,16 @@ class Services:
             return self.log_bytes, log.HEADER.pack(0, log.capacity(self.log_bytes))
         return _ZEROED_BYTES[name], bytes(_ZEROED_BYTES[name])
 
-    def flush_log(self) -> list[str]:
+    def flush_log(self, address: int) -> list[str]:
         """Print what kernels have printed, and return the messages of their failed assertions."""
-        address = self.buffers[LaunchValue.LOG].address
         header = bytearray(log.HEADER.size)
-        self.device.read(address, memoryview(header))
+        self.backend.read(address, memoryview(header))
         wanted, capacity = log.HEADER.unpack(header)
         if not wanted:
             return []
         entries = bytearray(min(wanted, capacity) * log.ENTRY.size)
-        self.device.read(address + log.HEADER.size, memoryview(entries))
-        self.device.write(address, memoryview(log.HEADER.pack(0, capacity)))
+        self.backend.read(address + log.HEADER.size, memoryview(entries))
+        self.backend.write(address, memoryview(log.HEADER.pack(0, capacity)))
         printed, failures = render(entries)
         _write_out(printed)
         if wanted > capacity:

@@ -98,7 +98,7 @@ class Sampler(Array):
         self.header = header
         data = descriptor(header, levels)
         Array.__init__(self, device, (len(data),), np.dtype(np.uint8))
-        device.write(self.address, memoryview(data))
+        device.backend.write(self.address, memoryview(data))
 
 
 class Texture(Sampler):

@@ -71,7 +71,7 @@ def _copy(to: Box, source: Box) -> Work:
     if not to.span:
         return Work(NodeType.MEMCPY)
     if to.is_remote and source.is_remote and to.is_solid and source.is_solid:
-        return Work(NodeType.MEMCPY, lambda: SESSION.device.copy(to.address, source.address, to.span))
+        return Work(NodeType.MEMCPY, lambda: SESSION.device.backend.copy(to.address, source.address, to.span))
     return Work(NodeType.MEMCPY, lambda: to.write(source.read()))
 
 

@@ -96,7 +96,7 @@ def kernel_work(
 
     def run() -> None:
         try:
-            kernel.launch(grid, block, arguments, shared_bytes, values)
+            kernel.prepare(grid, block, arguments, shared_bytes, values).run()
         except LaunchError as error:  # as on a GPU, the next call is the first to hear of it
             SESSION.sticky = status_of(error)
             record(str(error))

@@ -184,7 +184,7 @@ _OBJECTS: dict[int, _Object] = {}
 def _create(header: Header, image: _Image, resource: Any, sampling: Any = None) -> int:
     data = sampler.descriptor(header, image.levels)
     descriptor = ALLOCATIONS.allocate(len(data), Kind.OPAQUE)
-    SESSION.device.write(descriptor.address, memoryview(data))
+    SESSION.device.backend.write(descriptor.address, memoryview(data))
     _OBJECTS[descriptor.address] = _Object(descriptor, abi.CUDA_RESOURCE_DESC.from_buffer_copy(resource), sampling)
     return descriptor.address
 

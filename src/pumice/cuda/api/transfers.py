@@ -104,4 +104,4 @@ class Box:
         staged.view(values.dtype)[...] = values
         slice_bytes, pitch, _ = self.strides
         for z, y in np.ndindex(depth, height):
-            SESSION.device.write(self.address + z * slice_bytes + y * pitch, staged[z, y].data)
+            SESSION.device.backend.write(self.address + z * slice_bytes + y * pitch, staged[z, y].data)

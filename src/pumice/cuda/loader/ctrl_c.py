@@ -13,7 +13,8 @@ import time
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pumice.runtime.cpu.interrupts import INTERRUPTS, raises_keyboard_interrupt, signals_blocked
+from pumice.runtime.cpu.interrupts import INTERRUPTS, raises_keyboard_interrupt
+from pumice.runtime.signals import signals_blocked
 
 if TYPE_CHECKING:
     from pumice.cuda.loader.table import State

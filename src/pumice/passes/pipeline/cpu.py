@@ -28,6 +28,7 @@ from pumice.passes.optimize.unroll import unroll
 from pumice.passes.pipeline import Steps, When, WhileChanging
 from pumice.passes.pipeline.common import FEWER_PRIVATE_OBJECTS, THREADS_FROM_WARPS
 from pumice.passes.threads.barriers import converge_barriers
+from pumice.passes.threads.global_waits import note_global_waits
 from pumice.passes.threads.masks import mask_warps
 from pumice.passes.threads.state_machine import schedule_threads
 from pumice.passes.threads.thread_ids import derive_thread_ids, specialize_block
@@ -46,6 +47,7 @@ FOR_CPU: Steps = [
     split_vectors,
     # The checks see the barriers as the user wrote them, and add uses of the thread's indices.
     When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
+    note_global_waits,
     insert_pauses,
     schedule_threads,
     converge_barriers,

@@ -17,6 +17,7 @@ from pumice.passes.optimize.simplify import simplify
 from pumice.passes.pipeline import Steps, When
 from pumice.passes.pipeline.common import THREADS_FROM_WARPS
 from pumice.passes.threads.barriers import converge_barriers
+from pumice.passes.threads.global_waits import note_global_waits
 from pumice.passes.threads.masks import mask_warps
 from pumice.passes.threads.state_machine import schedule_threads
 from pumice.passes.threads.thread_ids import derive_thread_ids, derive_warp_ids, specialize_block
@@ -65,6 +66,7 @@ FOR_VULKAN: Steps = [
     choose_subgroup_size,
     When(_has_warps, THREADS_FROM_WARPS),
     When(lambda program: _has_no_warps(program) and program.target.block, [simplify]),
+    note_global_waits,
     insert_pauses,
     schedule_threads,
     converge_barriers,

@@ -46,7 +46,7 @@ def mark_polling_loads(program: Program) -> bool:
     """
     has_changed = False
     for loop in _loops(program):
-        for load in _Loop(loop).unchanging_test():
+        for load in WaitingLoop(loop).unchanging_test():
             if load.op is ops.LOAD and load.attr.space in _SHARED_SPACES:
                 load.attr = load.attr._replace(volatile=True)
                 has_changed = True
@@ -59,7 +59,7 @@ def insert_pauses(program: Program) -> bool:
     for loop in _loops(program):
         if loop.attr == LOCK_FREE:
             loop.attr = None
-        elif _Loop(loop).may_wait():
+        elif WaitingLoop(loop).may_wait():
             waiting.append(loop)
     for loop in waiting:
         _add_pause(loop)
@@ -91,13 +91,13 @@ def _only_reads_block_memory(instr: Instr) -> bool:
     return instr.op.pure or instr.op in (ops.IF, ops.FENCE, ops.VERIFY)
 
 
-def _is_poll(instr: Instr) -> bool:
+def is_poll(instr: Instr) -> bool:
     """Returns whether the memory model lets an instruction see what another thread has just written."""
     is_strong = instr.op in (ops.ATOMIC, ops.CAS) or (instr.op is ops.LOAD and instr.attr.volatile)
     return is_strong and instr.attr.space in _SHARED_SPACES
 
 
-class _Loop:
+class WaitingLoop:
     def __init__(self, loop: Instr) -> None:
         self.loop = loop
         (self.body,) = loop.regions
@@ -148,7 +148,7 @@ class _Loop:
         return self.behind_test(stop_at_params=True)
 
     def may_wait(self) -> bool:
-        polls = {instr for instr in self.instrs if _is_poll(instr)}
+        polls = {instr for instr in self.instrs if is_poll(instr)}
         orders_memory = any(instr.op in (ops.FENCE, ops.WARP_SYNC) for instr in self.instrs)
         if not polls and not orders_memory:
             return False

@@ -8,26 +8,15 @@ import os
 import select
 import signal
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from pumice.ir.abi import INTERRUPTED
 from pumice.runtime.address_space import reserve
+from pumice.runtime.signals import signals_blocked
 
 _NO_FILE = -1
 _PIPE_READ_BYTES = 4096
-_CRASHES = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE}
-
-
-@contextmanager
-def signals_blocked() -> Iterator[None]:
-    """Threads that start within this context never take a signal that is meant for the program's own."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
-    try:
-        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals() - _CRASHES)
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def raises_keyboard_interrupt() -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mmap
 import os
-from collections import deque
 
 from pumice.errors import OutOfMemoryError
 from pumice.ir.abi import MARGIN
@@ -31,13 +30,11 @@ class Arena:
         self.used = 0  # the bytes that kernels may access: up to the furthest that was ever allocated
         self.allocator = Allocator()
         self.allocator.add_range(self.start, self.capacity)
-        self.freed: deque[int] = deque()  # the addresses that finalizers have left for `collect`
         if hasattr(mmap, "MADV_HUGEPAGE"):
             self.pages.madvise(mmap.MADV_HUGEPAGE)
 
     def allocate(self, size: int, is_written: bool = False) -> int:
         """`is_written` tells the checker to take the memory as initialised."""
-        self.collect()
         address = self.allocator.allocate(size + _STAGGER_BYTES if size >= _LARGE_BYTES else size)
         if address is None:
             reason = f", because {LIMIT_ADVICE}" if self.is_limited else ""
@@ -47,10 +44,6 @@ class Arena:
             )
         self.used = max(self.used, address + self.allocator.sizes[address] - self.start)
         return address
-
-    def collect(self) -> None:
-        while self.freed:
-            self.release(self.freed.popleft())
 
     def release(self, address: int) -> None:
         self.discard(address, self.allocator.free(address))

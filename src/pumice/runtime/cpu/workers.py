@@ -16,11 +16,12 @@ from pumice.host import CORES, MAX_CORES
 from pumice.ir.abi import FAULT_BITS, SUM_ENTRY_BYTES
 from pumice.ir.signature import Size3
 from pumice.runtime.address_space import address_of, reserve
-from pumice.runtime.cpu.interrupts import INTERRUPTS, signals_blocked
+from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.templates import fill_in
 from pumice.runtime.cpu.workspaces import Layout, Workspaces
+from pumice.runtime.signals import signals_blocked
 
 _BATCHES_PER_WORKER = 64  # enough to even out the load, few enough not to contend for the counter
 _POLLS_BEFORE_SLEEP = 400  # a helper that yields this often stays awake between the launches of a Python loop

@@ -6,7 +6,7 @@ import numpy as np
 
 from pumice.errors import UnsupportedError
 from pumice.runtime.device import Device
-from pumice.runtime.vulkan.adapter import Adapter
+from pumice.runtime.vulkan.backend import VulkanBackend
 
 _WIDEST_SOUND_SUBGROUP = 16
 _ITERATIONS = 70_000  # more than old versions of lavapipe let a loop have
@@ -30,7 +30,9 @@ AGAIN:
 """
 
 
-def refuse_faulty_driver(device: Device, adapter: Adapter) -> None:
+def refuse_faulty_driver(device: Device) -> None:
+    assert isinstance(device.backend, VulkanBackend)
+    adapter = device.backend.adapter
     if not adapter.is_lavapipe:
         return
     if device.target.subgroup_size > _WIDEST_SOUND_SUBGROUP:

@@ -21,14 +21,13 @@ from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
-from pumice.runtime.device import Device, Launcher
+from pumice.runtime.backend import Backend, Launcher
 from pumice.runtime.launch_values import put_values
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
 from pumice.runtime.vulkan.memory import Buffer, Heap
 from pumice.runtime.vulkan.queue import DEPTH, Queue
-from pumice.runtime.vulkan.quirks import refuse_faulty_driver
 
 _ADVICE = "update its driver, or use the cpu device"
 _STAGING_BYTES = 8 << 20  # copies between the host and the device pass through a buffer of this size
@@ -74,10 +73,15 @@ def _close(handle: int, queue: Queue, heap: Heap, buffers: list[Buffer], layout:
     vk.vkDestroyDevice(handle, None)
 
 
-class VulkanDevice(Device):
-    @in_default_float_mode  # a driver's threads start with this thread's mode, and lavapipe's run the kernels
-    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
-        super().__init__()
+def open_backend(name: str, exact: bool, check: bool) -> Backend:
+    return VulkanBackend(name, exact)
+
+
+class VulkanBackend(Backend):
+    is_asynchronous = True
+
+    def __init__(self, name: str, exact: bool) -> None:
+        super().__init__(name)
         self.vk = instance()
         self.adapter = _choose(self.name)
         self.description = self.adapter.name
@@ -95,7 +99,7 @@ class VulkanDevice(Device):
         self.mailbox_used = 0
         self.unchecked: list[tuple[_Pipeline, int]] = []  # the launches that may fail, with their slots
         self.failures: list[str] = []
-        self.logged = False  # whether a kernel may have printed since the last `synchronize`
+        self.logged = False  # whether a kernel may have printed since the last `finish_launches`
         self.freed: deque[int] = deque()
         self.retired: deque[int] = deque()  # pipelines that will not be launched again
         pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
@@ -104,16 +108,19 @@ class VulkanDevice(Device):
         self.pipelines: set[int] = set()
         buffers = [self.staging, self.mailbox]
         weakref.finalize(self, _close, self.handle, self.queue, self.heap, buffers, self.layout, self.pipelines)
-        refuse_faulty_driver(self, self.adapter)
 
-    def synchronize(self) -> None:
+    def stop_kernels(self) -> None:
+        """Vulkan has no way to end a kernel."""
+
+    def finish_launches(self) -> None:
         with self.lock:
             self.drain()
             failures = self.failures
             self.failures = []
             if self.logged:
                 self.logged = False
-                failures += in_default_float_mode(self.services.flush_log)()  # C's printf rounds as the mode says
+                log = self.services.address_of(LaunchValue.LOG)
+                failures += in_default_float_mode(self.services.flush_log)(log)  # C's printf rounds as the mode says
         if failures:
             raise LaunchError("\n".join(failures))
 
@@ -128,6 +135,7 @@ class VulkanDevice(Device):
                 self.failures.append(f"{pipeline.name}: {pipeline.plan.faults[fault - 1]}")
         self.unchecked = []
         self.mailbox_used = 0
+        self.reclaim()
         while self.freed:
             self.heap.free(self.freed.popleft())
         while self.retired:
@@ -135,16 +143,18 @@ class VulkanDevice(Device):
             self.pipelines.remove(handle)
             self.vk.vkDestroyPipeline(self.handle, handle, None)
 
-    def allocate(self, size: int, host_visible: bool) -> int:
-        with self.lock:
-            if self.freed:
-                self.drain()
-            if host_visible and not self.heap.host:
-                self.epoch += 1  # from now on, kernels may have to rebase the host's pointers
-            return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
+    def _allocate(self, size: int, host_visible: bool) -> int:
+        if self.freed:
+            self.drain()
+        if host_visible and not self.heap.host:
+            self.epoch += 1  # from now on, kernels may have to rebase the host's pointers
+        return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
 
-    def free(self, address: int) -> None:
+    def _release(self, address: int) -> None:
         self.freed.append(address)
+
+    def is_on_host(self, address: int) -> bool:
+        return bool(self.heap.host and self.heap.host.holds(address))
 
     def write(self, address: int, data: memoryview) -> None:
         with self.lock:
@@ -156,7 +166,7 @@ class VulkanDevice(Device):
 
     def read(self, address: int, into: memoryview) -> None:
         with self.lock:
-            self.synchronize()
+            self.finish_launches()
             for start in range(0, len(into), _STAGING_BYTES):
                 piece = into[start : start + _STAGING_BYTES]
                 self.transfer(*self.heap.locate(address + start), self.staging, 0, len(piece))

@@ -14,13 +14,14 @@ from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target, cpu_target
+from pumice.runtime.backend import Backend, Launcher
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, Failure, shared_workers
 from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, Workspaces, layout_of
-from pumice.runtime.device import Device, Launcher, wants_checks
+from pumice.runtime.launch_values import put_values
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
 
@@ -35,27 +36,39 @@ def _coordinates(number: int, size: Size3) -> Size3:
     return number % width, number // width % height, number // (width * height)
 
 
-class CpuDevice(Device):
-    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
-        super().__init__()
+def open_backend(name: str, exact: bool, check: bool) -> Backend:
+    return CpuBackend(name, exact, check)
+
+
+class CpuBackend(Backend):
+    def __init__(self, name: str, exact: bool, check: bool) -> None:
+        super().__init__(name)
         self.jit = Jit()
         self.workers = shared_workers()  # before the arena takes its share of a limited address space
-        self.arena = CheckedArena() if wants_checks(check) else Arena()
+        self.arena = CheckedArena() if check else Arena()
         processor = self.jit.processor
-        self.target = cpu_target(processor.model)._replace(exact=exact, check=wants_checks(check))
+        self.target = cpu_target(processor.model)._replace(exact=exact, check=check)
         self.memory_bytes = self.arena.capacity
         self.resident_blocks = self.workers.count
         self.description = f"{processor.name}, {self.workers.count} {'core' if self.workers.count == 1 else 'cores'}"
 
-    def synchronize(self) -> None:
+    def finish_launches(self) -> None:
         pass
 
-    def allocate(self, size: int, host_visible: bool) -> int:
-        with self.lock:
-            return self.arena.allocate(size, host_visible)
+    def stop_kernels(self) -> None:
+        INTERRUPTS.stop_kernel()
 
-    def free(self, address: int) -> None:
-        self.arena.freed.append(address)
+    def _allocate(self, size: int, host_visible: bool) -> int:
+        return self.arena.allocate(size, host_visible)
+
+    def _release(self, address: int) -> None:
+        self.arena.release(address)
+
+    def is_on_host(self, address: int) -> bool:
+        return True
+
+    def note_written(self, address: int, size: int) -> None:
+        self.arena.note_written(address, size)
 
     def write(self, address: int, data: memoryview) -> None:
         self.arena.at(address, len(data))[:] = data
@@ -80,7 +93,7 @@ class CpuDevice(Device):
     def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
         launch = self.plain_launcher(name, code, plan, target)
         if LaunchValue.LOG in plan.launch_values:
-            launch = self.with_log(launch)
+            launch = self.with_log(launch, plan)
         if target.check:
             launch = self.with_frees_noted(launch)
         return launch
@@ -115,15 +128,17 @@ class CpuDevice(Device):
 
         return launch
 
-    def with_log(self, launch: Launcher) -> Launcher:
+    def with_log(self, launch: Launcher, plan: LaunchPlan) -> Launcher:
         def launch_and_print(grid: Size3, arguments: bytes | bytearray) -> None:
-            with self.lock:  # the log is read and reset as a whole
+            with self.services.own_log() as log:
+                arguments = bytearray(arguments)
+                put_values(arguments, plan, {LaunchValue.LOG: log})
                 try:
                     launch(grid, arguments)
                 except LaunchError as error:
-                    raise LaunchError("\n".join([str(error), *self.services.flush_log()])) from None
+                    raise LaunchError("\n".join([str(error), *self.services.flush_log(log)])) from None
                 finally:
-                    self.services.flush_log()
+                    self.services.flush_log(log)
 
         return launch_and_print
 
@@ -131,9 +146,8 @@ class CpuDevice(Device):
         """The checker must know of all the memory that has been freed so far."""
 
         def collect_and_launch(grid: Size3, arguments: bytes | bytearray) -> None:
-            with self.lock:
-                self.arena.collect()
-                launch(grid, arguments)
+            self.reclaim()
+            launch(grid, arguments)
 
         return collect_and_launch
 

@@ -1,0 +1,244 @@
+"""What each kind of device supplies. `Device` is the user's face over it, and CUDA's libraries use it directly.
+
+    queue = Queue(backend)                                   # see `queues`
+    queue.submit(kernel.prepare(grid, block, arguments))     # compile errors surface here, and never later
+    queue.submit(Copy(Place(None, host), Place(backend, address), (size, 1, 1)))     # see `transfers`
+    queue.submit(HostCall(function))                         # see `work`
+    other_queue.wait_for(queue.fence())
+
+A back end reaches three kinds of memory. Its own comes from `allocate`. Host memory that is allocated with
+`host_visible`, or is registered, is reached by its whole family. The rest is attached range by range: a peer's memory,
+mappings of virtual memory (see `virtual_memory`), and what another process has exported.
+"""
+
+from __future__ import annotations
+
+import threading
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from pumice.errors import OutOfMemoryError, UnsupportedError
+from pumice.ir.abi import DEFAULT_STACK_BYTES
+from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.program import Program
+from pumice.ir.signature import Size3
+from pumice.ir.target import Target
+from pumice.runtime.queues import Queue, busy_queues, queues_of
+from pumice.runtime.services import Services
+
+# A frame saves all the values that live across a call, where a GPU leaves some in registers.
+_STACK_EXPANSION = 2
+# An allocation that does not fit waits this long for the work that holds back freed memory. That work may be waiting
+# for the host.
+_RECLAIM_SECONDS = 10.0
+
+# Runs a compiled kernel on a grid, with these arguments. It raises ForeignFloatModeError outside the default mode.
+Launcher = Callable[[Size3, bytes | bytearray], None]
+
+
+class Access(IntEnum):
+    """What a back end's kernels may do to a range. The numbers are those of CUDA's CUmemAccess_flags."""
+
+    NONE = 0
+    READ = 1
+    READ_WRITE = 3
+
+
+class _Freed(NamedTuple):
+    """Memory that is out of use once each of these queues has finished so many pieces of work."""
+
+    release: Callable[[int], None]
+    address: int
+    users: list[tuple[Queue, int]]
+
+
+class Backend(ABC):
+    """Every method may be called from any thread, while kernels run."""
+
+    name: str
+    description: str
+    target: Target
+    memory_bytes: int
+    # This many blocks of one launch are sure to make progress together, whatever their size.
+    resident_blocks: int
+    # Whether a launcher returns before its kernel has finished.
+    is_asynchronous = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        # It changes when `target_for` may give other answers.
+        self.epoch = 0
+        # It guards the tables of memory. Nobody holds it while a kernel runs or is compiled.
+        self.lock = threading.RLock()
+        self.services = Services(self)
+        # The back ends that stand for the GPUs of one machine, this one included. See `device.open_family`.
+        self.family: list[Backend] = [self]
+        self._freed: deque[_Freed] = deque()
+
+    # Work.
+
+    def synchronize(self) -> None:
+        """Waits for all of this back end's queues and launches, and raises the first failure among them."""
+        queues = queues_of(self)
+        for fence in [queue.fence() for queue in queues]:
+            fence.wait()
+        self.finish_launches()
+        for queue in queues:
+            if queue.failure:
+                queue.synchronize()
+
+    @abstractmethod
+    def finish_launches(self) -> None:
+        """Waits for what this thread's calls of launchers have left running, and raises LaunchError if it failed."""
+
+    @abstractmethod
+    def stop_kernels(self) -> None:
+        """Ends the running kernels that might never end, where the device can. Each then fails as interrupted."""
+
+    def set_stack_size(self, size: int) -> None:
+        """Gives the threads of later launches room for the calls that a stack of this size holds in CUDA."""
+        stack_bytes = max(DEFAULT_STACK_BYTES, _STACK_EXPANSION * size)
+        with self.lock:
+            self.target = self.target._replace(stack_bytes=stack_bytes)
+            self.epoch += 1
+
+    # The back end's own memory.
+
+    def allocate(self, size: int, host_visible: bool = False) -> int:
+        """Returns the address of new memory, aligned as `allocator.alignment_of` says.
+
+        The host, and every back end of the family, reach `host_visible` memory at that same address.
+        """
+        self.reclaim()
+        try:
+            with self.lock:
+                return self._allocate(size, host_visible)
+        except OutOfMemoryError:
+            if not self._freed:
+                raise
+        for fence in [queue.fence() for queue in busy_queues()]:
+            fence.wait(_RECLAIM_SECONDS)
+        self.reclaim()
+        with self.lock:
+            return self._allocate(size, host_visible)
+
+    def free(self, address: int) -> None:
+        """The memory stays valid for the work that any queue has now. This never waits, so a finalizer may call it."""
+        self.release_later(self._release, address)
+
+    def release_later(self, release: Callable[[int], None], address: int) -> None:
+        self._freed.append(_Freed(release, address, [(queue, queue.submitted) for queue in busy_queues()]))
+
+    def reclaim(self) -> None:
+        """Releases the freed memory that no work can be using any more."""
+        if not self._freed:
+            return
+        with self.lock:
+            while self._freed and all(queue.finished >= count for queue, count in self._freed[0].users):
+                freed = self._freed.popleft()
+                freed.release(freed.address)
+
+    @abstractmethod
+    def _allocate(self, size: int, host_visible: bool) -> int: ...
+
+    @abstractmethod
+    def _release(self, address: int) -> None: ...
+
+    # The host's access to memory. These follow the launches that were made directly, and take no notice of queues.
+
+    @abstractmethod
+    def is_on_host(self, address: int) -> bool:
+        """Returns whether the host reaches this memory of the back end's at the same address."""
+
+    @abstractmethod
+    def read(self, address: int, into: memoryview) -> None: ...
+
+    @abstractmethod
+    def write(self, address: int, data: memoryview) -> None: ...
+
+    def write_rows(self, starts: Sequence[int], width: int, data: memoryview) -> None:
+        """Writes each `width` bytes of the data to the next of the addresses, and waits until they are there."""
+        for index, start in enumerate(starts):
+            self.write(start, data[index * width : (index + 1) * width])
+        self.finish_launches()
+
+    def copy(self, to: int, source: int, size: int) -> None:
+        data = memoryview(bytearray(size))
+        self.read(source, data)
+        self.write(to, data)
+
+    def view(self, address: int, size: int) -> memoryview | None:
+        """Returns the memory itself, if the host can use it in step with launches."""
+        return None
+
+    def note_written(self, address: int, size: int) -> None:  # noqa: B027
+        """Tells the checker, if there is one, that the host has written to this memory in place."""
+
+    # Memory beyond the back end's own. Each of these raises UnsupportedError where the device cannot do it.
+
+    def register(self, address: int, size: int, access: Access = Access.READ_WRITE) -> int:
+        """Lets the family's kernels use the program's own memory in place. Returns the address that they must use.
+
+        That is `address` itself on the CPU and on lavapipe. The range needs no alignment, and overlaps no other.
+        """
+        raise self.refusal("registered host memory")
+
+    def unregister(self, address: int) -> None:
+        """`address` is the one that `register` was given. The caller has waited for the work that uses the range."""
+        raise self.refusal("registered host memory")
+
+    def can_access_peer(self, peer: Backend) -> bool:
+        return False
+
+    def set_peer_access(self, peer: Backend, is_granted: bool) -> None:
+        """Lets this back end's kernels use all of the peer's own memory, now and later, or ends that.
+
+        Without it such an access is a LaunchError. Copies need no peer access.
+        """
+        raise self.refusal("peer access")
+
+    def set_access(self, address: int, size: int, access: Access) -> None:
+        """Says what this back end's kernels may do to a range that `virtual_memory.map_memory` has mapped.
+
+        Set `Access.NONE` before the range is unmapped. For copies, such a range is `Place(None, address)`.
+        """
+        raise self.refusal("virtual memory")
+
+    def export_memory(self, address: int) -> bytes:
+        """Returns a handle of 64 bytes for the allocation that starts here. It is valid until that is freed."""
+        raise self.refusal("memory that is shared between processes")
+
+    def import_memory(self, handle: bytes) -> tuple[int, int]:
+        """Returns the address and size of the memory that another process has exported. Raises Error if it is gone.
+
+        For copies, the range is `Place(None, address)`.
+        """
+        raise self.refusal("memory that is shared between processes")
+
+    def close_import(self, address: int) -> None:
+        """The caller has waited for the work that uses the range."""
+        raise self.refusal("memory that is shared between processes")
+
+    def refusal(self, feature: str) -> UnsupportedError:
+        return UnsupportedError(f"{self.description} does not support {feature}: use the cpu device")
+
+    # Compiling.
+
+    @abstractmethod
+    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
+        """Returns what a launch's kernel must be compiled for."""
+
+    @abstractmethod
+    def identity(self) -> Any:
+        """Returns whatever, besides the target, decides what `translate` returns."""
+
+    @abstractmethod
+    def translate(self, program: Program) -> bytes:
+        """Returns a finished program's code."""
+
+    @abstractmethod
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+        """Makes that code ready to run."""
