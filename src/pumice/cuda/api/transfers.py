@@ -91,7 +91,7 @@ class Box:
         elif device.target.check:
             self._write_rows(values)  # the checker must not take the gaps to have been written
         else:
-            with device.lock:  # no other thread may write to the gaps before they are put back
+            with device.backend.lock:  # no other thread may write to the gaps before they are put back
                 self._write_span(values, read_gaps=True)
 
     def _write_span(self, values: Any, read_gaps: bool) -> None:
