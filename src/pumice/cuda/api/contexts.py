@@ -38,7 +38,6 @@ def _checked_flags(flags: int) -> int:
 
 
 def _free_memory(handle: int) -> None:
-    SESSION.sticky = Status.SUCCESS
     SESSION.device.synchronize()
     for allocation in ALLOCATIONS.all():
         if allocation.context == handle and allocation.kind in _FREED_WITH_CONTEXT:
@@ -101,6 +100,7 @@ def reset_primary(device: int) -> None:
     check_device(device)
     _free_memory(PRIMARY_CONTEXT)
     reset_modules(PRIMARY_CONTEXT)
+    SESSION.primary.sticky = Status.SUCCESS
     SESSION.primary.flags = 0
     SESSION.primary.cache_preference = abi.CU_FUNC_CACHE_PREFER_NONE
     SESSION.primary.is_held_by_runtime = False
@@ -118,10 +118,12 @@ def reset_device() -> None:
 
 @export("cuCtxCreate_v2", ">p u i", always=True)
 def create(flags: int, device: int) -> int:
-    check_device(device)
-    handle = SESSION.add(Context(_checked_flags(flags), users=1))
-    push(handle)
-    return handle
+    context = Context(SESSION.gpu_at(device), 0)
+    context.flags = _checked_flags(flags)
+    context.users = 1
+    context.handle = SESSION.add(context)
+    SESSION.push(context)
+    return context.handle
 
 
 @export("cuCtxCreate_v3", ">p p i u i", always=True)
@@ -187,14 +189,12 @@ def set_current(handle: int) -> None:
 
 @export("cuCtxPushCurrent_v2", "p", always=True)
 def push(handle: int) -> None:
-    SESSION.get(handle, Context, Status.INVALID_CONTEXT)
-    SESSION.thread.contexts.append(handle)
+    SESSION.push(SESSION.get(handle, Context, Status.INVALID_CONTEXT))
 
 
 @export("cuCtxPopCurrent_v2", ">p", always=True, optional_result=True)
 def pop() -> int:
-    require(current(), Status.INVALID_CONTEXT)
-    return SESSION.thread.contexts.pop()
+    return SESSION.pop()
 
 
 @export("cuCtxGetDevice", ">i", always=True)

@@ -5,11 +5,9 @@ Their parameters are declared in crt/host_runtime.h. Those that are skipped repe
 
 from __future__ import annotations
 
-import ctypes
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pumice.cuda import abi
 from pumice.cuda.api import modules
 from pumice.cuda.api.code_images import read_image
 from pumice.cuda.api.modules import Code, Function
@@ -64,19 +62,6 @@ def initialize_module(code: int) -> bool:
         value_at(pointer).value = address
         _VARIABLES[address] = _Variable(code, name)
     return True
-
-
-@export("__cudaPushCallConfiguration", "D D z p", always=True)
-def push_configuration(grid: Any, block: Any, shared_bytes: int, stream: int) -> None:
-    SESSION.thread.configurations.append((bytes(grid), bytes(block), shared_bytes, stream))
-
-
-@export("__cudaPopCallConfiguration", "p p >z >p", always=True)
-def pop_configuration(grid_address: int, block_address: int) -> tuple[int, int]:
-    grid, block, shared_bytes, stream = SESSION.thread.configurations.pop()
-    ctypes.memmove(grid_address, grid, ctypes.sizeof(abi.dim3))
-    ctypes.memmove(block_address, block, ctypes.sizeof(abi.dim3))
-    return shared_bytes, stream
 
 
 @export("__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol", ">p p", always=True)
