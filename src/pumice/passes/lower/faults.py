@@ -2,10 +2,10 @@
 
 The CPU stops the block. Vulkan cannot, so it leaves the number in a word that the host reads after the launch.
 
-    fault["the kernel trapped"]    =>    stop i32 1                                  on the CPU
+    fault[trap]    =>    stop i32 1                                  on the CPU
 
-                                   =>    %status: i64 = launch_value[status]         on Vulkan
-                                         store[global, volatile] %status, i32 1
+                   =>    %status: i64 = launch_value[status]         on Vulkan
+                         store[global, volatile] %status, i32 1
 
 A `require` first becomes a `fault` in a branch that is expected not to be taken.
 """

@@ -9,7 +9,7 @@
 
 For example, with `%address` equal to `%p + 4 * lane_column`:
 
-    %x: f32 = load[global] %address    =>    require["an access fell outside device memory"] %is_p_inside
+    %x: f32 = load[global] %address    =>    require[global_access] %is_p_inside
                                              %x: f32 = load_row[global, 4] %p
 """
 
