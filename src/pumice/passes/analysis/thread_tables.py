@@ -15,7 +15,7 @@ from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, query
-from pumice.ir.types import Type, signed
+from pumice.ir.types import Type, Vector, signed
 from pumice.passes.analysis.linear_forms import Linear
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
@@ -67,13 +67,19 @@ class ThreadTables:
         self.depths: dict[Value, int] = {}
         for instr in region.walk():
             if instr.op in self.index_tables or (instr.type.bits and (instr.op.evaluate or instr.op is ops.SELECT)):
-                operands = [self.depths.get(arg, _LONGEST_CHAIN) for arg in instr.args if not isinstance(arg, Const)]
-                longest = max(operands, default=0)
-                if longest < _LONGEST_CHAIN:
-                    self.depths[instr] = longest + 1
+                self.note(instr)
+
+    def note(self, instr: Instr) -> None:
+        if all(map(self.has_table, instr.args)):
+            longest = max((self.depths.get(arg, 0) for arg in instr.args), default=0)
+            if longest < _LONGEST_CHAIN:
+                self.depths[instr] = longest + 1
 
     def has_table(self, value: Value) -> bool:
-        return isinstance(value, Const) or value in self.depths
+        if isinstance(value, Const):
+            # A constant vector has the bits of only one of its elements.
+            return not isinstance(value.type, Vector)
+        return value in self.depths
 
     def table(self, value: Value) -> Sequence[int]:
         """Returns the bits that a value has in each thread. The value must have a table."""

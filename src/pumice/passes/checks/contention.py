@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from pumice.ir import ops
 from pumice.ir.matching import accessed_type
-from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import Space
 from pumice.passes.analysis.thread_tables import ThreadTables
@@ -93,7 +93,7 @@ class _Phases:
         return phase
 
     def table(self, value: Value) -> Sequence[int] | None:
-        return self.tables.table(value) if isinstance(value, Const) or value in self.tables.depths else None
+        return self.tables.table(value) if self.tables.has_table(value) else None
 
     def contended(self, phase: list[Instr]) -> list[Instr]:
         writes = [access for access in phase if access.op is not ops.LOAD]
