@@ -16,7 +16,7 @@ from enum import Enum, auto
 from pumice.ir import ops
 from pumice.ir.dataflow import incoming_values
 from pumice.ir.nodes import Const, Instr, Region, Value
-from pumice.ir.types import I64, Space
+from pumice.ir.types import I32, I64, Space
 
 
 class _Untraced(Enum):
@@ -33,7 +33,8 @@ _Origins = frozenset[Origin]
 
 _NUMBER: _Origins = frozenset([_Untraced.NUMBER])
 _UNTRACED: _Origins = frozenset(_Untraced)
-_MAKE_OFFSETS = {ops.ZEXT, ops.SEXT, ops.MUL, ops.SHL}
+# A multiple of one of these may be an address that has been rounded, as in `p / 12 * 12`.
+_DIVISIONS = {ops.UDIV, ops.SDIV, ops.LSHR, ops.ASHR}
 # An operand of these does not escape. The first ones pass on its origins, and the others give no 64-bit address.
 _FOLLOWED = {ops.ADD, ops.SUB, ops.SELECT, ops.IF, ops.LOOP}
 _HARMLESS = {ops.EQ, ops.NE, ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.IN_SPACE, ops.TRUNC}
@@ -98,4 +99,16 @@ class Provenance:
             return frozenset([value.attr])
         if value.op is ops.LAUNCH_VALUE:
             return frozenset([Space.GLOBAL])
-        return _NUMBER if value.op in _MAKE_OFFSETS else frozenset([_Untraced.UNKNOWN])
+        return _NUMBER if _looks_like_offset(value) else frozenset([_Untraced.UNKNOWN])
+
+
+def _looks_like_offset(instr: Instr) -> bool:
+    """Returns whether an instruction extends or scales an index, as opposed to putting an address back together."""
+    if instr.op in (ops.ZEXT, ops.SEXT):
+        return True
+    if instr.op not in (ops.MUL, ops.SHL):
+        return False
+    is_rounding = any(isinstance(operand, Instr) and operand.op in _DIVISIONS for operand in instr.args)
+    amount = instr.args[1]
+    is_upper_half = instr.op is ops.SHL and isinstance(amount, Const) and amount.bits >= I32.bits
+    return not is_rounding and not is_upper_half

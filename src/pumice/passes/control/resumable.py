@@ -51,7 +51,7 @@ class Resumable(ABC):
         # Each value that may be live across a point has a variable for its home.
         self.homes: dict[Value, Variable] = {}
         # These are the points, and the constructs that contain one.
-        self.holding: set[Instr] = set()
+        self._suspending: set[Instr] = set()
 
     @abstractmethod
     def leave(self, point: Instr, args: list[Value]) -> None:
@@ -65,7 +65,7 @@ class Resumable(ABC):
 
     def prepare(self, region: Region) -> None:
         """Numbers a region's points, and gives a variable to each value that may be live across one."""
-        self.holding |= containing(region, self.is_point)
+        self._suspending |= containing(region, self.is_point)
         for instr in region.walk():
             if self.is_point(instr):
                 self.numbers[instr] = len(self.numbers) + 1
@@ -89,7 +89,7 @@ class Resumable(ABC):
             self.homes[value] = Variable("saved", value.type)
 
     def _segments(self, region: Region) -> list[_Segment]:
-        groups = groupby(region.body, lambda instr: instr in self.holding)
+        groups = groupby(region.body, lambda instr: instr in self._suspending)
         return [_Segment(may_suspend, list(instrs)) for may_suspend, instrs in groups]
 
     # Helpers for the subclasses
