@@ -617,6 +617,21 @@ void captures() {
     OK(cudaStreamEndCapture(stream, &graph));
 }
 
+// In a function's per-thread form, stream 0 is the thread's own default stream.
+void per_thread_forms() {
+    CUresult (*fill)(CUdeviceptr, unsigned, size_t, CUstream);
+    INVALID(cuGetProcAddress("cuMemsetD32Async", (void**)&fill, 12000, 8, nullptr));
+    INVALID(cuGetProcAddress("cuMemsetD32Async", (void**)&fill, 99000, 0, nullptr));
+    OK(cuGetProcAddress("cuMemsetD32Async", (void**)&fill, 12000, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
+    cudaGraph_t graph;
+    size_t nodes;
+    OK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+    OK(fill((CUdeviceptr)cell, 0, 1, 0));
+    OK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+    OK(cudaGraphGetNodes(graph, nullptr, &nodes));
+    EXPECT(nodes == 1);
+}
+
 void graphs() {
     int value = 1;
     void* arguments[] = {&cell, &value};
@@ -756,7 +771,7 @@ int main(int count, char**) {
     }
     for (auto check : {devices, contexts, allocation, registered_memory, advice, pools, copies_and_fills, arrays, textures,
                        function_attributes, launch_attributes, loading, streams_and_events, captures, graphs, graph_memory,
-                       failure_and_reset})
+                       per_thread_forms, failure_and_reset})
         check();
     puts("done");
 }

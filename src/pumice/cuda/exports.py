@@ -72,7 +72,7 @@ class Export:
         self.optional_result = optional_result
         self.of_runtime = name.startswith(("cuda", "__cuda"))
 
-    def as_c_function(self) -> Any:
+    def as_c_function(self, per_thread: bool = False) -> Any:
         """Works out what each call must do, as positions among the parameters. Most functions are never asked for."""
         codes = self.codes
 
@@ -84,7 +84,16 @@ class Export:
         self._reserved = positions("0")
         self._required = positions("*", "s") if self.optional_result else positions("*", "s") + positions(">")[:1]
         self._inputs = [index for index, code in enumerate(codes) if code[0] not in ">0_"]
-        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in codes))(self._call)
+        prototype = ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in codes))
+        return prototype(self._call_per_thread if per_thread else self._call)
+
+    def _call_per_thread(self, *arguments: Any) -> int:
+        """In this form of a function, stream 0 is the thread's own default stream and not the legacy one."""
+        SESSION.thread.null_stream = abi.CU_STREAM_PER_THREAD
+        try:
+            return self._call(*arguments)
+        finally:
+            SESSION.thread.null_stream = abi.CU_STREAM_LEGACY
 
     def _call(self, *arguments: Any) -> int:
         """Takes the arguments as C passes them, and returns the status."""

@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cache
 
 from pumice.cuda import abi, api
+from pumice.cuda.enums import require_member
 from pumice.cuda.exports import EXPORTS, Export, export
 from pumice.cuda.foreign_runtimes import refuse_caller
 from pumice.cuda.loader.table import address_of, keep_for_ever, open_stubs, serve
@@ -14,8 +15,7 @@ from pumice.cuda.status import CudaError, Status, require, say, unsupported
 
 __all__ = ["api", "attach", "names_in"]
 
-# A function that uses a stream has forms for the per-thread default stream. They share a handler, since all work runs
-# in order.
+# A function that uses a stream has forms for the per-thread default stream, which share its handler.
 _PER_THREAD_SUFFIXES = ("_ptsz", "_ptds")
 _PER_THREAD = re.compile(f"({'|'.join(_PER_THREAD_SUFFIXES)})$")
 _USES_A_STREAM = re.compile(
@@ -62,11 +62,11 @@ def _missing(name: str) -> Export:
     return Export(name, [], (), refuse)
 
 
-def _resolve(library: str, name: str) -> int:
-    name = _PER_THREAD.sub("", name)
+def _resolve(library: str, exported_name: str) -> int:
+    name = _PER_THREAD.sub("", exported_name)
     major_version = library.rpartition(".")[2]
     entry = EXPORTS.get(f"{name}@{major_version}") or EXPORTS.get(name) or _missing(name)
-    function = entry.as_c_function()
+    function = entry.as_c_function(per_thread=name != exported_name)
     keep_for_ever(function)
     return address_of(function)
 
@@ -79,25 +79,30 @@ def attach(library: str) -> None:
 @export("cudaGetDriverEntryPointByVersion", "s >p u z >i", always=True)
 def entry_point(symbol: bytes, version: int = _LATEST_VERSION, flags: int = 0) -> tuple[int, int]:
     """Return the address of the newest form that the version has, or null, and the result of the query."""
-    name = symbol.decode()
+    require(version <= api.devices.VERSION)
+    require_member(flags, abi.CUdriverProcAddress_flags)
+    name = symbol.decode(errors="replace")
     if name not in driver_versions():
         return 0, _Query.SYMBOL_NOT_FOUND
     forms = [index for index, introduced in enumerate(driver_versions()[name]) if introduced <= version]
     if not forms:
         return 0, _Query.VERSION_NOT_SUFFICIENT
-    return address_of(open_stubs("libcuda.so.1")[_form(name, len(forms) - 1)]), _Query.SUCCESS
+    exported_name = _form(name, len(forms) - 1)
+    if flags == abi.CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM and _USES_A_STREAM.search(name):
+        exported_name += _PER_THREAD_SUFFIXES[0]
+    return address_of(open_stubs("libcuda.so.1")[exported_name]), _Query.SUCCESS
 
 
 @export("cuGetProcAddress", "s >p i z", always=True)
 def entry_point_or_error(symbol: bytes, version: int, flags: int) -> int:
-    address, result = entry_point(symbol, version)
+    address, result = entry_point(symbol, version, flags)
     require(result == _Query.SUCCESS, Status.NOT_FOUND)
     return address
 
 
 @export("cudaGetDriverEntryPoint", "s >p z >i", always=True)
 def latest_entry_point(symbol: bytes, flags: int) -> tuple[int, int]:
-    return entry_point(symbol)
+    return entry_point(symbol, flags=flags)
 
 
 @export("cuGetExportTable", always=True)

@@ -96,6 +96,7 @@ class _Thread(threading.local):
     def __init__(self, default: Context) -> None:
         self.last_error = Status.SUCCESS
         self.capture_mode: int = abi.CU_STREAM_CAPTURE_MODE_GLOBAL
+        self.null_stream: int = abi.CU_STREAM_LEGACY  # what stream 0 stands for in the call that is being served
         self.stream: Any = None  # the per-thread default stream, once it has been used
         self.contexts: list[int] = []  # a stack of handles, with the current context last
         # The context on top of the stack. With an empty stack, it is the one that the runtime would make current.

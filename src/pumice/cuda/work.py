@@ -152,7 +152,9 @@ LEGACY_STREAM = Stream()
 
 
 def stream_of(handle: int) -> Stream:
-    if handle in (0, abi.CU_STREAM_LEGACY):
+    if not handle:
+        handle = SESSION.thread.null_stream
+    if handle == abi.CU_STREAM_LEGACY:
         return LEGACY_STREAM
     if handle != abi.CU_STREAM_PER_THREAD:
         return SESSION.get(handle, Stream)
