@@ -7,7 +7,7 @@ from random_programs import Generator
 
 import pumice
 
-SEEDS = seeds(40)
+SEEDS = seeds(80)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

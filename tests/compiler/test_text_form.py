@@ -175,6 +175,7 @@ def test_the_command_line_reads_it(tmp_path):
         ("mul %index", "mul %nothing", 7, "%nothing is not defined"),
         ("i64 4", "i32 4", 7, "does not fit"),
         ("thread_id[0]", "subgroup_lane", 5, "not legal in the form kernel"),
+        ("size=8", "size=0x8", 2, "size is not JSON"),
         ("size=8", "size=", 2, "cannot read this"),
         ("}\n", "", 11, "ends too early"),
     ],

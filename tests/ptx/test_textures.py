@@ -109,3 +109,8 @@ def test_surfaces(device):
     with pytest.raises(pumice.LaunchError, match="outside a surface"):
         kernel(1, (5, 3), (*surfaces, 1))
         device.synchronize()
+
+
+def test_a_texture_that_is_too_large_is_refused(cpu):
+    with pytest.raises(pumice.Error, match="too large for a texture"):
+        pumice.Texture(cpu.empty((2**28 + 4, 4)), channels=4)

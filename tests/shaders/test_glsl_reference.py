@@ -26,7 +26,7 @@ def both(path, text, environment="vulkan1.3"):
     return SimpleNamespace(spirv=glslang(path).read_bytes(), reflection=ours.reflection), ours
 
 
-@pytest.mark.parametrize("seed", seeds(8))
+@pytest.mark.parametrize("seed", seeds(12))
 def test_random_shaders_agree_with_glslang(cpu, vulkan, tmp_path, seed):
     path, rng = tmp_path / "random.comp", np.random.default_rng(seed)
     theirs, ours = both(path, Generator(seed).shader(), ["vulkan1.0", "vulkan1.3"][seed % 2])

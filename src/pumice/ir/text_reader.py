@@ -111,6 +111,8 @@ class TextReader:
             self.expect("=")
             start = self.locations[self.position]
             value, end = json.JSONDecoder().raw_decode(self.lines[start.line - 1], start.column - 1)
+            if self.lines[start.line - 1][end : end + 1].strip():
+                self.fail(f"the value of {name} is not JSON")
             found[name] = value
             while self.peek() != "\n" and self.locations[self.position].column <= end:
                 self.take()

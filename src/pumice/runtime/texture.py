@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import prod
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -30,6 +31,8 @@ KINDS = {"u": Kind.UNSIGNED, "i": Kind.SIGNED, "f": Kind.FLOAT}  # by NumPy's le
 _FILTERS = ("point", "linear")
 _ADDRESSING = {mode.name.lower(): mode for mode in Addressing}
 _ALL_LEVELS = 1000  # more mipmap levels than any image has
+# The sampler computes a row's number, and a place in a row, in signed 32-bit integers.
+_MOST_ROWS = _MOST_ROW_BYTES = (1 << 31) - 1
 _AXES = 3
 
 
@@ -153,6 +156,9 @@ def _check(levels: list[Array], channels: int, filtered: bool, as_float: bool, s
         axes = len(level.shape) - 1 if channels > 1 else len(level.shape)
         if channels not in (1, 2, 4) or not 1 <= axes <= _AXES or (channels > 1 and level.shape[-1] != channels):
             raise Error(f"{level} is not an image of one to three dimensions with {channels} channels")
+        extents = level.shape[:axes]
+        if prod(extents[:-1]) > _MOST_ROWS or extents[-1] * channels * dtype.itemsize > _MOST_ROW_BYTES:
+            raise Error(f"{level} is too large for a texture, which has under 2**31 rows of under 2 GB each")
     if as_float and dtype.itemsize == 4 and dtype.kind != "f":
         raise Error("as_float needs integers of 8 or 16 bits")
     if filtered and dtype.kind != "f" and not as_float:
