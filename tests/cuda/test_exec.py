@@ -53,6 +53,12 @@ def test_the_runtime_api(tmp_path, device):
     assert "the kernel trapped" in done.stderr
 
 
+def test_a_native_program_that_compiles_as_it_runs(tmp_path):
+    libraries = ["-lcuda", "-l:libnvrtc.so.13", "-l:libnvJitLink.so.13"]
+    succeeded(execute("nvcc", CLIENTS / "runtime_compilation.cpp", *libraries, "-o", tmp_path / "program"))
+    assert succeeded(execute(tmp_path / "program")).stdout == "done\n"
+
+
 @pytest.fixture
 def small(tmp_path):
     (tmp_path / "small.cu").write_text(SMALL)

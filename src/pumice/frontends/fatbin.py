@@ -2,55 +2,74 @@
 
 from __future__ import annotations
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pumice.architecture import DEFAULT, Architecture
 from pumice.errors import CompileError, UnsupportedError
 from pumice.source import Source
 
 MAGIC = struct.pack("<I", 0xBA55ED50)
 NO_PTX = (
-    "{name} holds only machine code for NVIDIA's GPUs: "
-    "rebuild it with `-gencode arch=compute_80,code=compute_80`, which keeps the PTX"
+    "{name} holds only machine code for NVIDIA's GPUs: rebuild it under `pumice exec` with the nvcc on PATH, "
+    f"or with `-gencode arch=compute_{DEFAULT.number},code=compute_{DEFAULT.number}`, which keeps the PTX"
 )
 MAX_BYTES = 1 << 30
 HEADER = struct.Struct("<4sxxHQ")  # the magic number, then the sizes of the header and of the entries
 _ENTRY = struct.Struct("<HxxIQI8xI8xQ8xQ")  # kind, header size, padded size, packed size, arch, flags, plain size
-_PTX = 1  # the kind of an entry
+_PTX = 1  # the kinds of entries
+_MACHINE_CODE = 2
 _LZ4 = 0x2000  # flags
 _ZSTD = 0x8000
-_ARCH = 80  # the architecture that Pumice presents
+_ANY_ARCH = 0  # marks the files of a bundle, all of which are wanted
+_SPECIFIC_TARGET = re.compile(rb"^\s*\.target\s+sm_\d+[a-z]", re.MULTILINE)
 
 
 class _Entry(NamedTuple):
-    """One file of PTX, which may be compressed."""
+    """One file, which may be compressed."""
 
+    kind: int
     arch: int
     payload: bytes
     flags: int
     plain_size: int
 
 
-def ptx_in(name: str, data: bytes, optional: bool = False) -> list[Source]:
-    """Returns the files for the latest architecture up to sm_80, or else for the earliest."""
+def _chosen_arch(entries: Sequence[_Entry], gpu: Architecture) -> int:
+    """Choose the PTX whose code the GPU would run.
+
+    A GPU prefers machine code of its own major version, and else compiles the latest PTX that is not later than
+    itself. Where it would find nothing, the earliest PTX may still have only instructions that Pumice knows.
+    """
+    compatible = range(10 * gpu.major, gpu.number + 1)
+    machine_codes = [entry.arch for entry in entries if entry.kind == _MACHINE_CODE and entry.arch in compatible]
+    archs = [entry.arch for entry in entries if entry.kind == _PTX]
+    limit = max(machine_codes, default=gpu.number)
+    return max((arch for arch in archs if arch <= limit), default=min(archs))
+
+
+def ptx_in(name: str, data: bytes, optional: bool = False, gpu: Architecture = DEFAULT) -> list[Source]:
     try:
         entries = list(_entries(name, data))
     except struct.error:
         raise CompileError(f"{name} is cut short") from None
-    if not entries:
+    if not any(entry.kind == _PTX for entry in entries):
         if optional:
             return []
         raise UnsupportedError(NO_PTX.format(name=name))
-    archs = [entry.arch for entry in entries]
-    best = max((arch for arch in archs if arch <= _ARCH), default=min(archs))
-    texts = [_unpack(name, entry).partition(b"\0")[0] for entry in entries if entry.arch == best]
+    arch = _chosen_arch(entries, gpu)
+    chosen = [entry for entry in entries if entry.kind == _PTX and entry.arch == arch]
+    texts = [_unpack(name, entry).partition(b"\0")[0] for entry in chosen]
+    if arch != _ANY_ARCH:  # `-arch=sm_90a` gives the same file twice, for sm_90a and for sm_90
+        texts = [text for text in texts if not _SPECIFIC_TARGET.search(text)] or texts
     return [Source(name, text.decode(errors="surrogateescape")) for text in dict.fromkeys(texts)]
 
 
 def bundle(sources: Sequence[Source]) -> bytes:
     texts = [source.encoded() + b"\0" for source in sources]
-    entries = b"".join(_ENTRY.pack(_PTX, _ENTRY.size, len(text), 0, _ARCH, 0, 0) + text for text in texts)
+    entries = b"".join(_ENTRY.pack(_PTX, _ENTRY.size, len(text), 0, _ANY_ARCH, 0, 0) + text for text in texts)
     return HEADER.pack(MAGIC, HEADER.size, len(entries)) + entries
 
 
@@ -65,9 +84,8 @@ def _entries(name: str, data: bytes) -> Iterator[_Entry]:
         position = start + padded_size
         if header_size < _ENTRY.size or position > len(data):
             raise CompileError(f"{name} is damaged or cut short")
-        if kind == _PTX:
-            payload = data[start : start + (packed_size or padded_size)]
-            yield _Entry(arch, payload, flags, plain_size)
+        payload = data[start : start + (packed_size or padded_size)] if kind == _PTX else b""
+        yield _Entry(kind, arch, payload, flags, plain_size)
 
 
 def _unpack(name: str, entry: _Entry) -> bytes:

@@ -6,6 +6,7 @@ import ctypes
 import os
 from pathlib import Path
 
+from pumice.architecture import presented_architecture
 from pumice.cuda.c_data import words_until_null
 from pumice.cuda.status import CudaError, Status, require, say
 from pumice.errors import UnsupportedError
@@ -45,10 +46,10 @@ def _sources(name: str, address: int, size: int | None) -> list[Source]:
         images = [wrapper.image]
         if wrapper.version == _LINKED_VERSION and wrapper.parts:  # the PTX is in the parts that were linked
             images = [image for (image,) in words_until_null(wrapper.parts)]
-        found = [fatbin.ptx_in(name, _fat_binary(image), optional=len(images) > 1) for image in images]
+        found = [fatbin.ptx_in(name, _fat_binary(image), len(images) > 1, presented_architecture()) for image in images]
         return [source for sources in found for source in sources]
     if magic == fatbin.MAGIC:
-        return fatbin.ptx_in(name, _fat_binary(address))
+        return fatbin.ptx_in(name, _fat_binary(address), gpu=presented_architecture())
     if magic in _MACHINE_CODE_MAGICS:
         raise UnsupportedError(fatbin.NO_PTX.format(name=name))
     text = ctypes.string_at(address) if size is None else ctypes.string_at(address, size).partition(b"\0")[0]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.metadata import version
@@ -15,9 +15,7 @@ from typing import Any
 
 from pumice.cuda.clients import cupy
 from pumice.cuda.loader.table import open_stubs
-from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
-from pumice.frontends.nvrtc import installation
 
 HARMLESS_WARNING = "libnvJitLink.* is too old"
 
@@ -80,7 +78,7 @@ def install() -> None:
     for major in (12, 13):
         open_stubs(f"python/libnvJitLink.so.{major}")
     warnings.filterwarnings("ignore", HARMLESS_WARNING)
-    with suppress(UnsupportedError):  # without NVRTC, there is nothing to pass its calls on to
-        installation()
-        open_stubs("python/libnvrtc.so.13")
+    for major in (12, 13):
+        if f"PUMICE_NVRTC_{major}" in os.environ:  # without NVRTC, there is nothing to pass its calls on to
+            open_stubs(f"nvrtc{major}/libnvrtc.so.{major}")
     sys.meta_path.insert(0, _Finder)

@@ -1,1 +1,1 @@
-"""PTX, as the ISA for sm_80 defines it."""
+"""PTX, as the ISA for sm_89 and earlier GPUs defines it."""

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
+from pumice.architecture import LATEST
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends.ptx.function import SPACES, FunctionState
 from pumice.frontends.ptx.syntax import Group, Instruction, Operand
@@ -177,7 +178,7 @@ def _refuse(instruction: Instruction) -> NoReturn:
         counts = " or ".join(sorted({str(len(form.operands or ())) for form, _ in fitting}))
         raise CompileError(f"{opcode} takes {counts} operands, not {len(instruction.operands)}", location)
     if mnemonic in LATER_MNEMONICS or (mnemonic in FORMS and any(map(_LATER_MODIFIER.fullmatch, words))):
-        raise UnsupportedError(f"{opcode} needs a GPU later than sm_80", location)
+        raise UnsupportedError(f"{opcode} needs a GPU later than sm_{LATEST.number}", location)
     if mnemonic not in FORMS:
         raise CompileError(f"there is no instruction {mnemonic}", location)
     raise CompileError(f"{mnemonic} has no form {opcode}", location)

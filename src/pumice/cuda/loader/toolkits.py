@@ -1,0 +1,95 @@
+"""Finds NVIDIA's compilers, nvcc and NVRTC, so that stand-ins can go in front of them."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from pumice import cache
+from pumice.architecture import ARCHITECTURES, DEFAULT
+
+_CLIENTS = Path(__file__).parent.parent / "clients"
+_TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
+_COMPILER_VARIABLES = ("CUDACXX", "NVCC")  # CMake's, and that of many a Makefile
+_USUAL_TOOLKIT = "/usr/local/cuda"
+_NVRTC_IN_WHEELS = ("cu13/lib", "cuda_nvrtc/lib")
+
+
+def write_script(path: Path, *command: str) -> None:
+    """Write a program that runs a command, with its own arguments added."""
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n')
+    path.chmod(0o755)
+
+
+def bare_script(name: str) -> list[str]:
+    """Return the command for a script of `clients` that needs no package, and so starts at once."""
+    return [sys.executable, "-I", "-S", str(_CLIENTS / name)]
+
+
+def _mirror_toolkit(nvcc: Path, path: Path) -> None:
+    """Builds find the toolkit from nvcc's place, so its wrapper stands in a likeness of the toolkit."""
+    (path / "bin").mkdir()
+    for entry in nvcc.parent.parent.iterdir():
+        if entry.name != "bin":
+            (path / entry.name).symlink_to(entry)
+    numbers = ",".join(str(architecture.number) for architecture in ARCHITECTURES.values())
+    write_script(path / "bin/nvcc", *bare_script("nvcc.py"), str(nvcc), numbers, str(DEFAULT.number))
+
+
+def _mirror_whole_toolkit(nvcc: Path, path: Path) -> None:
+    _mirror_toolkit(nvcc, path)
+    for tool in nvcc.parent.iterdir():
+        if tool.name != "nvcc":
+            (path / "bin" / tool.name).symlink_to(tool)
+
+
+def _mirror_of(nvcc: str, with_other_tools: bool = False) -> Path:
+    """A mirror for the search path has no other tools, since the real `bin` may be one like /usr/bin."""
+    original = Path(nvcc).absolute()
+    fill = _mirror_whole_toolkit if with_other_tools else _mirror_toolkit
+    return cache.cached_folder(("toolkit", original, with_other_tools, sys.executable), lambda to: fill(original, to))
+
+
+def variables_for_nvcc(base: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that put the wrapper wherever the environment leads to nvcc."""
+    variables = {"NVCC_APPEND_FLAGS": f"{base.get('NVCC_APPEND_FLAGS', '')} -cudart shared".strip()}
+    search_path = base.get("PATH", os.defpath)
+    if nvcc := shutil.which("nvcc", path=search_path):
+        variables["PATH"] = f"{_mirror_of(nvcc) / 'bin'}{os.pathsep}{search_path}"
+    for name in _COMPILER_VARIABLES:
+        if base.get(name, "").endswith("/nvcc") and shutil.which(base[name]):
+            variables[name] = str(_mirror_of(base[name]) / "bin/nvcc")
+    for name in _TOOLKIT_VARIABLES:
+        if base.get(name) and (nvcc := shutil.which(os.path.join(base[name], "bin/nvcc"))):
+            variables[name] = str(_mirror_of(nvcc, with_other_tools=True))
+    return variables
+
+
+def _library_folders(base: Mapping[str, str]) -> list[str]:
+    """Return the folders that may hold NVRTC: those of NVIDIA's wheels, of the search path and of toolkits."""
+    spec = find_spec("nvidia")
+    packages = list(spec.submodule_search_locations or ()) if spec else []
+    toolkits = [base[name] for name in _TOOLKIT_VARIABLES if base.get(name)]
+    if nvcc := shutil.which("nvcc", path=base.get("PATH")):
+        toolkits.append(str(Path(nvcc).resolve().parent.parent))
+    return [
+        *(os.path.join(package, folder) for package in packages for folder in _NVRTC_IN_WHEELS),
+        *filter(None, base.get("LD_LIBRARY_PATH", "").split(os.pathsep)),
+        *(os.path.join(toolkit, folder) for toolkit in (*toolkits, _USUAL_TOOLKIT) for folder in ("lib64", "lib")),
+    ]
+
+
+def find_nvrtc(base: Mapping[str, str], majors: tuple[int, ...]) -> dict[int, str]:
+    """Return NVIDIA's library for each major version that is installed. An outer `pumice exec` may have found it."""
+    folders = _library_folders(base)
+    found = {}
+    for major in majors:
+        candidates = [base.get(f"PUMICE_NVRTC_{major}", ""), *(f"{folder}/libnvrtc.so.{major}" for folder in folders)]
+        if path := next(filter(os.path.isfile, candidates), None):
+            found[major] = os.path.abspath(path)
+    return found
