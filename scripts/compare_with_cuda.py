@@ -18,7 +18,7 @@ import pumice
 
 
 class RealCuda:
-    """As much of Device, Module and Kernel as the tests' runners use, over the driver API."""
+    """Offers as much of Device, Module and Kernel as the tests' runners use, over the driver API."""
 
     def __init__(self) -> None:
         self.driver = ctypes.CDLL("libcuda.so.1")
@@ -26,7 +26,8 @@ class RealCuda:
         self.call("cuInit", 0)
         self.call("cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
         self.call("cuCtxSetCurrent", context)
-        self.module, self.function = ctypes.c_void_p(), ctypes.c_void_p()
+        self.module = ctypes.c_void_p()
+        self.function = ctypes.c_void_p()
 
     def call(self, name: str, *args: Any) -> None:
         if status := getattr(self.driver, name)(*args):
@@ -56,26 +57,35 @@ class RealCuda:
 
 
 def instruction_differences(devices: list[Any]) -> list[str]:
-    runner, found = import_module("instruction_runner"), []
-    for case in (c for kind in ("integer", "float") for c in import_module(f"ptx.test_{kind}_instructions").ALL_CASES):
+    """Describes the first difference of each instruction that has any."""
+    runner = import_module("instruction_runner")
+    cases = [case for kind in ("integer", "float") for case in import_module(f"ptx.test_{kind}_instructions").ALL_CASES]
+    found = []
+    for case in cases:
         rows = [row for row in runner.operands(case) if case.expect(*row) is not None]
-        (theirs,), (ours,) = (runner.run(device, [case], [rows]) for device in devices)
-        unequal = (t for t in zip(rows, theirs, ours, strict=True) if not runner.same(case.types.split()[0], *t[1:]))
-        if first := next(unequal, None):
-            found.append(f"{case.ptx} of {[hex(x) for x in first[0]]}: CUDA {first[1]:#x}, Pumice {first[2]:#x}")
+        result_type = case.types.split()[0]
+        (their_results,), (our_results,) = (runner.run(device, [case], [rows]) for device in devices)
+        for row, theirs, ours in zip(rows, their_results, our_results, strict=True):
+            if not runner.same(result_type, theirs, ours):
+                found.append(f"{case.ptx} of {[hex(x) for x in row]}: CUDA {theirs:#x}, Pumice {ours:#x}")
+                break
     return found
 
 
 def program_differences(devices: list[Any], count: int) -> list[str]:
     generator = import_module("random_programs").Generator
-    pairs = ((seed, [generator(seed).launch(device, seed) for device in devices]) for seed in range(count))
-    return [f"random program {seed}" for seed, (a, b) in pairs if not all(map(np.array_equal, a, b))]
+    found = []
+    for seed in range(count):
+        theirs, ours = (generator(seed).launch(device, seed) for device in devices)
+        if not all(map(np.array_equal, theirs, ours)):
+            found.append(f"random program {seed}")
+    return found
 
 
 def main() -> int:
     sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
     try:
-        devices = [RealCuda(), pumice.Device(sys.argv[1] if sys.argv[1:] else "cpu")]
+        devices = [RealCuda(), pumice.Device(sys.argv[1] if len(sys.argv) > 1 else "cpu")]
     except OSError as error:
         raise SystemExit(f"this needs an NVIDIA driver: {error}") from None
     differences = instruction_differences(devices) + program_differences(devices, 100)

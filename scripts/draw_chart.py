@@ -5,20 +5,24 @@ import re
 from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
-ROW, LEVEL, PER_DOUBLING = 18, 200, 110  # pixels: a bar's pitch, where 1x stands, and the scale
+# These are in pixels: the height of a row, where 1x stands, and how much a bar grows as its ratio doubles.
+ROW = 18
+LEVEL = 200
+PER_DOUBLING = 110
 
 
 def main() -> None:
     table = (DOCS / "performance.md").read_text().split("\n\n|")[1]
     cells = [re.findall(r"\| (\w+) \| ([\d.]+)", line) for line in table.splitlines()]
-    bars = [row[side] for side in range(2) for row in cells if row[side:]]
+    bars = [row[side] for side in range(2) for row in cells if side < len(row)]
     height = ROW * (len(bars) + 2)
     parts = ['<rect width="100%" height="100%" fill="white"/>']
     for ratio in (1, 2, 4, 8):
         x = LEVEL + PER_DOUBLING * math.log2(ratio)
         parts.append(f'<path d="M{x} {ROW}V{height}" stroke="#ccc"/><text x="{x - 6}" y="13">{ratio}x</text>')
     for row, (name, text) in enumerate(bars, 1):
-        length, y = round(PER_DOUBLING * math.log2(float(text))), ROW * row + 14
+        length = round(PER_DOUBLING * math.log2(float(text)))
+        y = ROW * row + 14
         parts.append(f'<path d="M{LEVEL} {y}h{length}" stroke="#367" stroke-width="12"/>')
         parts.append(f'<text x="8" y="{y + 4}">{name}</text>')
     head = f'<svg xmlns="http://www.w3.org/2000/svg" width="620" height="{height}" style="font: 12px sans-serif">'

@@ -6,6 +6,7 @@ Usage: python scripts/fuzz.py {ptx,comp,frag,air,metallib,spv} FOLDER_OF_SEEDS [
 import hashlib
 import random
 import re
+import struct
 import sys
 import tempfile
 from contextlib import suppress
@@ -13,28 +14,39 @@ from importlib import import_module
 from pathlib import Path
 
 atheris = import_module("atheris")
-atheris.instrument_imports(include=["pumice.frontends"]).__enter__()  # and never left, as Pumice imports lazily
+# The context is never left, since Pumice imports its front ends only when they are needed.
+atheris.instrument_imports(include=["pumice.frontends"]).__enter__()
 pumice = import_module("pumice")
 
 TEXTS = ("ptx", "comp", "frag")
 NUMBERS = [b" " + text for text in b"0 -1 3 64 65536 2147483647 4294967296 99999999999999999999 1e999 0.5".split()]
+# These describe a `.metallib`: its header, where that keeps the offset of the bitcode, and a tag's name and length.
+HEADER_BYTES = 88
+BITCODE_OFFSET_FIELD = 72
+TAG_BYTES = 6
 
 
 def with_checksum(library: bytes) -> bytes:
-    """Mutations would otherwise never get past it."""
-    start, at = int.from_bytes(library[72:80], "little"), library.find(b"HASH") + 6
-    return library[:at] + hashlib.sha256(library[start:]).digest() + library[at + 32 :]
+    """Renews the checksum of a Metal library of one function. Mutations would otherwise never get past it."""
+    (bitcode_start,) = struct.unpack_from("<Q", library.ljust(HEADER_BYTES), BITCODE_OFFSET_FIELD)
+    checksum = hashlib.sha256(library[bitcode_start:]).digest()
+    start = library.find(b"HASH") + TAG_BYTES
+    return library[:start] + checksum + library[start + len(checksum) :]
 
 
 def mutate_text(data: bytes, most: int, seed: int) -> bytes:
     """Whole tokens move, which keeps more inputs past the parser than single bytes do."""
-    generator, tokens = random.Random(seed), re.findall(rb"\s*(?:[\w%]+|\S)", data)
+    generator = random.Random(seed)
+    tokens = re.findall(rb"\s*(?:[\w%]+|\S)", data)
     if len(tokens) < 2 or generator.random() < 0.2:
         return bytes(atheris.Mutate(data, most))
-    to, start = (generator.randrange(len(tokens)) for _ in range(2))
-    alike = [token for token in tokens if token[-1:].isalnum() == tokens[to][-1:].isalnum()]
-    new = generator.choice([[generator.choice(alike)], [generator.choice(NUMBERS)], tokens[start : start + 5], []])
-    tokens[to : to + generator.choice([1, 1, 1, 0, 3])] = new
+    target = generator.randrange(len(tokens))
+    source = generator.randrange(len(tokens))
+    # A word is replaced by a word, or punctuation by punctuation; or else a number, a copied run or nothing goes in.
+    alike = [token for token in tokens if token[-1:].isalnum() == tokens[target][-1:].isalnum()]
+    new = generator.choice([[generator.choice(alike)], [generator.choice(NUMBERS)], tokens[source : source + 5], []])
+    replaced = generator.choice([1, 1, 1, 0, 3])
+    tokens[target : target + replaced] = new
     return b"".join(tokens)[:most]
 
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-import pumice.frontends  # noqa: F401  (declares the instructions)
+import pumice.frontends.ptx.instructions  # noqa: F401  (declares the instructions)
 from pumice.frontends.ptx.forms import FORMS, LATER_MNEMONICS, REFUSALS
 
 PAGE = Path(__file__).parent.parent / "docs/ptx.md"
@@ -18,7 +18,8 @@ def row(mnemonic: str) -> str:
         return f"| `{mnemonic}` | refused: {reasons or 'needs sm_90 or later'} | |\n"
     types = {word for form in runs for slot in form.types for word in slot.words}
     ordered = sorted(types, key=lambda name: [int(p) if p.isdigit() else p for p in re.split(r"(\d+)", name)])
-    return f"| `{mnemonic}` | runs{f', but for {reasons}' * bool(reasons)} | {' '.join(ordered)} |\n"
+    status = f"runs, but for {reasons}" if reasons else "runs"
+    return f"| `{mnemonic}` | {status} | {' '.join(ordered)} |\n"
 
 
 def page() -> str:

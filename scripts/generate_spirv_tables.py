@@ -30,7 +30,9 @@ KINDS = [
 ]
 VENDORS = ("ALTERA", "AMD", "AMDX", "ARM", "GOOGLE", "HUAWEI", "INTEL", "NV", "QCOM", "VALVE")
 # Entries that are newer than the packaged grammar. Their numbers are those of glslang 16.6's spirv.hpp11.
-MICROSCALING, SPLIT, MICROMAP = "SPV_EXT_ocp_microscaling_types", "SPV_EXT_split_barrier", "SPV_KHR_opacity_micromap"
+MICROSCALING = "SPV_EXT_ocp_microscaling_types"
+SPLIT = "SPV_EXT_split_barrier"
+MICROMAP = "SPV_KHR_opacity_micromap"
 NEWER = [
     ("Capability", "Float6EXT", 4228, MICROSCALING),
     ("Capability", "Float4EXT", 4229, MICROSCALING),
@@ -49,34 +51,44 @@ NEWER = [
     ("Opcode", "ControlBarrierArriveEXT", 6142, "SplitBarrierEXT"),
     ("Opcode", "ControlBarrierWaitEXT", 6143, "SplitBarrierEXT"),
 ]
+NEVER_IN_CORE = 99  # This stands for the minor version of what always needs its extension.
+OPERAND_LETTERS = {"IdResultType": "T", "IdResult": "R", "LiteralString": "s", "ImageOperands": "ni*"}
 Entry = dict[str, Any]
 
 
+def identifier(name: str) -> str:
+    if name[0].isdigit():
+        return f"_{name}"
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
 def table(name: str, entries: Iterable[Entry]) -> str:
-    keys = [(entry["enumerant"], entry["value"]) for entry in entries]
-    lines = [f"    {'_' * key[0].isdigit()}{key}{'_' * keyword.iskeyword(key)} = {value}\n" for key, value in keys]
+    lines = [f"    {identifier(entry['enumerant'])} = {entry['value']}\n" for entry in entries]
     return f"\n\nclass {name}:\n{''.join(lines)}"
 
 
 def needs(kind: str, entry: Entry) -> tuple[str, str, int]:
+    """Returns the capabilities of which one is needed, an extension, and the minor version that does without it."""
     capabilities = [] if kind == "Capability" else entry.get("capabilities", [])
     capabilities = [name for name in capabilities if not name.endswith((*VENDORS, "Kernel"))]
+    if "Shader" in capabilities or "Matrix" in capabilities:
+        capabilities = []  # Every module has these.
     extensions = [name for name in entry.get("extensions", []) if name.split("_")[1] in ("EXT", "KHR")]
     version = entry.get("version", "1.0")
-    return (
-        "" if {"Shader", "Matrix"} & {*capabilities} else " ".join(capabilities),
-        "" if version == "1.0" else "".join(extensions[-1:]),
-        (99 if extensions else 0) if version == "None" else int(version[-1]),
-    )
+    extension = extensions[-1] if extensions and version != "1.0" else ""
+    if version == "None":
+        return " ".join(capabilities), extension, NEVER_IN_CORE if extensions else 0
+    return " ".join(capabilities), extension, int(version.removeprefix("1."))
 
 
 def layout(instruction: Entry) -> str:
-    def letters(operand: Entry) -> str:
+    letters = ""
+    for operand in instruction.get("operands", []):
         kind = operand["kind"]
-        known = {"IdResultType": "T", "IdResult": "R", "LiteralString": "s", "ImageOperands": "ni*"}
-        return known.get(kind, "i" if kind.startswith("Id") else "n") + "*" * (operand.get("quantifier") == "*")
-
-    return "".join(map(letters, instruction.get("operands", [])))
+        letters += OPERAND_LETTERS.get(kind, "i" if kind.startswith("Id") else "n")
+        if operand.get("quantifier") == "*":
+            letters += "*"
+    return letters
 
 
 def mapping(comment: str, name: str, entries: dict[str, Any]) -> str:

@@ -57,10 +57,12 @@ class Registry:
                 self.add_constant(enum, enum.get("extnumber") or owner.get("number", "0"))
 
     def add_constant(self, enum: Element, extension: str) -> None:
-        name, value = enum.attrib["name"], enum.get("value", "")
+        name = enum.attrib["name"]
+        value = enum.get("value", "")
         if "bitpos" in enum.attrib:
             self.constants[name] = 1 << int(enum.attrib["bitpos"])
         elif "offset" in enum.attrib:
+            # Each extension has a block of a thousand numbers.
             number = 1_000_000_000 + 1000 * (int(extension) - 1) + int(enum.attrib["offset"])
             self.constants[name] = -number if "dir" in enum.attrib else number
         elif re.fullmatch(r"-?(0x[0-9A-F]+|\d+)", value):
@@ -80,12 +82,21 @@ class Registry:
         return BY_CATEGORY.get(category) or self.ctype(element.findtext("type", ""))
 
     def declared(self, element: Element, wanted: set[str]) -> str:
-        """The type of a member or a parameter. Pointers to what Pumice never passes stay untyped."""
-        text = (element.text or "") + "".join((c.text or "") * (c.tag != "comment") + (c.tail or "") for c in element)
-        name, stars = element.findtext("type", ""), text.count("*")
+        """Returns the type of a member or a parameter. Pointers to what Pumice never passes stay untyped."""
+        text = element.text or ""
+        for child in element:
+            if child.tag != "comment":
+                text += child.text or ""
+            text += child.tail or ""
+        name = element.findtext("type", "")
+        stars = text.count("*")
         if stars and (name == "void" or (self.types[name].get("category") == "struct" and name not in wanted)):
             return "c_void_p"
-        result, stars = ("c_char_p", stars - 1) if name == "char" and stars else (self.ctype(name), stars)
+        if stars and name == "char":
+            result = "c_char_p"
+            stars -= 1
+        else:
+            result = self.ctype(name)
         result = "POINTER(" * stars + result + ")" * stars
         return result + "".join(f" * {self.constants.get(n, n)}" for n in re.findall(r"\[(\w+)\]", text))
 

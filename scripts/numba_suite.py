@@ -40,8 +40,10 @@ def main() -> int:
     causes: Counter[str] = Counter()
     for case in cases:
         end = next((child for child in case if child.tag in ("failure", "error", "skipped")), None)
-        outcomes["passed" if end is None else "skipped" if end.tag == "skipped" else "failed"] += 1
-        if end is not None:
+        if end is None:
+            outcomes["passed"] += 1
+        else:
+            outcomes["skipped" if end.tag == "skipped" else "failed"] += 1
             causes[f"{end.tag}: {' '.join(end.get('message', '').split())[:130]}"] += 1
     print(*(f"{count:5} {cause}" for cause, count in causes.most_common()), sep="\n")
     print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))

@@ -1,12 +1,14 @@
 """Runs each PTX case on the CPU device as the SPIR-V that a GPU with subgroups of 32 gets, read back in.
 
-Usage: python scripts/round_trip.py ../shared/corpus/ptx ../shared/corpus/traps
+Usage: python scripts/round_trip.py FOLDER...
+
+Each folder has a `cases.json`. A case names its `file`, `entry`, `grid` and `block`, and gives each of its `buffers`
+in hexadecimal, before (`init`) and after (`expect`, which may be a prefix). `compare` is `bits`, `float` or `approx`.
 """
 
 import json
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +16,12 @@ import numpy as np
 
 import pumice
 
+TOLERANCE = 1e-5
+
 
 def module_data(device: pumice.Device, image: Any) -> pumice.Array:
-    array, data = device.zeros(max(image["size"], 1), np.uint8), np.zeros(max(image["size"], 1), np.uint8)
+    array = device.zeros(max(image["size"], 1), np.uint8)
+    data = np.zeros(max(image["size"], 1), np.uint8)
     for at, text in image["chunks"]:
         data[at : at + len(text) // 2] = np.frombuffer(bytes.fromhex(text), np.uint8)
     for at in image["pointers"]:
@@ -26,7 +31,7 @@ def module_data(device: pumice.Device, image: Any) -> pumice.Array:
 
 
 def launch(device: pumice.Device, path: Path, case: Any, scratch: Path) -> list[pumice.Array]:
-    """As docs/usage.md tells a Vulkan program to. Returns the buffers."""
+    """Launches a case as docs/usage.md tells a Vulkan program to, and returns its buffers."""
     shader = pumice.compile(path, case["entry"], block=case["block"], shared_bytes=case.get("shared_bytes", 0))
     (entry,) = shader.reflection["entry_points"]
     buffers = [device.array(np.frombuffer(bytes.fromhex(buffer["init"]), np.uint8)) for buffer in case["buffers"]]
@@ -39,7 +44,8 @@ def launch(device: pumice.Device, path: Path, case: Any, scratch: Path) -> list[
     for name, offset in entry["launch_values"].items():
         words[offset // 8] = values.get(name) or device.services.address_of(name)
     if entry["arguments_by"] == "address":
-        words = np.array([held.setdefault("arguments", device.array(words)).address], np.uint64)
+        held["arguments"] = device.array(words)
+        words = np.array([held["arguments"].address], np.uint64)
     scratch.write_bytes(shader.spirv)
     kernel = device.load(scratch).kernel(entry["name"])
     kernel(case["grid"], None, [words.tobytes()] * len(kernel.signature.parameters))
@@ -47,10 +53,23 @@ def launch(device: pumice.Device, path: Path, case: Any, scratch: Path) -> list[
     return buffers
 
 
+def check_buffer(array: pumice.Array, buffer: Any, compare: str) -> None:
+    expected = np.frombuffer(bytes.fromhex(buffer["expect"]), buffer["dtype"])
+    actual = array.numpy()[: expected.nbytes].view(expected.dtype)
+    if compare == "bits" or expected.dtype.kind != "f":
+        np.testing.assert_array_equal(actual.view(np.uint8), expected.view(np.uint8))
+    elif compare == "float":
+        np.testing.assert_array_equal(actual, expected)  # The zeros are equal, and so are all NaNs.
+    else:
+        tolerance = max(TOLERANCE, 2 * float(np.finfo(expected.dtype).eps))
+        np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
+
+
 def main() -> int:
-    folders, device, passed, failed = [*map(Path, sys.argv[1:])], pumice.Device("cpu"), 0, 0
-    sys.path.insert(0, str(folders[0].parent.parent / "yardstick"))
-    check_buffer = import_module("conform").check_buffer
+    folders = [Path(argument) for argument in sys.argv[1:]]
+    device = pumice.Device("cpu")
+    passed = 0
+    failed = 0
     cases = [(folder, case) for folder in folders for case in json.loads((folder / "cases.json").read_text())]
     with tempfile.NamedTemporaryFile(suffix=".spv") as scratch:
         for folder, case in cases:
@@ -58,9 +77,9 @@ def main() -> int:
                 continue
             try:
                 buffers = launch(device, folder / case["file"], case, Path(scratch.name))
-                for number, (array, buffer) in enumerate(zip(buffers, case["buffers"], strict=True)):
+                for array, buffer in zip(buffers, case["buffers"], strict=True):
                     if buffer["expect"]:
-                        check_buffer(str(number), array.numpy().tobytes(), buffer, case["compare"])
+                        check_buffer(array, buffer, case["compare"])
                 passed += 1
             except Exception as error:
                 print(f"{case['file']}: {type(error).__name__}: {error}", flush=True)

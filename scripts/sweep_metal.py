@@ -23,6 +23,7 @@ def library(path: str) -> Library:
 
 
 def fault(path: str, subgroup_size: int, name: str) -> str:
+    """Returns what is wrong with a kernel, or "" if its SPIR-V is valid."""
     try:
         spirv = compile_entries(library(path), [name], target_for("vulkan1.3", subgroup_size)).spirv
     except pumice.Error as error:
@@ -42,9 +43,8 @@ def main() -> int:
     names = random.Random(options.seed).sample(names, options.sample or len(names))
     faults = defaultdict(list)
     with ProcessPoolExecutor() as pool:
-        for name, message in zip(
-            names, pool.map(partial(fault, options.library, options.subgroup_size), names), strict=True
-        ):
+        messages = pool.map(partial(fault, options.library, options.subgroup_size), names)
+        for name, message in zip(names, messages, strict=True):
             faults[message].append(name)
     valid = faults.pop("", [])
     for message, kernels in faults.items():

@@ -9,16 +9,30 @@ from contextlib import contextmanager
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.ir.verifier import InvalidIR
 
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError, StopIteration)
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    AssertionError,
+    ArithmeticError,
+    StopIteration,
+    struct.error,
+    RecursionError,
+    InvalidIR,
+)
 
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turns whatever goes wrong while a binary file is read into one of Pumice's errors, which names the file."""
     try:
         yield
     except UnsupportedError as error:
-        raise error if error.location or str(error).startswith(name) else UnsupportedError(f"{name}: {error}") from None
+        if error.location or str(error).startswith(name):
+            raise
+        raise UnsupportedError(f"{name}: {error}") from None
     except OSError as error:
         raise Error(f"cannot read {error.filename}: {error.strerror}") from None
-    except (*_DAMAGE, struct.error, RecursionError, InvalidIR) as error:
-        raise CompileError(f"{name} is damaged: {error or type(error).__name__}") from error
+    except _DAMAGE as error:
+        raise CompileError(f"{name} is damaged: {str(error) or type(error).__name__}") from error

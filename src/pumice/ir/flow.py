@@ -8,10 +8,10 @@ from pumice.ir.nodes import Region, Value
 
 
 class BasicBlock:
-    """Straight code, then a jump.
+    """A run of instructions that ends with a jump.
 
-    With no selector it goes to its one target; the single block that has none ends the function.
-    A bool selector picks the first target when true. An integer one is an index into the targets.
+    A block with no selector goes to its one target. One block of a function has no target, and ends the function.
+    A bool selector picks the first target when it is true. An integer selector is an index into the targets.
     """
 
     __slots__ = ("region", "selector", "targets")
@@ -30,8 +30,9 @@ class BasicBlock:
 
 
 def reachable(entry: BasicBlock) -> list[BasicBlock]:
-    """The blocks that `entry` leads to, itself first."""
-    found, seen = [entry], {entry}
+    """Returns `entry` and the blocks that it leads to, in breadth-first order."""
+    found = [entry]
+    seen = {entry}
     for block in found:
         for target in block.targets:
             if target not in seen:

@@ -9,29 +9,35 @@ _Node = TypeVar("_Node")
 
 
 def components(entry: _Node, successors: Callable[[_Node], Iterable[_Node]]) -> list[list[_Node]]:
-    """The strongly connected components that `entry` reaches, each after those that it leads to (Tarjan)."""
+    """Returns the strongly connected components that `entry` reaches, each after those that it leads to.
+
+    This is Tarjan's algorithm. It keeps its own path, since a deep graph would overflow Python's stack, and it numbers
+    each node by its position in the stack of nodes that have no component yet.
+    """
     found: list[list[_Node]] = []
     stack = [entry]
-    low = {entry: 0}  # the deepest place in the stack that a node reaches
+    low = {entry: 0}  # This is the lowest position in the stack that each node is known to reach.
     finished: set[_Node] = set()
     path = [(entry, 0, iter(successors(entry)))]
     while path:
-        node, place, rest = path[-1]
-        for following in rest:
-            if following not in low:
-                low[following] = len(stack)
-                path.append((following, len(stack), iter(successors(following))))
-                stack.append(following)
+        node, position, unvisited = path[-1]
+        for successor in unvisited:
+            if successor not in low:
+                low[successor] = len(stack)
+                path.append((successor, len(stack), iter(successors(successor))))
+                stack.append(successor)
                 break
-            if following not in finished:
-                low[node] = min(low[node], low[following])
+            if successor not in finished:
+                low[node] = min(low[node], low[successor])
         else:
+            # All the successors are done. A node that reaches nothing below itself is the root of a component.
             path.pop()
-            if low[node] == place:
-                found.append(stack[place:])
-                finished.update(found[-1])
-                del stack[place:]
+            if low[node] == position:
+                component = stack[position:]
+                del stack[position:]
+                found.append(component)
+                finished.update(component)
             else:
-                parent = path[-1][0]
+                parent, _, _ = path[-1]
                 low[parent] = min(low[parent], low[node])
     return found

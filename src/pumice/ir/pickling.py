@@ -12,6 +12,7 @@ from pumice.ir.nodes import Const, Undef, from_bits, undef
 from pumice.ir.ops import OPS, Op
 
 _NAMED = {**types.SCALARS, **types.HANDLES, types.VOID.name: types.VOID}
+# Each of these classes is interned by the function of `types` that is named here.
 _FROM_ARGUMENTS: dict[type, str] = {
     types.Vector: "vector",
     types.Matrix: "matrix",
@@ -20,6 +21,9 @@ _FROM_ARGUMENTS: dict[type, str] = {
     types.Pointer: "pointer",
     types.Image: "image",
 }
+
+
+# A pickle calls the next four functions to rebuild its objects.
 
 
 def _op(name: str) -> Op:
@@ -51,7 +55,8 @@ _REDUCERS: dict[type, Callable[[Any], Any]] = {
 
 
 def dumps(holder: object) -> bytes:
-    pickler = pickle.Pickler(file := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+    file = io.BytesIO()
+    pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
     pickler.dispatch_table = _REDUCERS
     pickler.dump(holder)
     return file.getvalue()

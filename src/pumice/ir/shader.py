@@ -63,14 +63,16 @@ ENCODINGS = {
 }
 # A shader needs these in order to do more with a narrow type than load, store and convert it.
 ARITHMETIC_CAPABILITIES: dict[Type, str] = {I8: "Int8", S8: "Int8", I16: "Int16", S16: "Int16", F16: "Float16"}
-HEAP = "Heap"  # decorates an array of descriptors that is a view of a descriptor heap, with its stride or None
+# This decorates an array of descriptors that is a view of a descriptor heap. Its operand is the stride, or None.
+HEAP = "Heap"
 READ_ONLY = frozenset({Space.PARAM, Space.INPUT, Space.UNIFORM, Space.HANDLES, Space.RECORD})
 # These end the invocation.
 TERMINATORS = frozenset(
     "Kill TerminateInvocation IgnoreIntersectionKHR TerminateRayKHR EmitMeshTasksEXT AbortKHR".split()
 )
 
-# By the start of an instruction's name. The first that fits decides; those with no result always have an effect.
+# The start of an instruction's name says whether it is pure, has an effect, or reads what may change. The first entry
+# that fits decides, and an instruction that fits none is pure. One with no result always has an effect.
 _EFFECTS = {
     ops.NATIVE: ("ImageSparseTexelsResident", "ImageTexelPointer", "ImageQuerySize", "ImageQueryLevels"),
     ops.NATIVE_EFFECT: ("Atomic", "RayQueryProceed", "ReportIntersection", "ReadClock"),
@@ -126,14 +128,14 @@ class Declarations:
     def __init__(self) -> None:
         self.roots: list[Root] = []
         self.constants: list[Specialized] = []
-        self.modes: dict[str, Sequence[int | Value]] = {}  # one that recurs has a word after its name
+        self.modes: dict[str, Sequence[int | Value]] = {}  # A mode that recurs has a further word in its key.
         self.block: Sequence[Value] = ()
-        self.samplers: dict[Root, dict[str, object]] = {}  # those whose state the source fixes
+        self.samplers: dict[Root, dict[str, object]] = {}  # The source fixes the state of these samplers.
         self.capabilities: set[str] = set()
 
 
-def is_recipe(type: Type) -> bool:
-    """Whether SPIR-V cannot keep its values in variables, so that they must be made where they are used."""
+def is_rematerialized(type: Type) -> bool:
+    """Tells whether values of a type must be computed again at each use, as SPIR-V cannot keep them in variables."""
     return isinstance(type, Pointer | Handle) and not isinstance(type, Reference)
 
 
@@ -149,13 +151,13 @@ def native_op(name: str, has_result: bool) -> Op:
 
 
 def native(builder: Builder, name: str, type: Type, *operands: Value | int | str) -> Value:
-    return builder.emit(
-        native_op(name, type is not VOID), *Native.values(operands), attr=Native.of(name, operands), type=type
-    )
+    """Emits an instruction of SPIR-V. Its operands are values and literals, in SPIR-V's order."""
+    op = native_op(name, has_result=type is not VOID)
+    return builder.emit(op, *Native.values(operands), attr=Native.of(name, operands), type=type)
 
 
 def native_operands(attr: Native, values: Sequence[Any]) -> list[Any]:
-    """The literals, with these in place of the values."""
+    """Returns an instruction's operands in SPIR-V's order: its literals, with `values` in the gaps between them."""
     rest = iter(values)
     return [next(rest) if operand is None else operand for operand in attr.operands]
 
@@ -166,17 +168,18 @@ def pointer_type(value: Value) -> Pointer:
 
 
 def reached(type: Type, indices: Sequence[Value]) -> Type:
+    """Returns the type of the part that some indices select. An index into a struct is always constant."""
     for index in indices:
         type = part_of(type, index.bits if isinstance(index, Const) else 0)
     return type
 
 
 def chain(pointer: Value) -> tuple[Value, list[Value]]:
-    """Where a pointer starts, and all its indices."""
+    """Follows a pointer back through each `path`. Returns where it starts, and all the indices from there."""
     indices: list[Value] = []
     while isinstance(pointer, Instr) and pointer.op is ops.PATH:
-        pointer, *first = pointer.args
-        indices[:0] = first
+        pointer, *earlier = pointer.args
+        indices = earlier + indices
     return pointer, indices
 
 

@@ -71,7 +71,7 @@ class Type:
 
 
 class Int(Type):
-    """Also bool, the integer of one bit."""
+    """An integer, which has no sign. Bool is the integer of one bit."""
 
     __slots__ = ("mask",)
 
@@ -81,7 +81,7 @@ class Int(Type):
 
 
 class Signed(Int):
-    """To operations it is like any integer. Shaders have it because their interfaces tell the two apart."""
+    """A signed integer. Operations treat it like any other, but a shader's interface must tell the two apart."""
 
     __slots__ = ()
     signed = True
@@ -101,11 +101,12 @@ class Float(Type):
         self.exponent_bits = exponent_bits
         self.fraction_bits = fraction_bits
         self.has_infinity = has_infinity
-        self.bias = (1 << exponent_bits - 1) - 1
+        self.bias = (1 << (exponent_bits - 1)) - 1
 
     @property
     def sign(self) -> int:
-        return 1 << self.bits - 1
+        """The sign bit. This and the next properties are patterns of bits, not numbers."""
+        return 1 << (self.bits - 1)
 
     @property
     def nan(self) -> int:
@@ -121,24 +122,29 @@ class Float(Type):
         return 1 << self.fraction_bits
 
     def encode(self, number: float) -> int:
-        """The bits of the nearest number of this format."""
+        """Returns the bits of the nearest number of this format. A tie goes to the even one."""
         if math.isnan(number):
             return self.nan
         sign = self.sign if math.copysign(1, number) < 0 else 0
-        if number == 0 or math.isinf(number):
-            return sign | (self.infinity if number else 0)
+        if number == 0:
+            return sign
+        if math.isinf(number):
+            return sign | self.infinity
+        # A subnormal has the exponent of the smallest normal number.
         exponent = max(math.frexp(number)[1] - 1, 1 - self.bias)
-        steps = round(math.ldexp(abs(number), self.fraction_bits - exponent))
-        return sign | min((exponent + self.bias - 1 << self.fraction_bits) + steps, self.infinity)
+        significand = round(math.ldexp(abs(number), self.fraction_bits - exponent))
+        # The significand's leading one adds 1 to the exponent field, and so does a carry from rounding.
+        magnitude = ((exponent + self.bias - 1) << self.fraction_bits) + significand
+        return sign | min(magnitude, self.infinity)
 
     def decode(self, bits: int) -> float:
-        magnitude = bits & self.nan
+        magnitude = bits & (self.sign - 1)
         if magnitude >= self.infinity:
             number = math.inf if magnitude == self.infinity and self.has_infinity else math.nan
         else:
-            exponent = max(magnitude >> self.fraction_bits, 1)
-            steps = magnitude - (exponent - 1 << self.fraction_bits)
-            number = math.ldexp(steps, exponent - self.bias - self.fraction_bits)
+            field = max(magnitude >> self.fraction_bits, 1)
+            significand = magnitude - ((field - 1) << self.fraction_bits)
+            number = math.ldexp(significand, field - self.bias - self.fraction_bits)
         return -number if bits & self.sign else number
 
 
@@ -160,7 +166,7 @@ class Extent(int):
 
 
 class Series(Type):
-    """`length` parts, each an `element`."""
+    """A composite of `length` parts that all have the type `element`."""
 
     __slots__ = ("element", "length")
 
@@ -185,7 +191,7 @@ class Vector(Series):
 
 
 class Matrix(Series):
-    """Its elements are columns. In memory, `stride` bytes part them, or part the rows if it is `row_major`."""
+    """A series of columns. In memory the columns are `stride` bytes apart, or the rows are if it is `row_major`."""
 
     __slots__ = ("row_major", "rows", "stride")
 
@@ -253,7 +259,8 @@ class Struct(Type):
         self.members = members
 
     def with_members(self, members: list[Member]) -> Struct:
-        return (block if isinstance(self, Block) else struct)(self.tag, *members)
+        make = block if isinstance(self, Block) else struct
+        return make(self.tag, *members)
 
 
 class Block(Struct):
@@ -280,7 +287,10 @@ class Reference(Pointer):
 
     def __init__(self, tag: str, alignment: int = 16) -> None:
         Type.__init__(self, "reference", 64, (tag,))
-        self.tag, self.alignment, self.pointee, self.space = tag, alignment, VOID, Space.GLOBAL
+        self.tag = tag
+        self.alignment = alignment
+        self.pointee = VOID
+        self.space = Space.GLOBAL
 
 
 class Handle(Type):
@@ -298,15 +308,21 @@ class Image(Handle):
         self, element: Type, dim: str, shadow: int, arrayed: int, multisampled: int, use: str, format: str
     ) -> None:
         super().__init__("image", 0, (element, dim, shadow, arrayed, multisampled, use, format))
-        self.element, self.dim, self.use, self.format = element, dim, use, format
-        self.shadow, self.arrayed, self.multisampled = shadow, arrayed, multisampled
+        self.element = element
+        self.dim = dim
+        self.use = use
+        self.format = format
+        self.shadow = shadow
+        self.arrayed = arrayed
+        self.multisampled = multisampled
 
     @property
     def axes(self) -> int:
-        """The coordinates of a point in one layer."""
+        """How many coordinates a point has in one layer."""
         return {"1D": 1, "Buffer": 1, "3D": 3, "Cube": 3}.get(self.dim, 2)
 
     def but(self, use: str = "", format: str = "", shadow: int | None = None) -> Image:
+        """Returns the same type, but for the properties that are given."""
         depth = self.shadow if shadow is None else shadow
         return image(
             self.element, self.dim, depth, self.arrayed, self.multisampled, use or self.use, format or self.format
@@ -336,13 +352,13 @@ E4M3 = Float("e4m3", 4, 3, has_infinity=False)
 S8, S16, S32, S64 = map(signed_integer, (8, 16, 32, 64))
 SAMPLER, ACCELERATOR, RAY_QUERY = map(Handle, ("sampler", "accelerator", "ray_query"))
 
-LARGEST_IN_REGISTERS = 64  # scalars of one composite
+LARGEST_IN_REGISTERS = 64  # A composite of more scalars than this stays in memory.
 HANDLES = {t.name: t for t in (SAMPLER, ACCELERATOR, RAY_QUERY)}
 SCALARS = {t.name: t for t in (BOOL, I8, I16, I32, I64, I128, S8, S16, S32, S64, F16, BF16, F32, F64, E5M2, E4M3)}
 
 
 def part_of(composite: Type, index: int) -> Type:
-    """The type of a composite's part; void if it has no such part."""
+    """Returns the type of a composite's part, or void if it has no such part."""
     if isinstance(composite, Struct):
         return composite.members[index].type if index < len(composite.members) else VOID
     return composite.element if isinstance(composite, Series | CooperativeMatrix) else VOID
@@ -355,7 +371,7 @@ def parts_of(composite: Type) -> list[Type]:
 
 
 def innermost(type: Type) -> Type:
-    """What an array holds, through all its dimensions."""
+    """Returns the type that an array holds, through all its dimensions."""
     while isinstance(type, Array):
         type = type.element
     return type
@@ -363,7 +379,7 @@ def innermost(type: Type) -> Type:
 
 @cache
 def leaves_in(type: Type) -> frozenset[Type]:
-    """The types in it that are neither arrays nor structs."""
+    """Returns the types within a type that are neither arrays nor structs."""
     type = innermost(type)
     if isinstance(type, Struct):
         return frozenset().union(*(leaves_in(member.type) for member in type.members))
@@ -374,12 +390,15 @@ def leaves_in(type: Type) -> frozenset[Type]:
 def scalar_count(type: Type) -> int:
     if isinstance(type, Series):
         return type.length * scalar_count(type.element)
-    return sum(scalar_count(member.type) for member in type.members) if isinstance(type, Struct) else 1
+    if isinstance(type, Struct):
+        return sum(scalar_count(member.type) for member in type.members)
+    return 1
 
 
 def signed(value: int, bits: int) -> int:
-    """The two's complement reading of an unsigned value."""
-    return value - (value >> bits - 1 << bits)
+    """Reads an unsigned value of this width as two's complement."""
+    sign = value >> (bits - 1)
+    return value - (sign << bits)
 
 
 def lowest_set_bit(number: int) -> int:
@@ -388,4 +407,4 @@ def lowest_set_bit(number: int) -> int:
 
 
 def align_up(offset: int, alignment: int) -> int:
-    return -(-offset // alignment) * alignment
+    return (offset + alignment - 1) // alignment * alignment

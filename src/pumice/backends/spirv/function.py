@@ -12,25 +12,25 @@ from pumice.ir.constants import aggregate
 from pumice.ir.grammar import Opcode
 from pumice.ir.nodes import Const, Instr, Region, Static, Value, from_bits
 from pumice.ir.ops import Op
-from pumice.ir.shader import TERMINATORS, Root, Specialized, is_recipe
+from pumice.ir.shader import TERMINATORS, Root, Specialized, is_rematerialized
 from pumice.ir.types import BOOL, I32, VOID, Reference, Type, vector
 
 _UNROLL_BITS = 0b11  # Unroll and DontUnroll, in the mask Loop Control
 
 Rule = Callable[["FunctionWriter", Instr], int | None]
-Recipe = Callable[["FunctionWriter", Value], tuple[int, Type]]
+Rematerializer = Callable[["FunctionWriter", Value], tuple[int, Type]]
 
 
 class FunctionWriter:
-    """A pointer or a handle is a recipe: it is written anew wherever it is used, as SPIR-V cannot pass it around."""
+    """A pointer or a handle is rematerialised: it is written anew at each use, as SPIR-V cannot pass it around."""
 
-    def __init__(self, entry: EntryPoint, rules: Mapping[Op, Rule], recipe: Recipe) -> None:
+    def __init__(self, entry: EntryPoint, rules: Mapping[Op, Rule], rematerialize: Rematerializer) -> None:
         self.entry = entry
         self.module = entry.module
         self.opening = Section()
         self.code = Section()
         self.rules = {**rules, ops.IF: _branch, ops.LOOP: _loop}
-        self.recipe = recipe
+        self.rematerialize = rematerialize
         self.ids: dict[Value, int] = {}
         self.nonuniform: set[Value] = set()
         self.block = 0
@@ -62,7 +62,7 @@ class FunctionWriter:
         for instr in region.body:
             if instr.op is ops.NONUNIFORM or (self.nonuniform and not self.nonuniform.isdisjoint(instr.args)):
                 self.nonuniform.add(instr)
-            if is_recipe(instr.type):
+            if is_rematerialized(instr.type):
                 continue
             if instr.op not in rules:
                 raise UnsupportedError(f"SPIR-V output has no `{instr.op}` operation", instr.location)
@@ -83,8 +83,8 @@ class FunctionWriter:
     def id(self, value: Value) -> int:
         if value in self.ids:
             return self.ids[value]
-        if is_recipe(value.type):
-            return self.recipe(self, value)[0]
+        if is_rematerialized(value.type):
+            return self.rematerialize(self, value)[0]
         assert isinstance(value, Static) and not isinstance(value, Root)
         if isinstance(value, Const) and isinstance(value.type, Reference):  # SPIR-V has no such constants
             id = self.module.new_id()

@@ -77,15 +77,15 @@ def _variable(entry: EntryPoint, root: Value) -> int:
     return id
 
 
-def recipe(w: FunctionWriter, value: Value) -> tuple[int, Type]:
+def rematerialize(w: FunctionWriter, value: Value) -> tuple[int, Type]:
     """Writes the instructions that make a pointer or a handle, and returns its id and its true type.
 
     The IR's type may lack an image's format, since a function's parameter does not tell it. The variable does.
     """
     if isinstance(value, Instr) and value.op is ops.NONUNIFORM:
-        id, type = recipe(w, value.args[0])
+        id, type = rematerialize(w, value.args[0])
     elif isinstance(value, Instr) and value.op is ops.READ:
-        id, type = recipe(w, value.args[0])
+        id, type = rematerialize(w, value.args[0])
         type = pointer_type(Value(type)).pointee
         id = w.emit(Opcode.Load, type, id)
     elif isinstance(value, Instr) and value.op in ops.NATIVES:
@@ -111,7 +111,7 @@ def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
     type = instr.type
     if name == "ConvertUToAccelerationStructureKHR":
         return w.emit(w.module.use("Opcode", name), type, *w.operands(instr)), type
-    (first, source) = recipe(w, instr.args[0])
+    (first, source) = rematerialize(w, instr.args[0])
     rest = [w.id(arg) for arg in instr.args[1:]]
     if isinstance(source, Image):
         type = source.but(use="texture" if name == "Image" else "sampled")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import gcd
 
 from pumice.backends.spirv.function import FunctionWriter, Rule
-from pumice.backends.spirv.roots import access_chain, mark_nonuniform, recipe
+from pumice.backends.spirv.roots import access_chain, mark_nonuniform, rematerialize
 from pumice.ir import ops
 from pumice.ir.attributes import Manner
 from pumice.ir.grammar import Capability, Decoration, Glsl, ImageOperands, MemoryAccess, Opcode, Scope
@@ -40,7 +40,7 @@ _ARITHMETIC = ("Add", "Mul", "Min", "Max", "And", "Or", "Xor")
 
 def _place(w: FunctionWriter, pointer: Value) -> tuple[int, Type]:
     """A pointer's id, and the type that memory holds."""
-    id, type = (w.id(pointer), pointer.type) if isinstance(pointer.type, Reference) else recipe(w, pointer)
+    id, type = (w.id(pointer), pointer.type) if isinstance(pointer.type, Reference) else rematerialize(w, pointer)
     assert isinstance(type, Pointer)
     return id, type.pointee
 

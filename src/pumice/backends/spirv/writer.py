@@ -24,7 +24,7 @@ def write_module(programs: Sequence[Program]) -> bytes:
         module.require_version(f"the {stage} stage", _FIRST_VERSIONS.get(stage, 4))
         module.require(sorted(program.declared.capabilities) if program.is_shader else _KERNEL_NEEDS)
         entry = EntryPoint(module, program)
-        writer = FunctionWriter(entry, arithmetic.RULES | effects.RULES | shader.RULES, roots.recipe)
+        writer = FunctionWriter(entry, arithmetic.RULES | effects.RULES | shader.RULES, roots.rematerialize)
         for constant in program.declared.constants:
             module.static(constant)
         roots.declare_roots(entry)

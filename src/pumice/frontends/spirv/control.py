@@ -15,7 +15,7 @@ from pumice.ir.attributes import PLAIN, Hint, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.constants import fold
 from pumice.ir.nodes import TRUE, Function, Region, Value, const, from_bits
-from pumice.ir.shader import TERMINATORS, is_recipe
+from pumice.ir.shader import TERMINATORS, is_rematerialized
 from pumice.ir.types import I32, LARGEST_IN_REGISTERS, VOID, Pointer, Space, Type, pointer, scalar_count
 
 _Exit = Callable[[], object]  # builds the jump to a block that ends a construct
@@ -77,7 +77,7 @@ class _Function:
         return plain(self.scope.type(i.type)) if i.type else VOID
 
     def may_move(self, i: Instruction) -> bool:
-        return i.name == "Phi" or is_recipe(self.type_of(i))
+        return i.name == "Phi" or is_rematerialized(self.type_of(i))
 
     def run(self, name: str) -> Function:
         region = Region([Value(self.type_of(i)) for i in self.body.parameters])
@@ -118,7 +118,7 @@ class _Function:
         if id not in self.definitions:
             return self.scope.value(id)
         i = self.definitions[id]
-        is_remade = is_recipe(self.type_of(i)) and i.name not in ("Phi", "FunctionCall", "Select")
+        is_remade = is_rematerialized(self.type_of(i)) and i.name not in ("Phi", "FunctionCall", "Select")
         value = self.operations.translate(i) if is_remade else self.fetch(id, self.type_of(i))
         assert value
         self.here[id] = value
