@@ -69,6 +69,8 @@ CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3
 CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2
 CU_GRAPH_EXEC_UPDATE_SUCCESS = 0
 CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER = 2
+CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12
+CU_GRAPH_NODE_TYPE_CONDITIONAL = 13
 CU_GRAPH_NODE_TYPE_EMPTY = 5
 CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7
 CU_GRAPH_NODE_TYPE_GRAPH = 4
@@ -662,6 +664,10 @@ class CUgraphDependencyType:
 
 class CUgraphEdgeData(Structure):
     _fields_ = [("from_port", c_uint8), ("to_port", c_uint8), ("type", c_uint8), ("reserved", c_uint8 * 5)]
+
+
+class CUipcEventHandle(Structure):
+    _fields_ = [("reserved", c_char * 64)]
 
 
 class CUjitInputType:
@@ -1452,6 +1458,11 @@ class cudaGraphInstantiateParams(Structure):
 
 class cudaHostNodeParams(Structure):
     _fields_ = [("fn", c_uint64), ("userData", c_uint64)]
+
+
+class cudaHostTaskSyncMode:
+    cudaHostTaskBlocking = 0
+    cudaHostTaskSpinWait = 1
 
 
 class dim3(Structure):

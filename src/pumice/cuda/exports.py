@@ -8,6 +8,8 @@ declares two functions with one handler. A signature has a code for every parame
     p, z       a pointer or handle, and a size; both reach the handler as integers
     s          a string, which may not be null
     D, E, P    a dim3, a cudaExtent and a cudaPitchedPtr, by value
+    W          a dim3 that C passes in two registers, which the handler takes as they are: x | y << 32, and z
+    H          an interprocess handle of 64 bytes, by value
     *          a pointer to the next of the structures that follow the signature, which may not be null
     ?          the same, but null reaches the handler as None
     >X         a pointer to a result of type X, which the handler returns instead of taking
@@ -22,14 +24,16 @@ from __future__ import annotations
 
 import ctypes
 import re
+import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from pumice.cuda import abi
 from pumice.cuda.reports import record_refusal
-from pumice.cuda.session import PRIMARY_CONTEXT, SESSION
-from pumice.cuda.status import IN_DRIVER, CudaError, Status, require, status_of
+from pumice.cuda.session import SESSION
+from pumice.cuda.status import IN_DRIVER, CudaError, Status, status_of
 from pumice.errors import Error, LaunchError
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
@@ -43,11 +47,26 @@ _TYPES: dict[str, Any] = {
     "D": abi.dim3,
     "E": abi.cudaExtent,
     "P": abi.cudaPitchedPtr,
+    "H": abi.CUipcEventHandle,
 }
 # The functions that launch a kernel, now or when a graph runs. The checker reports each one that fails.
 _LAUNCHES = r"Launch(?!HostFunc)|AddKernelNode|KernelNodeSetParams"
 
 EXPORTS: dict[str, Export] = {}
+# The threads that are running a host function or a callback of the program's, which may not call CUDA.
+HOST_FUNCTION_THREADS: set[int] = set()
+
+# Each function gets an entry of its own from this text, with only the steps that its signature needs. A launch and a
+# wait are two calls, and loops over a signature would take as long as all the rest of them.
+_ENTRY = """
+def call({parameters}):
+    try:
+        {steps}
+    except BaseException as error:
+        return fail(error)
+"""
+_CHECK_CONTEXT = ["context = thread.current", "if context.sticky or HOST_FUNCTION_THREADS: check_caller()"]
+_BIND_RUNTIME = "if not (context.is_held_by_runtime and thread.contexts): SESSION.bind_runtime()"
 
 
 class Export:
@@ -67,88 +86,118 @@ class Export:
         self.codes = codes
         self.structs = structs
         self.handler = handler
+        self.structs = structs
         self.always = always
         self.raw = raw
         self.optional_result = optional_result
         self.of_runtime = name.startswith(("cuda", "__cuda"))
 
     def as_c_function(self, per_thread: bool = False) -> Any:
-        """Works out what each call must do, as positions among the parameters. Most functions are never asked for."""
-        codes = self.codes
+        """`per_thread` gives the form whose name ends in _ptsz or _ptds."""
+        function = _with_per_thread_stream(self.call) if per_thread else self.call
+        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in self._c_codes))(function)
 
-        def positions(*initials: str) -> list[int]:
-            return [index for index, code in enumerate(codes) if code[0] in initials]
+    @cached_property
+    def _c_codes(self) -> list[str]:
+        return " ".join(self.codes).replace("W", "z u").split()
 
-        self._results = [(index, _TYPES.get(codes[index][1], _WORD)) for index in positions(">")]
-        self._structs = list(zip(positions("*", "?"), self.structs, strict=True))
-        self._reserved = positions("0")
-        self._required = positions("*", "s") if self.optional_result else positions("*", "s") + positions(">")[:1]
-        self._inputs = [index for index, code in enumerate(codes) if code[0] not in ">0_"]
-        prototype = ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in codes))
-        return prototype(self._call_per_thread if per_thread else self._call)
+    @cached_property
+    def call(self) -> Callable[..., int]:
+        """This function takes the arguments as C passes them, and returns the status."""
+        parameters = [f"argument{index}" for index in range(len(self._c_codes))]
+        scope: dict[str, Any] = {
+            "SESSION": SESSION,
+            "HOST_FUNCTION_THREADS": HOST_FUNCTION_THREADS,
+            "thread": SESSION.thread,
+            "check_caller": _check_caller,
+            "invalid": lambda: CudaError(Status.INVALID_VALUE),
+            "handler": self.handler,
+            "fail": self._fail,
+        }
+        steps = []
+        if not self.always:
+            steps += _CHECK_CONTEXT
+            if self.of_runtime:
+                steps.append(_BIND_RUNTIME)
+        steps += self._steps(parameters, scope)
+        text = _ENTRY.format(parameters=", ".join(parameters), steps="\n        ".join(steps))
+        exec(compile(text, f"<{self.name}>", "exec"), scope)
+        call: Callable[..., int] = scope["call"]
+        return call
 
-    def _call_per_thread(self, *arguments: Any) -> int:
-        """In this form of a function, stream 0 is the thread's own default stream and not the legacy one."""
-        SESSION.thread.null_stream = abi.CU_STREAM_PER_THREAD
-        try:
-            return self._call(*arguments)
-        finally:
-            SESSION.thread.null_stream = abi.CU_STREAM_LEGACY
+    def _steps(self, parameters: list[str], scope: dict[str, Any]) -> list[str]:
+        """Returns the statements that check the arguments, call the handler and store its results.
 
-    def _call(self, *arguments: Any) -> int:
-        """Takes the arguments as C passes them, and returns the status."""
-        try:
-            return self._serve(arguments)
-        except CudaError as error:
-            return self._fail(error.status, str(error))
-        except Error as error:
+        The types that those statements name are added to `scope`.
+        """
+        structs = iter(self.structs)
+        checks = []
+        inputs = []
+        results: list[str] = []
+        for name, code in zip(parameters, self._c_codes, strict=True):
+            is_result = code.startswith(">")
+            if code == "*" or (is_result and not results and not self.optional_result):
+                checks.append(f"if not {name}: raise invalid()")
+            elif code == "s":
+                checks.append(f"if {name} is None: raise invalid()")
+            elif code == "0":
+                checks.append(f"if {name}: raise invalid()")
+            if is_result:
+                scope[f"{name}_at"] = _TYPES.get(code[1], _WORD).from_address
+                results.append(name)
+            elif code in "*?":
+                scope[f"{name}_at"] = next(structs).from_address
+                inputs.append(f"{name}_at({name}) if {name} else None")
+            elif code not in "0_":
+                inputs.append(name)
+        call = f"handler({', '.join(inputs)})"
+        if self.raw:
+            return [*checks, f"return int({call})"]
+        if results:
+            call = f"{', '.join(f'{name}_value' for name in results)} = {call}"
+        stores = [f"if {name}: {name}_at({name}).value = {name}_value" for name in results]
+        return [*checks, call, *stores, "return 0"]
+
+    def _fail(self, error: BaseException) -> int:
+        if isinstance(error, CudaError):
+            status = error.status
+        elif isinstance(error, Error):
             status = status_of(error)
             if isinstance(error, LaunchError):
                 SESSION.sticky = status
-            return self._fail(status, str(error))
-        except BaseException as error:  # ctypes would swallow it, and report success
-            traceback.print_exc()
-            return self._fail(Status.UNKNOWN, repr(error))
-
-    def _serve(self, arguments: Sequence[Any]) -> int:
-        if not self.always:
-            if SESSION.sticky:
-                raise CudaError(SESSION.sticky)
-            if self.of_runtime:
-                _bind_runtime()
-        for index in self._required:
-            require(arguments[index] not in (0, None))
-        for index in self._reserved:
-            require(arguments[index] == 0)
-        if self._structs:
-            arguments = list(arguments)
-            for index, struct in self._structs:
-                arguments[index] = struct.from_address(arguments[index]) if arguments[index] else None
-        returned = self.handler(*[arguments[index] for index in self._inputs])
-        if self._results:
-            values = returned if len(self._results) > 1 else [returned]
-            for (index, kind), value in zip(self._results, values, strict=True):
-                if arguments[index]:
-                    kind.from_address(arguments[index]).value = value
-        return int(returned) if self.raw else 0
-
-    def _fail(self, status: Status, reason: str) -> int:
+        else:  # ctypes would swallow it, and report success
+            traceback.print_exception(error)
+            status = Status.UNKNOWN
+        if status is Status.NOT_READY:  # it is an answer, and cudaGetLastError never reports it
+            return status
         # After a kernel has failed every call fails, and the checker has already reported the cause.
         if not SESSION.sticky and re.search(_LAUNCHES, self.name):
-            record_refusal(self.name, reason)
+            record_refusal(self.name, str(error))
         if not self.of_runtime:
             return IN_DRIVER.get(status, status)
         SESSION.thread.last_error = status
         return status
 
 
-def _bind_runtime() -> None:
-    """The runtime works in the thread's current context, and makes the primary one current if there is none."""
-    contexts = SESSION.thread.contexts
-    if not contexts:
-        contexts.append(PRIMARY_CONTEXT)
-    if contexts[-1] == PRIMARY_CONTEXT:
-        SESSION.primary.is_held_by_runtime = True
+def _check_caller() -> None:
+    if threading.get_ident() in HOST_FUNCTION_THREADS:
+        raise CudaError(Status.NOT_PERMITTED, "a host function may not call CUDA")
+    if SESSION.sticky:
+        raise CudaError(SESSION.sticky)
+
+
+def _with_per_thread_stream(call: Callable[..., int]) -> Callable[..., int]:
+    """In this form of a function, stream 0 is the thread's own default stream and not the legacy one."""
+    thread = SESSION.thread
+
+    def call_per_thread(*arguments: Any) -> int:
+        thread.null_stream = abi.CU_STREAM_PER_THREAD
+        try:
+            return call(*arguments)
+        finally:
+            thread.null_stream = abi.CU_STREAM_LEGACY
+
+    return call_per_thread
 
 
 def export(names: str, signature: str = "", *structs: Any, **options: bool) -> Callable[[_Handler], _Handler]:

@@ -1,22 +1,41 @@
-"""Work, and the streams, events and graphs that order it.
+"""Work, and the streams that order it or capture it into a graph.
 
-Work is handed to the device as it is issued, in that order, which satisfies every dependency that streams and
-events can express. A stream matters only while it is being captured into a graph.
+    stream_of(handle).submit(Work(NodeType.MEMCPY, Copy(...)))    # returns at once
+    stream_of(handle).run(Work(NodeType.MEMCPY, Copy(...)))       # returns when the work has finished
+    stream.wait()                                                 # or wait_for_context, or wait_for_gpu
+
+A stream is a queue of its context's back end. The rules for the default streams are those of "Stream synchronization
+behavior" in the driver's reference.
 """
 
 from __future__ import annotations
 
 import threading
+import time
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from itertools import count
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS
-from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status, require
+from pumice.cuda.reports import record
+from pumice.cuda.session import SESSION, Context, Gpu
+from pumice.cuda.status import CudaError, Status, require, status_of
+from pumice.errors import Error
+from pumice.runtime.queues import Fence, Queue, busy_queues
+from pumice.runtime.work import Footprint, HostCall
+from pumice.runtime.work import Work as Piece
+
+if TYPE_CHECKING:
+    from pumice.cuda.graph import Dependencies, Graph
+
+# A wait for memory to change looks this often at first, and then less and less often.
+_FIRST_POLL_SECONDS = 20e-6
+_LAST_POLL_SECONDS = 1e-3
 
 
 class NodeType(IntEnum):
@@ -30,53 +49,98 @@ class NodeType(IntEnum):
     EVENT_RECORD = abi.CU_GRAPH_NODE_TYPE_EVENT_RECORD
     ALLOCATE = abi.CU_GRAPH_NODE_TYPE_MEM_ALLOC
     FREE = abi.CU_GRAPH_NODE_TYPE_MEM_FREE
+    MEMORY_OPERATIONS = abi.CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
+    CONDITIONAL = abi.CU_GRAPH_NODE_TYPE_CONDITIONAL
 
 
-_USES_DEVICE_MEMORY = (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET)
+NOTHING = HostCall(lambda: None, is_short=True)
 
 
-def _nothing() -> None:
-    pass
+class Work:
+    """One operation, whose arguments have been checked and copied.
+
+    `piece` is what a queue runs: a launch, a `Copy`, a `Fill` or a `HostCall`. It may instead be a function, which
+    the issuing thread calls each time that the work is issued: when it is submitted, or when its graph is launched.
+    That function returns the piece to run, or None if there is nothing left to do.
+
+    `details` is what a graph reports as the node's parameters. For an allocation or a free it is the `GraphMemory`.
+    """
+
+    __slots__ = ("details", "piece", "type")
+
+    def __init__(
+        self, type: NodeType, piece: Piece | Callable[[], Piece | None] = NOTHING, details: Any = None
+    ) -> None:
+        self.type = type
+        self.piece = piece
+        self.details = details
+
+    def issue(self) -> Piece:
+        piece = self.piece
+        if isinstance(piece, Piece):
+            return piece
+        if self.type in (NodeType.MEMCPY, NodeType.MEMSET):
+            return _InStep(piece)
+        return piece() or NOTHING
+
+    def footprint(self) -> Footprint:
+        """Returns the memory that the work is known to read and write."""
+        return self.piece.footprint() if isinstance(self.piece, Piece) else Footprint()
 
 
-class Work(NamedTuple):
-    """One operation, whose arguments have been checked and copied."""
+class _InStep(Piece):
+    """A copy or a fill that is given as a function. It may use pageable memory, so a stream waits for it."""
 
-    type: NodeType
-    run: Callable[[], None] = _nothing
-    memory: Any = None  # the `api.pools.GraphMemory` that a node allocates or frees
+    def __init__(self, function: Callable[[], object]) -> None:
+        self.function = function
 
-    def perform(self) -> None:
-        if ALLOCATIONS.mirrors and self.type in _USES_DEVICE_MEMORY:
-            with ALLOCATIONS.mirrors_in_step():
-                self.run()
-        else:
-            self.run()
+    def run(self) -> None:
+        with ALLOCATIONS.mirrors_in_step():
+            self.function()
 
 
-@dataclass(eq=False)
-class Node:
-    work: Work
-    dependencies: list[Node]
-    graph: int  # the handle of the graph that it is in
-    handle: int = 0
+class _UnlessFailed(Piece):
+    """Drops a piece if a kernel of its context has failed by the time that its turn comes."""
+
+    __slots__ = ("context", "piece", "stays_in_flight")
+
+    def __init__(self, piece: Piece, context: Context) -> None:
+        self.piece = piece
+        self.context = context
+        self.stays_in_flight = piece.stays_in_flight
+
+    def run(self) -> None:
+        if self.piece.survives_failure or not self.context.sticky:
+            self.piece.run()
+
+    def footprint(self) -> Footprint:
+        return self.piece.footprint()
 
 
-class Graph:
-    def __init__(self) -> None:
-        self.nodes: list[Node] = []
-        self.handle = SESSION.add(self)
+def fail(context: Context, error: Exception) -> None:
+    """Makes the first failure of a context's work its sticky error, which the program hears of at its next call."""
+    if context.sticky:
+        return
+    if isinstance(error, Error):
+        status = status_of(error)
+    else:
+        traceback.print_exception(error)
+        status = Status.UNKNOWN
+    record(str(error))
+    context.sticky = status
 
-    def add(self, work: Work, dependencies: Iterable[Node]) -> Node:
-        node = Node(work, list(dependencies), self.handle)
-        node.handle = SESSION.add(node)
-        self.nodes.append(node)
-        return node
 
-    def destroy(self) -> None:
-        SESSION.remove(self.handle, Graph)
-        for node in self.nodes:
-            SESSION.remove(node.handle, Node)
+def raise_failure(context: Context) -> None:
+    if context.sticky:
+        raise CudaError(context.sticky)
+
+
+def poll(is_ready: Callable[[], bool], context: Context) -> None:
+    """Waits for something that nobody announces, such as a store to memory. A failure of the context ends the wait."""
+    seconds = _FIRST_POLL_SECONDS
+    while not is_ready() and not context.sticky:
+        time.sleep(seconds)
+        seconds = min(2 * seconds, _LAST_POLL_SECONDS)
 
 
 @dataclass(eq=False)
@@ -84,12 +148,13 @@ class Capture:
     graph: Graph
     mode: int
     streams: list[Stream]  # the first began the capture, and the others joined it by waiting for its events
+    owns_graph: bool = True  # it is false if the program gave the graph
+    id: int = field(default_factory=count(1).__next__)
     thread: int = field(default_factory=threading.get_ident)
     is_invalidated: bool = False
 
-    @property
-    def has_blocking_stream(self) -> bool:
-        return any(not stream.flags & abi.CU_STREAM_NON_BLOCKING for stream in self.streams)
+    def blocks_legacy_stream_of(self, context: Context) -> bool:
+        return any(stream.is_blocking and stream.context is context for stream in self.streams)
 
     def invalidate(self, status: Status) -> NoReturn:
         """A call that breaks a rule of capture fails, and so does all that is captured after it."""
@@ -98,70 +163,170 @@ class Capture:
 
     def end(self) -> None:
         CAPTURES.remove(self)
+        self.streams[0].context.at_end.pop(self, None)
         while self.streams:
             stream = self.streams.pop()
             stream.capture = None
-            stream.tail = []
+            stream.tail = {}
+
+    def abandon(self) -> None:
+        self.end()
+        if self.owns_graph:
+            self.graph.destroy()
 
 
 CAPTURES: list[Capture] = []  # those that are in progress, on any thread
 _STREAM_IDS = count(1)
 
 
-@dataclass(eq=False)
+class StreamQueue(Queue):
+    """A busy queue outlives its stream, so the queue is what says how it is ordered with the others."""
+
+    def __init__(self, context: Context, is_blocking: bool, is_legacy: bool) -> None:
+        super().__init__(context.device.backend, lambda error: fail(context, error))
+        self.context = context
+        self.is_blocking = is_blocking
+        self.is_legacy = is_legacy
+
+
+def busy_queues_of(context: Context) -> list[StreamQueue]:
+    return [queue for queue in busy_queues() if isinstance(queue, StreamQueue) and queue.context is context]
+
+
 class Stream:
-    flags: int = 0
-    context: int = 0  # the default streams have none of their own
-    id: int = field(default_factory=lambda: next(_STREAM_IDS))
-    capture: Capture | None = None
-    tail: list[Node] = field(default_factory=list)  # what the next captured node depends on
-    lent_arrays: Any = None  # what cudaStreamGetCaptureInfo last returned, which the program may still be reading
+    def __init__(self, context: Context, flags: int = 0, is_legacy: bool = False) -> None:
+        self.context = context
+        self.flags = flags
+        self.is_legacy = is_legacy
+        self.is_blocking = not flags & abi.CU_STREAM_NON_BLOCKING
+        self.id = next(_STREAM_IDS)
+        self.attributes: dict[int, bytes] = {}  # those that have been set
+        self.capture: Capture | None = None
+        self.tail: Dependencies = {}  # what the next captured node depends on
+        self.lent_arrays: Any = None  # what cudaStreamGetCaptureInfo last returned, which the program may be reading
+
+    @cached_property
+    def queue(self) -> StreamQueue:
+        return StreamQueue(self.context, self.is_blocking, self.is_legacy)
 
     def submit(self, work: Work) -> None:
+        """Has the work run in the stream's order, or adds it to the graph that is being captured."""
         if self.capture:
             require(not self.capture.is_invalidated, Status.CAPTURE_INVALIDATED)
-            self.tail = [self.capture.graph.add(work, self.tail)]
+            self.tail = self.capture.graph.append(work, self.tail)
             return
         if CAPTURES:
             self.refuse_capture()
-        work.perform()
+        if work.type is NodeType.GRAPH:
+            self.wait()
+        piece = work.issue()
+        if ALLOCATIONS.mirrors and work.type is NodeType.KERNEL:
+            self.wait()
+            with ALLOCATIONS.mirrors_in_step():
+                self.queue.run(piece)
+        elif isinstance(piece, _InStep):
+            self.wait()
+            piece.run()
+        else:
+            self.enqueue(piece)
+
+    def run(self, work: Work) -> None:
+        """Submits the work and waits for it. It raises the context's failure, if there is one by then."""
+        self.refuse_capture()
+        self._follow_default_stream()
+        self.queue.run(_UnlessFailed(work.issue(), self.context))
+        raise_failure(self.context)
+
+    def enqueue(self, piece: Piece) -> None:
+        """The caller has seen to it that the stream is not being captured."""
+        if busy_queues():
+            self._follow_default_stream()
+        if piece.is_short and self.queue.is_idle:
+            self.queue.submit(piece)
+        else:
+            self.queue.submit(_UnlessFailed(piece, self.context))
+
+    def fence(self) -> Fence:
+        """Returns a fence that is reached when work that is submitted now could start."""
+        self._follow_default_stream()
+        return self.queue.fence()
+
+    def wait_for(self, fence: Fence) -> None:
+        self._follow_default_stream()
+        self.queue.wait_for(fence)
+
+    @property
+    def is_idle(self) -> bool:
+        return self.queue.is_idle and not self._implied_queues()
+
+    def wait(self) -> None:
+        """Waits for the stream's work. It raises the context's failure, if there is one by then."""
+        if busy_queues():
+            _wait_for_queues([self.queue, *self._implied_queues()])
+        if self.context.sticky:
+            raise CudaError(self.context.sticky)
 
     def refuse_capture(self) -> None:
         """Fails if the stream is being captured, or if it is the legacy stream and would wait for one that is."""
         if self.capture:
             self.capture.invalidate(Status.CAPTURE_UNSUPPORTED)
-        if self is LEGACY_STREAM:
+        if self.is_legacy:
             for capture in list(CAPTURES):
-                if capture.has_blocking_stream:
+                if capture.blocks_legacy_stream_of(self.context):
                     capture.invalidate(Status.CAPTURE_IMPLICIT)
 
+    def _implied_queues(self) -> list[StreamQueue]:
+        """The legacy stream waits for its context's blocking streams, and each of those waits for it."""
+        if not self.is_blocking:
+            return []
+        queues = busy_queues_of(self.context)
+        return [queue for queue in queues if queue.is_blocking and queue.is_legacy != self.is_legacy]
 
-@dataclass(eq=False)
-class Event:
-    flags: int
-    time: float | None = None  # in seconds, if it was last recorded outside a capture
-    capture: Capture | None = None  # the capture in which it was last recorded
-    tail: list[Node] = field(default_factory=list)  # the nodes that it stands for there
-
-    @property
-    def live_capture(self) -> Capture | None:
-        return self.capture if self.capture in CAPTURES else None
+    def _follow_default_stream(self) -> None:
+        for queue in self._implied_queues():
+            self.queue.wait_for(queue.fence())
 
 
-LEGACY_STREAM = Stream()
+def _wait_for_queues(queues: Iterable[Queue]) -> None:
+    for fence in [queue.fence() for queue in queues]:
+        fence.wait()
+
+
+def wait_for_context(context: Context) -> None:
+    """Waits for all the context's streams, even destroyed ones. A failure is left in `context.sticky`."""
+    if busy_queues():
+        _wait_for_queues(busy_queues_of(context))
+
+
+def wait_for_gpu(gpu: Gpu) -> None:
+    """Waits for the streams of all the GPU's contexts. A failure is left in its context's `sticky`."""
+    _wait_for_queues(queue for queue in busy_queues() if isinstance(queue, StreamQueue) and queue.context.gpu is gpu)
+
+
+_CREATING = threading.Lock()
+# This is only the first GPU's. `Stream.is_legacy` tells the legacy stream of any context.
+LEGACY_STREAM = Stream(SESSION.primary, is_legacy=True)
 
 
 def stream_of(handle: int) -> Stream:
-    if not handle:
-        handle = SESSION.thread.null_stream
-    if handle == abi.CU_STREAM_LEGACY:
-        return LEGACY_STREAM
-    if handle != abi.CU_STREAM_PER_THREAD:
+    """The handles of the default streams name those of the current context."""
+    if handle > abi.CU_STREAM_PER_THREAD:
         return SESSION.get(handle, Stream)
-    if SESSION.thread.stream is None:
-        SESSION.thread.stream = Stream()
-    stream: Stream = SESSION.thread.stream
-    return stream
+    context = SESSION.thread.current
+    if (handle or SESSION.thread.null_stream) == abi.CU_STREAM_PER_THREAD:
+        if not hasattr(context.per_thread, "stream"):
+            context.per_thread.stream = Stream(context)
+        stream: Stream = context.per_thread.stream
+        return stream
+    legacy: Stream = context.legacy_stream or _create_legacy_stream(context)
+    return legacy
+
+
+def _create_legacy_stream(context: Context) -> Stream:
+    with _CREATING:
+        stream = LEGACY_STREAM if context is SESSION.primary else Stream(context, is_legacy=True)
+        context.legacy_stream = stream = context.legacy_stream or stream
+        return stream
 
 
 def refuse_unsafe_call() -> None:

@@ -9,16 +9,17 @@ from pumice.cuda import abi
 from pumice.cuda.c_data import value_at
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
+from pumice.cuda.graph import Graph, Node
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import CAPTURES, LEGACY_STREAM, Capture, Graph, Node, stream_of
+from pumice.cuda.work import CAPTURES, Capture, stream_of
 
 
 @export("cuStreamBeginCapture_v2 cudaStreamBeginCapture", "p i")
 def begin(handle: int, mode: int) -> None:
     require_member(mode, abi.CUstreamCaptureMode)
     stream = stream_of(handle)
-    require(stream is not LEGACY_STREAM, Status.CAPTURE_UNSUPPORTED)
+    require(not stream.is_legacy, Status.CAPTURE_UNSUPPORTED)
     require(not stream.capture, Status.ILLEGAL_STATE)
     stream.capture = Capture(Graph(), mode, [stream])
     CAPTURES.append(stream.capture)
@@ -59,8 +60,10 @@ def end(handle: int, result_address: int) -> None:
 @export("cuStreamIsCapturing cudaStreamIsCapturing", "p >i")
 def status_of(handle: int) -> int:
     stream = stream_of(handle)
-    if stream is LEGACY_STREAM:
-        require(not any(capture.has_blocking_stream for capture in CAPTURES), Status.CAPTURE_IMPLICIT)
+    if stream.is_legacy:
+        require(
+            not any(capture.blocks_legacy_stream_of(stream.context) for capture in CAPTURES), Status.CAPTURE_IMPLICIT
+        )
     if stream.capture is None:
         return abi.CU_STREAM_CAPTURE_STATUS_NONE
     if stream.capture.is_invalidated:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from pumice.cuda import abi
+from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.c_data import clear, put_string
 from pumice.cuda.enums import require_flags
 from pumice.cuda.exports import export
+from pumice.cuda.graph import Graph, Node
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status
-from pumice.cuda.work import Graph, Node, NodeType, Work, stream_of
+from pumice.cuda.work import NodeType, Work, fail, stream_of
+from pumice.errors import LaunchError
 
 _AUTO_FREE = abi.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
 _UPLOAD = abi.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
@@ -41,17 +45,24 @@ class Executable:
         """Later updates of the executable do not change this work."""
         steps = list(self.steps.values())
 
-        def run() -> None:
+        context = SESSION.current
+
+        def issue() -> None:
             self._check_memory(steps)
             for step in steps:
-                if SESSION.sticky:  # a kernel has failed, and nothing runs after that
-                    break
-                step.perform()
+                piece = step.issue()
+                if piece.survives_failure or not context.sticky:
+                    with ALLOCATIONS.mirrors_in_step() if step.type is NodeType.KERNEL else nullcontext():
+                        try:
+                            piece.run()
+                            context.device.backend.finish_launches()
+                        except LaunchError as error:
+                            fail(context, error)
 
-        return Work(NodeType.GRAPH, run)
+        return Work(NodeType.GRAPH, issue, Graph())
 
     def _check_memory(self, steps: Sequence[Work]) -> None:
-        if not self.flags & _AUTO_FREE and any(s.type is NodeType.ALLOCATE and s.memory.is_in_use for s in steps):
+        if not self.flags & _AUTO_FREE and any(s.type is NodeType.ALLOCATE and s.details.is_in_use for s in steps):
             raise CudaError(Status.INVALID_VALUE, "memory that the graph allocated at its last launch is not yet freed")
 
 

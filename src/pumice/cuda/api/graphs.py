@@ -12,9 +12,10 @@ from pumice.cuda.api.executables import Executable, executable_of, graph_of
 from pumice.cuda.c_data import array_at, fill_list
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
+from pumice.cuda.graph import FULL_EDGE, Graph, Node
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import Graph, Node, NodeType, Work
+from pumice.cuda.work import NodeType, Work
 
 _Describe = TypeVar("_Describe", bound=Callable[..., Work])
 _ADD_NODE = ">p p p z"  # the new node, the graph, the dependencies and their count
@@ -33,7 +34,7 @@ def destroy(handle: int) -> None:
 def _copyable(handle: int) -> Graph:
     """CUDA neither clones nor embeds a graph that allocates or frees memory."""
     graph = graph_of(handle)
-    require(all(node.work.memory is None for node in graph.nodes), Status.NOT_SUPPORTED)
+    require(not graph.contains(NodeType.ALLOCATE, NodeType.FREE), Status.NOT_SUPPORTED)
     return graph
 
 
@@ -41,9 +42,9 @@ def _copyable(handle: int) -> Graph:
 def clone(handle: int) -> int:
     original = _copyable(handle)
     graph = Graph()
-    clones = {node: graph.add(node.work, []) for node in original.nodes}
+    clones = {node: graph.add(node.work, {}) for node in original.nodes}
     for node, cloned in clones.items():
-        cloned.dependencies = [clones[dependency] for dependency in node.dependencies]
+        cloned.dependencies = {clones[dependency]: edge for dependency, edge in node.dependencies.items()}
     return graph.handle
 
 
@@ -53,7 +54,7 @@ def _node(handle: int) -> Node:
 
 def _nodes_in(graph: Graph, address: int, count: int) -> list[Node]:
     nodes = [_node(handle) for handle in array_at(address, count)]
-    require(all(node.graph == graph.handle for node in nodes))
+    require(all(node.graph is graph for node in nodes))
     return nodes
 
 
@@ -62,7 +63,7 @@ def _adder(describe: Callable[..., Work]) -> Callable[..., int]:
         graph = graph_of(graph_handle)
         dependencies = _nodes_in(graph, address, count)
         require(len(set(dependencies)) == count)
-        return graph.add(describe(*details), dependencies).handle
+        return graph.add(describe(*details), dict.fromkeys(dependencies, FULL_EDGE)).handle
 
     return add
 
@@ -163,7 +164,7 @@ def add_dependencies(handle: int, earlier: int, later: int, count: int) -> None:
     for first, second in edges:
         require(first is not second and first not in second.dependencies)
     for first, second in edges:
-        second.dependencies.append(first)
+        second.dependencies[first] = FULL_EDGE
 
 
 @export("cuGraphAddDependencies_v2 cudaGraphAddDependencies cudaGraphAddDependencies_v2", "p p p p z")

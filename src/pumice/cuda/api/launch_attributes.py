@@ -10,9 +10,9 @@ from pumice.cuda import abi
 from pumice.cuda.api.functions import CARVEOUTS
 from pumice.cuda.c_data import array_at
 from pumice.cuda.enums import names_in, require_member
+from pumice.cuda.event import Event
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import require, unsupported
-from pumice.cuda.work import Event
 
 
 @dataclass

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ctypes
-from functools import partial
+import struct
+from collections import defaultdict
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from pumice.cuda import abi
 from pumice.cuda.api import events
@@ -14,42 +16,105 @@ from pumice.cuda.api.functions import dynamic_shared_limit
 from pumice.cuda.api.launch_attributes import LaunchOptions, options_of
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
-from pumice.cuda.c_data import array_at, value_at, words_until_null
+from pumice.cuda.c_data import value_at, words_until_null
 from pumice.cuda.exports import export
-from pumice.cuda.reports import record
-from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status, require, status_of
-from pumice.cuda.work import NodeType, Work, stream_of
+from pumice.cuda.session import SESSION, Context
+from pumice.cuda.status import CudaError, Status, require
+from pumice.cuda.work import CAPTURES, NodeType, Work, stream_of
 from pumice.errors import LaunchError
 from pumice.ir.abi import LaunchValue
 from pumice.ir.signature import Size3
+from pumice.runtime.backend import Backend
+from pumice.runtime.kernel import Kernel
+from pumice.runtime.launches import Launch
+from pumice.runtime.work import Footprint
+from pumice.runtime.work import Work as Piece
 
 _BUFFER_POINTER = abi.CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT
 _BUFFER_SIZE = abi.CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT
 _PLAIN = LaunchOptions()
 _COOPERATIVE = LaunchOptions(cooperative=True)
+# The process's memory as one array, since a slice of it is far quicker than a call of `ctypes.string_at`.
+_MEMORY: Any = (ctypes.c_char * (1 << 62)).from_address(0)
+_MOST_REMEMBERED_SIZES = 1024
+_WORD_BITS = 32
+_LOW_WORD = (1 << _WORD_BITS) - 1
+_WORKSPACE_BYTES = 8  # a grid's barrier, as cooperative groups lay it out
 
 
-def _arguments(function: Function, pointers: int, extra: int) -> bytes:
-    """Copies the arguments, which come either as a pointer to each or, through `extra`, as one buffer."""
-    signature = function.kernel.signature
-    size = signature.declared_bytes
-    if pointers and extra:
-        raise CudaError(Status.INVALID_VALUE, "the arguments are given both as pointers and as a buffer")
-    if not size:
-        return b""
-    if extra:
+class _Launcher:
+    """What is worked out once for a function: how to copy its arguments, and which sizes have passed the checks."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.checked_sizes: set[tuple[Size3, Size3]] = set()
+        signature = kernel.signature
+        self.total_bytes = signature.declared_bytes
+        self.sizes = [parameter.size for parameter in signature.parameters]
+        self.read_pointers = struct.Struct(f"{len(self.sizes)}Q").unpack_from
+        # Packing pads each argument with zeros, up to the start of the next.
+        offsets = [parameter.offset for parameter in signature.parameters]
+        ends = [*offsets[1:], self.total_bytes]
+        self.pack = struct.Struct("".join(f"{end - start}s" for start, end in zip(offsets, ends, strict=False))).pack
+
+    def arguments(self, pointers: int, extra: int) -> bytes:
+        """Copies the arguments, which come either as a pointer to each or, through `extra`, as one buffer."""
+        if extra or not pointers:
+            return self._buffer(pointers, extra)
+        addresses = self.read_pointers(_MEMORY, pointers)
+        if 0 in addresses:
+            raise CudaError(Status.INVALID_VALUE, f"the pointer to an argument of {self.kernel.name} is null")
+        return self.pack(*[_MEMORY[start : start + size] for start, size in zip(addresses, self.sizes)])  # noqa: B905
+
+    def _buffer(self, pointers: int, extra: int) -> bytes:
+        if pointers:
+            raise CudaError(Status.INVALID_VALUE, "the arguments are given both as pointers and as a buffer")
+        if not self.total_bytes:
+            return b""
         settings = dict(words_until_null(extra, step=2))
         require(settings.keys() == {_BUFFER_POINTER, _BUFFER_SIZE} and settings[_BUFFER_POINTER])
-        if value_at(settings[_BUFFER_SIZE]).value < size:
-            raise CudaError(Status.INVALID_VALUE, f"{function.name} takes {size} bytes of arguments")
-        return ctypes.string_at(settings[_BUFFER_POINTER], size)
-    data = bytearray(size)
-    addresses = array_at(pointers, len(signature.parameters))
-    for parameter, address in zip(signature.parameters, addresses, strict=True):
-        require(address)
-        data[parameter.offset : parameter.offset + parameter.size] = ctypes.string_at(address, parameter.size)
-    return bytes(data)
+        if value_at(settings[_BUFFER_SIZE]).value < self.total_bytes:
+            raise CudaError(Status.INVALID_VALUE, f"{self.kernel.name} takes {self.total_bytes} bytes of arguments")
+        return ctypes.string_at(settings[_BUFFER_POINTER], self.total_bytes)
+
+
+_LAUNCHERS: WeakKeyDictionary[Function, _Launcher] = WeakKeyDictionary()
+_SPARE_WORKSPACES: defaultdict[Backend, list[int]] = defaultdict(list)
+
+
+class _CooperativeLaunch(Piece):
+    """Each run borrows a workspace for its grid's barrier, since launches in other streams may be running too."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+
+    def run(self) -> None:
+        launch = self.launch
+        backend = launch.kernel.backend
+        spare = _SPARE_WORKSPACES[backend]
+        try:
+            workspace = spare.pop()
+        except IndexError:
+            workspace = backend.allocate(_WORKSPACE_BYTES)
+        try:
+            backend.write(workspace, memoryview(bytes(_WORKSPACE_BYTES)))
+            values = {LaunchValue.GRID_WORKSPACE: workspace}
+            launch.kernel.prepare(launch.grid, launch.block, launch.arguments, launch.shared_bytes, values).run()
+            backend.finish_launches()
+        finally:
+            spare.append(workspace)
+
+    def footprint(self) -> Footprint:
+        return self.launch.footprint()
+
+
+class KernelCall(NamedTuple):
+    """These are the parameters of a kernel node. `handle` is the function as the program named it."""
+
+    handle: int
+    context: Context
+    launch: Launch
+    options: LaunchOptions
 
 
 def _check_sizes(function: Function, grid: Size3, block: Size3) -> None:
@@ -68,6 +133,44 @@ def _check_sizes(function: Function, grid: Size3, block: Size3) -> None:
         raise CudaError(Status.INVALID_CONFIGURATION, reason)
 
 
+def _check_shared(function: Function, shared_bytes: int, options: LaunchOptions) -> None:
+    limit = dynamic_shared_limit(function, options.shared_mode)
+    if shared_bytes > limit:
+        reason = f"{function.name} may have {limit} bytes of dynamic shared memory, not {shared_bytes}"
+        raise CudaError(Status.INVALID_VALUE, reason)
+
+
+def _prepare(
+    handle: int, grid: Size3, block: Size3, shared_bytes: int, pointers: int, extra: int, options: LaunchOptions
+) -> Launch:
+    """Checks a launch, copies its arguments, and compiles its kernel if need be."""
+    function = function_of(handle)
+    try:
+        launcher = _LAUNCHERS[function]
+    except KeyError:
+        launcher = _LAUNCHERS[function] = _Launcher(function.kernel)
+    if (grid, block) not in launcher.checked_sizes:
+        _check_sizes(function, grid, block)
+        if len(launcher.checked_sizes) > _MOST_REMEMBERED_SIZES:
+            launcher.checked_sizes.clear()
+        launcher.checked_sizes.add((grid, block))
+    if shared_bytes:
+        _check_shared(function, shared_bytes, options)
+    return Launch(launcher.kernel, grid, block, launcher.arguments(pointers, extra), shared_bytes)
+
+
+def call_work(call: KernelCall) -> Work:
+    launch = call.launch
+    if not call.options.cooperative:
+        return Work(NodeType.KERNEL, launch, call)
+    blocks = prod(launch.grid)
+    most = launch.kernel.backend.resident_blocks
+    if blocks > most:
+        reason = f"{launch.kernel.name} has {blocks} cooperative blocks, and {most} can run at once"
+        raise CudaError(Status.COOPERATIVE_LAUNCH_TOO_LARGE, reason)
+    return Work(NodeType.KERNEL, _CooperativeLaunch(launch), call)
+
+
 def kernel_work(
     handle: int,
     grid: Size3,
@@ -77,31 +180,29 @@ def kernel_work(
     extra: int = 0,
     options: LaunchOptions = _PLAIN,
 ) -> Work:
-    function = function_of(handle)
-    _check_sizes(function, grid, block)
-    if shared_bytes and shared_bytes > (limit := dynamic_shared_limit(function, options.shared_mode)):
-        reason = f"{function.name} may have {limit} bytes of dynamic shared memory, not {shared_bytes}"
-        raise CudaError(Status.INVALID_VALUE, reason)
-    values = {}
-    if options.cooperative:
-        device = SESSION.device
-        if prod(grid) > device.resident_blocks:
-            reason = (
-                f"{function.name} has {prod(grid)} cooperative blocks, and {device.resident_blocks} can run at once"
-            )
-            raise CudaError(Status.COOPERATIVE_LAUNCH_TOO_LARGE, reason)
-        values[LaunchValue.GRID_WORKSPACE] = device.services.address_of(LaunchValue.GRID_WORKSPACE)
-    arguments = _arguments(function, pointers, extra)
-    kernel = function.kernel
+    launch = _prepare(handle, grid, block, shared_bytes, pointers, extra, options)
+    return call_work(KernelCall(handle, SESSION.current, launch, options))
 
-    def run() -> None:
-        try:
-            kernel.prepare(grid, block, arguments, shared_bytes, values).run()
-        except LaunchError as error:  # as on a GPU, the next call is the first to hear of it
-            SESSION.sticky = status_of(error)
-            record(str(error))
 
-    return Work(NodeType.KERNEL, run)
+def _launch(
+    handle: int,
+    grid: Size3,
+    block: Size3,
+    shared_bytes: int,
+    stream_handle: int,
+    pointers: int,
+    extra: int,
+    options: LaunchOptions,
+) -> None:
+    stream = stream_of(stream_handle)
+    if stream_handle and stream.context is not SESSION.thread.current:
+        raise CudaError(Status.INVALID_HANDLE, "the stream belongs to another device or context than the current one")
+    if options is _PLAIN and not CAPTURES:
+        stream.submit(Work(NodeType.KERNEL, _prepare(handle, grid, block, shared_bytes, pointers, extra, options)))
+        return
+    stream.submit(kernel_work(handle, grid, block, shared_bytes, pointers, extra, options))
+    for event in options.events:
+        events.record(event, stream_handle)
 
 
 def size_of(dim3: Any) -> Size3:
@@ -128,36 +229,46 @@ def launch(
     extra: int = 0,
     options: LaunchOptions = _PLAIN,
 ) -> None:
-    grid = grid_x, grid_y, grid_z
-    block = block_x, block_y, block_z
-    stream_of(stream).submit(kernel_work(function, grid, block, shared_bytes, pointers, extra, options))
+    _launch(
+        function, (grid_x, grid_y, grid_z), (block_x, block_y, block_z), shared_bytes, stream, pointers, extra, options
+    )
 
 
-export("cuLaunchCooperativeKernel", "p u u u u u u u p p")(partial(launch, options=_COOPERATIVE))
+@export("cuLaunchCooperativeKernel", "p u u u u u u u p p")
+def launch_cooperative(*arguments: Any) -> None:
+    launch(*arguments, options=_COOPERATIVE)  # type: ignore[misc]
 
 
-@export("cudaLaunchKernel __cudaLaunchKernel", "p D D p z p")
+@export("cudaLaunchKernel __cudaLaunchKernel", "p W W p z p")
 def launch_stub(
-    stub: int, grid: Any, block: Any, pointers: int, shared_bytes: int, stream: int, options: LaunchOptions = _PLAIN
+    stub: int,
+    grid_xy: int,
+    grid_z: int,
+    block_xy: int,
+    block_z: int,
+    pointers: int,
+    shared_bytes: int,
+    stream: int,
+    options: LaunchOptions = _PLAIN,
 ) -> None:
-    stream_of(stream).submit(kernel_work(stub, size_of(grid), size_of(block), shared_bytes, pointers, 0, options))
+    grid = grid_xy & _LOW_WORD, grid_xy >> _WORD_BITS, grid_z
+    block = block_xy & _LOW_WORD, block_xy >> _WORD_BITS, block_z
+    _launch(stub, grid, block, shared_bytes, stream, pointers, 0, options)
 
 
-export("cudaLaunchCooperativeKernel", "p D D p z p")(partial(launch_stub, options=_COOPERATIVE))
+@export("cudaLaunchCooperativeKernel", "p W W p z p")
+def launch_stub_cooperative(*arguments: Any) -> None:
+    launch_stub(*arguments, options=_COOPERATIVE)  # type: ignore[misc]
 
 
 @export("cuLaunchKernelEx", "* p p p", abi.CUlaunchConfig)
 def launch_configured(plan: Any, function: int, pointers: int, extra: int) -> None:
-    options = options_of(plan)
     grid, block = driver_sizes(plan)
-    stream_of(plan.hStream).submit(kernel_work(function, grid, block, plan.sharedMemBytes, pointers, extra, options))
-    for event in options.events:
-        events.record(event, plan.hStream)
+    _launch(function, grid, block, plan.sharedMemBytes, plan.hStream, pointers, extra, options_of(plan))
 
 
 @export("cudaLaunchKernelExC", "* p p", abi.cudaLaunchConfig_t)
 def launch_stub_configured(plan: Any, stub: int, pointers: int) -> None:
-    options = options_of(plan)
-    launch_stub(stub, plan.gridDim, plan.blockDim, pointers, plan.dynamicSmemBytes, plan.stream, options)
-    for event in options.events:
-        events.record(event, plan.stream)
+    grid = size_of(plan.gridDim)
+    block = size_of(plan.blockDim)
+    _launch(stub, grid, block, plan.dynamicSmemBytes, plan.stream, pointers, 0, options_of(plan))

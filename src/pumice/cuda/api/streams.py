@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 from pumice.cuda import abi
-from pumice.cuda.enums import require_flags
-from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION
+from pumice.cuda.enums import require_flags, require_member
+from pumice.cuda.exports import HOST_FUNCTION_THREADS, export
+from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require
-from pumice.cuda.work import NodeType, Stream, Work, stream_of
+from pumice.cuda.work import CAPTURES, NodeType, Stream, Work, raise_failure, stream_of
+from pumice.runtime.work import HostCall
 
 _HOST_FUNCTION = ctypes.CFUNCTYPE(None, ctypes.c_uint64)
 _CALLBACK = ctypes.CFUNCTYPE(None, ctypes.c_uint64, ctypes.c_int, ctypes.c_uint64)
@@ -23,22 +26,33 @@ _PRIORITY = 0
 @export("cuStreamCreateWithPriority cudaStreamCreateWithPriority", ">p u _")
 def create(flags: int = 0) -> int:
     require_flags(flags, abi.CU_STREAM_NON_BLOCKING)
-    return SESSION.add(Stream(flags, SESSION.context))
+    return SESSION.add(Stream(SESSION.current, flags), SESSION.current)
 
 
 @export("cuStreamDestroy_v2 cudaStreamDestroy", "p", always=True)
 def destroy(handle: int) -> None:
+    """The stream's work goes on to its end."""
     stream = SESSION.remove(handle, Stream)
     capture = stream.capture
     if capture and capture.streams[0] is stream:  # no other stream could end the capture
-        capture.end()
-        capture.graph.destroy()
+        capture.abandon()
 
 
-@export("cuStreamSynchronize cudaStreamSynchronize cuStreamQuery cudaStreamQuery", "p")
-def finish(handle: int) -> None:
-    stream_of(handle).refuse_capture()
-    SESSION.device.synchronize()
+@export("cuStreamSynchronize cudaStreamSynchronize", "p")
+def synchronize(handle: int) -> None:
+    stream = stream_of(handle)
+    if CAPTURES:
+        stream.refuse_capture()
+    stream.wait()
+
+
+@export("cuStreamQuery cudaStreamQuery", "p")
+def query(handle: int) -> None:
+    stream = stream_of(handle)
+    stream.refuse_capture()
+    is_idle = stream.is_idle
+    raise_failure(stream.context)
+    require(is_idle, Status.NOT_READY)
 
 
 @export("cuStreamGetFlags cudaStreamGetFlags", "p >u")
@@ -59,8 +73,7 @@ def priority_of(handle: int) -> int:
 
 @export("cuStreamGetDevice cudaStreamGetDevice", "p >i")
 def device_of(handle: int) -> int:
-    stream_of(handle)
-    return 0
+    return stream_of(handle).context.gpu.ordinal
 
 
 @export("cuStreamGetId cudaStreamGetId", "p >z")
@@ -70,7 +83,7 @@ def id_of(handle: int) -> int:
 
 @export("cuStreamGetCtx", "p >p")
 def context_of(handle: int) -> int:
-    return stream_of(handle).context or SESSION.context
+    return stream_of(handle).context.handle
 
 
 @export("cuStreamGetCtx_v2", "p >p >p", optional_result=True)
@@ -79,27 +92,46 @@ def contexts_of(handle: int) -> tuple[int, int]:
     return context_of(handle), 0
 
 
-def _on_host(function: Callable[[], object]) -> Work:
-    def run() -> None:
-        SESSION.device.synchronize()
-        function()
+class HostFunction(NamedTuple):
+    """These are the parameters of a host node. The mode only chooses how the thread that calls it waits."""
 
-    return Work(NodeType.HOST, run)
+    function: int
+    data: int
+    sync_mode: int
 
 
-def host_function_work(function: int, data: int) -> Work:
+def _call_program(function: Callable[..., object], *arguments: int) -> None:
+    thread = threading.get_ident()
+    HOST_FUNCTION_THREADS.add(thread)
+    try:
+        function(*arguments)
+    finally:
+        HOST_FUNCTION_THREADS.discard(thread)
+
+
+def host_function_work(function: int, data: int, sync_mode: int = 0, context: Context | None = None) -> Work:
     require(function)
-    return _on_host(lambda: _HOST_FUNCTION(function)(data))
+    require_member(sync_mode, abi.cudaHostTaskSyncMode)
+    owner = context or SESSION.current
+
+    def run() -> None:
+        if not owner.sticky:
+            _call_program(_HOST_FUNCTION(function), data)
+
+    return Work(NodeType.HOST, HostCall(run), HostFunction(function, data, sync_mode))
 
 
 @export("cuLaunchHostFunc cudaLaunchHostFunc", "p p p")
-def launch_host_function(stream: int, function: int, data: int) -> None:
-    stream_of(stream).submit(host_function_work(function, data))
+@export("cuLaunchHostFunc_v2 cudaLaunchHostFunc_v2", "p p p u")
+def launch_host_function(handle: int, function: int, data: int, sync_mode: int = 0) -> None:
+    stream = stream_of(handle)
+    stream.submit(host_function_work(function, data, sync_mode, stream.context))
 
 
 @export("cuStreamAddCallback cudaStreamAddCallback", "p p p 0")
 def add_callback(handle: int, function: int, data: int) -> None:
+    """Unlike a host function, a callback is called after a kernel has failed, and is told the status."""
     require(function)
     stream = stream_of(handle)
     stream.refuse_capture()
-    stream.submit(_on_host(lambda: _CALLBACK(function)(handle, Status.SUCCESS, data)))
+    stream.enqueue(HostCall(lambda: _call_program(_CALLBACK(function), handle, stream.context.sticky, data)))
