@@ -127,7 +127,8 @@ def main() -> None:
     registry = Registry(parse(Path(sys.argv[1], "share/vulkan/registry/vk.xml")).getroot())
     commands = "".join(registry.command(name) for name in sorted(USED) if name in registry.commands)
     for name in sorted(USED):
-        if name in registry.types:
+        # The registry lists macros, such as VK_MAKE_API_VERSION, among its types.
+        if name.startswith("Vk") and name in registry.types:
             registry.ctype(name)
     constants = "".join(f"{name} = {registry.constants[name]}\n" for name in sorted(USED & registry.constants.keys()))
     results = {value: name for name, value in registry.constants.items() if name.startswith("VK_ERROR") and value > -20}
