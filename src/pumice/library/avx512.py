@@ -9,8 +9,6 @@ from pumice.ir import ops
 from pumice.ir.terms import Term
 from pumice.library.approximate import EXP2_SERIES, LOG2_SERIES, polynomial
 
-STEPS = {ops.FRACTION, ops.SCALE, ops.EXPONENT, ops.MANTISSA, ops.RSQRT_ESTIMATE}
-
 
 def _exp2(x: Term) -> Term:
     fraction = x.apply(ops.FRACTION)
