@@ -52,7 +52,13 @@ NEWER = [
     ("Opcode", "ControlBarrierWaitEXT", 6143, "SplitBarrierEXT"),
 ]
 NEVER_IN_CORE = 99  # This stands for the minor version of what always needs its extension.
-OPERAND_LETTERS = {"IdResultType": "T", "IdResult": "R", "LiteralString": "s", "ImageOperands": "ni*"}
+OPERAND_LETTERS = {
+    "PairIdRefIdRef": "i",
+    "IdResultType": "T",
+    "IdResult": "R",
+    "LiteralString": "s",
+    "ImageOperands": "ni*",
+}
 Entry = dict[str, Any]
 
 

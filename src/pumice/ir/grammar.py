@@ -2128,7 +2128,7 @@ OPERANDS = {
     "AtomicAnd": "TRiiii",
     "AtomicOr": "TRiiii",
     "AtomicXor": "TRiiii",
-    "Phi": "TRn*",
+    "Phi": "TRi*",
     "LoopMerge": "iin",
     "SelectionMerge": "in",
     "Label": "R",
