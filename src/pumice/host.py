@@ -6,7 +6,7 @@ import os
 from math import ceil
 from pathlib import Path, PurePosixPath
 
-MAX_CORES = 1024  # the CPU device's scheduler has ten bits for the number of a worker
+MAX_CORES = 1024  # the CPU device's scheduler wakes up to this many helpers at once
 
 
 def _quota_of(group: Path) -> float | None:

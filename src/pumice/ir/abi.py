@@ -55,6 +55,9 @@ class LaunchValue(StrEnum):
     MEMORY_START = auto()
     MEMORY_SIZE = auto()
     SUMS = auto()
+    # On the CPU: the addresses of the tables of attached ranges, for those that may be read and that may be written.
+    READABLE_RANGES = auto()
+    WRITABLE_RANGES = auto()
 
 
 # The CPU's scheduler passes these as parameters of their own, in this order, and not among the arguments.
@@ -80,6 +83,9 @@ REPORTED = (1 << FAULT_BITS) - 2
 # With REPORTED, the block has left the checker's report and the thread's number at these offsets from SUMS.
 REPORT_OFFSET = -16
 REPORT_THREAD_OFFSET = -8
+# A block that stalls calls the scheduler. The function and its first argument are at these offsets from SUMS.
+STALL_FUNCTION_OFFSET = -24
+STALL_CONTEXT_OFFSET = -32
 # A report is an address in this many bits, below the number of the site that says what went wrong.
 ADDRESS_BITS = 47
 # A report that is not about an access has this in place of an address.
@@ -88,6 +94,8 @@ NO_ADDRESS = (1 << ADDRESS_BITS) - 1
 # The bits of a byte of the checker's shadow memory.
 USABLE = 1
 WRITTEN = 2
+# Attached ranges have no shadow. What would go there goes to the last bytes of device memory, which are kept free.
+SPARE_SHADOW_BYTES = 64
 
 # A thread's call stack has this many bytes, unless the program asks for more.
 DEFAULT_STACK_BYTES = 8 << 10

@@ -356,6 +356,12 @@ _stopping = partial(Op, effect=_WRITES, forms=Form.LOCKSTEP | _PLANNED_ON)
 STOP = _stopping("stop", "i32 ->", "Leave the block, with the number of a fault.")
 STOPPED = _stopping("stopped", "-> i32", "The number of the fault that has stopped the launch, or 0.", effect=_READS)
 REPORT = _stopping("report", "i64 i32 ->", "Leave the block, with a report and a thread's number.", forms=ON_VECTORS)
+STALL = _stopping(
+    "stall",
+    "bool ->",
+    "Let other blocks, other launches and the host run. The operand is a constant, and says whether to sleep.",
+    forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON,
+)
 
 # Vulkan's subgroups
 _subgroup = partial(Op, effect=_EXCHANGES, forms=ON_VULKAN)

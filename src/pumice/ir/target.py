@@ -68,6 +68,8 @@ class Target(NamedTuple):
     dynamic_shared: int | None = None
     # Whether some global addresses are the host's, and differ from the device's.
     host_pointers: bool = False
+    # Whether the CPU has ranges attached beyond its own memory, such as registered memory or a peer's.
+    attached_ranges: bool = False
     # Whether the grid runs as several dispatches.
     split_grid: bool = False
 

@@ -7,7 +7,18 @@ from collections import OrderedDict
 
 from pumice.ir.types import align_up
 
-ALIGNMENT = 256
+# These are the alignments that NVIDIA's GPUs give, and that some programs rely on. CUDA promises only 256 bytes.
+ALIGNMENT = 512
+PAGE_ALIGNMENT = 4 << 10
+HUGE_ALIGNMENT = 2 << 20
+LARGE_BYTES = 1 << 20
+
+
+def alignment_of(size: int) -> int:
+    """Return the alignment of an allocation. One of `LARGE_BYTES` or more makes do with a page's if room is short."""
+    if size >= LARGE_BYTES:
+        return HUGE_ALIGNMENT
+    return PAGE_ALIGNMENT if size >= PAGE_ALIGNMENT else ALIGNMENT
 
 
 class Allocator:
@@ -40,17 +51,28 @@ class Allocator:
             self._remove_hole(start)
         return is_unused
 
-    def allocate(self, size: int) -> int | None:
-        size = align_up(size, ALIGNMENT)
-        index = bisect_left(self._hole_sizes, size)
-        if index == len(self._hole_sizes):
-            return None
-        start = next(reversed(self._holes_of_size[self._hole_sizes[index]]))  # the newest may still be in the cache
-        end = self._remove_hole(start)
+    def allocate(self, size: int, alignment: int = ALIGNMENT, lead: int = 0) -> int | None:
+        """Return a start that is aligned once `lead` is added to it. What is aligned to a page gets whole pages."""
+        size = align_up(size, min(alignment, PAGE_ALIGNMENT))
+        # The best fit may be aligned by luck, as when a like allocation has left it. The second choice must fit.
+        for wanted in (size, size + alignment - ALIGNMENT):
+            index = bisect_left(self._hole_sizes, wanted)
+            if index == len(self._hole_sizes):
+                break
+            hole = next(reversed(self._holes_of_size[self._hole_sizes[index]]))  # the newest may still be in the cache
+            start = align_up(hole + lead, alignment) - lead
+            if start + size <= self._hole_ends[hole]:
+                self._take(hole, start, size)
+                return start
+        return self.allocate(size, PAGE_ALIGNMENT, lead) if alignment > PAGE_ALIGNMENT else None
+
+    def _take(self, hole: int, start: int, size: int) -> None:
+        end = self._remove_hole(hole)
+        if hole < start:
+            self._add_hole(hole, start)
         if start + size < end:
             self._add_hole(start + size, end)
         self.sizes[start] = size
-        return start
 
     def free(self, start: int) -> int:
         """Return the size that was freed."""

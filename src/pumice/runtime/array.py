@@ -47,9 +47,14 @@ class Array:
     """An array is contiguous and in C order. Its memory is released with the last reference to it."""
 
     def __init__(
-        self, device: Device, shape: tuple[int, ...], dtype: np.dtype[Any], host_visible: bool = False
+        self,
+        device: Device,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+        host_visible: bool = False,
+        is_packed: bool = False,
     ) -> None:
-        """The host can reach a `host_visible` array at the address that kernels use."""
+        """The host can reach a `host_visible` array at the address that kernels use. See `Backend.allocate`."""
         if dtype.hasobject:
             raise Error("an array of Python objects cannot go to a device")
         self.device = device
@@ -57,7 +62,7 @@ class Array:
         self.shape = shape
         self.dtype = dtype.newbyteorder("=")
         self.nbytes = prod(shape) * dtype.itemsize
-        self.address: int = device.backend.allocate(max(self.nbytes, 1), host_visible)
+        self.address: int = device.backend.allocate(max(self.nbytes, 1), host_visible, is_packed)
         # The checker has to see each copy to the device, so the host keeps out of its memory.
         self.host_visible = host_visible or (device.target.cpu and not device.target.check)
         # This is all that a launch checks of an array, so arrays of one form share the launch's shortcut.

@@ -26,8 +26,10 @@ from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target
+from pumice.runtime.allocator import ALIGNMENT, alignment_of
 from pumice.runtime.queues import Queue, busy_queues, queues_of
 from pumice.runtime.services import Services
+from pumice.runtime.shared_pages import map_exported, unmap_exported
 
 # A frame saves all the values that live across a call, where a GPU leaves some in registers.
 _STACK_EXPANSION = 2
@@ -50,7 +52,6 @@ class Access(IntEnum):
 class _Freed(NamedTuple):
     """Memory that is out of use once each of these queues has finished so many pieces of work."""
 
-    release: Callable[[int], None]
     address: int
     users: list[tuple[Queue, int]]
 
@@ -77,6 +78,8 @@ class Backend(ABC):
         # The back ends that stand for the GPUs of one machine, this one included. See `device.open_family`.
         self.family: list[Backend] = [self]
         self._freed: deque[_Freed] = deque()
+        # The sizes of the imported ranges, and of those that the family has registered, by their addresses.
+        self._foreign_sizes: dict[int, int] = {}
 
     # Work.
 
@@ -107,15 +110,17 @@ class Backend(ABC):
 
     # The back end's own memory.
 
-    def allocate(self, size: int, host_visible: bool = False) -> int:
+    def allocate(self, size: int, host_visible: bool = False, is_packed: bool = False) -> int:
         """Returns the address of new memory, aligned as `allocator.alignment_of` says.
 
-        The host, and every back end of the family, reach `host_visible` memory at that same address.
+        The host, and every back end of the family, reach `host_visible` memory at that same address. Memory that
+        `is_packed` gets only the least alignment, which lets the CPU keep large arrays out of each other's cache sets.
         """
+        alignment = ALIGNMENT if is_packed else alignment_of(size)
         self.reclaim()
         try:
             with self.lock:
-                return self._allocate(size, host_visible)
+                return self._allocate(size, alignment, host_visible)
         except OutOfMemoryError:
             if not self._freed:
                 raise
@@ -123,14 +128,11 @@ class Backend(ABC):
             fence.wait(_RECLAIM_SECONDS)
         self.reclaim()
         with self.lock:
-            return self._allocate(size, host_visible)
+            return self._allocate(size, alignment, host_visible)
 
     def free(self, address: int) -> None:
         """The memory stays valid for the work that any queue has now. This never waits, so a finalizer may call it."""
-        self.release_later(self._release, address)
-
-    def release_later(self, release: Callable[[int], None], address: int) -> None:
-        self._freed.append(_Freed(release, address, [(queue, queue.submitted) for queue in busy_queues()]))
+        self._freed.append(_Freed(address, [(queue, queue.submitted) for queue in busy_queues()]))
 
     def reclaim(self) -> None:
         """Releases the freed memory that no work can be using any more."""
@@ -138,11 +140,10 @@ class Backend(ABC):
             return
         with self.lock:
             while self._freed and all(queue.finished >= count for queue, count in self._freed[0].users):
-                freed = self._freed.popleft()
-                freed.release(freed.address)
+                self._release(self._freed.popleft().address)
 
     @abstractmethod
-    def _allocate(self, size: int, host_visible: bool) -> int: ...
+    def _allocate(self, size: int, alignment: int, host_visible: bool) -> int: ...
 
     @abstractmethod
     def _release(self, address: int) -> None: ...
@@ -184,11 +185,15 @@ class Backend(ABC):
 
         That is `address` itself on the CPU and on lavapipe. The range needs no alignment, and overlaps no other.
         """
-        raise self.refusal("registered host memory")
+        addresses = {member: member._attach(address, size, access) for member in self.family}
+        self.family[0]._foreign_sizes[address] = size
+        return addresses[self]
 
     def unregister(self, address: int) -> None:
         """`address` is the one that `register` was given. The caller has waited for the work that uses the range."""
-        raise self.refusal("registered host memory")
+        size = self.family[0]._foreign_sizes.pop(address)
+        for member in self.family:
+            member._detach(address, size)
 
     def can_access_peer(self, peer: Backend) -> bool:
         return False
@@ -205,10 +210,16 @@ class Backend(ABC):
 
         Set `Access.NONE` before the range is unmapped. For copies, such a range is `Place(None, address)`.
         """
-        raise self.refusal("virtual memory")
+        if access is Access.NONE:
+            self._detach(address, size)
+        else:
+            self._attach_in_place(address, size, access, "virtual memory")
 
     def export_memory(self, address: int) -> bytes:
-        """Returns a handle of 64 bytes for the allocation that starts here. It is valid until that is freed."""
+        """Returns a handle of 64 bytes for the allocation that starts here. It is valid until that is freed.
+
+        The first export of an allocation waits for the work of all queues.
+        """
         raise self.refusal("memory that is shared between processes")
 
     def import_memory(self, handle: bytes) -> tuple[int, int]:
@@ -216,11 +227,32 @@ class Backend(ABC):
 
         For copies, the range is `Place(None, address)`.
         """
-        raise self.refusal("memory that is shared between processes")
+        address, size = map_exported(handle)
+        try:
+            self._attach_in_place(address, size, Access.READ_WRITE, "memory that is shared between processes")
+        except UnsupportedError:
+            unmap_exported(address, size)
+            raise
+        self._foreign_sizes[address] = size
+        return address, size
 
     def close_import(self, address: int) -> None:
         """The caller has waited for the work that uses the range."""
-        raise self.refusal("memory that is shared between processes")
+        size = self._foreign_sizes.pop(address)
+        self._detach(address, size)
+        unmap_exported(address, size)
+
+    @abstractmethod
+    def _attach(self, address: int, size: int, access: Access) -> int:
+        """Lets kernels use a range of this process's memory, and returns the address that it has for them."""
+
+    @abstractmethod
+    def _detach(self, address: int, size: int) -> None: ...
+
+    def _attach_in_place(self, address: int, size: int, access: Access, feature: str) -> None:
+        if self._attach(address, size, access) != address:
+            self._detach(address, size)
+            raise self.refusal(feature)
 
     def refusal(self, feature: str) -> UnsupportedError:
         return UnsupportedError(f"{self.description} does not support {feature}: use the cpu device")

@@ -129,14 +129,14 @@ class Device:
     def array(self, data: ArrayLike) -> Array:
         """A copy of the data in device memory. It may be anything that speaks NumPy's protocols or DLPack."""
         host = on_host(data)
-        array = Array(self, host.shape, host.dtype)
+        array = Array(self, host.shape, host.dtype, is_packed=True)
         array.copy_from(host)
         return array
 
     def empty(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
         """Memory that holds anything at all."""
         try:
-            return Array(self, np.broadcast_shapes(shape), np.dtype(dtype))
+            return Array(self, np.broadcast_shapes(shape), np.dtype(dtype), is_packed=True)
         except (TypeError, ValueError) as error:
             raise Error(f"there is no array of the shape {shape!r} and the type {dtype!r}: {error}") from None
 

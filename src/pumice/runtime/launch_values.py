@@ -42,6 +42,7 @@ FROM_DEVICE = frozenset(
     {LaunchValue.STATUS, LaunchValue.SCRATCH, LaunchValue.FIRST_BLOCK, *WORKER_VALUES}
     | {LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z}
     | {LaunchValue.HOST_START, LaunchValue.HOST_SIZE, LaunchValue.HOST_SHIFT}
+    | {LaunchValue.READABLE_RANGES, LaunchValue.WRITABLE_RANGES}
 )
 
 

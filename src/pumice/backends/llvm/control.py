@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
-from pumice.ir.abi import REPORT_OFFSET, REPORT_THREAD_OFFSET, REPORTED, LaunchValue
+from pumice.ir.abi import (
+    REPORT_OFFSET,
+    REPORT_THREAD_OFFSET,
+    REPORTED,
+    STALL_CONTEXT_OFFSET,
+    STALL_FUNCTION_OFFSET,
+    LaunchValue,
+)
 from pumice.ir.attributes import UNROLL, UNROLL_BY_8
 from pumice.ir.matching import is_op
 from pumice.ir.nodes import Instr
@@ -72,11 +79,22 @@ def _return(out: Emitter, status: str) -> None:
     out.start_block(out.fresh_name())
 
 
+def _in_workspace(out: Emitter, offset: int) -> str:
+    address = out.define(f"add i64 %{LaunchValue.SUMS}, {offset}")
+    return out.define(f"inttoptr i64 {address} to ptr")
+
+
+def _stall(out: Emitter, instr: Instr) -> None:
+    function = out.define(f"load ptr, ptr {_in_workspace(out, STALL_FUNCTION_OFFSET)}")
+    context = out.define(f"load ptr, ptr {_in_workspace(out, STALL_CONTEXT_OFFSET)}")
+    may_sleep = out.define(f"zext {out.typed(instr.args[0])} to i32")
+    # The call is rare, so LLVM should save registers around it rather than on the way to it.
+    out.statement(f"call void {function}(ptr {context}, i32 {may_sleep}) cold nounwind")
+
+
 def _report(out: Emitter, instr: Instr) -> None:
     for offset, value in zip((REPORT_OFFSET, REPORT_THREAD_OFFSET), instr.args, strict=True):
-        address = out.define(f"add i64 %{LaunchValue.SUMS}, {offset}")
-        pointer = out.define(f"inttoptr i64 {address} to ptr")
-        out.statement(f"store {out.typed(value)}, ptr {pointer}")
+        out.statement(f"store {out.typed(value)}, ptr {_in_workspace(out, offset)}")
     _return(out, f"i32 {REPORTED}")
 
 
@@ -88,4 +106,5 @@ RULES: dict[Op, Rule] = {
     ops.STOP: lambda out, instr: _return(out, out.typed(instr.args[0])),
     ops.STOPPED: lambda out, instr: out.define(f"load volatile i32, ptr {STOP_WORD}"),
     ops.REPORT: _report,
+    ops.STALL: _stall,
 }

@@ -7,7 +7,7 @@ of private memory follow the memory itself, and each block starts by filling the
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.abi import USABLE, WRITTEN, LaunchValue
+from pumice.ir.abi import SPARE_SHADOW_BYTES, USABLE, WRITTEN, LaunchValue
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
 from pumice.ir.matching import accessed_type
@@ -17,6 +17,7 @@ from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
 from pumice.passes.checks.sites import described, report
+from pumice.passes.memory.attached_ranges import is_attached
 
 # The shadow of a wider access is read and written in pieces of this many bytes.
 WIDEST_SHADOW = 8
@@ -99,13 +100,23 @@ class Shadows:
             is_in_range = address - launch_value(builder, LaunchValue.MEMORY_START) < self.global_distance(builder)
         else:
             is_in_range = address < max(self.sizes[space] - size + 1, 0)
-        is_in_range.apply(ops.VERIFY, fault)
+        may_be_attached = space is Space.GLOBAL and self.target.attached_ranges
+        if may_be_attached:
+            is_in_range.choose(lambda: is_in_range, lambda: is_attached(access, address, size)).apply(ops.VERIFY, fault)
+        else:
+            is_in_range.apply(ops.VERIFY, fault)
         if space is Space.PARAM:
             # The parameters have no shadow: all their bytes are usable and written.
             return address, address.like(-1, I64)
         place = self.place_of(address, space)
         width = min(size, WIDEST_SHADOW)
+        if may_be_attached:
+            end_of_memory = launch_value(builder, LaunchValue.MEMORY_START) + self.global_distance(builder)
+            place = is_in_range.select(place, end_of_memory - SPARE_SHADOW_BYTES)
         shadow = place.load(integer(8 * width), Access(space))
+        if may_be_attached:
+            # Others write to attached memory unseen, so all of it counts as written.
+            shadow = is_in_range.select(shadow, in_each_byte(USABLE | WRITTEN, width))
         usable = in_each_byte(USABLE, width)
         (shadow & usable).eq(usable).apply(ops.VERIFY, fault)
         return place, shadow

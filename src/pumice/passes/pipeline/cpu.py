@@ -10,6 +10,7 @@ from pumice.passes.cpu.deferred_sums import choose_deferred_sums, defer_sums
 from pumice.passes.cpu.frame import measure_frame
 from pumice.passes.cpu.inductions import split_inductions
 from pumice.passes.cpu.separate_lanes import separate_lanes
+from pumice.passes.cpu.stalls import add_stalls
 from pumice.passes.cpu.stop_points import add_stop_points
 from pumice.passes.cpu.warp_loops import loop_over_warps
 from pumice.passes.cpu.warp_width import choose_warp_width
@@ -48,6 +49,7 @@ FOR_CPU: Steps = [
     # The checks see the barriers as the user wrote them, and add uses of the thread's indices.
     When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
     note_global_waits,
+    When(lambda program: program.plan.may_wait, [add_stalls]),
     insert_pauses,
     schedule_threads,
     converge_barriers,

@@ -14,21 +14,24 @@ from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target, cpu_target
-from pumice.runtime.backend import Backend, Launcher
+from pumice.runtime.allocator import PAGE_ALIGNMENT
+from pumice.runtime.backend import Access, Backend, Launcher
+from pumice.runtime.cpu.attached_ranges import AttachedRanges
 from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
-from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, Failure, shared_workers
-from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, Workspaces, layout_of
+from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, RESIDENT_BLOCKS, Failure, shared_workers
+from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, layout_of
 from pumice.runtime.launch_values import put_values
+from pumice.runtime.queues import busy_queues
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
 
 
 @lru_cache(maxsize=256)
-def _specialized(target: Target, block: Size3, shared_bytes: int) -> Target:
-    return target._replace(block=block, dynamic_shared=int(shared_bytes))
+def _specialized(target: Target, block: Size3, shared_bytes: int, attached_ranges: bool) -> Target:
+    return target._replace(block=block, dynamic_shared=int(shared_bytes), attached_ranges=attached_ranges)
 
 
 def _coordinates(number: int, size: Size3) -> Size3:
@@ -49,20 +52,67 @@ class CpuBackend(Backend):
         processor = self.jit.processor
         self.target = cpu_target(processor.model)._replace(exact=exact, check=check)
         self.memory_bytes = self.arena.capacity
-        self.resident_blocks = self.workers.count
+        self.resident_blocks = RESIDENT_BLOCKS
+        self.attached = AttachedRanges(on_switch=self.note_new_target)
+        self.host_allocations: set[int] = set()  # those that are attached to the rest of the family
         self.description = f"{processor.name}, {self.workers.count} {'core' if self.workers.count == 1 else 'cores'}"
 
     def finish_launches(self) -> None:
         pass
 
     def stop_kernels(self) -> None:
-        INTERRUPTS.stop_kernel()
+        INTERRUPTS.stop_kernel(self)
 
-    def _allocate(self, size: int, host_visible: bool) -> int:
-        return self.arena.allocate(size, host_visible)
+    def note_new_target(self) -> None:
+        self.epoch += 1
+
+    def _allocate(self, size: int, alignment: int, host_visible: bool) -> int:
+        if not host_visible:
+            return self.arena.allocate(size, alignment)
+        # The host writes here at any time, so these pages must hold nothing that an export would move.
+        address = self.arena.allocate(size, max(alignment, PAGE_ALIGNMENT))
+        self.arena.note_written(address, size)
+        for member in self.family:
+            if member is not self:
+                self.host_allocations.add(address)
+                member._attach(address, size, Access.READ_WRITE)
+        return address
 
     def _release(self, address: int) -> None:
+        if address in self.host_allocations:
+            self.host_allocations.remove(address)
+            for member in self.family:
+                member._detach(address, self.arena.size_of(address))
+        self.arena.exports.forget(address)
         self.arena.release(address)
+
+    def _attach(self, address: int, size: int, access: Access) -> int:
+        self.attached.set_access(address, size, access)
+        return address
+
+    def _detach(self, address: int, size: int) -> None:
+        self.attached.set_access(address, size, Access.NONE)
+
+    def can_access_peer(self, peer: Backend) -> bool:
+        return isinstance(peer, CpuBackend) and peer is not self
+
+    def set_peer_access(self, peer: Backend, is_granted: bool) -> None:
+        if not isinstance(peer, CpuBackend):
+            raise self.refusal(f"peer access to {peer.description}")
+        if is_granted:
+            with peer.lock:
+                peer.arena.expect_unseen_writes()
+        self.attached.set_peer(peer.arena.start, peer.arena.capacity, is_granted)
+
+    def export_memory(self, address: int) -> bytes:
+        if address not in self.arena.exports.sizes:
+            # A write to the pages while they move would be lost.
+            for fence in [queue.fence() for queue in busy_queues()]:
+                fence.wait()
+        with self.lock:
+            size = self.arena.size_of(address)
+            self.arena.note_written(address, size)
+            return self.arena.exports.export(address, size)
 
     def is_on_host(self, address: int) -> bool:
         return True
@@ -82,7 +132,7 @@ class CpuBackend(Backend):
         return self.arena.at(address, size)
 
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
-        return _specialized(self.target, block, shared_bytes)
+        return _specialized(self.target, block, shared_bytes, self.attached.exist)
 
     def identity(self) -> Any:
         return self.jit.identity
@@ -94,6 +144,8 @@ class CpuBackend(Backend):
         launch = self.plain_launcher(name, code, plan, target)
         if LaunchValue.LOG in plan.launch_values:
             launch = self.with_log(launch, plan)
+        if target.attached_ranges:
+            launch = self.with_attached_ranges(launch, plan)
         if target.check:
             launch = self.with_frees_noted(launch)
         return launch
@@ -110,20 +162,29 @@ class CpuBackend(Backend):
         may_run_long = plan.may_run_long
 
         @lru_cache(maxsize=64)
-        def header(grid: Size3, used_bytes: int, is_interruptible: bool) -> bytes:
+        def header(grid: Size3, used_bytes: int, stop: int) -> bytes:
             """`used_bytes` is an argument so that the header is made again when the arena has grown."""
-            return workers.describe_launch(loaded["block"], grid, layout, workspaces, arena, is_interruptible)
+            # A kernel that waits for the host may be handed memory that is allocated after it has started.
+            size = max(used_bytes, arena.capacity) if plan.may_wait else used_bytes
+            memory = range(arena.start, arena.start + size)
+            return workers.describe_launch(loaded["block"], grid, layout, workspaces, memory, stop, plan.may_wait)
+
+        def launch_long(grid: Size3, arguments: bytes | bytearray) -> int:
+            if get_ident() == main_thread().ident:
+                record = header(grid, arena.used, INTERRUPTS.main_stop_address) + arguments
+                return INTERRUPTS.run_interruptibly(run, record, self)
+            return INTERRUPTS.run_stoppably(run, lambda stop: header(grid, arena.used, stop) + arguments, self)
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
-            if (may_run_long or grid[0] * grid[1] * grid[2] > _FEW_BLOCKS) and get_ident() == main_thread().ident:
-                outcome = INTERRUPTS.run_interruptibly(run, header(grid, arena.used, True) + arguments)
+            if may_run_long or grid[0] * grid[1] * grid[2] > _FEW_BLOCKS:
+                outcome = launch_long(grid, arguments)
             else:
-                outcome = run(header(grid, arena.used, False) + arguments)
+                outcome = run(header(grid, arena.used, 0) + arguments)
             if outcome:
                 if outcome == FOREIGN_FLOAT_MODE:
                     raise ForeignFloatModeError
-                failure = Failure.unpack(outcome)
-                explanation = self.explain(failure, workspaces, plan, target)
+                failure = Failure.take(outcome)
+                explanation = self.explain(failure, plan, target)
                 raise LaunchError(f"{name}, block {_coordinates(failure.block, grid)}{explanation}")
 
         return launch
@@ -142,6 +203,15 @@ class CpuBackend(Backend):
 
         return launch_and_print
 
+    def with_attached_ranges(self, launch: Launcher, plan: LaunchPlan) -> Launcher:
+        def launch_with_tables(grid: Size3, arguments: bytes | bytearray) -> None:
+            tables = self.attached.tables()
+            arguments = bytearray(arguments)
+            put_values(arguments, plan, tables.launch_values)
+            launch(grid, arguments)
+
+        return launch_with_tables
+
     def with_frees_noted(self, launch: Launcher) -> Launcher:
         """The checker must know of all the memory that has been freed so far."""
 
@@ -151,17 +221,16 @@ class CpuBackend(Backend):
 
         return collect_and_launch
 
-    def explain(self, failure: Failure, workspaces: Workspaces, plan: LaunchPlan, target: Target) -> str:
+    def explain(self, failure: Failure, plan: LaunchPlan, target: Target) -> str:
         """Return the part of the message that follows the block."""
         if failure.fault == INTERRUPTED:
             return ": interrupted"
         if failure.fault != REPORTED:
             return f": {plan.faults[failure.fault - 1]}"
         assert target.block
-        report, thread = workspaces.report_of(failure.worker)
-        site, address = divmod(report, 1 << ADDRESS_BITS)
+        site, address = divmod(failure.report, 1 << ADDRESS_BITS)
         text = [*plan.sites][site - 1]
-        place = f", thread {_coordinates(thread, target.block)}"
+        place = f", thread {_coordinates(failure.thread, target.block)}"
         if address != NO_ADDRESS:
             place += f", address {address:#x}{self.arena.describe(address)}"
         return f"{place}: {text}"

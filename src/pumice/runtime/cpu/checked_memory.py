@@ -23,16 +23,17 @@ class CheckedArena(Arena):
         self.sizes: dict[int, int] = {}  # of the allocations, live or in quarantine, without their gaps
         self.quarantine: deque[int] = deque()
         self.quarantined_bytes = 0
+        self.has_unseen_writes = False
 
-    def allocate(self, size: int, is_written: bool = False) -> int:
+    def allocate(self, size: int, alignment: int) -> int:
         try:
-            address = super().allocate(size + 2 * _GAP) + _GAP
+            address = self.take(size + 2 * _GAP, alignment, lead=_GAP) + _GAP
         except OutOfMemoryError:
             while self.quarantine:
                 self.release_oldest()
-            address = super().allocate(size + 2 * _GAP) + _GAP
+            address = self.take(size + 2 * _GAP, alignment, lead=_GAP) + _GAP
         self.sizes[address] = size
-        self.shadow(address, size)[:] = USABLE | WRITTEN if is_written else USABLE
+        self.shadow(address, size)[:] = USABLE | WRITTEN if self.has_unseen_writes else USABLE
         return address
 
     def release(self, address: int) -> None:
@@ -50,6 +51,14 @@ class CheckedArena(Arena):
         self.quarantined_bytes -= size
         self.discard(address + self.capacity, size)
         super().release(address - _GAP)
+
+    def size_of(self, address: int) -> int:
+        return self.sizes[address]
+
+    def expect_unseen_writes(self) -> None:
+        self.has_unseen_writes = True
+        for address in self.sizes.keys() - set(self.quarantine):
+            self.note_written(address, self.sizes[address])
 
     def note_written(self, address: int, size: int) -> None:
         self.shadow(address, size)[:] |= WRITTEN

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import mmap
 import os
 import select
 import signal
@@ -12,10 +11,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pumice.ir.abi import INTERRUPTED
-from pumice.runtime.address_space import reserve
 from pumice.runtime.signals import signals_blocked
 
 _NO_FILE = -1
+_CACHE_LINE_BYTES = 64
 _PIPE_READ_BYTES = 4096
 
 
@@ -24,12 +23,25 @@ def raises_keyboard_interrupt() -> bool:
     return signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+def _new_stop_word() -> ctypes.c_int32:
+    """Kernels poll a stop word, so it shares its cache line with nothing."""
+    return ctypes.c_int32.from_buffer(bytearray(2 * _CACHE_LINE_BYTES), _CACHE_LINE_BYTES)
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.stop = _new_stop_word()
+
+
+_THREAD = _Thread()
+
+
 class Interrupts:
     """Python writes the number of each signal to a pipe, and a listening thread sets the launch's stop word."""
 
     def __init__(self) -> None:
-        # Kernels poll the stop word, so it shares its cache line with nothing.
-        self.stop = ctypes.c_int32.from_buffer(reserve(mmap.PAGESIZE))
+        self.stop = _new_stop_word()
+        self.main_stop_address = ctypes.addressof(self.stop)
         self.reset()
         os.register_at_fork(after_in_child=self.reset)
 
@@ -38,15 +50,33 @@ class Interrupts:
         self.read_end = _NO_FILE
         self.write_end = _NO_FILE
         self.programs_pipe = _NO_FILE  # where the program itself wants to hear of signals, as asyncio does
-        self.is_running = False
         self.lock = threading.Lock()
+        # Whose kernel the main thread is running, if it is one that may run long.
+        self.main_owner: object = None
+        # The stop word and the owner of each such kernel of the other threads, by the word's address.
+        self.others: dict[int, tuple[ctypes.c_int32, object]] = {}
 
-    def run_interruptibly(self, launch: Callable[[bytes], int], record: bytes) -> int:
+    @property
+    def is_running(self) -> bool:
+        return self.main_owner is not None or bool(self.others)
+
+    def run_stoppably(self, launch: Callable[[bytes], int], record: Callable[[int], bytes], owner: object) -> int:
+        """This is for the other threads. `record` describes the launch, given the address of its stop word."""
+        word = _THREAD.stop
+        address = ctypes.addressof(word)
+        word.value = 0
+        self.others[address] = word, owner
+        try:
+            return launch(record(address))
+        finally:
+            del self.others[address]
+
+    def run_interruptibly(self, launch: Callable[[bytes], int], record: bytes, owner: object) -> int:
         """Only the main thread may call this. Python raises its own KeyboardInterrupt once the kernel has stopped."""
         if self.write_end == _NO_FILE:
             self.start_listener()
         try:
-            self.is_running = True
+            self.main_owner = owner
             self.programs_pipe = signal.set_wakeup_fd(self.write_end)
             try:
                 return launch(record)
@@ -56,11 +86,19 @@ class Interrupts:
             self.read_signals()
             raise
         finally:
-            self.is_running = False
+            self.main_owner = None
             self.stop.value = 0
 
-    def stop_kernel(self) -> None:
-        if self.is_running:
+    def stop_kernel(self, owner: object = None) -> None:
+        """Ends one owner's running kernels, or everyone's."""
+        if owner in (None, self.main_owner):
+            self.stop_main_kernel()
+        for word, its_owner in [*self.others.values()]:
+            if owner in (None, its_owner):
+                word.value = INTERRUPTED
+
+    def stop_main_kernel(self) -> None:
+        if self.main_owner is not None:
             self.stop.value = INTERRUPTED
 
     def start_listener(self) -> None:
@@ -81,7 +119,7 @@ class Interrupts:
         with self.lock, suppress(OSError):
             numbers = os.read(self.read_end, _PIPE_READ_BYTES)
             if signal.SIGINT in numbers and raises_keyboard_interrupt():
-                self.stop_kernel()
+                self.stop_main_kernel()
             if self.programs_pipe not in (_NO_FILE, self.write_end):
                 os.write(self.programs_pipe, numbers)
 

@@ -6,13 +6,14 @@ import mmap
 import os
 
 from pumice.errors import OutOfMemoryError
-from pumice.ir.abi import MARGIN
+from pumice.ir.abi import MARGIN, SPARE_SHADOW_BYTES
 from pumice.ir.types import align_up
 from pumice.runtime.address_space import LIMIT_ADVICE, address_of, affordable, reserve
-from pumice.runtime.allocator import Allocator
+from pumice.runtime.allocator import ALIGNMENT, LARGE_BYTES, Allocator
+from pumice.runtime.shared_pages import Exports
 
-_LARGE_BYTES = 1 << 20  # an allocation of this size is staggered, and its pages go back to the system when it is freed
-_STAGGER_BYTES = 1280  # keeps the same index of large arrays out of the same cache set
+# This much after each large, packed array keeps the same index of such arrays out of the same cache set.
+_STAGGER_BYTES = 3 * ALIGNMENT
 
 
 class Arena:
@@ -29,13 +30,17 @@ class Arena:
         self.start = self.base + MARGIN
         self.used = 0  # the bytes that kernels may access: up to the furthest that was ever allocated
         self.allocator = Allocator()
-        self.allocator.add_range(self.start, self.capacity)
+        self.allocator.add_range(self.start, self.capacity - align_up(SPARE_SHADOW_BYTES, mmap.PAGESIZE))
+        self.exports = Exports(self.base)
         if hasattr(mmap, "MADV_HUGEPAGE"):
             self.pages.madvise(mmap.MADV_HUGEPAGE)
 
-    def allocate(self, size: int, is_written: bool = False) -> int:
-        """`is_written` tells the checker to take the memory as initialised."""
-        address = self.allocator.allocate(size + _STAGGER_BYTES if size >= _LARGE_BYTES else size)
+    def allocate(self, size: int, alignment: int) -> int:
+        is_staggered = size >= LARGE_BYTES and alignment == ALIGNMENT
+        return self.take(size + _STAGGER_BYTES if is_staggered else size, alignment)
+
+    def take(self, size: int, alignment: int, lead: int = 0) -> int:
+        address = self.allocator.allocate(size, alignment, lead)
         if address is None:
             reason = f", because {LIMIT_ADVICE}" if self.is_limited else ""
             raise OutOfMemoryError(
@@ -48,15 +53,21 @@ class Arena:
     def release(self, address: int) -> None:
         self.discard(address, self.allocator.free(address))
 
+    def size_of(self, address: int) -> int:
+        return self.allocator.sizes[address]
+
     def discard(self, address: int, size: int) -> None:
         """Hand the whole pages of a large range back to the system."""
-        if size >= _LARGE_BYTES:
+        if size >= LARGE_BYTES:
             first = align_up(address - self.base, mmap.PAGESIZE)
             end = (address - self.base + size) // mmap.PAGESIZE * mmap.PAGESIZE
             self.pages.madvise(mmap.MADV_DONTNEED, first, end - first)
 
     def note_written(self, address: int, size: int) -> None:
         """Only the checker's arena keeps track of what the host has written."""
+
+    def expect_unseen_writes(self) -> None:
+        """Only the checker's arena needs to know that a peer may write to any allocation from now on."""
 
     def describe(self, address: int) -> str:
         """Only the checker's arena can say which allocation an address is near."""

@@ -1,15 +1,25 @@
-; Hands a launch's blocks to the thread that launched and to the helpers. `workers.py` declares the structures Pool and
-; Launch, and fills in the names that start with a dollar sign.
+; Hands a launch's blocks to threads. `workers.py` declares the structures Pool, Launch, Job and Failure, and fills in
+; the names that start with a dollar sign.
 ;
-; Blocks go out in order, so one that waits for an earlier one never waits for ever. A helper stays awake for a
-; while after a launch, since the next usually follows at once, and then sleeps on a pipe.
+; The thread that launches always runs blocks itself, so launches from different threads make progress together. The
+; helpers, one for each further core, serve one launch at a time. A helper stays awake for a while after a launch, since
+; the next usually follows at once, and then sleeps on a pipe.
+;
+; Blocks go out in order, so one that waits for an earlier one never waits for ever. One that waits for a later block
+; calls @stall, which starts extra threads until the launch moves again.
 
 declare i32 @sched_yield()
 declare i32 @usleep(i32)
+declare i32 @clock_gettime(i32, ptr)
 declare i64 @read(i32, ptr, i64)
 declare i64 @write(i32, ptr, i64)
 declare i32 @fegetmode(ptr)
 declare i32 @fesetmode(ptr)
+declare ptr @malloc(i64)
+declare ptr @mmap(ptr, i64, i32, i32, i32, i64)
+declare i32 @munmap(ptr, i64)
+declare i32 @pthread_create(ptr, ptr, ptr, ptr)
+declare i32 @pthread_detach(i64)
 
 ; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the 32-bit sum that is
 ; owed to it.
@@ -36,22 +46,48 @@ done:
   ret void
 }
 
-; Runs batches of blocks until none is left, or until one fails.
-define internal void @run_blocks(ptr %launch, i64 %worker) nounwind noinline {
+; The first thread to fail records why, and stops the others, which may be waiting for its block.
+define internal void @fail(ptr %job, ptr %workspace, i32 %fault, i64 %block) nounwind noinline {
 entry:
-  $LOAD_LAUNCH
+  $OPEN_JOB
+  %failure.fault = getelementptr i8, ptr %job.failure, i64 $Failure.fault
+  %fault.wide = zext i32 %fault to i64
+  %exchange = cmpxchg ptr %failure.fault, i64 0, i64 %fault.wide seq_cst seq_cst
+  %is.first = extractvalue {i64, i1} %exchange, 1
+  br i1 %is.first, label %record, label %done
+record:
+  %failure.block = getelementptr i8, ptr %job.failure, i64 $Failure.block
+  store i64 %block, ptr %failure.block
+  %report.at = getelementptr i8, ptr %workspace, i64 $REPORT_OFFSET
+  %report = load i64, ptr %report.at
+  %failure.report = getelementptr i8, ptr %job.failure, i64 $Failure.report
+  store i64 %report, ptr %failure.report
+  %thread.at = getelementptr i8, ptr %workspace, i64 $REPORT_THREAD_OFFSET
+  %thread = load i32, ptr %thread.at
+  %failure.thread = getelementptr i8, ptr %job.failure, i64 $Failure.thread
+  store i32 %thread, ptr %failure.thread
+  store atomic i32 %fault, ptr %stop seq_cst, align 4
+  br label %done
+done:
+  ret void
+}
+
+; Runs batches of blocks until none is left, or one fails, or with %once after the first. Returns whether any may be left.
+define internal i1 @run_blocks(ptr %job, ptr %workspace, i1 %once) nounwind noinline {
+entry:
+  $OPEN_JOB
   %arguments = getelementptr i8, ptr %launch, i64 $LAUNCH_BYTES
-  %next_block = getelementptr i8, ptr %pool, i64 $Pool.next_block
-  %outcome = getelementptr i8, ptr %pool, i64 $Pool.outcome
-  %workspace.offset = mul i64 %workspace_bytes, %worker
-  %workspace = getelementptr i8, ptr %workspaces, i64 %workspace.offset
   %shared = getelementptr i8, ptr %workspace, i64 %shared_offset
   %private = getelementptr i8, ptr %workspace, i64 %private_offset
   %frame = getelementptr i8, ptr %workspace, i64 %frame_offset
   %sums = ptrtoint ptr %workspace to i64
+  %stall.function.at = getelementptr i8, ptr %workspace, i64 $STALL_FUNCTION_OFFSET
+  store ptr @stall, ptr %stall.function.at
+  %stall.context.at = getelementptr i8, ptr %workspace, i64 $STALL_CONTEXT_OFFSET
+  store ptr %job, ptr %stall.context.at
   br label %claim
 claim:
-  %first = atomicrmw add ptr %next_block, i64 %batch seq_cst
+  %first = atomicrmw add ptr %job.next_block, i64 %batch seq_cst
   %some = icmp ult i64 %first, %blocks
   br i1 %some, label %locate, label %done
 locate:
@@ -88,20 +124,141 @@ step:
   %carry.y = zext i1 %wraps.y to i64
   %next.z = add i64 %z, %carry.y
   %more = icmp ult i64 %next.number, %end
-  br i1 %more, label %check, label %claim
+  br i1 %more, label %check, label %batch.done
+batch.done:
+  br i1 %once, label %done, label %claim
 fail:
-  ; The first worker to fail records why, and stops the others, which may be waiting for its block.
   %fault = phi i32 [%stopped, %check], [%result, %run]
-  %fault.field = zext i32 %fault to i64
-  %worker.field = shl i64 %worker, $WORKER_SHIFT
-  %block.field = shl i64 %number, $BLOCK_SHIFT
-  %place = or i64 %block.field, %worker.field
-  %failure = or i64 %place, %fault.field
-  cmpxchg ptr %outcome, i64 0, i64 %failure seq_cst seq_cst
-  store atomic i32 %fault, ptr %stop seq_cst, align 4
+  call void @fail(ptr %job, ptr %workspace, i32 %fault, i64 %number)
   br label %done
 done:
+  %any.left = phi i1 [false, %claim], [true, %batch.done], [false, %fail]
   call void @settle_sums(ptr %workspace, i64 %sums_bytes)
+  ret i1 %any.left
+}
+
+; Returns a new workspace of this many bytes, with its header before it, or null if there is no room.
+define internal ptr @map_workspace(i64 %bytes) nounwind {
+  %whole = add i64 %bytes, $HEADER_BYTES
+  %pages = call ptr @mmap(ptr null, i64 %whole, i32 $READ_AND_WRITE, i32 $PRIVATE_PAGES, i32 -1, i64 0)
+  %has.failed = icmp eq ptr %pages, inttoptr (i64 -1 to ptr)
+  %workspace = getelementptr i8, ptr %pages, i64 $HEADER_BYTES
+  %result = select i1 %has.failed, ptr null, ptr %workspace
+  ret ptr %result
+}
+
+define internal void @unmap_workspace(ptr %workspace, i64 %bytes) nounwind {
+  %whole = add i64 %bytes, $HEADER_BYTES
+  %pages = getelementptr i8, ptr %workspace, i64 -$HEADER_BYTES
+  call i32 @munmap(ptr %pages, i64 %whole)
+  ret void
+}
+
+; The body of an extra thread. It runs one block and ends, so a launch that was only slow for a moment is not left with
+; more threads than cores.
+define internal ptr @run_one_block(ptr %job) nounwind {
+entry:
+  $OPEN_JOB
+  %workspace = call ptr @map_workspace(i64 %used_workspace_bytes)
+  %no.room = icmp eq ptr %workspace, null
+  br i1 %no.room, label %done, label %work
+work:
+  call i1 @run_blocks(ptr %job, ptr %workspace, i1 true)
+  call void @unmap_workspace(ptr %workspace, i64 %used_workspace_bytes)
+  br label %done
+done:
+  atomicrmw sub ptr %job.extra_threads, i64 1 seq_cst
+  ret ptr null
+}
+
+; Starts as many extra threads as there are already, and one more, while blocks are left and the limit allows.
+define internal void @add_threads(ptr %job, i64 %unclaimed) nounwind {
+entry:
+  %thread.at = alloca i64
+  %job.extra_threads = getelementptr i8, ptr %job, i64 $Job.extra_threads
+  %present = load atomic i64, ptr %job.extra_threads seq_cst, align 8
+  %doubling = add i64 %present, 1
+  %useful = call i64 @llvm.umin.i64(i64 %doubling, i64 %unclaimed)
+  br label %test
+test:
+  %started = phi i64 [0, %entry], [%next, %detach]
+  %more = icmp ult i64 %started, %useful
+  br i1 %more, label %count, label %done
+count:
+  %earlier = atomicrmw add ptr %job.extra_threads, i64 1 seq_cst
+  %is.allowed = icmp ult i64 %earlier, $MOST_EXTRA_THREADS
+  br i1 %is.allowed, label %start, label %give.up
+start:
+  %error = call i32 @pthread_create(ptr %thread.at, ptr null, ptr @run_one_block, ptr %job)
+  %has.started = icmp eq i32 %error, 0
+  br i1 %has.started, label %detach, label %give.up
+detach:
+  %thread = load i64, ptr %thread.at
+  call i32 @pthread_detach(i64 %thread)
+  %next = add i64 %started, 1
+  br label %test
+give.up:
+  atomicrmw sub ptr %job.extra_threads, i64 1 seq_cst
+  br label %done
+done:
+  ret void
+}
+
+define internal i64 @nanoseconds() nounwind {
+  %time = alloca {i64, i64}
+  call i32 @clock_gettime(i32 $CLOCK_MONOTONIC, ptr %time)
+  %parts = load {i64, i64}, ptr %time
+  %seconds = extractvalue {i64, i64} %parts, 0
+  %fraction = extractvalue {i64, i64} %parts, 1
+  %whole = mul i64 %seconds, 1000000000
+  %total = add i64 %whole, %fraction
+  ret i64 %total
+}
+
+; A block calls this when it has spun for a while. %is.long is nonzero once it has done nothing else for long.
+; If no block has been claimed for some time, the blocks that run may all be waiting for one that does not.
+define internal void @stall(ptr %job, i32 %is.long) nounwind {
+entry:
+  $OPEN_JOB
+  %claimed = load atomic i64, ptr %job.next_block seq_cst, align 8
+  %any.left = icmp ult i64 %claimed, %blocks
+  br i1 %any.left, label %compare, label %rest
+compare:
+  %now = call i64 @nanoseconds()
+  %claimed.before = load atomic i64, ptr %job.claimed_at_last_stall seq_cst, align 8
+  %has.moved = icmp ne i64 %claimed, %claimed.before
+  br i1 %has.moved, label %restart.clock, label %read.clock
+restart.clock:
+  store atomic i64 %now, ptr %job.stalled_since seq_cst, align 8
+  store atomic i64 %claimed, ptr %job.claimed_at_last_stall seq_cst, align 8
+  br label %rest
+read.clock:
+  %since = load atomic i64, ptr %job.stalled_since seq_cst, align 8
+  %waited = sub i64 %now, %since
+  %is.stuck = icmp sgt i64 %waited, $PATIENCE_NANOSECONDS
+  br i1 %is.stuck, label %volunteer, label %rest
+volunteer:
+  %exchange = cmpxchg ptr %job.stalled_since, i64 %since, i64 %now seq_cst seq_cst
+  %is.chosen = extractvalue {i64, i1} %exchange, 1
+  br i1 %is.chosen, label %grow, label %rest
+grow:
+  %unclaimed = sub i64 %blocks, %claimed
+  call void @add_threads(ptr %job, i64 %unclaimed)
+  br label %rest
+rest:
+  ; Hundreds of threads that only yield would starve the one that has work to do.
+  %extra = load atomic i64, ptr %job.extra_threads monotonic, align 8
+  %is.crowded = icmp ne i64 %extra, 0
+  %is.idle = icmp ne i32 %is.long, 0
+  %should.sleep = and i1 %is.crowded, %is.idle
+  br i1 %should.sleep, label %sleep, label %yield
+sleep:
+  %sleepers = trunc i64 %extra to i32
+  %microseconds = mul i32 %sleepers, $SLEEP_MICROSECONDS_PER_THREAD
+  call i32 @usleep(i32 %microseconds)
+  ret void
+yield:
+  call i32 @sched_yield()
   ret void
 }
 
@@ -121,86 +278,140 @@ define internal i1 @has_default_float_mode() nounwind {
   ret i1 %is.default
 }
 
-; Returns 0, FOREIGN_FLOAT_MODE, or the word that `Failure.unpack` reads. Launches take turns. The caller is worker 0.
-define i64 @launch(ptr %launch) nounwind {
+define internal i1 @try_to_take(ptr %flag) nounwind {
+  %was.taken = atomicrmw xchg ptr %flag, i64 1 acquire
+  %is.mine = icmp eq i64 %was.taken, 0
+  ret i1 %is.mine
+}
+
+define internal void @wait_for_zero(ptr %counter) nounwind {
+entry:
+  br label %test
+test:
+  %count = load atomic i64, ptr %counter seq_cst, align 8
+  %is.zero = icmp eq i64 %count, 0
+  br i1 %is.zero, label %done, label %yield
+yield:
+  call i32 @sched_yield()
+  br label %test
+done:
+  ret void
+}
+
+; Runs all the blocks, together with the helpers from the moment that no other launch has them.
+define internal void @run_with_helpers(ptr %job, ptr %workspace) nounwind {
 entry:
   %wakeups = alloca [$MAX_WORKERS x i8]
-  $LOAD_LAUNCH
-  %taken = getelementptr i8, ptr %pool, i64 $Pool.taken
-  %ticket = getelementptr i8, ptr %pool, i64 $Pool.ticket
-  %open_launch = getelementptr i8, ptr %pool, i64 $Pool.open_launch
-  %working = getelementptr i8, ptr %pool, i64 $Pool.working
-  %asleep = getelementptr i8, ptr %pool, i64 $Pool.asleep
-  %next_block = getelementptr i8, ptr %pool, i64 $Pool.next_block
-  %outcome = getelementptr i8, ptr %pool, i64 $Pool.outcome
-  %wake_pipe = getelementptr i8, ptr %pool, i64 $Pool.wake_pipe
-  %may.run = call i1 @has_default_float_mode()
-  br i1 %may.run, label %take, label %refuse
-refuse:
-  ret i64 $FOREIGN_FLOAT_MODE
-take:
-  %was.taken = atomicrmw xchg ptr %taken, i64 1 acquire
-  %free = icmp eq i64 %was.taken, 0
-  br i1 %free, label %begin, label %queue
-queue:
-  call i32 @usleep(i32 20)
-  br label %take
-begin:
-  store i64 0, ptr %next_block
-  store i64 0, ptr %outcome
-  %alone = icmp ule i64 %blocks, 1
-  br i1 %alone, label %work, label %invite
+  $OPEN_JOB
+  $OPEN_POOL
+  br label %ask
+ask:
+  %has.helpers = call i1 @try_to_take(ptr %pool.helpers_taken)
+  br i1 %has.helpers, label %invite, label %work.alone
+work.alone:
+  %any.left = call i1 @run_blocks(ptr %job, ptr %workspace, i1 true)
+  br i1 %any.left, label %ask, label %done
 invite:
-  store atomic ptr %launch, ptr %open_launch release, align 8
-  atomicrmw add ptr %ticket, i64 1 seq_cst
-  %sleepers = load atomic i64, ptr %asleep seq_cst, align 8
+  store atomic ptr %job, ptr %pool.open_job release, align 8
+  atomicrmw add ptr %pool.ticket, i64 1 seq_cst
+  %sleepers = load atomic i64, ptr %pool.asleep seq_cst, align 8
   %all.awake = icmp eq i64 %sleepers, 0
   br i1 %all.awake, label %work, label %wake
 wake:
   %other.blocks = sub i64 %blocks, 1
   %wanted = call i64 @llvm.umin.i64(i64 %sleepers, i64 %other.blocks)
-  %pipe = load i32, ptr %wake_pipe
+  %pipe = load i32, ptr %pool.wake_pipe
   call i64 @write(i32 %pipe, ptr %wakeups, i64 %wanted)
   br label %work
 work:
-  call void @run_blocks(ptr %launch, i64 0)
-  br i1 %alone, label %finish, label %close
-close:
-  store atomic ptr null, ptr %open_launch seq_cst, align 8
-  br label %wait
-wait:
-  %helpers = load atomic i64, ptr %working seq_cst, align 8
-  %all.done = icmp eq i64 %helpers, 0
-  br i1 %all.done, label %finish, label %yield
-yield:
-  call i32 @sched_yield()
-  br label %wait
+  call i1 @run_blocks(ptr %job, ptr %workspace, i1 false)
+  store atomic ptr null, ptr %pool.open_job seq_cst, align 8
+  call void @wait_for_zero(ptr %pool.working)
+  store atomic i64 0, ptr %pool.helpers_taken release, align 8
+  br label %done
+done:
+  ret void
+}
+
+; Returns 0, FOREIGN_FLOAT_MODE, or the address of a Failure that the caller must free.
+define i64 @launch(ptr %given) nounwind {
+entry:
+  %job = alloca [$JOB_BYTES x i8], align $CACHE_LINE_BYTES
+  store [$JOB_WORDS x i64] zeroinitializer, ptr %job
+  %given.at = getelementptr i8, ptr %job, i64 $Job.launch
+  store ptr %given, ptr %given.at
+  $OPEN_JOB
+  $OPEN_POOL
+  %may.run = call i1 @has_default_float_mode()
+  br i1 %may.run, label %find.workspace, label %refuse
+refuse:
+  ret i64 $FOREIGN_FLOAT_MODE
+find.workspace:
+  %has.first = call i1 @try_to_take(ptr %pool.first_workspace_taken)
+  br i1 %has.first, label %begin, label %map
+map:
+  %mapped = call ptr @map_workspace(i64 %used_workspace_bytes)
+  %no.room = icmp eq ptr %mapped, null
+  br i1 %no.room, label %wait.for.room, label %begin
+wait.for.room:
+  call i32 @usleep(i32 $RETRY_MICROSECONDS)
+  br label %find.workspace
+begin:
+  %workspace = phi ptr [%workspaces, %find.workspace], [%mapped, %map]
+  %alone = icmp ule i64 %blocks, 1
+  br i1 %alone, label %work.alone, label %work.together
+work.alone:
+  call i1 @run_blocks(ptr %job, ptr %workspace, i1 true)
+  br label %finish
+work.together:
+  call void @run_with_helpers(ptr %job, ptr %workspace)
+  call void @wait_for_zero(ptr %job.extra_threads)
+  br label %finish
 finish:
-  %failure = load i64, ptr %outcome
-  store volatile i32 0, ptr %stop
-  store atomic i64 0, ptr %taken release, align 8
-  ret i64 %failure
+  br i1 %has.first, label %give.back, label %unmap
+give.back:
+  store atomic i64 0, ptr %pool.first_workspace_taken release, align 8
+  br label %conclude
+unmap:
+  call void @unmap_workspace(ptr %workspace, i64 %used_workspace_bytes)
+  br label %conclude
+conclude:
+  %fault.at = getelementptr i8, ptr %job.failure, i64 $Failure.fault
+  %fault = load i64, ptr %fault.at
+  %fine = icmp eq i64 %fault, 0
+  br i1 %fine, label %succeed, label %report
+succeed:
+  ret i64 0
+report:
+  %failure = load [$FAILURE_BYTES x i8], ptr %job.failure
+  %copy = call ptr @malloc(i64 $FAILURE_BYTES)
+  store [$FAILURE_BYTES x i8] %failure, ptr %copy
+  %address = ptrtoint ptr %copy to i64
+  ret i64 %address
+}
+
+define internal void @help_with(ptr %job, i64 %worker) nounwind {
+  $OPEN_JOB
+  %offset = mul i64 %workspace_stride, %worker
+  %workspace = getelementptr i8, ptr %workspaces, i64 %offset
+  call i1 @run_blocks(ptr %job, ptr %workspace, i1 false)
+  ret void
 }
 
 ; The body of a helper's thread, which never returns.
 define ptr @help(ptr %pool) nounwind {
 entry:
   %wakeup = alloca i8
-  %ticket = getelementptr i8, ptr %pool, i64 $Pool.ticket
-  %open_launch = getelementptr i8, ptr %pool, i64 $Pool.open_launch
-  %working = getelementptr i8, ptr %pool, i64 $Pool.working
-  %asleep = getelementptr i8, ptr %pool, i64 $Pool.asleep
-  %started = getelementptr i8, ptr %pool, i64 $Pool.started
-  %sleep_pipe = getelementptr i8, ptr %pool, i64 $Pool.sleep_pipe
-  %pipe = load i32, ptr %sleep_pipe
-  %earlier = atomicrmw add ptr %started, i64 1 monotonic
+  $OPEN_POOL
+  %pipe = load i32, ptr %pool.sleep_pipe
+  %earlier = atomicrmw add ptr %pool.started, i64 1 monotonic
   %worker = add i64 %earlier, 1
   call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
   br label %poll
 poll:
   %seen = phi i64 [0, %entry], [%now, %leave], [%seen, %yield], [%seen, %rise]
   %polls.left = phi i32 [0, %entry], [$POLLS_BEFORE_SLEEP, %leave], [%fewer, %yield], [0, %rise]
-  %now = load atomic i64, ptr %ticket seq_cst, align 8
+  %now = load atomic i64, ptr %pool.ticket seq_cst, align 8
   %new = icmp ne i64 %now, %seen
   br i1 %new, label %join, label %idle
 idle:
@@ -211,25 +422,25 @@ yield:
   call i32 @sched_yield()
   br label %poll
 announce.sleep:
-  atomicrmw add ptr %asleep, i64 1 seq_cst
-  %latest = load atomic i64, ptr %ticket seq_cst, align 8
+  atomicrmw add ptr %pool.asleep, i64 1 seq_cst
+  %latest = load atomic i64, ptr %pool.ticket seq_cst, align 8
   %quiet = icmp eq i64 %latest, %seen
   br i1 %quiet, label %sleep, label %rise
 sleep:
   call i64 @read(i32 %pipe, ptr %wakeup, i64 1)
   br label %rise
 rise:
-  atomicrmw sub ptr %asleep, i64 1 seq_cst
+  atomicrmw sub ptr %pool.asleep, i64 1 seq_cst
   br label %poll
 join:
-  atomicrmw add ptr %working, i64 1 seq_cst
-  %launch = load atomic ptr, ptr %open_launch seq_cst, align 8
-  %late = icmp eq ptr %launch, null
+  atomicrmw add ptr %pool.working, i64 1 seq_cst
+  %job = load atomic ptr, ptr %pool.open_job seq_cst, align 8
+  %late = icmp eq ptr %job, null
   br i1 %late, label %leave, label %work
 work:
-  call void @run_blocks(ptr %launch, i64 %worker)
+  call void @help_with(ptr %job, i64 %worker)
   br label %leave
 leave:
-  atomicrmw sub ptr %working, i64 1 seq_cst
+  atomicrmw sub ptr %pool.working, i64 1 seq_cst
   br label %poll
 }

@@ -1,34 +1,40 @@
-"""The threads that run blocks, one for each core. They never enter Python; `scheduler.ll` is what they run."""
+"""The threads that run blocks. They never enter Python; `scheduler.ll` is what they run."""
 
 from __future__ import annotations
 
 import ctypes
 import os
+import time
 from functools import cache
 from math import prod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakSet
 
 from pumice.cache import cached
 from pumice.float_mode import FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
-from pumice.ir.abi import FAULT_BITS, SUM_ENTRY_BYTES
+from pumice.ir import abi
 from pumice.ir.signature import Size3
-from pumice.runtime.address_space import address_of, reserve
-from pumice.runtime.cpu.interrupts import INTERRUPTS
+from pumice.runtime.address_space import PRIVATE_PAGES, READ_AND_WRITE, address_of, reserve
 from pumice.runtime.cpu.jit import Jit
-from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.templates import fill_in
-from pumice.runtime.cpu.workspaces import Layout, Workspaces
+from pumice.runtime.cpu.workspaces import HEADER_BYTES, Layout, Workspaces
 from pumice.runtime.signals import signals_blocked
 
 _BATCHES_PER_WORKER = 64  # enough to even out the load, few enough not to contend for the counter
 _POLLS_BEFORE_SLEEP = 400  # a helper that yields this often stays awake between the launches of a Python loop
 _CACHE_LINE_BYTES = 64
-_WORKER_SHIFT = FAULT_BITS
-_BLOCK_SHIFT = _WORKER_SHIFT + (MAX_CORES - 1).bit_length()
-FOREIGN_FLOAT_MODE = 1 << _WORKER_SHIFT  # no failure has this outcome, since its fault would be 0
+FOREIGN_FLOAT_MODE = 1  # no Failure has this address
+
+# This many blocks of a launch make progress together. Each that waits for a later one takes a thread.
+RESIDENT_BLOCKS = 1024
+# A launch whose blocks spin gets more threads after this long without progress. A shorter wait would mistake a thread
+# that has lost its core for a block that has no thread.
+_PATIENCE_NANOSECONDS = 1_000_000
+# Waking a thread takes a few microseconds, so sleepers that each wait this long per sleeper leave most of a core free.
+_SLEEP_MICROSECONDS_PER_THREAD = 20
+_RETRY_MICROSECONDS = 100  # for a launch that finds no room for a workspace until another ends
 
 
 def _on_own_cache_lines(*names: str) -> list[tuple[str, Any]]:
@@ -42,59 +48,106 @@ class Pool(ctypes.Structure):
     """What the workers share. Python sets only the pipes. The scheduler uses up to 64 bits of each line."""
 
     _fields_ = _on_own_cache_lines(
-        "taken",  # 1 while a launch has the workers
+        "first_workspace_taken",  # 1 while a launching thread has the workspace that no helper uses
+        "helpers_taken",  # 1 while a launch has the helpers
         "ticket",  # counts the launches that have asked for help
-        "open_launch",  # the Launch that helpers may still join, or null
+        "open_job",  # the Job that helpers may still join, or null
         "working",  # counts the helpers that have joined it
         "asleep",  # counts the helpers that wait on the pipe
         "started",  # counts the helpers, and so gives each its number
-        "next_block",
-        "outcome",  # the first failure of the launch
         "sleep_pipe",
         "wake_pipe",
-        "stop",  # kernels end when this holds a fault's number. Launches that Ctrl-C may end use another word
     )
 
 
 class Launch(ctypes.Structure):
-    """What the workers need to know of one launch. The kernel's arguments follow it."""
+    """What the workers need to know of one launch. The kernel's arguments follow it.
+
+    Kernels end when the word at `given_stop` holds a fault's number. If that is null, the job has a word of its own.
+    """
 
     _fields_ = [
-        *((name, ctypes.c_void_p) for name in ("pool", "kernel", "stop", "workspaces")),
-        *((name, ctypes.c_uint64) for name in ("workspace_bytes", "memory_start", "memory_bytes")),
+        *((name, ctypes.c_void_p) for name in ("pool", "kernel", "given_stop", "workspaces")),
+        *(
+            (name, ctypes.c_uint64)
+            for name in ("workspace_stride", "used_workspace_bytes", "memory_start", "memory_bytes")
+        ),
         *((name, ctypes.c_uint64) for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")),
         *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
     ]
 
 
-class Failure(NamedTuple):
-    fault: int
-    worker: int
-    block: int  # counted along x, then y, then z
+class Failure(ctypes.Structure):
+    """The first failure of a launch. The block is counted along x, then y, then z. The checker gives the last two."""
+
+    _fields_ = [(name, ctypes.c_uint64) for name in ("fault", "block", "report", "thread")]
 
     @staticmethod
-    def unpack(word: int) -> Failure:
-        return Failure(word % (1 << FAULT_BITS), (word >> _WORKER_SHIFT) % MAX_CORES, word >> _BLOCK_SHIFT)
+    def take(address: int) -> Failure:
+        """Returns the failure that the scheduler has allocated, and frees that."""
+        failure = Failure.from_buffer_copy(Failure.from_address(address))
+        ctypes.CDLL(None).free(ctypes.c_void_p(address))
+        return failure
+
+
+class Job(ctypes.Structure):
+    """The state of a launch in progress. It lies on the launching thread's stack, and Python never sees one."""
+
+    _fields_ = [
+        *_on_own_cache_lines("next_block"),
+        # Blocks read these all the time, and they change only on a failure.
+        ("launch", ctypes.c_void_p),
+        ("own_stop", ctypes.c_uint64),
+        ("failure", Failure),
+        ("after_failure", ctypes.c_char * (_CACHE_LINE_BYTES - 16 - ctypes.sizeof(Failure))),
+        *((name, ctypes.c_uint64) for name in ("extra_threads", "claimed_at_last_stall", "stalled_since")),
+    ]
+
+
+def _field_pointers(structure: type[ctypes.Structure], base: str) -> list[str]:
+    names = [name for name, *_ in structure._fields_ if not name.startswith("after_")]
+    return [f"%{base}.{name} = getelementptr i8, ptr %{base}, i64 {getattr(structure, name).offset}" for name in names]
 
 
 def _scheduler_text() -> str:
-    """`$LOAD_LAUNCH` loads each field of `%launch` into a value of the same name."""
-    loads = []
+    """`$OPEN_POOL` defines a pointer such as `%pool.ticket` to each field of `%pool`.
+
+    `$OPEN_JOB` does the same for `%job`. It also loads each field of the job's Launch into a value of the same name,
+    and defines `%stop`, which points to the launch's stop word.
+    """
+    open_job = [*_field_pointers(Job, "job"), "%launch = load ptr, ptr %job.launch", *_field_pointers(Launch, "launch")]
     for name, kind, *_ in Launch._fields_:
-        loads.append(f"%{name}.at = getelementptr i8, ptr %launch, i64 {getattr(Launch, name).offset}")
-        loads.append(f"%{name} = load {'ptr' if kind is ctypes.c_void_p else 'i64'}, ptr %{name}.at, align 1")
+        open_job.append(f"%{name} = load {'ptr' if kind is ctypes.c_void_p else 'i64'}, ptr %launch.{name}, align 1")
+    open_job.append("%has.own.stop = icmp eq ptr %given_stop, null")
+    open_job.append("%stop = select i1 %has.own.stop, ptr %job.own_stop, ptr %given_stop")
     return fill_in(
         Path(__file__).with_name("scheduler.ll"),
-        Pool,
-        LOAD_LAUNCH="\n".join(loads),
+        Job,
+        Failure,
+        OPEN_JOB="\n".join(open_job),
+        OPEN_POOL="\n".join(_field_pointers(Pool, "pool")),
         LAUNCH_BYTES=ctypes.sizeof(Launch),
-        WORKER_SHIFT=_WORKER_SHIFT,
-        BLOCK_SHIFT=_BLOCK_SHIFT,
-        SUM_ENTRY_BYTES=SUM_ENTRY_BYTES,
+        JOB_BYTES=ctypes.sizeof(Job),
+        JOB_WORDS=ctypes.sizeof(Job) // ctypes.sizeof(ctypes.c_uint64),
+        FAILURE_BYTES=ctypes.sizeof(Failure),
+        CACHE_LINE_BYTES=_CACHE_LINE_BYTES,
+        HEADER_BYTES=HEADER_BYTES,
+        SUM_ENTRY_BYTES=abi.SUM_ENTRY_BYTES,
+        REPORT_OFFSET=abi.REPORT_OFFSET,
+        REPORT_THREAD_OFFSET=abi.REPORT_THREAD_OFFSET,
+        STALL_FUNCTION_OFFSET=abi.STALL_FUNCTION_OFFSET,
+        STALL_CONTEXT_OFFSET=abi.STALL_CONTEXT_OFFSET,
         MAX_WORKERS=MAX_CORES,
+        MOST_EXTRA_THREADS=RESIDENT_BLOCKS - 1,
         POLLS_BEFORE_SLEEP=_POLLS_BEFORE_SLEEP,
+        PATIENCE_NANOSECONDS=_PATIENCE_NANOSECONDS,
+        SLEEP_MICROSECONDS_PER_THREAD=_SLEEP_MICROSECONDS_PER_THREAD,
+        RETRY_MICROSECONDS=_RETRY_MICROSECONDS,
         FOREIGN_FLOAT_MODE=FOREIGN_FLOAT_MODE,
         FE_DEFAULT=FE_DEFAULT,
+        CLOCK_MONOTONIC=time.CLOCK_MONOTONIC,
+        READ_AND_WRITE=READ_AND_WRITE,
+        PRIVATE_PAGES=PRIVATE_PAGES,
     )
 
 
@@ -144,19 +197,20 @@ class Workers:
         return workspaces
 
     def describe_launch(
-        self, kernel: int, grid: Size3, layout: Layout, workspaces: Workspaces, arena: Arena, is_interruptible: bool
+        self, kernel: int, grid: Size3, layout: Layout, workspaces: Workspaces, memory: range, stop: int, may_wait: bool
     ) -> bytes:
-        pool = address_of(self.pool_pages)
+        """A block that may wait must not hold up a batch of others, so such a kernel's blocks go out one by one."""
         launch = Launch(
-            pool=pool,
+            pool=address_of(self.pool_pages),
             kernel=kernel,
-            stop=ctypes.addressof(INTERRUPTS.stop) if is_interruptible else pool + Pool.stop.offset,
+            given_stop=stop,
             workspaces=workspaces.start,
-            workspace_bytes=workspaces.stride,
-            memory_start=arena.start,
-            memory_bytes=arena.used,
+            workspace_stride=workspaces.stride,
+            used_workspace_bytes=layout.total_bytes,
+            memory_start=memory.start,
+            memory_bytes=len(memory),
             blocks=prod(grid),
-            batch=prod(grid) // (self.count * _BATCHES_PER_WORKER) + 1,
+            batch=1 if may_wait else prod(grid) // (self.count * _BATCHES_PER_WORKER) + 1,
             shared_offset=layout.shared_offset,
             private_offset=layout.private_offset,
             frame_offset=layout.frame_offset,

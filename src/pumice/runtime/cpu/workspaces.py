@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import mmap
-import struct
 from math import prod
 from typing import NamedTuple
 
-from pumice.ir.abi import MARGIN, REPORT_OFFSET, REPORT_THREAD_OFFSET, TABLE_BYTES
+from pumice.ir.abi import MARGIN, TABLE_BYTES
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
 from pumice.runtime.address_space import address_of, reserve
 
 MAX_WORKSPACE_BYTES = 1200 << 20
+# The room before a workspace for the words that a block and the scheduler exchange. See `abi`.
+HEADER_BYTES = mmap.PAGESIZE
 
 _LEAST_STRIDE = 4 << 20  # enough for nearly every kernel, so that they all share the same warm pages
 _ALIGNMENT = 256
@@ -46,16 +47,9 @@ class Workspaces:
 
     def __init__(self, workers: int, size: int) -> None:
         self.stride = min(max(1 << (size - 1).bit_length(), _LEAST_STRIDE), MAX_WORKSPACE_BYTES)
-        # The checker's report lies just before its workspace: in the first page, or in the margin of another.
-        self.pages = reserve(mmap.PAGESIZE + workers * self.stride)
-        self.start = address_of(self.pages) + mmap.PAGESIZE
+        # A workspace's header lies just before it: in the first page, or in the margin of another.
+        self.pages = reserve(HEADER_BYTES + workers * self.stride)
+        self.start = address_of(self.pages) + HEADER_BYTES
 
     def clear(self) -> None:
         self.pages.madvise(mmap.MADV_DONTNEED)
-
-    def report_of(self, worker: int) -> tuple[int, int]:
-        """Return the checker's word, and the number of the thread that it is about."""
-        workspace = mmap.PAGESIZE + worker * self.stride
-        (word,) = struct.unpack_from("=Q", self.pages, workspace + REPORT_OFFSET)
-        (thread,) = struct.unpack_from("=I", self.pages, workspace + REPORT_THREAD_OFFSET)
-        return word, thread

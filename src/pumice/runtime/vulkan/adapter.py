@@ -10,7 +10,7 @@ from pumice.float_mode import in_default_float_mode
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
-from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan import api, lavapipe_threads
 from pumice.runtime.vulkan.loader import (
     INSTALL,
     VERSION_1_3,
@@ -33,6 +33,7 @@ _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
     "VK_KHR_shader_maximal_reconvergence": [api.VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR],
     "VK_KHR_workgroup_memory_explicit_layout": [api.VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR],
 }
+_HOST_IMPORTS = "VK_EXT_external_memory_host"
 _REQUIRED = ["shaderInt64", "bufferDeviceAddress", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]
 _NEEDED_FOR = {
     Capability.Int8: ["shaderInt8"],
@@ -58,7 +59,8 @@ def adapters() -> list[Adapter]:
     """Return the physical devices, the best first: those that can run kernels, then GPUs, then discrete ones."""
     vk = instance()
     try:
-        found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
+        with lavapipe_threads.asked_for():
+            found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
     except VulkanError as error:
         raise UnsupportedError(f"no Vulkan driver has a device here ({error}); {INSTALL}") from None
     return sorted(
@@ -88,14 +90,22 @@ class Adapter:
         self.memory = api.VkPhysicalDeviceMemoryProperties()
         vk.vkGetPhysicalDeviceMemoryProperties(handle, self.memory)
         offered = enumerate_all(vk.vkEnumerateDeviceExtensionProperties, handle, None)
-        self.extensions = sorted(_FEATURE_STRUCTS.keys() & {e.extensionName.decode() for e in offered})
+        self.extensions = sorted({*_FEATURE_STRUCTS, _HOST_IMPORTS} & {e.extensionName.decode() for e in offered})
+        # The alignment of the host's memory that can be imported, or 0 if none can.
+        self.import_alignment = 0
+        if _HOST_IMPORTS in self.extensions:
+            imports = api.VkPhysicalDeviceExternalMemoryHostPropertiesEXT()
+            chain(whole, imports)
+            vk.vkGetPhysicalDeviceProperties2(handle, whole)
+            self.import_alignment = imports.minImportedHostPointerAlignment
         self.features = self.choose_features()
         self.shortcomings = [name for name in _REQUIRED if name not in self.features]
 
     def choose_features(self) -> set[str]:
         """Query the features, and leave switched on in `self.feature_chain` those that kernels may use."""
         head = api.VkPhysicalDeviceFeatures2()
-        self.feature_chain = [head, *(kind() for name in ["", *self.extensions] for kind in _FEATURE_STRUCTS[name])]
+        kinds = [kind for name in ["", *self.extensions] for kind in _FEATURE_STRUCTS.get(name, [])]
+        self.feature_chain = [head, *(kind() for kind in kinds)]
         chain(*self.feature_chain)
         instance().vkGetPhysicalDeviceFeatures2(self.handle, head)
         chosen = set()
@@ -109,6 +119,11 @@ class Adapter:
     @property
     def is_lavapipe(self) -> bool:
         return bool(self.v12.driverID == api.VK_DRIVER_ID_MESA_LLVMPIPE)
+
+    @property
+    def resident_blocks(self) -> int:
+        """Vulkan does not promise that two workgroups make progress together."""
+        return lavapipe_threads.count() if self.is_lavapipe else 1
 
     @property
     def can_require_subgroup_size(self) -> bool:

@@ -38,6 +38,8 @@ VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT = 4096
 VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT = 256
 VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT = 2
 VK_DRIVER_ID_MESA_LLVMPIPE = 13
+VK_ERROR_DEVICE_LOST = -4
+VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT = 128
 VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2
 VK_MEMORY_HEAP_DEVICE_LOCAL_BIT = 1
 VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT = 1
@@ -282,6 +284,11 @@ class VkBufferDeviceAddressInfo(Struct):
 
 class VkMemoryRequirements(Struct):
     _fields_ = [("size", c_uint64), ("alignment", c_uint64), ("memoryTypeBits", c_uint32)]
+
+
+class VkMemoryHostPointerPropertiesEXT(Struct):
+    structure_type = 1000178001
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("memoryTypeBits", c_uint32)]
 
 
 class VkPhysicalDeviceFeatures(Struct):
@@ -552,9 +559,24 @@ class VkDebugUtilsMessengerCallbackDataEXT(Struct):
     ]
 
 
+class VkExternalMemoryBufferCreateInfo(Struct):
+    structure_type = 1000072000
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("handleTypes", c_uint32)]
+
+
+class VkImportMemoryHostPointerInfoEXT(Struct):
+    structure_type = 1000178000
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("handleType", c_int32), ("pHostPointer", c_void_p)]
+
+
 class VkMemoryAllocateFlagsInfo(Struct):
     structure_type = 1000060000
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("deviceMask", c_uint32)]
+
+
+class VkPhysicalDeviceExternalMemoryHostPropertiesEXT(Struct):
+    structure_type = 1000178002
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("minImportedHostPointerAlignment", c_uint64)]
 
 
 class VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR(Struct):
@@ -897,6 +919,13 @@ COMMANDS: dict[str, list[Any]] = {
     "vkGetBufferMemoryRequirements": [None, c_void_p, c_uint64, POINTER(VkMemoryRequirements)],
     "vkGetDeviceQueue": [None, c_void_p, c_uint32, c_uint32, POINTER(c_void_p)],
     "vkGetInstanceProcAddr": [c_void_p, c_void_p, c_char_p],
+    "vkGetMemoryHostPointerPropertiesEXT": [
+        c_int32,
+        c_void_p,
+        c_int32,
+        c_void_p,
+        POINTER(VkMemoryHostPointerPropertiesEXT),
+    ],
     "vkGetPhysicalDeviceFeatures2": [None, c_void_p, POINTER(VkPhysicalDeviceFeatures2)],
     "vkGetPhysicalDeviceMemoryProperties": [None, c_void_p, POINTER(VkPhysicalDeviceMemoryProperties)],
     "vkGetPhysicalDeviceProperties2": [None, c_void_p, POINTER(VkPhysicalDeviceProperties2)],

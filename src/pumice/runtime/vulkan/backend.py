@@ -1,11 +1,18 @@
-"""Runs kernels through Vulkan. Launches are asynchronous; copies wait for them."""
+"""Runs kernels through Vulkan. Launches are asynchronous; copies wait for them.
+
+All of a back end's queues share one VkQueue. So while a kernel from one of them waits on global memory, no other kernel
+starts. The host goes on, and so do copies, if the device's memory can be mapped.
+"""
 
 from __future__ import annotations
 
+import atexit
 import ctypes
+import threading
 import weakref
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from math import ceil, prod
 from typing import Any, NamedTuple
@@ -21,20 +28,23 @@ from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
-from pumice.runtime.backend import Backend, Launcher
+from pumice.runtime.backend import Access, Backend, Launcher
 from pumice.runtime.launch_values import put_values
+from pumice.runtime.queues import busy_queues, finish_at_exit
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
-from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
+from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance, items
 from pumice.runtime.vulkan.memory import Buffer, Heap
-from pumice.runtime.vulkan.queue import DEPTH, Queue
+from pumice.runtime.vulkan.queue import DEPTH, CommandQueue
 
 _ADVICE = "update its driver, or use the cpu device"
+_SHARED_PINNED_MEMORY = "pinned or managed memory with several GPUs"
 _STAGING_BYTES = 8 << 20  # copies between the host and the device pass through a buffer of this size
 _SCRATCH_BYTES = 32 << 20  # for the blocks of one dispatch, where their shared memory does not fit in the device's
 _MAILBOX_BYTES = 1 << 20
 _SLOT_ALIGNMENT = 16  # of a launch's slot in the mailbox, and of the arguments that follow its status word
 _STATUS_BYTES = 4
+_POLL_SECONDS = 0.002  # how often a thread that waits for the VkQueue looks whether a waiting kernel has taken it
 _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
 
 
@@ -59,7 +69,20 @@ def _choose(name: str) -> Adapter:
     return found[index]
 
 
-def _close(handle: int, queue: Queue, heap: Heap, buffers: list[Buffer], layout: int, pipelines: set[int]) -> None:
+def _row_regions(offsets: list[int], width: int, staged: range) -> list[api.VkBufferCopy]:
+    """Returns the copies to rows at these offsets. The staging buffer holds the bytes `staged` of all the rows."""
+    regions = []
+    for row in range(staged.start // width, ceil(staged.stop / width)):
+        first = max(row * width, staged.start)
+        end = min((row + 1) * width, staged.stop)
+        offset = offsets[row] + first - row * width
+        regions.append(api.VkBufferCopy(srcOffset=first - staged.start, dstOffset=offset, size=end - first))
+    return regions
+
+
+def _close(
+    handle: int, queue: CommandQueue, heap: Heap, buffers: list[Buffer], layout: int, pipelines: set[int]
+) -> None:
     vk = instance()
     with suppress(Error):  # a lost device, or a forked process, can only let go
         queue.wait()
@@ -71,6 +94,18 @@ def _close(handle: int, queue: Queue, heap: Heap, buffers: list[Buffer], layout:
     vk.vkDestroyPipelineLayout(handle, layout, None)
     vk.vkDestroyCommandPool(handle, queue.pool, None)
     vk.vkDestroyDevice(handle, None)
+
+
+_CLOSERS: list[weakref.finalize[..., VulkanBackend]] = []
+
+
+@atexit.register
+def _close_all() -> None:
+    """A device whose kernel never ends cannot be closed, and is left to the operating system."""
+    finish_at_exit()
+    if not busy_queues():
+        for close in _CLOSERS:
+            close()
 
 
 def open_backend(name: str, exact: bool, check: bool) -> Backend:
@@ -89,16 +124,22 @@ class VulkanBackend(Backend):
         self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
         heaps = self.adapter.memory.memoryHeaps
         self.memory_bytes = max(heap.size for heap in heaps if heap.flags & api.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
-        self.resident_blocks = 1
+        self.resident_blocks = self.adapter.resident_blocks
         self.handle, family = self.adapter.open()
-        self.queue = Queue(self.handle, family)
+        self.queue = CommandQueue(self.handle, family)
+        # Whoever uses the VkQueue, the staging buffer or the mailbox holds this. It is taken before `lock`.
+        self.submitting = threading.RLock()
+        # Whether a queue's kernel that may wait has the VkQueue. All the work before it has finished then.
+        self.is_blocked = False
         self.heap = Heap(self.adapter, self.handle)
+        self.importing = threading.RLock()  # it guards the heap's imports, which the whole family changes
+        self.family_has_host_arena = False
         self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
         # The mailbox holds each outstanding launch's status word, and its arguments if they go by address.
         self.mailbox = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True)
         self.mailbox_used = 0
         self.unchecked: list[tuple[_Pipeline, int]] = []  # the launches that may fail, with their slots
-        self.failures: list[str] = []
+        self.failures: deque[str] = deque()
         self.logged = False  # whether a kernel may have printed since the last `finish_launches`
         self.freed: deque[int] = deque()
         self.retired: deque[int] = deque()  # pipelines that will not be launched again
@@ -107,22 +148,45 @@ class VulkanBackend(Backend):
         self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
         self.pipelines: set[int] = set()
         buffers = [self.staging, self.mailbox]
-        weakref.finalize(self, _close, self.handle, self.queue, self.heap, buffers, self.layout, self.pipelines)
+        close = weakref.finalize(self, _close, self.handle, self.queue, self.heap, buffers, self.layout, self.pipelines)
+        close.atexit = False
+        _CLOSERS.append(close)
 
     def stop_kernels(self) -> None:
         """Vulkan has no way to end a kernel."""
 
+    @contextmanager
+    def turn(self, can_go_without: bool) -> Iterator[bool]:
+        """Yields whether this thread has the VkQueue. One that can go without does not wait for a waiting kernel."""
+        while not self.submitting.acquire(timeout=_POLL_SECONDS):
+            if can_go_without and self.is_blocked:
+                yield False
+                return
+        try:
+            yield True
+        finally:
+            self.submitting.release()
+
     def finish_launches(self) -> None:
-        with self.lock:
-            self.drain()
-            failures = self.failures
-            self.failures = []
-            if self.logged:
-                self.logged = False
-                log = self.services.address_of(LaunchValue.LOG)
-                failures += in_default_float_mode(self.services.flush_log)(log)  # C's printf rounds as the mode says
+        with self.turn(can_go_without=True) as has_queue:
+            if has_queue:
+                self.drain_and_print()
+        failures = []
+        with suppress(IndexError):
+            while True:
+                failures.append(self.failures.popleft())
         if failures:
             raise LaunchError("\n".join(failures))
+
+    def drain_and_print(self) -> None:
+        self.drain()
+        if self.logged:
+            self.logged = False
+            # Reading the log would raise the failures, and its assertions belong with them.
+            earlier = [*self.failures]
+            self.failures.clear()
+            flush = in_default_float_mode(self.services.flush_log)  # C's printf rounds as the mode says
+            self.failures += earlier + flush(self.services.address_of(LaunchValue.LOG))
 
     def drain(self) -> None:
         """Wait for the queue, note which launches failed, and reclaim what they held."""
@@ -135,20 +199,46 @@ class VulkanBackend(Backend):
                 self.failures.append(f"{pipeline.name}: {pipeline.plan.faults[fault - 1]}")
         self.unchecked = []
         self.mailbox_used = 0
-        self.reclaim()
-        while self.freed:
-            self.heap.free(self.freed.popleft())
+        super().reclaim()
+        with self.lock:
+            while self.freed:
+                self.heap.free(self.freed.popleft())
         while self.retired:
             handle = self.retired.popleft()
             self.pipelines.remove(handle)
             self.vk.vkDestroyPipeline(self.handle, handle, None)
 
-    def _allocate(self, size: int, host_visible: bool) -> int:
+    def reclaim(self) -> None:
+        super().reclaim()
         if self.freed:
-            self.drain()
-        if host_visible and not self.heap.host:
+            with self.turn(can_go_without=True) as has_queue:
+                if has_queue:
+                    self.drain()
+
+    def _allocate(self, size: int, alignment: int, host_visible: bool) -> int:
+        if not host_visible:
+            return self.heap.allocate(size, alignment)
+        is_first = not self.heap.host
+        address = self.heap.allocate_on_host(size, alignment)
+        if is_first:
             self.epoch += 1  # from now on, kernels may have to rebase the host's pointers
-        return self.heap.allocate_on_host(size) if host_visible else self.heap.allocate(size)
+        if not self.family_has_host_arena:
+            assert self.heap.host
+            arena = self.heap.host.buffer
+            for member in self.family:
+                if member is not self:
+                    member._attach_in_place(arena.host_address, arena.size, Access.READ_WRITE, _SHARED_PINNED_MEMORY)
+            self.family_has_host_arena = True
+        return address
+
+    def _attach(self, address: int, size: int, access: Access) -> int:
+        """Vulkan checks no access, so it cannot keep a kernel from writing to a range that is only to be read."""
+        with self.importing:
+            return self.heap.attach(address, size)
+
+    def _detach(self, address: int, size: int) -> None:
+        with self.importing:
+            self.heap.detach(address, size)
 
     def _release(self, address: int) -> None:
         self.freed.append(address)
@@ -156,36 +246,67 @@ class VulkanBackend(Backend):
     def is_on_host(self, address: int) -> bool:
         return bool(self.heap.host and self.heap.host.holds(address))
 
-    def write(self, address: int, data: memoryview) -> None:
+    def locate(self, address: int) -> tuple[Buffer, int]:
         with self.lock:
-            for start in range(0, len(data), _STAGING_BYTES):
-                piece = data[start : start + _STAGING_BYTES]
+            return self.heap.locate(address)
+
+    def write(self, address: int, data: memoryview) -> None:
+        self.start_writing([address], len(data), data)
+
+    def write_rows(self, starts: Sequence[int], width: int, data: memoryview) -> None:
+        self.start_writing(starts, width, data)
+        self.finish_launches()
+
+    def start_writing(self, starts: Sequence[int], width: int, data: memoryview) -> None:
+        """The rows all lie in one allocation."""
+        if not data:
+            return
+        buffer, first_offset = self.locate(starts[0])
+        offsets = [first_offset + start - starts[0] for start in starts]
+        with self.turn(can_go_without=buffer.is_mapped) as has_queue:
+            if not has_queue:
+                for index, offset in enumerate(offsets):
+                    buffer.view[offset : offset + width] = data[index * width : (index + 1) * width]
+                return
+            for first in range(0, len(data), _STAGING_BYTES):
+                piece = data[first : first + _STAGING_BYTES]
                 self.drain()
                 self.staging.view[: len(piece)] = piece
-                self.transfer(self.staging, 0, *self.heap.locate(address + start), len(piece))
+                self.transfer(self.staging, buffer, _row_regions(offsets, width, range(first, first + len(piece))))
 
     def read(self, address: int, into: memoryview) -> None:
-        with self.lock:
-            self.finish_launches()
+        self.finish_launches()
+        if not into:
+            return
+        buffer, offset = self.locate(address)
+        with self.turn(can_go_without=buffer.is_mapped) as has_queue:
+            if not has_queue:
+                into[:] = buffer.view[offset : offset + len(into)]
+                return
             for start in range(0, len(into), _STAGING_BYTES):
                 piece = into[start : start + _STAGING_BYTES]
-                self.transfer(*self.heap.locate(address + start), self.staging, 0, len(piece))
+                self.drain()
+                self.transfer(buffer, self.staging, [api.VkBufferCopy(srcOffset=offset + start, size=len(piece))])
                 self.drain()
                 piece[:] = self.staging.view[: len(piece)]
 
     def copy(self, to: int, source: int, size: int) -> None:
-        if abs(to - source) < size:  # Vulkan's copies may not overlap
-            super().copy(to, source, size)
-            return
-        with self.lock:
-            if self.queue.outstanding == DEPTH:
-                self.drain()
-            self.transfer(*self.heap.locate(source), *self.heap.locate(to), size)
+        source_buffer, source_offset = self.locate(source)
+        buffer, offset = self.locate(to)
+        with self.turn(can_go_without=True) as has_queue:
+            if has_queue and abs(to - source) >= size:  # Vulkan's copies may not overlap
+                if self.queue.outstanding == DEPTH:
+                    self.drain()
+                region = api.VkBufferCopy(srcOffset=source_offset, dstOffset=offset, size=size)
+                self.transfer(source_buffer, buffer, [region])
+                return
+        super().copy(to, source, size)
 
-    def transfer(self, source: Buffer, source_offset: int, destination: Buffer, offset: int, size: int) -> None:
-        region = api.VkBufferCopy(srcOffset=source_offset, dstOffset=offset, size=size)
+    def transfer(self, source: Buffer, destination: Buffer, regions: list[api.VkBufferCopy]) -> None:
         with self.queue.submission() as commands:
-            self.vk.vkCmdCopyBuffer(commands, source.handle, destination.handle, 1, region)
+            self.vk.vkCmdCopyBuffer(
+                commands, source.handle, destination.handle, len(regions), items(api.VkBufferCopy, *regions)
+            )
 
     def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
         rebased = bool(self.heap.host and self.heap.host.start != self.heap.host.buffer.address)
@@ -243,27 +364,40 @@ class VulkanBackend(Backend):
 
     @cached_property
     def scratch(self) -> int:
-        return self.heap.allocate(_SCRATCH_BYTES)
+        with self.lock:
+            return self.heap.allocate(_SCRATCH_BYTES)
 
     def launch(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
-        plan = pipeline.plan
-        with self.lock:
-            values = dict(zip((LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z), grid, strict=True))
-            if not plan.scratch_bytes and not self.is_split(grid):
-                self.dispatch(pipeline, grid, arguments, values)
+        with self.submitting:
+            if not (pipeline.plan.may_wait and any(queue.backend is self for queue in busy_queues())):
+                self.dispatch_all(pipeline, grid, arguments)
                 return
-            # The blocks are numbered in one row, which is dispatched in pieces.
-            step = self.largest_grid[0]
-            if plan.scratch_bytes:
-                step = min(step, _SCRATCH_BYTES // plan.scratch_bytes)
-                values[LaunchValue.SCRATCH] = self.scratch
-            for first in range(0, prod(grid), step):
-                self.dispatch(
-                    pipeline,
-                    (min(step, prod(grid) - first), 1, 1),
-                    arguments,
-                    values | {LaunchValue.FIRST_BLOCK: first},
-                )
+            self.drain_and_print()
+            try:
+                self.is_blocked = True
+                self.dispatch_all(pipeline, grid, arguments)
+                with suppress(VulkanError):  # `drain` reports it
+                    self.queue.wait()
+            finally:
+                self.is_blocked = False
+            # The failure must be this thread's to report, and not that of another which is waiting for its turn.
+            self.finish_launches()
+
+    def dispatch_all(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
+        plan = pipeline.plan
+        values = dict(zip((LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z), grid, strict=True))
+        if not plan.scratch_bytes and not self.is_split(grid):
+            self.dispatch(pipeline, grid, arguments, values)
+            return
+        # The blocks are numbered in one row, which is dispatched in pieces.
+        step = self.largest_grid[0]
+        if plan.scratch_bytes:
+            step = min(step, _SCRATCH_BYTES // plan.scratch_bytes)
+            values[LaunchValue.SCRATCH] = self.scratch
+        for first in range(0, prod(grid), step):
+            self.dispatch(
+                pipeline, (min(step, prod(grid) - first), 1, 1), arguments, values | {LaunchValue.FIRST_BLOCK: first}
+            )
 
     def is_split(self, grid: Size3) -> bool:
         return any(map(int.__gt__, grid, self.largest_grid))

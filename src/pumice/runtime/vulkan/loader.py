@@ -11,9 +11,9 @@ from typing import Any
 
 from pumice.errors import Error, UnsupportedError
 from pumice.float_mode import in_default_float_mode
-from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan import api, lavapipe_threads
 
-VERSION_1_3 = (1 << 22) | (3 << 12)  # VK_MAKE_API_VERSION(0, 1, 3, 0)
+VERSION_1_3 = (1 << 22) | (3 << 12)  # the major version starts at bit 22, and the minor at bit 12
 _LIBRARY = {"darwin": "libvulkan.1.dylib", "win32": "vulkan-1.dll"}.get(sys.platform, "libvulkan.so.1")
 _MESSENGER = ctypes.CFUNCTYPE(
     ctypes.c_uint32,
@@ -129,7 +129,8 @@ def instance() -> Commands:
         ppEnabledExtensionNames=names("VK_EXT_debug_utils"),
     )
     try:
-        vk = Commands(library, create(Commands(library, None).vkCreateInstance, info))
+        with lavapipe_threads.asked_for():
+            vk = Commands(library, create(Commands(library, None).vkCreateInstance, info))
     except VulkanError as error:
         missing = "driver or validation layer" if validating else "driver"
         raise UnsupportedError(f"no Vulkan {missing} is installed ({error}); {INSTALL}") from None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ctypes
 from bisect import bisect, insort
+from contextlib import suppress
 from operator import attrgetter
 
-from pumice.errors import OutOfMemoryError
+from pumice.errors import OutOfMemoryError, UnsupportedError
 from pumice.ir.abi import LaunchValue
 from pumice.ir.types import align_up
-from pumice.runtime.address_space import affordable
-from pumice.runtime.allocator import ALIGNMENT, Allocator
+from pumice.runtime.address_space import affordable, host_bytes
+from pumice.runtime.allocator import ALIGNMENT, PAGE_ALIGNMENT, Allocator
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
@@ -24,28 +25,44 @@ _USAGE = (
     | api.VK_BUFFER_USAGE_TRANSFER_SRC_BIT
     | api.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 )
+_HOST_ALLOCATION = api.VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
+_ALL_TYPES = (1 << 32) - 1
 _MAP_FAILED = (1 << 64) - 1
 _ADDRESS = attrgetter("address")
 _ADVICE = "drop the arrays that are done with, or work in smaller pieces"
 
 
 class Buffer:
-    """A buffer is in the device's own memory or, if `mapped`, in memory that the host sees as `view`."""
+    """A buffer is in the device's own memory or, if `mapped`, in memory that the host sees as `view`.
 
-    def __init__(self, adapter: Adapter, device: int, size: int, mapped: bool = False) -> None:
+    The device's own memory has a view too, where it happens to be mappable. With `imported`, the buffer is the host's
+    own memory at that address.
+    """
+
+    def __init__(self, adapter: Adapter, device: int, size: int, mapped: bool = False, imported: int = 0) -> None:
         vk = instance()
         self.device = device
         self.size = size
+        self.is_mapped = False
         if size > min(adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize):
             raise OutOfMemoryError(
                 f"out of memory: {size:,} bytes are more than {adapter.name} allocates at once: {_ADVICE}"
             )
-        self.handle = create(vk.vkCreateBuffer, device, api.VkBufferCreateInfo(size=size, usage=_USAGE))
+        buffer_info = api.VkBufferCreateInfo(size=size, usage=_USAGE)
+        external = api.VkExternalMemoryBufferCreateInfo(handleTypes=_HOST_ALLOCATION)
+        if imported:
+            chain(buffer_info, external)
+        importable_types = _importable_types(adapter, device, imported) if imported else _ALL_TYPES
+        self.handle = create(vk.vkCreateBuffer, device, buffer_info)
         needs = api.VkMemoryRequirements()
         vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
-        info = api.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=_memory_type(adapter, needs, mapped))
+        memory_type = _memory_type(adapter, needs.memoryTypeBits & importable_types, mapped or bool(imported))
+        info = api.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=memory_type)
         flags = api.VkMemoryAllocateFlagsInfo(flags=api.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        pointer_info = api.VkImportMemoryHostPointerInfoEXT(handleType=_HOST_ALLOCATION, pHostPointer=imported)
         chain(info, flags)
+        if imported:
+            chain(flags, pointer_info)
         try:
             self.memory = create(vk.vkAllocateMemory, device, info)
         except VulkanError as error:
@@ -58,18 +75,30 @@ class Buffer:
         if self.address == _MAP_FAILED:  # lavapipe reports success when its `mmap` fails
             self.destroy()
             raise OutOfMemoryError(f"out of memory: {adapter.name} cannot allocate {size:,} bytes: {_ADVICE}")
-        if mapped:
+        if not imported and adapter.memory.memoryTypes[memory_type].propertyFlags & _MAPPABLE == _MAPPABLE:
+            self.is_mapped = True
             pointer = ctypes.c_void_p()
             vk.vkMapMemory(device, self.memory, 0, size, 0, ctypes.byref(pointer))
             self.host_address = pointer.value or 0
-            self.view = memoryview((ctypes.c_char * size).from_address(self.host_address)).cast("B")
+            self.view = host_bytes(self.host_address, size).data
 
     def destroy(self) -> None:
         instance().vkDestroyBuffer(self.device, self.handle, None)
         instance().vkFreeMemory(self.device, self.memory, None)
 
 
-def _memory_type(adapter: Adapter, needs: api.VkMemoryRequirements, mapped: bool) -> int:
+def _importable_types(adapter: Adapter, device: int, address: int) -> int:
+    properties = api.VkMemoryHostPointerPropertiesEXT()
+    with suppress(VulkanError):
+        instance().vkGetMemoryHostPointerPropertiesEXT(device, _HOST_ALLOCATION, address, properties)
+    kinds = enumerate(adapter.memory.memoryTypes)
+    coherent = sum(1 << index for index, kind in kinds if kind.propertyFlags & _MAPPABLE == _MAPPABLE)
+    if not properties.memoryTypeBits & coherent:
+        raise UnsupportedError(f"{adapter.name} cannot import the host's memory at {address:#x}: use the cpu device")
+    return int(properties.memoryTypeBits)
+
+
+def _memory_type(adapter: Adapter, allowed_types: int, mapped: bool) -> int:
     """Reading memory that is not cached is slow, but Vulkan only promises a type that is visible and coherent."""
     if mapped:
         choices = [_MAPPABLE | api.VK_MEMORY_PROPERTY_HOST_CACHED_BIT, _MAPPABLE]
@@ -79,7 +108,7 @@ def _memory_type(adapter: Adapter, needs: api.VkMemoryRequirements, mapped: bool
         index
         for wanted in choices
         for index, kind in enumerate(adapter.memory.memoryTypes)
-        if needs.memoryTypeBits & (1 << index) and (kind.propertyFlags & wanted) == wanted
+        if allowed_types & (1 << index) and (kind.propertyFlags & wanted) == wanted
     )
 
 
@@ -115,25 +144,51 @@ class Heap:
         self.chunks: list[Buffer] = []  # in the order of their addresses
         self.allocator = Allocator()
         self.host: HostArena | None = None
+        self.imports: dict[range, Buffer] = {}  # by the host's addresses that were asked for
 
-    def allocate(self, size: int) -> int:
-        address = self.allocator.allocate(size)
+    def allocate(self, size: int, alignment: int = ALIGNMENT) -> int:
+        address = self.allocator.allocate(size, alignment)
         if address is not None:
             return address
-        chunk = Buffer(self.adapter, self.device, max(_CHUNK_BYTES, align_up(size, ALIGNMENT)) + ALIGNMENT)
+        room = align_up(size, PAGE_ALIGNMENT) + alignment
+        chunk = Buffer(self.adapter, self.device, max(_CHUNK_BYTES, room) + ALIGNMENT)
         insort(self.chunks, chunk, key=_ADDRESS)
         self.allocator.add_range(*_usable_range(chunk, chunk.address))
-        return self.allocate(size)
+        return self.allocate(size, alignment)
 
-    def allocate_on_host(self, size: int) -> int:
+    def allocate_on_host(self, size: int, alignment: int = ALIGNMENT) -> int:
         if self.host is None:
             buffer = Buffer(self.adapter, self.device, affordable(_HOST_ARENA_BYTES), mapped=True)
             self.host = HostArena(buffer, buffer.host_address)
-        address = self.host.allocator.allocate(size)
+        address = self.host.allocator.allocate(size, alignment)
         if address is None:
             megabytes = self.host.buffer.size >> 20
             raise OutOfMemoryError(f"out of memory: pinned and managed memory share {megabytes} MB: free some")
         return address
+
+    def attach(self, address: int, size: int) -> int:
+        """Import the pages that hold a range of the host's memory, and return the range's address on the device."""
+        alignment = self.adapter.import_alignment
+        if not alignment:
+            raise UnsupportedError(
+                f"{self.adapter.name} lacks VK_EXT_external_memory_host, so its kernels cannot use the program's own "
+                "memory: use pinned memory, or the cpu device"
+            )
+        start = address - address % alignment
+        asked = range(address, address + size)
+        if asked not in self.imports:
+            pages = align_up(asked.stop, alignment) - start
+            self.imports[asked] = Buffer(self.adapter, self.device, pages, imported=start)
+        return self.imports[asked].address + address - start
+
+    def detach(self, address: int, size: int) -> None:
+        """What an import has outside the range is imported again."""
+        end = address + size
+        for asked in [each for each in self.imports if each.start < end and address < each.stop]:
+            self.imports.pop(asked).destroy()
+            for rest in (range(asked.start, address), range(end, asked.stop)):
+                if rest:
+                    self.attach(rest.start, len(rest))
 
     def locate(self, address: int) -> tuple[Buffer, int]:
         """Return the buffer that holds an address, and the offset in it."""
@@ -156,7 +211,7 @@ class Heap:
             chunk.destroy()
 
     def destroy(self) -> None:
-        for chunk in self.chunks:
-            chunk.destroy()
+        for buffer in (*self.chunks, *self.imports.values()):
+            buffer.destroy()
         if self.host:
             self.host.buffer.destroy()

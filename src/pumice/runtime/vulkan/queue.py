@@ -19,7 +19,7 @@ _BARRIER = api.VkMemoryBarrier(
 _BEGIN = api.VkCommandBufferBeginInfo(flags=api.VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT)
 
 
-class Queue:
+class CommandQueue:
     def __init__(self, device: int, family: int) -> None:
         self.vk = vk = instance()
         self.device = device

@@ -3,6 +3,9 @@
 Every range of memory has `MARGIN` accessible bytes on either side, which is four times `NEAR`. So the tests need not be
 exact: a whole row or pattern needs only one, and accesses that differ by a small constant can share theirs.
 Finding every stray access is the checker's job.
+
+Attached ranges have no margins. A kernel that is compiled for them searches their table, with an access's exact
+bytes, when the test of the device's own memory has failed.
 """
 
 from __future__ import annotations
@@ -11,12 +14,14 @@ from pumice.ir import ops
 from pumice.ir.abi import NEAR, LaunchValue
 from pumice.ir.attributes import Fault
 from pumice.ir.builder import Builder
-from pumice.ir.nodes import Value
+from pumice.ir.matching import accessed_type
+from pumice.ir.nodes import TRUE, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.terms import Term, constant, launch_value
 from pumice.ir.types import I32, Space
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.cpu.accesses.ranges import Ranges
+from pumice.passes.memory.attached_ranges import is_attached
 
 _FAULTS = {
     Space.GLOBAL: Fault.GLOBAL_ACCESS,
@@ -32,6 +37,7 @@ class Bounds:
         target = program.target
         self.builder = builder
         self.forms = forms
+        self.target = target
         self.ranges = Ranges(program.region, forms, target)
         self.sizes = {
             Space.SHARED: plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes,
@@ -60,9 +66,37 @@ class Bounds:
         """Makes the launch fail unless a condition holds in each active lane."""
         is_inside.apply(ops.REQUIRE, attr=_FAULTS[space])
 
-    def check_lanes(self, address: Term, space: Space) -> None:
-        if not self.is_proven(address.value, space):
-            self.require(address - self.start(space) < self.size(space), space)
+    def may_be_attached(self, access: Instr) -> bool:
+        return self.target.attached_ranges and access.attr.space is Space.GLOBAL
+
+    def check_lanes(self, access: Instr, address: Term, is_per_lane: bool = False) -> None:
+        space = access.attr.space
+        if self.is_proven(address.value, space):
+            return
+        is_inside = address - self.start(space) < self.size(space)
+        if self.may_be_attached(access):
+            is_inside = self.or_attached(is_inside, access, address, accessed_type(access).size, is_per_lane)
+        self.require(is_inside, space)
+
+    def or_attached(self, is_inside: Term, access: Instr, first: Term, size: int, is_per_lane: bool = False) -> Term:
+        """Extends a test to the attached ranges. The whole warp searches them, unless each lane is running alone."""
+        needs_no_search = is_inside if is_per_lane else ~(~is_inside).apply(ops.ANY_LANE)
+        return needs_no_search.apply(ops.EXPECT).choose(
+            lambda: Term(self.builder, TRUE), lambda: is_inside | is_attached(access, first, size)
+        )
+
+    def row_is_reachable(self, access: Instr, address: Value, base: Term, stride: int) -> Term:
+        """Builds the test that every byte which a row may touch is accessible, whichever of its lanes are active."""
+        is_inside = self.row_is_inside(address, base, access.attr.space)
+        if not self.may_be_attached(access):
+            return is_inside
+        size = accessed_type(access).size
+        if stride == 0:
+            return self.or_attached(is_inside, access, base, size)
+        # A row that is not dense is read in whole vectors, which include the gaps.
+        reach = stride * self.target.columns
+        slack = 0 if stride == size else self.target.processor.vector_bytes + size
+        return self.or_attached(is_inside, access, base + (min(reach, 0) - slack), abs(reach) + 2 * slack)
 
     def check_pattern(self, address: Value, base: Term, offsets: tuple[int, ...], space: Space) -> None:
         """The lowest offset is rounded down so that patterns share tests. Each lane is within 2 * NEAR above that."""

@@ -75,6 +75,7 @@ class _Planner(Rewriter):
         # The analyses know only the original values, so the original address of each access is kept here.
         self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
         self.covered_by_neighbour: set[Instr] = set()
+        self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
             for nested in instr.regions:
                 self.find_neighbours(nested)
@@ -82,7 +83,7 @@ class _Planner(Rewriter):
     def find_neighbours(self, region: Region) -> None:
         tested_offsets: dict[Hashable, int] = {}
         for instr in region.body:
-            if instr.op not in ops.ACCESSES:
+            if instr.op not in ops.ACCESSES or self.bounds.may_be_attached(instr):
                 continue
             form = self.forms[instr.args[0]]
             record = (instr.attr.space, *form.terms.items())
@@ -105,21 +106,23 @@ class _Planner(Rewriter):
             return self.by_lane(access, Term(self.builder, address))
         stride = shapes.stride(access, address)
         # A pattern needs no comparison of the lanes, so it is better than a row that is only likely.
-        if stride is None or not shapes.affine.is_certain(address):
+        may_be_attached = self.bounds.may_be_attached(access)
+        if not may_be_attached and (stride is None or not shapes.affine.is_certain(address)):
             pattern = shapes.pattern(access, address)
             if pattern:
                 return self.by_pattern(access, address, pattern)
         if stride is None:
             return self.scattered(access, address)
         row = shapes.affine.row(self.builder, address)
-        if row.is_even.value is TRUE:
+        # A row that runs past the end of an attached range must go lane by lane.
+        if row.is_even.value is TRUE and not (may_be_attached and stride):
             return self.by_certain_row(access, address, row.base, stride)
         return self.by_likely_row(access, address, row, stride)
 
     def by_certain_row(self, access: Instr, address: Value, base: Term, stride: int) -> Sequence[Value]:
         space = access.attr.space
         if not self.bounds.is_proven(address, space):
-            is_inside = self.bounds.row_is_inside(address, base, space)
+            is_inside = self.bounds.row_is_reachable(access, address, base, stride)
             self.bounds.require(is_inside, space)
             if self.target.rows > 1 and self.varying_terms(address):
                 # A row with no active lane passes the test wherever it points, and would still be loaded.
@@ -131,13 +134,15 @@ class _Planner(Rewriter):
         space = access.attr.space
         is_usable = row.is_even
         if not self.bounds.is_proven(address, space):
-            is_usable &= self.bounds.row_is_inside(address, row.base, space)
+            is_usable &= self.bounds.row_is_reachable(access, address, row.base, stride)
 
         def otherwise() -> Sequence[Value]:
             if row.compares_lanes:
                 return self.scattered(access, address)
             # Only an index that wraps or strays gets here, so this path may be slow, and had better be small.
-            return builder.for_each_lane(lambda: self.by_lane(access, self.shapes.affine.recompute(builder, address)))
+            return builder.for_each_lane(
+                lambda: self.by_lane(access, self.shapes.affine.recompute(builder, address), is_per_lane=True)
+            )
 
         all_usable = ~(~is_usable).apply(ops.ANY_LANE)
         return builder.if_(all_usable.apply(ops.EXPECT).value, lambda: self.by_row(access, row.base, stride), otherwise)
@@ -172,7 +177,7 @@ class _Planner(Rewriter):
         if access.op is ops.STORE:
             return self.by_lane(access, Term(self.builder, address))
         space = access.attr.space
-        self.bounds.check_lanes(Term(self.builder, address), space)
+        self.bounds.check_lanes(access, Term(self.builder, address))
         indexed = self.with_narrow_index(address)
         if indexed is None:
             indexed = _Indexed(constant(self.builder, address.type, 0), Term(self.builder, address), scale=1)
@@ -198,9 +203,9 @@ class _Planner(Rewriter):
             return _Indexed(base + scale * _SIGN_BIT, index ^ _SIGN_BIT, scale)
         return _Indexed(base, index, scale)
 
-    def by_lane(self, access: Instr, address: Term) -> Sequence[Value]:
+    def by_lane(self, access: Instr, address: Term, is_per_lane: bool = False) -> Sequence[Value]:
         if access not in self.covered_by_neighbour:
-            self.bounds.check_lanes(address, access.attr.space)
+            self.bounds.check_lanes(access, address, is_per_lane or access in self.per_lane)
         return self.emit(access, access.op, [address], access.attr)
 
     def varying_terms(self, address: Value) -> list[Value]:
