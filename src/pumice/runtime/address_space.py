@@ -22,7 +22,7 @@ READ_AND_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
 NO_ACCESS = 0
 _SMALLEST_SHARE = 1 << 20
 # ctypes keeps a type for each size of array, so one array stands for all addresses. It cannot start at null.
-_ALL_MEMORY = (ctypes.c_char * (1 << 60)).from_address(1)
+_ALL_MEMORY = memoryview((ctypes.c_char * (1 << 60)).from_address(1))
 
 LIMIT_ADVICE = "the process's address space is limited (see `ulimit -v`, `ulimit -d` and vm.overcommit_memory)"
 
