@@ -1,16 +1,10 @@
 """The libraries of stubs: their pages, and the functions that do not enter Python."""
 
+import os
 import sys
 
-from test_exec import execute, succeeded
+from test_exec import CLIENTS, execute, succeeded
 
-PAGES = """
-import ctypes, sys
-for library in sys.argv[1:]:
-    assert ctypes.CDLL(library).pumice_state
-assert ctypes.CDLL("libcuda.so.1").cuInit(0) == 0
-print(open("/proc/self/maps").read(), end="")
-"""
 NESTED = r"""#include <cstdio>
 __global__ void show(int tag) {
   extern __shared__ char room[];
@@ -24,17 +18,15 @@ int main() { show<<<dim3(2, 3, 4), dim3(5, 6, 7), 64>>>(inner()); return cudaDev
 
 
 def test_no_page_of_a_library_is_both_writable_and_executable():
-    libraries = ["libcuda.so.1", "libcudart.so.12", "libcudart.so.13"]
-    mappings = [
-        line.split() for line in succeeded(execute(sys.executable, "-c", PAGES, *libraries)).stdout.splitlines()
-    ]
-    for library in libraries:
-        assert {fields[1] for fields in mappings if fields[-1].endswith(library)} == {"r-xp", "rw-p"}
-    # Some builds of libffi keep ctypes' callbacks on such a page, which importing llvmlite is enough to bring.
-    assert len([fields for fields in mappings if fields[1].startswith("rwx")]) <= 1
+    assert os.path.isdir(succeeded(execute(sys.executable, CLIENTS / "inspect_pages.py")).stdout.strip())
 
 
 def test_a_launch_among_the_arguments_of_another_keeps_both_configurations(tmp_path):
     (tmp_path / "nested.cu").write_text(NESTED)
     done = succeeded(execute("sh", "-c", "nvcc nested.cu && ./a.out", cwd=tmp_path))
     assert done.stdout == "1: 7 1 2, 1 8 3, 32\n2: 2 3 4, 5 6 7, 64\n"
+
+
+def test_each_shape_of_call(request, tmp_path):
+    succeeded(execute("nvcc", request.path.with_name("calling_convention.cu"), "-o", tmp_path / "program"))
+    assert succeeded(execute(tmp_path / "program")).stdout == "done\n"

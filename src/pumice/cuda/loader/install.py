@@ -17,10 +17,15 @@ from pumice.errors import UnsupportedError
 _SITE = Path(__file__).parent.parent / "site"
 # Where these clients mean to cache machine code, they get PTX, which must stay out of the caches that a GPU sees.
 _CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba"]
+_RUN_SMI = (
+    f"import sys; sys.path.append({str(Path(__file__).parents[3])!a}); "
+    "from pumice.cuda.management.smi import main; sys.exit(main())"
+)
 _MAJORS = (12, 13)
 # The module that serves each library. A folder of NVRTC is on the search path only if the real library was found.
 _SERVERS = {
     "libcuda.so.1": "pumice.cuda.server",
+    "libnvidia-ml.so.1": "pumice.cuda.management.nvml",
     **{f"libcudart.so.{major}": "pumice.cuda.server" for major in _MAJORS},
     **{f"nvrtc{major}/libnvrtc.so.{major}": "pumice.cuda.clients.nvrtc" for major in _MAJORS},
     **{f"libnvJitLink.so.{major}": "pumice.cuda.clients.nvjitlink" for major in _MAJORS},
@@ -38,7 +43,10 @@ def _fill(path: Path) -> None:
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
     for library in _EMPTY_LIBRARIES:
         (path / library).write_bytes(build(library, [], server=""))
-    (path / "libcuda.so").symlink_to("libcuda.so.1")
+    for for_linkers in ("libcuda.so", "libnvidia-ml.so"):
+        (path / for_linkers).symlink_to(f"{for_linkers}.1")
+    (path / "bin").mkdir()
+    write_script(path / "bin/nvidia-smi", sys.executable, "-P", "-c", _RUN_SMI)
     write_script(path / "ptxas", *bare_script("ptxas.py"))
 
 
@@ -85,6 +93,7 @@ def environment(
     }
     if "PUMICE_CUDA_DIR" not in base:  # else an outer `pumice exec` has seen to nvcc
         variables |= variables_for_nvcc(base)
+    variables["PATH"] = f"{home / 'bin'}{os.pathsep}{variables.get('PATH') or base.get('PATH', os.defpath)}"
     if device:
         variables["PUMICE_DEVICE"] = device
     return variables
