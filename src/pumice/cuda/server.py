@@ -6,7 +6,7 @@ import re
 from enum import IntEnum
 from functools import cache
 
-from pumice.cuda import abi, api
+from pumice.cuda import abi, api, older_versions
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import EXPORTS, Export, export
 from pumice.cuda.foreign_runtimes import refuse_caller
@@ -22,6 +22,8 @@ _USES_A_STREAM = re.compile(
     r"Mem(cpy|set|Prefetch)|Async|Stream|Launch|EventRecord|Graph(Upload|InstantiateWithParams)|Pool|Entry"
 )
 _LATEST_VERSION = 13000
+
+older_versions.register()
 
 
 class _Query(IntEnum):
