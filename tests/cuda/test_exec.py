@@ -5,6 +5,7 @@ import runpy
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,24 @@ def succeeded(done):
 @pytest.mark.parametrize("client", ["cupy", "triton", "cuda_core", "pycuda", "numba"])
 def test_python_clients(client, device):
     assert "pumice:" not in succeeded(execute(sys.executable, CLIENTS / f"use_{client}.py", device=device)).stderr
+
+
+@pytest.mark.parametrize("client", ["taichi", "tinygrad"])
+def test_python_clients_with_compilers_of_their_own(client, tmp_path):
+    if not find_spec(client):
+        pytest.skip(f"{client} is not installed")  # Taichi has no wheel for ARM64, nor for the newest Pythons
+    offline = os.environ | {"TI_SKIP_VERSION_CHECK": "ON", "XDG_CACHE_HOME": str(tmp_path)}
+    assert "pumice:" not in succeeded(execute(sys.executable, CLIENTS / f"use_{client}.py", env=offline)).stderr
+
+
+def test_the_pytest_plugin_chooses_the_gpus(tmp_path):
+    (tmp_path / "test_gpus.py").write_text(
+        "import subprocess\n"
+        "def test():\n"
+        "    assert subprocess.getoutput('nvidia-smi --query-gpu=compute_cap --format=csv,noheader') == '7.5\\n7.5'"
+    )
+    command = [sys.executable, "-m", "pytest", "--pumice-arch", "7.5", "--pumice-gpus", "2"]
+    assert "1 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stdout
 
 
 def test_the_pytest_plugin(tmp_path):

@@ -110,7 +110,7 @@ def _copy(name: str, current: Any, newer: Call, *arguments: int) -> int:
 
 def _update_executable(newer: Call, executable: int, graph: int, node_address: int, result_address: int) -> int:
     require(result_address)
-    outcome = abi.CUgraphExecUpdateResultInfo()
+    outcome = abi.cudaGraphExecUpdateResultInfo()  # the driver's structure has the same layout
     status = newer(executable, graph, ctypes.addressof(outcome))
     value_at(result_address, ctypes.c_int32).value = outcome.result
     if node_address:

@@ -54,7 +54,18 @@ class Gpu(NamedTuple):
     @property
     def used_bytes(self) -> int:
         """Each process has GPUs of its own, so this counts only the caller's memory."""
-        return 0
+        from pumice.cuda.api.memory import memory_info
+        from pumice.cuda.session import SESSION
+
+        has_started = "devices" in vars(SESSION)
+        if not has_started or self.slot not in SESSION.slots:
+            return 0
+        SESSION.push(SESSION.gpu_at(SESSION.slots.index(self.slot)).primary)
+        try:
+            free, total = memory_info()
+        finally:
+            SESSION.pop()
+        return total - free
 
     @property
     def free_bytes(self) -> int:
