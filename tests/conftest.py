@@ -3,6 +3,7 @@
 import functools
 import os
 import platform
+import signal
 from unittest import mock
 
 import pytest
@@ -13,6 +14,11 @@ from pumice.runtime.vulkan.loader import validation_messages
 
 os.environ["PUMICE_VULKAN_VALIDATION"] = "1"
 os.environ.pop("PUMICE_DEVICE", None)
+
+# A background job inherits these signals ignored, and the tests of signals start from a terminal's defaults.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+    signal.signal(number, signal.SIG_DFL)
 
 # The same compiler, told that the processor has no more than AVX2, or than its architecture's baseline.
 NARROW_CPU = "x86-64-v3" if platform.machine() == "x86_64" else "generic"

@@ -33,7 +33,6 @@ def interrupted(*command, flags=(), send=os.killpg, delay=0.2):
         stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             assert process.stdout.readline() == "ready\n"
