@@ -93,7 +93,8 @@ cuda.cuModuleGetFunction(c.byref(function), module, b"wait")
 cuda.cuMemAllocManaged(c.byref(memory), c.c_size_t(8), 1)
 flags = (c.c_int * 2).from_address(memory.value)
 def launch():
-    return cuda.cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, None, (c.c_void_p * 1)(c.addressof(memory)), None)
+    cuda.cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, None, (c.c_void_p * 1)(c.addressof(memory)), None)
+    cuda.cuCtxSynchronize()
 flags[0] = 1
 launch()
 flags[:] = 0, 0
