@@ -165,6 +165,11 @@ def malloc(size: Term) -> Term:
     return may_fit.choose(lambda: heap.allocate(length), lambda: size.like(0))
 
 
+def holds(pointer: Term) -> Term:
+    heap = _Heap(pointer.builder)
+    return (pointer - _GRANULE - heap.granules) // _GRANULE < heap.capacity
+
+
 def free(pointer: Term) -> None:
     heap = _Heap(pointer.builder)
     block = pointer - _GRANULE

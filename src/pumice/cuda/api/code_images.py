@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from pathlib import Path
 
 from pumice.architecture import presented_architecture
@@ -17,6 +18,10 @@ _MAGIC_BYTES = 4
 _WRAPPER_MAGIC = (0x466243B1).to_bytes(_MAGIC_BYTES, "little")
 _LINKED_VERSION = 2  # a wrapper of this version comes from separate compilation
 _MACHINE_CODE_MAGICS = (b"\x7fELF", b"!<ar")
+_DEVICE_RUNTIME = Path(__file__).parent.parent / "device_runtime.ptx"
+_DECLARES_DEVICE_RUNTIME = re.compile(r"\.extern\s+\.func\s*(?:\([^)]*\)\s*)?(?:__)?cuda[A-Z]")
+# nvcc links NVIDIA's own device runtime into a program, as one more part. It is the part that defines this function.
+_DEFINES_DEVICE_RUNTIME = re.compile(r"\.(?:visible|weak)\s+\.func\s*\([^)]*\)\s*(?:__cudaCDP2|cuda)LaunchDeviceV2\b")
 
 
 class _Wrapper(ctypes.Structure):
@@ -30,13 +35,24 @@ class _Wrapper(ctypes.Structure):
     ]
 
 
+def device_runtime() -> Source:
+    """Returns what stands in for libcudadevrt.a, which only NVIDIA's driver can run."""
+    return Source(_DEVICE_RUNTIME.name, _DEVICE_RUNTIME.read_text())
+
+
 def read_image(name: str, address: int, size: int | None = None) -> list[Source]:
+    """The result includes Pumice's device runtime if the code calls it. That is all weak, so it may come twice."""
     require(address)
     try:
-        return _sources(name, address, size)
+        sources = _sources(name, address, size)
     except UnsupportedError as error:
         say(str(error))
         raise CudaError(Status.NO_BINARY_FOR_GPU, str(error)) from None
+    if len(sources) > 1:
+        sources = [source for source in sources if not _DEFINES_DEVICE_RUNTIME.search(source.text)]
+    if any(_DECLARES_DEVICE_RUNTIME.search(source.text) for source in sources):
+        sources.append(device_runtime())
+    return sources
 
 
 def _sources(name: str, address: int, size: int | None) -> list[Source]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from pumice.cuda import abi
-from pumice.cuda.api import events
+from pumice.cuda.api import children, events
 from pumice.cuda.api.devices import MAX_BLOCK
 from pumice.cuda.api.functions import dynamic_shared_limit
 from pumice.cuda.api.launch_attributes import LaunchOptions, options_of
@@ -45,8 +45,9 @@ _WORKSPACE_BYTES = 8  # a grid's barrier, as cooperative groups lay it out
 class _Launcher:
     """What is worked out once for a function: how to copy its arguments, and which sizes have passed the checks."""
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, is_parent: bool) -> None:
         self.kernel = kernel
+        self.is_parent = is_parent
         self.checked_sizes: set[tuple[Size3, Size3]] = set()
         signature = kernel.signature
         self.total_bytes = signature.declared_bytes
@@ -148,7 +149,7 @@ def _prepare(
     try:
         launcher = _LAUNCHERS[function]
     except KeyError:
-        launcher = _LAUNCHERS[function] = _Launcher(function.kernel)
+        launcher = _LAUNCHERS[function] = _Launcher(function.kernel, children.is_parent(function))
     if (grid, block) not in launcher.checked_sizes:
         _check_sizes(function, grid, block)
         if len(launcher.checked_sizes) > _MOST_REMEMBERED_SIZES:
@@ -156,6 +157,10 @@ def _prepare(
         launcher.checked_sizes.add((grid, block))
     if shared_bytes:
         _check_shared(function, shared_bytes, options)
+    if launcher.is_parent:
+        if options.cooperative:
+            raise CudaError(Status.NOT_PERMITTED, f"{function.name} uses the device runtime, so cannot be cooperative")
+        return children.ParentLaunch(function, grid, block, launcher.arguments(pointers, extra), shared_bytes)
     return Launch(launcher.kernel, grid, block, launcher.arguments(pointers, extra), shared_bytes)
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ctypes
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pumice.cuda import abi
-from pumice.cuda.api.code_images import read_file, read_image
+from pumice.cuda.api.code_images import device_runtime, read_file, read_image
 from pumice.cuda.api.jit_options import JitOptions
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
@@ -17,8 +16,6 @@ from pumice.frontends import fatbin
 from pumice.frontends.ptx.module import PtxLibrary
 from pumice.frontends.ptx.parser import parse_unit
 from pumice.source import Source
-
-_DEVICE_RUNTIME = Path(__file__).parent.parent / "device_runtime.ptx"  # stands in for libcudadevrt.a
 
 
 @dataclass(eq=False)
@@ -62,7 +59,7 @@ def _add(handle: int, kind: int, image: int, size: int, name: str, options: JitO
         if kind == abi.CU_JIT_INPUT_NVVM:
             raise unsupported("CU_JIT_INPUT_NVVM")
         if name.endswith("libcudadevrt.a"):
-            link.sources.append(Source(_DEVICE_RUNTIME.name, _DEVICE_RUNTIME.read_text()))
+            link.sources.append(device_runtime())
         else:
             link.sources += read_image(name, image, size)
 

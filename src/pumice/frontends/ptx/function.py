@@ -9,7 +9,12 @@ from typing import NamedTuple
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends.ptx.linker import Linker, encode
 from pumice.frontends.ptx.names import Meaning, Memory, Register, Scope
-from pumice.frontends.ptx.special_registers import REFUSED_REGISTERS, SPECIAL_REGISTERS, VECTOR_REGISTERS
+from pumice.frontends.ptx.special_registers import (
+    REFUSED_REGISTERS,
+    SPECIAL_REGISTERS,
+    VECTOR_REGISTERS,
+    WORKSPACE_REGISTERS,
+)
 from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine
 from pumice.frontends.ptx.types import B64, PtxType
 from pumice.ir import ops
@@ -45,6 +50,8 @@ class Translation:
     symbols: dict[Declaration, Symbol] = field(default_factory=dict)
     named_barriers: NamedBarriers | None = None
     stack: Symbol | None = None  # for alloca
+    last_error: Symbol | None = None  # for the device runtime
+    is_parent: bool = False  # whether the kernel may call the device runtime
 
     def function(self, routine: Routine) -> Function:
         return self.functions.setdefault(routine, Function(routine.name))
@@ -221,6 +228,8 @@ class FunctionState:
             return self.address_of(meaning)
         if isinstance(meaning, Routine):
             return constant(self.builder, I64, self.translation.linker.numbers.get(meaning, 0))
+        if self.translation.is_parent and name.text in WORKSPACE_REGISTERS:
+            return constant(self.builder, I32, 0)  # a parent is never cooperative, and its workspace is for children
         if special := SPECIAL_REGISTERS.get(f"{name.text}.{name.selector}".rstrip(".")):
             return special(self.builder)
         if name.text.startswith(REFUSED_REGISTERS):

@@ -28,8 +28,11 @@ _MENTION = re.compile(rf"{COMMENT}|{STRING}|\.\w+|{_CALL_TARGET}|({IDENTIFIER})"
 # The modifiers and the operands of each `bar` and `barrier`.
 _BARRIER = re.compile(r"\bbar(?:rier)?((?:\.\w+)+)([^;]*)")
 
+# The stand-in for libcudadevrt.a defines this function, to say that a host will run what kernels launch.
+_DEVICE_RUNTIME_MARK = "__pumice_device_runtime"
+
 _ENDS_THREAD = {"exit", "trap", "brkpt"}
-_FUNCTION_SPACING = 16  # between the numbers that stand for functions' addresses; C++ uses a pointer's low bits
+FUNCTION_SPACING = 16  # between the numbers that stand for functions' addresses; C++ uses a pointer's low bits
 _FIRST_OFFSET = 16  # in the module's data, so that no constant's address is null
 _ADDRESS_BYTES = 8
 _LOWEST_BYTE = 0xFF
@@ -55,6 +58,8 @@ class _Calls(NamedTuple):
 
     ends_thread: bool
     callees: set[Routine]
+    is_indirect: bool
+    undefined: set[str]  # the names of the callees that no file defines
 
 
 class Linker:
@@ -70,7 +75,7 @@ class Linker:
                     self.routines.append(symbol)
                 if symbol.linkage not in ("", "extern"):
                     self.export(name, symbol)
-        self.numbers = {routine: _FUNCTION_SPACING * index for index, routine in enumerate(self.routines, 1)}
+        self.numbers = {routine: FUNCTION_SPACING * index for index, routine in enumerate(self.routines, 1)}
         self.offsets: dict[Declaration, int] = {}
         self.pointed_to: set[Routine] = set()  # by initialisers
         self._calls: dict[Routine, _Calls] = {}
@@ -146,12 +151,33 @@ class Linker:
         return self.offsets[symbol] + name.offset, symbol.space == "global" or name.generic
 
     @cached_property
-    def address_taken(self) -> list[Routine]:
-        """The functions that an indirect call may reach: those that are named anywhere but as a call's target."""
+    def _named(self) -> list[Routine]:
+        """The functions and kernels that are named anywhere but as a call's target."""
         named: set[Declaration | Routine | None] = set(self.pointed_to)
         for routine in self.routines:
             named.update(self.find(routine.unit, name) for name in set(_MENTION.findall(routine.text)))
-        return [routine for routine in self.routines if routine in named and not routine.is_kernel]
+        return [routine for routine in self.routines if routine in named]
+
+    @cached_property
+    def address_taken(self) -> list[Routine]:
+        """The functions that an indirect call may reach."""
+        return [routine for routine in self._named if not routine.is_kernel]
+
+    @cached_property
+    def children(self) -> list[Routine]:
+        """The kernels that the device may launch."""
+        return [routine for routine in self._named if routine.is_kernel]
+
+    @property
+    def has_device_runtime(self) -> bool:
+        return _DEVICE_RUNTIME_MARK in self.exports
+
+    def undefined_callees(self, kernel: Routine) -> set[str]:
+        """Returns the names of the functions that a kernel may reach and that no file defines."""
+        reached = self._reached_from([kernel])
+        if any(self._calls_of(routine).is_indirect for routine in reached):
+            reached = self._reached_from([kernel, *self.address_taken])
+        return {name for routine in reached for name in self._calls_of(routine).undefined}
 
     @cached_property
     def counted_barriers(self) -> set[str]:
@@ -169,20 +195,27 @@ class Linker:
     def may_exit(self, function: Routine) -> bool:
         """Tells whether a function, or any that it reaches, may end the thread and not return."""
         if function not in self._may_exit:
-            reached = {function}
-            pending = [function]
-            while pending:
-                fresh = self._calls_of(pending.pop()).callees - reached
-                reached |= fresh
-                pending += sorted(fresh, key=self.numbers.__getitem__)
+            reached = self._reached_from([function])
             self._may_exit[function] = any(self._calls_of(routine).ends_thread for routine in reached)
         return self._may_exit[function]
+
+    def _reached_from(self, roots: list[Routine]) -> set[Routine]:
+        """Follows only direct calls."""
+        reached = set(roots)
+        pending = roots.copy()
+        while pending:
+            fresh = self._calls_of(pending.pop()).callees - reached
+            reached |= fresh
+            pending += sorted(fresh, key=self.numbers.__getitem__)
+        return reached
 
     def _calls_of(self, routine: Routine) -> _Calls:
         if routine in self._calls:
             return self._calls[routine]
         ends_thread = False
+        is_indirect = False
         callees = set()
+        undefined = set()
         for instruction in instructions_of(routine):
             if instruction.mnemonic != "call":
                 ends_thread |= instruction.mnemonic in _ENDS_THREAD
@@ -190,11 +223,14 @@ class Linker:
             # An indirect call has two names: a register, and a prototype or a list of targets.
             names = [operand.text for operand in instruction.operands if isinstance(operand, Name)]
             callee = self.find(routine.unit, names[0]) if len(names) == 1 else None
-            if not isinstance(callee, Routine) or callee.name == "__assertfail":
-                ends_thread = True
+            if not isinstance(callee, Routine):
+                is_indirect = True
             elif callee.span:
                 callees.add(callee)
-        self._calls[routine] = _Calls(ends_thread, callees)
+            else:
+                undefined.add(callee.name)
+        ends_thread |= is_indirect or "__assertfail" in undefined
+        self._calls[routine] = _Calls(ends_thread, callees, is_indirect, undefined)
         return self._calls[routine]
 
 

@@ -59,6 +59,7 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     "%envreg1": lambda builder: query(builder, ops.LAUNCH_VALUE, LaunchValue.GRID_WORKSPACE).split(2)[1],
     "%envreg2": _launch_value(LaunchValue.GRID_WORKSPACE),
 }
+WORKSPACE_REGISTERS = ("%envreg1", "%envreg2")
 
 # The beginnings of the names of registers that PTX has and Pumice does not.
 REFUSED_REGISTERS = ("%cluster", "%ncluster", "%is_explicit_cluster", "%aggr_smem", "%reserved_smem", "%current_graph")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.errors import CompileError
-from pumice.frontends.ptx import instructions, names
+from pumice.frontends.ptx import device_runtime, instructions, names
 from pumice.frontends.ptx.forms import translate_instruction
 from pumice.frontends.ptx.function import FunctionState, Translation
 from pumice.frontends.ptx.names import Memory, Register
@@ -21,6 +21,7 @@ _PRIVATE = Access(Space.PRIVATE)
 
 
 def translate(translation: Translation, root: Routine) -> Function:
+    translation.is_parent = device_runtime.is_parent(translation.linker, root)
     entry = translation.function(root)
     done = 0
     # Translating a function adds its callees to the list.
@@ -32,6 +33,7 @@ def translate(translation: Translation, root: Routine) -> Function:
             translation.named_barriers.initialize(Builder(entry.flow.region))
             translation.named_barriers.note_exit(Builder(entry.region))
         instructions.stack.clear(translation, Builder(entry.flow.region))
+        device_runtime.clear_last_error(translation, Builder(entry.flow.region))
     return entry
 
 

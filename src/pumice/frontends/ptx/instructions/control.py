@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from pumice.errors import CompileError, UnsupportedError
+from pumice.frontends.ptx import device_runtime
 from pumice.frontends.ptx.forms import Site, form
 from pumice.frontends.ptx.names import Memory, Register
 from pumice.frontends.ptx.syntax import Declaration, Group, Name, Operand, Routine, TargetList
@@ -100,6 +101,8 @@ def call(i: Site, *operands: Operand) -> None:
         i.fail(f"does not fit the parameters and results of {callee.name}")
     elif callee.span:
         _call(i, callee, results, arguments)
+    elif callee.name.startswith(("cuda", "__cuda")):
+        _call_device_runtime(i, callee, results, arguments)
     else:
         _call_system(i, callee, results, arguments)
 
@@ -182,11 +185,27 @@ def _call(i: Site, callee: Routine, results: Sequence[Operand], arguments: Seque
         state.leave_if(has_exited.value, state.end)
 
 
+def _call_device_runtime(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
+    translation = i.state.translation
+    location = i.instruction.location
+    service = device_runtime.service_of(callee.name)
+    if service is None:
+        raise UnsupportedError(f"{callee.name} is a function of the device runtime that is not supported", location)
+    if not translation.linker.has_device_runtime:
+        raise UnsupportedError(f"{callee.name} is of the device runtime, which only `pumice exec` serves", location)
+    if tuple(param.size for param in callee.params) != service.parameter_bytes:
+        raise CompileError(f"{callee.name} is not declared as in cuda_device_runtime_api.h", location)
+    values = []
+    for formal, actual in zip(callee.params, arguments, strict=True):
+        values.append(_address_for(i, formal, actual) if formal.shape else _value_of(i, formal, actual)[0].bits())
+    call = device_runtime.Call(translation, i.builder)
+    result = service.build(call, *values)
+    status = call.finish()
+    if results:
+        _deliver(i, callee.returns[0], results[0], [status if result is None else result])
+
+
 def _call_system(i: Site, callee: Routine, results: Sequence[Operand], arguments: Sequence[Operand]) -> None:
-    if callee.name.startswith(("cuda", "__cuda")):
-        raise UnsupportedError(
-            f"{callee.name} is of the device runtime, which is not supported", i.instruction.location
-        )
     widths, build = _SYSTEM_CALLS.get(callee.name, (None, None))
     if build is None or widths != [param.type.bits for param in callee.params]:
         raise CompileError(f"{callee.name} is declared, but no linked file defines it", i.instruction.location)
