@@ -43,10 +43,10 @@ _WORKSPACE_BYTES = 8  # a grid's barrier, as cooperative groups lay it out
 
 
 class _Launcher:
-    """What is worked out once for a function: how to copy its arguments, and which sizes have passed the checks."""
+    """What is worked out once for a kernel: how to copy its arguments, and which sizes have passed the checks."""
 
     def __init__(self, kernel: Kernel, is_parent: bool) -> None:
-        self.kernel = kernel
+        self.name = kernel.name
         self.is_parent = is_parent
         self.checked_sizes: set[tuple[Size3, Size3]] = set()
         signature = kernel.signature
@@ -64,7 +64,7 @@ class _Launcher:
             return self._buffer(pointers, extra)
         addresses = self.read_pointers(_MEMORY, pointers)
         if 0 in addresses:
-            raise CudaError(Status.INVALID_VALUE, f"the pointer to an argument of {self.kernel.name} is null")
+            raise CudaError(Status.INVALID_VALUE, f"the pointer to an argument of {self.name} is null")
         return self.pack(*[_MEMORY[start : start + size] for start, size in zip(addresses, self.sizes)])  # noqa: B905
 
     def _buffer(self, pointers: int, extra: int) -> bytes:
@@ -75,11 +75,11 @@ class _Launcher:
         settings = dict(words_until_null(extra, step=2))
         require(settings.keys() == {_BUFFER_POINTER, _BUFFER_SIZE} and settings[_BUFFER_POINTER])
         if value_at(settings[_BUFFER_SIZE]).value < self.total_bytes:
-            raise CudaError(Status.INVALID_VALUE, f"{self.kernel.name} takes {self.total_bytes} bytes of arguments")
+            raise CudaError(Status.INVALID_VALUE, f"{self.name} takes {self.total_bytes} bytes of arguments")
         return ctypes.string_at(settings[_BUFFER_POINTER], self.total_bytes)
 
 
-_LAUNCHERS: WeakKeyDictionary[Function, _Launcher] = WeakKeyDictionary()
+_LAUNCHERS: WeakKeyDictionary[Kernel, _Launcher] = WeakKeyDictionary()
 _SPARE_WORKSPACES: defaultdict[Backend, list[int]] = defaultdict(list)
 
 
@@ -117,6 +117,12 @@ class KernelCall(NamedTuple):
     launch: Launch
     options: LaunchOptions
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether the kernel has a loop that may be waiting for the host or for another kernel."""
+        launch = self.launch
+        return launch.kernel.variant_for(launch.grid, launch.block, launch.shared_bytes).plan.may_wait
+
 
 def _check_sizes(function: Function, grid: Size3, block: Size3) -> None:
     if 0 in grid or 0 in block:
@@ -146,10 +152,11 @@ def _prepare(
 ) -> Launch:
     """Checks a launch, copies its arguments, and compiles its kernel if need be."""
     function = function_of(handle)
+    kernel = function.kernel
     try:
-        launcher = _LAUNCHERS[function]
+        launcher = _LAUNCHERS[kernel]
     except KeyError:
-        launcher = _LAUNCHERS[function] = _Launcher(function.kernel, children.is_parent(function))
+        launcher = _LAUNCHERS[kernel] = _Launcher(kernel, children.is_parent(function))
     if (grid, block) not in launcher.checked_sizes:
         _check_sizes(function, grid, block)
         if len(launcher.checked_sizes) > _MOST_REMEMBERED_SIZES:
@@ -161,7 +168,7 @@ def _prepare(
         if options.cooperative:
             raise CudaError(Status.NOT_PERMITTED, f"{function.name} uses the device runtime, so cannot be cooperative")
         return children.ParentLaunch(function, grid, block, launcher.arguments(pointers, extra), shared_bytes)
-    return Launch(launcher.kernel, grid, block, launcher.arguments(pointers, extra), shared_bytes)
+    return Launch(kernel, grid, block, launcher.arguments(pointers, extra), shared_bytes)
 
 
 def call_work(call: KernelCall) -> Work:
