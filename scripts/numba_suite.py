@@ -1,6 +1,6 @@
-"""Runs numba-cuda's own `cudapy` tests on Pumice, and counts the outcomes.
+"""Runs numba-cuda's own tests on Pumice, and counts the outcomes.
 
-Usage: scripts/with-tools python scripts/numba_suite.py [--at-least SHARE] [PYTEST OPTIONS]
+Usage: numba_suite.py [--suite cudapy|cudadrv] [--gpus N] [--at-least SHARE] [PYTEST OPTIONS]
 
 This file is also the pytest plugin that supplies the one fixture which numba-cuda's wheel leaves out.
 """
@@ -24,16 +24,22 @@ def initialize_from_pytest_config(request: pytest.FixtureRequest) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser()
+    parser.add_argument("--suite", choices=["cudapy", "cudadrv"], default="cudapy")
+    parser.add_argument("--gpus", default="1")
     parser.add_argument("--at-least", type=float, default=0.9)
     options, rest = parser.parse_known_args()
-    command = [sys.executable, "-m", "pumice", "exec", "--", sys.executable, "-m", "pytest", "-p", "numba_suite"]
+    command = [sys.executable, "-m", "pumice", "exec", "--gpus", options.gpus, "--"]
+    command += [sys.executable, "-m", "pytest", "-p", "numba_suite"]
     command += ["--import-mode=importlib", "-o", "consider_namespace_packages=true", "-q", "--tb=no", "-W", "ignore"]
     command += ["--disable-warnings", "--numprocesses=auto", "--max-worker-restart=100", "--junitxml=report.xml"]
     command += ["-o", "faulthandler_timeout=120", "-o", "faulthandler_exit_on_timeout=true"]
     with tempfile.TemporaryDirectory() as scratch:
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parent.resolve()), *sys.path])}
         subprocess.run(
-            [*command, "--pyargs", "numba.cuda.tests.cudapy", *rest], cwd=scratch, env=environment, check=False
+            [*command, "--pyargs", f"numba.cuda.tests.{options.suite}", *rest],
+            cwd=scratch,
+            env=environment,
+            check=False,
         )
         cases = list(parse(Path(scratch, "report.xml")).iter("testcase"))
     outcomes: Counter[str] = Counter()

@@ -117,8 +117,8 @@ void errors(int* data) {
     CUdevice device = -1;
     OK(cuCtxGetDevice(&device));
     EXPECT(device == 0);
-    cudaIpcMemHandle_t handle;
-    for (int i = 0; i < 2; i++) EXPECT(cudaIpcGetMemHandle(&handle, data) == cudaErrorNotSupported);
+    cudaExternalMemory_t external;
+    for (int i = 0; i < 2; i++) EXPECT(cudaImportExternalMemory(&external, nullptr) == cudaErrorNotSupported);
     cudaGetLastError();
 
     fail<<<1, 1>>>();

@@ -244,7 +244,7 @@ void pools() {
     OK(cudaDeviceGetDefaultMemPool(&default_pool, 0));
     EXPECT(found == default_pool);
     INVALID(cudaMallocFromPoolAsync(&second, 4, pool, 0));
-    properties.allocType = cudaMemAllocationTypeManaged;
+    properties.handleTypes = cudaMemHandleTypeFabric;
     REFUSED(cudaMemPoolCreate(&pool, &properties));
 }
 

@@ -68,7 +68,7 @@ def test_the_runtime_api(tmp_path, device):
     succeeded(execute("nvcc", "-std=c++17", CLIENTS / "runtime_api.cu", "-lcuda", "-o", tmp_path / "program"))
     done = succeeded(execute(tmp_path / "program", device=device))
     assert done.stdout == "done\n"
-    assert done.stderr.count("cudaIpcGetMemHandle is not supported") == 1
+    assert done.stderr.count("cudaImportExternalMemory is not supported") == 1
     assert "the kernel trapped" in done.stderr
 
 

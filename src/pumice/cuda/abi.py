@@ -11,6 +11,9 @@ CUDA_ARRAY3D_SPARSE = 64
 CUDA_ARRAY3D_SURFACE_LDST = 2
 CUDA_ARRAY3D_TEXTURE_GATHER = 8
 CUDA_ARRAY3D_VIDEO_ENCODE_DECODE = 256
+CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704
+CUDA_ERROR_PEER_ACCESS_NOT_ENABLED = 705
+CUDA_ERROR_PEER_ACCESS_UNSUPPORTED = 217
 CUDA_GRAPH_INSTANTIATE_ERROR = 1
 CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1
 CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4
@@ -38,6 +41,9 @@ CU_CTX_USER_COREDUMP_ENABLE = 64
 CU_DEVICE_ATTRIBUTE_MAX = 162
 CU_DEVICE_CPU = -1
 CU_DEVICE_INVALID = -2
+CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2
+CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED = 4
+CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3
 CU_EVENT_BLOCKING_SYNC = 1
 CU_EVENT_DISABLE_TIMING = 2
 CU_EVENT_INTERPROCESS = 4
@@ -62,7 +68,6 @@ CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT = 12
 CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH = 11
 CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE = 17
 CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1
-CU_FUNC_CACHE_PREFER_NONE = 0
 CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2
 CU_GRAPH_EXEC_UPDATE_ERROR = 1
 CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3
@@ -81,6 +86,7 @@ CU_GRAPH_NODE_TYPE_MEMSET = 2
 CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10
 CU_GRAPH_NODE_TYPE_MEM_FREE = 11
 CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6
+CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
 CU_JIT_CACHE_MODE = 14
 CU_JIT_ERROR_LOG_BUFFER = 5
 CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6
@@ -117,6 +123,10 @@ CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT = 1
 CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT = 2
 CU_LIBRARY_BINARY_IS_PRESERVED = 1
 CU_LIBRARY_HOST_UNIVERSAL_FUNCTION_AND_DATA_TABLE = 0
+CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE = 1
+CU_MEMCPY_OPERAND_TYPE_ARRAY = 2
+CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL = 2
+CU_MEMCPY_SRC_ACCESS_ORDER_INVALID = 0
 CU_MEMHOSTALLOC_DEVICEMAP = 2
 CU_MEMHOSTALLOC_PORTABLE = 1
 CU_MEMHOSTALLOC_WRITECOMBINED = 4
@@ -128,7 +138,10 @@ CU_MEMORYTYPE_ARRAY = 3
 CU_MEMORYTYPE_DEVICE = 2
 CU_MEMORYTYPE_HOST = 1
 CU_MEMPOOL_ATTR_ALLOCATION_TYPE = 9
+CU_MEMPOOL_ATTR_EXPORT_HANDLE_TYPES = 10
+CU_MEMPOOL_ATTR_HW_DECOMPRESS_ENABLED = 14
 CU_MEMPOOL_ATTR_LOCALITY_DOMAIN_ID = 15
+CU_MEMPOOL_ATTR_LOCATION_ID = 11
 CU_MEMPOOL_ATTR_LOCATION_TYPE = 12
 CU_MEMPOOL_ATTR_MAX_POOL_SIZE = 13
 CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4
@@ -139,6 +152,9 @@ CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2
 CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1
 CU_MEMPOOL_ATTR_USED_MEM_CURRENT = 7
 CU_MEMPOOL_ATTR_USED_MEM_HIGH = 8
+CU_MEM_ACCESS_FLAGS_PROT_NONE = 0
+CU_MEM_ACCESS_FLAGS_PROT_READ = 1
+CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
 CU_MEM_ADVISE_SET_ACCESSED_BY = 5
 CU_MEM_ADVISE_SET_PREFERRED_LOCATION = 3
 CU_MEM_ADVISE_SET_READ_MOSTLY = 1
@@ -149,10 +165,15 @@ CU_MEM_ALLOCATION_TYPE_PINNED = 1
 CU_MEM_ATTACH_GLOBAL = 1
 CU_MEM_ATTACH_HOST = 2
 CU_MEM_ATTACH_SINGLE = 4
+CU_MEM_HANDLE_TYPE_FABRIC = 8
+CU_MEM_HANDLE_TYPE_NONE = 0
+CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1
 CU_MEM_LOCATION_TYPE_DEVICE = 1
 CU_MEM_LOCATION_TYPE_HOST = 2
+CU_MEM_LOCATION_TYPE_HOST_NUMA = 3
 CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT = 4
 CU_MEM_LOCATION_TYPE_INVALID = 0
+CU_MEM_LOCATION_TYPE_NONE = 0
 CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY = 3
 CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION = 4
 CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION_ID = 8
@@ -163,17 +184,25 @@ CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE = 5
 CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY = 1
 CU_MODULE_LAZY_LOADING = 2
 CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE = 1
+CU_POINTER_ATTRIBUTE_ACCESS_FLAGS = 16
+CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES = 14
 CU_POINTER_ATTRIBUTE_BUFFER_ID = 7
 CU_POINTER_ATTRIBUTE_CONTEXT = 1
 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9
 CU_POINTER_ATTRIBUTE_DEVICE_POINTER = 3
 CU_POINTER_ATTRIBUTE_HOST_POINTER = 4
+CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE = 15
+CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE = 21
+CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE = 10
 CU_POINTER_ATTRIBUTE_IS_MANAGED = 8
 CU_POINTER_ATTRIBUTE_MAPPED = 13
+CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR = 19
+CU_POINTER_ATTRIBUTE_MAPPING_SIZE = 18
 CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2
 CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17
 CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12
 CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11
+CU_POINTER_ATTRIBUTE_SYNC_MEMOPS = 6
 CU_RESOURCE_TYPE_ARRAY = 0
 CU_RESOURCE_TYPE_LINEAR = 2
 CU_RESOURCE_TYPE_MIPMAPPED_ARRAY = 1
@@ -182,6 +211,7 @@ CU_SHAREDMEM_CARVEOUT_DEFAULT = -1
 CU_SHAREDMEM_CARVEOUT_MAX_SHARED = 100
 CU_SHARED_MEMORY_MODE_DEFAULT = 0
 CU_SHARED_MEMORY_MODE_REQUIRE_PORTABLE = 1
+CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE = 1
 CU_STREAM_CAPTURE_MODE_GLOBAL = 0
 CU_STREAM_CAPTURE_MODE_RELAXED = 2
 CU_STREAM_CAPTURE_STATUS_ACTIVE = 1
@@ -289,6 +319,83 @@ class CUDA_MEMCPY3D(Structure):
         ("dstDevice", c_uint64),
         ("dstArray", c_uint64),
         ("reserved1", c_uint64),
+        ("dstPitch", c_uint64),
+        ("dstHeight", c_uint64),
+        ("WidthInBytes", c_uint64),
+        ("Height", c_uint64),
+        ("Depth", c_uint64),
+    ]
+
+
+class CUmemLocation_v1_unnamed1_localized(Structure):
+    _fields_ = [("deviceId", c_uint8), ("localityDomainId", c_uint8)]
+
+
+class CUmemLocation_v1_unnamed1(Union):
+    _fields_ = [("id", c_int), ("localized", CUmemLocation_v1_unnamed1_localized)]
+
+
+class CUmemLocation_v1(Structure):
+    _anonymous_ = ["unnamed1"]
+    _fields_ = [("type", c_int), ("unnamed1", CUmemLocation_v1_unnamed1)]
+
+
+class CUmemcpy3DOperand_v1_op_ptr(Structure):
+    _fields_ = [("ptr", c_uint64), ("rowLength", c_uint64), ("layerHeight", c_uint64), ("locHint", CUmemLocation_v1)]
+
+
+class CUoffset3D_v1(Structure):
+    _fields_ = [("x", c_uint64), ("y", c_uint64), ("z", c_uint64)]
+
+
+class CUmemcpy3DOperand_v1_op_array(Structure):
+    _fields_ = [("array", c_uint64), ("offset", CUoffset3D_v1)]
+
+
+class CUmemcpy3DOperand_v1_op(Union):
+    _fields_ = [("ptr", CUmemcpy3DOperand_v1_op_ptr), ("array", CUmemcpy3DOperand_v1_op_array)]
+
+
+class CUmemcpy3DOperand_v1(Structure):
+    _fields_ = [("type", c_int), ("op", CUmemcpy3DOperand_v1_op)]
+
+
+class CUextent3D_v1(Structure):
+    _fields_ = [("width", c_uint64), ("height", c_uint64), ("depth", c_uint64)]
+
+
+class CUDA_MEMCPY3D_BATCH_OP(Structure):
+    _fields_ = [
+        ("src", CUmemcpy3DOperand_v1),
+        ("dst", CUmemcpy3DOperand_v1),
+        ("extent", CUextent3D_v1),
+        ("srcAccessOrder", c_int),
+        ("flags", c_uint),
+    ]
+
+
+class CUDA_MEMCPY3D_PEER(Structure):
+    _fields_ = [
+        ("srcXInBytes", c_uint64),
+        ("srcY", c_uint64),
+        ("srcZ", c_uint64),
+        ("srcLOD", c_uint64),
+        ("srcMemoryType", c_int),
+        ("srcHost", c_uint64),
+        ("srcDevice", c_uint64),
+        ("srcArray", c_uint64),
+        ("srcContext", c_uint64),
+        ("srcPitch", c_uint64),
+        ("srcHeight", c_uint64),
+        ("dstXInBytes", c_uint64),
+        ("dstY", c_uint64),
+        ("dstZ", c_uint64),
+        ("dstLOD", c_uint64),
+        ("dstMemoryType", c_int),
+        ("dstHost", c_uint64),
+        ("dstDevice", c_uint64),
+        ("dstArray", c_uint64),
+        ("dstContext", c_uint64),
         ("dstPitch", c_uint64),
         ("dstHeight", c_uint64),
         ("WidthInBytes", c_uint64),
@@ -444,6 +551,15 @@ class CUclusterSchedulingPolicy:
 
 class CUctxCreateParams(Structure):
     _fields_ = [("execAffinityParams", c_uint64), ("numExecAffinityParams", c_int), ("cigParams", c_uint64)]
+
+
+class CUdevice_P2PAttribute:
+    CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK = 1
+    CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2
+    CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED = 3
+    CU_DEVICE_P2P_ATTRIBUTE_ACCESS_ACCESS_SUPPORTED = 4
+    CU_DEVICE_P2P_ATTRIBUTE_CUDA_ARRAY_ACCESS_SUPPORTED = 4
+    CU_DEVICE_P2P_ATTRIBUTE_ONLY_PARTIAL_NATIVE_ATOMIC_SUPPORTED = 5
 
 
 class CUdevice_attribute:
@@ -670,6 +786,10 @@ class CUipcEventHandle(Structure):
     _fields_ = [("reserved", c_char * 64)]
 
 
+class CUipcMemHandle(Structure):
+    _fields_ = [("reserved", c_char * 64)]
+
+
 class CUjitInputType:
     CU_JIT_INPUT_CUBIN = 0
     CU_JIT_INPUT_PTX = 1
@@ -864,6 +984,41 @@ class CUlibraryOption:
     CU_LIBRARY_NUM_OPTIONS = 2
 
 
+class CUmemAccessDesc(Structure):
+    _fields_ = [("location", CUmemLocation_v1), ("flags", c_int)]
+
+
+class CUmemAccess_flags:
+    CU_MEM_ACCESS_FLAGS_PROT_NONE = 0
+    CU_MEM_ACCESS_FLAGS_PROT_READ = 1
+    CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
+    CU_MEM_ACCESS_FLAGS_PROT_MAX = 2147483647
+
+
+class CUmemAllocationGranularity_flags:
+    CU_MEM_ALLOC_GRANULARITY_MINIMUM = 0
+    CU_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1
+
+
+class CUmemAllocationProp_allocFlags(Structure):
+    _fields_ = [
+        ("compressionType", c_uint8),
+        ("gpuDirectRDMACapable", c_uint8),
+        ("usage", c_uint16),
+        ("reserved", c_uint8 * 4),
+    ]
+
+
+class CUmemAllocationProp(Structure):
+    _fields_ = [
+        ("type", c_int),
+        ("requestedHandleTypes", c_int),
+        ("location", CUmemLocation_v1),
+        ("win32HandleMetaData", c_uint64),
+        ("allocFlags", CUmemAllocationProp_allocFlags),
+    ]
+
+
 class CUmemAttach_flags:
     CU_MEM_ATTACH_GLOBAL = 1
     CU_MEM_ATTACH_HOST = 2
@@ -895,19 +1050,6 @@ class CUmemLocationType:
     CU_MEM_LOCATION_TYPE_MAX = 2147483647
 
 
-class CUmemLocation_v1_unnamed1_localized(Structure):
-    _fields_ = [("deviceId", c_uint8), ("localityDomainId", c_uint8)]
-
-
-class CUmemLocation_v1_unnamed1(Union):
-    _fields_ = [("id", c_int), ("localized", CUmemLocation_v1_unnamed1_localized)]
-
-
-class CUmemLocation_v1(Structure):
-    _anonymous_ = ["unnamed1"]
-    _fields_ = [("type", c_int), ("unnamed1", CUmemLocation_v1_unnamed1)]
-
-
 class CUmemPoolProps(Structure):
     _fields_ = [
         ("allocType", c_int),
@@ -919,6 +1061,10 @@ class CUmemPoolProps(Structure):
         ("gpuDirectRDMACapable", c_uint8),
         ("reserved", c_uint8 * 53),
     ]
+
+
+class CUmemPoolPtrExportData(Structure):
+    _fields_ = [("reserved", c_uint8 * 64)]
 
 
 class CUmemPool_attribute:
@@ -946,6 +1092,29 @@ class CUmem_advise:
     CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION = 4
     CU_MEM_ADVISE_SET_ACCESSED_BY = 5
     CU_MEM_ADVISE_UNSET_ACCESSED_BY = 6
+
+
+class CUmemcpy3DOperandType:
+    CU_MEMCPY_OPERAND_TYPE_POINTER = 1
+    CU_MEMCPY_OPERAND_TYPE_ARRAY = 2
+    CU_MEMCPY_OPERAND_TYPE_MAX = 2147483647
+
+
+class CUmemcpyAttributes(Structure):
+    _fields_ = [
+        ("srcAccessOrder", c_int),
+        ("srcLocHint", CUmemLocation_v1),
+        ("dstLocHint", CUmemLocation_v1),
+        ("flags", c_uint),
+    ]
+
+
+class CUmemcpySrcAccessOrder:
+    CU_MEMCPY_SRC_ACCESS_ORDER_INVALID = 0
+    CU_MEMCPY_SRC_ACCESS_ORDER_STREAM = 1
+    CU_MEMCPY_SRC_ACCESS_ORDER_DURING_API_CALL = 2
+    CU_MEMCPY_SRC_ACCESS_ORDER_ANY = 3
+    CU_MEMCPY_SRC_ACCESS_ORDER_MAX = 2147483647
 
 
 class CUmemorytype:
@@ -1521,6 +1690,40 @@ class cudaMemcpy3DParms(Structure):
         ("dstPtr", cudaMemcpy3DParms_dstPtr),
         ("extent", cudaMemcpy3DParms_extent),
         ("kind", c_int),
+    ]
+
+
+class cudaMemcpy3DPeerParms_srcPos(Structure):
+    _fields_ = [("x", c_uint64), ("y", c_uint64), ("z", c_uint64)]
+
+
+class cudaMemcpy3DPeerParms_srcPtr(Structure):
+    _fields_ = [("ptr", c_uint64), ("pitch", c_uint64), ("xsize", c_uint64), ("ysize", c_uint64)]
+
+
+class cudaMemcpy3DPeerParms_dstPos(Structure):
+    _fields_ = [("x", c_uint64), ("y", c_uint64), ("z", c_uint64)]
+
+
+class cudaMemcpy3DPeerParms_dstPtr(Structure):
+    _fields_ = [("ptr", c_uint64), ("pitch", c_uint64), ("xsize", c_uint64), ("ysize", c_uint64)]
+
+
+class cudaMemcpy3DPeerParms_extent(Structure):
+    _fields_ = [("width", c_uint64), ("height", c_uint64), ("depth", c_uint64)]
+
+
+class cudaMemcpy3DPeerParms(Structure):
+    _fields_ = [
+        ("srcArray", c_uint64),
+        ("srcPos", cudaMemcpy3DPeerParms_srcPos),
+        ("srcPtr", cudaMemcpy3DPeerParms_srcPtr),
+        ("srcDevice", c_int),
+        ("dstArray", c_uint64),
+        ("dstPos", cudaMemcpy3DPeerParms_dstPos),
+        ("dstPtr", cudaMemcpy3DPeerParms_dstPtr),
+        ("dstDevice", c_int),
+        ("extent", cudaMemcpy3DPeerParms_extent),
     ]
 
 

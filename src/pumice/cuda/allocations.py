@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import ctypes
 import threading
 from bisect import bisect, insort
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import count
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.cuda import abi
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import CudaError, Status, require
+from pumice.runtime.address_space import host_bytes
 from pumice.runtime.array import Array
-
-Bytes = NDArray[np.uint8]
+from pumice.runtime.transfers import Bytes, Place
 
 
 class Kind(Enum):
@@ -28,10 +27,12 @@ class Kind(Enum):
     PINNED = "allocated on the host"
     MANAGED = "allocated for both"
     REGISTERED = "the program's own memory"
-    MIRROR = "the device's copy of registered memory"
+    ALIAS = "registered memory as kernels address it, on a device where that differs"
     VARIABLE = "a module's variable"
     MANAGED_VARIABLE = "a module's variable that the host can reach"
     OPAQUE = "behind a CUDA array, or a texture or surface object"
+    MAPPED = "mapped to reserved addresses by cuMemMap"
+    IMPORTED = "another process's memory"
 
 
 _IDS = count(1)
@@ -42,13 +43,19 @@ class Allocation:
     address: int
     size: int
     kind: Kind
-    array: Array | None = None  # keeps the memory alive; registered memory has none
+    array: Array | None = None  # keeps the memory alive, if it is a back end's own
     flags: int = 0
-    context: int = field(default_factory=lambda: SESSION.context)
+    # The context that frees it by ending. Memory from a pool, and mapped memory, outlive every context.
+    context: Context | None = field(default_factory=lambda: SESSION.current)
+    gpu: Gpu = field(default_factory=lambda: SESSION.current.gpu)
     id: int = field(default_factory=lambda: next(_IDS))
-    pool: int = 0  # the handle of the pool that it came from
-    twin: Allocation | None = None  # registered memory's mirror, or a mirror's registered memory
-    advice: dict[int, NDArray[np.int32]] = field(default_factory=dict)  # see `api.advice`
+    pool: Any = None  # the `api.pool_memory.Pool` that it came from
+    # For registered memory and its alias, how far the kernels' addresses are from the host's. It is None if kernels
+    # cannot reach the memory.
+    shift: int | None = 0
+    is_readable: bool = True  # false for a mapping to which no access has been granted
+    syncs_copies: bool = False  # CU_POINTER_ATTRIBUTE_SYNC_MEMOPS
+    advice: dict[Any, NDArray[np.int32]] = field(default_factory=dict)  # see `api.advice`
 
     @property
     def end(self) -> int:
@@ -56,23 +63,44 @@ class Allocation:
 
     @property
     def is_managed(self) -> bool:
-        return self.kind in (Kind.MANAGED, Kind.MANAGED_VARIABLE)
+        return self.pool.is_managed if self.pool else self.kind in (Kind.MANAGED, Kind.MANAGED_VARIABLE)
 
     @property
     def is_on_host(self) -> bool:
-        return self.kind in (Kind.PINNED, Kind.REGISTERED, Kind.MIRROR)
+        if self.pool:
+            return self.pool.location is None and not self.pool.is_managed
+        return self.kind in (Kind.PINNED, Kind.REGISTERED, Kind.ALIAS)
+
+    def device_pointer(self, address: int) -> int:
+        """Returns null for memory that kernels cannot reach."""
+        if self.shift is None:
+            return 0
+        return address + self.shift if self.kind is Kind.REGISTERED else address
+
+    def host_pointer(self, address: int) -> int:
+        """Returns null for memory that the host cannot reach."""
+        if self.kind is Kind.ALIAS and self.shift:
+            return address - self.shift
+        return address if self.is_on_host or self.is_managed else 0
+
+    def place(self, address: int, row_pitch: int = 0, slice_pitch: int = 0) -> Place:
+        """A graph may keep a copy for longer than the program keeps its memory, so the place holds on to that."""
+        if self.array is None:
+            return Place(None, self.host_pointer(address) or address, row_pitch, slice_pitch)
+        return Place(self.array.device.backend, address, row_pitch, slice_pitch, self.array)
 
 
 class Allocations:
-    """Kernels cannot reach the program's own memory. So once the program asks for a device pointer to memory that it
-    has registered, that memory gets a mirror on the device, which is kept in step around each piece of work."""
+    """All GPUs and the host share one space of addresses."""
+
+    # Registered memory is used in place, so there is nothing for `work` to keep in step.
+    mirrors = ()
+    mirrors_in_step = nullcontext
 
     def __init__(self) -> None:
         self.starts: list[int] = []  # sorted
         self.by_start: dict[int, Allocation] = {}
-        self.mirrors: list[Allocation] = []
         self.lock = threading.RLock()
-        self._mirroring = threading.RLock()
 
     def add(self, allocation: Allocation) -> Allocation:
         with self.lock:
@@ -80,10 +108,13 @@ class Allocations:
             insort(self.starts, allocation.address)
         return allocation
 
-    def allocate(self, size: int, kind: Kind, flags: int = 0) -> Allocation:
+    def allocate(self, size: int, kind: Kind, flags: int = 0, gpu: Gpu | None = None) -> Allocation:
+        """The memory is on the current context's GPU, unless another is given."""
+        gpu = gpu or SESSION.current.gpu
+        context = None if kind is Kind.POOLED else SESSION.current
         host_visible = kind in (Kind.PINNED, Kind.MANAGED)
-        array = Array(SESSION.device, (size,), np.dtype(np.uint8), host_visible)
-        return self.add(Allocation(array.address, size, kind, array, flags))
+        array = Array(gpu.device, (size,), np.dtype(np.uint8), host_visible)
+        return self.add(Allocation(array.address, size, kind, array, flags, context, gpu))
 
     def starting_at(self, address: int, *kinds: Kind) -> Allocation:
         allocation = self.by_start.get(address)
@@ -96,9 +127,6 @@ class Allocations:
             require(self.by_start.get(allocation.address) is allocation)
             del self.by_start[allocation.address]
             del self.starts[bisect(self.starts, allocation.address) - 1]
-            if allocation.kind is Kind.REGISTERED and allocation.twin:
-                self.mirrors.remove(allocation.twin)
-                self.remove(allocation.twin)
         # The memory goes back to the device now, even if a stale handle still refers to the allocation.
         allocation.array = None
 
@@ -107,7 +135,7 @@ class Allocations:
             return list(self.by_start.values())
 
     def find(self, address: int, size: int = 1) -> Allocation | None:
-        """The last allocation that overlaps a range."""
+        """Returns the last allocation that overlaps a range."""
         with self.lock:
             index = bisect(self.starts, address + size - 1)
             if not index:
@@ -116,80 +144,52 @@ class Allocations:
         return allocation if address < allocation.end else None
 
     def holding(self, address: int, size: int = 1) -> Allocation:
-        """The allocation that holds the whole of a range. It is an invalid value if none does."""
+        """Returns the allocation that holds the whole of a range. It is an invalid value if none does."""
         allocation = self.find(address)
         if allocation is None or address + size > allocation.end:
             raise CudaError(Status.INVALID_VALUE)
         return allocation
 
-    def device_pointer(self, allocation: Allocation, address: int) -> int:
-        if allocation.kind is not Kind.REGISTERED:
-            return address
-        with self._mirroring:
-            if allocation.twin is None:
-                allocation.twin = self.allocate(allocation.size, Kind.MIRROR, allocation.flags)
-                allocation.twin.twin = allocation
-                self.mirrors.append(allocation.twin)
-        return allocation.twin.address + address - allocation.address
+    def mappings(self, address: int, size: int) -> list[Allocation]:
+        """Returns the mappings that cover a range. It is an invalid value if they leave a gap."""
+        found = [self.holding(address)]
+        require(found[0].kind is Kind.MAPPED)
+        while found[-1].end < address + size:
+            found.append(self.starting_at(found[-1].end, Kind.MAPPED))
+        return found
 
-    def host_pointer(self, allocation: Allocation, address: int) -> int:
-        """Null for memory that the host cannot reach."""
-        if allocation.kind is Kind.MIRROR and allocation.twin:
-            return allocation.twin.address + address - allocation.address
-        return address if allocation.is_on_host or allocation.is_managed else 0
+    def locate(self, address: int, size: int, on_device: bool) -> Allocation | None:
+        """Returns the allocation in which a copy's or a fill's range starts, or None for pageable memory.
 
-    @contextmanager
-    def mirrors_in_step(self) -> Iterator[None]:
-        """Surrounds work on the device. Only the bytes that the work changed go back to the host."""
-        with self._mirroring:
-            writable = []
-            for mirror in list(self.mirrors):
-                array = mirror.array
-                if array is None:  # another thread has just unregistered it
-                    continue
-                host = host_bytes(self.host_pointer(mirror, mirror.address), mirror.size)
-                before = host.copy()
-                array.copy_from(before)
-                if not mirror.flags & abi.CU_MEMHOSTREGISTER_READ_ONLY:
-                    writable.append((mirror, array, host, before))
-            yield
-            for mirror, array, host, before in writable:
-                if mirror in self.mirrors:
-                    after = array.numpy()
-                    np.copyto(host, after, where=after != before)
-
-    def is_remote(self, address: int, size: int, on_device: bool) -> bool:
-        """Whether a range is out of the host's reach.
-
-        The range must lie in one allocation. Unless it is said to be `on_device`, it may also be the program's own.
+        The range must lie in one allocation, or in adjacent mappings. It may be pageable unless it is `on_device`.
         """
         allocation = self.find(address)
         if allocation is None:
             require(address and not on_device)
-            return False
-        if allocation.array is None:
-            return False
-        require(address + size <= allocation.end)
-        return not allocation.array.host_visible
+        elif allocation.kind is Kind.MAPPED:
+            require(all(mapping.is_readable for mapping in self.mappings(address, size)))
+        elif address + size > allocation.end:
+            # A program may register a part of a buffer, and copy the whole.
+            require(allocation.kind is Kind.REGISTERED and not on_device)
+            return None
+        return allocation
 
     @contextmanager
     def opened(self, address: int, size: int, on_device: bool, read: bool, write: bool) -> Iterator[Bytes]:
-        """Gives the host a range's bytes, once all work so far is done."""
-        device = SESSION.device
-        if not self.is_remote(address, size, on_device):
-            device.synchronize()
-            yield host_bytes(address, size)
+        """Gives the host a range's bytes, once all the current GPU's work is done."""
+        allocation = self.locate(address, size, on_device)
+        SESSION.device.synchronize()
+        place = allocation.place(address) if allocation else Place(None, address)
+        extent = size, 1, 1
+        if place.is_on_host:
+            yield host_bytes(place.address, size)
+            if write:
+                place.note_written(extent)
             return
-        staged = np.empty(size, np.uint8)
-        if read:
-            device.backend.read(address, staged.data)
+        staged = place.load(extent).reshape(size) if read else np.empty(size, np.uint8)
         yield staged
         if write:
-            device.backend.write(address, staged.data)
-
-
-def host_bytes(address: int, size: int) -> Bytes:
-    return np.frombuffer(memoryview((ctypes.c_char * size).from_address(address)), np.uint8)
+            place.store(staged, extent)
 
 
 ALLOCATIONS = Allocations()

@@ -14,15 +14,17 @@ from typing import Any, TypeVar
 
 from pumice.architecture import presented_gpu_count
 from pumice.cuda import abi
+from pumice.cuda.context_services import free_buffers, with_own_heap
 from pumice.cuda.status import CudaError, Status, require, say
 from pumice.cuda.visibility import visible_slots
 from pumice.errors import Error
 from pumice.runtime.device import Device, open_family
+from pumice.runtime.services import Services
 
 _Thing = TypeVar("_Thing")
 
 # Handles start far above the numbers that name the default streams, and are aligned as pointers would be.
-PRIMARY_CONTEXT = 0xC000  # that of the first GPU; the others follow it
+_PRIMARY_CONTEXT = 0xC000  # that of the first GPU; the others follow it
 _FIRST_HANDLE = 0x10000
 _HANDLE_STEP = 16
 _CONTEXT_IDS = count(1)
@@ -33,7 +35,8 @@ class Gpu:
 
     def __init__(self, ordinal: int) -> None:
         self.ordinal = ordinal
-        self.primary = Context(self, PRIMARY_CONTEXT + ordinal * _HANDLE_STEP)
+        self.active: set[Context] = set()  # the contexts that have used the back end, and have not ended
+        self.primary = Context(self, _PRIMARY_CONTEXT + ordinal * _HANDLE_STEP)
 
     @cached_property
     def device(self) -> Device:
@@ -43,6 +46,13 @@ class Gpu:
     def slot(self) -> int:
         """The GPU's place in the machine, which CUDA_VISIBLE_DEVICES does not change."""
         return SESSION.slots[self.ordinal]
+
+    def renew_services(self) -> None:
+        """Once no kernel is loaded, the log of `printf` can be made anew, in another size."""
+        backend = self.device.backend
+        free_buffers(backend.services)
+        backend.services = Services(backend)
+        self.device.services = backend.services
 
 
 class Context:
@@ -69,26 +79,32 @@ class Context:
         # withdrawn.
         self.at_end: dict[object, Callable[[], object]] = {}
 
-    @property
+    @cached_property
     def device(self) -> Device:
-        return self.gpu.device
+        self.gpu.active.add(self)
+        return with_own_heap(self.gpu.device)
 
     @property
     def is_primary(self) -> bool:
         return self is self.gpu.primary
 
-    def wait(self) -> None:
-        """Waits for the work in all the context's streams. A failure of that work is left in `sticky`."""
-        self.device.synchronize()
+    @property
+    def syncs_copies(self) -> bool:
+        return bool(self.flags & abi.CU_CTX_SYNC_MEMOPS)
 
     def end(self, release: Callable[[Context], None]) -> None:
-        """`release` frees the context's memory and modules, once no work can be using them."""
+        """`release` waits for the context's work, and frees its memory and modules."""
         for function in list(self.at_end.values()):
             function()
-        self.wait()
         release(self)
         for handle in list(self.handles):
             SESSION.forget(handle)
+        if "device" in vars(self):
+            free_buffers(self.device.services)
+            del self.device
+            self.gpu.active.discard(self)
+            if not self.gpu.active:
+                self.gpu.renew_services()
         self._begin()
 
 
@@ -97,7 +113,6 @@ class _Thread(threading.local):
         self.last_error = Status.SUCCESS
         self.capture_mode: int = abi.CU_STREAM_CAPTURE_MODE_GLOBAL
         self.null_stream: int = abi.CU_STREAM_LEGACY  # what stream 0 stands for in the call that is being served
-        self.stream: Any = None  # the per-thread default stream, once it has been used
         self.contexts: list[int] = []  # a stack of handles, with the current context last
         # The context on top of the stack. With an empty stack, it is the one that the runtime would make current.
         self.current = default
@@ -148,12 +163,8 @@ class Session:
         return self.thread.current
 
     @property
-    def context(self) -> int:
-        return self.thread.current.handle
-
-    @property
     def device(self) -> Device:
-        return self.thread.current.gpu.device
+        return self.thread.current.device
 
     @property
     def sticky(self) -> Status:
@@ -163,6 +174,11 @@ class Session:
     @sticky.setter
     def sticky(self, status: Status) -> None:
         self.thread.current.sticky = status
+
+    def bound_context(self) -> Context:
+        """Returns the current context, for a function of the driver that fails if the thread has none."""
+        require(self.thread.contexts, Status.INVALID_CONTEXT)
+        return self.thread.current
 
     def push(self, context: Context) -> None:
         thread = self.thread

@@ -3,6 +3,7 @@
 from pumice.cuda.api import (
     advice,
     arrays,
+    batches,
     captures,
     contexts,
     copies,
@@ -18,16 +19,21 @@ from pumice.cuda.api import (
     linker,
     memory,
     modules,
+    peers,
     pointers,
+    pool_settings,
     pools,
     registration,
+    sharing,
     streams,
     textures,
+    virtual_memory,
 )
 
 __all__ = [
     "advice",
     "arrays",
+    "batches",
     "captures",
     "contexts",
     "copies",
@@ -43,9 +49,13 @@ __all__ = [
     "linker",
     "memory",
     "modules",
+    "peers",
     "pointers",
+    "pool_settings",
     "pools",
     "registration",
+    "sharing",
     "streams",
     "textures",
+    "virtual_memory",
 ]

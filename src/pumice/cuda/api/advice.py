@@ -8,25 +8,29 @@ from __future__ import annotations
 import ctypes
 import mmap
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pumice.architecture import MAX_GPUS
 from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS
+from pumice.cuda.api.batches import spread
 from pumice.cuda.api.devices import check_device
+from pumice.cuda.api.locations import gpu_of
 from pumice.cuda.c_data import array_at
-from pumice.cuda.enums import names_in, require_member
+from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
-from pumice.cuda.status import CudaError, Status, require, unsupported
-from pumice.cuda.work import LEGACY_STREAM, stream_of
+from pumice.cuda.session import SESSION
+from pumice.cuda.status import require, unsupported
+from pumice.cuda.work import stream_of
 from pumice.ir.types import align_up
 
 # A processor is a device's ordinal, or one of these.
 _HOST = abi.CU_DEVICE_CPU
 _NOWHERE = abi.CU_DEVICE_INVALID
-_GPU = 0
+_ADVISED = 0  # what READ_MOSTLY holds once it is set
 _INT_BYTES = ctypes.sizeof(ctypes.c_int32)
 
 
@@ -36,11 +40,15 @@ class _Fact(IntEnum):
     READ_MOSTLY = 0
     PREFERRED = 1
     LAST_PREFETCH = 2
-    ACCESSED_BY_HOST = 3
-    ACCESSED_BY_GPU = 4
 
 
-def _pages(address: int, size: int, fact: _Fact) -> NDArray[np.int32]:
+class _AccessedBy(NamedTuple):
+    """This fact about a page is the processor itself, or `_NOWHERE`."""
+
+    processor: int
+
+
+def _pages(address: int, size: int, fact: _Fact | _AccessedBy) -> NDArray[np.int32]:
     """A view of one fact, for the pages that a range of managed memory touches."""
     allocation = ALLOCATIONS.holding(address, size)
     require(size and allocation.is_managed)
@@ -51,7 +59,7 @@ def _pages(address: int, size: int, fact: _Fact) -> NDArray[np.int32]:
     return allocation.advice[fact][offset // mmap.PAGESIZE : (offset + size - 1) // mmap.PAGESIZE + 1]
 
 
-def _common(address: int, size: int, fact: _Fact) -> int:
+def _common(address: int, size: int, fact: _Fact | _AccessedBy) -> int:
     """The processor that all the pages agree on, or `_NOWHERE`."""
     pages = _pages(address, size, fact)
     return int(pages[0]) if (pages == pages[0]).all() else _NOWHERE
@@ -66,15 +74,14 @@ def _checked(processor: int) -> int:
 def _processor_at(word: int) -> int:
     """Reads a CUmemLocation, which is passed by value in one register."""
     location = abi.CUmemLocation.from_buffer_copy(ctypes.c_uint64(word))
-    require_member(location.type, abi.CUmemLocationType)
-    if location.type == abi.CU_MEM_LOCATION_TYPE_DEVICE:
-        check_device(location.id)
-        return _GPU
-    if location.type in (abi.CU_MEM_LOCATION_TYPE_HOST, abi.CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT):
-        return _HOST
-    if location.type == abi.CU_MEM_LOCATION_TYPE_INVALID:
-        raise CudaError(Status.INVALID_VALUE)
-    raise unsupported(names_in(abi.CUmemLocationType)[location.type])
+    return _processor_of(location)
+
+
+def _processor_of(location: Any) -> int:
+    if location.type == abi.CU_MEM_LOCATION_TYPE_HOST_NUMA:
+        raise unsupported("CU_MEM_LOCATION_TYPE_HOST_NUMA")
+    gpu = gpu_of(location)
+    return gpu.ordinal if gpu else _HOST
 
 
 @export("cuMemPrefetchAsync cudaMemPrefetchAsync@12", "p z i p")
@@ -88,14 +95,24 @@ def prefetch_to_location(address: int, size: int, location: int, stream: int) ->
     prefetch(address, size, _processor_at(location), stream)
 
 
+@export("cuMemPrefetchBatchAsync cudaMemPrefetchBatchAsync", "p p z p p z z p")
+def prefetch_batch(
+    addresses: int, sizes: int, count: int, locations: int, firsts: int, location_count: int, flags: int, stream: int
+) -> None:
+    require(not flags and not stream_of(stream).is_legacy)
+    each = spread(array_at(locations, location_count, abi.CUmemLocation), firsts, count)
+    for address, size, location in zip(array_at(addresses, count), array_at(sizes, count), each, strict=True):
+        prefetch(address, size, _processor_of(location), stream)
+
+
 class _Setting(NamedTuple):
-    fact: _Fact
+    fact: _Fact | _AccessedBy
     processor: int
 
 
 # These kinds of advice ignore the processor that comes with them.
 _WITHOUT_PROCESSOR = {
-    abi.CU_MEM_ADVISE_SET_READ_MOSTLY: _Setting(_Fact.READ_MOSTLY, _GPU),
+    abi.CU_MEM_ADVISE_SET_READ_MOSTLY: _Setting(_Fact.READ_MOSTLY, _ADVISED),
     abi.CU_MEM_ADVISE_UNSET_READ_MOSTLY: _Setting(_Fact.READ_MOSTLY, _NOWHERE),
     abi.CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION: _Setting(_Fact.PREFERRED, _NOWHERE),
 }
@@ -107,7 +124,7 @@ def _setting(advice: int, processor: int) -> _Setting:
         return _WITHOUT_PROCESSOR[advice]
     if advice == abi.CU_MEM_ADVISE_SET_PREFERRED_LOCATION:
         return _Setting(_Fact.PREFERRED, _checked(processor))
-    fact = _Fact.ACCESSED_BY_HOST if _checked(processor) == _HOST else _Fact.ACCESSED_BY_GPU
+    fact = _AccessedBy(_checked(processor))
     return _Setting(fact, processor if advice == abi.CU_MEM_ADVISE_SET_ACCESSED_BY else _NOWHERE)
 
 
@@ -123,14 +140,14 @@ def advise_about_location(address: int, size: int, advice: int, location: int) -
 
 
 _LOCATION_TYPES = {
-    _GPU: abi.CU_MEM_LOCATION_TYPE_DEVICE,
+    **dict.fromkeys(range(MAX_GPUS), abi.CU_MEM_LOCATION_TYPE_DEVICE),
     _HOST: abi.CU_MEM_LOCATION_TYPE_HOST,
     _NOWHERE: abi.CU_MEM_LOCATION_TYPE_INVALID,
 }
 _AS_PROCESSOR = {processor: processor for processor in _LOCATION_TYPES}
 # Each attribute with one value has the fact that it tells of, and its answer for each processor.
 _RANGE_ATTRIBUTES = {
-    abi.CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY: (_Fact.READ_MOSTLY, {_GPU: 1, _NOWHERE: 0}),
+    abi.CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY: (_Fact.READ_MOSTLY, {_ADVISED: 1, _NOWHERE: 0}),
     abi.CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION: (_Fact.PREFERRED, _AS_PROCESSOR),
     abi.CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_ID: (_Fact.PREFERRED, _AS_PROCESSOR),
     abi.CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION_TYPE: (_Fact.PREFERRED, _LOCATION_TYPES),
@@ -145,7 +162,9 @@ def range_attribute(result: int, result_bytes: int, which: int, address: int, si
     room, remainder = divmod(result_bytes, _INT_BYTES)
     require(room and not remainder)
     if which == abi.CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY:
-        processors = [_common(address, size, fact) for fact in (_Fact.ACCESSED_BY_GPU, _Fact.ACCESSED_BY_HOST)]
+        processors = [
+            _common(address, size, _AccessedBy(processor)) for processor in (*range(len(SESSION.gpus)), _HOST)
+        ]
         values = [processor for processor in processors if processor != _NOWHERE] + [_NOWHERE] * room
     else:
         require(which in _RANGE_ATTRIBUTES and room == 1)
@@ -170,4 +189,4 @@ def attach(handle: int, address: int, size: int, flags: int) -> None:
     allocation = ALLOCATIONS.holding(address)
     require(allocation.is_managed and address == allocation.address and size in (0, allocation.size))
     require_member(flags, abi.CUmemAttach_flags)
-    require(flags != abi.CU_MEM_ATTACH_SINGLE or stream is not LEGACY_STREAM)
+    require(flags != abi.CU_MEM_ATTACH_SINGLE or not stream.is_legacy)

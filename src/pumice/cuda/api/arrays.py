@@ -87,7 +87,7 @@ class CudaArray:
         self.row_bytes = shape.width * format.size
         self.allocation = ALLOCATIONS.allocate(self.row_bytes * self.size[1] * self.size[2], Kind.OPAQUE)
         self.address = self.allocation.address
-        self.handle = SESSION.add(self)
+        self.handle = SESSION.add(self, SESSION.current)
 
     @property
     def is_cubemap(self) -> bool:
@@ -114,7 +114,9 @@ def _new_mipmap(format: Format, shape: Shape, levels: int) -> int:
     _check(shape, is_mipmapped=True)
     most_levels = max(shape.width, shape.height, shape.depth).bit_length()
     count = max(1, min(levels, most_levels))
-    return SESSION.add(Mipmap([CudaArray(format, shape.level(number)).handle for number in range(count)]))
+    return SESSION.add(
+        Mipmap([CudaArray(format, shape.level(number)).handle for number in range(count)]), SESSION.current
+    )
 
 
 def _driver_format(description: Any) -> Format:

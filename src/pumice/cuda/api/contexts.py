@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ctypes
 from typing import Any
 
 from pumice.cuda import abi
-from pumice.cuda.allocations import ALLOCATIONS, Kind
-from pumice.cuda.api.devices import check_device
-from pumice.cuda.api.modules import reset_modules
+from pumice.cuda.api.limits import restore_stack_size
+from pumice.cuda.api.memory import free_memory_of
+from pumice.cuda.api.modules import unload_from
+from pumice.cuda.c_data import array_at
 from pumice.cuda.enums import require_flags, require_member
 from pumice.cuda.exports import export
-from pumice.cuda.session import PRIMARY_CONTEXT, SESSION, Context
+from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require, unsupported
-from pumice.cuda.work import CAPTURES
+from pumice.cuda.work import CAPTURES, raise_failure, wait_for_context
 
 _API_VERSION = 3020  # the last release that changed the binary interface of contexts
 _SCHEDULES = (abi.CU_CTX_SCHED_AUTO, abi.CU_CTX_SCHED_SPIN, abi.CU_CTX_SCHED_YIELD, abi.CU_CTX_SCHED_BLOCKING_SYNC)
@@ -22,8 +24,6 @@ _REFUSED_FLAGS = {
     abi.CU_CTX_COREDUMP_ENABLE: "CU_CTX_COREDUMP_ENABLE",
     abi.CU_CTX_USER_COREDUMP_ENABLE: "CU_CTX_USER_COREDUMP_ENABLE",
 }
-# Memory from a pool outlives every context, a mirror goes with its registered memory, and a variable with its module.
-_FREED_WITH_CONTEXT = (Kind.DEVICE, Kind.PINNED, Kind.MANAGED, Kind.REGISTERED, Kind.OPAQUE)
 
 
 def context_of(handle: int = 0) -> Context:
@@ -37,80 +37,91 @@ def _checked_flags(flags: int) -> int:
     return flags
 
 
-def _free_memory(handle: int) -> None:
-    SESSION.device.synchronize()
-    for allocation in ALLOCATIONS.all():
-        if allocation.context == handle and allocation.kind in _FREED_WITH_CONTEXT:
-            ALLOCATIONS.remove(allocation)
+def _release(context: Context) -> None:
+    wait_for_context(context)
+    unload_from(context)
+    free_memory_of(context)
 
 
-# The primary context
+def _end(context: Context) -> None:
+    context.end(_release)
+    restore_stack_size(context.gpu)
+
+
+# The primary contexts
 
 
 @export("cudaSetDevice", "i", always=True)
 def set_device(device: int) -> None:
-    check_device(device)
-    set_current(PRIMARY_CONTEXT)
-    SESSION.primary.is_held_by_runtime = True
+    primary = SESSION.gpu_at(device).primary
+    set_current(primary.handle)
+    primary.is_held_by_runtime = True
+
+
+@export("cudaGetDevice", ">i", always=True)
+def get_device() -> int:
+    return SESSION.gpu_at(SESSION.current.gpu.ordinal).ordinal
+
+
+@export("cudaSetValidDevices", "p i", always=True)
+def set_valid_devices(address: int, count: int) -> None:
+    """No GPU is ever busy or prohibited, so a thread that has chosen none gets the first of the list."""
+    require(0 <= count <= len(SESSION.gpus))
+    gpus = [SESSION.gpu_at(ordinal) for ordinal in array_at(address, count, ctypes.c_int32)]
+    if not current():
+        SESSION.thread.current = (gpus or SESSION.gpus)[0].primary
 
 
 @export("cudaInitDevice", "i u u", always=True)
 def initialize_device(device: int, device_flags: int, flags: int) -> None:
-    check_device(device)
+    primary = SESSION.gpu_at(device).primary
     require_flags(flags, abi.cudaInitDeviceFlagsAreValid)
     if flags:
         set_primary_flags(device, device_flags)
-    SESSION.primary.is_held_by_runtime = True
+    primary.is_held_by_runtime = True
 
 
 @export("cuDevicePrimaryCtxRetain", ">p i", always=True)
 def retain(device: int) -> int:
-    check_device(device)
-    SESSION.primary.users += 1
-    return PRIMARY_CONTEXT
+    primary = SESSION.gpu_at(device).primary
+    primary.users += 1
+    return primary.handle
 
 
-def _is_primary_active() -> bool:
-    return SESSION.primary.users > 0 or SESSION.primary.is_held_by_runtime
+def _is_active(primary: Context) -> bool:
+    return primary.users > 0 or primary.is_held_by_runtime
 
 
 @export("cuDevicePrimaryCtxRelease cuDevicePrimaryCtxRelease_v2", "i", always=True)
 def release(device: int) -> None:
-    check_device(device)
-    require(SESSION.primary.users, Status.INVALID_CONTEXT)
-    SESSION.primary.users -= 1
-    if not _is_primary_active():
-        reset_primary(device)
+    primary = SESSION.gpu_at(device).primary
+    require(primary.users, Status.INVALID_CONTEXT)
+    primary.users -= 1
+    if not _is_active(primary):
+        _end(primary)
 
 
 @export("cuDevicePrimaryCtxGetState", "i >u >i", always=True)
 def primary_state(device: int) -> tuple[int, bool]:
-    check_device(device)
-    return SESSION.primary.flags, _is_primary_active()
+    primary = SESSION.gpu_at(device).primary
+    return primary.flags, _is_active(primary)
 
 
-@export("cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2", "i u")
+@export("cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2", "i u", always=True)
 def set_primary_flags(device: int, flags: int) -> None:
-    check_device(device)
-    SESSION.primary.flags = _checked_flags(flags)
+    SESSION.gpu_at(device).primary.flags = _checked_flags(flags)
 
 
 @export("cuDevicePrimaryCtxReset cuDevicePrimaryCtxReset_v2", "i", always=True)
 def reset_primary(device: int) -> None:
-    check_device(device)
-    _free_memory(PRIMARY_CONTEXT)
-    reset_modules(PRIMARY_CONTEXT)
-    SESSION.primary.sticky = Status.SUCCESS
-    SESSION.primary.flags = 0
-    SESSION.primary.cache_preference = abi.CU_FUNC_CACHE_PREFER_NONE
-    SESSION.primary.is_held_by_runtime = False
+    _end(SESSION.gpu_at(device).primary)
 
 
 @export("cudaDeviceReset cudaThreadExit", always=True)
 def reset_device() -> None:
     """The runtime leaves alone a context that the program created through the driver."""
-    if SESSION.context == PRIMARY_CONTEXT:
-        reset_primary(0)
+    if SESSION.current.is_primary:
+        reset_primary(SESSION.current.gpu.ordinal)
 
 
 # Other contexts
@@ -150,10 +161,10 @@ def attach() -> int:
 
 @export("cuCtxDetach", "p", always=True)
 def detach(handle: int) -> None:
-    if handle == PRIMARY_CONTEXT:
-        release(0)
-        return
     context = SESSION.get(handle, Context, Status.INVALID_CONTEXT)
+    if context.is_primary:
+        release(context.gpu.ordinal)
+        return
     context.users -= 1
     if not context.users:
         destroy(handle)
@@ -161,11 +172,13 @@ def detach(handle: int) -> None:
 
 @export("cuCtxDestroy_v2", "p", always=True)
 def destroy(handle: int) -> None:
-    require(handle != PRIMARY_CONTEXT, Status.INVALID_CONTEXT)
-    SESSION.remove(handle, Context, Status.INVALID_CONTEXT)
+    context = SESSION.get(handle, Context, Status.INVALID_CONTEXT)
+    require(not context.is_primary, Status.INVALID_CONTEXT)
+    _end(context)
+    SESSION.forget(handle)
+    context.sticky = Status.INVALID_CONTEXT  # for the other threads that have it current
     if current() == handle:
         pop()
-    _free_memory(handle)
 
 
 # The current context
@@ -200,8 +213,7 @@ def pop() -> int:
 @export("cuCtxGetDevice", ">i", always=True)
 @export("cuCtxGetDevice_v2", ">i p", always=True)
 def device_of(handle: int = 0) -> int:
-    context_of(handle)
-    return 0
+    return context_of(handle).gpu.ordinal
 
 
 @export("cuCtxGetFlags", ">u")
@@ -222,8 +234,7 @@ def set_flags(flags: int) -> None:
 
 @export("cuCtxGetId", "p >z")
 def id_of(handle: int) -> int:
-    context_of(handle)
-    return handle or current()
+    return context_of(handle).id
 
 
 @export("cuCtxGetApiVersion", "p >u")
@@ -235,11 +246,12 @@ def api_version(handle: int) -> int:
 @export("cuCtxSynchronize cudaDeviceSynchronize cudaThreadSynchronize")
 @export("cuCtxSynchronize_v2", "p")
 def synchronize(handle: int = 0) -> None:
-    if handle:
-        context_of(handle)
-    if CAPTURES:  # captured work does not run, so there is no end of it to wait for
-        CAPTURES[0].invalidate(Status.CAPTURE_UNSUPPORTED)
-    SESSION.device.synchronize()
+    context = context_of(handle)
+    for capture in list(CAPTURES):  # captured work does not run, so there is no end of it to wait for
+        if any(stream.context is context for stream in capture.streams):
+            capture.invalidate(Status.CAPTURE_UNSUPPORTED)
+    wait_for_context(context)
+    raise_failure(context)
 
 
 @export("cuCtxGetCacheConfig cudaDeviceGetCacheConfig", ">i")
@@ -251,6 +263,25 @@ def cache_preference() -> int:
 def set_cache_preference(preference: int) -> None:
     require_member(preference, abi.CUfunc_cache)
     context_of().cache_preference = preference
+
+
+@export("cuCtxGetSharedMemConfig cudaDeviceGetSharedMemConfig", ">i")
+def bank_size() -> int:
+    context_of()
+    return abi.CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE
+
+
+@export("cuCtxSetSharedMemConfig cudaDeviceSetSharedMemConfig", "i")
+def prefer_bank_size(preference: int) -> None:
+    """CUDA documents that this does nothing on a device whose banks have a fixed size."""
+    context_of()
+    require_member(preference, abi.CUsharedconfig)
+
+
+@export("cuCtxResetPersistingL2Cache cudaCtxResetPersistingL2Cache")
+def reset_persisting_lines() -> None:
+    """The device sets none of its cache aside, so no line is persisting."""
+    context_of()
 
 
 @export("cuProfilerStart cuProfilerStop cudaProfilerStart cudaProfilerStop")

@@ -1,35 +1,35 @@
-"""The one device, which describes itself as having compute capability 8.0."""
+"""How the GPUs describe themselves. They are alike, and have the architecture that `pumice exec --arch` chose."""
 
 from __future__ import annotations
 
 import ctypes
-import hashlib
+import mmap
 import re
 from functools import cache
 from typing import Any, NamedTuple
 
+from pumice.architecture import presented_architecture
 from pumice.cuda import abi
-from pumice.cuda.c_data import clear, put_string
+from pumice.cuda.c_data import clear, put_string, value_at
 from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import SESSION, Gpu
 from pumice.cuda.status import CudaError, Status, require
-from pumice.runtime.kernel import MAX_GRID, MAX_SHARED_BYTES
+from pumice.cuda.visibility import bus_id_of, uuid_of
+from pumice.errors import UnsupportedError
+from pumice.runtime.address_space import address_of, reserve
+from pumice.runtime.kernel import MAX_GRID
 
 VERSION = 13050
 VERSION_12 = 12090  # what libcudart.so.12 says of itself
-MAJOR = 8
-MINOR = 0
-ARCHITECTURE = 10 * MAJOR + MINOR
+_PRESENTED = presented_architecture()
+ARCHITECTURE = _PRESENTED.number
 WARP_SIZE = 32
 MAX_THREADS = 1024
 MAX_BLOCK = (1024, 1024, 64)
-DEFAULT_SHARED_BYTES = 48 << 10  # a kernel must opt in to more
+DEFAULT_SHARED_BYTES = _PRESENTED.default_shared_bytes
 MAX_PITCH = (1 << 31) - 1
 TEXTURE_ALIGNMENT = 256
 TEXTURE_PITCH_ALIGNMENT = 32
-_RESERVED_SHARED_BYTES = 1024
-_BUS_ID = "0000:00:00.0"
-_UUID_BYTES = 16
 
 
 class _Property(NamedTuple):
@@ -46,20 +46,20 @@ _PROPERTIES = [
     _Property("MAX_BLOCK_DIM_X", "maxThreadsDim", MAX_BLOCK),
     _Property("MAX_GRID_DIM_X", "maxGridSize", MAX_GRID),
     _Property("MAX_SHARED_MEMORY_PER_BLOCK", "sharedMemPerBlock", DEFAULT_SHARED_BYTES),
-    _Property("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", "sharedMemPerBlockOptin", MAX_SHARED_BYTES),
-    _Property("RESERVED_SHARED_MEMORY_PER_BLOCK", "reservedSharedMemPerBlock", _RESERVED_SHARED_BYTES),
+    _Property("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN", "sharedMemPerBlockOptin", _PRESENTED.max_shared_bytes),
+    _Property("RESERVED_SHARED_MEMORY_PER_BLOCK", "reservedSharedMemPerBlock", _PRESENTED.reserved_shared_bytes),
     _Property(
-        "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR", "sharedMemPerMultiprocessor", MAX_SHARED_BYTES + _RESERVED_SHARED_BYTES
+        "MAX_SHARED_MEMORY_PER_MULTIPROCESSOR", "sharedMemPerMultiprocessor", _PRESENTED.shared_bytes_per_multiprocessor
     ),
     _Property("TOTAL_CONSTANT_MEMORY", "totalConstMem", 64 << 10),
     _Property("WARP_SIZE", "warpSize", WARP_SIZE),
     _Property("MAX_PITCH", "memPitch", MAX_PITCH),
     _Property("MAX_REGISTERS_PER_BLOCK", "regsPerBlock", 65536),
-    _Property("MAX_REGISTERS_PER_MULTIPROCESSOR", "regsPerMultiprocessor", 65536),
-    _Property("MAX_THREADS_PER_MULTIPROCESSOR", "maxThreadsPerMultiProcessor", 2048),
+    _Property("MAX_REGISTERS_PER_MULTIPROCESSOR", "regsPerMultiprocessor", _PRESENTED.registers_per_multiprocessor),
+    _Property("MAX_THREADS_PER_MULTIPROCESSOR", "maxThreadsPerMultiProcessor", _PRESENTED.threads_per_multiprocessor),
     _Property("MAX_BLOCKS_PER_MULTIPROCESSOR", "maxBlocksPerMultiProcessor", 1),
-    _Property("COMPUTE_CAPABILITY_MAJOR", "major", MAJOR),
-    _Property("COMPUTE_CAPABILITY_MINOR", "minor", MINOR),
+    _Property("COMPUTE_CAPABILITY_MAJOR", "major", _PRESENTED.major),
+    _Property("COMPUTE_CAPABILITY_MINOR", "minor", _PRESENTED.minor),
     # These five are nominal. Programs divide by them, so none may be zero.
     _Property("CLOCK_RATE", "clockRate", 1_000_000),
     _Property("MEMORY_CLOCK_RATE", "memoryClockRate", 1_000_000),
@@ -98,6 +98,10 @@ _PROPERTIES = [
     _Property("CONCURRENT_MANAGED_ACCESS", "concurrentManagedAccess", 1),
     _Property("COOPERATIVE_LAUNCH", "cooperativeLaunch", 1),
     _Property("MEMORY_POOLS_SUPPORTED", "memoryPoolsSupported", 1),
+    _Property("HOST_MEMORY_POOLS_SUPPORTED", "", 1),
+    _Property("CONCURRENT_KERNELS", "concurrentKernels", 1),
+    _Property("GPU_OVERLAP", "deviceOverlap", 1),
+    _Property("ASYNC_ENGINE_COUNT", "asyncEngineCount", 2),  # a copy in each direction can overlap with kernels
     _Property("MEM_SYNC_DOMAIN_COUNT", "", 1),
     _Property("LOCALITY_DOMAIN_COUNT", "", 1),
     _Property("NUMA_ID", "deviceNumaId", -1),
@@ -105,12 +109,44 @@ _PROPERTIES = [
 ]
 
 
-def _properties() -> list[_Property]:
-    multiprocessors = SESSION.device.resident_blocks
+@cache
+def shares_addresses(gpu: Gpu) -> bool:
+    """Whether kernels can use any of the process's memory at its own address, as virtual memory needs.
+
+    Vulkan does not promise where imported memory appears, so the driver is tried with one page.
+    """
+    if gpu.device.target.cpu:
+        return True
+    backend = gpu.device.backend
+    with reserve(mmap.PAGESIZE) as page:
+        address = address_of(page)
+        try:
+            device_address = backend.register(address, mmap.PAGESIZE)
+        except UnsupportedError:
+            return False
+        backend.unregister(address)
+    return bool(device_address == address)
+
+
+def exports_memory(gpu: Gpu) -> bool:
+    """Whether another process can open the GPU's ordinary allocations."""
+    return bool(gpu.device.target.cpu)
+
+
+def _properties(gpu: Gpu) -> list[_Property]:
+    multiprocessors = gpu.device.resident_blocks
+    shares = int(shares_addresses(gpu))
+    handle_types = abi.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR if exports_memory(gpu) else abi.CU_MEM_HANDLE_TYPE_NONE
     return [
         *_PROPERTIES,
         _Property("MULTIPROCESSOR_COUNT", "multiProcessorCount", multiprocessors),
         _Property("LOCALITY_DOMAIN_MULTIPROCESSOR_COUNT", "", multiprocessors),
+        _Property("PCI_BUS_ID", "pciBusID", gpu.slot),
+        _Property("MULTI_GPU_BOARD_GROUP_ID", "multiGpuBoardGroupID", gpu.slot),
+        _Property("CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM", "canUseHostPointerForRegisteredMem", shares),
+        _Property("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", "", shares),
+        _Property("HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED", "", shares),
+        _Property("MEMPOOL_SUPPORTED_HANDLE_TYPES", "memoryPoolSupportedHandleTypes", handle_types),
     ]
 
 
@@ -124,21 +160,21 @@ def limits_of(field: str) -> tuple[int, ...]:
 
 
 @cache
-def _attributes() -> dict[int, int]:
+def _attributes(gpu: Gpu) -> dict[int, int]:
     found: dict[int, int] = {}
-    for entry in _properties():
+    for entry in _properties(gpu):
         first = getattr(abi.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{entry.attribute}")
         found.update(enumerate(_values(entry), first))
     return found
 
 
 def check_device(ordinal: int) -> None:
-    require(ordinal == 0, Status.INVALID_DEVICE)
+    SESSION.gpu_at(ordinal)
 
 
 @export("cuInit", "0", always=True)
 def initialize() -> None:
-    assert SESSION.device
+    assert SESSION.devices
 
 
 @export("cuDriverGetVersion cudaDriverGetVersion cudaRuntimeGetVersion", ">i", always=True)
@@ -151,47 +187,42 @@ def older_version() -> int:
     return VERSION_12
 
 
-@export("cuDeviceGetCount cudaGetDeviceCount", ">i", always=True)
-def count() -> int:
-    initialize()
-    return 1
+@export("cuDeviceGetCount cudaGetDeviceCount", "p", always=True)
+def count(address: int) -> None:
+    """Programs read a count of zero after an error."""
+    result = value_at(address, ctypes.c_int32)
+    result.value = 0
+    result.value = len(SESSION.devices)
 
 
 @export("cuDeviceGet", ">i i", always=True)
-@export("cudaGetDevice", ">i", always=True)
-def get(ordinal: int = 0) -> int:
-    check_device(ordinal)
-    return 0
+def get(ordinal: int) -> int:
+    return SESSION.gpu_at(ordinal).ordinal
 
 
 @export("cudaChooseDevice", ">i p", always=True)
 def choose(wanted: int) -> int:
-    """The only device is the best match for any properties."""
+    """The GPUs are alike, so the first is as good a match as any."""
     require(wanted)
-    return 0
-
-
-def _name() -> str:
-    return f"Pumice {SESSION.device.name} ({SESSION.device.description})"
+    return get(0)
 
 
 @export("cuDeviceGetName", "p i i", always=True)
-def get_name(address: int, room: int, device: int) -> None:
-    check_device(device)
-    put_string(address, room, _name())
+def get_name(address: int, room: int, ordinal: int) -> None:
+    device = SESSION.gpu_at(ordinal).device
+    put_string(address, room, f"Pumice {device.name} ({device.description})")
 
 
 @export("cuDeviceGetUuid cuDeviceGetUuid_v2", "p i", always=True)
 def get_uuid(address: int, device: int) -> None:
-    check_device(device)
+    uuid = uuid_of(SESSION.gpu_at(device).slot).bytes
     require(address)
-    ctypes.memmove(address, hashlib.sha256(_name().encode()).digest(), _UUID_BYTES)
+    ctypes.memmove(address, uuid, len(uuid))
 
 
 @export("cuDeviceGetPCIBusId cudaDeviceGetPCIBusId", "p i i", always=True)
 def get_bus_id(address: int, room: int, device: int) -> None:
-    check_device(device)
-    put_string(address, room, _BUS_ID)
+    put_string(address, room, bus_id_of(SESSION.gpu_at(device).slot))
 
 
 @export("cuDeviceGetByPCIBusId cudaDeviceGetByPCIBusId", ">i s", always=True)
@@ -200,46 +231,38 @@ def by_bus_id(text: bytes) -> int:
     found = re.fullmatch(rb"(?:([\da-f]+):)?([\da-f]+):([\da-f]+)(?:\.([\da-f]+))?", text.lower())
     if not found:
         raise CudaError(Status.INVALID_VALUE)
-    require(all(int(number, 16) == 0 for number in found.groups(b"0")), Status.INVALID_DEVICE)
-    return 0
+    domain, bus, device, function = (int(number, 16) for number in found.groups(b"0"))
+    require(domain == device == function == 0 and bus in SESSION.slots, Status.INVALID_DEVICE)
+    return SESSION.slots.index(bus)
 
 
 @export("cuDeviceTotalMem_v2", ">z i", always=True)
 def total_memory(device: int) -> int:
-    check_device(device)
-    return SESSION.device.memory_bytes
+    return int(SESSION.gpu_at(device).device.memory_bytes)
 
 
 @export("cuDeviceComputeCapability", ">i >i i", always=True)
 def capability(device: int) -> tuple[int, int]:
     check_device(device)
-    return MAJOR, MINOR
+    return _PRESENTED.major, _PRESENTED.minor
 
 
 @export("cuDeviceGetAttribute cudaDeviceGetAttribute", ">i i i", always=True)
 def attribute(which: int, device: int) -> int:
-    check_device(device)
+    gpu = SESSION.gpu_at(device)
     require(0 < which < abi.CU_DEVICE_ATTRIBUTE_MAX)
-    return _attributes().get(which, 0)
+    return _attributes(gpu).get(which, 0)
 
 
 @export("cudaGetDeviceProperties", "* i", abi.cudaDeviceProp, always=True)
 @export("cudaGetDeviceProperties_v2 cudaGetDeviceProperties@12", "* i", abi.cudaDeviceProp_12, always=True)
 def properties(result: Any, device: int) -> None:
-    check_device(device)
+    gpu = SESSION.gpu_at(device)
     clear(result)
     layout = type(result)
     get_name(ctypes.addressof(result) + layout.name.offset, layout.name.size, device)
     get_uuid(ctypes.addressof(result.uuid), device)
     result.totalGlobalMem = total_memory(device)
-    for entry in _properties():
+    for entry in _properties(gpu):
         if hasattr(layout, entry.field):  # each release of CUDA has its own selection
             setattr(result, entry.field, entry.value)
-
-
-@export("cuDeviceCanAccessPeer cudaDeviceCanAccessPeer", ">i i i")
-def can_access_peer(device: int, peer: int) -> bool:
-    """A device is not its own peer."""
-    check_device(device)
-    check_device(peer)
-    return False

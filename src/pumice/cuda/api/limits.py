@@ -6,7 +6,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import SESSION, Gpu
 from pumice.cuda.status import Status, require
 from pumice.ir.abi import MAX_PRIVATE_BYTES
 
@@ -31,13 +31,27 @@ _DEFAULTS = {
     Limit.PERSISTING_L2_CACHE_SIZE: 0,
 }
 _MAXIMA = {Limit.STACK_SIZE: MAX_PRIVATE_BYTES, Limit.DEV_RUNTIME_SYNC_DEPTH: 24, Limit.MAX_L2_FETCH_GRANULARITY: 128}
+
+
+def _set_stack_size(size: int) -> None:
+    """A GPU's contexts share its back end, so that has the largest stack that any of them has asked for."""
+    others = SESSION.current.gpu.active - {SESSION.current}
+    sizes = [size, *(context.limits.get(Limit.STACK_SIZE, 0) for context in others)]
+    SESSION.device.set_stack_size(max(sizes))
+
+
+def restore_stack_size(gpu: Gpu) -> None:
+    """A context that ends takes its stack size with it."""
+    sizes = [context.limits.get(Limit.STACK_SIZE, 0) for context in gpu.active]
+    gpu.device.set_stack_size(max(sizes, default=0))
+
+
 # The other limits are hints about caches, or bound launches from the device, which are refused where they stand.
 _EFFECTS: dict[Limit, Callable[[int], None]] = {
-    Limit.STACK_SIZE: lambda size: SESSION.device.set_stack_size(size),
+    Limit.STACK_SIZE: _set_stack_size,
     Limit.PRINTF_FIFO_SIZE: lambda size: SESSION.device.services.set_printf_size(size),
     Limit.MALLOC_HEAP_SIZE: lambda size: SESSION.device.services.set_heap_size(size),
 }
-_limits = dict(_DEFAULTS)
 
 
 def _known(number: int) -> Limit:
@@ -47,7 +61,8 @@ def _known(number: int) -> Limit:
 
 @export("cuCtxGetLimit cudaDeviceGetLimit", ">z i")
 def get_limit(number: int) -> int:
-    return _limits[_known(number)]
+    limit = _known(number)
+    return SESSION.current.limits.get(limit, _DEFAULTS[limit])
 
 
 @export("cuCtxSetLimit cudaDeviceSetLimit", "i z")
@@ -56,4 +71,4 @@ def set_limit(number: int, value: int) -> None:
     require(value <= _MAXIMA.get(limit, value))
     if limit in _EFFECTS:
         _EFFECTS[limit](value)
-    _limits[limit] = value
+    SESSION.current.limits[limit] = value

@@ -1,9 +1,14 @@
-"""Modules and libraries. A library and its module share one handle, and so do a kernel and its function."""
+"""Modules and libraries.
+
+A library and its module share one handle, and so do a kernel and its function. A module belongs to one context. A
+library, like the code that nvcc registers, is loaded into each context that uses it, with variables of its own there.
+"""
 
 from __future__ import annotations
 
 import ctypes
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,39 +21,96 @@ from pumice.cuda.api.jit_options import JitOptions
 from pumice.cuda.c_data import array_at, lasting_string
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require, unsupported
 from pumice.frontends.ptx.module import PtxLibrary
 from pumice.frontends.ptx.parser import parse_unit
+from pumice.runtime.array import Array
 from pumice.runtime.kernel import Kernel
 from pumice.runtime.module import Module
 from pumice.source import Source
+
+_LOADING = threading.RLock()
+
+
+@dataclass(eq=False)
+class _Loaded:
+    """What code has in one context."""
+
+    module: Module
+    variables: list[Allocation] = field(default_factory=list)
+    functions: dict[Entry, Function] = field(default_factory=dict)
 
 
 class Code:
     """A module or a library. Its image is read when it is first needed."""
 
-    def __init__(self, read: Callable[[], list[Source]], is_library: bool = False) -> None:
+    def __init__(self, read: Callable[[], list[Source]], context: Context | None = None) -> None:
         self._read = read
-        self.is_library = is_library
-        self.context = SESSION.context
+        self.context = context  # a library has none
         self.options = JitOptions()
         self.functions: dict[str, int] = {}
-        self.variables: list[Allocation] = []
+        self.loaded: dict[Context, _Loaded] = {}
+        # The host keeps pointers to managed variables, so the data that holds them lasts until the code is unloaded.
+        self._managed_data: Array | None = None
+        self._managed_variables: list[Allocation] = []
         self.handle = SESSION.add(self)
 
     @cached_property
     def library(self) -> PtxLibrary:
         return PtxLibrary([parse_unit(source) for source in self._read()])
 
-    @cached_property
+    @property
+    def here(self) -> _Loaded:
+        """The code as the current context has it."""
+        context = self.context or SESSION.thread.current
+        if context not in self.loaded:
+            with _LOADING:
+                if context not in self.loaded:
+                    self.loaded[context] = self._load(context)
+        return self.loaded[context]
+
+    @property
     def module(self) -> Module:
-        module = Module(SESSION.device, self.library)
+        return self.here.module
+
+    def _load(self, context: Context) -> _Loaded:
+        module = Module(context.device, self.library)
+        if self._managed_data is None:
+            self._note_managed_variables(module)
+        elif self.loaded:
+            module = self._module_sharing(self._managed_data, context)
+        else:
+            module.data = self._managed_data
+        loaded = _Loaded(module)
         for variable, offset in self.library.linker.offsets.items():
-            if variable.size:
-                kind = Kind.MANAGED_VARIABLE if variable.managed else Kind.VARIABLE
-                allocation = Allocation(module.data.address + offset, variable.size, kind, module.data)
-                self.variables.append(ALLOCATIONS.add(allocation))
+            if variable.size and not variable.managed:
+                address = module.data.address + offset
+                allocation = Allocation(address, variable.size, Kind.VARIABLE, module.data, 0, context, context.gpu)
+                loaded.variables.append(ALLOCATIONS.add(allocation))
+        return loaded
+
+    def _note_managed_variables(self, module: Module) -> None:
+        for variable, offset in self.library.linker.offsets.items():
+            if variable.size and variable.managed:
+                data = self._managed_data = module.data
+                allocation = Allocation(data.address + offset, variable.size, Kind.MANAGED_VARIABLE, data)
+                self._managed_variables.append(ALLOCATIONS.add(allocation))
+
+    def _module_sharing(self, managed_data: Array, context: Context) -> Module:
+        """Returns a module with variables of its own, apart from the managed ones.
+
+        Kernels find a variable by its offset from their module's data, so the offsets of those reach into the
+        other data.
+        """
+        library = PtxLibrary([parse_unit(source) for source, _ in self.library.sources])
+        module = Module(context.device, library)
+        distance = managed_data.address - module.data.address
+        for variable in library.linker.offsets:
+            if variable.managed:
+                library.linker.offsets[variable] += distance
+        library.variables = {v.name: (offset, v.size) for v, offset in library.linker.offsets.items()}
+        library.fingerprint += f" with managed variables at {distance}"
         return module
 
     @cached_property
@@ -60,27 +122,59 @@ class Code:
 
     def function(self, name: str) -> int:
         if name not in self.functions:
-            self.functions[name] = SESSION.add(Function(self, name))
+            self.functions[name] = SESSION.add(Entry(self, name))
         return self.functions[name]
 
+    def unload_from(self, context: Context) -> None:
+        """When the last context ends, the managed variables start again too."""
+        with _LOADING:
+            loaded = self.loaded.pop(context)
+            for variable in loaded.variables:
+                ALLOCATIONS.remove(variable)
+            if self._managed_data and not self.loaded:
+                Module(self._managed_data.device, self.library).initialize(self._managed_data)
+
     def unload(self) -> None:
+        for context in list(self.loaded):
+            self.unload_from(context)
         SESSION.remove(self.handle, Code)
         for function in self.functions.values():
-            SESSION.remove(function, Function)
-        for variable in self.variables:
+            SESSION.remove(function, Entry)
+        for variable in self._managed_variables:
             ALLOCATIONS.remove(variable)
 
 
 @dataclass(eq=False)
-class Function:
+class Entry:
+    """What the handle of a kernel or of a function stands for, in all contexts."""
+
     code: Code
     name: str
+    attributes: dict[int, int] = field(default_factory=dict)  # those that were set by cuKernelSetAttribute
+
+    def function(self) -> Function:
+        """Returns the function that the current context has. Every launch asks for it."""
+        code = self.code
+        try:
+            return code.loaded[code.context or SESSION.thread.current].functions[self]
+        except KeyError:
+            loaded = code.here
+            return loaded.functions.setdefault(self, Function(code, self.name, loaded.module, self.attributes))
+
+
+@dataclass(eq=False)
+class Function:
+    """A kernel as one context has it."""
+
+    code: Code
+    name: str
+    module: Module
+    kernel_attributes: dict[int, int]  # those of its `Entry`
     attributes: dict[int, int] = field(default_factory=dict)  # those that were set for the function
-    kernel_attributes: dict[int, int] = field(default_factory=dict)  # those that were set by cuKernelSetAttribute
 
     @cached_property
     def kernel(self) -> Kernel:
-        return self.code.module.kernel(self.name)
+        return self.module.kernel(self.name)
 
     @cached_property
     def max_threads(self) -> int:
@@ -90,25 +184,25 @@ class Function:
         return self.code.options.max_threads
 
 
-def reset_modules(context: int) -> None:
-    """Puts the variables and the functions' attributes back as they were when the code was loaded."""
+def unload_from(context: Context) -> None:
+    """A context that ends takes its modules with it, and its share of each library."""
     for code in list(SESSION.objects.values()):
-        if isinstance(code, Code) and code.context == context:
-            if code.variables:
-                code.module.initialize(code.module.data)
-            for function in code.functions.values():
-                SESSION.get(function, Function).attributes.clear()
+        if isinstance(code, Code) and code.context is context:
+            code.unload()
+        elif isinstance(code, Code) and context in code.loaded:
+            code.unload_from(context)
 
 
 def _load(name: str, image: int, options: JitOptions, is_library: bool = False) -> int:
     if options.max_threads and options.overrides_directives:
         raise unsupported("CU_JIT_OVERRIDE_DIRECTIVE_VALUES with CU_JIT_MAX_THREADS_PER_BLOCK")
+    context = None if is_library else SESSION.bound_context()
     with options.reporting():
         sources = read_image(name, image)
-        code = Code(lambda: sources, is_library)
+        code = Code(lambda: sources, context)
         code.options = options
         try:
-            assert code.module
+            assert code.library if is_library else code.module
         except BaseException:
             code.unload()
             raise
@@ -154,7 +248,7 @@ def load_library_file(path: bytes, jit_options: int, jit_values: int, jit_count:
 @export("cuModuleUnload", "p", always=True)
 def unload(handle: int) -> None:
     code = SESSION.get(handle, Code)
-    require(not code.is_library, Status.NOT_PERMITTED)
+    require(code.context, Status.NOT_PERMITTED)
     code.unload()
 
 
@@ -183,7 +277,7 @@ def function_count(handle: int) -> int:
 @export("cuModuleEnumerateFunctions cuLibraryEnumerateKernels cudaLibraryEnumerateKernels", "p u p")
 def list_functions(results: int, room: int, handle: int) -> None:
     code = SESSION.get(handle, Code)
-    functions = [code.function(name) for name in code.module.kernel_names[:room]]
+    functions = [code.function(name) for name in code.library.kernels[:room]]
     array_at(results, len(functions))[:] = functions
 
 
@@ -192,8 +286,9 @@ def get_variable(handle: int, name: bytes) -> tuple[int, int]:
     """Gives the variable's address and its size."""
     code = SESSION.get(handle, Code)
     require(name.decode(errors="replace") in code.library.variables, Status.NOT_FOUND)
-    offset, size = code.library.variables[name.decode()]
-    return code.module.data.address + offset, size
+    module = code.module
+    offset, size = module.library.variables[name.decode()]
+    return module.data.address + offset, size
 
 
 @export("cuLibraryGetManaged cudaLibraryGetManaged", ">p >z p s", optional_result=True)
@@ -210,15 +305,15 @@ def module_of_library(handle: int) -> int:
 
 @export("cuKernelGetFunction", ">p p")
 def function_of_kernel(handle: int) -> int:
-    SESSION.get(handle, Function)
+    SESSION.get(handle, Entry)
     return handle
 
 
 @export("cuFuncGetModule cuKernelGetLibrary", ">p p")
 def owner_of(handle: int) -> int:
-    return SESSION.get(handle, Function).code.handle
+    return SESSION.get(handle, Entry).code.handle
 
 
 @export("cuFuncGetName cuKernelGetName", ">p p")
 def name_of(handle: int) -> int:
-    return lasting_string(SESSION.get(handle, Function).name)
+    return lasting_string(SESSION.get(handle, Entry).name)

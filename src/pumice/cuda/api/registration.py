@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pumice.cuda.api import modules
 from pumice.cuda.api.code_images import read_image
-from pumice.cuda.api.modules import Code, Function
+from pumice.cuda.api.modules import Code, Entry, Function
 from pumice.cuda.c_data import value_at
 from pumice.cuda.exports import export
-from pumice.cuda.session import PRIMARY_CONTEXT, SESSION
+from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require
 
 
@@ -29,9 +29,7 @@ _MANAGED: dict[int, dict[bytes, int]] = {}  # for each code, the host's pointer 
 
 @export("__cudaRegisterFatBinary", "p", always=True, raw=True)
 def register_code(wrapper: int) -> int:
-    code = Code(lambda: read_image(Path("/proc/self/exe").resolve().name, wrapper))
-    code.context = PRIMARY_CONTEXT
-    return code.handle
+    return Code(lambda: read_image(Path("/proc/self/exe").resolve().name, wrapper)).handle
 
 
 @export("__cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary", "_", always=True)
@@ -66,12 +64,14 @@ def initialize_module(code: int) -> bool:
 
 @export("__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol", ">p p", always=True)
 def handle_of(stub: int) -> int:
-    function_of(stub)
-    return _FUNCTIONS.get(stub, stub)
+    handle = _FUNCTIONS.get(stub, stub)
+    SESSION.get(handle, Entry, Status.INVALID_DEVICE_FUNCTION)
+    return handle
 
 
 def function_of(stub_or_handle: int) -> Function:
-    return SESSION.get(_FUNCTIONS.get(stub_or_handle, stub_or_handle), Function, Status.INVALID_DEVICE_FUNCTION)
+    handle = _FUNCTIONS.get(stub_or_handle, stub_or_handle)
+    return SESSION.get(handle, Entry, Status.INVALID_DEVICE_FUNCTION).function()
 
 
 def symbol(shadow: int) -> tuple[int, int]:

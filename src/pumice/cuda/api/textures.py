@@ -102,7 +102,7 @@ def _image_of_arrays(handles: list[int]) -> _Image:
 
 def _check_linear_memory(address: int) -> None:
     require(address % TEXTURE_ALIGNMENT == 0)
-    require(ALLOCATIONS.holding(address).kind is not Kind.REGISTERED)
+    require(ALLOCATIONS.holding(address).device_pointer(address) == address)
 
 
 def _image_of_buffer(memory: Any) -> _Image:
@@ -186,6 +186,7 @@ def _create(header: Header, image: _Image, resource: Any, sampling: Any = None) 
     descriptor = ALLOCATIONS.allocate(len(data), Kind.OPAQUE)
     SESSION.device.backend.write(descriptor.address, memoryview(data))
     _OBJECTS[descriptor.address] = _Object(descriptor, abi.CUDA_RESOURCE_DESC.from_buffer_copy(resource), sampling)
+    SESSION.current.at_end[descriptor] = lambda: _OBJECTS.pop(descriptor.address)
     return descriptor.address
 
 
@@ -227,6 +228,8 @@ def destroy(handle: int) -> None:
     if handle:
         descriptor = _object(handle).descriptor
         del _OBJECTS[handle]
+        assert descriptor.context
+        del descriptor.context.at_end[descriptor]
         ALLOCATIONS.remove(descriptor)
 
 

@@ -1,19 +1,130 @@
-"""What copies and fills share: boxes of bytes in pitched memory, and the export of each function with its twin."""
+"""What copies and fills share: boxes of bytes in pitched memory, and when the host waits for them.
+
+The rules for waiting are those of "API synchronization behavior" in the driver's reference.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from math import prod
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
-from pumice.cuda.allocations import ALLOCATIONS, Bytes
+from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
-from pumice.cuda.work import Work, stream_of
+from pumice.cuda.work import NodeType, Stream, Work, stream_of, wait_for_gpu
+from pumice.runtime.transfers import Copy, Fill, Place
 
-_Describe = TypeVar("_Describe", bound=Callable[..., Work])
+
+class Extent(NamedTuple):
+    width: int  # in bytes
+    height: int = 1
+    depth: int = 1
+
+    @property
+    def size(self) -> int:
+        return prod(self)
+
+
+class Box:
+    """The bytes that a copy or a fill reads or writes. `rows` is the count of rows from one slice to the next.
+
+    A box that is not `on_device` may be anywhere, the program's own memory included.
+    """
+
+    __slots__ = ("allocation", "extent", "place")
+
+    def __init__(self, address: int, extent: Extent, on_device: bool, pitch: int = 0, rows: int = 0) -> None:
+        self.extent = extent
+        self.place = Place(None, address, pitch, rows * pitch)
+        span = self.place.span(extent)
+        self.allocation = ALLOCATIONS.locate(address, span, on_device) if span else None
+        if self.allocation:
+            self.place = self.allocation.place(address, pitch, rows * pitch)
+
+    @property
+    def is_pageable(self) -> bool:
+        return self.allocation is None
+
+    @property
+    def is_on_host(self) -> bool:
+        return self.allocation is None or self.allocation.is_on_host
+
+    @property
+    def is_seen_by_host(self) -> bool:
+        """Whether the program may touch the memory as soon as a synchronous function has returned."""
+        return self.allocation is None or self.allocation.is_on_host or self.allocation.is_managed
+
+    @property
+    def syncs_copies(self) -> bool:
+        return self.allocation is not None and self.allocation.syncs_copies
+
+
+class Transfer(Work):
+    """A copy, or a fill, which has no source."""
+
+    __slots__ = ("source", "to")
+
+    def __init__(self, to: Box, source: Box | bytes) -> None:
+        """A fill is given the bytes of one element."""
+        self.to = to
+        self.source = source if isinstance(source, Box) else None
+        if isinstance(source, Box):
+            super().__init__(NodeType.MEMCPY, Copy(to.place, source.place, to.extent))
+        else:
+            super().__init__(NodeType.MEMSET, Fill(to.place, source, to.extent))
+
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        return (self.to, self.source) if self.source else (self.to,)
+
+    def staged(self) -> Work:
+        """Returns the same copy, from a snapshot of its source."""
+        assert self.source
+        extent = self.to.extent
+        rows = self.source.place.load(extent).copy()
+        snapshot = Place(None, rows.ctypes.data, extent.width, extent.width * extent.height, rows)
+        return Work(NodeType.MEMCPY, Copy(self.to.place, snapshot, extent))
+
+
+def issue_synchronously(transfer: Transfer) -> None:
+    """The host does not wait for a transfer within one GPU's memory, even in this form."""
+    stream = stream_of(0)
+    if stream.capture or not transfer.to.extent.size:
+        stream.refuse_capture()
+        return
+    boxes = transfer.boxes
+    if SESSION.current.syncs_copies or any(box.is_seen_by_host or box.syncs_copies for box in boxes):
+        stream.run(transfer)
+        return
+    gpus = {box.allocation.gpu for box in boxes if box.allocation}
+    if len(gpus) == 1:
+        stream.submit(transfer)
+        return
+    # A copy between peers is serialized with all the work of both, and of the current GPU.
+    stream.refuse_capture()
+    for gpu in gpus | {stream.context.gpu}:
+        wait_for_gpu(gpu)
+    stream.run(transfer)
+
+
+def issue_asynchronously(transfer: Transfer, stream: Stream) -> None:
+    """The program may reuse pageable memory as soon as the call returns."""
+    source = transfer.source
+    if stream.capture or source is None or not transfer.to.extent.size:
+        stream.submit(transfer)
+    elif transfer.to.is_pageable or (transfer.to.is_on_host and source.is_on_host):
+        stream.run(transfer)
+    elif not source.is_pageable:
+        stream.submit(transfer)
+    elif stream.is_idle:
+        stream.run(transfer)  # this takes no longer than the snapshot would
+    else:
+        stream.submit(transfer.staged())
+
+
+_Describe = TypeVar("_Describe", bound=Callable[..., Transfer])
 
 
 def _async_name(name: str) -> str:
@@ -25,20 +136,21 @@ def _async_name(name: str) -> str:
 def issues(
     names: str, signature: str, *structs: Any, has_twin: bool = True, **fixed: int
 ) -> Callable[[_Describe], _Describe]:
-    """Exports functions that submit the work which the handler describes. `fixed` has further arguments for it.
+    """Exports functions that issue the transfer which the handler describes. `fixed` has further arguments for it.
 
     Each function's twin has `Async` in its name, and a stream after its other parameters.
     """
 
     def register(describe: _Describe) -> _Describe:
-        work = partial(describe, **fixed)
+        transfer = partial(describe, **fixed)
 
         def in_default_stream(*arguments: Any) -> None:
-            stream_of(0).submit(work(*arguments))
+            issue_synchronously(transfer(*arguments))
 
         def in_given_stream(*arguments: Any) -> None:
-            *others, stream = arguments
-            stream_of(stream).submit(work(*others))
+            *others, handle = arguments
+            stream = stream_of(handle)
+            issue_asynchronously(transfer(*others), stream)
 
         export(names, signature, *structs)(in_default_stream)
         if has_twin:
@@ -46,62 +158,3 @@ def issues(
         return describe
 
     return register
-
-
-class Extent(NamedTuple):
-    width: int  # in bytes
-    height: int = 1
-    depth: int = 1
-
-    @property
-    def size(self) -> int:
-        return self.width * self.height * self.depth
-
-
-class Box:
-    """The bytes that a copy or a fill reads or writes. `rows` is the count of rows from one slice to the next.
-
-    A box that is not `on_device` may be anywhere, the program's own memory included.
-    """
-
-    def __init__(self, address: int, extent: Extent, on_device: bool, pitch: int = 0, rows: int = 0) -> None:
-        self.address = address
-        self.extent = extent
-        self.on_device = on_device
-        self.strides = (rows * pitch, pitch, 1)
-        last_row = (extent.depth - 1) * rows + extent.height - 1
-        self.span = last_row * pitch + extent.width if extent.size else 0  # from its first byte to its last
-        self.is_solid = self.span == extent.size
-        self.is_remote = bool(self.span) and ALLOCATIONS.is_remote(address, self.span, on_device)
-
-    def _shaped(self, data: Bytes) -> Bytes:
-        shape = (self.extent.depth, self.extent.height, self.extent.width)
-        return np.ndarray(shape, np.uint8, data, strides=self.strides)
-
-    def read(self) -> Bytes:
-        """The bytes by slice, row and column. Where the host can reach them, this is a view."""
-        with ALLOCATIONS.opened(self.address, self.span, self.on_device, read=True, write=False) as data:
-            return self._shaped(data)
-
-    def write(self, values: Any) -> None:
-        """Stores elements, of any size, by slice, row and column. It leaves the gaps between rows as they are."""
-        device = SESSION.device
-        if self.is_solid or not self.is_remote:
-            self._write_span(values, read_gaps=False)
-        elif device.target.check:
-            self._write_rows(values)  # the checker must not take the gaps to have been written
-        else:
-            with device.backend.lock:  # no other thread may write to the gaps before they are put back
-                self._write_span(values, read_gaps=True)
-
-    def _write_span(self, values: Any, read_gaps: bool) -> None:
-        with ALLOCATIONS.opened(self.address, self.span, self.on_device, read=read_gaps, write=True) as data:
-            self._shaped(data).view(values.dtype)[...] = values
-
-    def _write_rows(self, values: Any) -> None:
-        width, height, depth = self.extent
-        staged = np.empty((depth, height, width), np.uint8)
-        staged.view(values.dtype)[...] = values
-        slice_bytes, pitch, _ = self.strides
-        for z, y in np.ndindex(depth, height):
-            SESSION.device.backend.write(self.address + z * slice_bytes + y * pitch, staged[z, y].data)
