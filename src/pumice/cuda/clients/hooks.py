@@ -13,7 +13,7 @@ from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
-from pumice.cuda.clients import cupy
+from pumice.cuda.clients import cupy, torch
 from pumice.cuda.loader.table import open_stubs
 from pumice.float_mode import in_default_float_mode
 
@@ -45,6 +45,9 @@ _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "cupy.cuda.thrust": cupy.adapt_sorts,
     "cupy.random._generator_api": cupy.adapt_generators,
     "pycuda.compiler": _adapt_pycuda,
+    "torch": torch.adapt_torch,
+    "torch.utils.cpp_extension": torch.adapt_extensions,
+    "torchvision.extension": torch.adapt_torchvision,
 }
 
 
@@ -71,7 +74,7 @@ class _Finder:
 def install() -> None:
     """Load the libraries of stubs, since a loaded library answers for its name wherever a client then looks for it.
 
-    nvJitLink would make machine code. Clients find that its stand-in is empty, and fall back on the driver's linker.
+    nvJitLink would make machine code. Clients find no public name in its stand-in, and use the driver's linker.
     """
     for library in ("libcuda.so.1", "libcudart.so.12", "libcudart.so.13"):
         open_stubs(library)

@@ -197,6 +197,8 @@ def _release_of(library: str) -> int:
 def names_in(library: str) -> list[str]:
     release = _release_of(library)
     versioned = [f"__nvJitLink{name}_{release}_{minor}" for name in _FUNCTIONS for minor in range(_MOST_MINORS)]
+    if library.startswith("python/"):
+        return versioned  # PyTorch loads cuSPARSE, which is linked against these
     return [*(f"nvJitLink{name}" for name in (*_FUNCTIONS, "Version")), *versioned]
 
 

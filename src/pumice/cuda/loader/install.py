@@ -16,7 +16,7 @@ from pumice.errors import UnsupportedError
 
 _SITE = Path(__file__).parent.parent / "site"
 # Where these clients mean to cache machine code, they get PTX, which must stay out of the caches that a GPU sees.
-_CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba"]
+_CACHING_CLIENTS = ["cupy", "triton", "pycuda", "numba", "torchinductor"]
 _RUN_SMI = (
     f"import sys; sys.path.append({str(Path(__file__).parents[3])!a}); "
     "from pumice.cuda.management.smi import main; sys.exit(main())"
@@ -29,20 +29,17 @@ _SERVERS = {
     **{f"libcudart.so.{major}": "pumice.cuda.server" for major in _MAJORS},
     **{f"nvrtc{major}/libnvrtc.so.{major}": "pumice.cuda.clients.nvrtc" for major in _MAJORS},
     **{f"libnvJitLink.so.{major}": "pumice.cuda.clients.nvjitlink" for major in _MAJORS},
+    # The folder `python` is not on the search path: only Python clients load those.
+    **{f"python/libnvJitLink.so.{major}": "pumice.cuda.clients.nvjitlink" for major in _MAJORS},
 }
-# The folder `python` is not on the search path: only Python clients load those.
-_EMPTY_LIBRARIES = [f"python/libnvJitLink.so.{major}" for major in _MAJORS]
 
 
 def _fill(path: Path) -> None:
     from pumice.cuda.loader.stubs import build  # it imports LLVM, which a warm cache does without
 
-    (path / "python").mkdir()
     for library, server in _SERVERS.items():
         (path / library).parent.mkdir(exist_ok=True)
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
-    for library in _EMPTY_LIBRARIES:
-        (path / library).write_bytes(build(library, [], server=""))
     for for_linkers in ("libcuda.so", "libnvidia-ml.so"):
         (path / for_linkers).symlink_to(f"{for_linkers}.1")
     (path / "bin").mkdir()
@@ -89,6 +86,7 @@ def environment(
         "CUPY_ACCELERATORS": "",  # CuPy's accelerators have a static runtime of their own
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
+        "TORCH_EXTENSIONS_DIR": str(cache.writable_folder(home / "torch_extensions")),
         **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(home / client)) for client in _CACHING_CLIENTS},
     }
     if "PUMICE_CUDA_DIR" not in base:  # else an outer `pumice exec` has seen to nvcc

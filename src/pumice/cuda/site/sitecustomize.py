@@ -7,7 +7,7 @@ import sys
 
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _ABOVE_PUMICE = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
-_CLIENTS = ("cuda", "numba_cuda", "cupy_backends", "cupy", "pycuda", "triton")
+_CLIENTS = ("cuda", "numba_cuda", "cupy_backends", "cupy", "pycuda", "triton", "torch")
 
 
 class _Watcher:
@@ -16,13 +16,16 @@ class _Watcher:
     woken = False
 
     @classmethod
-    def find_spec(cls, name: str, path: object = None, target: object = None) -> None:
+    def find_spec(cls, name: str, path: object = None, target: object = None) -> object:
         if not cls.woken and name.partition(".")[0] in _CLIENTS:
             cls.woken = True
             sys.path.append(_ABOVE_PUMICE)  # this Python may not have Pumice installed
             from pumice.cuda.clients.hooks import install
 
             install()
+            # The walk has passed the place of the finder that `install` has just put first.
+            return sys.meta_path[0].find_spec(name, path, target)  # type: ignore[arg-type]
+        return None
 
 
 def _import_hidden_sitecustomize() -> None:
@@ -36,5 +39,5 @@ def _import_hidden_sitecustomize() -> None:
             raise
 
 
-sys.meta_path.insert(0, _Watcher)
+sys.meta_path.insert(0, _Watcher)  # type: ignore[arg-type]
 _import_hidden_sitecustomize()

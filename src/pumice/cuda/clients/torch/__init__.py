@@ -1,0 +1,51 @@
+"""Runs PyTorch's CUDA wheel, whose own kernels come only as NVIDIA's machine code.
+
+Tensors stay real CUDA tensors in PyTorch's own allocator. Each operator that has a CUDA kernel gets another in its
+place, which runs PyTorch's CPU kernel on the same memory, as a piece of work in the current stream.
+
+    door        imports PyTorch, and holds its private names
+    registry    decides which operators are replaced, and by what
+    operators   runs one operator in its stream, or records it in a graph
+    memory      shows CUDA tensors to the host, and brings results back
+    generators  draws seeds from CUDA's generators
+    precision   gives CPU kernels a GPU's dtypes and accumulators
+    gpu_only    has the kernels that the CPU lacks, and `attention` has those of attention
+    libraries   keeps PyTorch away from cuDNN and NCCL
+
+Importing this module does not import PyTorch.
+"""
+
+from __future__ import annotations
+
+from types import ModuleType
+
+
+def adapt_torch(module: ModuleType) -> None:
+    from pumice.cuda.clients.torch import door
+
+    if not door.is_cuda_build():
+        return
+    with door.fitting():
+        from pumice.cuda.clients.torch import libraries, memory, registry
+
+        registry.replace_kernels("aten")
+        libraries.avoid_closed_libraries()
+        memory.expose_tensors_to_checker()
+
+
+def adapt_torchvision(module: ModuleType) -> None:
+    from pumice.cuda.clients.torch import door
+
+    if door.is_cuda_build():
+        from pumice.cuda.clients.torch import registry
+
+        registry.replace_kernels("torchvision")
+
+
+def adapt_extensions(module: ModuleType) -> None:
+    from pumice.cuda.clients.torch import door
+
+    if door.is_cuda_build():
+        from pumice.cuda.clients.torch import libraries
+
+        libraries.offer_runtime_to_linker()

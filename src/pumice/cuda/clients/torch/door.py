@@ -1,0 +1,125 @@
+"""The one place that imports PyTorch, and that knows the private names of its Python modules.
+
+Pumice is checked without PyTorch, so `torch` has the type `Any`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import import_module
+from typing import Any, TypeAlias
+
+from pumice.errors import UnsupportedError
+
+TESTED_VERSION = "2.14.1"
+
+torch: Any = import_module("torch")
+Tensor: TypeAlias = Any
+Dtype: TypeAlias = Any
+Generator: TypeAlias = Any
+Overload: TypeAlias = Any
+Kernel: TypeAlias = Callable[..., Any]
+
+
+def is_cuda_build() -> bool:
+    return torch.version.cuda is not None
+
+
+@contextmanager
+def fitting() -> Iterator[None]:
+    """Surrounds the first use of private names, which another version may lack."""
+    try:
+        yield
+    except (AttributeError, ImportError, TypeError) as error:
+        raise UnsupportedError(
+            f"Pumice does not fit PyTorch {torch.__version__} ({error}): install torch=={TESTED_VERSION}"
+        ) from error
+
+
+with fitting():
+    _C = torch._C
+    _Key = _C.DispatchKey
+
+    # The dispatcher.
+    operator_names = _C._dispatch_get_all_op_names
+    has_kernel = _C._dispatch_has_kernel_for_dispatch_key
+    _ONLY_CPU = _C.DispatchKeySet(_Key.CPU)
+    _ABOVE_KERNELS = (
+        _C.DispatchKeySet(_Key.AutogradFunctionality).add(_Key.AutogradOther).add(_Key.AutogradNestedTensor)
+    ).add(_Key.ADInplaceOrView) | _C.DispatchKeySet(_Key.AutocastCPU).add(_Key.AutocastCUDA)
+    # Within these two, a call goes straight to its kernel, whatever modes the calling thread is in.
+    below_autograd = partial(_C._ForceDispatchKeyGuard, _C.DispatchKeySet(_Key.BackendSelect), _ABOVE_KERNELS)
+    without_torch_function = _C.DisableTorchFunction
+
+    # Tensors.
+    storage_at = _C._construct_storage_from_data_pointer
+    set_conjugate_bit = _C._set_conj
+    set_negative_bit = _C._set_neg
+    coo_indices = torch.Tensor._indices
+    coo_values = torch.Tensor._values
+    nested_from_buffer = torch._nested_view_from_buffer
+    suggested_format = import_module("torch._prims_common").suggest_memory_format
+    takes_numbers_as_tensors = _C._should_allow_numbers_as_tensors
+
+    # CUDA's state.
+    current_stream_handle: Any = _C._cuda_getCurrentRawStream if is_cuda_build() else None
+    set_cudnn_enabled = _C._set_cudnn_enabled
+
+
+def schema_of(overload: Overload) -> Any:
+    return overload._schema
+
+
+def function_of(overload: Overload) -> Kernel:
+    """Returns the overload without its Python wrapper, which would add to the time of every operator."""
+    function: Kernel = overload._op
+    return function
+
+
+def call_generic_kernel(overload: Overload, *args: Any, **kwargs: Any) -> Any:
+    """Calls the kernel that an operator has for all devices but CUDA."""
+    return overload.redispatch(_ONLY_CPU, *args, **kwargs)
+
+
+def nested_layout(tensor: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    return tensor._nested_tensor_size(), tensor._nested_tensor_strides(), tensor._nested_tensor_storage_offsets()
+
+
+def set_caching(is_enabled: bool) -> None:
+    """The public function does nothing while CUDA is starting."""
+    _C._cuda_cudaCachingAllocator_enable(is_enabled)
+
+
+def when_cuda_starts(function: Callable[[], object]) -> None:
+    torch.cuda._lazy_call(function)
+
+
+# The private functions that Pumice replaces: for each, its module and its name there.
+_REPLACEABLE = {
+    "set_cudnn_enabled": ("torch._C", "_set_cudnn_enabled"),
+    "convolution_format": ("torch._C", "_conv_determine_backend_memory_format"),
+    "sleep": ("torch._C", "_cuda_sleep"),
+    "broadcast": ("torch._C", "_broadcast"),
+    "broadcast_out": ("torch._C", "_broadcast_out"),
+    "broadcast_coalesced": ("torch._C", "_broadcast_coalesced"),
+}
+
+
+def replace(role: str, function: Kernel) -> None:
+    module_name, name = _REPLACEABLE[role]
+    module = import_module(module_name)
+    if not hasattr(module, name):
+        raise AttributeError(f"{module_name} has no {name}")
+    setattr(module, name, function)
+
+
+def use_gloo_for_nccl() -> None:
+    """Gloo, PyTorch's other library of collectives, takes CUDA tensors too."""
+    if not torch.distributed.is_available():
+        return
+    c10d = torch.distributed.distributed_c10d
+    for variant in ("nccl", "nccl2", "nccl_lazy"):
+        setattr(c10d, f"_create_{variant}_process_group", c10d._create_gloo_process_group)
+    c10d._register_builtin_nccl_backend()

@@ -1,0 +1,94 @@
+"""Decides which operators get a CPU kernel in place of their CUDA kernel, and registers those."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from functools import partial
+from typing import Any, NoReturn
+
+from pumice.cuda.clients.torch import door
+from pumice.cuda.clients.torch.door import Kernel, Overload, torch
+
+# The CUDA kernels of these operators launch nothing themselves: they allocate, make views, or describe tensors.
+_NATIVE = set(
+    """
+    empty empty_strided empty_like resize_ set_ is_set_to record_stream _efficientzerotensor
+    view view_as_complex view_as_real as_strided unfold _reshape_alias _nested_view_from_buffer
+    _fused_sdp_choice _use_cudnn_ctc_loss _use_miopen_ctc_loss
+    """.split()
+)
+_NATIVE_IF_SPARSE = _NATIVE | set(
+    """
+    _coalesced_ _dimI _dimV _indices _values _nnz indices values is_coalesced dense_dim sparse_dim
+    crow_indices col_indices ccol_indices row_indices select select_copy permute unsqueeze _sparse_broadcast_to
+    _sparse_coo_tensor_with_dims _sparse_coo_tensor_with_dims_and_tensors zeros zero_ clone copy_
+    copy_sparse_to_sparse_ resize_as_sparse_ sparse_resize_ sparse_resize_and_clear_
+    """.split()
+)
+# The other kernels for nested tensors are written in terms of dense operators.
+_NESTED = re.compile(r"to_padded_tensor|bmm|_native_multi_head_attention|_transformer_encoder_layer_fwd")
+# These have one kernel for all devices, which goes to CUDA's code without asking the dispatcher.
+_GENERIC = {"aten::copy_", "aten::convolution", "aten::_convolution"}
+_CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+
+_LIBRARIES: list[Any] = []  # a library withdraws its kernels when it is collected
+
+
+def _keys_to_replace(name: str) -> list[str]:
+    base_name = name.partition("::")[2].partition(".")[0]
+    keys = []
+    if base_name not in _NATIVE:
+        keys.append("CUDA")
+    if base_name not in _NATIVE_IF_SPARSE:
+        keys += ["SparseCUDA", "SparseCsrCUDA"]
+    if _NESTED.fullmatch(base_name):
+        keys.append("NestedTensorCUDA")
+    return ["CUDA"] if name in _GENERIC else [key for key in keys if door.has_kernel(name, key)]
+
+
+def _overload_named(name: str) -> Overload:
+    namespace, _, rest = name.partition("::")
+    base_name, _, overload_name = rest.partition(".")
+    return getattr(getattr(getattr(torch.ops, namespace), base_name), overload_name or "default")
+
+
+def _refuse(name: str, /, *args: Any, **kwargs: Any) -> NoReturn:
+    raise NotImplementedError(f"Pumice cannot run {name}: PyTorch has it only as NVIDIA's machine code")
+
+
+def _operator_for(name: str, key: str) -> Kernel:
+    from pumice.cuda.clients.torch import attention, gpu_only, operators, precision  # noqa: F401
+
+    overload = _overload_named(name)
+    kernel = gpu_only.KERNELS.get(name.removeprefix("aten::"))
+    if kernel is None:
+        if not any(door.has_kernel(name, cpu_key) for cpu_key in (key.replace("CUDA", "CPU"), *_CPU_KEYS)):
+            return partial(_refuse, name)
+        kernel = door.function_of(overload)
+    return operators.Operator(overload, precision.as_on_gpu(overload, kernel))
+
+
+def _on_first_call(name: str, key: str) -> Kernel:
+    """A program uses few of the operators, so each is prepared when it is first called."""
+    operator = None
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal operator
+        if operator is None:
+            operator = _operator_for(name, key)
+        return operator(*args, **kwargs)
+
+    return call
+
+
+def replace_kernels(namespace: str) -> None:
+    library = torch.library.Library(namespace, "IMPL")
+    _LIBRARIES.append(library)
+    prefix = f"{namespace}::"
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        for name in door.operator_names():
+            if name.startswith(prefix):
+                for key in _keys_to_replace(name):
+                    library.impl(name.removeprefix(prefix), _on_first_call(name, key), key, allow_override=True)

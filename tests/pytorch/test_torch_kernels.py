@@ -1,0 +1,96 @@
+"""Users' kernels beside PyTorch's operators: Triton, torch.compile, streams and graphs."""
+
+import os
+
+import pytest
+import torch
+import torch.nn.functional as F
+import triton
+import triton.language as tl
+from torch.testing import assert_close
+
+
+@triton.jit
+def add_one(values, count, BLOCK: tl.constexpr):
+    index = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(values + index, tl.load(values + index, index < count) + 1, index < count)
+
+
+def test_autotuning():
+    configurations = [triton.Config({"BLOCK": size}) for size in (64, 128)]
+
+    def measure(call, quantiles):
+        return triton.testing.do_bench(call, warmup=1, rep=1, quantiles=quantiles)
+
+    tuned = triton.autotune(configurations, key=["count"], restore_value=["values"], do_bench=measure)(add_one)
+    values = torch.arange(300.0, device="cuda")
+    tuned[lambda meta: (triton.cdiv(300, meta["BLOCK"]),)](values, 300)
+    assert values.tolist() == list(range(1, 301))
+
+
+def test_caches_stay_apart_from_a_gpus():
+    for variable in ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"):
+        assert os.environ[variable].startswith(os.environ["PUMICE_CUDA_DIR"])
+
+
+def test_streams_and_events_order_operators():
+    side = torch.cuda.Stream()
+    values = torch.zeros(4, device="cuda")
+    add_one[(1,)](values, 4, 64)
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        start.record()
+        torch.cuda._sleep(100_000_000)
+        add_one[(1,)](values, 4, 64)
+        end.record()
+    torch.cuda.current_stream().wait_event(end)
+    assert (values * 2).tolist() == [4] * 4
+    assert start.elapsed_time(end) > 50
+
+
+def test_a_graph_runs_operators_and_kernels_at_each_replay():
+    counter = torch.zeros(4, device="cuda")
+    order = torch.tensor([3, 2, 1, 0], device="cuda")
+    add_one[(1,)](counter, 4, 64)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        counter.mul_(2)
+        add_one[(1,)](counter, 4, 64)
+        result = (counter + torch.arange(4, device="cuda"))[order]
+        noise = torch.rand(4, device="cuda")
+    assert counter.tolist() == [1] * 4
+    graph.replay()
+    first_noise = noise.clone()
+    graph.replay()
+    assert result.tolist() == [10, 9, 8, 7]
+    assert not torch.equal(noise, first_noise)
+
+
+@pytest.mark.filterwarnings("ignore:The CUDA Graph is empty")
+def test_a_capture_cannot_wait_for_a_value():
+    values = torch.ones(4, device="cuda")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        graph = torch.cuda.CUDAGraph()
+        graph.capture_begin()
+        with pytest.raises(RuntimeError, match="captur"):
+            values.nonzero()
+        with pytest.raises(RuntimeError, match="capture"):
+            graph.capture_end()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
+def test_compile(mode):
+    def loss(inputs, weight):
+        return F.gelu(inputs @ weight).softmax(-1).square().sum()
+
+    compiled = torch.compile(loss, mode=mode)
+    weight = torch.randn(8, 8, device="cuda", requires_grad=True)
+    for _ in range(4):  # a graph is warmed up, recorded, and then replayed
+        inputs = torch.randn(4, 8, device="cuda")
+        outcomes = []
+        for function in (compiled, loss):
+            result = function(inputs, weight)
+            outcomes.append([result.detach().clone(), torch.autograd.grad(result, weight)[0].clone()])
+        assert_close(*outcomes)

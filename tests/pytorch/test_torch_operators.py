@@ -1,0 +1,233 @@
+"""PyTorch's built-in operators on "cuda" behave as they do on a GPU."""
+
+import copy
+import io
+
+import pytest
+import torch
+import torch.nn.functional as F
+import torchvision
+from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.testing import assert_close
+
+
+def cuda(*shape, **options):
+    return torch.randn(*shape, device="cuda", **options)
+
+
+def first(results):
+    return results[0] if isinstance(results, tuple) else results
+
+
+def assert_trains_as_on_cpu(model, *inputs):
+    twin = copy.deepcopy(model).cuda()
+    expected = first(model(*inputs))
+    actual = first(twin(*(each.cuda() for each in inputs)))
+    expected.sin().sum().backward()
+    actual.sin().sum().backward()
+    options = {"check_device": False, "atol": 1e-4, "rtol": 1e-4}
+    assert actual.is_cuda
+    assert_close(actual, expected, **options)
+    assert_close([each.grad for each in twin.parameters()], [each.grad for each in model.parameters()], **options)
+    assert_close(twin.state_dict(), model.state_dict(), **options)
+
+
+def test_views_share_memory_and_results_keep_strides():
+    matrix = torch.zeros(3, 4, device="cuda")
+    matrix[1:, ::2] += 2
+    assert matrix.tolist() == [[0, 0, 0, 0], [2, 0, 2, 0], [2, 0, 2, 0]]
+    assert (matrix.T + 1).stride() == (1, 4)
+    with pytest.raises(RuntimeError, match="single memory location"):
+        matrix.view(-1)[1:].add_(matrix.view(-1)[:-1])
+
+
+def test_conjugate_and_negative_bits():
+    numbers = torch.tensor([[1 + 2j]], device="cuda")
+    assert (numbers.conj() @ numbers).item() == 5
+    assert numbers.conj().imag.cpu().item() == -2
+    numbers.conj().copy_(torch.tensor(3 + 4j))
+    assert numbers.item() == 3 - 4j
+
+
+@pytest.mark.filterwarnings("ignore:An output with one or more elements was resized")
+@pytest.mark.parametrize("size", [0, 2, 1000, 2000])
+def test_outputs_are_resized(size):
+    out = torch.empty(size, device="cuda")
+    assert torch.add(torch.ones(1000, device="cuda"), 1, out=out) is out
+    assert out.tolist() == [2] * 1000
+
+
+def test_python_numbers_promote_as_numbers():
+    whole = torch.tensor([5, 6], device="cuda", dtype=torch.int8)
+    assert_close(whole % 4, torch.tensor([1, 2], device="cuda", dtype=torch.int8))
+    assert_close(torch.xlogy(2, whole), torch.xlogy(2, whole.cpu()).cuda())
+    assert_close(torch.where(whole > 5, 0.5, whole), torch.tensor([5, 0.5], device="cuda"))
+    assert_close(2**whole, torch.tensor([32, 64], device="cuda", dtype=torch.int8))
+
+
+def test_mixing_devices_fails_as_on_a_gpu():
+    ones = torch.ones(3, device="cuda")
+    for mix in (torch.add, torch.dot, lambda a, b: torch.cat([a, b]), lambda a, b: b.add_(a.sum())):
+        with pytest.raises(RuntimeError, match="Expected all tensors to be on the same device"):
+            mix(ones, torch.ones(3))
+    assert (ones + torch.tensor(2)).tolist() == [3, 3, 3]
+    assert ones[torch.tensor([0, 1])].tolist() == [1, 1]
+
+
+def test_what_cannot_run_is_refused_by_name():
+    with pytest.raises(NotImplementedError, match="aten::_cslt_compress"):
+        torch.ops.aten._cslt_compress(cuda(32, 32))
+    whole = torch.ones(2, 2, dtype=torch.long, device="cuda")
+    with pytest.raises(NotImplementedError, match="not implemented for 'Long'"):
+        whole @ whole
+
+
+@pytest.mark.parametrize("half", [torch.float16, torch.bfloat16])
+def test_halves_accumulate_in_float32(half):
+    rows = cuda(4096, 8, dtype=half)
+    gradients = []
+    for dtype in (half, torch.float32):
+        norm = nn.LayerNorm(8, device="cuda", dtype=dtype)
+        norm(rows.to(dtype)).sum().backward()
+        gradients.append(norm.weight.grad)
+    assert torch.equal(gradients[0], gradients[1].to(half))
+    assert torch.native_layer_norm(rows, [8], None, None, 1e-5)[1].dtype is torch.float32
+    assert torch.mm(rows.T, rows, out_dtype=torch.float32).dtype is torch.float32
+    with pytest.raises(RuntimeError, match="same dtype"):
+        rows.T @ rows.float()
+
+
+def test_cuda_has_its_own_generator():
+    host_state = torch.get_rng_state()
+    state = torch.cuda.get_rng_state()
+    drawn = [cuda(8), F.dropout(torch.ones(64, device="cuda"))]
+    assert not torch.equal(cuda(8), drawn[0])
+    torch.cuda.set_rng_state(state)
+    assert_close([cuda(8), F.dropout(torch.ones(64, device="cuda"))], drawn)
+    assert torch.equal(torch.get_rng_state(), host_state)
+    assert torch.equal(cuda(8, generator=torch.Generator("cuda").manual_seed(0)), drawn[0])
+    with pytest.raises(RuntimeError, match="Expected a 'cuda' device type for generator"):
+        cuda(8, generator=torch.Generator())
+
+
+def test_convolutional_networks():
+    torch.backends.cudnn.enabled = True
+    model = nn.Sequential(
+        nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(), nn.MaxPool2d(2), nn.ConvTranspose2d(4, 2, 2)
+    )
+    assert_trains_as_on_cpu(model, torch.randn(2, 3, 8, 8))
+    images = cuda(2, 3, 8, 8).contiguous(memory_format=torch.channels_last)
+    assert model.cuda()(images).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+def test_recurrent_networks(kind):
+    assert_trains_as_on_cpu(kind(3, 4, num_layers=2, bidirectional=True), torch.randn(5, 2, 3))
+
+
+def test_rms_norm():
+    assert_trains_as_on_cpu(nn.Sequential(nn.Linear(4, 8), nn.RMSNorm(8)), torch.randn(2, 3, 4))
+
+
+@pytest.mark.filterwarnings("ignore:The PyTorch API of nested tensors")
+def test_transformers_and_their_fast_path():
+    model = nn.TransformerEncoder(nn.TransformerEncoderLayer(16, 2, 16, dropout=0, batch_first=True), 1)
+    tokens = torch.randn(2, 5, 16)
+    assert_trains_as_on_cpu(model, tokens)
+    padding = torch.arange(5) >= torch.tensor([[5], [3]])
+    with torch.no_grad():
+        expected = model.eval()(tokens, src_key_padding_mask=padding)
+        assert_close(model.cuda()(tokens.cuda(), src_key_padding_mask=padding.cuda()).cpu(), expected)
+
+
+@pytest.mark.parametrize("backend", [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION], ids=str)
+def test_attention(backend):
+    inputs = [cuda(2, 2, 5, 8, dtype=torch.float16, requires_grad=True) for _ in range(3)]
+    outcomes = []
+    for choice in (backend, SDPBackend.MATH):
+        with sdpa_kernel(choice):
+            result = F.scaled_dot_product_attention(*inputs, is_causal=True)
+        outcomes.append([result, *torch.autograd.grad(result.square().sum(), inputs)])
+    assert_close(*outcomes, atol=1e-2, rtol=1e-2)
+
+
+def test_attention_drops_the_same_weights_in_both_passes():
+    values = torch.eye(8, device="cuda").expand(1, 1, 8, 8).requires_grad_()
+    weights = F.scaled_dot_product_attention(cuda(1, 1, 8, 8), cuda(1, 1, 8, 8), values, dropout_p=0.5)
+    weights.sum().backward()
+    assert 0 < weights.count_nonzero() < 64
+    assert_close(values.grad[0, 0, :, 0], weights[0, 0].sum(0))
+
+
+def test_autocast_with_a_scaler_and_a_fused_optimiser():
+    model = nn.Linear(4, 3).cuda()
+    optimiser = torch.optim.AdamW(model.parameters(), lr=0.1, fused=True)
+    scaler = torch.amp.GradScaler(init_scale=256)
+    inputs, labels = cuda(8, 4), torch.arange(8, device="cuda") % 3
+    losses = []
+    for _ in range(10):
+        optimiser.zero_grad()
+        with torch.autocast("cuda"):
+            logits = model(inputs)
+            loss = F.cross_entropy(logits, labels)
+        scaler.scale(loss).backward()
+        scaler.step(optimiser)
+        scaler.update()
+        losses.append(loss.item())
+    assert (logits.dtype, loss.dtype) == (torch.float16, torch.float32)
+    assert losses[-1] < 0.8 * losses[0]
+
+
+def test_the_threads_modes_do_not_reach_the_cpu_kernels():
+    matrix = cuda(2, 2)
+    with torch.autocast("cpu"), torch.device("cuda"), torch.inference_mode():
+        assert (matrix @ matrix).dtype is torch.float32
+    assert matrix.zero_().tolist() == [[0, 0], [0, 0]]
+
+
+def test_pinned_memory_and_loaders():
+    batches = list(torch.utils.data.DataLoader(torch.arange(6), batch_size=3, pin_memory=True))
+    assert all(batch.is_pinned() for batch in batches)
+    assert [batch.cuda(non_blocking=True).sum().item() for batch in batches] == [3, 12]
+
+
+def test_memory_statistics():
+    before = torch.cuda.memory_allocated()
+    tensor = torch.ones(1024, device="cuda") + 1
+    assert torch.cuda.memory_allocated() == before + tensor.nbytes
+    del tensor
+    assert torch.cuda.memory_allocated() == before
+
+
+def test_saving_loading_and_dlpack():
+    tensor = cuda(3, 2).T
+    file = io.BytesIO()
+    torch.save(tensor, file)
+    file.seek(0)
+    assert_close(torch.load(file), tensor, check_stride=True)
+    assert torch.from_dlpack(tensor).data_ptr() == tensor.data_ptr()
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+@pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr], ids=str)
+def test_sparse_tensors(layout):
+    dense = cuda(4, 4).relu()
+    sparse = dense.to_sparse(layout=layout)
+    assert_close(sparse @ dense, dense @ dense)
+    assert_close((sparse + sparse).to_dense(), 2 * dense)
+    assert_close(sparse.add_(dense.T.contiguous().to_sparse(layout=layout)).cpu().to_dense(), (dense + dense.T).cpu())
+
+
+@pytest.mark.filterwarnings("ignore:Sparse")
+def test_sparse_gradients():
+    table = nn.Embedding(4, 2, sparse=True).cuda()
+    before = table.weight.detach().clone()
+    table(torch.tensor([1, 1, 3], device="cuda")).sum().backward()
+    torch.optim.SGD(table.parameters(), lr=1).step()
+    assert_close((before - table.weight)[:, 0].cpu(), torch.tensor([0.0, 2, 0, 1]))
+
+
+def test_torchvision():
+    boxes = torch.tensor([[0.0, 0, 2, 2], [0, 0, 2, 2.1], [5, 5, 6, 6]], device="cuda")
+    assert torchvision.ops.nms(boxes, torch.tensor([0.5, 0.9, 0.1], device="cuda"), 0.5).tolist() == [1, 2]

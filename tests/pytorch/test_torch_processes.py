@@ -1,0 +1,40 @@
+"""What needs a process of its own: other devices, the checker, several GPUs and extensions."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def execute(*arguments, options=()):
+    line = [sys.executable, "-m", "pumice", "exec", *options, "--", sys.executable, *arguments]
+    return subprocess.run(line, capture_output=True, text=True, check=False)
+
+
+def assert_succeeds_quietly(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "pumice:" not in done.stderr
+
+
+def test_the_vulkan_device():
+    """It also imports Triton before PyTorch."""
+    assert_succeeds_quietly(execute(HERE / "programs/staged.py", options=["--device", "vulkan"]))
+
+
+def test_the_checker_sees_an_overrun_of_a_tensor():
+    program = HERE / "programs/overrun.py"
+    line = next(number for number, text in enumerate(program.read_text().splitlines(), 1) if "tl.store" in text)
+    done = execute(program, options=["--check"])
+    assert done.returncode == 1
+    assert "in bounds: 200.0" in done.stdout
+    assert f"overrun.py:{line}" in done.stderr
+    assert "of an allocation of 400" in done.stderr
+
+
+def test_data_parallel_and_distributed_data_parallel(tmp_path):
+    assert_succeeds_quietly(execute(HERE / "programs/parallel.py", tmp_path / "store", options=["--gpus", "2"]))
+
+
+def test_an_extension():
+    assert_succeeds_quietly(execute(HERE / "programs/extension.py"))
