@@ -86,6 +86,8 @@ REPORT_THREAD_OFFSET = -8
 # A block that stalls calls the scheduler. The function and its first argument are at these offsets from SUMS.
 STALL_FUNCTION_OFFSET = -24
 STALL_CONTEXT_OFFSET = -32
+# The block's 32-bit count of spins is at this offset.
+SPINS_OFFSET = -40
 # A report is an address in this many bits, below the number of the site that says what went wrong.
 ADDRESS_BITS = 47
 # A report that is not about an access has this in place of an address.

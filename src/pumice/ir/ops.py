@@ -356,12 +356,16 @@ _stopping = partial(Op, effect=_WRITES, forms=Form.LOCKSTEP | _PLANNED_ON)
 STOP = _stopping("stop", "i32 ->", "Leave the block, with the number of a fault.")
 STOPPED = _stopping("stopped", "-> i32", "The number of the fault that has stopped the launch, or 0.", effect=_READS)
 REPORT = _stopping("report", "i64 i32 ->", "Leave the block, with a report and a thread's number.", forms=ON_VECTORS)
-STALL = _stopping(
-    "stall",
-    "bool ->",
-    "Let other blocks, other launches and the host run. The operand is a constant, and says whether to sleep.",
-    forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON,
+
+# How a block on the CPU waits for other blocks, other launches and the host
+_spinning = partial(Op, effect=_WRITES, forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON)
+SPIN = _spinning(
+    "spin",
+    "i32 i32 ->",
+    "Count a trip of a waiting loop for the block. At each multiple of the first constant, which is a power of two, "
+    "call the scheduler. From the second constant on, let it sleep.",
 )
+END_SPIN = _spinning("end_spin", "->", "Set the block's count of spins back to 0.")
 
 # Vulkan's subgroups
 _subgroup = partial(Op, effect=_EXCHANGES, forms=ON_VULKAN)

@@ -8,6 +8,7 @@ from pumice.ir.abi import (
     REPORT_OFFSET,
     REPORT_THREAD_OFFSET,
     REPORTED,
+    SPINS_OFFSET,
     STALL_CONTEXT_OFFSET,
     STALL_FUNCTION_OFFSET,
     LaunchValue,
@@ -84,12 +85,25 @@ def _in_workspace(out: Emitter, offset: int) -> str:
     return out.define(f"inttoptr i64 {address} to ptr")
 
 
-def _stall(out: Emitter, instr: Instr) -> None:
+def _spin(out: Emitter, instr: Instr) -> None:
+    period, sleepy_from = instr.args
+    counter = _in_workspace(out, SPINS_OFFSET)
+    spins = out.define(f"add i32 {out.define(f'load i32, ptr {counter}')}, 1")
+    out.statement(f"store i32 {spins}, ptr {counter}")
+    remainder = out.define(f"urem i32 {spins}, {out.name(period)}")
+    goes_on = out.define(f"icmp ne i32 {remainder}, 0")
+    call_label = out.fresh_name()
+    merge_label = out.fresh_name()
+    out.statement(f"br i1 {goes_on}, label {merge_label}, label {call_label}{_LIKELY}")
+
+    out.start_block(call_label)
     function = out.define(f"load ptr, ptr {_in_workspace(out, STALL_FUNCTION_OFFSET)}")
     context = out.define(f"load ptr, ptr {_in_workspace(out, STALL_CONTEXT_OFFSET)}")
-    may_sleep = out.define(f"zext {out.typed(instr.args[0])} to i32")
-    # The call is rare, so LLVM should save registers around it rather than on the way to it.
+    is_long = out.define(f"icmp uge i32 {spins}, {out.name(sleepy_from)}")
+    may_sleep = out.define(f"zext i1 {is_long} to i32")
     out.statement(f"call void {function}(ptr {context}, i32 {may_sleep}) cold nounwind")
+    out.statement(f"br label {merge_label}")
+    out.start_block(merge_label)
 
 
 def _report(out: Emitter, instr: Instr) -> None:
@@ -106,5 +120,6 @@ RULES: dict[Op, Rule] = {
     ops.STOP: lambda out, instr: _return(out, out.typed(instr.args[0])),
     ops.STOPPED: lambda out, instr: out.define(f"load volatile i32, ptr {STOP_WORD}"),
     ops.REPORT: _report,
-    ops.STALL: _stall,
+    ops.SPIN: _spin,
+    ops.END_SPIN: lambda out, instr: out.statement(f"store i32 0, ptr {_in_workspace(out, SPINS_OFFSET)}"),
 }

@@ -1,14 +1,19 @@
-"""Makes each loop that may wait on global memory call the scheduler now and then.
+"""Makes each loop that may wait on global memory call the scheduler, once the block has spun for a while.
 
-What the loop waits for may be a block that has no thread yet, or a thread that has no core. At a `stall`, the
-scheduler gives up the core, and starts more threads if the launch has stopped moving.
+What the loop waits for may be a block that has no thread yet, or a thread that has no core. The scheduler gives up the
+core, and starts more threads if the launch has stopped moving.
 
-    loop {                                  loop i32 1 (%trips: i32) {
-      %seen: i32 = load[volatile] %flag       %seen: i32 = load[volatile] %flag
-      %again: bool = eq %seen, i32 0    =>    %again: bool = eq %seen, i32 0
-      yield %again                            if (%again, and %trips is a multiple of 32) { stall }
-    }                                         yield %again, (%trips + 1)
-                                            }
+    loop {                                            loop {
+      %seen: i32 = load[global, volatile] %flag         %seen: i32 = load[global, volatile] %flag
+      %again: bool = eq %seen, i32 0            =>      %again: bool = eq %seen, i32 0
+      yield %again                                      spin i32 64, i32 2048
+    }                                                   yield %again
+                                                      }
+                                                      end_spin
+
+The block has one count of spins, which starts again whenever a thread gets out of such a loop. So a look-back scan or
+a hash table, whose threads keep getting out, seldom calls. A count for each thread made a scan 40% slower, because
+`state_machine` had to save it.
 """
 
 from __future__ import annotations
@@ -16,47 +21,54 @@ from __future__ import annotations
 from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
-from pumice.ir.nodes import FALSE, TRUE, Instr, Value, const
+from pumice.ir.nodes import Instr, const
 from pumice.ir.program import Program
-from pumice.ir.terms import Term
+from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.types import I32, Space
 from pumice.passes import compiler_pass
 from pumice.passes.threads.global_waits import globally_waiting_loops
 
-# A look-back scan or a probe of a hash table nearly always ends within this many trips, and so never calls.
-_TRIPS_PER_STALL = 32
-# After this many trips the thread may sleep. A barrier across the grid takes fewer, unless a block is late.
-_TRIPS_BEFORE_SLEEP = 32 * _TRIPS_PER_STALL
+# This many spins take about as long as the call does.
+_SPINS_PER_CALL = 64
+# After this many spins the block may sleep. A barrier across the grid takes fewer, unless a block is late.
+_SPINS_BEFORE_SLEEP = 32 * _SPINS_PER_CALL
 # A loop that stores to global memory may be working through a queue of tasks. It calls less often, and never sleeps.
-_TRIPS_PER_STALL_IF_WORKING = 1024
+_SPINS_PER_CALL_IF_WORKING = 2048
+_NEVER = (1 << 32) - 1
 
 
 @compiler_pass(takes=Form.PLACED)
 def add_stalls(program: Program) -> bool:
     loops = globally_waiting_loops(program)
     for loop in loops:
-        _add_stall(loop)
+        _count_spins(loop)
+    # A thread that gets out of an inner loop, such as a lock's, may still be waiting in the outer one.
+    nested = {inner for loop in loops for inner in loop.regions[0].walk()}
+    _SpinEnder(set(loops) - nested).run(program.region)
     return bool(loops)
 
 
-def _add_stall(loop: Instr) -> None:
+def _count_spins(loop: Instr) -> None:
     (body,) = loop.regions
-    is_working = any(instr.op is ops.STORE and instr.attr.space is Space.GLOBAL for instr in body.walk())
-    period = _TRIPS_PER_STALL_IF_WORKING if is_working else _TRIPS_PER_STALL
     builder = Builder(body)
     builder.location = loop.location
-    trips = Term(builder, Value(I32))
+    if any(instr.op is ops.STORE and instr.attr.space is Space.GLOBAL for instr in body.walk()):
+        builder.emit(ops.SPIN, const(I32, _SPINS_PER_CALL_IF_WORKING), const(I32, _NEVER))
+    else:
+        builder.emit(ops.SPIN, const(I32, _SPINS_PER_CALL), const(I32, _SPINS_BEFORE_SLEEP))
 
-    def stall(may_sleep: Value) -> list[Value]:
-        builder.emit(ops.STALL, may_sleep)
-        return []
 
-    with builder.when((Term(builder, loop.selector) & (trips & period - 1).eq(0)).value):
-        if is_working:
-            stall(FALSE)
-        else:
-            # The operand must be the same for the whole warp, and the count of trips may differ by lane.
-            builder.if_((trips < _TRIPS_BEFORE_SLEEP).value, lambda: stall(FALSE), lambda: stall(TRUE))
-    body.yields.insert(1 + len(body.params), (trips + 1).value)
-    body.params = [*body.params, trips.value]
-    loop.args = [*loop.args, const(I32, 1)]
+class _SpinEnder(Rewriter):
+    wanted = frozenset({ops.LOOP})
+
+    def __init__(self, loops: set[Instr]) -> None:
+        super().__init__()
+        self.loops = loops
+
+    def rewrite(self, instr: Instr) -> Replacement:
+        if instr not in self.loops:
+            return None
+        self.run(instr.regions[0])
+        self.builder.body.append(instr)
+        self.builder.emit(ops.END_SPIN)
+        return instr.results

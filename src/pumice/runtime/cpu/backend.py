@@ -167,7 +167,7 @@ class CpuBackend(Backend):
             # A kernel that waits for the host may be handed memory that is allocated after it has started.
             size = max(used_bytes, arena.capacity) if plan.may_wait else used_bytes
             memory = range(arena.start, arena.start + size)
-            return workers.describe_launch(loaded["block"], grid, layout, workspaces, memory, stop, plan.may_wait)
+            return workers.describe_launch(loaded["block"], grid, layout, workspaces, memory, stop, plan)
 
         def launch_long(grid: Size3, arguments: bytes | bytearray) -> int:
             if get_ident() == main_thread().ident:

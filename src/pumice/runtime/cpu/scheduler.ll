@@ -171,13 +171,13 @@ done:
   ret ptr null
 }
 
-; Starts as many extra threads as there are already, and one more, while blocks are left and the limit allows.
-define internal void @add_threads(ptr %job, i64 %unclaimed) nounwind {
+; Starts as many extra threads as there are already, and %more.threads besides, while blocks are left and the limit allows.
+define internal void @add_threads(ptr %job, i64 %more.threads, i64 %unclaimed) nounwind {
 entry:
   %thread.at = alloca i64
   %job.extra_threads = getelementptr i8, ptr %job, i64 $Job.extra_threads
   %present = load atomic i64, ptr %job.extra_threads seq_cst, align 8
-  %doubling = add i64 %present, 1
+  %doubling = add i64 %present, %more.threads
   %useful = call i64 @llvm.umin.i64(i64 %doubling, i64 %unclaimed)
   br label %test
 test:
@@ -243,7 +243,7 @@ volunteer:
   br i1 %is.chosen, label %grow, label %rest
 grow:
   %unclaimed = sub i64 %blocks, %claimed
-  call void @add_threads(ptr %job, i64 %unclaimed)
+  call void @add_threads(ptr %job, i64 %first_extra_threads, i64 %unclaimed)
   br label %rest
 rest:
   ; Hundreds of threads that only yield would starve the one that has work to do.

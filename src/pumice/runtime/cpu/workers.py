@@ -15,6 +15,7 @@ from pumice.cache import cached
 from pumice.float_mode import FE_DEFAULT
 from pumice.host import CORES, MAX_CORES
 from pumice.ir import abi
+from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.signature import Size3
 from pumice.runtime.address_space import PRIVATE_PAGES, READ_AND_WRITE, address_of, reserve
 from pumice.runtime.cpu.jit import Jit
@@ -72,7 +73,7 @@ class Launch(ctypes.Structure):
             (name, ctypes.c_uint64)
             for name in ("workspace_stride", "used_workspace_bytes", "memory_start", "memory_bytes")
         ),
-        *((name, ctypes.c_uint64) for name in ("blocks", "batch", "grid_x", "grid_y", "grid_z")),
+        *((name, ctypes.c_uint64) for name in ("blocks", "batch", "first_extra_threads", "grid_x", "grid_y", "grid_z")),
         *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
     ]
 
@@ -197,7 +198,14 @@ class Workers:
         return workspaces
 
     def describe_launch(
-        self, kernel: int, grid: Size3, layout: Layout, workspaces: Workspaces, memory: range, stop: int, may_wait: bool
+        self,
+        kernel: int,
+        grid: Size3,
+        layout: Layout,
+        workspaces: Workspaces,
+        memory: range,
+        stop: int,
+        plan: LaunchPlan,
     ) -> bytes:
         """A block that may wait must not hold up a batch of others, so such a kernel's blocks go out one by one."""
         launch = Launch(
@@ -210,7 +218,9 @@ class Workers:
             memory_start=memory.start,
             memory_bytes=len(memory),
             blocks=prod(grid),
-            batch=1 if may_wait else prod(grid) // (self.count * _BATCHES_PER_WORKER) + 1,
+            batch=1 if plan.may_wait else prod(grid) // (self.count * _BATCHES_PER_WORKER) + 1,
+            # A kernel that synchronises its grid is sure to need a thread for each block.
+            first_extra_threads=RESIDENT_BLOCKS if abi.LaunchValue.GRID_WORKSPACE in plan.launch_values else 1,
             shared_offset=layout.shared_offset,
             private_offset=layout.private_offset,
             frame_offset=layout.frame_offset,
