@@ -60,6 +60,14 @@ def test_link_time_optimisation(tmp_path):
     assert on("8.0", "sh", "-c", script, cwd=tmp_path) == "42"
 
 
+def test_cmake_finds_the_native_architecture_and_links_the_shared_runtime(folder):
+    lines = ["cmake_minimum_required(VERSION 3.25)", "project(p CUDA)", "add_executable(which which.cu)"]
+    (folder / "CMakeLists.txt").write_text("\n".join(lines))
+    choices = ["-DCMAKE_CUDA_ARCHITECTURES=native", "-DCMAKE_CUDA_RUNTIME_LIBRARY=Static"]
+    on("8.9", "cmake", "-GNinja", *choices, ".", cwd=folder)
+    assert on("8.9", "sh", "-c", "ninja >&2 && ./which", cwd=folder) == "890\n"
+
+
 def test_a_toolkit_that_a_variable_names(folder):
     toolkit = Path(shutil.which("nvcc")).parent.parent
     script = '"$CUDA_HOME/bin/nvcc" -gencode arch=compute_80,code=sm_80 which.cu && ./a.out'

@@ -29,10 +29,7 @@ def output(*command, device="cpu", env=None):
 def interrupted(*command, flags=(), send=os.killpg, delay=0.2):
     """Press Ctrl-C once the command is ready, and return its status and the rest of its output."""
     with subprocess.Popen(
-        [*EXEC, "--device", "cpu", *flags, "--", *command],
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
+        [*EXEC, "--device", "cpu", *flags, "--", *command], stdout=subprocess.PIPE, text=True, start_new_session=True
     ) as process:
         try:
             assert process.stdout.readline() == "ready\n"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pumice import cache
 from pumice.architecture import DEFAULT, parse_architecture, parse_gpu_count
-from pumice.cuda.loader.toolkits import bare_script, find_nvrtc, variables_for_nvcc, write_script
+from pumice.cuda.loader.toolkits import bare_script, find_nvrtc, variables_for_nvcc, write_script, write_static_runtime
 from pumice.errors import UnsupportedError
 
 _SITE = Path(__file__).parent.parent / "site"
@@ -42,6 +42,7 @@ def _fill(path: Path) -> None:
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
     for for_linkers in ("libcuda.so", "libnvidia-ml.so"):
         (path / for_linkers).symlink_to(f"{for_linkers}.1")
+    write_static_runtime(path)
     (path / "bin").mkdir()
     write_script(path / "bin/nvidia-smi", sys.executable, "-P", "-c", _RUN_SMI)
     write_script(path / "ptxas", *bare_script("ptxas.py"))
@@ -90,7 +91,7 @@ def environment(
         **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(home / client)) for client in _CACHING_CLIENTS},
     }
     if "PUMICE_CUDA_DIR" not in base:  # else an outer `pumice exec` has seen to nvcc
-        variables |= variables_for_nvcc(base)
+        variables |= variables_for_nvcc(base, home)
     variables["PATH"] = f"{home / 'bin'}{os.pathsep}{variables.get('PATH') or base.get('PATH', os.defpath)}"
     if device:
         variables["PUMICE_DEVICE"] = device

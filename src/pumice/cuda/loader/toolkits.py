@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -17,6 +18,8 @@ _CLIENTS = Path(__file__).parent.parent / "clients"
 _TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
 _COMPILER_VARIABLES = ("CUDACXX", "NVCC")  # CMake's, and that of many a Makefile
 _USUAL_TOOLKIT = "/usr/local/cuda"
+_FOR_LINKERS = "static"
+_SPLIT_BY_NVCC = re.compile(r"[^\w/.+-]")  # nvcc splits its flags at spaces and commas, and gives them to a shell
 _NVRTC_IN_WHEELS = ("cu13/lib", "cuda_nvrtc/lib")
 
 
@@ -55,9 +58,22 @@ def _mirror_of(nvcc: str, with_other_tools: bool = False) -> Path:
     return cache.cached_folder(("toolkit", original, with_other_tools, sys.executable), lambda to: fill(original, to))
 
 
-def variables_for_nvcc(base: Mapping[str, str]) -> dict[str, str]:
+def write_static_runtime(home: Path) -> None:
+    """Write a linker script that gives the shared runtime for the static one.
+
+    CMake links with the host's compiler, in the folders that nvcc would search. It asks for the static runtime in the
+    program that finds the native architecture, and wherever a project does.
+    """
+    (home / _FOR_LINKERS).mkdir()
+    (home / _FOR_LINKERS / "libcudart_static.a").write_text("INPUT(-lcudart)\n")
+
+
+def variables_for_nvcc(base: Mapping[str, str], home: Path) -> dict[str, str]:
     """Return the variables that put the wrapper wherever the environment leads to nvcc."""
-    variables = {"NVCC_APPEND_FLAGS": f"{base.get('NVCC_APPEND_FLAGS', '')} -cudart shared".strip()}
+    flags = [base.get("NVCC_APPEND_FLAGS", ""), "-cudart shared"]
+    if not _SPLIT_BY_NVCC.search(str(home)):
+        flags.append(f"-L{home / _FOR_LINKERS}")
+    variables = {"NVCC_APPEND_FLAGS": " ".join(flags).strip()}
     search_path = base.get("PATH", os.defpath)
     if nvcc := shutil.which("nvcc", path=search_path):
         variables["PATH"] = f"{_mirror_of(nvcc) / 'bin'}{os.pathsep}{search_path}"

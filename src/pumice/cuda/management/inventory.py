@@ -49,7 +49,7 @@ class Gpu(NamedTuple):
 
     @property
     def total_bytes(self) -> int:
-        return _device().memory_bytes
+        return int(_device().memory_bytes)
 
     @property
     def used_bytes(self) -> int:
