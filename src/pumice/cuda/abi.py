@@ -14,11 +14,15 @@ CUDA_ARRAY3D_VIDEO_ENCODE_DECODE = 256
 CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED = 704
 CUDA_ERROR_PEER_ACCESS_NOT_ENABLED = 705
 CUDA_ERROR_PEER_ACCESS_UNSUPPORTED = 217
+CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED = 5
 CUDA_GRAPH_INSTANTIATE_ERROR = 1
 CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH = 1
 CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH = 4
 CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD = 2
 CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY = 8
+CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE = 2
+CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED = 4
+CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED = 3
 CUDA_GRAPH_INSTANTIATE_SUCCESS = 0
 CU_AD_FORMAT_FLOAT = 32
 CU_AD_FORMAT_HALF = 16
@@ -39,6 +43,8 @@ CU_CTX_SCHED_YIELD = 2
 CU_CTX_SYNC_MEMOPS = 128
 CU_CTX_USER_COREDUMP_ENABLE = 64
 CU_DEVICE_ATTRIBUTE_MAX = 162
+CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR = 106
+CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16
 CU_DEVICE_CPU = -1
 CU_DEVICE_INVALID = -2
 CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED = 2
@@ -69,11 +75,35 @@ CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH = 11
 CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE = 17
 CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1
 CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2
+CU_GRAPH_CHILD_GRAPH_OWNERSHIP_CLONE = 0
+CU_GRAPH_CHILD_GRAPH_OWNERSHIP_INVALID = -1
+CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE = 1
+CU_GRAPH_COND_ASSIGN_DEFAULT = 1
+CU_GRAPH_COND_TYPE_IF = 0
+CU_GRAPH_COND_TYPE_WHILE = 1
+CU_GRAPH_DEBUG_DOT_FLAGS_BATCH_MEM_OP_NODE_PARAMS = 8192
+CU_GRAPH_DEBUG_DOT_FLAGS_CONDITIONAL_NODE_PARAMS = 32768
+CU_GRAPH_DEBUG_DOT_FLAGS_EVENT_NODE_PARAMS = 64
+CU_GRAPH_DEBUG_DOT_FLAGS_EXTRA_TOPO_INFO = 16384
+CU_GRAPH_DEBUG_DOT_FLAGS_HANDLES = 1024
+CU_GRAPH_DEBUG_DOT_FLAGS_HOST_NODE_PARAMS = 32
+CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_ATTRIBUTES = 512
+CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS = 4
+CU_GRAPH_DEBUG_DOT_FLAGS_MEMCPY_NODE_PARAMS = 8
+CU_GRAPH_DEBUG_DOT_FLAGS_MEMSET_NODE_PARAMS = 16
+CU_GRAPH_DEBUG_DOT_FLAGS_MEM_ALLOC_NODE_PARAMS = 2048
+CU_GRAPH_DEBUG_DOT_FLAGS_MEM_FREE_NODE_PARAMS = 4096
+CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE = 1
 CU_GRAPH_EXEC_UPDATE_ERROR = 1
+CU_GRAPH_EXEC_UPDATE_ERROR_ATTRIBUTES_CHANGED = 8
 CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED = 3
+CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED = 5
 CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED = 2
+CU_GRAPH_EXEC_UPDATE_ERROR_UNSUPPORTED_FUNCTION_CHANGE = 7
 CU_GRAPH_EXEC_UPDATE_SUCCESS = 0
 CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER = 2
+CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH = 3
+CU_GRAPH_MEM_ATTR_USED_MEM_HIGH = 1
 CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12
 CU_GRAPH_NODE_TYPE_CONDITIONAL = 13
 CU_GRAPH_NODE_TYPE_EMPTY = 5
@@ -86,6 +116,7 @@ CU_GRAPH_NODE_TYPE_MEMSET = 2
 CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10
 CU_GRAPH_NODE_TYPE_MEM_FREE = 11
 CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6
+CU_GRAPH_USER_OBJECT_MOVE = 1
 CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1
 CU_JIT_CACHE_MODE = 14
 CU_JIT_ERROR_LOG_BUFFER = 5
@@ -152,8 +183,6 @@ CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2
 CU_MEMPOOL_ATTR_REUSE_FOLLOW_EVENT_DEPENDENCIES = 1
 CU_MEMPOOL_ATTR_USED_MEM_CURRENT = 7
 CU_MEMPOOL_ATTR_USED_MEM_HIGH = 8
-CU_MEM_ACCESS_FLAGS_PROT_NONE = 0
-CU_MEM_ACCESS_FLAGS_PROT_READ = 1
 CU_MEM_ACCESS_FLAGS_PROT_READWRITE = 3
 CU_MEM_ADVISE_SET_ACCESSED_BY = 5
 CU_MEM_ADVISE_SET_PREFERRED_LOCATION = 3
@@ -218,8 +247,21 @@ CU_STREAM_CAPTURE_STATUS_ACTIVE = 1
 CU_STREAM_CAPTURE_STATUS_INVALIDATED = 2
 CU_STREAM_CAPTURE_STATUS_NONE = 0
 CU_STREAM_LEGACY = 1
+CU_STREAM_MEM_OP_BARRIER = 6
+CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1
+CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4
+CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2
+CU_STREAM_MEM_OP_WRITE_VALUE_64 = 5
 CU_STREAM_NON_BLOCKING = 1
 CU_STREAM_PER_THREAD = 2
+CU_STREAM_SET_CAPTURE_DEPENDENCIES = 1
+CU_STREAM_WAIT_VALUE_AND = 2
+CU_STREAM_WAIT_VALUE_EQ = 1
+CU_STREAM_WAIT_VALUE_FLUSH = 1073741824
+CU_STREAM_WAIT_VALUE_GEQ = 0
+CU_STREAM_WAIT_VALUE_NOR = 3
+CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER = 1
+CU_SYNC_POLICY_AUTO = 1
 CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION = 32
 CU_TRSF_NORMALIZED_COORDINATES = 2
 CU_TRSF_READ_AS_INTEGER = 1
@@ -227,6 +269,7 @@ CU_TRSF_SEAMLESS_CUBEMAP = 64
 CU_TRSF_SRGB = 16
 CU_TR_ADDRESS_MODE_BORDER = 3
 CU_TR_FILTER_MODE_LINEAR = 1
+CU_USER_OBJECT_NO_DESTRUCTOR_SYNC = 1
 cudaChannelFormatKindFloat = 2
 cudaChannelFormatKindNone = 3
 cudaChannelFormatKindSigned = 0
@@ -257,6 +300,10 @@ class CUDA_ARRAY3D_DESCRIPTOR(Structure):
 
 class CUDA_ARRAY_DESCRIPTOR(Structure):
     _fields_ = [("Width", c_uint64), ("Height", c_uint64), ("Format", c_int), ("NumChannels", c_uint)]
+
+
+class CUDA_BATCH_MEM_OP_NODE_PARAMS(Structure):
+    _fields_ = [("ctx", c_uint64), ("count", c_uint), ("paramArray", c_uint64), ("flags", c_uint)]
 
 
 class CUDA_KERNEL_NODE_PARAMS(Structure):
@@ -401,6 +448,29 @@ class CUDA_MEMCPY3D_PEER(Structure):
         ("WidthInBytes", c_uint64),
         ("Height", c_uint64),
         ("Depth", c_uint64),
+    ]
+
+
+class CUmemPoolProps_v1(Structure):
+    _fields_ = [
+        ("allocType", c_int),
+        ("handleTypes", c_int),
+        ("location", CUmemLocation_v1),
+        ("win32SecurityAttributes", c_uint64),
+        ("maxSize", c_uint64),
+        ("usage", c_uint16),
+        ("gpuDirectRDMACapable", c_uint8),
+        ("reserved", c_uint8 * 53),
+    ]
+
+
+class CUDA_MEM_ALLOC_NODE_PARAMS(Structure):
+    _fields_ = [
+        ("poolProps", CUmemPoolProps_v1),
+        ("accessDescs", c_uint64),
+        ("accessDescCount", c_uint64),
+        ("bytesize", c_uint64),
+        ("dptr", c_uint64),
     ]
 
 
@@ -773,6 +843,33 @@ class CUfunction_attribute:
     CU_FUNC_ATTRIBUTE_MAX = 18
 
 
+class CUgraphConditionalNodeType:
+    CU_GRAPH_COND_TYPE_IF = 0
+    CU_GRAPH_COND_TYPE_WHILE = 1
+    CU_GRAPH_COND_TYPE_SWITCH = 2
+
+
+class CUgraphDebugDot_flags:
+    CU_GRAPH_DEBUG_DOT_FLAGS_VERBOSE = 1
+    CU_GRAPH_DEBUG_DOT_FLAGS_RUNTIME_TYPES = 2
+    CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_PARAMS = 4
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEMCPY_NODE_PARAMS = 8
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEMSET_NODE_PARAMS = 16
+    CU_GRAPH_DEBUG_DOT_FLAGS_HOST_NODE_PARAMS = 32
+    CU_GRAPH_DEBUG_DOT_FLAGS_EVENT_NODE_PARAMS = 64
+    CU_GRAPH_DEBUG_DOT_FLAGS_EXT_SEMAS_SIGNAL_NODE_PARAMS = 128
+    CU_GRAPH_DEBUG_DOT_FLAGS_EXT_SEMAS_WAIT_NODE_PARAMS = 256
+    CU_GRAPH_DEBUG_DOT_FLAGS_KERNEL_NODE_ATTRIBUTES = 512
+    CU_GRAPH_DEBUG_DOT_FLAGS_HANDLES = 1024
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEM_ALLOC_NODE_PARAMS = 2048
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEM_FREE_NODE_PARAMS = 4096
+    CU_GRAPH_DEBUG_DOT_FLAGS_BATCH_MEM_OP_NODE_PARAMS = 8192
+    CU_GRAPH_DEBUG_DOT_FLAGS_EXTRA_TOPO_INFO = 16384
+    CU_GRAPH_DEBUG_DOT_FLAGS_CONDITIONAL_NODE_PARAMS = 32768
+    CU_GRAPH_DEBUG_DOT_FLAGS_MEMCPY_BATCH_NODE_PARAMS = 65536
+    CU_GRAPH_DEBUG_DOT_FLAGS_FABRIC_CPY_BATCH_NODE_PARAMS = 131072
+
+
 class CUgraphDependencyType:
     CU_GRAPH_DEPENDENCY_TYPE_DEFAULT = 0
     CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1
@@ -780,6 +877,242 @@ class CUgraphDependencyType:
 
 class CUgraphEdgeData(Structure):
     _fields_ = [("from_port", c_uint8), ("to_port", c_uint8), ("type", c_uint8), ("reserved", c_uint8 * 5)]
+
+
+class CUgraphMem_attribute:
+    CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT = 0
+    CU_GRAPH_MEM_ATTR_USED_MEM_HIGH = 1
+    CU_GRAPH_MEM_ATTR_RESERVED_MEM_CURRENT = 2
+    CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH = 3
+
+
+class CUDA_KERNEL_NODE_PARAMS_v3(Structure):
+    _fields_ = [
+        ("func", c_uint64),
+        ("gridDimX", c_uint),
+        ("gridDimY", c_uint),
+        ("gridDimZ", c_uint),
+        ("blockDimX", c_uint),
+        ("blockDimY", c_uint),
+        ("blockDimZ", c_uint),
+        ("sharedMemBytes", c_uint),
+        ("kernelParams", c_uint64),
+        ("extra", c_uint64),
+        ("kern", c_uint64),
+        ("ctx", c_uint64),
+    ]
+
+
+class CUDA_MEMCPY3D_v2(Structure):
+    _fields_ = [
+        ("srcXInBytes", c_uint64),
+        ("srcY", c_uint64),
+        ("srcZ", c_uint64),
+        ("srcLOD", c_uint64),
+        ("srcMemoryType", c_int),
+        ("srcHost", c_uint64),
+        ("srcDevice", c_uint64),
+        ("srcArray", c_uint64),
+        ("reserved0", c_uint64),
+        ("srcPitch", c_uint64),
+        ("srcHeight", c_uint64),
+        ("dstXInBytes", c_uint64),
+        ("dstY", c_uint64),
+        ("dstZ", c_uint64),
+        ("dstLOD", c_uint64),
+        ("dstMemoryType", c_int),
+        ("dstHost", c_uint64),
+        ("dstDevice", c_uint64),
+        ("dstArray", c_uint64),
+        ("reserved1", c_uint64),
+        ("dstPitch", c_uint64),
+        ("dstHeight", c_uint64),
+        ("WidthInBytes", c_uint64),
+        ("Height", c_uint64),
+        ("Depth", c_uint64),
+    ]
+
+
+class CUDA_MEMCPY_NODE_PARAMS(Structure):
+    _fields_ = [("flags", c_int), ("reserved", c_int), ("copyCtx", c_uint64), ("copyParams", CUDA_MEMCPY3D_v2)]
+
+
+class CUDA_MEMSET_NODE_PARAMS_v2(Structure):
+    _fields_ = [
+        ("dst", c_uint64),
+        ("pitch", c_uint64),
+        ("value", c_uint),
+        ("elementSize", c_uint),
+        ("width", c_uint64),
+        ("height", c_uint64),
+        ("ctx", c_uint64),
+    ]
+
+
+class CUDA_HOST_NODE_PARAMS_v2_unnamed3(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_HOST_NODE_PARAMS_v2(Structure):
+    _anonymous_ = ["unnamed3"]
+    _fields_ = [
+        ("fn", c_uint64),
+        ("userData", c_uint64),
+        ("syncMode", c_uint),
+        ("unnamed3", CUDA_HOST_NODE_PARAMS_v2_unnamed3),
+    ]
+
+
+class CUDA_CHILD_GRAPH_NODE_PARAMS(Structure):
+    _fields_ = [("graph", c_uint64), ("ownership", c_int)]
+
+
+class CUDA_EVENT_WAIT_NODE_PARAMS(Structure):
+    _fields_ = [("event", c_uint64)]
+
+
+class CUDA_EVENT_RECORD_NODE_PARAMS_unnamed1(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_EVENT_RECORD_NODE_PARAMS(Structure):
+    _anonymous_ = ["unnamed1"]
+    _fields_ = [("event", c_uint64), ("unnamed1", CUDA_EVENT_RECORD_NODE_PARAMS_unnamed1)]
+
+
+class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_unnamed3(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2(Structure):
+    _anonymous_ = ["unnamed3"]
+    _fields_ = [
+        ("extSemArray", c_uint64),
+        ("paramsArray", c_uint64),
+        ("numExtSems", c_uint),
+        ("unnamed3", CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2_unnamed3),
+    ]
+
+
+class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_unnamed3(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2(Structure):
+    _anonymous_ = ["unnamed3"]
+    _fields_ = [
+        ("extSemArray", c_uint64),
+        ("paramsArray", c_uint64),
+        ("numExtSems", c_uint),
+        ("unnamed3", CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2_unnamed3),
+    ]
+
+
+class CUDA_MEM_ALLOC_NODE_PARAMS_v2(Structure):
+    _fields_ = [
+        ("poolProps", CUmemPoolProps_v1),
+        ("accessDescs", c_uint64),
+        ("accessDescCount", c_uint64),
+        ("bytesize", c_uint64),
+        ("dptr", c_uint64),
+    ]
+
+
+class CUDA_MEM_FREE_NODE_PARAMS(Structure):
+    _fields_ = [("dptr", c_uint64)]
+
+
+class CUDA_BATCH_MEM_OP_NODE_PARAMS_v2(Structure):
+    _fields_ = [("ctx", c_uint64), ("count", c_uint), ("paramArray", c_uint64), ("flags", c_uint)]
+
+
+class CUDA_CONDITIONAL_NODE_PARAMS(Structure):
+    _fields_ = [("handle", c_uint64), ("type", c_int), ("size", c_uint), ("phGraph_out", c_uint64), ("ctx", c_uint64)]
+
+
+class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_unnamed7(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_MEMCPY_BATCH_NODE_PARAMS_V1(Structure):
+    _anonymous_ = ["unnamed7"]
+    _fields_ = [
+        ("count", c_uint64),
+        ("dsts", c_uint64),
+        ("srcs", c_uint64),
+        ("sizes", c_uint64),
+        ("attrs", c_uint64),
+        ("attrsIdxs", c_uint64),
+        ("numAttrs", c_uint64),
+        ("unnamed7", CUDA_MEMCPY_BATCH_NODE_PARAMS_V1_unnamed7),
+    ]
+
+
+class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_unnamed3(Union):
+    _fields_ = [("ctx", c_uint64), ("gCtx", c_uint64)]
+
+
+class CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1(Structure):
+    _anonymous_ = ["unnamed3"]
+    _fields_ = [
+        ("numOps", c_uint64),
+        ("opList", c_uint64),
+        ("flags", c_uint64),
+        ("unnamed3", CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1_unnamed3),
+    ]
+
+
+class CUgraphNodeParams_unnamed2(Union):
+    _fields_ = [
+        ("reserved1", c_int64 * 29),
+        ("kernel", CUDA_KERNEL_NODE_PARAMS_v3),
+        ("memcpy", CUDA_MEMCPY_NODE_PARAMS),
+        ("memset", CUDA_MEMSET_NODE_PARAMS_v2),
+        ("host", CUDA_HOST_NODE_PARAMS_v2),
+        ("graph", CUDA_CHILD_GRAPH_NODE_PARAMS),
+        ("eventWait", CUDA_EVENT_WAIT_NODE_PARAMS),
+        ("eventRecord", CUDA_EVENT_RECORD_NODE_PARAMS),
+        ("extSemSignal", CUDA_EXT_SEM_SIGNAL_NODE_PARAMS_v2),
+        ("extSemWait", CUDA_EXT_SEM_WAIT_NODE_PARAMS_v2),
+        ("alloc", CUDA_MEM_ALLOC_NODE_PARAMS_v2),
+        ("free", CUDA_MEM_FREE_NODE_PARAMS),
+        ("memOp", CUDA_BATCH_MEM_OP_NODE_PARAMS_v2),
+        ("conditional", CUDA_CONDITIONAL_NODE_PARAMS),
+        ("memcpyBatch", CUDA_MEMCPY_BATCH_NODE_PARAMS_V1),
+        ("fabricCpyBatch", CUDA_FABRIC_CPY_BATCH_NODE_PARAMS_V1),
+        ("asBytes", c_char * 232),
+    ]
+
+
+class CUgraphNodeParams(Structure):
+    _anonymous_ = ["unnamed2"]
+    _fields_ = [
+        ("type", c_int),
+        ("reserved0", c_int * 3),
+        ("unnamed2", CUgraphNodeParams_unnamed2),
+        ("reserved2", c_int64),
+    ]
+
+
+class CUgraphNodeType:
+    CU_GRAPH_NODE_TYPE_KERNEL = 0
+    CU_GRAPH_NODE_TYPE_MEMCPY = 1
+    CU_GRAPH_NODE_TYPE_MEMSET = 2
+    CU_GRAPH_NODE_TYPE_HOST = 3
+    CU_GRAPH_NODE_TYPE_GRAPH = 4
+    CU_GRAPH_NODE_TYPE_EMPTY = 5
+    CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6
+    CU_GRAPH_NODE_TYPE_EVENT_RECORD = 7
+    CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL = 8
+    CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT = 9
+    CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10
+    CU_GRAPH_NODE_TYPE_MEM_FREE = 11
+    CU_GRAPH_NODE_TYPE_BATCH_MEM_OP = 12
+    CU_GRAPH_NODE_TYPE_CONDITIONAL = 13
+    CU_GRAPH_NODE_TYPE_MEMCPY_BATCH = 14
+    CU_GRAPH_NODE_TYPE_RESERVED_16 = 16
+    CU_GRAPH_NODE_TYPE_EXTERNAL_ENGINE = 17
+    CU_GRAPH_NODE_TYPE_FABRIC_CPY_BATCH = 18
 
 
 class CUipcEventHandle(Structure):
@@ -950,6 +1283,27 @@ class CUlaunchAttributeValue(Union):
 
 class CUlaunchAttribute(Structure):
     _fields_ = [("id", c_int), ("pad", c_char * 0), ("value", CUlaunchAttributeValue)]
+
+
+class CUlaunchAttributeID:
+    CU_LAUNCH_ATTRIBUTE_IGNORE = 0
+    CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW = 1
+    CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2
+    CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY = 3
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4
+    CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE = 5
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT = 7
+    CU_LAUNCH_ATTRIBUTE_PRIORITY = 8
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP = 9
+    CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN = 10
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION = 11
+    CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12
+    CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE = 13
+    CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT = 14
+    CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING = 16
+    CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE = 17
+    CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE = 18
 
 
 class CUlaunchAttributePortableClusterMode:
@@ -1279,10 +1633,92 @@ class CUsharedconfig:
     CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE = 2
 
 
+class CUstreamBatchMemOpParams_waitValue_unnamed2(Union):
+    _fields_ = [("value", c_uint), ("value64", c_uint64)]
+
+
+class CUstreamBatchMemOpParams_waitValue(Structure):
+    _anonymous_ = ["unnamed2"]
+    _fields_ = [
+        ("operation", c_int),
+        ("address", c_uint64),
+        ("unnamed2", CUstreamBatchMemOpParams_waitValue_unnamed2),
+        ("flags", c_uint),
+        ("alias", c_uint64),
+    ]
+
+
+class CUstreamBatchMemOpParams_writeValue_unnamed2(Union):
+    _fields_ = [("value", c_uint), ("value64", c_uint64)]
+
+
+class CUstreamBatchMemOpParams_writeValue(Structure):
+    _anonymous_ = ["unnamed2"]
+    _fields_ = [
+        ("operation", c_int),
+        ("address", c_uint64),
+        ("unnamed2", CUstreamBatchMemOpParams_writeValue_unnamed2),
+        ("flags", c_uint),
+        ("alias", c_uint64),
+    ]
+
+
+class CUstreamBatchMemOpParams_flushRemoteWrites(Structure):
+    _fields_ = [("operation", c_int), ("flags", c_uint)]
+
+
+class CUstreamBatchMemOpParams_memoryBarrier(Structure):
+    _fields_ = [("operation", c_int), ("flags", c_uint)]
+
+
+class CUstreamBatchMemOpParams_atomicReduction(Structure):
+    _fields_ = [
+        ("operation", c_int),
+        ("flags", c_uint),
+        ("reductionOp", c_int),
+        ("dataType", c_int),
+        ("address", c_uint64),
+        ("value", c_uint64),
+        ("alias", c_uint64),
+    ]
+
+
+class CUstreamBatchMemOpParams(Union):
+    _fields_ = [
+        ("operation", c_int),
+        ("waitValue", CUstreamBatchMemOpParams_waitValue),
+        ("writeValue", CUstreamBatchMemOpParams_writeValue),
+        ("flushRemoteWrites", CUstreamBatchMemOpParams_flushRemoteWrites),
+        ("memoryBarrier", CUstreamBatchMemOpParams_memoryBarrier),
+        ("atomicReduction", CUstreamBatchMemOpParams_atomicReduction),
+        ("pad", c_uint64 * 6),
+    ]
+
+
+class CUstreamBatchMemOpType:
+    CU_STREAM_MEM_OP_WAIT_VALUE_32 = 1
+    CU_STREAM_MEM_OP_WRITE_VALUE_32 = 2
+    CU_STREAM_MEM_OP_WAIT_VALUE_64 = 4
+    CU_STREAM_MEM_OP_WRITE_VALUE_64 = 5
+    CU_STREAM_MEM_OP_BARRIER = 6
+    CU_STREAM_MEM_OP_ATOMIC_REDUCTION = 8
+    CU_STREAM_MEM_OP_FLUSH_REMOTE_WRITES = 3
+
+
 class CUstreamCaptureMode:
     CU_STREAM_CAPTURE_MODE_GLOBAL = 0
     CU_STREAM_CAPTURE_MODE_THREAD_LOCAL = 1
     CU_STREAM_CAPTURE_MODE_RELAXED = 2
+
+
+class CUstreamMemoryBarrier_flags:
+    CU_STREAM_MEMORY_BARRIER_TYPE_SYS = 0
+    CU_STREAM_MEMORY_BARRIER_TYPE_GPU = 1
+
+
+class CUstreamUpdateCaptureDependencies_flags:
+    CU_STREAM_ADD_CAPTURE_DEPENDENCIES = 0
+    CU_STREAM_SET_CAPTURE_DEPENDENCIES = 1
 
 
 class CUsynchronizationPolicy:
@@ -1625,6 +2061,192 @@ class cudaGraphInstantiateParams(Structure):
     _fields_ = [("flags", c_uint64), ("uploadStream", c_uint64), ("errNode_out", c_uint64), ("result_out", c_int)]
 
 
+class cudaGraphNodeParams_unnamed2_kernel_unnamed0(Union):
+    _fields_ = [("func", c_uint64), ("kern", c_uint64), ("cuFunc", c_uint64)]
+
+
+class dim3(Structure):
+    _fields_ = [("x", c_uint), ("y", c_uint), ("z", c_uint)]
+
+
+class cudaGraphNodeParams_unnamed2_kernel(Structure):
+    _anonymous_ = ["unnamed0"]
+    _fields_ = [
+        ("unnamed0", cudaGraphNodeParams_unnamed2_kernel_unnamed0),
+        ("gridDim", dim3),
+        ("blockDim", dim3),
+        ("sharedMemBytes", c_uint),
+        ("kernelParams", c_uint64),
+        ("extra", c_uint64),
+        ("ctx", c_uint64),
+        ("functionType", c_int),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams_srcPos(Structure):
+    _fields_ = [("x", c_uint64), ("y", c_uint64), ("z", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams_srcPtr(Structure):
+    _fields_ = [("ptr", c_uint64), ("pitch", c_uint64), ("xsize", c_uint64), ("ysize", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams_dstPos(Structure):
+    _fields_ = [("x", c_uint64), ("y", c_uint64), ("z", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams_dstPtr(Structure):
+    _fields_ = [("ptr", c_uint64), ("pitch", c_uint64), ("xsize", c_uint64), ("ysize", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams_extent(Structure):
+    _fields_ = [("width", c_uint64), ("height", c_uint64), ("depth", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy_copyParams(Structure):
+    _fields_ = [
+        ("srcArray", c_uint64),
+        ("srcPos", cudaGraphNodeParams_unnamed2_memcpy_copyParams_srcPos),
+        ("srcPtr", cudaGraphNodeParams_unnamed2_memcpy_copyParams_srcPtr),
+        ("dstArray", c_uint64),
+        ("dstPos", cudaGraphNodeParams_unnamed2_memcpy_copyParams_dstPos),
+        ("dstPtr", cudaGraphNodeParams_unnamed2_memcpy_copyParams_dstPtr),
+        ("extent", cudaGraphNodeParams_unnamed2_memcpy_copyParams_extent),
+        ("kind", c_int),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_memcpy(Structure):
+    _fields_ = [
+        ("flags", c_int),
+        ("reserved", c_int),
+        ("ctx", c_uint64),
+        ("copyParams", cudaGraphNodeParams_unnamed2_memcpy_copyParams),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_memset(Structure):
+    _fields_ = [
+        ("dst", c_uint64),
+        ("pitch", c_uint64),
+        ("value", c_uint),
+        ("elementSize", c_uint),
+        ("width", c_uint64),
+        ("height", c_uint64),
+        ("ctx", c_uint64),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_host(Structure):
+    _fields_ = [("fn", c_uint64), ("userData", c_uint64), ("syncMode", c_uint), ("ctx", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_graph(Structure):
+    _fields_ = [("graph", c_uint64), ("ownership", c_int)]
+
+
+class cudaGraphNodeParams_unnamed2_eventWait(Structure):
+    _fields_ = [("event", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_eventRecord(Structure):
+    _fields_ = [("event", c_uint64), ("ctx", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_extSemSignal(Structure):
+    _fields_ = [("extSemArray", c_uint64), ("paramsArray", c_uint64), ("numExtSems", c_uint), ("ctx", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_extSemWait(Structure):
+    _fields_ = [("extSemArray", c_uint64), ("paramsArray", c_uint64), ("numExtSems", c_uint), ("ctx", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_alloc_poolProps_location_unnamed1_localized(Structure):
+    _fields_ = [("deviceId", c_uint8), ("localityDomainId", c_uint8)]
+
+
+class cudaGraphNodeParams_unnamed2_alloc_poolProps_location_unnamed1(Union):
+    _fields_ = [("id", c_int), ("localized", cudaGraphNodeParams_unnamed2_alloc_poolProps_location_unnamed1_localized)]
+
+
+class cudaGraphNodeParams_unnamed2_alloc_poolProps_location(Structure):
+    _anonymous_ = ["unnamed1"]
+    _fields_ = [("type", c_int), ("unnamed1", cudaGraphNodeParams_unnamed2_alloc_poolProps_location_unnamed1)]
+
+
+class cudaGraphNodeParams_unnamed2_alloc_poolProps(Structure):
+    _fields_ = [
+        ("allocType", c_int),
+        ("handleTypes", c_int),
+        ("location", cudaGraphNodeParams_unnamed2_alloc_poolProps_location),
+        ("win32SecurityAttributes", c_uint64),
+        ("maxSize", c_uint64),
+        ("usage", c_uint16),
+        ("reserved", c_uint8 * 53),
+        ("reserved1", c_uint8),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_alloc(Structure):
+    _fields_ = [
+        ("poolProps", cudaGraphNodeParams_unnamed2_alloc_poolProps),
+        ("accessDescs", c_uint64),
+        ("accessDescCount", c_uint64),
+        ("bytesize", c_uint64),
+        ("dptr", c_uint64),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2_free(Structure):
+    _fields_ = [("dptr", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_conditional(Structure):
+    _fields_ = [("handle", c_uint64), ("type", c_int), ("size", c_uint), ("phGraph_out", c_uint64), ("ctx", c_uint64)]
+
+
+class cudaGraphNodeParams_unnamed2_memcpyBatch(Structure):
+    _fields_ = [
+        ("count", c_uint64),
+        ("dsts", c_uint64),
+        ("srcs", c_uint64),
+        ("sizes", c_uint64),
+        ("attrs", c_uint64),
+        ("attrsIdxs", c_uint64),
+        ("numAttrs", c_uint64),
+        ("ctx", c_uint64),
+    ]
+
+
+class cudaGraphNodeParams_unnamed2(Union):
+    _fields_ = [
+        ("reserved1", c_int64 * 29),
+        ("kernel", cudaGraphNodeParams_unnamed2_kernel),
+        ("memcpy", cudaGraphNodeParams_unnamed2_memcpy),
+        ("memset", cudaGraphNodeParams_unnamed2_memset),
+        ("host", cudaGraphNodeParams_unnamed2_host),
+        ("graph", cudaGraphNodeParams_unnamed2_graph),
+        ("eventWait", cudaGraphNodeParams_unnamed2_eventWait),
+        ("eventRecord", cudaGraphNodeParams_unnamed2_eventRecord),
+        ("extSemSignal", cudaGraphNodeParams_unnamed2_extSemSignal),
+        ("extSemWait", cudaGraphNodeParams_unnamed2_extSemWait),
+        ("alloc", cudaGraphNodeParams_unnamed2_alloc),
+        ("free", cudaGraphNodeParams_unnamed2_free),
+        ("conditional", cudaGraphNodeParams_unnamed2_conditional),
+        ("memcpyBatch", cudaGraphNodeParams_unnamed2_memcpyBatch),
+    ]
+
+
+class cudaGraphNodeParams(Structure):
+    _anonymous_ = ["unnamed2"]
+    _fields_ = [
+        ("type", c_int),
+        ("reserved0", c_int * 3),
+        ("unnamed2", cudaGraphNodeParams_unnamed2),
+        ("reserved2", c_int64),
+    ]
+
+
 class cudaHostNodeParams(Structure):
     _fields_ = [("fn", c_uint64), ("userData", c_uint64)]
 
@@ -1634,8 +2256,11 @@ class cudaHostTaskSyncMode:
     cudaHostTaskSpinWait = 1
 
 
-class dim3(Structure):
-    _fields_ = [("x", c_uint), ("y", c_uint), ("z", c_uint)]
+class cudaKernelFunctionType:
+    cudaKernelFunctionTypeUnspecified = 0
+    cudaKernelFunctionTypeDeviceEntry = 1
+    cudaKernelFunctionTypeKernel = 2
+    cudaKernelFunctionTypeFunction = 3
 
 
 class cudaKernelNodeParams(Structure):

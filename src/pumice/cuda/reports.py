@@ -14,6 +14,10 @@ def checking(base: Mapping[str, str], reports: IO[str]) -> dict[str, str]:
     return {"PUMICE_CHECK": "1", "PUMICE_REPORTS": reports.name, "NVCC_APPEND_FLAGS": flags}
 
 
+def is_checking() -> bool:
+    return bool(os.environ.get("PUMICE_REPORTS"))
+
+
 def record(message: str) -> None:
     """Notes a failed launch, as one line."""
     if path := os.environ.get("PUMICE_REPORTS"):
@@ -23,7 +27,7 @@ def record(message: str) -> None:
 
 def record_refusal(function: str, reason: str) -> None:
     """Notes a launch that never started. Without the checker, the status is all that a GPU would give."""
-    if os.environ.get("PUMICE_REPORTS"):
+    if is_checking():
         message = f"{function} refused a launch: {reason}"
         print(f"pumice: {message}", file=sys.stderr, flush=True)
         record(message)

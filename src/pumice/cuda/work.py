@@ -13,15 +13,14 @@ from __future__ import annotations
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from pumice.cuda import abi
-from pumice.cuda.allocations import ALLOCATIONS
+from pumice.cuda import abi, exiting
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import CudaError, Status, require, status_of
@@ -79,24 +78,11 @@ class Work:
         piece = self.piece
         if isinstance(piece, Piece):
             return piece
-        if self.type in (NodeType.MEMCPY, NodeType.MEMSET):
-            return _InStep(piece)
         return piece() or NOTHING
 
     def footprint(self) -> Footprint:
         """Returns the memory that the work is known to read and write."""
         return self.piece.footprint() if isinstance(self.piece, Piece) else Footprint()
-
-
-class _InStep(Piece):
-    """A copy or a fill that is given as a function. It may use pageable memory, so a stream waits for it."""
-
-    def __init__(self, function: Callable[[], object]) -> None:
-        self.function = function
-
-    def run(self) -> None:
-        with ALLOCATIONS.mirrors_in_step():
-            self.function()
 
 
 class _UnlessFailed(Piece):
@@ -128,6 +114,11 @@ def fail(context: Context, error: Exception) -> None:
         status = Status.UNKNOWN
     record(str(error))
     context.sticky = status
+    # A kernel in another stream may be waiting for the one that has failed. Other contexts' kernels must go on.
+    backend = context.device.backend
+    streams = [queue for queue in busy_queues() if isinstance(queue, StreamQueue) and queue.backend is backend]
+    if all(queue.context is context for queue in streams):
+        backend.stop_kernels()
 
 
 def raise_failure(context: Context) -> None:
@@ -152,6 +143,7 @@ class Capture:
     id: int = field(default_factory=count(1).__next__)
     thread: int = field(default_factory=threading.get_ident)
     is_invalidated: bool = False
+    dropped: Dependencies = field(default_factory=dict)  # the nodes that the program took out of a stream's tail
 
     def blocks_legacy_stream_of(self, context: Context) -> bool:
         return any(stream.is_blocking and stream.context is context for stream in self.streams)
@@ -200,14 +192,11 @@ class Stream:
         self.is_legacy = is_legacy
         self.is_blocking = not flags & abi.CU_STREAM_NON_BLOCKING
         self.id = next(_STREAM_IDS)
+        self.queue = StreamQueue(context, self.is_blocking, is_legacy)
         self.attributes: dict[int, bytes] = {}  # those that have been set
         self.capture: Capture | None = None
         self.tail: Dependencies = {}  # what the next captured node depends on
         self.lent_arrays: Any = None  # what cudaStreamGetCaptureInfo last returned, which the program may be reading
-
-    @cached_property
-    def queue(self) -> StreamQueue:
-        return StreamQueue(self.context, self.is_blocking, self.is_legacy)
 
     def submit(self, work: Work) -> None:
         """Has the work run in the stream's order, or adds it to the graph that is being captured."""
@@ -217,18 +206,7 @@ class Stream:
             return
         if CAPTURES:
             self.refuse_capture()
-        if work.type is NodeType.GRAPH:
-            self.wait()
-        piece = work.issue()
-        if ALLOCATIONS.mirrors and work.type is NodeType.KERNEL:
-            self.wait()
-            with ALLOCATIONS.mirrors_in_step():
-                self.queue.run(piece)
-        elif isinstance(piece, _InStep):
-            self.wait()
-            piece.run()
-        else:
-            self.enqueue(piece)
+        self.enqueue(work.issue())
 
     def run(self, work: Work) -> None:
         """Submits the work and waits for it. It raises the context's failure, if there is one by then."""
@@ -244,6 +222,7 @@ class Stream:
         if piece.is_short and self.queue.is_idle:
             self.queue.submit(piece)
         else:
+            exiting.arrange()
             self.queue.submit(_UnlessFailed(piece, self.context))
 
     def fence(self) -> Fence:
@@ -304,8 +283,6 @@ def wait_for_gpu(gpu: Gpu) -> None:
 
 
 _CREATING = threading.Lock()
-# This is only the first GPU's. `Stream.is_legacy` tells the legacy stream of any context.
-LEGACY_STREAM = Stream(SESSION.primary, is_legacy=True)
 
 
 def stream_of(handle: int) -> Stream:
@@ -324,9 +301,19 @@ def stream_of(handle: int) -> Stream:
 
 def _create_legacy_stream(context: Context) -> Stream:
     with _CREATING:
-        stream = LEGACY_STREAM if context is SESSION.primary else Stream(context, is_legacy=True)
-        context.legacy_stream = stream = context.legacy_stream or stream
+        stream: Stream = context.legacy_stream or Stream(context, is_legacy=True)
+        context.legacy_stream = stream
         return stream
+
+
+@contextmanager
+def within(context: Context) -> Iterator[None]:
+    """Makes a context current, for describing work that belongs to it."""
+    SESSION.push(context)
+    try:
+        yield
+    finally:
+        SESSION.pop()
 
 
 def refuse_unsafe_call() -> None:

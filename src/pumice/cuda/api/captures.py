@@ -6,29 +6,65 @@ import ctypes
 import threading
 
 from pumice.cuda import abi
+from pumice.cuda.api.graphs import dependencies_at, require_lossless
 from pumice.cuda.c_data import value_at
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
-from pumice.cuda.graph import Graph, Node
+from pumice.cuda.graph import Dependencies, Graph, Node, graph_of
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require
 from pumice.cuda.work import CAPTURES, Capture, stream_of
 
 
-@export("cuStreamBeginCapture_v2 cudaStreamBeginCapture", "p i")
-def begin(handle: int, mode: int) -> None:
+def _begin(handle: int, mode: int, graph: Graph | None, tail: Dependencies) -> None:
     require_member(mode, abi.CUstreamCaptureMode)
     stream = stream_of(handle)
     require(not stream.is_legacy, Status.CAPTURE_UNSUPPORTED)
     require(not stream.capture, Status.ILLEGAL_STATE)
-    stream.capture = Capture(Graph(), mode, [stream])
-    CAPTURES.append(stream.capture)
+    capture = Capture(graph or Graph(), mode, [stream], owns_graph=graph is None)
+    stream.capture = capture
+    stream.tail = tail
+    stream.context.at_end[capture] = capture.abandon
+    CAPTURES.append(capture)
+
+
+@export("cuStreamBeginCapture_v2 cudaStreamBeginCapture", "p i")
+def begin(handle: int, mode: int) -> None:
+    _begin(handle, mode, None, {})
+
+
+@export("cuStreamBeginCaptureToGraph cudaStreamBeginCaptureToGraph", "p p p p z i")
+def begin_in_graph(handle: int, graph_handle: int, nodes: int, edges: int, count: int, mode: int) -> None:
+    graph = graph_of(graph_handle)
+    _begin(handle, mode, graph, dependencies_at(graph, nodes, edges, count))
+
+
+@export("cuStreamUpdateCaptureDependencies_v2 cudaStreamUpdateCaptureDependencies_v2", "p p p z u")
+@export("cudaStreamUpdateCaptureDependencies", "p p p z u")
+def update_tail(handle: int, nodes: int, edges: int, count: int, flags: int) -> None:
+    require_member(flags, abi.CUstreamUpdateCaptureDependencies_flags)
+    stream = stream_of(handle)
+    capture = stream.capture
+    if capture is None:
+        raise CudaError(Status.ILLEGAL_STATE)
+    require(not capture.is_invalidated, Status.CAPTURE_INVALIDATED)
+    given = dependencies_at(capture.graph, nodes, edges, count)
+    if flags == abi.CU_STREAM_SET_CAPTURE_DEPENDENCIES:
+        capture.dropped |= {node: edge for node, edge in stream.tail.items() if node not in given}
+        stream.tail = given
+    else:
+        stream.tail = stream.tail | given
+
+
+@export("cuStreamUpdateCaptureDependencies cudaStreamUpdateCaptureDependencies@12", "p p z u")
+def update_tail_with_full_edges(handle: int, nodes: int, count: int, flags: int) -> None:
+    update_tail(handle, nodes, 0, count, flags)
 
 
 def _is_joined(capture: Capture) -> bool:
     """Whether the stream that began the capture has waited for all the work of the others."""
     reached: set[Node] = set()
-    pending = list(capture.streams[0].tail)
+    pending = [*capture.streams[0].tail, *capture.dropped]
     while pending:
         node = pending.pop()
         if node not in reached:
@@ -49,11 +85,10 @@ def end(handle: int, result_address: int) -> None:
     require(capture.streams[0] is stream, Status.CAPTURE_UNMATCHED)
     if capture.mode != abi.CU_STREAM_CAPTURE_MODE_RELAXED:
         require(capture.thread == threading.get_ident(), Status.CAPTURE_WRONG_THREAD)
-    is_joined = _is_joined(capture)
-    capture.end()
-    if capture.is_invalidated or not is_joined:
-        capture.graph.destroy()
+    if capture.is_invalidated or not _is_joined(capture):
+        capture.abandon()
         raise CudaError(Status.CAPTURE_INVALIDATED if capture.is_invalidated else Status.CAPTURE_UNJOINED)
+    capture.end()
     result.value = capture.graph.handle
 
 
@@ -71,25 +106,30 @@ def status_of(handle: int) -> int:
     return abi.CU_STREAM_CAPTURE_STATUS_ACTIVE
 
 
-@export("cuStreamGetCaptureInfo_v3 cudaStreamGetCaptureInfo_v3 cudaStreamGetCaptureInfo", "p >i >z >p >p >p >z")
-def describe(handle: int) -> tuple[int, int, int, int, int, int]:
-    """Gives the status, the capture's id, its graph, the next node's dependencies, their edges and their count."""
+@export("cuStreamGetCaptureInfo_v3 cudaStreamGetCaptureInfo_v3 cudaStreamGetCaptureInfo", "p >i >z >p p p >z")
+def describe(handle: int, nodes_address: int, edges_address: int) -> tuple[int, int, int, int]:
+    """Gives the status, the capture's id, its graph, and the count of the next node's dependencies."""
     status = status_of(handle)
     stream = stream_of(handle)
-    if stream.capture is None:
-        return status, 0, 0, 0, 0, 0
+    require(nodes_address or not edges_address)
     count = len(stream.tail)
     nodes = (ctypes.c_uint64 * count)(*(node.handle for node in stream.tail))
-    edges = (abi.CUgraphEdgeData * count)()  # zeros describe a full dependency
-    stream.lent_arrays = nodes, edges
-    graph = stream.capture.graph.handle
-    return status, graph, graph, ctypes.addressof(nodes), ctypes.addressof(edges), count
+    edges = (abi.CUgraphEdgeData * count)(*stream.tail.values())
+    if nodes_address:
+        if not edges_address:
+            require_lossless(list(stream.tail.values()))
+        stream.lent_arrays = nodes, edges
+        value_at(nodes_address).value = ctypes.addressof(nodes) if stream.capture else 0
+    if edges_address:
+        value_at(edges_address).value = ctypes.addressof(edges) if stream.capture else 0
+    if stream.capture is None:
+        return status, 0, 0, 0
+    return status, stream.capture.id, stream.capture.graph.handle, count
 
 
-@export("cuStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo_v2", "p >i >z >p >p >z")
-def describe_without_edges(handle: int) -> tuple[int, int, int, int, int]:
-    status, capture_id, graph, nodes, _, count = describe(handle)
-    return status, capture_id, graph, nodes, count
+@export("cuStreamGetCaptureInfo_v2 cudaStreamGetCaptureInfo_v2", "p >i >z >p p >z")
+def describe_full_edges(handle: int, nodes_address: int) -> tuple[int, int, int, int]:
+    return describe(handle, nodes_address, 0)
 
 
 @export("cuThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode", "p")

@@ -2,90 +2,186 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import nullcontext
-from graphlib import CycleError, TopologicalSorter
+import threading
+from graphlib import CycleError
 from typing import Any
 
-from pumice.cuda import abi
-from pumice.cuda.allocations import ALLOCATIONS
-from pumice.cuda.c_data import clear, put_string
+from pumice.cuda import abi, graph_allocations
+from pumice.cuda.api import graph_updates
+from pumice.cuda.api.launches import KernelCall
+from pumice.cuda.api.plans import Plan, Step
+from pumice.cuda.api.transfers import Transfer
+from pumice.cuda.c_data import clear, put_string, value_at
 from pumice.cuda.enums import require_flags
 from pumice.cuda.exports import export
-from pumice.cuda.graph import Graph, Node
+from pumice.cuda.graph import GRAPH_IDS, MEMORY_TYPES, UNIQUE_TYPES, Condition, Graph, child_work, graph_of, node_of
+from pumice.cuda.graph_runs import GraphRun, Task
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import CudaError, Status
-from pumice.cuda.work import NodeType, Work, fail, stream_of
-from pumice.errors import LaunchError
+from pumice.cuda.status import CudaError, Status, require
+from pumice.cuda.work import NodeType, Stream, Work, stream_of
+from pumice.runtime.queues import Fence
+from pumice.runtime.work import HostCall
 
 _AUTO_FREE = abi.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
 _UPLOAD = abi.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
-_SERVED_FLAGS = _AUTO_FREE | abi.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY  # all nodes have the same priority
+_USE_PRIORITIES = abi.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY  # every priority is clamped to the same one
 _REFUSED_FLAGS = {abi.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH: "cudaGraphInstantiateFlagDeviceLaunch"}
+_DISABLEABLE_TYPES = (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET)
+_TYPES_IN_CONDITIONALS = (*_DISABLEABLE_TYPES, NodeType.EMPTY, NodeType.GRAPH, NodeType.CONDITIONAL)
 
-_Edges = dict[Node, list[Node]]  # each node's dependencies
+
+class _Uninstantiable(CudaError):
+    """`result` is a CUgraphInstantiateResult."""
+
+    def __init__(self, result: int, reason: str, node: int = 0) -> None:
+        super().__init__(Status.INVALID_VALUE, reason)
+        self.result = result
+        self.node = node
 
 
-def _edges(graph: Graph) -> _Edges:
-    return {node: list(node.dependencies) for node in graph.nodes}
+def _check_body(step: Step, condition: Condition) -> None:
+    if step.work.type not in _TYPES_IN_CONDITIONALS:
+        result = abi.CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED
+        raise _Uninstantiable(result, "a conditional node's body cannot have a node of this type", step.node)
+    if isinstance(step.work.details, KernelCall) and step.work.details.context is not condition.context:
+        result = abi.CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED
+        raise _Uninstantiable(result, "a conditional node's kernels must be in its own context", step.node)
+
+
+def _plan_of(graph: Graph) -> Plan:
+    require(not graph.is_being_captured, Status.ILLEGAL_STATE)
+    try:
+        plan = Plan(graph)
+    except CycleError as error:
+        _, cycle = error.args
+        result = abi.CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE
+        raise _Uninstantiable(result, "the graph has a cycle", cycle[0].node) from None
+    unused = {condition for inner in plan.plans() for condition in inner.conditions}
+    for step in plan.walk():
+        if step.work.type is NodeType.CONDITIONAL:
+            unused.discard(step.work.details.condition)
+            for body in step.bodies:
+                for inner_step in body.walk():
+                    _check_body(inner_step, step.work.details.condition)
+    if unused:
+        raise _Uninstantiable(abi.CUDA_GRAPH_INSTANTIATE_CONDITIONAL_HANDLE_UNUSED, "a conditional handle has no node")
+    return plan
 
 
 class Executable:
-    """A graph as it stood. Its steps go by the graph's nodes, and are in an order in which they can run."""
-
-    def __init__(self, graph: Graph, flags: int = 0) -> None:
+    def __init__(self, graph: Graph, flags: int) -> None:
         self.flags = flags
-        self.edges = _edges(graph)
-        try:
-            self.steps = {node: node.work for node in TopologicalSorter(self.edges).static_order()}
-        except CycleError:
-            raise CudaError(Status.INVALID_VALUE) from None
+        self.plan = _plan_of(graph)
+        self.is_unique = graph.contains(*UNIQUE_TYPES)
+        if self.is_unique and graph.executable in SESSION.objects:
+            raise CudaError(Status.NOT_SUPPORTED, "a graph with memory or conditional nodes has one executable at most")
+        self.id = next(GRAPH_IDS)
+        self.steps = {step.node: step for step in self.plan.walk()}
+        self._last_launch: Fence | None = None
+        self._launching = threading.Lock()
+        self._survey()
 
-    def as_work(self) -> Work:
-        """Later updates of the executable do not change this work."""
-        steps = list(self.steps.values())
+    def _survey(self) -> None:
+        """Finds what each launch needs, so that a launch need not search the plan."""
+        works = [step.work for step in self.steps.values()]
+        self.allocated = {work.details for work in works if work.type is NodeType.ALLOCATE}
+        self.freed = {work.details for work in works if work.type is NodeType.FREE}
+        plans = list(self.plan.plans())
+        self._conditions = [condition for plan in plans for condition in plan.conditions]
+        self._user_objects = [user_object for plan in plans for user_object in plan.user_objects]
 
-        context = SESSION.current
+    def step_for(self, node_handle: int) -> Step:
+        node_of(node_handle)
+        require(node_handle in self.steps)
+        return self.steps[node_handle]
 
-        def issue() -> None:
-            self._check_memory(steps)
-            for step in steps:
-                piece = step.issue()
-                if piece.survives_failure or not context.sticky:
-                    with ALLOCATIONS.mirrors_in_step() if step.type is NodeType.KERNEL else nullcontext():
-                        try:
-                            piece.run()
-                            context.device.backend.finish_launches()
-                        except LaunchError as error:
-                            fail(context, error)
+    def update(self, plan: Plan, graph: Graph) -> None:
+        """`plan` is the executable's own, or one within it."""
+        graph_updates.update(plan, _plan_of(graph), bool(self.flags & _USE_PRIORITIES))
+        self._survey()
 
-        return Work(NodeType.GRAPH, issue, Graph())
+    def change(self, node_handle: int, work: Work) -> None:
+        """Replaces one node's work, within the limits of cuGraphExecNodeSetParams."""
+        step = self.step_for(node_handle)
+        require(work.type is step.work.type and work.type not in (*MEMORY_TYPES, NodeType.CONDITIONAL))
+        if work.type is NodeType.GRAPH:
+            try:
+                self.update(step.bodies[0], work.details)
+            except graph_updates.Mismatch:
+                raise CudaError(Status.INVALID_VALUE) from None
+            return
+        if isinstance(work, Transfer) and isinstance(step.work, Transfer):
+            require(work.to.extent.size)
+            if work.type is NodeType.MEMCPY:
+                require(all(copy.to.extent.size == copy.to.extent.width for copy in (work, step.work)))
+        require(graph_updates.judge(step.work, work, uses_priorities=False) == abi.CU_GRAPH_EXEC_UPDATE_SUCCESS)
+        step.take(work)
 
-    def _check_memory(self, steps: Sequence[Work]) -> None:
-        if not self.flags & _AUTO_FREE and any(s.type is NodeType.ALLOCATE and s.details.is_in_use for s in steps):
+    def launch(self, stream: Stream) -> None:
+        """A launch follows the executable's earlier launches, in whichever streams they were."""
+        with self._launching:
+            if self.is_unique:
+                self._check_memory()
+                graph_allocations.note_mapped(self.allocated)
+            run = self.plan.issue(stream.context)
+            if self._conditions or self._user_objects:
+                run = self._with_prologue(run)
+            if self._last_launch and not self._last_launch.is_done:
+                stream.wait_for(self._last_launch)
+            stream.enqueue(run)
+            self._last_launch = stream.queue.fence()
+
+    def _check_memory(self) -> None:
+        if not self.flags & _AUTO_FREE and any(memory.is_in_use for memory in self.allocated):
             raise CudaError(Status.INVALID_VALUE, "memory that the graph allocated at its last launch is not yet freed")
+        if not all(memory.is_in_use for memory in self.freed - self.allocated):
+            raise CudaError(Status.INVALID_VALUE, "the graph frees memory that is not allocated")
+
+    def _with_prologue(self, run: GraphRun) -> GraphRun:
+        prologue = _Prologue(self._conditions, self._user_objects)
+        tasks = [Task(HostCall(prologue, is_short=True), (), False, None), Task(run, (0,), False, None)]
+        return GraphRun(tasks, run.context, is_concurrent=False)
+
+
+class _Prologue:
+    """Gives the conditions their default values. By referring to the user objects, it keeps them for the launch."""
+
+    def __init__(self, conditions: list[Condition], user_objects: list[object]) -> None:
+        self.conditions = conditions
+        self.user_objects = user_objects
+
+    def __call__(self) -> None:
+        for condition in self.conditions:
+            if condition.is_reset_by_launch:
+                condition.word.value = condition.default
 
 
 def executable_of(handle: int) -> Executable:
     return SESSION.get(handle, Executable, Status.INVALID_VALUE)
 
 
-def graph_of(handle: int) -> Graph:
-    return SESSION.get(handle, Graph, Status.INVALID_VALUE)
-
-
 @export("cuGraphInstantiateWithFlags cudaGraphInstantiate cudaGraphInstantiateWithFlags", ">p p z")
-def instantiate(graph: int, flags: int) -> int:
-    require_flags(flags, _SERVED_FLAGS, _REFUSED_FLAGS)
-    return SESSION.add(Executable(graph_of(graph), flags))
+def instantiate(handle: int, flags: int) -> int:
+    require_flags(flags, _AUTO_FREE | _USE_PRIORITIES, _REFUSED_FLAGS)
+    graph = graph_of(handle)
+    graph.executable = SESSION.add(Executable(graph, flags))
+    return graph.executable
 
 
-@export("cuGraphInstantiate_v2", ">p p >p p z")
-def instantiate_with_log(graph: int, log: int, room: int) -> tuple[int, int]:
-    """The second result is the node at fault."""
-    if log and room:
-        put_string(log, room, "")
-    return instantiate(graph, 0), 0
+@export("cuGraphInstantiate_v2", ">p p p p z")
+def instantiate_with_log(graph: int, node_address: int, log: int, room: int) -> int:
+    def report(node: int, text: str) -> None:
+        if node_address:
+            value_at(node_address).value = node
+        if log and room:
+            put_string(log, room, text)
+
+    report(0, "")
+    try:
+        return instantiate(graph, 0)
+    except _Uninstantiable as error:
+        report(error.node, str(error))
+        raise
 
 
 @export("cuGraphInstantiateWithParams cudaGraphInstantiateWithParams", ">p p *", abi.cudaGraphInstantiateParams)
@@ -93,8 +189,15 @@ def instantiate_and_report(graph: int, parameters: Any) -> int:
     parameters.errNode_out = 0
     parameters.result_out = abi.CUDA_GRAPH_INSTANTIATE_ERROR
     if parameters.flags & _UPLOAD:
-        stream_of(parameters.uploadStream)
-    handle = instantiate(graph, parameters.flags & ~_UPLOAD)
+        stream_of(parameters.uploadStream).refuse_capture()
+    try:
+        handle = instantiate(graph, parameters.flags & ~_UPLOAD)
+    except _Uninstantiable as error:
+        parameters.errNode_out = error.node
+        parameters.result_out = error.result
+        raise
+    if parameters.flags & _UPLOAD:
+        upload(handle, parameters.uploadStream)
     parameters.result_out = abi.CUDA_GRAPH_INSTANTIATE_SUCCESS
     return handle
 
@@ -104,77 +207,64 @@ def flags_of(handle: int) -> int:
     return executable_of(handle).flags
 
 
-class _Mismatch(Exception):
-    def __init__(self, result: int, node: Node | None = None, dependency: Node | None = None) -> None:
-        self.result = result
-        self.node = node.handle if node else 0
-        self.dependency = dependency.handle if dependency else 0
-
-
-def _exits(edges: _Edges) -> list[Node]:
-    needed = {dependency for dependencies in edges.values() for dependency in dependencies}
-    return [node for node in edges if node not in needed]
-
-
-def _pair_nodes(old: _Edges, new: _Edges) -> dict[Node, Node]:
-    """Finds each old node's new one, as cudaGraphExecUpdate documents: exits in order, then edges in order."""
-    changed = abi.CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED
-    if len(old) != len(new):
-        raise _Mismatch(changed)
-    old_exits = _exits(old)
-    new_exits = _exits(new)
-    if len(old_exits) != len(new_exits):
-        raise _Mismatch(changed, new_exits[-1] if new_exits else None)
-    pairs = dict(zip(old_exits, new_exits, strict=True))
-    taken = set(new_exits)
-    pending = old_exits
-    while pending:
-        old_node = pending.pop()
-        new_node = pairs[old_node]
-        if len(old[old_node]) != len(new[new_node]):
-            raise _Mismatch(changed, new_node)
-        for old_dependency, new_dependency in zip(old[old_node], new[new_node], strict=True):
-            if old_dependency not in pairs and new_dependency not in taken:
-                pairs[old_dependency] = new_dependency
-                taken.add(new_dependency)
-                pending.append(old_dependency)
-            elif pairs.get(old_dependency) is not new_dependency:
-                raise _Mismatch(changed, new_node, new_dependency)
-    for old_node, new_node in pairs.items():
-        if old_node.work.type is not new_node.work.type:
-            raise _Mismatch(abi.CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, new_node)
-    return pairs
+@export("cuGraphExecGetId cudaGraphExecGetId", "p >u")
+def id_of(handle: int) -> int:
+    return executable_of(handle).id
 
 
 @export("cuGraphExecUpdate_v2 cudaGraphExecUpdate", "p p *", abi.cudaGraphExecUpdateResultInfo)
 def update(handle: int, graph: int, report: Any) -> None:
-    """The steps take the new graph's work, but still go by the nodes of the graph that was instantiated."""
     clear(report)
     report.result = abi.CU_GRAPH_EXEC_UPDATE_ERROR
     executable = executable_of(handle)
     try:
-        pairs = _pair_nodes(executable.edges, _edges(graph_of(graph)))
-    except _Mismatch as mismatch:
+        executable.update(executable.plan, graph_of(graph))
+    except graph_updates.Mismatch as mismatch:
         report.result = mismatch.result
         report.errorNode = mismatch.node
         report.errorFromNode = mismatch.dependency
         raise CudaError(Status.GRAPH_UPDATE_FAILURE) from None
-    executable.steps = {node: pairs[node].work for node in executable.steps}
     report.result = abi.CU_GRAPH_EXEC_UPDATE_SUCCESS
 
 
+def _disableable_step(handle: int, node: int) -> Step:
+    step = executable_of(handle).step_for(node)
+    require(step.work.type in _DISABLEABLE_TYPES)
+    return step
+
+
+@export("cuGraphNodeSetEnabled cudaGraphNodeSetEnabled", "p p u")
+def set_enabled(handle: int, node: int, is_enabled: int) -> None:
+    _disableable_step(handle, node).is_enabled = bool(is_enabled)
+
+
+@export("cuGraphNodeGetEnabled cudaGraphNodeGetEnabled", "p p >u")
+def is_enabled(handle: int, node: int) -> bool:
+    return _disableable_step(handle, node).is_enabled
+
+
 @export("cuGraphLaunch cudaGraphLaunch", "p p")
-def launch(handle: int, stream: int) -> None:
-    stream_of(stream).submit(executable_of(handle).as_work())
+def launch(handle: int, stream_handle: int) -> None:
+    """A stream that is being captured takes a copy of the graph as a child."""
+    executable = executable_of(handle)
+    stream = stream_of(stream_handle)
+    if stream.capture and not executable.is_unique:
+        require(not stream.capture.is_invalidated, Status.CAPTURE_INVALIDATED)
+        stream.submit(child_work(executable.plan.as_graph()))
+        return
+    stream.refuse_capture()
+    executable.launch(stream)
 
 
 @export("cuGraphUpload cudaGraphUpload", "p p")
 def upload(handle: int, stream: int) -> None:
-    """An executable has nothing to send to the device ahead of its launch."""
-    executable_of(handle)
-    stream_of(stream)
+    """An executable has nothing to send to the device ahead of its launch, but its memory counts from now on."""
+    executable = executable_of(handle)
+    stream_of(stream).refuse_capture()
+    graph_allocations.note_mapped(executable.allocated)
 
 
 @export("cuGraphExecDestroy cudaGraphExecDestroy", "p", always=True)
 def destroy(handle: int) -> None:
+    """Launches that are under way go on to their end."""
     SESSION.remove(handle, Executable, Status.INVALID_VALUE)

@@ -7,7 +7,9 @@ from collections.abc import Callable, Container
 from math import prod
 from typing import Any
 
+from pumice.architecture import presented_architecture
 from pumice.cuda import abi
+from pumice.cuda.api import devices
 from pumice.cuda.api.devices import ARCHITECTURE, DEFAULT_SHARED_BYTES, MAX_THREADS, WARP_SIZE, check_device
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
@@ -15,8 +17,9 @@ from pumice.cuda.enums import names_in, require_flags, require_member
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import require, unsupported
-from pumice.runtime.kernel import MAX_SHARED_BYTES
+from pumice.ir.types import align_up
 
+_PRESENTED = presented_architecture()
 _DYNAMIC_SHARED = abi.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
 _SHARED_MODE = abi.CU_FUNC_ATTRIBUTE_SHARED_MEMORY_MODE
 _REGISTERS = 32  # there are no registers to count, and this number limits no launch
@@ -106,7 +109,7 @@ def dynamic_shared_limit(function: Function, launch_mode: int = abi.CU_SHARED_ME
         return _value(function, _DYNAMIC_SHARED)
     if mode == abi.CU_SHARED_MEMORY_MODE_REQUIRE_PORTABLE:
         return _room_within(DEFAULT_SHARED_BYTES, function)
-    return _room_within(MAX_SHARED_BYTES, function)
+    return _room_within(_PRESENTED.max_shared_bytes, function)
 
 
 @export("cuFuncGetAttribute", ">i i p")
@@ -131,7 +134,7 @@ def attributes(result: Any, stub: int) -> None:
 
 def _check_setting(function: Function, which: int, value: int) -> None:
     if which == _DYNAMIC_SHARED:
-        require(0 <= value <= _room_within(MAX_SHARED_BYTES, function))
+        require(0 <= value <= _room_within(_PRESENTED.max_shared_bytes, function))
     elif which in _WITHOUT_CLUSTERS:
         require(value >= 0)
         if value not in _WITHOUT_CLUSTERS[which]:
@@ -197,7 +200,28 @@ def parameter_info(handle: int, index: int) -> tuple[int, int]:
     return parameters[index].offset, parameters[index].size
 
 
-# A multiprocessor stands for one block that is sure to be running, so its occupancy is one block or none.
+def _device_attribute(which: int) -> int:
+    return devices.attribute(which, SESSION.current.gpu.ordinal)
+
+
+def multiprocessors() -> int:
+    return _device_attribute(abi.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+
+
+def _block_limit() -> int:
+    """A multiprocessor holds no more than its share of the blocks that the back end keeps running together."""
+    share = SESSION.device.resident_blocks // multiprocessors()
+    return min(share, _device_attribute(abi.CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR))
+
+
+def resident_blocks(function: Function, threads: int, dynamic_shared_bytes: int) -> int:
+    """Returns how many blocks one multiprocessor holds, by the limits that cuda_occupancy.h applies."""
+    limits = [_block_limit(), _PRESENTED.threads_per_multiprocessor // align_up(threads, WARP_SIZE)]
+    shared_bytes = function.kernel.plan.shared_bytes + dynamic_shared_bytes + _PRESENTED.reserved_shared_bytes
+    if shared_bytes:
+        taken = align_up(shared_bytes, _PRESENTED.shared_allocation_unit)
+        limits.append(_PRESENTED.shared_bytes_per_multiprocessor // taken)
+    return min(limits)
 
 
 @export("cuOccupancyMaxActiveBlocksPerMultiprocessor cudaOccupancyMaxActiveBlocksPerMultiprocessor", ">i p i z")
@@ -208,26 +232,32 @@ def active_blocks(handle: int, threads: int, shared_bytes: int, flags: int = 0) 
     require_flags(flags, abi.CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE)
     require(threads > 0)
     fits = threads <= _max_threads(function) and shared_bytes <= dynamic_shared_limit(function)
-    return 1 if fits else 0
+    return resident_blocks(function, threads, shared_bytes) if fits else 0
 
 
 @export("cuOccupancyMaxPotentialBlockSize", ">i >i p p z i")
 @export("cuOccupancyMaxPotentialBlockSizeWithFlags", ">i >i p p z i u")
 def best_block(handle: int, shared_for_block: int, shared_bytes: int, limit: int, flags: int = 0) -> tuple[int, int]:
-    """Gives the grid that fills the device, and the largest block that can be launched; or zeros if none can."""
+    """Gives the grid that fills the device, and the largest block with the best occupancy; or zeros if none fits."""
     require(limit >= 0)
     threads = min(_max_threads(function_of(handle)), limit or MAX_THREADS)
+    best_blocks = best_threads = 0
     while threads:
         if shared_for_block:
             shared_bytes = _SHARED_BYTES_FOR_BLOCK(shared_for_block)(threads)
-        if active_blocks(handle, threads, shared_bytes, flags):
-            return SESSION.device.resident_blocks, threads
+        blocks = active_blocks(handle, threads, shared_bytes, flags)
+        if blocks * threads > best_blocks * best_threads:
+            best_blocks = blocks
+            best_threads = threads
         threads = (threads - 1) // WARP_SIZE * WARP_SIZE
-    return 0, 0
+    return best_blocks * multiprocessors(), best_threads
 
 
 @export("cuOccupancyAvailableDynamicSMemPerBlock cudaOccupancyAvailableDynamicSMemPerBlock", ">z p i i")
 def available_shared(handle: int, blocks: int, threads: int) -> int:
     """As in cuda_occupancy.h, it is an error to ask about more blocks than a multiprocessor can hold."""
     require(0 < blocks <= active_blocks(handle, threads, 0))
-    return dynamic_shared_limit(function_of(handle))
+    function = function_of(handle)
+    unit = _PRESENTED.shared_allocation_unit
+    share = _PRESENTED.shared_bytes_per_multiprocessor // blocks // unit * unit
+    return min(dynamic_shared_limit(function), _room_within(share - _PRESENTED.reserved_shared_bytes, function))

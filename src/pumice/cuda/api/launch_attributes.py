@@ -1,14 +1,15 @@
-"""The attributes of cuLaunchKernelEx and cudaLaunchKernelEx, which the driver and the runtime lay out alike."""
+"""The attributes of launches, streams and kernel nodes, which the driver and the runtime lay out alike."""
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from pumice.cuda import abi
 from pumice.cuda.api.functions import CARVEOUTS
-from pumice.cuda.c_data import array_at
+from pumice.cuda.c_data import array_at, clear
 from pumice.cuda.enums import names_in, require_member
 from pumice.cuda.event import Event
 from pumice.cuda.session import SESSION
@@ -20,6 +21,55 @@ class LaunchOptions:
     cooperative: bool = False
     shared_mode: int = abi.CU_SHARED_MEMORY_MODE_DEFAULT
     events: list[int] = field(default_factory=list)  # to be recorded after the kernel
+    values: dict[int, bytes] = field(default_factory=dict)  # the attributes that have been set
+
+    def set(self, which: int, value: Any) -> None:
+        if which in _ACTIONS:
+            _ACTIONS[which](self, value)
+        elif which in _ENUMERATED_HINTS:
+            name, enum = _ENUMERATED_HINTS[which]
+            require_member(getattr(value, name), enum)
+        else:
+            require(which in _HINTS and _HINTS[which](value))
+        self.values[which] = bytes(value)
+
+    def get(self, which: int, result: Any) -> None:
+        clear(result)
+        if which == abi.CU_LAUNCH_ATTRIBUTE_COOPERATIVE:
+            result.cooperative = self.cooperative
+        elif which in self.values:
+            ctypes.memmove(ctypes.addressof(result), self.values[which], ctypes.sizeof(result))
+        elif which == abi.CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY:
+            result.syncPolicy = abi.CU_SYNC_POLICY_AUTO
+
+    @property
+    def priority(self) -> int:
+        """The priority that was asked for, before it is clamped."""
+        value = abi.CUlaunchAttributeValue()
+        self.get(abi.CU_LAUNCH_ATTRIBUTE_PRIORITY, value)
+        return int(value.priority)
+
+
+# CUlaunchAttributeID says where each attribute is valid.
+_EVERYWHERE = (
+    abi.CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW,
+    abi.CU_LAUNCH_ATTRIBUTE_PRIORITY,
+    abi.CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN_MAP,
+    abi.CU_LAUNCH_ATTRIBUTE_MEM_SYNC_DOMAIN,
+    abi.CU_LAUNCH_ATTRIBUTE_NVLINK_UTIL_CENTRIC_SCHEDULING,
+)
+STREAM_ATTRIBUTES = (*_EVERYWHERE, abi.CU_LAUNCH_ATTRIBUTE_SYNCHRONIZATION_POLICY)
+NODE_ATTRIBUTES = (
+    *_EVERYWHERE,
+    abi.CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+    abi.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+    abi.CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE,
+    abi.CU_LAUNCH_ATTRIBUTE_PREFERRED_CLUSTER_DIMENSION,
+    abi.CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE,
+    abi.CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+    abi.CU_LAUNCH_ATTRIBUTE_PORTABLE_CLUSTER_SIZE_MODE,
+    abi.CU_LAUNCH_ATTRIBUTE_SHARED_MEMORY_MODE,
+)
 
 
 def _is_policy_window(window: Any) -> bool:
@@ -107,11 +157,5 @@ _ACTIONS: dict[int, Callable[[LaunchOptions, Any], None]] = {
 def options_of(configuration: Any) -> LaunchOptions:
     options = LaunchOptions()
     for attribute in array_at(configuration.attrs, configuration.numAttrs, abi.CUlaunchAttribute):
-        if attribute.id in _ACTIONS:
-            _ACTIONS[attribute.id](options, attribute.value)
-        elif attribute.id in _ENUMERATED_HINTS:
-            name, enum = _ENUMERATED_HINTS[attribute.id]
-            require_member(getattr(attribute.value, name), enum)
-        else:
-            require(attribute.id in _HINTS and _HINTS[attribute.id](attribute.value))
+        options.set(attribute.id, attribute.value)
     return options

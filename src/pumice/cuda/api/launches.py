@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from pumice.cuda import abi
 from pumice.cuda.api import children, events
 from pumice.cuda.api.devices import MAX_BLOCK
-from pumice.cuda.api.functions import dynamic_shared_limit
+from pumice.cuda.api.functions import dynamic_shared_limit, multiprocessors, resident_blocks
 from pumice.cuda.api.launch_attributes import LaunchOptions, options_of
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
@@ -20,7 +20,7 @@ from pumice.cuda.c_data import value_at, words_until_null
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import CAPTURES, NodeType, Work, stream_of
+from pumice.cuda.work import CAPTURES, NodeType, Work, stream_of, within
 from pumice.errors import LaunchError
 from pumice.ir.abi import LaunchValue
 from pumice.ir.signature import Size3
@@ -121,6 +121,8 @@ class KernelCall(NamedTuple):
     def may_wait(self) -> bool:
         """Whether the kernel has a loop that may be waiting for the host or for another kernel."""
         launch = self.launch
+        if isinstance(launch, children.ParentLaunch):  # its children are not known
+            return True
         return launch.kernel.variant_for(launch.grid, launch.block, launch.shared_bytes).plan.may_wait
 
 
@@ -176,7 +178,9 @@ def call_work(call: KernelCall) -> Work:
     if not call.options.cooperative:
         return Work(NodeType.KERNEL, launch, call)
     blocks = prod(launch.grid)
-    most = launch.kernel.backend.resident_blocks
+    with within(call.context):
+        function = function_of(call.handle)
+        most = resident_blocks(function, prod(launch.block), launch.shared_bytes) * multiprocessors()
     if blocks > most:
         reason = f"{launch.kernel.name} has {blocks} cooperative blocks, and {most} can run at once"
         raise CudaError(Status.COOPERATIVE_LAUNCH_TOO_LARGE, reason)
@@ -210,7 +214,7 @@ def _launch(
     if stream_handle and stream.context is not SESSION.thread.current:
         raise CudaError(Status.INVALID_HANDLE, "the stream belongs to another device or context than the current one")
     if options is _PLAIN and not CAPTURES:
-        stream.submit(Work(NodeType.KERNEL, _prepare(handle, grid, block, shared_bytes, pointers, extra, options)))
+        stream.enqueue(_prepare(handle, grid, block, shared_bytes, pointers, extra, options))
         return
     stream.submit(kernel_work(handle, grid, block, shared_bytes, pointers, extra, options))
     for event in options.events:

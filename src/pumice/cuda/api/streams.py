@@ -5,9 +5,10 @@ from __future__ import annotations
 import ctypes
 import threading
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pumice.cuda import abi
+from pumice.cuda.api.launch_attributes import STREAM_ATTRIBUTES, LaunchOptions
 from pumice.cuda.enums import require_flags, require_member
 from pumice.cuda.exports import HOST_FUNCTION_THREADS, export
 from pumice.cuda.session import SESSION, Context
@@ -92,6 +93,29 @@ def contexts_of(handle: int) -> tuple[int, int]:
     return context_of(handle), 0
 
 
+@export("cuStreamGetAttribute cudaStreamGetAttribute", "p i *", abi.CUlaunchAttributeValue)
+def attribute(handle: int, which: int, result: Any) -> None:
+    require(which in STREAM_ATTRIBUTES)
+    LaunchOptions(values=stream_of(handle).attributes).get(which, result)
+    if which == abi.CU_LAUNCH_ATTRIBUTE_PRIORITY:
+        result.priority = _PRIORITY
+
+
+@export("cuStreamSetAttribute cudaStreamSetAttribute", "p i *", abi.CUlaunchAttributeValue)
+def set_attribute(handle: int, which: int, value: Any) -> None:
+    """A stream's attributes tune caches and scheduling, and change no result."""
+    require(which in STREAM_ATTRIBUTES)
+    LaunchOptions(values=stream_of(handle).attributes).set(which, value)
+
+
+@export("cuStreamCopyAttributes cudaStreamCopyAttributes", "p p")
+def copy_attributes(to_handle: int, source_handle: int) -> None:
+    to = stream_of(to_handle)
+    source = stream_of(source_handle)
+    require(to.context is source.context)
+    to.attributes = dict(source.attributes)
+
+
 class HostFunction(NamedTuple):
     """These are the parameters of a host node. The mode only chooses how the thread that calls it waits."""
 
@@ -109,6 +133,10 @@ def _call_program(function: Callable[..., object], *arguments: int) -> None:
         HOST_FUNCTION_THREADS.discard(thread)
 
 
+def call_host_function(function: int, data: int) -> None:
+    _call_program(_HOST_FUNCTION(function), data)
+
+
 def host_function_work(function: int, data: int, sync_mode: int = 0, context: Context | None = None) -> Work:
     require(function)
     require_member(sync_mode, abi.cudaHostTaskSyncMode)
@@ -116,7 +144,7 @@ def host_function_work(function: int, data: int, sync_mode: int = 0, context: Co
 
     def run() -> None:
         if not owner.sticky:
-            _call_program(_HOST_FUNCTION(function), data)
+            call_host_function(function, data)
 
     return Work(NodeType.HOST, HostCall(run), HostFunction(function, data, sync_mode))
 

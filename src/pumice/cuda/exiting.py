@@ -1,0 +1,49 @@
+"""Finishes the work that is still queued when the program exits, so that its output and its faults are not lost."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+from functools import cache
+from time import perf_counter
+
+from pumice.cuda.exports import export
+from pumice.cuda.loader import embedding
+from pumice.cuda.loader.table import open_stubs
+from pumice.cuda.reports import is_checking
+from pumice.cuda.session import SESSION, Context
+from pumice.cuda.status import Status, say
+from pumice.runtime.queues import busy_queues, finish_at_exit
+
+# The work may be waiting for a host that has gone, so the wait has a limit. The checker slows kernels, and a program
+# that passes it should have had all its launches checked.
+_SECONDS = 2.0
+_CHECKING_SECONDS = 60.0
+_HOOK = "__pumiceFinishAtExit"
+
+
+@export(_HOOK, always=True)
+def finish() -> None:
+    seconds = _CHECKING_SECONDS if is_checking() else _SECONDS
+    deadline = perf_counter() + seconds
+    fences = [queue.fence() for queue in busy_queues()]
+    if all(fence.wait(max(deadline - perf_counter(), 0)) for fence in fences):
+        return
+    if is_checking():
+        say(f"work was still running {seconds:.0f} seconds after the program's exit, and is not checked to its end")
+    # The kernels that are stopped now have no fault to report, and nothing that is queued may start.
+    for context in list(SESSION.objects.values()):
+        if isinstance(context, Context) and not context.sticky:
+            context.sticky = Status.DEINITIALIZED
+    for queue in busy_queues():
+        queue.backend.stop_kernels()
+    finish_at_exit()
+
+
+@cache
+def arrange() -> None:
+    """A native program never shuts its Python down, so there the C library calls the hook, through a stub."""
+    if embedding.is_embedded:
+        ctypes.CDLL(None)["__cxa_atexit"](open_stubs("libcuda.so.1")[_HOOK], None, None)
+    else:
+        atexit.register(finish)
