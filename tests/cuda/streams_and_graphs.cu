@@ -40,7 +40,7 @@ __global__ void count_blocks(int* counts) {
 
 int* words;  // pinned
 cudaStream_t stream, other;
-bool runs_kernels_together;
+bool is_cpu;
 const char* program;
 
 void shut(cudaStream_t where, int* gate) {
@@ -274,7 +274,7 @@ void ordering_of_launches() {
     GIVES(cudaErrorStreamCaptureIsolation, cudaStreamWaitEvent(stream, event));
     GIVES(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
 
-    if (!runs_kernels_together) return;
+    if (!is_cpu) return;  // a Vulkan device runs one kernel at a time
     run(instantiated(captured([&] {
         spin<<<1, 1, 0, stream>>>(words + 2);
         cudaStreamUpdateCaptureDependencies(stream, nullptr, nullptr, 0, cudaStreamSetCaptureDependencies);
@@ -395,7 +395,8 @@ void cooperative_launches() {
 void faults() {
     shut(stream, words);
     fail<<<1, 1, 0, stream>>>();
-    set<<<1, 1, 0, stream>>>(words + 1, 1);
+    if (is_cpu) set<<<1, 1, 0, stream>>>(words + 1, 1);  // Vulkan has taken this kernel before the fault is known
+    OK(cudaMemsetAsync(words + 1, 1, 4, stream));
     OK(cudaLaunchHostFunc(stream, [](void* word) { *(int*)word = 1; }, words + 2));
     OK(cudaStreamAddCallback(stream, [](cudaStream_t, cudaError_t status, void* word) { *(int*)word = status; }, words + 3, 0));
     OK(cuStreamWaitValue32(other, (CUdeviceptr)(words + 1), 1, 0));
@@ -423,7 +424,7 @@ int main(int count, char** arguments) {
         spin<<<1, 1>>>(words);
         return 0;
     }
-    runs_kernels_together = mode == "cpu";
+    is_cpu = mode == "cpu";
     OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
     for (auto check : {events, values, interprocess_events, parameters_and_updates, edges, ordering_of_launches,

@@ -114,7 +114,7 @@ def describe(handle: int, nodes_address: int, edges_address: int) -> tuple[int, 
     require(nodes_address or not edges_address)
     count = len(stream.tail)
     nodes = (ctypes.c_uint64 * count)(*(node.handle for node in stream.tail))
-    edges = (abi.CUgraphEdgeData * count)(*stream.tail.values())
+    edges = (abi.CUgraphEdgeData * count)(*(abi.CUgraphEdgeData(*edge) for edge in stream.tail.values()))
     if nodes_address:
         if not edges_address:
             require_lossless(list(stream.tail.values()))

@@ -10,14 +10,13 @@ import ctypes
 from typing import Any
 
 from pumice.cuda import abi, graph_allocations
-from pumice.cuda.api import copies, events, fills, launches, streams
+from pumice.cuda.api import copies, events, fills, launches, registration, streams
 from pumice.cuda.api.contexts import context_of
 from pumice.cuda.api.launch_attributes import LaunchOptions
 from pumice.cuda.api.launches import KernelCall
 from pumice.cuda.api.locations import access_by_gpu
 from pumice.cuda.api.memory_operations import Batch, batch_work
 from pumice.cuda.api.pools import GraphMemory
-from pumice.cuda.api.registration import handle_of
 from pumice.cuda.api.transfers import Box, Transfer
 from pumice.cuda.enums import require_member
 from pumice.cuda.graph import Conditional, Graph, Node, child_work, graph_of
@@ -99,7 +98,8 @@ def _write_arguments(node: Node, plan: Any) -> None:
 
 def write_runtime_kernel(node: Node, plan: Any) -> None:
     call = call_in(node.work)
-    plan.func = call.handle
+    stubs = (stub for stub, handle in registration._FUNCTIONS.items() if handle == call.handle)
+    plan.func = next(stubs, call.handle)  # `<<<...>>>` launches by a handle, and the program knows only the stub
     plan.gridDim = call.launch.grid
     plan.blockDim = call.launch.block
     _write_arguments(node, plan)
@@ -107,7 +107,7 @@ def write_runtime_kernel(node: Node, plan: Any) -> None:
 
 def write_driver_kernel(node: Node, plan: Any) -> None:
     call = call_in(node.work)
-    plan.func = plan.kern = handle_of(call.handle)
+    plan.func = plan.kern = registration.handle_of(call.handle)
     plan.ctx = call.context.handle
     plan.gridDimX, plan.gridDimY, plan.gridDimZ = call.launch.grid
     plan.blockDimX, plan.blockDimY, plan.blockDimZ = call.launch.block
