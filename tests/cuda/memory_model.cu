@@ -229,7 +229,12 @@ void two_gpus() {
 }
 
 CUdeviceptr virtual_memory() {
-    OK(cudaFree(0));
+    CUcontext lower, upper;  // the thread is left with a destroyed context, which virtual memory does not need
+    OK(cuInit(0));
+    OK(cuCtxCreate(&lower, nullptr, 0, 0));
+    OK(cuCtxCreate(&upper, nullptr, 0, 0));
+    OK(cuCtxDestroy(lower));
+    OK(cuCtxDestroy(upper));
     CUmemAllocationProp kind = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR};
     kind.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
     size_t unit;
@@ -247,6 +252,7 @@ CUdeviceptr virtual_memory() {
     OK(cuMemMap(start + unit, unit, 0, imported, 0));
     OK(cuMemRelease(memory));
     OK(cuMemRelease(imported));
+    OK(cudaSetDevice(0));
     INVALID(cuMemsetD8(start, 0, 4));
     CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     OK(cuMemSetAccess(start, 2 * unit, &access, 1));
@@ -269,7 +275,7 @@ void read_only_mapping() {
 
 struct Shared {
     cudaIpcMemHandle_t handle;
-    cudaMemPoolPtrExportData from_pool;
+    cudaMemPoolPtrExportData from_pool, from_other_pool;
     int pool_file;
 };
 
@@ -278,9 +284,13 @@ void importer() {
     int *cell, *pooled;
     cudaMemPool_t pool;
     EXPECT(read(0, &shared, sizeof shared) == sizeof shared);
+    OK(cudaSetDevice(1));
     OK(cudaIpcOpenMemHandle((void**)&cell, shared.handle, cudaIpcMemLazyEnablePeerAccess));
     OK(cudaMemPoolImportFromShareableHandle(&pool, (void*)(long)shared.pool_file, cudaMemHandleTypePosixFileDescriptor, 0));
+    INVALID(cudaMemPoolImportPointer((void**)&pooled, pool, &shared.from_other_pool));
     OK(cudaMemPoolImportPointer((void**)&pooled, pool, &shared.from_pool));
+    cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, 1}, cudaMemAccessFlagsProtReadWrite};
+    OK(cudaMemPoolSetAccess(pool, &access, 1));
     copy_cell<<<1, 1>>>(pooled, cell);
     set<<<1, 1>>>(cell, 12);
     OK(cudaFreeAsync(pooled, 0));
@@ -294,6 +304,9 @@ void exporter(const char* program) {
     cudaMemPool_t pool;
     cudaMemPoolProps properties = {cudaMemAllocationTypePinned, cudaMemHandleTypePosixFileDescriptor};
     properties.location.type = cudaMemLocationTypeDevice;
+    OK(cudaMemPoolCreate(&pool, &properties));
+    OK(cudaMallocFromPoolAsync(&pooled, sizeof(int), pool, 0));
+    OK(cudaMemPoolExportPointer(&shared.from_other_pool, pooled));
     OK(cudaMemPoolCreate(&pool, &properties));
     OK(cudaMallocFromPoolAsync(&pooled, sizeof(int), pool, 0));
     OK(cudaMemPoolExportToShareableHandle(&file, pool, cudaMemHandleTypePosixFileDescriptor, 0));

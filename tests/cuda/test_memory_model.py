@@ -27,7 +27,7 @@ def test_memory_on_every_device(program, part, device):
 
 @pytest.mark.parametrize("part", ["contexts", "read_only_mapping", "exporter"])
 def test_memory_on_the_cpu(program, part):
-    assert output_of(program, part) == ""
+    assert output_of(program, part, gpus=2) == ""
 
 
 @pytest.mark.parametrize("device", ["cpu", "vulkan"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakSet
@@ -21,11 +22,14 @@ from pumice.runtime.queues import Fence
 
 # A pool grows by a multiple of this, which is the granularity of a GPU's virtual memory.
 _BLOCK_BYTES = 2 << 20
+# A back end leaves this much free at the end of a handle of exported memory.
+TOKEN_BYTES = 16
 
 
 class _Block:
     def __init__(self, array: Array) -> None:
         self.array = array
+        self.range = range(array.address, array.address + array.nbytes)
         self.allocator = Allocator()
         self.allocator.add_range(array.address, align_up(array.nbytes, ALIGNMENT))
 
@@ -61,6 +65,7 @@ class Pool:
         self.max_bytes = max_bytes
         self.handle_types = handle_types
         self.is_imported = False
+        self.token = os.urandom(TOKEN_BYTES)  # the same in every process that has the pool
         self.release_threshold = 0
         self.reuse_switches: dict[int, int] = {}  # those that have been set
         self.access: dict[Gpu, Access] = {}  # for the GPUs that have been given any
@@ -68,6 +73,7 @@ class Pool:
         self.reserved = Gauge()
         self._blocks: list[_Block] = []
         self._block_of: dict[int, _Block] = {}  # by the address of each allocation
+        self._imports: set[range] = set()
         self._freed: list[_Freed] = []
         self.handle = SESSION.add(self)
         _POOLS.add(self)
@@ -133,7 +139,7 @@ class Pool:
             block = _Block(reserve())
         self._blocks.append(block)
         for gpu, access in self.access.items():
-            self._attach(block, gpu, access)
+            self._attach(block.range, gpu, access)
         self.reserved.change(block_bytes)
         address = block.allocator.allocate(size)
         assert address
@@ -147,18 +153,34 @@ class Pool:
             if access is self.access.get(gpu, Access.NONE):
                 return
             had_access = self.access.pop(gpu, None)
-            for block in self._blocks:
+            for addresses in [*self._imports, *(block.range for block in self._blocks)]:
                 if had_access:
-                    self._attach(block, gpu, Access.NONE)
+                    self._attach(addresses, gpu, Access.NONE)
                 if access:
-                    self._attach(block, gpu, access)
+                    self._attach(addresses, gpu, access)
             if access:
                 self.access[gpu] = access
 
-    def _attach(self, block: _Block, gpu: Gpu, access: Access) -> None:
+    def note_import(self, allocation: Allocation) -> None:
+        """An imported pool has no blocks, and its access applies to each allocation that is imported."""
+        addresses = range(allocation.address, allocation.end)
+        with ALLOCATIONS.lock:
+            allocation.pool = self
+            self._imports.add(addresses)
+            for gpu, access in self.access.items():
+                self._attach(addresses, gpu, access)
+
+    def forget_import(self, allocation: Allocation) -> None:
+        addresses = range(allocation.address, allocation.end)
+        with ALLOCATIONS.lock:
+            self._imports.remove(addresses)
+            for gpu in self.access:
+                self._attach(addresses, gpu, Access.NONE)
+
+    def _attach(self, addresses: range, gpu: Gpu, access: Access) -> None:
         """Every GPU already reaches managed memory, and memory on the host."""
         if self.is_on_device:
-            gpu.device.backend.set_access(block.array.address, block.array.nbytes, access)
+            gpu.device.backend.set_access(addresses.start, len(addresses), access)
 
     def _settle(self) -> None:
         waiting = []
@@ -177,7 +199,7 @@ class Pool:
                 if self.reserved.current > bytes_to_keep:
                     self._blocks.remove(block)
                     for gpu in self.access:
-                        self._attach(block, gpu, Access.NONE)
+                        self._attach(block.range, gpu, Access.NONE)
                     self.reserved.change(-block.array.nbytes)
             if not self._freed and all(block.allocator.sizes for block in self._blocks):
                 _HOLDING.discard(self)

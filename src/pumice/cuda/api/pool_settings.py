@@ -12,7 +12,7 @@ from pumice.cuda.allocations import ALLOCATIONS, Kind
 from pumice.cuda.api import peers, sharing
 from pumice.cuda.api.devices import exports_memory
 from pumice.cuda.api.locations import access_by_gpu, check_handle_types, gpu_of
-from pumice.cuda.api.pool_memory import Pool
+from pumice.cuda.api.pool_memory import TOKEN_BYTES, Pool
 from pumice.cuda.c_data import value_at
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
@@ -21,8 +21,9 @@ from pumice.cuda.status import CudaError, Status, require, unsupported
 from pumice.runtime.backend import Access
 
 _FILE_DESCRIPTOR = abi.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
-# The file of an exported pool has this text, and then the slot of the pool's GPU.
+# The file of an exported pool has this text, the pool's token, and then the slot of the pool's GPU.
 _EXPORT_MARK = b"Pumice memory pool "
+_EXPORT_BYTES = len(_EXPORT_MARK) + TOKEN_BYTES + 1
 
 # A location, and whether the memory is managed.
 _Key = tuple[Gpu | None, bool]
@@ -213,7 +214,7 @@ def get_access(handle: int, location: Any) -> int:
     return pool.access.get(gpu, Access.NONE) if gpu else Access.NONE
 
 
-# Sharing between processes. Each allocation is shared by itself, so a pool's file only says where the pool is.
+# Sharing between processes. Each allocation is shared by itself, so a pool's file only says which pool it is.
 
 
 @export("cuMemPoolExportToShareableHandle", ">i p i z")
@@ -222,7 +223,7 @@ def export_pool(handle: int, handle_type: int, flags: int) -> int:
     pool = pool_of(handle)
     require(not flags and handle_type == pool.handle_types == _FILE_DESCRIPTOR)
     descriptor = os.memfd_create("pumice-pool")
-    os.write(descriptor, _EXPORT_MARK + bytes([pool.gpu.slot]))
+    os.write(descriptor, _EXPORT_MARK + pool.token + bytes([pool.gpu.slot]))
     return descriptor
 
 
@@ -231,13 +232,14 @@ def export_pool(handle: int, handle_type: int, flags: int) -> int:
 def import_pool(descriptor: int, handle_type: int, flags: int) -> int:
     require(not flags and handle_type == _FILE_DESCRIPTOR)
     try:
-        content = os.pread(descriptor, len(_EXPORT_MARK) + 1, 0)
+        content = os.pread(descriptor, _EXPORT_BYTES, 0)
     except (OSError, OverflowError):
         raise CudaError(Status.INVALID_VALUE) from None
-    require(content[:-1] == _EXPORT_MARK)
+    require(len(content) == _EXPORT_BYTES and content.startswith(_EXPORT_MARK))
     require(content[-1] in SESSION.slots, Status.INVALID_DEVICE)
     pool = Pool(SESSION.gpu_at(SESSION.slots.index(content[-1])))
     pool.is_imported = True
+    pool.token = content[len(_EXPORT_MARK) : -1]
     return pool.handle
 
 
@@ -246,12 +248,15 @@ def export_pointer(result: Any, address: int) -> None:
     allocation = ALLOCATIONS.starting_at(address, Kind.POOLED)
     require(allocation.pool and allocation.pool.handle_types)
     sharing.export_memory(allocation, result)
+    token_address = ctypes.addressof(result) + ctypes.sizeof(result) - TOKEN_BYTES
+    ctypes.memmove(token_address, allocation.pool.token, TOKEN_BYTES)
 
 
 @export("cuMemPoolImportPointer cudaMemPoolImportPointer", ">p p *", abi.CUmemPoolPtrExportData)
 def import_pointer(handle: int, exported: Any) -> int:
+    """Programs learn which pool a pointer belongs to by trying each."""
     pool = pool_of(handle)
-    require(pool.is_imported)
+    require(pool.is_imported and bytes(exported).endswith(pool.token))
     allocation = sharing.import_memory(bytes(exported), pool.gpu, None)
-    allocation.pool = pool
+    pool.note_import(allocation)
     return allocation.address

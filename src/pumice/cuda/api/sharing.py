@@ -52,7 +52,11 @@ def import_memory(handle: bytes, gpu: Gpu, context: Context | None) -> Allocatio
 
 
 def close_import(allocation: Allocation) -> None:
-    wait_for_gpu(allocation.gpu)
+    """Any GPU may still be copying to the memory."""
+    for gpu in SESSION.gpus:
+        wait_for_gpu(gpu)
+    if allocation.pool:
+        allocation.pool.forget_import(allocation)
     with ALLOCATIONS.lock:
         ALLOCATIONS.remove(allocation)
         del _IMPORTS[allocation.address]

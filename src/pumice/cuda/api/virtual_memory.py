@@ -1,6 +1,6 @@
 """Virtual memory management: reserved addresses, physical memory, and the mappings between them.
 
-None of these belongs to a context.
+None of these belongs to a context, and none of the functions needs one.
 """
 
 from __future__ import annotations
@@ -92,7 +92,7 @@ def _require_reserved(address: int, size: int) -> None:
         address = reservation_holding(address).stop
 
 
-@export("cuMemAddressReserve", ">p z z p z")
+@export("cuMemAddressReserve", ">p z z p z", always=True)
 def reserve(size: int, alignment: int, hint: int, flags: int) -> int:
     _require_support()
     require(size and not flags and alignment.bit_count() <= 1)
@@ -102,7 +102,7 @@ def reserve(size: int, alignment: int, hint: int, flags: int) -> int:
     return address
 
 
-@export("cuMemAddressFree", "p z")
+@export("cuMemAddressFree", "p z", always=True)
 def free_addresses(address: int, size: int) -> None:
     with ALLOCATIONS.lock:
         require(size and _RESERVATIONS.get(address) == range(address, address + size))
@@ -131,14 +131,14 @@ def _check_properties(properties: Any) -> None:
             raise unsupported(what)
 
 
-@export("cuMemGetAllocationGranularity", ">z * i", abi.CUmemAllocationProp)
+@export("cuMemGetAllocationGranularity", ">z * i", abi.CUmemAllocationProp, always=True)
 def granularity(properties: Any, option: int) -> int:
     _check_properties(properties)
     require_member(option, abi.CUmemAllocationGranularity_flags)
     return GRANULARITY
 
 
-@export("cuMemCreate", ">p z * z", abi.CUmemAllocationProp)
+@export("cuMemCreate", ">p z * z", abi.CUmemAllocationProp, always=True)
 def create(size: int, properties: Any, flags: int) -> int:
     _check_properties(properties)
     require(size and size % GRANULARITY == 0 and not flags)
@@ -153,7 +153,7 @@ def _memory(handle: int) -> _Memory:
     return memory
 
 
-@export("cuMemRelease", "p")
+@export("cuMemRelease", "p", always=True)
 def release(handle: int) -> None:
     with ALLOCATIONS.lock:
         memory = _memory(handle)
@@ -161,7 +161,7 @@ def release(handle: int) -> None:
         memory.drop_if_unused()
 
 
-@export("cuMemRetainAllocationHandle", ">p p")
+@export("cuMemRetainAllocationHandle", ">p p", always=True)
 def retain(address: int) -> int:
     with ALLOCATIONS.lock:
         (allocation,) = ALLOCATIONS.mappings(address, 1)
@@ -170,19 +170,19 @@ def retain(address: int) -> int:
         return memory.handle
 
 
-@export("cuMemGetAllocationPropertiesFromHandle", "* p", abi.CUmemAllocationProp)
+@export("cuMemGetAllocationPropertiesFromHandle", "* p", abi.CUmemAllocationProp, always=True)
 def properties_of(result: Any, handle: int) -> None:
     ctypes.pointer(result)[0] = _memory(handle).properties
 
 
-@export("cuMemExportToShareableHandle", ">i p i z")
+@export("cuMemExportToShareableHandle", ">i p i z", always=True)
 def export_memory(handle: int, handle_type: int, flags: int) -> int:
     memory = _memory(handle)
     require(not flags and handle_type == memory.properties.requestedHandleTypes == _FILE_DESCRIPTOR)
     return memory.physical.export()
 
 
-@export("cuMemImportFromShareableHandle", ">p p i")
+@export("cuMemImportFromShareableHandle", ">p p i", always=True)
 def import_memory(descriptor: int, handle_type: int) -> int:
     """The descriptor does not say which GPU the memory is on, so it counts as the current one's."""
     _require_support()
@@ -201,7 +201,7 @@ def import_memory(descriptor: int, handle_type: int) -> int:
 # Mappings
 
 
-@export("cuMemMap", "p z z p z")
+@export("cuMemMap", "p z z p z", always=True)
 def map_memory(address: int, size: int, offset: int, handle: int, flags: int) -> None:
     """The reference says that the offset must be zero for now."""
     with ALLOCATIONS.lock:
@@ -240,19 +240,19 @@ def _change_access(allocations: list[Allocation], wanted: dict[Gpu, Access]) -> 
             allocation.is_readable = bool(granted)
 
 
-@export("cuMemSetAccess", "p z p z")
+@export("cuMemSetAccess", "p z p z", always=True)
 def set_access(address: int, size: int, descriptors: int, count: int) -> None:
     _change_access(_whole_mappings(address, size), access_by_gpu(descriptors, count))
 
 
-@export("cuMemGetAccess", ">z * p", abi.CUmemLocation)
+@export("cuMemGetAccess", ">z * p", abi.CUmemLocation, always=True)
 def get_access(location: Any, address: int) -> int:
     gpu = gpu_of(location)
     (allocation,) = ALLOCATIONS.mappings(address, 1)
     return access_to(allocation, gpu) if gpu else Access.NONE
 
 
-@export("cuMemUnmap", "p z")
+@export("cuMemUnmap", "p z", always=True)
 def unmap(address: int, size: int) -> None:
     """Any GPU may still be copying to the range, with or without access to it."""
     allocations = _whole_mappings(address, size)
