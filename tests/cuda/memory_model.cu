@@ -221,6 +221,17 @@ void two_gpus() {
         OK(cudaMallocFromPoolAsync(&pooled, sizeof(int), pool, 0));
         set<<<1, 1>>>(pooled, 35);
         EXPECT(value_at(pooled) == 35);
+        cudaGraph_t graph;
+        cudaGraphExec_t executable;
+        cudaPointerAttributes where;
+        OK(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
+        OK(cudaMallocFromPoolAsync(&pooled, sizeof(int), pool, cudaStreamPerThread));
+        set<<<1, 1, 0, cudaStreamPerThread>>>(pooled, 36);
+        OK(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+        OK(cudaGraphInstantiate(&executable, graph));
+        OK(cudaGraphLaunch(executable, 0));
+        OK(cudaPointerGetAttributes(&where, pooled));
+        EXPECT(value_at(pooled) == 36 && where.device == 0);
         set<<<1, 1>>>(cells[0], 40);
         GIVES(cudaErrorIllegalAddress, cudaDeviceSynchronize());
         OK(cudaSetDevice(0));

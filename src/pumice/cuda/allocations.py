@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from bisect import bisect, insort
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import count
@@ -92,10 +92,6 @@ class Allocation:
 
 class Allocations:
     """All GPUs and the host share one space of addresses."""
-
-    # Registered memory is used in place, so there is nothing for `work` to keep in step.
-    mirrors = ()
-    mirrors_in_step = nullcontext
 
     def __init__(self) -> None:
         self.starts: list[int] = []  # sorted

@@ -102,6 +102,9 @@ _PROPERTIES = [
     _Property("CONCURRENT_KERNELS", "concurrentKernels", 1),
     _Property("GPU_OVERLAP", "deviceOverlap", 1),
     _Property("ASYNC_ENGINE_COUNT", "asyncEngineCount", 2),  # a copy in each direction can overlap with kernels
+    _Property("IPC_EVENT_SUPPORTED", "ipcEventSupported", 1),
+    _Property("CAN_USE_64_BIT_STREAM_MEM_OPS", "", 1),
+    _Property("CAN_USE_STREAM_WAIT_VALUE_NOR", "", 1),
     _Property("MEM_SYNC_DOMAIN_COUNT", "", 1),
     _Property("LOCALITY_DOMAIN_COUNT", "", 1),
     _Property("NUMA_ID", "deviceNumaId", -1),

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Mapping
 
 from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.api import sharing
 from pumice.cuda.api.pool_memory import Pool
 from pumice.cuda.api.pool_settings import current_pool, pool_of
 from pumice.cuda.exports import export
-from pumice.cuda.status import require
+from pumice.cuda.session import Gpu
+from pumice.cuda.status import require, unsupported
 from pumice.cuda.work import NodeType, Stream, Work, stream_of
+from pumice.runtime.backend import Access
 
 FREEABLE = (Kind.DEVICE, Kind.POOLED, Kind.MANAGED, Kind.IMPORTED)
 
@@ -22,11 +25,14 @@ class GraphMemory:
     given up only when neither does, so that no other allocation can have it while the graph may still run.
     """
 
-    def __init__(self, size: int) -> None:
-        allocation = ALLOCATIONS.allocate(size, Kind.POOLED)
+    def __init__(self, size: int, gpu: Gpu | None = None, access: Mapping[Gpu, Access] = {}) -> None:
+        """The memory is on the current GPU, unless another is given. `access` is that of the other GPUs."""
+        allocation = ALLOCATIONS.allocate(size, Kind.POOLED, gpu=gpu)
+        for peer, allowed in access.items():
+            peer.device.backend.set_access(allocation.address, size, allowed)
         self.address = allocation.address
         _GRAPH_MEMORY[self.address] = self
-        weakref.finalize(self, _ABANDONED.append, allocation).atexit = False
+        weakref.finalize(self, _ABANDONED.append, (allocation, list(access))).atexit = False
 
     @property
     def is_in_use(self) -> bool:
@@ -42,13 +48,17 @@ class GraphMemory:
 
 _GRAPH_MEMORY: weakref.WeakValueDictionary[int, GraphMemory] = weakref.WeakValueDictionary()
 _IN_USE: set[GraphMemory] = set()
-_ABANDONED: list[Allocation] = []  # a finalizer may run at any moment, so it only takes note
+# A finalizer may run at any moment, so it only takes note of an allocation, and of the peers that have access to it.
+_ABANDONED: list[tuple[Allocation, list[Gpu]]] = []
 
 
 def collect_graph_memory() -> None:
     with ALLOCATIONS.lock:
         while _ABANDONED:
-            ALLOCATIONS.remove(_ABANDONED.pop())
+            allocation, peers = _ABANDONED.pop()
+            for peer in peers:
+                peer.device.backend.set_access(allocation.address, allocation.size, Access.NONE)
+            ALLOCATIONS.remove(allocation)
 
 
 @export("cuMemAllocAsync cudaMallocAsync", ">p z p")
@@ -70,7 +80,9 @@ def _allocate(size: int, pool: Pool, stream: Stream) -> int:
     if not stream.capture:
         stream.refuse_capture()
         return pool.allocate(size, stream).address
-    memory = GraphMemory(size)
+    if not pool.is_on_device:
+        raise unsupported("capturing an allocation from a pool of managed or host memory")
+    memory = GraphMemory(size, pool.gpu, pool.access)
     stream.submit(Work(NodeType.ALLOCATE, memory.allocate, memory))
     return memory.address
 
