@@ -82,7 +82,7 @@ def test_a_host_function_may_block_on_the_caller(cpu):
     assert lock.locked()
 
 
-def test_a_kernel_waits_for_the_host_which_allocates_and_copies_meanwhile(device):
+def test_a_kernel_waits_for_the_host_which_allocates_copies_and_compiles_meanwhile(device):
     words = pinned(device, 2)
     queue = Queue(device.backend)
     queue.submit(launch(cuda_kernel(device, GATE), words.ctypes.data, words[1:].ctypes.data))
@@ -90,10 +90,11 @@ def test_a_kernel_waits_for_the_host_which_allocates_and_copies_meanwhile(device
         assert not queue.fence().wait(0.05)
         for number in range(3):
             assert device.array([number]).numpy()[0] == number
+        queue.submit(launch(cuda_kernel(device, STEP), words[1:].ctypes.data))
     finally:
         words[0] = 7
     device.synchronize()
-    assert words[1] == 7
+    assert words[1] == 15
 
 
 def test_a_kernel_waits_for_a_fill_on_another_queue(device):

@@ -13,9 +13,10 @@ import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from math import ceil, prod
-from typing import Any, NamedTuple
+from typing import Any
 
 from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
@@ -48,7 +49,8 @@ _POLL_SECONDS = 0.002  # how often a thread that waits for the VkQueue looks whe
 _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
 
 
-class _Pipeline(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Pipeline:
     name: str
     handle: int
     plan: LaunchPlan
@@ -333,9 +335,29 @@ class VulkanBackend(Backend):
         ):
             raise UnsupportedError(f"a block of {target.block} is more than {self.description} runs together")
 
-    @in_default_float_mode  # the driver compiles here
     def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
         self.check_fit(name, code, plan, target)
+
+        @cache
+        def pipeline() -> _Pipeline:
+            return self.create_pipeline(name, code, plan)
+
+        def launch(grid: Size3, arguments: bytes | bytearray) -> None:
+            if not is_default_float_mode():
+                raise ForeignFloatModeError
+            self.launch(pipeline(), grid, bytearray(arguments))
+
+        if not self.adapter.is_lavapipe:
+            pipeline()
+            return launch
+        # Lavapipe makes no pipeline while a kernel runs. If that kernel waits for the host, the first launch makes it.
+        with self.turn(can_go_without=True) as has_queue:
+            if has_queue:
+                pipeline()
+        return launch
+
+    @in_default_float_mode  # the driver compiles here
+    def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan) -> _Pipeline:
         vk = self.vk
         words = (ctypes.c_uint32 * (len(code) // ctypes.sizeof(ctypes.c_uint32))).from_buffer_copy(code)
         shader = create(
@@ -352,15 +374,9 @@ class VulkanBackend(Backend):
             pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), plan)
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
-
-        def launch(grid: Size3, arguments: bytes | bytearray) -> None:
-            if not is_default_float_mode():
-                raise ForeignFloatModeError
-            self.launch(pipeline, grid, bytearray(arguments))
-
         self.pipelines.add(pipeline.handle)
-        weakref.finalize(launch, self.retired.append, pipeline.handle).atexit = False
-        return launch
+        weakref.finalize(pipeline, self.retired.append, pipeline.handle).atexit = False
+        return pipeline
 
     @cached_property
     def scratch(self) -> int:
