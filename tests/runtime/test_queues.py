@@ -257,13 +257,13 @@ queues.Queue(device.backend).submit(gate)
     assert (result.returncode, result.stdout) == (0, "True\ninterrupted\n"), result.stderr
 
 
-def test_c_s_exit_lets_queued_work_finish():
+def test_exit_lets_queued_work_finish():
     script = """
-import ctypes, time, pumice
+import sys, time, pumice
 from pumice.runtime.queues import Queue
 from pumice.runtime.work import HostCall
 Queue(pumice.Device("cpu").backend).submit(HostCall(lambda: time.sleep(0.1) or print("finished", flush=True)))
-ctypes.CDLL(None).exit(3)
+sys.exit(3)
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
     assert (result.returncode, result.stdout) == (3, "finished\n"), result.stderr

@@ -6,12 +6,12 @@ could tell. Everything else goes to the queue's own thread, which starts on dema
 
 from __future__ import annotations
 
+import atexit
 import os
 import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from queue import Empty, SimpleQueue
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -19,7 +19,6 @@ from weakref import WeakSet
 
 from pumice.errors import Error, LaunchError
 from pumice.float_mode import in_default_float_mode
-from pumice.runtime.c_exit import call_at_exit
 from pumice.runtime.signals import signals_blocked
 from pumice.runtime.work import Work
 
@@ -192,7 +191,6 @@ class Queue:
     def _hand_over(self, work: Work) -> None:
         with self._state:
             if not self._thread:
-                _arrange_exit(os.getpid())
                 thread = threading.Thread(target=self._serve, name="pumice-queue", daemon=True)
                 with signals_blocked():
                     thread.start()
@@ -263,12 +261,7 @@ def queues_of(backend: Backend) -> list[Queue]:
     return [queue for queue in tuple(_ALL) if queue.backend is backend]
 
 
-@cache
-def _arrange_exit(process: int) -> None:
-    """This waits for the first thread of each process, since the device's libraries have been loaded by then."""
-    call_at_exit(finish_at_exit)
-
-
+@atexit.register
 def finish_at_exit() -> None:
     """Gives unfinished work a little time, and then ends it, so that no kernel runs while the process is torn down."""
     _wait_for_all(_EXIT_SECONDS)
