@@ -91,9 +91,9 @@ def start_of_workspace(children: Mapping[int, Function], declared: set[str]) -> 
     tables = _Tables(_fixed_part())
     header = Header.from_buffer_copy(tables.data)
     header.device = SESSION.current.gpu.ordinal
-    header.device_count = devices.count()
+    header.device_count = len(SESSION.gpus)
     header.cache_config = contexts.cache_preference()
-    header.shared_config = abi.CUsharedconfig.CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE
+    header.shared_config = contexts.bank_size()
     header.limits = tables.add_table([limits.get_limit(limit) for limit in limits.Limit])
 
     with_occupancy = any("Occupancy" in name for name in declared)
