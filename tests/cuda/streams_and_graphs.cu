@@ -274,6 +274,10 @@ void ordering_of_launches() {
     GIVES(cudaErrorStreamCaptureIsolation, cudaStreamWaitEvent(stream, event));
     GIVES(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
 
+    OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    GIVES(cudaErrorStreamCaptureUnsupported, cudaEventQuery(event));
+    GIVES(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
+
     if (!is_cpu) return;  // a Vulkan device runs one kernel at a time
     run(instantiated(captured([&] {
         spin<<<1, 1, 0, stream>>>(words + 2);
@@ -391,6 +395,41 @@ void cooperative_launches() {
     EXPECT(words[1] == blocks && words[3] == blocks);
 }
 
+// Each GPU has its own default stream, and an event orders work across them.
+void two_gpus() {
+    cudaEvent_t event;
+    OK(cudaStreamCreate(&stream));
+    OK(cudaEventCreate(&event));
+    shut(0, words);
+    OK(cudaEventRecord(event, 0));
+    OK(cudaSetDevice(1));
+    set<<<1, 1>>>(words + 1, 1);
+    OK(cudaDeviceSynchronize());
+    set<<<1, 1, 0, stream>>>(words + 1, 2);
+    GIVES(cudaErrorInvalidResourceHandle, cudaGetLastError());
+    GIVES(cudaErrorInvalidResourceHandle, cudaEventRecord(event, 0));
+    OK(cudaStreamWaitEvent(0, event));
+    GIVES(cudaErrorNotReady, cudaStreamQuery(0));
+    words[0] = 1;
+    OK(cudaDeviceSynchronize());
+    EXPECT(words[1] == 1);
+
+    OK(cudaSetDevice(0));
+    run(instantiated(captured([&] {
+        add<<<1, 1, 0, stream>>>(words + 1, 2);
+        cudaEventRecord(event, stream);
+        cudaSetDevice(1);
+        cudaStreamCreate(&other);
+        cudaStreamWaitEvent(other, event);
+        add<<<1, 1, 0, other>>>(words + 1, 4);
+        cudaEventCreate(&event);
+        cudaEventRecord(event, other);
+        cudaSetDevice(0);
+        cudaStreamWaitEvent(stream, event);
+    })));
+    EXPECT(words[1] == 7);
+}
+
 // The context is of no use after this, so it comes last.
 void faults() {
     shut(stream, words);
@@ -422,6 +461,10 @@ int main(int count, char** arguments) {
     }
     if (mode == "abandon") {
         spin<<<1, 1>>>(words);
+        return 0;
+    }
+    if (mode == "two-gpus") {
+        two_gpus();
         return 0;
     }
     is_cpu = mode == "cpu";

@@ -7,6 +7,22 @@ import pytest
 from helpers import seeds
 from test_exec import CLIENTS, execute, succeeded
 
+WAITS_FOR_EVER = """
+import ctypes, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cuda = ctypes.CDLL("libcuda.so.1")
+context, word = ctypes.c_void_p(), ctypes.c_void_p()
+assert not cuda.cuInit(0) and not cuda.cuCtxCreate_v2(ctypes.byref(context), 0, 0)
+assert not cuda.cuMemAlloc_v2(ctypes.byref(word), ctypes.c_size_t(4))
+assert not cuda.cuMemsetD32_v2(word, 0, ctypes.c_size_t(1)) and not cuda.cuStreamWaitValue32_v2(None, word, 1, 0)
+synchronize = cuda.cuCtxSynchronize
+try:
+    threading.Timer(0.5, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
+    synchronize()
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
 
 @pytest.fixture(scope="module")
 def program(request, tmp_path_factory):
@@ -36,3 +52,12 @@ def test_work_that_is_queued_at_exit_prints_and_is_checked(program):
 
 def test_a_kernel_that_never_ends_does_not_keep_a_program_from_exiting(program):
     assert succeeded(execute(program, "abandon")).stderr == ""
+
+
+def test_each_gpu_has_its_own_streams(program):
+    command = [sys.executable, "-m", "pumice", "exec", "--device", "cpu", "--gpus", "2", "--", program, "two-gpus"]
+    assert succeeded(subprocess.run(command, capture_output=True, text=True, check=False)).stdout == ""
+
+
+def test_ctrl_c_ends_a_wait_for_a_value():
+    assert succeeded(execute(sys.executable, "-c", WAITS_FOR_EVER)).stdout == "interrupted\n"

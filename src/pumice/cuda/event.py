@@ -10,9 +10,10 @@ import threading
 import weakref
 from typing import TYPE_CHECKING
 
+from pumice.cuda import abi
 from pumice.cuda.session import Context
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import CAPTURES, NOTHING, Capture, Stream, poll
+from pumice.cuda.work import CAPTURES, NOTHING, Capture, Stream, poll, wait_for_fence
 from pumice.runtime.queues import Fence
 from pumice.runtime.work import HostCall
 
@@ -64,6 +65,11 @@ class Event:
         """Returns a piece that waits for the event as it is now. Later records do not affect it."""
         fence = self.fence
         return NOTHING if fence is None or fence.is_done else HostCall(fence.wait)
+
+    def wait(self) -> None:
+        fence = self.fence
+        if fence:
+            wait_for_fence(fence, self.context)
 
 
 class InterprocessEvent(Event):
@@ -125,3 +131,8 @@ class InterprocessEvent(Event):
         if self._has_finished(number):
             return NOTHING
         return HostCall(lambda: poll(lambda: self._has_finished(number), context))
+
+    def wait(self) -> None:
+        stream = Stream(self.context, abi.CU_STREAM_NON_BLOCKING)
+        stream.enqueue(self.waiter(self.context))
+        stream.wait()

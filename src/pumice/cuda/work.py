@@ -21,10 +21,12 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from pumice.cuda import abi, exiting
+from pumice.cuda.loader import ctrl_c, embedding
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import CudaError, Status, require, status_of
-from pumice.errors import Error
+from pumice.errors import Error, LaunchError
+from pumice.runtime.cpu.interrupts import raises_keyboard_interrupt
 from pumice.runtime.queues import Fence, Queue, busy_queues
 from pumice.runtime.work import Footprint, HostCall
 from pumice.runtime.work import Work as Piece
@@ -35,6 +37,9 @@ if TYPE_CHECKING:
 # A wait for memory to change looks this often at first, and then less and less often.
 _FIRST_POLL_SECONDS = 20e-6
 _LAST_POLL_SECONDS = 1e-3
+_CTRL_C_POLL_SECONDS = 0.25
+# This is longer than `ctrl_c` gives a kernel, so that a kernel which is stopped is named as the cause.
+_CTRL_C_GRACE_SECONDS = 3.0
 
 
 class NodeType(IntEnum):
@@ -211,8 +216,14 @@ class Stream:
     def run(self, work: Work) -> None:
         """Submits the work and waits for it. It raises the context's failure, if there is one by then."""
         self.refuse_capture()
-        self._follow_default_stream()
-        self.queue.run(_UnlessFailed(work.issue(), self.context))
+        piece = _UnlessFailed(work.issue(), self.context)
+        if busy_queues():
+            self._follow_default_stream()
+        if self.queue.is_idle:
+            self.queue.run(piece)
+        else:
+            self.queue.submit(piece)
+            wait_for_fence(self.queue.fence(), self.context)
         raise_failure(self.context)
 
     def enqueue(self, piece: Piece) -> None:
@@ -266,9 +277,28 @@ class Stream:
             self.queue.wait_for(queue.fence())
 
 
-def _wait_for_queues(queues: Iterable[Queue]) -> None:
-    for fence in [queue.fence() for queue in queues]:
-        fence.wait()
+def wait_for_fence(fence: Fence, context: Context) -> None:
+    """A Python program's Ctrl-C is held until this call returns, so after a while it fails the context's work.
+
+    That ends the waits for memory and the loops of graphs, which stopping a kernel would not.
+    """
+    held_seconds = 0.0
+    while not fence.wait(_CTRL_C_POLL_SECONDS):
+        if _is_ctrl_c_held():
+            held_seconds += _CTRL_C_POLL_SECONDS
+        if held_seconds > _CTRL_C_GRACE_SECONDS:
+            fail(context, LaunchError("the wait for a stream was interrupted"))
+
+
+def _is_ctrl_c_held() -> bool:
+    if embedding.is_embedded:
+        return False
+    return any(state.is_interrupted for state in ctrl_c._watcher().states) and raises_keyboard_interrupt()
+
+
+def _wait_for_queues(queues: Iterable[StreamQueue]) -> None:
+    for fence, context in [(queue.fence(), queue.context) for queue in queues]:
+        wait_for_fence(fence, context)
 
 
 def wait_for_context(context: Context) -> None:

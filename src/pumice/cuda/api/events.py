@@ -12,7 +12,7 @@ from pumice.cuda.event import Event, InterprocessEvent
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import Capture, NodeType, Stream, Work, raise_failure, stream_of
+from pumice.cuda.work import Capture, NodeType, Stream, Work, raise_failure, refuse_unsafe_call, stream_of
 
 _MILLISECONDS = 1000  # in a second
 _INTERPROCESS_FLAGS = abi.CU_EVENT_INTERPROCESS | abi.CU_EVENT_DISABLE_TIMING
@@ -121,13 +121,15 @@ def _uncaptured(handle: int) -> Event:
 @export("cuEventSynchronize cudaEventSynchronize", "p")
 def synchronize(handle: int) -> None:
     event = _uncaptured(handle)
-    event.waiter(event.context).run()
+    refuse_unsafe_call()
+    event.wait()
     raise_failure(event.context)
 
 
 @export("cuEventQuery cudaEventQuery", "p")
 def query(handle: int) -> None:
     event = _uncaptured(handle)
+    refuse_unsafe_call()
     is_done = event.is_done
     raise_failure(event.context)
     require(is_done, Status.NOT_READY)

@@ -200,6 +200,17 @@ def kernel_work(
     return call_work(KernelCall(handle, SESSION.current, launch, options))
 
 
+def _launch_for_driver(handle: int, grid: Size3, block: Size3, shared_bytes: int, stream: int, *rest: Any) -> None:
+    """The driver launches in the stream's context, whichever one is current. A module's function has its own."""
+    context = stream_of(stream).context if stream else None
+    if context is None or context is SESSION.thread.current:
+        _launch(handle, grid, block, shared_bytes, stream, *rest)
+        return
+    with within(context):
+        require(function_of(handle).code.context in (None, context), Status.INVALID_HANDLE)
+        _launch(handle, grid, block, shared_bytes, stream, *rest)
+
+
 def _launch(
     handle: int,
     grid: Size3,
@@ -245,9 +256,9 @@ def launch(
     extra: int = 0,
     options: LaunchOptions = _PLAIN,
 ) -> None:
-    _launch(
-        function, (grid_x, grid_y, grid_z), (block_x, block_y, block_z), shared_bytes, stream, pointers, extra, options
-    )
+    grid = grid_x, grid_y, grid_z
+    block = block_x, block_y, block_z
+    _launch_for_driver(function, grid, block, shared_bytes, stream, pointers, extra, options)
 
 
 @export("cuLaunchCooperativeKernel", "p u u u u u u u p p")
@@ -280,7 +291,7 @@ def launch_stub_cooperative(*arguments: Any) -> None:
 @export("cuLaunchKernelEx", "* p p p", abi.CUlaunchConfig)
 def launch_configured(plan: Any, function: int, pointers: int, extra: int) -> None:
     grid, block = driver_sizes(plan)
-    _launch(function, grid, block, plan.sharedMemBytes, plan.hStream, pointers, extra, options_of(plan))
+    _launch_for_driver(function, grid, block, plan.sharedMemBytes, plan.hStream, pointers, extra, options_of(plan))
 
 
 @export("cudaLaunchKernelExC", "* p p", abi.cudaLaunchConfig_t)
