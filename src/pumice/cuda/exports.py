@@ -109,7 +109,7 @@ class Export:
             "SESSION": SESSION,
             "HOST_FUNCTION_THREADS": HOST_FUNCTION_THREADS,
             "thread": SESSION.thread,
-            "check_caller": _check_caller,
+            "check_caller": check_caller,
             "invalid": lambda: CudaError(Status.INVALID_VALUE),
             "handler": self.handler,
             "fail": self._fail,
@@ -179,7 +179,7 @@ class Export:
         return status
 
 
-def _check_caller() -> None:
+def check_caller() -> None:
     if threading.get_ident() in HOST_FUNCTION_THREADS:
         raise CudaError(Status.NOT_PERMITTED, "a host function may not call CUDA")
     if SESSION.sticky:

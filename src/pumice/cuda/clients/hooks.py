@@ -14,6 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from pumice.cuda.clients import cupy, torch
+from pumice.cuda.libraries import NUMERICAL_LIBRARIES
 from pumice.cuda.loader.table import open_stubs
 from pumice.float_mode import in_default_float_mode
 
@@ -38,8 +39,15 @@ def _adapt_bindings(runtime: Any) -> None:
             ctypes.pythonapi.PyCapsule_SetPointer(ctypes.py_object(capsule), stub)
 
 
+def _adapt_pathfinder(pathfinder: Any) -> None:
+    """CuPy and nvmath-python find libraries with this. It prefers NVIDIA's wheels to all but a loaded library."""
+    for library in NUMERICAL_LIBRARIES:
+        open_stubs(library)
+
+
 _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "cuda.bindings.cyruntime": _adapt_bindings,
+    "cuda.pathfinder": _adapt_pathfinder,
     "cupy._core._accelerator": cupy.adapt_accelerators,
     "cupy.cuda.cub": cupy.adapt_cub,
     "cupy.cuda.thrust": cupy.adapt_sorts,

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pumice import cache
 from pumice.architecture import DEFAULT, parse_architecture, parse_gpu_count
+from pumice.cuda.libraries import NUMERICAL_LIBRARIES
 from pumice.cuda.loader.toolkits import bare_script, find_nvrtc, variables_for_nvcc, write_script, write_static_runtime
 from pumice.errors import UnsupportedError
 
@@ -29,6 +30,7 @@ _SERVERS = {
     **{f"libcudart.so.{major}": "pumice.cuda.server" for major in _MAJORS},
     **{f"nvrtc{major}/libnvrtc.so.{major}": "pumice.cuda.clients.nvrtc" for major in _MAJORS},
     **{f"libnvJitLink.so.{major}": "pumice.cuda.clients.nvjitlink" for major in _MAJORS},
+    **dict.fromkeys(NUMERICAL_LIBRARIES, "pumice.cuda.libraries.server"),
     # The folder `python` is not on the search path: only Python clients load those.
     **{f"python/libnvJitLink.so.{major}": "pumice.cuda.clients.nvjitlink" for major in _MAJORS},
 }
@@ -40,8 +42,8 @@ def _fill(path: Path) -> None:
     for library, server in _SERVERS.items():
         (path / library).parent.mkdir(exist_ok=True)
         (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
-    for for_linkers in ("libcuda.so", "libnvidia-ml.so"):
-        (path / for_linkers).symlink_to(f"{for_linkers}.1")
+    for library in ("libcuda.so.1", "libnvidia-ml.so.1", *NUMERICAL_LIBRARIES):
+        (path / library.rpartition(".")[0]).symlink_to(library)  # the name that linkers look for
     write_static_runtime(path)
     (path / "bin").mkdir()
     write_script(path / "bin/nvidia-smi", sys.executable, "-P", "-c", _RUN_SMI)

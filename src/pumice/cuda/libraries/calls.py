@@ -1,0 +1,162 @@
+"""One call of a library's function, as its handler sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pumice.cuda.libraries.data_types import Array, Dtype, dtype_of
+from pumice.cuda.libraries.operands import READ, Job, Operand, Scattered, Use
+from pumice.cuda.session import SESSION
+from pumice.cuda.status import Status, require, unsupported
+from pumice.cuda.work import NodeType, Work, stream_of
+from pumice.runtime.address_space import host_bytes
+
+_Thing = TypeVar("_Thing")
+# SciPy's BLAS and LAPACK count with 32 bits.
+LARGEST_COUNT = 2**31 - 1
+
+
+class Parameter(NamedTuple):
+    type: str  # as `headers` spells it, without the stars
+    dtype: Dtype | None  # None for void, whose type another parameter gives
+    stars: int
+    is_const: bool
+
+
+@dataclass(eq=False)
+class Handle:
+    """A library's handle, plan or generator: whatever has a stream."""
+
+    stream: int = 0
+    settings: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def has_scalars_on_device(self) -> bool:
+        return bool(self.settings.get("PointerMode"))
+
+
+class Call:
+    """The arguments are attributes, with the names that the header gives them. Pointers are integers.
+
+    Each function has a subclass, which sets the attributes that are declared here.
+    """
+
+    function: str
+    parameters: dict[str, Parameter]
+    parts: dict[str, str]  # the named groups of the handler's pattern, as they matched the function's name
+    type_parameters: dict[str, str]  # for a pointer to void, the parameter that gives its cudaDataType
+    batchCount = 1
+
+    owner: Handle  # the object behind the parameter `handle`
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __getitem__(self, name: str) -> Any:
+        return self.__dict__[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.__dict__.get(name, default)
+
+    def dtype(self, name: str) -> Dtype:
+        dtype = self.parameters[name].dtype
+        return dtype_of(self[self.type_parameters[name]]) if dtype is None else dtype
+
+    def thing(self, name: str, kind: type[_Thing]) -> _Thing:
+        return SESSION.get(self[name], kind, Status.INVALID_VALUE)
+
+    # The program's own memory
+
+    def on_host(self, name: str, count: int = 1, dtype: Dtype | None = None) -> Array:
+        dtype = dtype or self.dtype(name)
+        require(self[name] and count >= 0)
+        return host_bytes(self[name], count * dtype.itemsize).view(dtype)
+
+    def put(self, name: str, value: Any, dtype: Dtype | None = None) -> None:
+        self.on_host(name, 1, dtype)[0] = value
+
+    # Operands
+
+    def array(self, name: str, count: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
+        return Operand(name, self[name], dtype or self.dtype(name), (count,), (1,), use)
+
+    def scalar(self, name: str, use: Use = READ, dtype: Dtype | None = None, count: int = 1) -> Operand | Array:
+        """The handle's pointer mode says where a scalar is. One on the host is read before the call returns."""
+        dtype = dtype or self.dtype(name)
+        if self.owner.has_scalars_on_device:
+            return self.array(name, count, use, dtype)
+        if use is READ:
+            return self.on_host(name, count, dtype).copy()
+        return self.result_on_host(name, count, use, dtype)
+
+    def result_on_host(self, name: str, count: int, use: Use, dtype: Dtype) -> Operand:
+        require(self[name])
+        return Operand(name, self[name], dtype, (count,), (1,), use, is_pageable=True)
+
+    def vector(self, name: str, count: int, use: Use = READ) -> Operand:
+        """As in BLAS, a negative increment puts the first element at the highest address."""
+        step = self[f"inc{name}"]
+        dtype = self.dtype(name)
+        require_count(count)
+        first = self[name] + max(0, (1 - count) * step) * dtype.itemsize
+        return Operand(name, first, dtype, (count,), (step,), use)
+
+    def matrix(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
+        steps = 1, self.leading_dimension(name, rows, columns)
+        return Operand(name, self[name], dtype or self.dtype(name), (rows, columns), steps, use)
+
+    def matrices(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
+        steps = 1, self.leading_dimension(name, rows, columns)
+        return self.batch(name, (rows, columns), steps, use, dtype)
+
+    def batch(
+        self, name: str, shape: Sequence[int], steps: Sequence[int], use: Use = READ, dtype: Dtype | None = None
+    ) -> Operand:
+        """Return an operand that opens as a sequence of arrays, which has one member unless the routine is batched."""
+        dtype = dtype or self.dtype(name)
+        require(min(shape) >= 0)
+        if self.parameters[name].stars == 2 and 0 not in shape:
+            return Scattered(
+                name,
+                self[name],
+                self.batchCount,
+                lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use),
+            )
+        stride = self.get(f"stride{name}", shape[-1] * steps[-1])
+        return Operand(name, self[name], dtype, (self.batchCount, *shape), (stride, *steps), use)
+
+    def leading_dimension(self, name: str, rows: int, columns: int) -> int:
+        step: int = self[f"ld{name.lower()}"]
+        require(step >= rows and (step > 0 or not rows * columns))
+        require_count(max(step, columns))
+        return step
+
+    def submit(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Have the handle's stream call the function. The call waits for it if it uses the program's own memory."""
+        job = Job(self.function, function, arguments)
+        stream = stream_of(self.owner.stream)
+        work = Work(NodeType.KERNEL, job)
+        for operand in job.operands.values():
+            if operand.is_pageable:
+                stream.run(work)
+                return
+        stream.submit(work)
+
+    def wait_for(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Have the handle's stream call the function, and return when it has."""
+        stream_of(self.owner.stream).run(Work(NodeType.KERNEL, Job(self.function, function, arguments)))
+
+
+def require_count(count: int) -> None:
+    if count > LARGEST_COUNT:
+        raise unsupported(f"a dimension of more than {LARGEST_COUNT:,} in a library's routine")
+
+
+def one(value: Any, dtype: Dtype) -> Array:
+    """Return a scalar in the form that a routine gets one."""
+    return np.full(1, value, dtype)

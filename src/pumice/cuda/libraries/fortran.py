@@ -1,0 +1,73 @@
+"""Calls SciPy's BLAS and LAPACK in place, through the function pointers that it offers to Cython.
+
+An argument is a character as `bytes`, an `int`, or an array. A column-major matrix stands for two arguments: its
+address and its leading dimension. The caller has checked them all, since LAPACK prints a complaint of its own.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import cython_blas, cython_lapack
+
+from pumice.cuda.libraries.calls import LARGEST_COUNT
+from pumice.cuda.libraries.data_types import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, Dtype
+
+LETTERS = {FLOAT32: "s", FLOAT64: "d", COMPLEX64: "c", COMPLEX128: "z"}
+_CAPSULES = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+# LAPACK answers a query for a workspace with a float, which may have been rounded down.
+_ROUNDING_MARGIN = 1.001
+
+
+class Workspace(NamedTuple):
+    """Stands for two arguments of a LAPACK routine: a workspace as large as the routine asks, and its size."""
+
+    dtype: Dtype
+
+
+@cache
+def _routine(name: str, dtype: Dtype) -> Any:
+    capsule = _CAPSULES[LETTERS[dtype] + name]
+    return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
+
+
+def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
+    """`name` is without the letter for the type. This also serves the routines of LAPACK that have no `info`."""
+    pointers: list[Any] = []
+    for argument in arguments:
+        if type(argument) is bytes:
+            pointers.append(argument)
+        elif type(argument) is int:
+            pointers.append(ctypes.byref(ctypes.c_int(argument)))
+        else:
+            pointers.append(ctypes.c_void_p(argument.ctypes.data))
+            if argument.ndim == 2:
+                leading_dimension = max(argument.strides[1] // argument.itemsize, len(argument), 1)
+                pointers.append(ctypes.byref(ctypes.c_int(leading_dimension)))
+    _routine(name, dtype)(*pointers)
+
+
+def lapack(name: str, dtype: Dtype, *arguments: Any) -> int:
+    """Return `info`, which is not among the arguments."""
+    info = np.zeros(1, INT32)
+    spaces = {index: np.ones(1, space.dtype) for index, space in enumerate(arguments) if type(space) is Workspace}
+
+    def call(is_query: bool) -> None:
+        expanded: list[Any] = []
+        for index, argument in enumerate(arguments):
+            expanded += [spaces[index], -1 if is_query else len(spaces[index])] if index in spaces else [argument]
+        blas(name, dtype, *expanded, info)
+
+    if spaces:
+        call(is_query=True)
+        for index, answer in spaces.items():
+            spaces[index] = np.empty(min(int(answer[0].real * _ROUNDING_MARGIN) + 1, LARGEST_COUNT), answer.dtype)
+    call(is_query=False)
+    return int(info[0])

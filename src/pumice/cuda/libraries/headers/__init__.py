@@ -1,0 +1,1 @@
+"""The tables that scripts/generate_library_tables.py makes from the headers of NVIDIA's libraries."""

@@ -1,0 +1,248 @@
+"""A library as a table: its header's prototypes, and the handlers whose patterns match their names.
+
+    @LIBRARY.serves(r"[SDCZ]gemv(Batched|StridedBatched)?")
+    def gemv(call): ...
+
+A pattern leaves out the library's prefix and the endings `_v2` and `_64`. The handler raises `CudaError` or
+`LibraryError` to fail. What it returns, if anything, is returned in place of a status.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import re
+import traceback
+from collections.abc import Callable, Mapping
+from enum import EnumType, IntEnum
+from functools import cache, cached_property
+from types import ModuleType
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from pumice.cuda.exports import HOST_FUNCTION_THREADS, check_caller
+from pumice.cuda.libraries.calls import Call, Handle, Parameter
+from pumice.cuda.libraries.data_types import INT32, POINTER
+from pumice.cuda.libraries.operands import BadArgumentError
+from pumice.cuda.reports import record_refusal
+from pumice.cuda.session import SESSION
+from pumice.cuda.status import CudaError, Status, require, say, status_of, unsupported
+from pumice.cuda.work import stream_of
+from pumice.errors import Error
+
+Handler = Callable[[Call], int | None]
+_Handler = TypeVar("_Handler", bound=Handler)
+_ENDINGS = re.compile(r"(_v2)?(_64)?$")
+# These enumerations are sets of bits, or have values that the header does not name.
+_OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType")
+
+
+class LibraryError(Exception):
+    """A call has failed with a status that only its own library has."""
+
+    def __init__(self, status: IntEnum) -> None:
+        self.status = status
+
+
+class Statuses(NamedTuple):
+    """A library's codes for the failures that all the libraries share."""
+
+    invalid_value: IntEnum
+    invalid_handle: IntEnum
+    not_supported: IntEnum
+    out_of_memory: IntEnum
+    execution_failed: IntEnum
+
+
+class _Entry(NamedTuple):
+    pattern: re.Pattern[str]
+    handler: Handler
+    needs_device: bool
+
+
+class Library:
+    """`synonyms` gives one name to a parameter that the header spells in several ways."""
+
+    def __init__(
+        self,
+        prefix: str,
+        header: ModuleType,
+        statuses: Statuses,
+        synonyms: Mapping[str, str],
+        handle_type: type[Handle] = Handle,
+    ) -> None:
+        self.prefix = prefix
+        self.header = header
+        self.statuses = statuses
+        self.synonyms = synonyms
+        self.handle_type = handle_type
+        self._entries: list[_Entry] = []
+
+    def serves(self, pattern: str, needs_device: bool = True) -> Callable[[_Handler], _Handler]:
+        """A function that does not need the device works without a handle, and after a kernel has failed."""
+
+        def register(handler: _Handler) -> _Handler:
+            self._entries.append(_Entry(re.compile(f"{self.prefix}(?:{pattern})"), handler, needs_device))
+            return handler
+
+        return register
+
+    @cached_property
+    def prototypes(self) -> dict[str, str]:
+        lines = (line.partition(" ") for line in self.header.PROTOTYPES.strip().splitlines())
+        return {name: parameters for name, _, parameters in lines}
+
+    def _entry_of(self, function: str) -> _Entry | None:
+        if function not in self.prototypes:
+            return None
+        return next((entry for entry in self._entries if entry.pattern.fullmatch(_ENDINGS.sub("", function))), None)
+
+    def is_served(self, function: str) -> bool:
+        return self._entry_of(function) is not None
+
+    def parameters(self, function: str) -> dict[str, Parameter]:
+        parameters = {}
+        for declaration in self.prototypes[function].split():
+            name, _, spelling = declaration.partition(":")
+            base = spelling.removeprefix("const.").rstrip("*")
+            dtype = INT32 if hasattr(self.header, base) else None if base == "void" else np.dtype(base)
+            parameter = Parameter(base, dtype, spelling.count("*"), spelling.startswith("const."))
+            parameters[self.synonyms.get(name, name)] = parameter
+        return parameters
+
+    def c_function(self, function: str) -> Any:
+        entry = self._entry_of(function)
+        if entry is None:
+            return ctypes.CFUNCTYPE(ctypes.c_uint64)(lambda: self._fail(function, unsupported(function)))
+        parameters = self.parameters(function)
+        types = [POINTER if parameter.stars else parameter.dtype for parameter in parameters.values()]
+        prototype = ctypes.CFUNCTYPE(ctypes.c_uint64, *map(np.ctypeslib.as_ctypes_type, types))  # type: ignore[arg-type]
+        return prototype(self._python_function(function, parameters, entry))
+
+    def _python_function(self, function: str, parameters: dict[str, Parameter], entry: _Entry) -> Callable[..., int]:
+        call_type = _call_type(function, parameters, entry)
+        handler = entry.handler
+        has_handle = entry.needs_device and "handle" in parameters and not parameters["handle"].stars
+        enumerations = {
+            name: frozenset(getattr(self.header, parameter.type))
+            for name, parameter in parameters.items()
+            if isinstance(getattr(self.header, parameter.type, None), EnumType)
+            and not parameter.stars
+            and parameter.type not in _OPEN_ENUMERATIONS
+            and entry.needs_device
+        }
+
+        def serve(*arguments: Any) -> int:
+            try:
+                call = call_type()
+                call.__dict__ = values = dict(zip(parameters, arguments, strict=True))
+                if has_handle:
+                    call.owner = SESSION.get(values["handle"], self.handle_type)
+                if entry.needs_device:
+                    if SESSION.sticky or HOST_FUNCTION_THREADS:
+                        check_caller()
+                    SESSION.bind_runtime()
+                for name, members in enumerations.items():
+                    require(values[name] in members)
+                return handler(call) or 0
+            except BaseException as error:  # ctypes would swallow it, and report success
+                return self._fail(function, error)
+
+        return serve
+
+    def _fail(self, function: str, error: BaseException) -> int:
+        if isinstance(error, LibraryError):
+            return error.status
+        if isinstance(error, BadArgumentError):
+            say(f"{function}: {error}")
+            record_refusal(function, str(error))
+        if isinstance(error, CudaError):
+            status = error.status
+        elif isinstance(error, Error):
+            status = status_of(error)
+        elif isinstance(error, MemoryError):
+            status = Status.OUT_OF_MEMORY
+        else:
+            traceback.print_exception(error)
+            status = Status.UNKNOWN
+        codes = {
+            Status.INVALID_VALUE: self.statuses.invalid_value,
+            Status.INVALID_HANDLE: self.statuses.invalid_handle,
+            Status.NO_DEVICE: self.statuses.invalid_handle,
+            Status.NOT_SUPPORTED: self.statuses.not_supported,
+            Status.OUT_OF_MEMORY: self.statuses.out_of_memory,
+        }
+        return codes.get(status, self.statuses.execution_failed)
+
+    # Handlers that the libraries share. Each library names the functions that they serve.
+
+    def create(self, call: Call) -> None:
+        require(call.handle)
+        call.put("handle", SESSION.add(self.handle_type()))
+
+    def destroy(self, call: Call) -> None:
+        SESSION.remove(call.handle, self.handle_type)
+
+    def get_property(self, call: Call) -> None:
+        require(0 <= call.type < len(self.header.VERSION))
+        call.put("value", self.header.VERSION[call.type])
+
+    def version(self, major_weight: int) -> int:
+        major, minor, patch = self.header.VERSION
+        return int(major * major_weight + minor * 100 + patch)
+
+    def status_name(self, call: Call) -> int:
+        names = {int(status): status.name for status in type(self.statuses.invalid_value)}
+        return _c_string(names.get(call.status, "unrecognized status"))
+
+    def status_text(self, call: Call) -> int:
+        names = {int(status): status.name for status in type(self.statuses.invalid_value)}
+        name = names.get(call.status, "unrecognized status")
+        return _c_string(name.rpartition("STATUS_")[2].replace("_", " ").lower())
+
+
+def _call_type(function: str, parameters: dict[str, Parameter], entry: _Entry) -> type[Call]:
+    match = entry.pattern.fullmatch(_ENDINGS.sub("", function))
+    assert match
+    spellings = {name.lower(): name for name in parameters}
+    type_parameters = {
+        name: spellings[spelling]
+        for name in parameters
+        for spelling in (f"{name.lower()}type", f"datatype{name.lower()}")
+        if spelling in spellings
+    }
+    call_type: type[Call] = type(function, (Call,), {})
+    call_type.function = function
+    call_type.parameters = parameters
+    call_type.parts = match.groupdict("")
+    call_type.type_parameters = type_parameters
+    return call_type
+
+
+@cache
+def _kept(text: str) -> ctypes.Array[ctypes.c_char]:
+    return ctypes.create_string_buffer(text.encode())
+
+
+def _c_string(text: str) -> int:
+    return ctypes.addressof(_kept(text))
+
+
+def set_stream(call: Call) -> None:
+    stream_of(call.stream)
+    call.owner.stream = call.stream
+
+
+def get_stream(call: Call) -> None:
+    call.put("stream", call.owner.stream)
+
+
+def set_setting(call: Call) -> None:
+    """The function's last parameter is the value of the setting that its pattern names."""
+    *_, name = call.parameters
+    call.owner.settings[call.parts["setting"]] = call[name]
+
+
+def get_setting(call: Call) -> None:
+    *_, name = call.parameters
+    call.put(name, call.owner.settings.get(call.parts["setting"], 0))

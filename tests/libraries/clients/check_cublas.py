@@ -1,0 +1,302 @@
+import ctypes
+import itertools
+
+import ml_dtypes
+import numpy as np
+import pytest
+import scipy.linalg
+from calling import (
+    LEFT,
+    LOWER,
+    RIGHT,
+    RUNTIME,
+    TYPES,
+    UPPER,
+    C,
+    Host,
+    Library,
+    N,
+    OnDevice,
+    T,
+    close,
+    code,
+    each_type,
+    ld,
+    op,
+    padded,
+    random,
+    spaced,
+    stride,
+)
+
+blas = Library("cublas")
+handle = blas.create("Create")
+NOT_INITIALIZED, INVALID_VALUE, NOT_SUPPORTED = 1, 7, 15
+COMPUTE_16F, COMPUTE_32F, COMPUTE_32I, COMPUTE_TF32 = 64, 68, 72, 77
+REAL_PREFIXES = {"S": "S", "D": "D", "C": "Sc", "Z": "Dz"}
+
+
+def triangle(uplo, matrix):
+    return np.tril(matrix) if uplo == LOWER else np.triu(matrix)
+
+
+@each_type
+@pytest.mark.parametrize(("n", "incx", "incy"), [(5, 1, 1), (5, 2, -3), (4, -1, 2), (0, 1, 1)])
+def test_pairs_of_vectors(letter, n, incx, incy):
+    x0, y0 = random(letter, n), random(letter, n)
+    x, y = spaced(x0, incx), spaced(y0, incy)
+    result = Host(9, TYPES[letter])
+    for name, expected in {"dotu": x0 @ y0, "dotc": np.vdot(x0, y0)}.items():
+        blas[letter + (name if letter in "CZ" else "dot")](handle, n, x, incx, y, incy, result)
+        close(result.array, expected)
+    blas[f"{letter}swap"](handle, n, x, incx, y, incy)
+    close([x, y], [y0, x0])
+    blas[f"{letter}axpy"](handle, n, 2, x, incx, y, incy)
+    close(y, 2 * y0 + x0)
+    blas[f"{letter}copy"](handle, n, spaced(x0, incx), incx, y, incy)
+    blas[f"{letter}rot"](handle, n, x, incx, y, incy, 0.6, 0.8)
+    close(x, 0.6 * y0 + 0.8 * x0)
+    close(y, 0.6 * x0 - 0.8 * y0)
+
+
+@each_type
+def test_one_vector(letter):
+    x0 = random(letter, 7)
+    x = spaced(x0, 2)
+    sizes = abs(x0.real) + abs(x0.imag)
+    real, index = Host(0, x0.real.dtype), Host(0, np.int64)
+    for name, expected in {"nrm2": np.linalg.norm(x0), "asum": sizes.sum()}.items():
+        blas[REAL_PREFIXES[letter] + name](handle, 7, x, 2, real)
+        close(real.array, expected)
+        blas[REAL_PREFIXES[letter] + name](handle, 7, x, -2, real)
+        assert real.value == 0
+    for name, expected in {"max": sizes.argmax(), "min": sizes.argmin()}.items():
+        blas[f"I{letter.lower()}a{name}_v2_64"](handle, 7, x, 2, index)
+        assert index.value == expected + 1
+    blas[f"{letter}scal"](handle, 7, 3, x, 2)
+    close(x, 3 * x0)
+
+
+def test_rotations():
+    a, b, c, s = (Host(value, np.float64) for value in (3, 4, 0, 0))
+    blas.Drotg(handle, a, b, c, s)
+    close([a.value, c.value, s.value], [5, 0.6, 0.8])
+    parameters = Host(np.zeros(5))
+    blas.Drotmg(handle, 2.0, 3.0, 1.0, 4.0, parameters)
+    close(parameters.array, scipy.linalg.blas.drotmg(2, 3, 1, 4))
+    x, y = np.array([1.0]), np.array([4.0])
+    blas.Drotm(handle, 1, x, 1, y, 1, parameters)
+    close(y, 0)
+
+
+def test_halves_in_level_1():
+    x, y, half, single = np.float16([300, 400]), np.float16([1, 2]), code(np.float16), code(np.float32)
+    result = Host(0, np.float16)
+    blas.Nrm2Ex(handle, 2, x, half, 1, result, half, single)
+    assert result.value == 500
+    blas.AxpyEx(handle, 2, Host(2, np.float32), single, x, half, 1, y, half, 1, single)
+    blas.ScalEx(handle, 2, Host(0.5, np.float32), single, y, half, 1, single)
+    assert y.tolist() == [300.5, 401]
+    assert blas.status("DotEx", handle, 2, x, half, 1, y, single, 1, result, half, single) == NOT_SUPPORTED
+
+
+@each_type
+@pytest.mark.parametrize("trans", [N, T, C])
+def test_general_matrices_and_vectors(letter, trans):
+    a = np.triu(np.tril(random(letter, 4, 5), 2), -1)
+    rows, columns = op(trans, a).shape
+    x, y0 = spaced(random(letter, columns), -2), random(letter, rows)
+    band = np.zeros((4, 5), a.dtype)
+    for i, j in zip(*a.nonzero(), strict=True):
+        band[2 + i - j, j] = a[i, j]
+    for name, sizes, stored in [("gemv", (4, 5), a), ("gbmv", (4, 5, 1, 2), band)]:
+        y = spaced(y0, 3)
+        blas[letter + name](handle, trans, *sizes, 2, padded(stored), ld(stored), x, -2, 3, y, 3)
+        close(y, 2 * op(trans, a) @ x + 3 * y0)
+    ys = [y0.copy(), y0.copy()]
+    blas[f"{letter}gemvBatched"](handle, trans, 4, 5, 1, [padded(a), padded(-a)], ld(a), [x, x], -2, 0, ys, 1, 2)
+    close(ys[1], -op(trans, a) @ x)
+    updated = padded(op(trans, a))
+    blas[letter + ("gerc" if letter in "CZ" else "ger")](handle, rows, columns, 2, y0, 1, x, -2, updated, ld(updated))
+    close(updated, op(trans, a) + 2 * np.outer(y0, x.conj()))
+
+
+@each_type
+@pytest.mark.parametrize("uplo", [LOWER, UPPER])
+def test_square_matrices_and_vectors(letter, uplo):
+    whole = random(letter, 4, 4) + 4 * np.eye(4, dtype=TYPES[letter])
+    hermitian, x0, y0 = whole + op(C, whole), random(letter, 4), random(letter, 4)
+    half = triangle(uplo, hermitian)
+    packed = np.zeros(10, half.dtype)
+    blas[f"{letter}trttp"](handle, uplo, 4, padded(half), 6, packed)
+    close(packed, half.T[half.T != 0])
+    band = np.stack([np.roll(half[:, j], -j if uplo == LOWER else 3 - j) for j in range(4)], axis=1)
+    for form, matrix in {"r": (padded(half), 6), "p": (packed,), "b": (3, padded(band), 6)}.items():
+        x = spaced(x0, -2)
+        blas[f"{letter}t{form}mv"](handle, uplo, C, 0, 4, *matrix, x, -2)
+        close(x, op(C, half) @ x0)
+        blas[f"{letter}t{form}sv"](handle, uplo, C, 0, 4, *matrix, x, -2)
+        close(x, x0)
+    kind = "h" if letter in "CZ" else "s"
+    full = "he" if letter in "CZ" else "sy"
+    for name, matrix in {
+        full: (2, padded(half), 6),
+        f"{kind}p": (2, packed),
+        f"{kind}b": (3, 2, padded(band), 6),
+    }.items():
+        y = y0.copy()
+        blas[f"{letter}{name}mv"](handle, uplo, 4, *matrix, x0, 1, 1, y, 1)
+        close(y, 2 * hermitian @ x0 + y0)
+    a = padded(half)
+    blas[f"{letter}{full}r"](handle, uplo, 4, 2, x0, 1, a, 6)
+    blas[f"{letter}syr2"](handle, uplo, 4, 1, spaced(x0, -2), -2, y0, 1, a, 6)
+    close(a, triangle(uplo, half + 2 * np.outer(x0, x0.conj()) + np.outer(x0, y0) + np.outer(y0, x0)))
+
+
+@each_type
+@pytest.mark.parametrize(("m", "n", "k"), [(3, 4, 5), (1, 1, 1), (3, 2, 0), (0, 2, 3)])
+def test_products(letter, m, n, k):
+    for transa, transb in itertools.product([N, T, C], repeat=2):
+        a0, b0, c0 = random(letter, 2, m, k), random(letter, 2, k, n), random(letter, 2, m, n)
+        a, b, c = padded(op(transa, a0)), padded(op(transb, b0)), padded(c0)
+        expected = 2 * a0 @ b0 + 3 * c0
+        start = handle, transa, transb, m, n, k, 2
+        blas[f"{letter}gemmStridedBatched"](*start, a, ld(a), stride(a), b, ld(b), stride(b), 3, c, ld(c), stride(c), 2)
+        close(c, expected)
+        results = list(map(padded, c0))
+        blas[f"{letter}gemmBatched_64"](*start, list(a), ld(a), list(b), ld(b), 3, results, ld(c), 2)
+        close(np.array(results), expected)
+        c = padded(c0[0] * np.nan)
+        blas[f"{letter}gemm"](*start, a[0], ld(a), b[0], ld(b), 0, c, ld(c))
+        close(c, 2 * a0[0] @ b0[0])
+
+
+@pytest.mark.parametrize(
+    ("source", "to", "scale", "compute"),
+    [
+        (np.float16, np.float16, np.float16, COMPUTE_16F),
+        (np.float16, np.float32, np.float32, COMPUTE_32F),
+        (ml_dtypes.bfloat16, ml_dtypes.bfloat16, np.float32, COMPUTE_32F),
+        (np.float32, np.float32, np.float32, COMPUTE_TF32),
+        (np.int8, np.int32, np.int32, COMPUTE_32I),
+    ],
+)
+def test_products_of_narrow_types(source, to, scale, compute):
+    a, b, c = (np.arange(size).reshape(-1, 4) - 7 for size in (16, 8, 8))
+    result = padded(c.T.astype(to))
+    operands = padded(a.astype(source)), code(source), 6, padded(b.astype(source)), code(source), 4
+    blas.GemmEx(handle, N, T, 4, 2, 4, Host(2, scale), *operands, Host(-1, scale), result, code(to), 6, compute, -1)
+    np.testing.assert_array_equal(result, (2 * a @ b.T - c.T).astype(to))
+
+
+@each_type
+@pytest.mark.parametrize(("side", "uplo"), [(LEFT, LOWER), (RIGHT, UPPER)])
+def test_level_3(letter, side, uplo):
+    b = random(letter, 3, 4)
+    order = b.shape[side]
+    a = triangle(uplo, random(letter, order, order) + 3 * np.eye(order, dtype=b.dtype))
+    c = padded(0 * b)
+    blas[f"{letter}trmm"](handle, side, uplo, T, 0, 3, 4, 2, padded(a), ld(a), padded(b), 5, c, 5)
+    close(c, 2 * (a.T @ b if side == LEFT else b @ a.T))
+    blas[f"{letter}trsmBatched"](handle, side, uplo, T, 0, 3, 4, 0.5, [padded(a)], ld(a), [c], 5, 1)
+    close(c, b)
+    symmetric = a + a.T - np.diag(a.diagonal())
+    blas[f"{letter}symm"](handle, side, uplo, 3, 4, 1, padded(a), ld(a), padded(b), 5, 1, c, 5)
+    close(c, b + (symmetric @ b if side == LEFT else b @ symmetric))
+    c, other = padded(np.zeros((4, 4), b.dtype)), random(letter, 3, 4)
+    blas[f"{letter}syrk"](handle, uplo, T, 4, 3, 1, padded(b), 5, 0, c, 6)
+    for name in ("syr2k", "syrkx"):
+        blas[letter + name](handle, uplo, T, 4, 3, 1, padded(b), 5, padded(other), 5, 1, c, 6)
+    close(c, triangle(uplo, b.T @ b + 2 * b.T @ other + other.T @ b))
+    if letter in "CZ":
+        blas[f"{letter}herk"](handle, uplo, C, 4, 3, 2, padded(b), 5, 0, c, 6)
+        close(c, triangle(uplo, 2 * op(C, b) @ b))
+        assert blas.status(f"{letter}herk", handle, uplo, T, 4, 3, 2, padded(b), 5, 0, c, 6) == INVALID_VALUE
+
+
+@each_type
+def test_extensions(letter):
+    a, b, x = random(letter, 3, 4), random(letter, 4, 3), random(letter, 4)
+    c = padded(0 * a)
+    blas[f"{letter}geam"](handle, N, C, 3, 4, 2, padded(a), 5, 3, padded(b), 6, c, 5)
+    close(c, 2 * a + 3 * op(C, b))
+    blas[f"{letter}geam"](handle, T, N, 3, 4, 1, padded(b), 6, 0, None, 3, c, 5)
+    close(c, b.T)
+    blas[f"{letter}dgmm"](handle, RIGHT, 3, 4, padded(a), 5, spaced(x, -2), -2, c, 5)
+    close(c, a * x)
+    tall, sides = [padded(b)], [padded(x[:, None])]
+    blas[f"{letter}gelsBatched"](handle, N, 4, 3, 1, tall, 6, sides, 6, 0, None, 1)
+    close(sides[0][:3, 0], np.linalg.lstsq(b, x)[0])
+    tall, tau = [padded(b)], [np.zeros(3, b.dtype)]
+    blas[f"{letter}geqrfBatched"](handle, 4, 3, tall, 6, tau, 0, 1)
+    close(np.triu(tall[0])[:3], np.linalg.qr(b, "r"))
+
+
+@each_type
+@pytest.mark.parametrize("has_pivots", [True, False])
+def test_batches_of_systems(letter, has_pivots):
+    a = random(letter, 2, 5, 5) + (0 if has_pivots else 5) * np.eye(5, dtype=TYPES[letter])
+    a[1] = 0
+    factors, inverses = list(map(padded, a)), list(map(padded, a))
+    pivots, info = np.zeros(10, np.int32) if has_pivots else None, np.full(2, 9, np.int32)
+    blas[f"{letter}getrfBatched"](handle, 5, factors, 7, pivots, info, 2)
+    assert info.tolist() == [0, 1]
+    blas[f"{letter}getriBatched"](handle, 5, factors, 7, pivots, inverses, 7, info, 2)
+    close(inverses[0] @ a[0], np.eye(5))
+    assert info.tolist() == [0, 1]
+    b = [padded(a[0].T)]
+    blas[f"{letter}getrsBatched"](handle, T, 5, 5, factors, 7, pivots, b, 7, 0, 1)
+    close(b[0], np.eye(5))
+    blas[f"{letter}matinvBatched"](handle, 5, [padded(a[0])], 7, b, 7, info, 1)
+    close(b[0], inverses[0])
+
+
+def test_scalars_on_the_device_are_read_when_a_graph_runs():
+    own, stream, graph, executable = blas.create("Create"), *(ctypes.c_void_p() for _ in range(3))
+    x, norm = OnDevice(np.float32([3, 4])), OnDevice(np.zeros(1, np.float32))
+    RUNTIME.cudaStreamCreate(ctypes.byref(stream))
+    blas.SetStream(own, stream.value)
+    blas.SetPointerMode(own, 1)
+    assert RUNTIME.cudaStreamBeginCapture(stream, 0) == 0
+    blas.Snrm2(own, 2, x, 1, norm)
+    blas.Sscal(own, 2, norm, x, 1)
+    assert RUNTIME.cudaStreamEndCapture(stream, ctypes.byref(graph)) == 0
+    assert x.fetch().tolist() == [3, 4]
+    assert RUNTIME.cudaGraphInstantiate(ctypes.byref(executable), graph, ctypes.c_uint64()) == 0
+    for _ in range(2):
+        assert RUNTIME.cudaGraphLaunch(executable, stream) == 0
+    assert x.fetch().tolist() == [375, 500]
+    assert blas.status("Sscal", own, 2, 1, x, 1) == INVALID_VALUE
+
+
+def test_copies():
+    matrix, vector, back = padded(np.zeros((2, 3), np.float32)), spaced(np.zeros(3), 2), Host(np.zeros(3))
+    blas.SetMatrix(2, 3, 4, Host(np.arange(6), np.float32), 2, matrix, 4)
+    assert matrix.tolist() == [[0, 2, 4], [1, 3, 5]]
+    blas.SetVector(3, 8, Host([1.0, 2, 3]), 1, vector, 2)
+    blas.GetVectorAsync(3, 8, vector, 2, back, 1, 0)
+    assert back.array.tolist() == [1, 2, 3]
+
+
+def test_bad_arguments(capfd):
+    a = np.zeros(4, np.float32)
+    good = [handle, N, N, 2, 2, 2, 1, a, 2, a, 2, 0, a.copy(), 2]
+    for index, value in [
+        (1, 9),
+        (1, 3),
+        (3, -1),
+        (5, -1),
+        (6, None),
+        (7, None),
+        (7, Host(a)),
+        (8, 1),
+        (13, 3),
+        (4, 1 << 30),
+    ]:
+        assert blas.status("Sgemm", *good[:index], value, *good[index + 1 :]) == INVALID_VALUE
+    assert "cublasSgemm_v2: C needs 20 bytes, and its allocation has 16" in capfd.readouterr().err
+    assert blas.status("Sgemm", 0, *good[1:]) == NOT_INITIALIZED
+    assert blas.status("Sgemv", handle, N, 2, 2, 1, a, 2, a, 0, 0, a, 1) == INVALID_VALUE
+    assert blas.status("Sscal_v2_64", handle, 1 << 40, 1, a, 1) == NOT_SUPPORTED
+    assert blas.stubs.cublasUint8gemmBias() == NOT_SUPPORTED
+    assert "cublasUint8gemmBias is not supported" in capfd.readouterr().err
