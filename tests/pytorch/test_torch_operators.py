@@ -58,6 +58,10 @@ def test_outputs_are_resized(size):
     assert out.tolist() == [2] * 1000
 
 
+def test_empty_tensors():
+    assert torch.zeros(0, 3).cuda().add_(1).sum(0).tolist() == [0, 0, 0]
+
+
 def test_python_numbers_promote_as_numbers():
     whole = torch.tensor([5, 6], device="cuda", dtype=torch.int8)
     assert_close(whole % 4, torch.tensor([1, 2], device="cuda", dtype=torch.int8))

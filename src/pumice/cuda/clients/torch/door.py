@@ -65,6 +65,7 @@ with fitting():
 
     # CUDA's state.
     current_stream_handle: Any = _C._cuda_getCurrentRawStream if is_cuda_build() else None
+    empty_on_current_gpu = _C._dynamo.guards._empty_strided_cuda
     set_cudnn_enabled = _C._set_cudnn_enabled
 
 

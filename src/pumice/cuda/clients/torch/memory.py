@@ -175,6 +175,8 @@ class HostViews:
 def allocate_like(result: Tensor, device: Any) -> Tensor:
     if result.is_quantized:
         raise NotImplementedError("Pumice does not support quantized tensors on a CUDA device")
+    if len(SESSION.gpus) == 1:  # this asks the runtime for the current device half as often
+        return door.empty_on_current_gpu(tuple(result.shape), result.stride(), result.dtype)
     return torch.empty_strided(result.shape, result.stride(), dtype=result.dtype, device=device)
 
 
@@ -214,7 +216,8 @@ def overwrite(tensor: Tensor, result: Tensor, wait: Callable[[], None]) -> None:
     """Makes a CUDA tensor equal to a CPU tensor that a kernel wrote in its place, whatever its shape was."""
     if is_dense(tensor):
         resize_like(tensor, result)
-        tensor.copy_(result)
+        if tensor.numel():
+            tensor.copy_(result)
         return
     moved = to_device(result, tensor.device, wait)
     if tensor.layout is torch.sparse_coo:
