@@ -29,7 +29,9 @@ _NATIVE_IF_SPARSE = _NATIVE | set(
 # The other kernels for nested tensors are written in terms of dense operators.
 _NESTED = re.compile(r"to_padded_tensor|bmm|_native_multi_head_attention|_transformer_encoder_layer_fwd")
 # These have one kernel for all devices, which goes to CUDA's code without asking the dispatcher.
-_GENERIC = {"aten::copy_", "aten::convolution", "aten::_convolution"}
+_GENERIC = {
+    f"aten::{name}" for name in "copy_ convolution _convolution ldexp.Tensor ldexp.out ldexp_ conj_physical_".split()
+}
 _CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 
 _LIBRARIES: list[Any] = []  # a library withdraws its kernels when it is collected
