@@ -8,7 +8,16 @@
 #include <string>
 #include <thread>
 #include <unistd.h>
+
+#ifdef __x86_64__
 #include <xmmintrin.h>
+unsigned float_control() { return _mm_getcsr(); }
+void flush_subnormals() { _mm_setcsr(_mm_getcsr() | 0x8040); }  // flush-to-zero and denormals-are-zero
+#else
+#include <fpu_control.h>
+unsigned float_control() { fpu_control_t control; _FPU_GETCW(control); return control; }
+void flush_subnormals() { _FPU_SETCW(float_control() | 1 << 24); }  // ARM64's flush-to-zero
+#endif
 
 __global__ void arithmetic(const float* in, float* out) {
   out += 4 * blockIdx.x;
@@ -27,8 +36,8 @@ int float_mode() {
   const int blocks = 256;
   fesetround(FE_UPWARD);
   feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW);
-  _mm_setcsr(_mm_getcsr() | 0x8040);  // flush-to-zero and denormals-are-zero
-  const unsigned before = _mm_getcsr();
+  flush_subnormals();
+  const unsigned before = float_control();
   const float in[] = {0x1p-126f, 0.5f, 1.0f, 0x1p-30f, 0.0f};
   const unsigned right[] = {0x00400000, 0x3f800000, 0x7f800000, 0x3f800000};
   float* memory;
@@ -39,7 +48,7 @@ int float_mode() {
   cudaMemcpy(out, memory, sizeof out, cudaMemcpyDeviceToHost);
   int wrong = 0;
   for (int i = 0; i < 4 * blocks; i++) wrong += out[i] != right[i % 4];
-  printf("%d wrong, mode %s\n", wrong, _mm_getcsr() == before && fegetround() == FE_UPWARD ? "kept" : "lost");
+  printf("%d wrong, mode %s\n", wrong, float_control() == before && fegetround() == FE_UPWARD ? "kept" : "lost");
   return 0;
 }
 
@@ -113,11 +122,30 @@ int exit_during_calls() {
   for (int count;;) cudaGetDeviceCount(&count);
 }
 
+volatile sig_atomic_t alarms;
+
+// Some of the signals arrive while a call is on its way into Python, or out of it.
+int calls_in_handlers() {
+  int count;
+  cudaGetDeviceCount(&count);
+  signal(SIGALRM, [](int) {
+    int count;
+    cudaGetDeviceCount(&count);
+    alarms = alarms + 1;
+  });
+  ualarm(200, 200);
+  while (alarms < 2000) cudaGetDeviceCount(&count);
+  ualarm(0, 0);
+  puts("done");
+  return 0;
+}
+
 int main(int, char** arguments) {
   std::string mode = arguments[1];
   if (mode == "float-mode") return float_mode();
   if (mode == "dispositions") return dispositions();
   if (mode == "threads") return threads();
   if (mode == "exit-during-calls") return exit_during_calls();
+  if (mode == "calls-in-handlers") return calls_in_handlers();
   return ctrl_c(mode);
 }

@@ -53,6 +53,10 @@ def test_signals_and_the_locale_are_left_alone(program, device, locale):
     assert output(program, "dispositions", device=device, env=env) == "locale C, LC_CTYPE unset\n"
 
 
+def test_a_call_in_a_signal_handler_never_waits_for_the_call_that_it_interrupted(program):
+    assert output("timeout", "30", program, "calls-in-handlers") == "done\n"
+
+
 def test_a_thread_s_state_lasts_as_long_as_the_thread(program):
     forgotten, kilobytes = map(int, output(program, "threads").split())
     assert forgotten == 0

@@ -20,6 +20,7 @@ declare i32 @pthread_sigmask(i32, ptr, ptr)
 declare i32 @pthread_once(ptr, ptr)
 declare i32 @pthread_key_create(ptr, ptr)
 declare i32 @pthread_setspecific(i32, ptr)
+declare ptr @pthread_getspecific(i32)
 
 declare void @PyPreConfig_InitPythonConfig(ptr)
 declare void @Py_PreInitialize(ptr, ptr)
@@ -50,6 +51,7 @@ declare i32 @Py_AddPendingCall(ptr, ptr)
 @handlers = internal global [$STUB_COUNT x ptr] zeroinitializer  ; each is null until its stub's first call
 @once = internal global i32 0
 @thread_key = internal global i32 0
+@passage_key = internal global i32 0  ; a thread's value is not null while it takes or releases the GIL
 
 define ptr @pumice_state() #0 {
   ret ptr @state
@@ -72,13 +74,17 @@ enter:
   call i32 @fegetenv(ptr %host.environment)
   call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
   call i32 @pthread_once(ptr @once, ptr @start)
+  call void @set_in_passage(i1 true)
   %gil = call i32 @take_gil()
+  call void @set_in_passage(i1 false)
   %is.holding = call i1 @hold_ctrl_c_from_python(ptr %host.action)
   call void @set_exception_aside(ptr %exception)
   %handler = call ptr @handler_of(i64 %index)
   %result = call i64 %handler($ARGUMENTS)
   call void @restore_exception(ptr %exception)
+  call void @set_in_passage(i1 true)
   call void @PyGILState_Release(i32 %gil)
+  call void @set_in_passage(i1 false)
   br i1 %is.holding, label %release, label %leave
 release:
   call void @release_ctrl_c_to_python(ptr %host.action)
@@ -114,8 +120,8 @@ resolve:
 
 ; ---- Calls that Python cannot serve
 
-; Destructors make calls after Python has ended. And in a native program, a thread that already holds the GIL can only
-; be in a signal handler, which has interrupted the interpreter at any point: it may be calling `exit`.
+; Destructors make calls after Python has ended. And in a native program, a thread that holds the GIL, or the mutex
+; behind it, can only be in a signal handler. That has interrupted the interpreter at any point, and may call `exit`.
 define internal i1 @may_enter_python() #0 {
 entry:
   %has.ended = call i1 @flag(i64 $State.has_ended)
@@ -125,12 +131,23 @@ alive:
   br i1 %is.embedded, label %embedded, label %yes
 embedded:
   %holds.gil = call i32 @PyGILState_Check()
-  %is.outside = icmp eq i32 %holds.gil, 0
+  %lacks.gil = icmp eq i32 %holds.gil, 0
+  %key = load i32, ptr @passage_key
+  %passage = call ptr @pthread_getspecific(i32 %key)
+  %is.at.rest = icmp eq ptr %passage, null
+  %is.outside = and i1 %lacks.gil, %is.at.rest
   ret i1 %is.outside
 yes:
   ret i1 true
 no:
   ret i1 false
+}
+
+define internal void @set_in_passage(i1 %is.in.passage) #0 {
+  %key = load i32, ptr @passage_key
+  %value = inttoptr i1 %is.in.passage to ptr
+  call i32 @pthread_setspecific(i32 %key, ptr %value)
+  ret void
 }
 
 define internal i64 @answer_without_python(i64 %index, i64 %second.argument) #0 {
@@ -171,6 +188,7 @@ fail:
 bind:
   $BIND_PYTHON
   call i32 @pthread_key_create(ptr @thread_key, ptr @end_thread)
+  call i32 @pthread_key_create(ptr @passage_key, ptr null)
   %running = call i32 @Py_IsInitialized()
   %is.native = icmp eq i32 %running, 0
   br i1 %is.native, label %embed, label %done

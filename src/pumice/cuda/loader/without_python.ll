@@ -3,7 +3,6 @@
 
 declare ptr @malloc(i64)
 declare void @free(ptr)
-declare ptr @pthread_getspecific(i32)
 
 ; ---- The configuration of `<<<...>>>`
 ;
