@@ -35,7 +35,7 @@ assert cp.cuda.runtime.getDeviceProperties(0)["name"].startswith(b"Pumice")
 np.testing.assert_raises(cp.cuda.memory.OutOfMemoryError, cp.empty, 1 << 45)
 
 # These have NVIDIA's runtime linked in. They must raise each time, or else be avoided.
-for unsupported in (cp.random.default_rng, cp.random.default_rng, cp.random.Philox4x3210, cp.cuda.cub.device_scan):
+for unsupported in (cp.cuda.cub.device_scan, cp.cuda.cub.device_scan):
     with np.testing.assert_raises_regex(Exception, "this part of the package cupy cannot be used"):
         unsupported(1)
 cp._core.set_routine_accelerators(["cub"])

@@ -1,7 +1,9 @@
 """CuPy's ordinary operations that need a library."""
 
 import cupy as cp
+import cupyx.scipy.sparse
 import numpy as np
+import scipy.sparse
 
 rng = np.random.default_rng(0)
 
@@ -24,3 +26,12 @@ first = cp.random.standard_normal(1000).get()
 cp.random.seed(1)
 np.testing.assert_array_equal(cp.random.standard_normal(1000).get(), first)
 assert abs(first.mean()) < 0.15 and abs(first.std() - 1) < 0.1
+
+draws = [cp.random.default_rng(seed).gamma(cp.asarray([2.0, 20.0]), size=(1000, 2)).get() for seed in (1, 1, 2)]
+assert (draws[0] == draws[1]).all() and (draws[0] != draws[2]).all()
+np.testing.assert_allclose(draws[0].mean(axis=0), [2, 20], rtol=0.1)
+
+holes = scipy.sparse.csr_matrix(a * (b > 0.5))
+matrix = cupyx.scipy.sparse.csr_matrix(holes)
+np.testing.assert_allclose((matrix @ matrix + matrix).get().toarray(), (holes @ holes + holes).toarray())
+np.testing.assert_allclose((matrix @ cp.asarray(b[0])).get(), holes @ b[0])

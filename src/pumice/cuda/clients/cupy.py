@@ -23,8 +23,9 @@ def adapt_sorts(module: Any) -> None:
 
 
 def adapt_generators(module: Any) -> None:
-    """Every Generator needs a bit generator, and each of those starts with `init_curand`."""
-    module.init_curand = partial(_refuse, module, "cupy.random's Generator")
+    from pumice.cuda.libraries import cupy_generators
+
+    cupy_generators.adapt(module)
 
     class FeistelBijection:
         num_rounds = module.FeistelBijection.num_rounds

@@ -46,6 +46,10 @@ def dtype_of(code: int) -> Dtype:
     return _OF_CODES[code]
 
 
+def code_of(dtype: Dtype) -> int:
+    return next(code for code, known in _OF_CODES.items() if known == dtype)
+
+
 def real_type(dtype: Dtype) -> Dtype:
     return np.zeros(0, dtype).real.dtype
 
