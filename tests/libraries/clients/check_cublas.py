@@ -1,5 +1,6 @@
 import ctypes
 import itertools
+from unittest import mock
 
 import ml_dtypes
 import numpy as np
@@ -28,6 +29,8 @@ from calling import (
     spaced,
     stride,
 )
+
+from pumice.cuda.session import SESSION
 
 blas = Library("cublas")
 handle = blas.create("Create")
@@ -154,7 +157,7 @@ def test_square_matrices_and_vectors(letter, uplo):
 
 
 @each_type
-@pytest.mark.parametrize(("m", "n", "k"), [(3, 4, 5), (1, 1, 1), (3, 2, 0), (0, 2, 3)])
+@pytest.mark.parametrize(("m", "n", "k"), [(17, 19, 35), (1, 1, 1), (3, 2, 0), (0, 2, 3)])
 def test_products(letter, m, n, k):
     for transa, transb in itertools.product([N, T, C], repeat=2):
         a0, b0, c0 = random(letter, 2, m, k), random(letter, 2, k, n), random(letter, 2, m, n)
@@ -267,6 +270,14 @@ def test_scalars_on_the_device_are_read_when_a_graph_runs():
         assert RUNTIME.cudaGraphLaunch(executable, stream) == 0
     assert x.fetch().tolist() == [375, 500]
     assert blas.status("Sscal", own, 2, 1, x, 1) == INVALID_VALUE
+
+
+def test_a_product_of_floats_needs_no_copy_to_the_host():
+    a, c = OnDevice(np.eye(2, dtype=np.float32)), OnDevice(np.zeros(4, np.float32))
+    with mock.patch.object(SESSION.device.backend, "read", side_effect=AssertionError):
+        blas.Sgemm(handle, N, N, 2, 2, 2, 3, a, 2, a, 2, 0, c, 2)
+        assert RUNTIME.cudaDeviceSynchronize() == 0
+    assert c.fetch().tolist() == [3, 0, 0, 3]
 
 
 def test_copies():

@@ -37,7 +37,7 @@ def _factor_without_pivots(a: Array) -> int:
     right_info = _factor_without_pivots(a[half:, half:])
     if left_info or not right_info:
         return left_info
-    return half + right_info
+    return int(half) + right_info
 
 
 def checked_pivots(pivots: Array, rows: int, has_blocks: bool = False) -> Array:

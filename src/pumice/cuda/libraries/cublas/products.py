@@ -8,6 +8,7 @@ import numpy as np
 
 from pumice.cuda.libraries.calls import Call
 from pumice.cuda.libraries.cublas.handles import LIBRARY
+from pumice.cuda.libraries.cublas.on_device import as_kernel
 from pumice.cuda.libraries.data_types import (
     BFLOAT16,
     COMPLEX64,
@@ -24,8 +25,9 @@ from pumice.cuda.libraries.data_types import (
 from pumice.cuda.libraries.dense import applied, option, stored_shape
 from pumice.cuda.libraries.fortran import LETTERS, blas
 from pumice.cuda.libraries.headers.cublas import cublasComputeType, cublasGemmAlgo, cudaDataType
-from pumice.cuda.libraries.operands import UPDATE, WRITE, Operand
+from pumice.cuda.libraries.operands import UPDATE, WRITE, Job, Operand
 from pumice.cuda.status import require, unsupported
+from pumice.cuda.work import NodeType, Work, stream_of
 
 # The table of cublasGemmEx: for the precision, and the types of A and B and of C, the type of alpha and beta. The fast
 # and emulated compute types only permit a lower precision, so they count as their plain ones.
@@ -108,8 +110,7 @@ def gemm(call: Call) -> None:
     transa = option(call, "transa")
     transb = option(call, "transb")
     beta = call.scalar("beta", dtype=dtype)
-    call.submit(
-        multiply,
+    arguments = (
         transa,
         transb,
         call.scalar("alpha", dtype=dtype),
@@ -118,3 +119,6 @@ def gemm(call: Call) -> None:
         beta,
         call.matrices("C", call.m, call.n, UPDATE if isinstance(beta, Operand) or beta[0] else WRITE),
     )
+    job = Job(call.function, multiply, arguments)
+    stream = stream_of(call.owner.stream)
+    stream.submit(Work(NodeType.KERNEL, as_kernel(stream.context.device, job) or job))
