@@ -145,7 +145,7 @@ def main() -> None:
         entries = random.Random(options.seed).sample(entries, min(options.entries, len(entries)))
     is_enough = True
     for dtype_name in options.dtypes:
-        counts: Counter[bool] = Counter()
+        counts: Counter[str] = Counter()
         for entry in entries:
             if getattr(torch, dtype_name) not in entry.supported_dtypes("cuda"):
                 continue
@@ -153,11 +153,12 @@ def main() -> None:
                 check_entry(entry, dtype_name, options.samples, options.seed)
             except Exception as error:
                 print(f"{entry.full_name} {dtype_name}: {type(error).__name__}: {' '.join(str(error).split())[:200]}")
-                counts[False] += 1
+                counts["unchecked" if isinstance(error, NoReferenceError) else "failed"] += 1
             else:
-                counts[True] += 1
-        print(f"{dtype_name}: {counts[True]} of {counts.total()} entries pass", flush=True)
-        is_enough = is_enough and counts[True] >= options.at_least * counts.total()
+                counts["passed"] += 1
+        summary = f"{counts['passed']} of {counts.total()} entries pass"
+        print(f"{dtype_name}: {summary}, and {counts['unchecked']} more run but have no CPU result", flush=True)
+        is_enough = is_enough and counts["passed"] >= options.at_least * counts.total()
     sys.exit(0 if is_enough else 1)
 
 

@@ -79,6 +79,18 @@ def test_a_capture_cannot_wait_for_a_value():
             graph.capture_end()
 
 
+def test_a_graph_break_compiles_nothing_of_pumices():
+    graphs = []
+
+    def record(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    compiled = torch.compile(lambda values: repr(values + 1), backend=record)
+    assert compiled(torch.ones(1, device="cuda")) == "tensor([2.], device='cuda:0')"
+    assert len(graphs) == 1
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("mode", ["default", "reduce-overhead"])
 def test_compile(mode):

@@ -58,6 +58,12 @@ def test_outputs_are_resized(size):
     assert out.tolist() == [2] * 1000
 
 
+def test_forward_mode_and_vmap():
+    ones = torch.ones(2, device="cuda")
+    jacobian = torch.func.jacfwd(lambda values: torch.cat([values * values, ones]))(3 * ones)
+    assert jacobian.tolist() == [[6, 0], [0, 6], [0, 0], [0, 0]]
+
+
 def test_empty_tensors():
     assert torch.zeros(0, 3).cuda().add_(1).sum(0).tolist() == [0, 0, 0]
 
@@ -67,6 +73,7 @@ def test_python_numbers_promote_as_numbers():
     assert_close(whole % 4, torch.tensor([1, 2], device="cuda", dtype=torch.int8))
     assert_close(torch.xlogy(2, whole), torch.xlogy(2, whole.cpu()).cuda())
     assert_close(torch.where(whole > 5, 0.5, whole), torch.tensor([5, 0.5], device="cuda"))
+    assert torch.empty_like(whole).copy_(3).tolist() == [3, 3]
     assert_close(2**whole, torch.tensor([32, 64], device="cuda", dtype=torch.int8))
 
 
@@ -100,6 +107,14 @@ def test_halves_accumulate_in_float32(half):
     assert torch.mm(rows.T, rows, out_dtype=torch.float32).dtype is torch.float32
     with pytest.raises(RuntimeError, match="same dtype"):
         rows.T @ rows.float()
+
+
+def test_cases_that_the_cpus_kernels_refuse():
+    matrix = torch.tensor([[1.0, 2], [3, 4]], device="cuda")
+    _, lower, upper = torch.linalg.lu(matrix, pivot=False)
+    assert (lower.tolist(), upper.tolist()) == ([[1, 0], [3, 1]], [[1, 2], [0, -2]])
+    assert_close(matrix.long().histc(2), torch.tensor([2, 2], device="cuda"))
+    assert torch.ldexp(matrix, matrix.int()).tolist() == [[2, 8], [24, 64]]
 
 
 def test_cuda_has_its_own_generator():

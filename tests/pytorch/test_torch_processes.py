@@ -36,5 +36,9 @@ def test_data_parallel_and_distributed_data_parallel(tmp_path):
     assert_succeeds_quietly(execute(HERE / "programs/parallel.py", tmp_path / "store", options=["--gpus", "2"]))
 
 
+def test_the_example():
+    assert "2 passed" in execute("-m", "pytest", HERE.parents[1] / "examples/test_softmax.py").stdout
+
+
 def test_an_extension():
     assert_succeeds_quietly(execute(HERE / "programs/extension.py"))

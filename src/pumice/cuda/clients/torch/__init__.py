@@ -17,35 +17,43 @@ Importing this module does not import PyTorch.
 
 from __future__ import annotations
 
+import sys
 from types import ModuleType
 
+from pumice.errors import UnsupportedError
 
-def adapt_torch(module: ModuleType) -> None:
-    from pumice.cuda.clients.torch import door
+_is_adapted = False
 
-    if not door.is_cuda_build():
+
+def adapt_torch(torch: ModuleType) -> None:
+    """A build for the CPU needs nothing. A version that does not fit is still good for the CPU."""
+    global _is_adapted
+    if torch.version.cuda is None:
         return
-    with door.fitting():
-        from pumice.cuda.clients.torch import libraries, memory, registry
+    try:
+        from pumice.cuda.clients.torch import door
 
-        registry.replace_kernels("aten")
-        libraries.avoid_closed_libraries()
-        memory.expose_tensors_to_checker()
+        with door.fitting():
+            from pumice.cuda.clients.torch import libraries, memory, registry
+
+            registry.replace_kernels("aten")
+            libraries.avoid_closed_libraries()
+            memory.expose_tensors_to_checker()
+    except UnsupportedError as error:
+        print(f"pumice: {error}", file=sys.stderr)
+    else:
+        _is_adapted = True
 
 
 def adapt_torchvision(module: ModuleType) -> None:
-    from pumice.cuda.clients.torch import door
-
-    if door.is_cuda_build():
+    if _is_adapted:
         from pumice.cuda.clients.torch import registry
 
         registry.replace_kernels("torchvision")
 
 
 def adapt_extensions(module: ModuleType) -> None:
-    from pumice.cuda.clients.torch import door
-
-    if door.is_cuda_build():
+    if _is_adapted:
         from pumice.cuda.clients.torch import libraries
 
         libraries.offer_runtime_to_linker()

@@ -116,14 +116,14 @@ def _flash(
     query: Tensor,
     key: Tensor,
     value: Tensor,
-    generator: Generator,
+    generator: Generator | None = None,
     dropout_p: float = 0.0,
     is_causal: bool = False,
     return_debug_mask: bool = False,
     scale: float | None = None,
 ) -> tuple[Any, ...]:
     _refuse_debug_mask(return_debug_mask)
-    seed = generator.initial_seed()
+    seed = generator.initial_seed() if generator else 0
     attention = _Attention(query, key, value, None, dropout_p, _flash_diagonal(query, key, is_causal), scale, seed)
     output = torch.empty_like(query)
     logsumexp = attention.forward(output, query.size(2))
@@ -155,12 +155,12 @@ def _efficient(
     value: Tensor,
     attn_bias: Tensor | None,
     compute_log_sumexp: bool,
-    generator: Generator,
+    generator: Generator | None = None,
     dropout_p: float = 0.0,
     is_causal: bool = False,
     scale: float | None = None,
 ) -> tuple[Tensor, ...]:
-    seed = generator.initial_seed()
+    seed = generator.initial_seed() if generator else 0
     attention = _Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
     output = _by_position((*query.shape[:-1], value.size(-1)), query)
     length = _round_up(query.size(2), _LOGSUMEXP_ALIGNMENT) if compute_log_sumexp else 0

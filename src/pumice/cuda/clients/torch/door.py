@@ -23,10 +23,6 @@ Overload: TypeAlias = Any
 Kernel: TypeAlias = Callable[..., Any]
 
 
-def is_cuda_build() -> bool:
-    return torch.version.cuda is not None
-
-
 @contextmanager
 def fitting() -> Iterator[None]:
     """Surrounds the first use of private names, which another version may lack."""
@@ -34,7 +30,7 @@ def fitting() -> Iterator[None]:
         yield
     except (AttributeError, ImportError, TypeError) as error:
         raise UnsupportedError(
-            f"Pumice does not fit PyTorch {torch.__version__} ({error}): install torch=={TESTED_VERSION}"
+            f"PyTorch {torch.__version__} cannot use CUDA on Pumice ({error}): install torch=={TESTED_VERSION}"
         ) from error
 
 
@@ -57,6 +53,7 @@ with fitting():
     storage_at = _C._construct_storage_from_data_pointer
     set_conjugate_bit = _C._set_conj
     set_negative_bit = _C._set_neg
+    is_zeros_without_memory = torch.Tensor._is_zerotensor
     coo_indices = torch.Tensor._indices
     coo_values = torch.Tensor._values
     nested_from_buffer = torch._nested_view_from_buffer
@@ -64,7 +61,7 @@ with fitting():
     takes_numbers_as_tensors = _C._should_allow_numbers_as_tensors
 
     # CUDA's state.
-    current_stream_handle: Any = _C._cuda_getCurrentRawStream if is_cuda_build() else None
+    current_stream_handle = _C._cuda_getCurrentRawStream
     empty_on_current_gpu = _C._dynamo.guards._empty_strided_cuda
     set_cudnn_enabled = _C._set_cudnn_enabled
 
@@ -82,6 +79,13 @@ def function_of(overload: Overload) -> Kernel:
 def call_generic_kernel(overload: Overload, *args: Any, **kwargs: Any) -> Any:
     """Calls the kernel that an operator has for all devices but CUDA."""
     return overload.redispatch(_ONLY_CPU, *args, **kwargs)
+
+
+def hide_from_dynamo(function: Kernel) -> None:
+    """At a graph break, torch.compile would otherwise compile the function, and all that it calls."""
+    frames = _C._dynamo.eval_frame
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
 
 
 def nested_layout(tensor: Tensor) -> tuple[Tensor, Tensor, Tensor]:

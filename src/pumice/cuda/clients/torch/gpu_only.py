@@ -307,3 +307,41 @@ def _input_gradient(
     slope = _per_channel(invstd.square() * sum_dy_xmu / total, input)
     centred = grad_out - _per_channel(sum_dy / total, input) - (input - _per_channel(mean, input)) * slope
     return centred * _per_channel(invstd if weight is None else invstd * weight, input)
+
+
+# Cases that the CPU's kernels refuse.
+
+
+@serves("histc")
+def _histogram(self: Tensor, **named: Any) -> Tensor:
+    if self.is_floating_point():
+        return _aten.histc.default(self, **named)
+    return _aten.histc.default(self.double(), **named).to(self.dtype)
+
+
+@serves("linalg_lu_factor_ex")
+def _lu_factor(A: Tensor, pivot: bool = True, check_errors: bool = False) -> Any:
+    if pivot:
+        return _aten.linalg_lu_factor_ex.default(A, check_errors=check_errors)
+    factors = A.mT.clone(memory_format=torch.contiguous_format).mT
+    steps = min(A.shape[-2:])
+    first_zero = A.new_zeros(A.shape[:-2], dtype=torch.int32)
+    for step in range(steps):
+        diagonal = factors[..., step, step]
+        first_zero.masked_fill_((diagonal == 0) & (first_zero == 0), step + 1)
+        column = factors[..., step + 1 :, step]
+        column /= diagonal.where(diagonal != 0, 1).unsqueeze(-1)
+        factors[..., step + 1 :, step + 1 :] -= column.unsqueeze(-1) * factors[..., step, None, step + 1 :]
+    if check_errors and first_zero.any():
+        raise torch.linalg.LinAlgError("torch.linalg.lu_factor: a pivot is zero, so the matrix needs pivoting")
+    rows = torch.arange(1, steps + 1, dtype=torch.int32, device=A.device)
+    return factors, rows.expand(*A.shape[:-2], steps).contiguous(), first_zero
+
+
+@serves("linalg_lu")
+def _lu(A: Tensor, pivot: bool = True) -> Any:
+    factors, rows, _ = _lu_factor(A, pivot)
+    return tuple(torch.lu_unpack(factors, rows, unpack_pivots=pivot))
+
+
+KERNELS["histc.out"] = _into("out", _histogram)

@@ -132,6 +132,8 @@ class HostViews:
             return _rebuilt(tensor, self._loaded)
         storage = tensor.untyped_storage()
         address = storage.data_ptr()
+        if not address and door.is_zeros_without_memory(tensor):
+            return torch.zeros(tensor.shape, dtype=tensor.dtype, device=CPU)
         if not address or backend_of(ordinal).is_on_host(address):
             elements = _elements_at(address, storage.nbytes(), tensor.dtype)
             view = elements.as_strided(tensor.shape, tensor.stride(), tensor.storage_offset())

@@ -96,7 +96,9 @@ class Operator:
 
     def _serve(self, named: dict[str, Any], device: Any) -> Any:
         stream = current_stream(device.index)
-        generator = generators.cuda_generator(named.get("generator"), device.index) if self.is_random else None
+        generator = None
+        if self.is_random and ("dropout_p" not in self.parameters or named.get("dropout_p")):
+            generator = generators.cuda_generator(named.get("generator"), device.index)
         if stream.capture:
             results = _record(self, named, device, stream, generator)
         else:
@@ -117,7 +119,7 @@ class Operator:
     def _device_of(self, named: dict[str, Any]) -> Any:
         """Returns the GPU that runs the operator, or None for a `_foreach` that must take its tensors one by one."""
         if self.is_copy:
-            return named["src"].device if named["src"].is_cuda else named["self"].device
+            return named["src"].device if getattr(named["src"], "is_cuda", False) else named["self"].device
         device = None
         stranger = None
         for name, value in named.items():
@@ -182,7 +184,6 @@ class _Execution(Piece):
 
     def detach_outputs(self) -> None:
         """Gives the outputs memory of their own, which the kernel can resize."""
-        self.views.load()
         self.outputs = []
         for name in self.operator.written:
             self.host[name] = map_tensors(self._detached, self.named.get(name))

@@ -20,7 +20,7 @@ _ACCUMULATING = re.compile(
     r"native_(layer|group|batch)_norm|_native_batch_norm_legit|_batch_norm_with_update|batch_norm|"
     r"_?(adaptive_)?avg_pool.d|_?upsample_(bi|tri)?(linear|cubic).d(_aa)?|grid_sampler_.d|nll_loss(2d)?(_forward)?|"
     r"embedding_dense|multi(label)?_margin_loss(_forward)?|_weight_norm_interface|col2im|_thnn_fused_.*|"
-    r"_fused_rms_norm|batch_norm_.*)(_backward)?_?"
+    r"sparse_sampled_addmm|_fused_rms_norm|batch_norm_.*)(_backward)?_?"
 )
 # These take float32 parameters or statistics beside halves.
 _MIXED = re.compile(r".*(batch_norm|layer_norm_backward|rms_norm_backward|weight_norm).*")
@@ -112,7 +112,7 @@ class _InFloat32:
 
         if _ONLY_STATISTICS.fullmatch(self.name):
             return results
-        has_wide_weight = named.get("weight") is not None and named["weight"].dtype not in _WIDER
+        has_wide_weight = any(weight.dtype not in _WIDER for weight in tensors_in(named.get("weight")))
         if isinstance(results, tuple) and (has_wide_weight or _WITH_STATISTICS.fullmatch(self.name)):
             first, *others = results
             return map_tensors(narrow, first), *others

@@ -81,6 +81,7 @@ def _on_first_call(name: str, key: str) -> Kernel:
             operator = _operator_for(name, key)
         return operator(*args, **kwargs)
 
+    door.hide_from_dynamo(call)
     return call
 
 
