@@ -421,7 +421,10 @@ void function_attributes() {
     };
     int grid, block;
     OK(cuOccupancyMaxPotentialBlockSize(&grid, &block, function, shared_for_block, 0, 0));
-    EXPECT(block == 480);  // the last whole warp within 48 KB
+    int most_blocks;
+    OK(cudaDeviceGetAttribute(&most_blocks, cudaDevAttrMaxBlocksPerMultiprocessor, 0));
+    // One block has room for 480 threads within 48 KB. Five blocks of 320 make the best use of a multiprocessor's 164 KB.
+    EXPECT(block == (most_blocks == 1 ? 480 : 320));
     INVALID(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&grid, use_shared, 0, 0));
     INVALID(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&grid, use_shared, 32, 0, 8));
 

@@ -8,6 +8,7 @@ import pytest
 from test_exec import execute, succeeded
 
 from pumice.cuda.exports import EXPORTS
+from pumice.cuda.older_versions import WITH_SHORT_ADDRESSES
 from pumice.cuda.server import driver_versions
 from pumice.frontends.nvrtc import installation
 
@@ -66,6 +67,7 @@ def declared_parameters():
 def test_every_parameter_of_a_served_function_is_in_its_signature():
     """A parameter that a signature leaves off would be dropped without anyone having decided so."""
     declared = declared_parameters()
-    compared = EXPORTS.keys() & declared.keys() - {"cuGetExportTable"}  # which is always refused
+    always_refused = {"cuGetExportTable", *WITH_SHORT_ADDRESSES}
+    compared = EXPORTS.keys() & declared.keys() - always_refused
     assert len(compared) > 400
     assert [name for name in sorted(compared) if len(EXPORTS[name].codes) != len(declared[name])] == []

@@ -30,7 +30,7 @@ cuLinkAddData cuLinkAddFile cuLinkCreate cuMemHostRegister cuStreamBatchMemOp cu
 cuStreamWaitValue64 cuStreamWriteValue32 cuStreamWriteValue64
 """.split()
 # Before CUDA 3.2 a device address had 32 bits, and none of Pumice's fits.
-_WITH_SHORT_ADDRESSES = """
+WITH_SHORT_ADDRESSES = """
 cuMemAlloc cuMemAllocPitch cuMemFree cuMemGetAddressRange cuMemHostGetDevicePointer cuMemcpyAtoD cuMemcpyDtoA
 cuMemcpyDtoD cuMemcpyDtoDAsync cuMemcpyDtoH cuMemcpyDtoHAsync cuMemcpyHtoD cuMemcpyHtoDAsync cuMemsetD8 cuMemsetD16
 cuMemsetD32 cuMemsetD2D8 cuMemsetD2D16 cuMemsetD2D32 cuModuleGetGlobal
@@ -132,7 +132,7 @@ def _conversions() -> dict[str, tuple[str, Callable[..., int]]]:
         "cuMemcpy3DAsync": ("p p", abi.CUDA_MEMCPY3D),
     }
     return {
-        **{name: ("", partial(_refuse, name)) for name in _WITH_SHORT_ADDRESSES},
+        **{name: ("", partial(_refuse, name)) for name in WITH_SHORT_ADDRESSES},
         **{name: (signature, partial(_copy, name, struct)) for name, (signature, struct) in copies.items()},
         "cuArrayCreate": ("p p", partial(_reading, 1, *arrays)),
         "cuArrayGetDescriptor": ("p p", partial(_writing, 0, *arrays)),

@@ -293,7 +293,7 @@ def wait_for_fence(fence: Fence, context: Context) -> None:
 def _is_ctrl_c_held() -> bool:
     if embedding.is_embedded:
         return False
-    return any(state.is_interrupted for state in ctrl_c._watcher().states) and raises_keyboard_interrupt()
+    return ctrl_c.is_held() and raises_keyboard_interrupt()
 
 
 def _wait_for_queues(queues: Iterable[StreamQueue]) -> None:

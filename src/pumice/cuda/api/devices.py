@@ -30,6 +30,7 @@ DEFAULT_SHARED_BYTES = _PRESENTED.default_shared_bytes
 MAX_PITCH = (1 << 31) - 1
 TEXTURE_ALIGNMENT = 256
 TEXTURE_PITCH_ALIGNMENT = 32
+_MOST_MULTIPROCESSORS = 108  # as many as an A100 has
 
 
 class _Property(NamedTuple):
@@ -57,7 +58,6 @@ _PROPERTIES = [
     _Property("MAX_REGISTERS_PER_BLOCK", "regsPerBlock", 65536),
     _Property("MAX_REGISTERS_PER_MULTIPROCESSOR", "regsPerMultiprocessor", _PRESENTED.registers_per_multiprocessor),
     _Property("MAX_THREADS_PER_MULTIPROCESSOR", "maxThreadsPerMultiProcessor", _PRESENTED.threads_per_multiprocessor),
-    _Property("MAX_BLOCKS_PER_MULTIPROCESSOR", "maxBlocksPerMultiProcessor", 1),
     _Property("COMPUTE_CAPABILITY_MAJOR", "major", _PRESENTED.major),
     _Property("COMPUTE_CAPABILITY_MINOR", "minor", _PRESENTED.minor),
     # These five are nominal. Programs divide by them, so none may be zero.
@@ -137,12 +137,15 @@ def exports_memory(gpu: Gpu) -> bool:
 
 
 def _properties(gpu: Gpu) -> list[_Property]:
-    multiprocessors = gpu.device.resident_blocks
+    # The multiprocessors together hold no more blocks than the back end keeps running at once.
+    multiprocessors = min(_MOST_MULTIPROCESSORS, gpu.device.resident_blocks)
+    blocks_each = min(_PRESENTED.blocks_per_multiprocessor, gpu.device.resident_blocks // multiprocessors)
     shares = int(shares_addresses(gpu))
     handle_types = abi.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR if exports_memory(gpu) else abi.CU_MEM_HANDLE_TYPE_NONE
     return [
         *_PROPERTIES,
         _Property("MULTIPROCESSOR_COUNT", "multiProcessorCount", multiprocessors),
+        _Property("MAX_BLOCKS_PER_MULTIPROCESSOR", "maxBlocksPerMultiProcessor", blocks_each),
         _Property("LOCALITY_DOMAIN_MULTIPROCESSOR_COUNT", "", multiprocessors),
         _Property("PCI_BUS_ID", "pciBusID", gpu.slot),
         _Property("MULTI_GPU_BOARD_GROUP_ID", "multiGpuBoardGroupID", gpu.slot),

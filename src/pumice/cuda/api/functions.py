@@ -208,15 +208,10 @@ def multiprocessors() -> int:
     return _device_attribute(abi.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
 
 
-def _block_limit() -> int:
-    """A multiprocessor holds no more than its share of the blocks that the back end keeps running together."""
-    share = SESSION.device.resident_blocks // multiprocessors()
-    return min(share, _device_attribute(abi.CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR))
-
-
 def resident_blocks(function: Function, threads: int, dynamic_shared_bytes: int) -> int:
     """Returns how many blocks one multiprocessor holds, by the limits that cuda_occupancy.h applies."""
-    limits = [_block_limit(), _PRESENTED.threads_per_multiprocessor // align_up(threads, WARP_SIZE)]
+    most_blocks = _device_attribute(abi.CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)
+    limits = [most_blocks, _PRESENTED.threads_per_multiprocessor // align_up(threads, WARP_SIZE)]
     shared_bytes = function.kernel.plan.shared_bytes + dynamic_shared_bytes + _PRESENTED.reserved_shared_bytes
     if shared_bytes:
         taken = align_up(shared_bytes, _PRESENTED.shared_allocation_unit)

@@ -98,8 +98,7 @@ def _write_arguments(node: Node, plan: Any) -> None:
 
 def write_runtime_kernel(node: Node, plan: Any) -> None:
     call = call_in(node.work)
-    stubs = (stub for stub, handle in registration._FUNCTIONS.items() if handle == call.handle)
-    plan.func = next(stubs, call.handle)  # `<<<...>>>` launches by a handle, and the program knows only the stub
+    plan.func = registration.stub_of(call.handle)  # `<<<...>>>` launches by a handle, and the program knows only the stub
     plan.gridDim = call.launch.grid
     plan.blockDim = call.launch.block
     _write_arguments(node, plan)

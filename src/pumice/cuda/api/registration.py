@@ -69,6 +69,12 @@ def handle_of(stub: int) -> int:
     return handle
 
 
+def stub_of(handle: int) -> int:
+    """Returns the address of a kernel's stub on the host, or the handle itself if the kernel has no stub."""
+    stubs = (stub for stub, registered in _FUNCTIONS.items() if registered == handle)
+    return next(stubs, handle)
+
+
 def function_of(stub_or_handle: int) -> Function:
     handle = _FUNCTIONS.get(stub_or_handle, stub_or_handle)
     return SESSION.get(handle, Entry, Status.INVALID_DEVICE_FUNCTION).function()

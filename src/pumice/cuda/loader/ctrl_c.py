@@ -41,7 +41,7 @@ class _Watcher:
     def run(self, read_end: int) -> None:
         while os.read(read_end, _PIPE_READ_BYTES):
             waited = 0.0  # for kernels alone, since the call may have to compile one first
-            while any(state.is_interrupted for state in self.states):
+            while is_held():
                 time.sleep(_POLL_SECONDS)
                 if INTERRUPTS.is_running:
                     waited += _POLL_SECONDS
@@ -52,6 +52,11 @@ class _Watcher:
 @cache
 def _watcher() -> _Watcher:
     return _Watcher()
+
+
+def is_held() -> bool:
+    """Returns whether Ctrl-C has been pressed during a call that is still in progress."""
+    return any(state.is_interrupted for state in _watcher().states)
 
 
 def watch(state: State) -> None:
