@@ -30,7 +30,7 @@ SOURCES = {
     "cublasLt": Source("libcublasLt.so.13", "cublasLt.h", "CUBLAS_VER_"),
     "cufft": Source("libcufft.so.12", "cufft.h cufftXt.h", "CUFFT_VER_"),
     "curand": Source("libcurand.so.10", "curand.h", "CURAND_VER_"),
-    "cusolver": Source("libcusolver.so.12", "cusolverDn.h", "CUSOLVER_VER_"),
+    "cusolver": Source("libcusolver.so.12", "cusolverDn.h cusolverSp.h", "CUSOLVER_VER_"),
     "cusparse": Source("libcusparse.so.12", "cusparse.h", "CUSPARSE_VER_"),
 }
 # The names are NumPy's. Any other type that is no enumeration is a handle, a size or a structure.

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.sparse
 from calling import LEFT, LOWER, UPPER, C, Host, Library, N, T, close, code, each_type, ld, op, padded, random, stride
 
 solver = Library("cusolver", "cusolverDn")
@@ -164,6 +165,21 @@ def test_singular_values(letter):
         handle, ord("N"), ord("N"), 5, 3, padded(a * np.nan), 7, s, None, 1, None, 1, *WORK, None, info
     )
     assert np.isnan(s).all() and info[0] > 0
+
+
+@each_type
+@pytest.mark.parametrize("method", ["qr", "chol"])
+def test_sparse_systems(letter, method):
+    library, general = Library("cusolver", "cusolverSp"), Library("cusparse").create("CreateMatDescr")
+    a, b, singularity = positive(letter, 4), random(letter, 4), Host(9, np.int32)
+    matrix, x = scipy.sparse.csr_array(np.tril(a) if method == "chol" else a), 0 * b
+    for scale, expected in [(0, 0), (1, -1)]:
+        arrays = scale * matrix.data, matrix.indptr.copy(), matrix.indices.copy()
+        library[f"{letter}csrlsv{method}"](
+            library.create("Create"), 4, matrix.nnz, general, *arrays, b, 0, 0, x, singularity
+        )
+        assert singularity.value == expected
+    close(a @ x, b)
 
 
 def test_bad_arguments():

@@ -26,6 +26,7 @@ first = cp.random.standard_normal(1000).get()
 cp.random.seed(1)
 np.testing.assert_array_equal(cp.random.standard_normal(1000).get(), first)
 assert abs(first.mean()) < 0.15 and abs(first.std() - 1) < 0.1
+assert sorted(cp.random.choice(50, 50, replace=False).get()) == list(range(50))
 
 draws = [cp.random.default_rng(seed).gamma(cp.asarray([2.0, 20.0]), size=(1000, 2)).get() for seed in (1, 1, 2)]
 assert (draws[0] == draws[1]).all() and (draws[0] != draws[2]).all()

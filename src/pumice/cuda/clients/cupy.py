@@ -27,12 +27,6 @@ def adapt_generators(module: Any) -> None:
 
     cupy_generators.adapt(module)
 
-    class FeistelBijection:
-        num_rounds = module.FeistelBijection.num_rounds
-        __init__ = partial(_refuse, module, "cupy.random.choice without replacement")
-
-    module.FeistelBijection = FeistelBijection
-
 
 def adapt_cub(module: Any) -> None:
     for name in dir(module):

@@ -601,6 +601,68 @@ cusolverDnZunmtr handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cub
 cusolverDnZunmtr_bufferSize handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation m:int32 n:int32 A:const.complex128* lda:int32 tau:const.complex128* C:const.complex128* ldc:int32 lwork:int32*
 cusolverGetProperty type:libraryPropertyType value:int32*
 cusolverGetVersion version:int32*
+cusolverSpCcsreigsHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* left_bottom_corner:complex64 right_upper_corner:complex64 num_eigs:int32*
+cusolverSpCcsreigvsi handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:complex64 x0:const.complex64* maxite:int32 eps:float32 mu:complex64* x:complex64*
+cusolverSpCcsreigvsiHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:complex64 x0:const.complex64* maxite:int32 tol:float32 mu:complex64* x:complex64*
+cusolverSpCcsrlsqvqrHost handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex64* tol:float32 rankA:int32* x:complex64* p:int32* min_norm:float32*
+cusolverSpCcsrlsvchol handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex64* tol:float32 reorder:int32 x:complex64* singularity:int32*
+cusolverSpCcsrlsvcholHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex64* tol:float32 reorder:int32 x:complex64* singularity:int32*
+cusolverSpCcsrlsvluHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex64* tol:float32 reorder:int32 x:complex64* singularity:int32*
+cusolverSpCcsrlsvqr handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex64* tol:float32 reorder:int32 x:complex64* singularity:int32*
+cusolverSpCcsrlsvqrHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex64* tol:float32 reorder:int32 x:complex64* singularity:int32*
+cusolverSpCcsrqrBufferInfoBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrVal:const.complex64* csrRowPtr:const.int32* csrColInd:const.int32* batchSize:int32 info:uint64 internalDataInBytes:uint64* workspaceInBytes:uint64*
+cusolverSpCcsrqrsvBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex64* x:complex64* batchSize:int32 info:uint64 pBuffer:void*
+cusolverSpCcsrzfdHost handle:uint64 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex64* csrRowPtrA:const.int32* csrColIndA:const.int32* P:int32* numnz:int32*
+cusolverSpCreate handle:uint64*
+cusolverSpCreateCsrqrInfo info:uint64*
+cusolverSpDcsreigsHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* left_bottom_corner:complex128 right_upper_corner:complex128 num_eigs:int32*
+cusolverSpDcsreigvsi handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:float64 x0:const.float64* maxite:int32 eps:float64 mu:float64* x:float64*
+cusolverSpDcsreigvsiHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:float64 x0:const.float64* maxite:int32 tol:float64 mu:float64* x:float64*
+cusolverSpDcsrlsqvqrHost handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float64* tol:float64 rankA:int32* x:float64* p:int32* min_norm:float64*
+cusolverSpDcsrlsvchol handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float64* tol:float64 reorder:int32 x:float64* singularity:int32*
+cusolverSpDcsrlsvcholHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float64* tol:float64 reorder:int32 x:float64* singularity:int32*
+cusolverSpDcsrlsvluHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float64* tol:float64 reorder:int32 x:float64* singularity:int32*
+cusolverSpDcsrlsvqr handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float64* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float64* tol:float64 reorder:int32 x:float64* singularity:int32*
+cusolverSpDcsrlsvqrHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float64* tol:float64 reorder:int32 x:float64* singularity:int32*
+cusolverSpDcsrqrBufferInfoBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrVal:const.float64* csrRowPtr:const.int32* csrColInd:const.int32* batchSize:int32 info:uint64 internalDataInBytes:uint64* workspaceInBytes:uint64*
+cusolverSpDcsrqrsvBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float64* x:float64* batchSize:int32 info:uint64 pBuffer:void*
+cusolverSpDcsrzfdHost handle:uint64 n:int32 nnz:int32 descrA:uint64 csrValA:const.float64* csrRowPtrA:const.int32* csrColIndA:const.int32* P:int32* numnz:int32*
+cusolverSpDestroy handle:uint64
+cusolverSpDestroyCsrqrInfo info:uint64
+cusolverSpGetStream handle:uint64 streamId:uint64*
+cusolverSpScsreigsHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* left_bottom_corner:complex64 right_upper_corner:complex64 num_eigs:int32*
+cusolverSpScsreigvsi handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:float32 x0:const.float32* maxite:int32 eps:float32 mu:float32* x:float32*
+cusolverSpScsreigvsiHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:float32 x0:const.float32* maxite:int32 tol:float32 mu:float32* x:float32*
+cusolverSpScsrlsqvqrHost handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float32* tol:float32 rankA:int32* x:float32* p:int32* min_norm:float32*
+cusolverSpScsrlsvchol handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float32* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float32* tol:float32 reorder:int32 x:float32* singularity:int32*
+cusolverSpScsrlsvcholHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float32* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float32* tol:float32 reorder:int32 x:float32* singularity:int32*
+cusolverSpScsrlsvluHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float32* tol:float32 reorder:int32 x:float32* singularity:int32*
+cusolverSpScsrlsvqr handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.float32* csrRowPtr:const.int32* csrColInd:const.int32* b:const.float32* tol:float32 reorder:int32 x:float32* singularity:int32*
+cusolverSpScsrlsvqrHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float32* tol:float32 reorder:int32 x:float32* singularity:int32*
+cusolverSpScsrqrBufferInfoBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrVal:const.float32* csrRowPtr:const.int32* csrColInd:const.int32* batchSize:int32 info:uint64 internalDataInBytes:uint64* workspaceInBytes:uint64*
+cusolverSpScsrqrsvBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.float32* x:float32* batchSize:int32 info:uint64 pBuffer:void*
+cusolverSpScsrzfdHost handle:uint64 n:int32 nnz:int32 descrA:uint64 csrValA:const.float32* csrRowPtrA:const.int32* csrColIndA:const.int32* P:int32* numnz:int32*
+cusolverSpSetStream handle:uint64 streamId:uint64
+cusolverSpXcsrissymHost handle:uint64 m:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrEndPtrA:const.int32* csrColIndA:const.int32* issym:int32*
+cusolverSpXcsrmetisndHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* options:const.int64* p:int32*
+cusolverSpXcsrpermHost handle:uint64 m:int32 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:int32* csrColIndA:int32* p:const.int32* q:const.int32* map:int32* pBuffer:void*
+cusolverSpXcsrperm_bufferSizeHost handle:uint64 m:int32 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* p:const.int32* q:const.int32* bufferSizeInBytes:uint64*
+cusolverSpXcsrqrAnalysisBatched handle:uint64 m:int32 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* info:uint64
+cusolverSpXcsrsymamdHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* p:int32*
+cusolverSpXcsrsymmdqHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* p:int32*
+cusolverSpXcsrsymrcmHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrRowPtrA:const.int32* csrColIndA:const.int32* p:int32*
+cusolverSpZcsreigsHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* left_bottom_corner:complex128 right_upper_corner:complex128 num_eigs:int32*
+cusolverSpZcsreigvsi handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:complex128 x0:const.complex128* maxite:int32 eps:float64 mu:complex128* x:complex128*
+cusolverSpZcsreigvsiHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* mu0:complex128 x0:const.complex128* maxite:int32 tol:float64 mu:complex128* x:complex128*
+cusolverSpZcsrlsqvqrHost handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex128* tol:float64 rankA:int32* x:complex128* p:int32* min_norm:float64*
+cusolverSpZcsrlsvchol handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex128* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex128* tol:float64 reorder:int32 x:complex128* singularity:int32*
+cusolverSpZcsrlsvcholHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex128* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex128* tol:float64 reorder:int32 x:complex128* singularity:int32*
+cusolverSpZcsrlsvluHost handle:uint64 n:int32 nnzA:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex128* tol:float64 reorder:int32 x:complex128* singularity:int32*
+cusolverSpZcsrlsvqr handle:uint64 m:int32 nnz:int32 descrA:uint64 csrVal:const.complex128* csrRowPtr:const.int32* csrColInd:const.int32* b:const.complex128* tol:float64 reorder:int32 x:complex128* singularity:int32*
+cusolverSpZcsrlsvqrHost handle:uint64 m:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex128* tol:float64 reorder:int32 x:complex128* singularity:int32*
+cusolverSpZcsrqrBufferInfoBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrVal:const.complex128* csrRowPtr:const.int32* csrColInd:const.int32* batchSize:int32 info:uint64 internalDataInBytes:uint64* workspaceInBytes:uint64*
+cusolverSpZcsrqrsvBatched handle:uint64 m:int32 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* b:const.complex128* x:complex128* batchSize:int32 info:uint64 pBuffer:void*
+cusolverSpZcsrzfdHost handle:uint64 n:int32 nnz:int32 descrA:uint64 csrValA:const.complex128* csrRowPtrA:const.int32* csrColIndA:const.int32* P:int32* numnz:int32*
 """
 OTHER_SYMBOLS = """
 cublasCbatchAccGemm cublasCbatchAccGemm_BufferSize cublasCbatchGemm cublasCbatchTrsm cublasDbatchAccGemm
@@ -644,69 +706,55 @@ cusolverRfSetMatrixFormat cusolverRfSetNumericProperties cusolverRfSetResetValue
 cusolverRfSetupHost cusolverRfSetupM cusolverRfSolve cusolverSpCcsrbtfHost cusolverSpCcsrcholBufferInfo
 cusolverSpCcsrcholBufferInfoHost cusolverSpCcsrcholDiag cusolverSpCcsrcholFactor cusolverSpCcsrcholFactorHost
 cusolverSpCcsrcholSolve cusolverSpCcsrcholSolveHost cusolverSpCcsrcholZeroPivot cusolverSpCcsrcholZeroPivotHost
-cusolverSpCcsreigsHost cusolverSpCcsreigvsi cusolverSpCcsreigvsiHost cusolverSpCcsrlsqvqrHost cusolverSpCcsrlsvchol
-cusolverSpCcsrlsvcholHost cusolverSpCcsrlsvluHost cusolverSpCcsrlsvqr cusolverSpCcsrlsvqrHost
 cusolverSpCcsrluAnalysisHost cusolverSpCcsrluBufferInfoHost cusolverSpCcsrluExtractBTFHost
 cusolverSpCcsrluExtractHost cusolverSpCcsrluExtractMHost cusolverSpCcsrluFactorHost cusolverSpCcsrluSolveHost
-cusolverSpCcsrluZeroPivotHost cusolverSpCcsrlucondHost cusolverSpCcsrqrBufferInfo cusolverSpCcsrqrBufferInfoBatched
-cusolverSpCcsrqrBufferInfoHost cusolverSpCcsrqrFactor cusolverSpCcsrqrFactorHost cusolverSpCcsrqrSetup
-cusolverSpCcsrqrSetupHost cusolverSpCcsrqrSolve cusolverSpCcsrqrSolveHost cusolverSpCcsrqrZeroPivot
-cusolverSpCcsrqrZeroPivotHost cusolverSpCcsrqrrcond cusolverSpCcsrqrsvBatched cusolverSpCcsrsubm2denseHost
-cusolverSpCcsrzfdHost cusolverSpCreate cusolverSpCreateCsrcholInfo cusolverSpCreateCsrcholInfoHost
-cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrqrInfo cusolverSpCreateCsrqrInfoHost cusolverSpCreateGluInfo
-cusolverSpCreateSnluInfo cusolverSpCsnluBuffersize cusolverSpCsnluFactor cusolverSpCsnluSolve cusolverSpCsymgthr
-cusolverSpCsymgthrHost cusolverSpDcsrbtfHost cusolverSpDcsrcholBufferInfo cusolverSpDcsrcholBufferInfoHost
-cusolverSpDcsrcholDiag cusolverSpDcsrcholFactor cusolverSpDcsrcholFactorHost cusolverSpDcsrcholSolve
-cusolverSpDcsrcholSolveHost cusolverSpDcsrcholZeroPivot cusolverSpDcsrcholZeroPivotHost cusolverSpDcsreigsHost
-cusolverSpDcsreigvsi cusolverSpDcsreigvsiHost cusolverSpDcsrlsqvqrHost cusolverSpDcsrlsvchol
-cusolverSpDcsrlsvcholHost cusolverSpDcsrlsvluHost cusolverSpDcsrlsvqr cusolverSpDcsrlsvqrHost
-cusolverSpDcsrluAnalysisHost cusolverSpDcsrluBufferInfoHost cusolverSpDcsrluExtractBTFHost
-cusolverSpDcsrluExtractHost cusolverSpDcsrluExtractMHost cusolverSpDcsrluFactorHost cusolverSpDcsrluSolveHost
-cusolverSpDcsrluZeroPivotHost cusolverSpDcsrlucondHost cusolverSpDcsrqrBufferInfo cusolverSpDcsrqrBufferInfoBatched
-cusolverSpDcsrqrBufferInfoHost cusolverSpDcsrqrFactor cusolverSpDcsrqrFactorHost cusolverSpDcsrqrSetup
-cusolverSpDcsrqrSetupHost cusolverSpDcsrqrSolve cusolverSpDcsrqrSolveHost cusolverSpDcsrqrZeroPivot
-cusolverSpDcsrqrZeroPivotHost cusolverSpDcsrqrrcond cusolverSpDcsrqrsvBatched cusolverSpDcsrsubm2denseHost
-cusolverSpDcsrzfdHost cusolverSpDestroy cusolverSpDestroyCsrcholInfo cusolverSpDestroyCsrcholInfoHost
-cusolverSpDestroyCsrluInfoHost cusolverSpDestroyCsrqrInfo cusolverSpDestroyCsrqrInfoHost cusolverSpDestroyGluInfo
-cusolverSpDestroySnluInfo cusolverSpDgluAnalysis cusolverSpDgluBufferSize cusolverSpDgluExtractMHost
-cusolverSpDgluFactor cusolverSpDgluNumericBoost cusolverSpDgluReset cusolverSpDgluSetup cusolverSpDgluSetupByTile
-cusolverSpDgluSolve cusolverSpDnrminf cusolverSpDsnluBuffersize cusolverSpDsnluFactor cusolverSpDsnluSolve
-cusolverSpDsymgthr cusolverSpDsymgthrHost cusolverSpGetStream cusolverSpLcsrqrBufferInfo cusolverSpLcsrqrFactor
-cusolverSpLcsrqrSetup cusolverSpLcsrqrSolve cusolverSpLcsrqrSolveRefine cusolverSpLcsrqrZeroPivot
-cusolverSpLcsrqrrcond cusolverSpQcsrqrBufferInfo cusolverSpQcsrqrFactor cusolverSpQcsrqrSetup cusolverSpQcsrqrSolve
-cusolverSpQcsrqrSolveRefine cusolverSpQcsrqrZeroPivot cusolverSpQcsrqrrcond cusolverSpScsrbtfHost
-cusolverSpScsrcholBufferInfo cusolverSpScsrcholBufferInfoHost cusolverSpScsrcholDiag cusolverSpScsrcholFactor
-cusolverSpScsrcholFactorHost cusolverSpScsrcholSolve cusolverSpScsrcholSolveHost cusolverSpScsrcholZeroPivot
-cusolverSpScsrcholZeroPivotHost cusolverSpScsreigsHost cusolverSpScsreigvsi cusolverSpScsreigvsiHost
-cusolverSpScsrlsqvqrHost cusolverSpScsrlsvchol cusolverSpScsrlsvcholHost cusolverSpScsrlsvluHost cusolverSpScsrlsvqr
-cusolverSpScsrlsvqrHost cusolverSpScsrluAnalysisHost cusolverSpScsrluBufferInfoHost cusolverSpScsrluExtractBTFHost
+cusolverSpCcsrluZeroPivotHost cusolverSpCcsrlucondHost cusolverSpCcsrqrBufferInfo cusolverSpCcsrqrBufferInfoHost
+cusolverSpCcsrqrFactor cusolverSpCcsrqrFactorHost cusolverSpCcsrqrSetup cusolverSpCcsrqrSetupHost
+cusolverSpCcsrqrSolve cusolverSpCcsrqrSolveHost cusolverSpCcsrqrZeroPivot cusolverSpCcsrqrZeroPivotHost
+cusolverSpCcsrqrrcond cusolverSpCcsrsubm2denseHost cusolverSpCreateCsrcholInfo cusolverSpCreateCsrcholInfoHost
+cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrqrInfoHost cusolverSpCreateGluInfo cusolverSpCreateSnluInfo
+cusolverSpCsnluBuffersize cusolverSpCsnluFactor cusolverSpCsnluSolve cusolverSpCsymgthr cusolverSpCsymgthrHost
+cusolverSpDcsrbtfHost cusolverSpDcsrcholBufferInfo cusolverSpDcsrcholBufferInfoHost cusolverSpDcsrcholDiag
+cusolverSpDcsrcholFactor cusolverSpDcsrcholFactorHost cusolverSpDcsrcholSolve cusolverSpDcsrcholSolveHost
+cusolverSpDcsrcholZeroPivot cusolverSpDcsrcholZeroPivotHost cusolverSpDcsrluAnalysisHost
+cusolverSpDcsrluBufferInfoHost cusolverSpDcsrluExtractBTFHost cusolverSpDcsrluExtractHost
+cusolverSpDcsrluExtractMHost cusolverSpDcsrluFactorHost cusolverSpDcsrluSolveHost cusolverSpDcsrluZeroPivotHost
+cusolverSpDcsrlucondHost cusolverSpDcsrqrBufferInfo cusolverSpDcsrqrBufferInfoHost cusolverSpDcsrqrFactor
+cusolverSpDcsrqrFactorHost cusolverSpDcsrqrSetup cusolverSpDcsrqrSetupHost cusolverSpDcsrqrSolve
+cusolverSpDcsrqrSolveHost cusolverSpDcsrqrZeroPivot cusolverSpDcsrqrZeroPivotHost cusolverSpDcsrqrrcond
+cusolverSpDcsrsubm2denseHost cusolverSpDestroyCsrcholInfo cusolverSpDestroyCsrcholInfoHost
+cusolverSpDestroyCsrluInfoHost cusolverSpDestroyCsrqrInfoHost cusolverSpDestroyGluInfo cusolverSpDestroySnluInfo
+cusolverSpDgluAnalysis cusolverSpDgluBufferSize cusolverSpDgluExtractMHost cusolverSpDgluFactor
+cusolverSpDgluNumericBoost cusolverSpDgluReset cusolverSpDgluSetup cusolverSpDgluSetupByTile cusolverSpDgluSolve
+cusolverSpDnrminf cusolverSpDsnluBuffersize cusolverSpDsnluFactor cusolverSpDsnluSolve cusolverSpDsymgthr
+cusolverSpDsymgthrHost cusolverSpLcsrqrBufferInfo cusolverSpLcsrqrFactor cusolverSpLcsrqrSetup cusolverSpLcsrqrSolve
+cusolverSpLcsrqrSolveRefine cusolverSpLcsrqrZeroPivot cusolverSpLcsrqrrcond cusolverSpQcsrqrBufferInfo
+cusolverSpQcsrqrFactor cusolverSpQcsrqrSetup cusolverSpQcsrqrSolve cusolverSpQcsrqrSolveRefine
+cusolverSpQcsrqrZeroPivot cusolverSpQcsrqrrcond cusolverSpScsrbtfHost cusolverSpScsrcholBufferInfo
+cusolverSpScsrcholBufferInfoHost cusolverSpScsrcholDiag cusolverSpScsrcholFactor cusolverSpScsrcholFactorHost
+cusolverSpScsrcholSolve cusolverSpScsrcholSolveHost cusolverSpScsrcholZeroPivot cusolverSpScsrcholZeroPivotHost
+cusolverSpScsrluAnalysisHost cusolverSpScsrluBufferInfoHost cusolverSpScsrluExtractBTFHost
 cusolverSpScsrluExtractHost cusolverSpScsrluExtractMHost cusolverSpScsrluFactorHost cusolverSpScsrluSolveHost
-cusolverSpScsrluZeroPivotHost cusolverSpScsrlucondHost cusolverSpScsrqrBufferInfo cusolverSpScsrqrBufferInfoBatched
-cusolverSpScsrqrBufferInfoHost cusolverSpScsrqrFactor cusolverSpScsrqrFactorHost cusolverSpScsrqrSetup
-cusolverSpScsrqrSetupHost cusolverSpScsrqrSolve cusolverSpScsrqrSolveHost cusolverSpScsrqrZeroPivot
-cusolverSpScsrqrZeroPivotHost cusolverSpScsrqrrcond cusolverSpScsrqrsvBatched cusolverSpScsrsubm2denseHost
-cusolverSpScsrzfdHost cusolverSpSetStream cusolverSpSsnluBuffersize cusolverSpSsnluFactor cusolverSpSsnluSolve
-cusolverSpSsymgthr cusolverSpSsymgthrHost cusolverSpXcsr2cscHost cusolverSpXcsr2csc_bufferSizeHost
-cusolverSpXcsrcholAnalysis cusolverSpXcsrcholAnalysisHost cusolverSpXcsrissymHost cusolverSpXcsrluAnalysisHost
-cusolverSpXcsrluConfigHost cusolverSpXcsrluNnzHost cusolverSpXcsrluNnzMHost cusolverSpXcsrmetisndHost
-cusolverSpXcsrnsepHost cusolverSpXcsrpermHost cusolverSpXcsrperm_bufferSizeHost cusolverSpXcsrqrAnalysis
-cusolverSpXcsrqrAnalysisBatched cusolverSpXcsrqrAnalysisHost cusolverSpXcsrqrConfigInfo cusolverSpXcsrsubmHost
-cusolverSpXcsrsubmNnzHost cusolverSpXcsrsymamdHost cusolverSpXcsrsymmdqHost cusolverSpXcsrsympermHost
-cusolverSpXcsrsymperm_bufferSizeHost cusolverSpXcsrsymrcmHost cusolverSpXgluZeroPivot cusolverSpXsnluAnalysis
-cusolverSpXsnluFlops cusolverSpXsnluReport cusolverSpXsnluResizeSupernodeBy cusolverSpXsnluSetReorder
-cusolverSpZcsrbtfHost cusolverSpZcsrcholBufferInfo cusolverSpZcsrcholBufferInfoHost cusolverSpZcsrcholDiag
-cusolverSpZcsrcholFactor cusolverSpZcsrcholFactorHost cusolverSpZcsrcholSolve cusolverSpZcsrcholSolveHost
-cusolverSpZcsrcholZeroPivot cusolverSpZcsrcholZeroPivotHost cusolverSpZcsreigsHost cusolverSpZcsreigvsi
-cusolverSpZcsreigvsiHost cusolverSpZcsrlsqvqrHost cusolverSpZcsrlsvchol cusolverSpZcsrlsvcholHost
-cusolverSpZcsrlsvluHost cusolverSpZcsrlsvqr cusolverSpZcsrlsvqrHost cusolverSpZcsrluAnalysisHost
-cusolverSpZcsrluBufferInfoHost cusolverSpZcsrluExtractBTFHost cusolverSpZcsrluExtractHost
-cusolverSpZcsrluExtractMHost cusolverSpZcsrluFactorHost cusolverSpZcsrluSolveHost cusolverSpZcsrluZeroPivotHost
-cusolverSpZcsrlucondHost cusolverSpZcsrqrBufferInfo cusolverSpZcsrqrBufferInfoBatched cusolverSpZcsrqrBufferInfoHost
+cusolverSpScsrluZeroPivotHost cusolverSpScsrlucondHost cusolverSpScsrqrBufferInfo cusolverSpScsrqrBufferInfoHost
+cusolverSpScsrqrFactor cusolverSpScsrqrFactorHost cusolverSpScsrqrSetup cusolverSpScsrqrSetupHost
+cusolverSpScsrqrSolve cusolverSpScsrqrSolveHost cusolverSpScsrqrZeroPivot cusolverSpScsrqrZeroPivotHost
+cusolverSpScsrqrrcond cusolverSpScsrsubm2denseHost cusolverSpSsnluBuffersize cusolverSpSsnluFactor
+cusolverSpSsnluSolve cusolverSpSsymgthr cusolverSpSsymgthrHost cusolverSpXcsr2cscHost
+cusolverSpXcsr2csc_bufferSizeHost cusolverSpXcsrcholAnalysis cusolverSpXcsrcholAnalysisHost
+cusolverSpXcsrluAnalysisHost cusolverSpXcsrluConfigHost cusolverSpXcsrluNnzHost cusolverSpXcsrluNnzMHost
+cusolverSpXcsrnsepHost cusolverSpXcsrqrAnalysis cusolverSpXcsrqrAnalysisHost cusolverSpXcsrqrConfigInfo
+cusolverSpXcsrsubmHost cusolverSpXcsrsubmNnzHost cusolverSpXcsrsympermHost cusolverSpXcsrsymperm_bufferSizeHost
+cusolverSpXgluZeroPivot cusolverSpXsnluAnalysis cusolverSpXsnluFlops cusolverSpXsnluReport
+cusolverSpXsnluResizeSupernodeBy cusolverSpXsnluSetReorder cusolverSpZcsrbtfHost cusolverSpZcsrcholBufferInfo
+cusolverSpZcsrcholBufferInfoHost cusolverSpZcsrcholDiag cusolverSpZcsrcholFactor cusolverSpZcsrcholFactorHost
+cusolverSpZcsrcholSolve cusolverSpZcsrcholSolveHost cusolverSpZcsrcholZeroPivot cusolverSpZcsrcholZeroPivotHost
+cusolverSpZcsrluAnalysisHost cusolverSpZcsrluBufferInfoHost cusolverSpZcsrluExtractBTFHost
+cusolverSpZcsrluExtractHost cusolverSpZcsrluExtractMHost cusolverSpZcsrluFactorHost cusolverSpZcsrluSolveHost
+cusolverSpZcsrluZeroPivotHost cusolverSpZcsrlucondHost cusolverSpZcsrqrBufferInfo cusolverSpZcsrqrBufferInfoHost
 cusolverSpZcsrqrFactor cusolverSpZcsrqrFactorHost cusolverSpZcsrqrSetup cusolverSpZcsrqrSetupHost
 cusolverSpZcsrqrSolve cusolverSpZcsrqrSolveHost cusolverSpZcsrqrZeroPivot cusolverSpZcsrqrZeroPivotHost
-cusolverSpZcsrqrrcond cusolverSpZcsrqrsvBatched cusolverSpZcsrsubm2denseHost cusolverSpZcsrzfdHost
-cusolverSpZsnluBuffersize cusolverSpZsnluFactor cusolverSpZsnluSolve cusolverSpZsymgthr cusolverSpZsymgthrHost
-cusolverXcsrqr_dump pegasusCcsr2dense pegasusCcsrmvHost pegasusDcsr2dense pegasusDcsrmvHost pegasusScsr2dense
-pegasusScsrmvHost pegasusXcoo2csr pegasusXcooStableSortByRow pegasusXcooStableSort_bufferSizeExt pegasusXcsr2coo
-pegasusZcsr2dense pegasusZcsrmvHost
+cusolverSpZcsrqrrcond cusolverSpZcsrsubm2denseHost cusolverSpZsnluBuffersize cusolverSpZsnluFactor
+cusolverSpZsnluSolve cusolverSpZsymgthr cusolverSpZsymgthrHost cusolverXcsrqr_dump pegasusCcsr2dense
+pegasusCcsrmvHost pegasusDcsr2dense pegasusDcsrmvHost pegasusScsr2dense pegasusScsrmvHost pegasusXcoo2csr
+pegasusXcooStableSortByRow pegasusXcooStableSort_bufferSizeExt pegasusXcsr2coo pegasusZcsr2dense pegasusZcsrmvHost
 """.split()
