@@ -191,3 +191,19 @@ def test_a_stray_access_on_the_cpu_is_an_error(cpu, statement, complaint):
     kernel = cuda_kernel(cpu, f"__global__ void k(int* p, int n) {{\n{statement}; }}")
     with pytest.raises(pumice.LaunchError, match=rf"block \(\d, 0, 0\): an access fell {complaint} at <string>:2"):
         kernel(4, 64, (np.zeros(64, np.int32), 1_000_000))
+
+
+def test_a_vector_load_through_a_pointer_of_unknown_space(device):
+    text = """__global__ void k(int2* volatile* table, int2* data, int* out) {
+        __shared__ int2 tile[32];
+        int2 own[2] = {{1, 2}, {3, 4}};
+        int t = threadIdx.x;
+        tile[t] = {t, 10};
+        table[t] = t % 3 == 0 ? own + t % 2 : t % 3 == 1 ? tile + t : data + t;
+        int2 pair = *table[t];
+        out[t] = pair.x * pair.y;
+    }"""
+    data = np.int32([[t, -1] for t in range(32)])
+    out = np.zeros(32, np.int32)
+    cuda_kernel(device, text)(1, 32, (np.zeros(32, np.uint64), data, out))
+    assert out.tolist() == [[(2, 12)[t % 2], 10 * t, -t][t % 3] for t in range(32)]

@@ -20,7 +20,7 @@ from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.terms import Term
-from pumice.ir.types import VOID, Space
+from pumice.ir.types import VOID, Space, Vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.provenance import Provenance
 
@@ -55,7 +55,12 @@ def _possible_spaces(region: Region) -> dict[Instr, list[Space]]:
 
 def _resolve(region: Region, possible: dict[Instr, list[Space]]) -> bool:
     def resolve(builder: Builder, access: Instr) -> Sequence[Value] | None:
-        return _dispatch(builder, access, possible[access]) if access in possible else None
+        if access not in possible:
+            return None
+        scalars = _dispatch(builder, access, possible[access])
+        if isinstance(access.type, Vector):
+            return [builder.emit(ops.CONSTRUCT, *scalars, type=access.type)]
+        return scalars
 
     if possible:
         lower(region, ops.ACCESSES, resolve)
@@ -63,13 +68,18 @@ def _resolve(region: Region, possible: dict[Instr, list[Space]]) -> bool:
 
 
 def _dispatch(builder: Builder, access: Instr, spaces: list[Space]) -> Sequence[Value]:
-    """Builds the access for each space, behind a test of the address for all but the last."""
+    """Builds the access for each space, behind a test of the address for all but the last.
+
+    A loaded vector is returned as its elements, since the passes that spread a kernel over lanes know only scalars.
+    """
     space, *others = spaces
     address = Term(builder, access.args[0])
 
     def in_this_space() -> list[Value]:
         operands = [address.resize(space.address_type).value, *access.args[1:]]
         result = builder.emit(access.op, *operands, attr=access.attr._replace(space=space), type=access.type)
+        if isinstance(access.type, Vector):
+            return [element.value for element in Term(builder, result).parts(access.type.length)]
         return [] if access.type is VOID else [result]
 
     if not others:
