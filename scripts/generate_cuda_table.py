@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from pumice.cuda.exports import EXPORTS
+from pumice.cuda.loader.stubs import served_without_python
 from pumice.cuda.server import names_in
 
 PAGE = Path(__file__).parent.parent / "docs/exec.md"
@@ -33,7 +34,7 @@ def row(subject: str, names: list[str]) -> str:
 
 def page() -> str:
     exported = {without_version(name) for library in ("libcuda", "libcudart") for name in names_in(library)}
-    served = {without_version(name) for name in EXPORTS} & exported
+    served = {without_version(name) for name in (*EXPORTS, *served_without_python())} & exported
     by_subject = defaultdict(list)
     for name in sorted(served):
         if not name.startswith("__"):  # only nvcc's own code calls those

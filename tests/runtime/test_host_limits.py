@@ -1,6 +1,7 @@
 """Limited address spaces, containers' quotas of processor time, and PUMICE_CPU."""
 
 import os
+import platform
 import subprocess
 import sys
 
@@ -66,6 +67,10 @@ def test_the_workers_fit_a_container_s_quota(tmp_path, monkeypatch, membership, 
     assert host.usable_cores(tmp_path) == cores
 
 
+on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="it names processors of x86-64")
+
+
+@on_x86
 @pytest.mark.parametrize("name", ["x86_64_v3", "Haswell", 'a"b', "apple-m1"])
 def test_an_unknown_processor_is_an_error(monkeypatch, name):
     monkeypatch.setenv("PUMICE_CPU", name)
@@ -73,6 +78,7 @@ def test_an_unknown_processor_is_an_error(monkeypatch, name):
         pumice.Device("cpu")
 
 
+@on_x86
 def test_a_processor_with_instructions_that_the_host_lacks_is_an_error(monkeypatch):
     """No processor has both AMD's old XOP and AVX-512."""
     monkeypatch.setenv("PUMICE_CPU", "x86-64-v4" if llvm.get_host_cpu_features()["xop"] else "bdver2")
@@ -80,6 +86,7 @@ def test_a_processor_with_instructions_that_the_host_lacks_is_an_error(monkeypat
         pumice.Device("cpu")
 
 
+@on_x86
 @pytest.mark.parametrize(
     ("name", "avx512", "f16c"), [("generic", False, False), ("haswell", False, True), ("x86-64-v4", True, True)]
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from typing import Any, NamedTuple
 
 from pumice.cuda import abi
@@ -210,10 +209,3 @@ def descriptor(result: Any, handle: int) -> None:
     shape = SESSION.get(handle, CudaArray).shape
     result.Depth = shape.depth
     result.Flags = shape.flags
-
-
-@export("cudaCreateChannelDesc", "* i i i i i", abi.cudaChannelFormatDesc, always=True, raw=True)
-def channel_description(result: Any, *fields: int) -> int:
-    """The function returns a structure, which x86-64 does through a hidden first parameter."""
-    result.x, result.y, result.z, result.w, result.f = fields
-    return ctypes.addressof(result)

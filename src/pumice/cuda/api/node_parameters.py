@@ -98,7 +98,8 @@ def _write_arguments(node: Node, plan: Any) -> None:
 
 def write_runtime_kernel(node: Node, plan: Any) -> None:
     call = call_in(node.work)
-    plan.func = registration.stub_of(call.handle)  # `<<<...>>>` launches by a handle, and the program knows only the stub
+    # `<<<...>>>` launches by a handle, and the program knows only the stub.
+    plan.func = registration.stub_of(call.handle)
     plan.gridDim = call.launch.grid
     plan.blockDim = call.launch.block
     _write_arguments(node, plan)

@@ -35,6 +35,7 @@ define void @{name}(ptr nest %unused, ...) nounwind "thunk" {{
   ret void
 }}
 """
+_WITHOUT_PYTHON = Path(__file__).with_name("without_python.ll")
 _DECLARATION = re.compile(r"^declare (\w+) @(\w+)\((.*)\)$", re.MULTILINE)
 _PUBLIC_DEFINITION = re.compile(r"^define \w+ @(\w+)\(", re.MULTILINE)
 _ERROR_MISSING_CONFIGURATION = 52  # cudaErrorMissingConfiguration
@@ -145,11 +146,15 @@ def _shared_code(paths: Sequence[Path], stub_count: int, python_functions: Seque
     return _DECLARATION.sub(_forwarder, text)
 
 
+def served_without_python() -> list[str]:
+    return _PUBLIC_DEFINITION.findall(_WITHOUT_PYTHON.read_text())
+
+
 def build(library: str, names: Sequence[str], server: str) -> bytes:
     """`server` is the module whose `attach` serves this library."""
     paths = [Path(__file__).with_name("bootstrap.ll")]
     if library.startswith("libcudart"):
-        paths.append(Path(__file__).with_name("without_python.ll"))
+        paths.append(_WITHOUT_PYTHON)
     shared_code = "".join(path.read_text() for path in paths)
     declared = [name for _, name, _ in _DECLARATION.findall(shared_code)]
     defined = _PUBLIC_DEFINITION.findall(shared_code)
