@@ -82,7 +82,8 @@ def _all(conditions: Sequence[Term]) -> Term:
 
 
 def _word(record: Term, field: Any) -> Term:
-    return (record + field.offset).load(I64, _GLOBAL)
+    address: Term = record + field.offset
+    return address.load(I64, _GLOBAL)
 
 
 def _fill_in(record: Term, layout: type, **words: Operand) -> None:
@@ -151,7 +152,8 @@ class Call:
 
     def count(self, field: Any) -> Term:
         """Adds one to a counter of the header, and returns what it was before."""
-        return (self.workspace + field.offset).apply(ops.ATOMIC, 1, attr=Atomic(Space.GLOBAL, Update.ADD))
+        counter: Term = self.workspace + field.offset
+        return counter.apply(ops.ATOMIC, 1, attr=Atomic(Space.GLOBAL, Update.ADD))
 
     def look_up(self, table_field: Any, index: Term) -> tuple[Term, Term]:
         """Returns whether the table has this index, and the word there. Without the index, the word means nothing."""

@@ -14,7 +14,7 @@ A rule returns None to keep an instruction. The rules apply again to what they b
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from pumice.ir import ops
@@ -185,13 +185,14 @@ def _arithmetic(target: Target, instr: Instr, mode: FloatMode, *operands: Term) 
 
 
 # A rule takes the target, the instruction, its mode, and then its operands.
-_RULES: dict[Op, Callable[..., Term | None]] = {
-    **dict.fromkeys(_SOFT, _arithmetic),
-    **dict.fromkeys(_ELEMENTARY, _elementary),
-    **dict.fromkeys(_COMPARISONS, _compare),
-    **dict.fromkeys([ops.FNEG, ops.FABS], _change_sign),
-    **dict.fromkeys([ops.FMIN, ops.FMAX], _extremum),
-    **dict.fromkeys([ops.FTOU, ops.FTOS], _to_integer),
-    **dict.fromkeys([ops.UTOF, ops.STOF], _from_integer),
-    ops.FCONVERT: _convert,
-}
+_RULES_BY_FAMILY: list[tuple[Iterable[Op], Callable[..., Term | None]]] = [
+    (_SOFT, _arithmetic),
+    (_ELEMENTARY, _elementary),
+    (_COMPARISONS, _compare),
+    ([ops.FNEG, ops.FABS], _change_sign),
+    ([ops.FMIN, ops.FMAX], _extremum),
+    ([ops.FTOU, ops.FTOS], _to_integer),
+    ([ops.UTOF, ops.STOF], _from_integer),
+    ([ops.FCONVERT], _convert),
+]
+_RULES = {op: rule for family, rule in _RULES_BY_FAMILY for op in family}
