@@ -1,10 +1,12 @@
 """Times CuPy's calls of the libraries on the CPU device, beside NumPy or SciPy in the same process.
 
-A ratio above 1 means that CuPy is quicker. Each time is the best of several, taken in turns.
+A ratio above 1 means that CuPy is quicker. Each time is the best of several, taken in turns. On a busy machine,
+`--cpu-time` counts the time of all the threads instead of the wall clock.
 
-Usage: scripts/with-tools pumice exec --device cpu -- python benchmarks/libraries.py
+Usage: scripts/with-tools pumice exec --device cpu -- python benchmarks/libraries.py [--cpu-time]
 """
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -17,14 +19,15 @@ import scipy.linalg
 
 ROUNDS = 7
 TINY_CALLS = 200
+CLOCK = time.process_time if "--cpu-time" in sys.argv else time.perf_counter
 
 
 def seconds(function: Callable[[], object], calls: int = 1) -> float:
-    start = time.perf_counter()
+    start = CLOCK()
     for _ in range(calls):
         function()
     cp.cuda.runtime.deviceSynchronize()
-    return (time.perf_counter() - start) / calls
+    return (CLOCK() - start) / calls
 
 
 def main() -> None:
