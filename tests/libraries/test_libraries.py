@@ -10,10 +10,10 @@ import pytest
 CLIENTS = Path(__file__).with_name("clients")
 
 
-def execute(*command, device="cpu", options=()):
+def execute(*command, device="cpu", options=(), fails=False):
     line = [sys.executable, "-m", "pumice", "exec", "--device", device, *options, "--", *command]
     done = subprocess.run(line, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
     assert "vulkan validation" not in done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -38,3 +38,12 @@ def test_cupy(device):
 def test_a_native_program_under_the_checker(tmp_path):
     execute("nvcc", CLIENTS / "product.cu", "-lcublas", "-o", tmp_path / "program")
     assert execute(tmp_path / "program", options=["--check"]).stdout == "46 68 62 92\n"
+
+
+def test_a_bad_pointer_fails_a_checked_run():
+    program = """from ctypes import *
+blas, handle = CDLL("libcublas.so.13"), c_void_p()
+blas.cublasCreate_v2(byref(handle))
+blas.cublasSscal_v2(handle, 1, byref(c_float()), byref(c_float()), 1)"""
+    done = execute(sys.executable, "-c", program, options=["--check"], fails=True)
+    assert "cublasSscal_v2: x does not point to memory that the device can reach" in done.stderr

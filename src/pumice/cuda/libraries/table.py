@@ -24,7 +24,7 @@ from pumice.cuda.exports import HOST_FUNCTION_THREADS, check_caller
 from pumice.cuda.libraries.calls import Call, Handle, Parameter
 from pumice.cuda.libraries.data_types import INT32, POINTER
 from pumice.cuda.libraries.operands import BadArgumentError
-from pumice.cuda.reports import record_refusal
+from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require, say, status_of, unsupported
 from pumice.cuda.work import stream_of
@@ -155,7 +155,7 @@ class Library:
             return error.status
         if isinstance(error, BadArgumentError):
             say(f"{function}: {error}")
-            record_refusal(function, str(error))
+            record(f"{function}: {error}")
         if isinstance(error, CudaError):
             status = error.status
         elif isinstance(error, Error):
