@@ -48,6 +48,10 @@ def test_known_numbers(kind, name):
 def test_the_sequence_is_the_same_however_it_is_drawn(kind):
     whole, generator, on_host = draw(seeded(kind), 9000), seeded(kind), Host(np.zeros(5, np.uint32))
     assert np.concatenate([draw(generator, count) for count in (1, 0, 4100, 6, 4893)]).tolist() == whole.tolist()
+    library.SetGeneratorOffset(generator, 0)
+    draw(generator, 6)
+    library.SetPseudoRandomGeneratorSeed(generator, 2**40 + 7)
+    assert draw(generator, 3).tolist() == whole[6:9].tolist()
     library.Generate(seeded(kind, 4099, "CreateGeneratorHost"), on_host, 5)
     assert on_host.array.tolist() == whole[4099:4104].tolist()
 

@@ -44,7 +44,6 @@ class Generator(Handle):
     kind: type[Lanes] = Xorwow
     is_on_host: bool = False
     seed: int = 0
-    given_offset: int = 0
     offset: int = 0  # it advances as calls are made, and `lanes` as their work runs
     lanes: Lanes | None = None
 
@@ -88,12 +87,10 @@ def create(call: Call) -> None:
 
 @LIBRARY.serves("SetPseudoRandomGeneratorSeed|SetGeneratorOffset")
 def restart(call: Call) -> None:
-    """With a new seed, XORWOW keeps the offset that it has reached, and Philox returns to the one that was set."""
+    """Setting the seed keeps the offset that the generator has reached."""
     generator = call.thing("handle", Generator)
     generator.seed = call.get("seed", generator.seed)
-    generator.given_offset = call.get("offset", generator.given_offset)
-    if "offset" in call.parameters or generator.kind is Philox:
-        generator.offset = generator.given_offset
+    generator.offset = call.get("offset", generator.offset)
     generator.lanes = None
 
 
