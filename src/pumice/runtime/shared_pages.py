@@ -17,6 +17,7 @@ from pumice.runtime.address_space import host_bytes, map_pages, unmap_pages
 from pumice.runtime.virtual_memory import PhysicalMemory
 
 # The mark, the process, its file descriptor, the file's inode, and the allocation's offset in the file and its size.
+# The last 16 bytes are left for an exported pool's token.
 _HANDLE = struct.Struct("<8sQQQQQ16x")
 _MARK = b"pumice1"
 

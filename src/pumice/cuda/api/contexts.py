@@ -176,7 +176,7 @@ def destroy(handle: int) -> None:
     require(not context.is_primary, Status.INVALID_CONTEXT)
     _end(context)
     SESSION.forget(handle)
-    context.sticky = Status.INVALID_CONTEXT  # for the other threads that have it current
+    context.sticky = Status.CONTEXT_IS_DESTROYED  # for the other threads that have it current
     if current() == handle:
         pop()
 

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
-from enum import IntEnum
 from functools import partial
-from typing import cast
 
 from pumice.cuda import abi
 from pumice.cuda.enums import require_member
@@ -14,13 +12,6 @@ from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import Status, require
 from pumice.cuda.work import wait_for_context
-
-
-class _PeerStatus(IntEnum):
-    UNSUPPORTED = abi.CUDA_ERROR_PEER_ACCESS_UNSUPPORTED
-    ALREADY_ENABLED = abi.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED
-    NOT_ENABLED = abi.CUDA_ERROR_PEER_ACCESS_NOT_ENABLED
-
 
 # For a GPU and its peer, the pairs of contexts for whose sake the first has access to the second.
 _REASONS: defaultdict[tuple[Gpu, Gpu], set[object]] = defaultdict(set)
@@ -62,10 +53,10 @@ def link_attribute(which: int, device: int, peer: int) -> bool:
 
 
 def _connect(context: Context, peer: Context) -> None:
-    require(can_access(context.gpu, peer.gpu), cast(Status, _PeerStatus.UNSUPPORTED))
+    require(can_access(context.gpu, peer.gpu), Status.PEER_ACCESS_UNSUPPORTED)
     link = context, peer
     with _LOCK:
-        require(peer not in context.peers, cast(Status, _PeerStatus.ALREADY_ENABLED))
+        require(peer not in context.peers, Status.PEER_ACCESS_ALREADY_ENABLED)
         _set_access(context.gpu, peer.gpu, link, True)
         context.peers.add(peer)
         for end in link:
@@ -75,7 +66,7 @@ def _connect(context: Context, peer: Context) -> None:
 def _disconnect(context: Context, peer: Context) -> None:
     """The kernels that have been launched keep their access."""
     link = context, peer
-    require(peer in context.peers, cast(Status, _PeerStatus.NOT_ENABLED))
+    require(peer in context.peers, Status.PEER_ACCESS_NOT_ENABLED)
     wait_for_context(context)
     with _LOCK:
         context.peers.discard(peer)
