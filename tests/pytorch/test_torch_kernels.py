@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 import triton
 import triton.language as tl
+from torch._inductor.compile_worker.subproc_pool import SubprocPool
 from torch.testing import assert_close
 
 
@@ -77,6 +78,14 @@ def test_a_capture_cannot_wait_for_a_value():
             values.nonzero()
         with pytest.raises(RuntimeError, match="capture"):
             graph.capture_end()
+
+
+def test_inductors_compiling_processes_see_the_gpu():
+    pool = SubprocPool(1)
+    try:
+        assert pool.submit(torch.cuda.is_available).result()
+    finally:
+        pool.shutdown()
 
 
 def test_a_graph_break_compiles_nothing_of_pumices():

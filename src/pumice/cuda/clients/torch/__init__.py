@@ -18,10 +18,12 @@ Importing this module does not import PyTorch.
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from types import ModuleType
 
 from pumice.errors import UnsupportedError
 
+_SITE = Path(__file__).parents[2] / "site"
 _is_adapted = False
 
 
@@ -43,6 +45,8 @@ def adapt_torch(torch: ModuleType) -> None:
         print(f"pumice: {error}", file=sys.stderr)
     else:
         _is_adapted = True
+        # Inductor starts its compiling processes with this `sys.path` as their PYTHONPATH, and they need Pumice too.
+        sys.path.insert(1, str(_SITE))
 
 
 def adapt_torchvision(module: ModuleType) -> None:
