@@ -114,6 +114,9 @@ def test_cases_that_the_cpus_kernels_refuse():
     _, lower, upper = torch.linalg.lu(matrix, pivot=False)
     assert (lower.tolist(), upper.tolist()) == ([[1, 0], [3, 1]], [[1, 2], [0, -2]])
     assert_close(matrix.long().histc(2), torch.tensor([2, 2], device="cuda"))
+    assert torch.tensor([1j, float("nan"), 2], device="cuda").nansum().item() == 2 + 1j
+    assert matrix.nansum(0).tolist() == [4, 6]
+    assert torch.mode(matrix, out=(matrix.new_empty(0), matrix.new_empty(0).long())).values.tolist() == [1, 3]
     assert torch.ldexp(matrix, matrix.int()).tolist() == [[2, 8], [24, 64]]
 
 

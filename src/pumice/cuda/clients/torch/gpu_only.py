@@ -319,6 +319,13 @@ def _histogram(self: Tensor, **named: Any) -> Tensor:
     return _aten.histc.default(self.double(), **named).to(self.dtype)
 
 
+@serves("nansum")
+def _sum_without_nans(self: Tensor, dim: list[int] | None = None, **named: Any) -> Tensor:
+    if self.is_complex():
+        return _aten.sum.dim_IntList(self.masked_fill(self.isnan(), 0), dim, **named)
+    return _aten.nansum.default(self, dim, **named)
+
+
 @serves("linalg_lu_factor_ex")
 def _lu_factor(A: Tensor, pivot: bool = True, check_errors: bool = False) -> Any:
     if pivot:

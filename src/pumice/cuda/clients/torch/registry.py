@@ -30,7 +30,8 @@ _NATIVE_IF_SPARSE = _NATIVE | set(
 _NESTED = re.compile(r"to_padded_tensor|bmm|_native_multi_head_attention|_transformer_encoder_layer_fwd")
 # These have one kernel for all devices, which goes to CUDA's code without asking the dispatcher.
 _GENERIC = {
-    f"aten::{name}" for name in "copy_ convolution _convolution ldexp.Tensor ldexp.out ldexp_ conj_physical_".split()
+    f"aten::{name}"
+    for name in "copy_ convolution _convolution ldexp.Tensor ldexp.out ldexp_ conj_physical_ mode.values".split()
 }
 _CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 
