@@ -138,3 +138,12 @@ def test_host_pointers_that_differ_from_the_device_s():
 def test_the_table_in_the_docs_is_current():
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts/generate_cuda_table.py"))
     assert script["page"]() == script["PAGE"].read_text()
+
+
+def test_a_library_with_no_ptx_is_named(tmp_path):
+    (tmp_path / "small.cu").write_text(SMALL.replace("int main", 'extern "C" int greet'))
+    flags = ["-shared", "-Xcompiler=-fPIC", "-cudart=shared", "-gencode", "arch=compute_80,code=sm_80"]
+    subprocess.run(["nvcc", *flags, "small.cu", "-o", "libsmall.so"], cwd=tmp_path, check=True)
+    done = execute(sys.executable, "-c", "import ctypes; print(ctypes.CDLL('./libsmall.so').greet())", cwd=tmp_path)
+    assert "libsmall.so holds only machine code" in done.stderr
+    assert "1" in done.stdout.splitlines()

@@ -32,6 +32,7 @@ BEFORE_EXIT: list[Callable[[], object]] = []
 class _Mapping(NamedTuple):
     addresses: range
     path: str
+    is_executable: bool
 
 
 class _Kernels(NamedTuple):
@@ -43,7 +44,7 @@ class _Kernels(NamedTuple):
 
 def refuse_caller() -> str | None:
     """End the process if the caller of cuGetExportTable may launch kernels unseen. Else return what to tell users."""
-    mappings = _executable_mappings()
+    mappings = [mapping for mapping in _named_mappings() if mapping.is_executable]
     callers = _callers(mappings)
     names = [Path(path).name for path in callers]
     if closed := _CLOSED_LIBRARY.search(" ".join(names)):
@@ -87,13 +88,19 @@ def _end_process(message: str) -> NoReturn:
         os._exit(1)
 
 
-def _executable_mappings() -> list[_Mapping]:
+def file_at(address: int) -> str:
+    """Return the name of the library that holds the address, or else the program's."""
+    paths = (mapping.path for mapping in _named_mappings() if address in mapping.addresses)
+    return Path(next(paths, os.path.realpath("/proc/self/exe"))).name
+
+
+def _named_mappings() -> list[_Mapping]:
     mappings = []
     for line in Path("/proc/self/maps").read_bytes().splitlines():
         addresses, permissions, _offset, _device, _inode, *path = os.fsdecode(line).split(maxsplit=5)
-        if "x" in permissions and path:
+        if path:
             start, end = addresses.split("-")
-            mappings.append(_Mapping(range(int(start, 16), int(end, 16)), path[0]))
+            mappings.append(_Mapping(range(int(start, 16), int(end, 16)), path[0], "x" in permissions))
     return mappings
 
 

@@ -13,8 +13,9 @@ from pumice.source import Source
 
 MAGIC = struct.pack("<I", 0xBA55ED50)
 NO_PTX = (
-    "{name} holds only machine code for NVIDIA's GPUs: rebuild it under `pumice exec` with the nvcc on PATH, "
-    f"or with `-gencode arch=compute_{DEFAULT.number},code=compute_{DEFAULT.number}`, which keeps the PTX"
+    "{name} holds only machine code for NVIDIA's GPUs. If you have its source, rebuild it under `pumice exec` with "
+    f"the nvcc on PATH, or with `-gencode arch=compute_{DEFAULT.number},code=compute_{DEFAULT.number}`"
+    ", which keeps the PTX"
 )
 MAX_BYTES = 1 << 30
 HEADER = struct.Struct("<4sxxHQ")  # the magic number, then the sizes of the header and of the entries

@@ -5,7 +5,6 @@ Their parameters are declared in crt/host_runtime.h. Those that are skipped repe
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
 from pumice.cuda.api import modules
@@ -13,6 +12,7 @@ from pumice.cuda.api.code_images import read_image
 from pumice.cuda.api.modules import Code, Entry, Function
 from pumice.cuda.c_data import value_at
 from pumice.cuda.exports import export
+from pumice.cuda.foreign_runtimes import file_at
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require
 
@@ -29,7 +29,7 @@ _MANAGED: dict[int, dict[bytes, int]] = {}  # for each code, the host's pointer 
 
 @export("__cudaRegisterFatBinary", "p", always=True, raw=True)
 def register_code(wrapper: int) -> int:
-    return Code(lambda: read_image(Path("/proc/self/exe").resolve().name, wrapper)).handle
+    return Code(lambda: read_image(file_at(wrapper), wrapper)).handle
 
 
 @export("__cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary", "_", always=True)
