@@ -46,7 +46,7 @@ def restore_stack_size(gpu: Gpu) -> None:
     gpu.device.set_stack_size(max(sizes, default=0))
 
 
-# The other limits are hints about caches, or bound launches from the device, which are refused where they stand.
+# The other limits are hints about caches, or bounds that launches from the device read for themselves.
 _EFFECTS: dict[Limit, Callable[[int], None]] = {
     Limit.STACK_SIZE: _set_stack_size,
     Limit.PRINTF_FIFO_SIZE: lambda size: SESSION.device.services.set_printf_size(size),

@@ -84,6 +84,7 @@ def environment(
         "PUMICE_CUDA_DIR": str(home),
         "LD_LIBRARY_PATH": first_in("LD_LIBRARY_PATH", home, *(home / f"nvrtc{major}" for major in compilers)),
         "LIBRARY_PATH": first_in("LIBRARY_PATH", home),
+        "CMAKE_LIBRARY_PATH": first_in("CMAKE_LIBRARY_PATH", home),  # CMake's find_library ignores LIBRARY_PATH
         "PYTHONPATH": first_in("PYTHONPATH", _SITE),
         "CUPY_COMPILE_WITH_PTX": "1",
         "CUPY_ACCELERATORS": "",  # CuPy's accelerators have a static runtime of their own

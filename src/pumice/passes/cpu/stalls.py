@@ -28,10 +28,10 @@ from pumice.ir.types import I32, Space
 from pumice.passes import compiler_pass
 from pumice.passes.threads.global_waits import globally_waiting_loops
 
-# This many spins take about as long as the call does.
+# This many spins of a block of one warp take about as long as the call does.
 _SPINS_PER_CALL = 64
-# After this many spins the block may sleep. A barrier across the grid takes fewer, unless a block is late.
-_SPINS_BEFORE_SLEEP = 32 * _SPINS_PER_CALL
+# After this many calls the block may sleep. A barrier across the grid takes fewer, unless a block is late.
+_CALLS_BEFORE_SLEEP = 32
 # A loop that stores to global memory may be working through a queue of tasks. It calls less often, and never sleeps.
 _SPINS_PER_CALL_IF_WORKING = 2048
 _NEVER = (1 << 32) - 1
@@ -41,21 +41,23 @@ _NEVER = (1 << 32) - 1
 def add_stalls(program: Program) -> bool:
     loops = globally_waiting_loops(program)
     for loop in loops:
-        _count_spins(loop)
+        _count_spins(loop, program.target.warps)
     # A thread that gets out of an inner loop, such as a lock's, may still be waiting in the outer one.
     nested = {inner for loop in loops for inner in loop.regions[0].walk()}
     _SpinEnder(set(loops) - nested).run(program.region)
     return bool(loops)
 
 
-def _count_spins(loop: Instr) -> None:
+def _count_spins(loop: Instr, warps: int) -> None:
     (body,) = loop.regions
     builder = Builder(body)
     builder.location = loop.location
     if any(instr.op is ops.STORE and instr.attr.space is Space.GLOBAL for instr in body.walk()):
         builder.emit(ops.SPIN, const(I32, _SPINS_PER_CALL_IF_WORKING), const(I32, _NEVER))
     else:
-        builder.emit(ops.SPIN, const(I32, _SPINS_PER_CALL), const(I32, _SPINS_BEFORE_SLEEP))
+        # Each spin is a round of all the block's warps, so a larger block spins more slowly.
+        period = max(_SPINS_PER_CALL // warps, 1)
+        builder.emit(ops.SPIN, const(I32, period), const(I32, period * _CALLS_BEFORE_SLEEP))
 
 
 class _SpinEnder(Rewriter):
