@@ -27,7 +27,7 @@ class LaunchValue(StrEnum):
     # A zero that no compiler can see through.
     ZERO = auto()
 
-    # A number that differs for each launch, and the address of a cooperative launch's barrier or of a parent's requests.
+    # A number that differs for each launch, and the address of the grid's barrier or of its requests for launches.
     LAUNCH_NUMBER = auto()
     GRID_WORKSPACE = auto()
     # The offset of each of Metal's arguments in dynamic shared memory, such as `shared_start_1`.
