@@ -1,14 +1,11 @@
 """Every test runs with the IR verifier after each pass, and with Vulkan's validation layers on."""
 
-import functools
 import os
-import platform
 import signal
-from unittest import mock
 
 import pytest
+from helpers import open_device
 
-import pumice
 from pumice.passes import pipeline
 from pumice.runtime.vulkan.loader import validation_messages
 
@@ -20,19 +17,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for number in (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
     signal.signal(number, signal.SIG_DFL)
 
-# The same compiler, told that the processor has no more than AVX2, or than its architecture's baseline.
-NARROW_CPU = "x86-64-v3" if platform.machine() == "x86_64" else "generic"
-
-
 pipeline.observers.append(pipeline.verify_result)
-
-
-@functools.cache
-def open_device(name):
-    if name == "narrow-cpu":
-        with mock.patch.dict(os.environ, PUMICE_CPU=NARROW_CPU):
-            return pumice.Device("cpu")
-    return pumice.Device("cpu", check=True) if name == "checking-cpu" else pumice.Device(name)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,24 @@
+import functools
 import os
+import platform
 import subprocess
+from unittest import mock
+
+import pumice
 
 HEADER = ".version 8.8\n.target sm_80\n.address_size 64\n"
+
+
+# The same compiler, told that the processor has no more than AVX2, or than its architecture's baseline.
+NARROW_CPU = "x86-64-v3" if platform.machine() == "x86_64" else "generic"
+
+
+@functools.cache
+def open_device(name):
+    if name == "narrow-cpu":
+        with mock.patch.dict(os.environ, PUMICE_CPU=NARROW_CPU):
+            return pumice.Device("cpu")
+    return pumice.Device("cpu", check=True) if name == "checking-cpu" else pumice.Device(name)
 
 
 def ptx_kernel(device, text, name=None):

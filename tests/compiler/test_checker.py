@@ -8,8 +8,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from conftest import open_device
-from helpers import cuda_kernel, seeds
+from helpers import cuda_kernel, open_device, seeds
 from metal.test_air import mapped
 
 import pumice

@@ -8,8 +8,7 @@ import struct
 
 import numpy as np
 import pytest
-from conftest import open_device
-from helpers import assert_valid_spirv
+from helpers import assert_valid_spirv, open_device
 from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 

@@ -102,7 +102,8 @@ def test_the_size_is_fixed_by_the_first_use(heap):
 def test_a_buffer_of_zeros_is_a_heap_of_the_default_size():
     """That is what the manual asks of those who run the SPIR-V themselves."""
     device = pumice.Device("cpu")
-    device.services.buffers["heap"] = buffer = device.zeros(32 * MB, np.uint8)
+    buffer = device.zeros(32 * MB, np.uint8)
+    device.backend.services.buffers["heap"] = buffer.address
     blocks = Heap(device).take([MB - 16] * 40)
     assert np.count_nonzero(blocks) == 31
     assert blocks.max() + MB <= buffer.address + 32 * MB

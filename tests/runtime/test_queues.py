@@ -8,8 +8,7 @@ import threading
 
 import numpy as np
 import pytest
-from conftest import open_device
-from helpers import cuda_kernel
+from helpers import cuda_kernel, open_device
 
 import pumice
 from pumice.runtime.address_space import host_bytes

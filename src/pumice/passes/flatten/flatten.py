@@ -57,13 +57,14 @@ class _Flattener:
         self.program = program
         self.builder = Builder(evaluate=constants.fold)
         self.scalars = Scalarizer(self.builder, program.constant_bits, self.compute)
-        self.objects = Objects(program, self.scalars)
         self.rules: dict[Op, Callable[[Instr], Scalars]] = {
             ops.PATH: self.reference,
             ops.READ: self.read,
             ops.WRITE: self.write,
             **dict.fromkeys(ops.NATIVES, self.native),
         }
+        # The rules come first, because the size of an object may be an expression of specialisation constants.
+        self.objects = Objects(program, self.scalars)
 
     def run(self) -> None:
         program = self.program
