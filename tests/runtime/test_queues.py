@@ -266,3 +266,17 @@ sys.exit(3)
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=PATIENCE)
     assert (result.returncode, result.stdout) == (3, "finished\n"), result.stderr
+
+
+def test_what_work_leaves_in_its_thread_does_not_spoil_the_exit():
+    script = """if True:
+    import pumice, scipy.sparse, scipy.sparse.linalg
+    from pumice.runtime.queues import Queue
+    from pumice.runtime.work import HostCall
+    queue = Queue(pumice.Device("cpu").backend)
+    kept = []
+    queue.submit(HostCall(lambda: kept.append(scipy.sparse.linalg.splu(scipy.sparse.eye(4, format="csc")))))
+    queue.synchronize()
+    print(len(kept))"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "1\n", "")

@@ -117,7 +117,8 @@ class Queue:
         # Whoever runs a piece has the turn. Only the queue's own thread ever waits for it.
         self._turn = threading.RLock()
         self._state = threading.RLock()
-        self._doorbell: SimpleQueue[None] = SimpleQueue()
+        # True wakes the thread for work, and False lets it end if there is none.
+        self._doorbell: SimpleQueue[bool] = SimpleQueue()
         self._thread: threading.Thread | None = None
 
     @property
@@ -196,7 +197,7 @@ class Queue:
                     thread.start()
                 self._thread = thread
             if not self._pending:
-                self._doorbell.put(None)
+                self._doorbell.put(True)
                 _BUSY.add(self)
             self.submitted += 1
             self._pending.append(work)
@@ -210,15 +211,21 @@ class Queue:
     def _await_work(self) -> bool:
         """Returns False once this thread has given the queue up."""
         try:
-            self._doorbell.get(timeout=_IDLE_SECONDS)
+            is_wanted = self._doorbell.get(timeout=_IDLE_SECONDS)
         except Empty:
-            with self._state:
-                if not self._pending:
-                    self._thread = None
-                    return False
+            is_wanted = False
         # Whoever rang may still be adding the work.
         with self._state:
-            return True
+            if is_wanted or self._pending:
+                return True
+            self._thread = None
+            return False
+
+    def _end_idle_thread(self) -> None:
+        thread = self._thread
+        if thread and self.is_idle:
+            self._doorbell.put(False)
+            thread.join(_EXIT_SECONDS)
 
     def _run_next(self) -> None:
         pending = self._pending
@@ -270,6 +277,10 @@ def finish_at_exit() -> None:
         queue.failure = LaunchError("the process is exiting")
         queue.backend.stop_kernels()
     _wait_for_all(_EXIT_SECONDS / 10)
+    # The main thread would otherwise destroy these threads' local objects. One of SciPy's then leaves an exception
+    # behind, which makes the exit status 120.
+    for queue in tuple(_ALL):
+        queue._end_idle_thread()
 
 
 def _wait_for_all(seconds: float) -> None:
