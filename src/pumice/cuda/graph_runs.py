@@ -17,8 +17,7 @@ from pumice.cuda.session import Context
 from pumice.cuda.work import fail
 from pumice.runtime.backend import Backend
 from pumice.runtime.queues import Queue
-from pumice.runtime.work import Footprint, HostCall
-from pumice.runtime.work import Work as Piece
+from pumice.runtime.work import Footprint, HostCall, Piece
 
 # A graph of more nodes than this is not short, however short each of them is.
 _FEW_NODES = 64

@@ -28,8 +28,7 @@ from pumice.cuda.status import CudaError, Status, require, status_of
 from pumice.errors import Error, LaunchError
 from pumice.runtime.cpu.interrupts import raises_keyboard_interrupt
 from pumice.runtime.queues import Fence, Queue, busy_queues
-from pumice.runtime.work import Footprint, HostCall
-from pumice.runtime.work import Work as Piece
+from pumice.runtime.work import Footprint, HostCall, Piece
 
 if TYPE_CHECKING:
     from pumice.cuda.graph import Dependencies, Graph

@@ -11,7 +11,7 @@ from pumice.ir.abi import LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.signature import Size3
 from pumice.runtime.launch_values import LaunchValues, put_values
-from pumice.runtime.work import Footprint, Span, Work
+from pumice.runtime.work import Footprint, Piece, Span
 
 if TYPE_CHECKING:
     from pumice.runtime.backend import Launcher
@@ -56,7 +56,7 @@ class Variant:
                 self.short_blocks = blocks
 
 
-class Launch(Work):
+class Launch(Piece):
     """`Kernel.prepare` makes these."""
 
     __slots__ = (

@@ -20,7 +20,7 @@ from weakref import WeakSet
 from pumice.errors import Error, LaunchError
 from pumice.float_mode import in_default_float_mode
 from pumice.runtime.signals import signals_blocked
-from pumice.runtime.work import Work
+from pumice.runtime.work import Piece
 
 if TYPE_CHECKING:
     from pumice.runtime.backend import Backend
@@ -70,7 +70,7 @@ class Fence:
             raise
 
 
-class _Signal(Work):
+class _Signal(Piece):
     __slots__ = ("fence", "queue")
     survives_failure = True
 
@@ -82,7 +82,7 @@ class _Signal(Work):
         self.fence.signal(self.queue.failure)
 
 
-class _Wait(Work):
+class _Wait(Piece):
     __slots__ = ("fence",)
     survives_failure = True
 
@@ -113,7 +113,7 @@ class Queue:
 
     def _reset(self) -> None:
         # A piece stays here until it has finished.
-        self._pending: deque[Work] = deque()
+        self._pending: deque[Piece] = deque()
         # Whoever runs a piece has the turn. Only the queue's own thread ever waits for it.
         self._turn = threading.RLock()
         self._state = threading.RLock()
@@ -126,12 +126,12 @@ class Queue:
         """Whether all the work that has been submitted has finished."""
         return not self._pending
 
-    def submit(self, work: Work) -> None:
+    def submit(self, work: Piece) -> None:
         """Has the work run after all that was submitted before. The same piece may be submitted many times."""
         if self._pending or not work.is_short or not self._run_here(work):
             self._hand_over(work)
 
-    def run(self, work: Work) -> None:
+    def run(self, work: Piece) -> None:
         """Submits the work and waits for it. On an idle queue it runs in the caller, however long it is."""
         if self._pending or not self._run_here(work):
             self._hand_over(work)
@@ -163,7 +163,7 @@ class Queue:
             self.failure = None
             raise failure
 
-    def _run_here(self, work: Work) -> bool:
+    def _run_here(self, work: Piece) -> bool:
         try:
             if not self._turn.acquire(False):
                 return False
@@ -176,7 +176,7 @@ class Queue:
         self._turn.release()
         return True
 
-    def _perform(self, work: Work, is_last: bool) -> None:
+    def _perform(self, work: Piece, is_last: bool) -> None:
         """`is_last` is false if the device itself will order the next piece after this one."""
         try:
             if not self.failure or work.survives_failure:
@@ -189,7 +189,7 @@ class Queue:
             elif not self.failure:
                 self.failure = error
 
-    def _hand_over(self, work: Work) -> None:
+    def _hand_over(self, work: Piece) -> None:
         with self._state:
             if not self._thread:
                 thread = threading.Thread(target=self._serve, name="pumice-queue", daemon=True)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pumice.runtime.address_space import host_bytes
-from pumice.runtime.work import Footprint, Span, Work
+from pumice.runtime.work import Footprint, Piece, Span
 
 if TYPE_CHECKING:
     from pumice.runtime.backend import Backend
@@ -87,7 +87,7 @@ class Place(NamedTuple):
                 self.backend.note_written(address, size)
 
 
-class Copy(Work):
+class Copy(Piece):
     """The two places may belong to different back ends."""
 
     __slots__ = ("_is_on_host", "_is_solid", "_size", "extent", "source", "to")
@@ -121,7 +121,7 @@ class Copy(Work):
         return Footprint(self.source.spans(self.extent), self.to.spans(self.extent))
 
 
-class Fill(Work):
+class Fill(Piece):
     """Repeats a pattern along each row. The row's bytes are a multiple of the pattern's."""
 
     __slots__ = ("extent", "pattern", "to")

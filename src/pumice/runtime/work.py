@@ -18,7 +18,7 @@ class Footprint(NamedTuple):
     writes: Sequence[Span] = ()
 
 
-class Work:
+class Piece:
     """A subclass supplies `run`. A piece may run many times, as those of a graph do."""
 
     __slots__ = ()
@@ -41,7 +41,7 @@ class Work:
         return Footprint()
 
 
-class HostCall(Work):
+class HostCall(Piece):
     """Calls a function on the queue's own thread, where it may block. It runs even after a failure.
 
     With `is_short`, the function is the runtime's own and never blocks, so it may run in the caller.

@@ -27,8 +27,7 @@ from pumice.ir.signature import Size3
 from pumice.runtime.backend import Backend
 from pumice.runtime.kernel import Kernel
 from pumice.runtime.launches import Launch
-from pumice.runtime.work import Footprint
-from pumice.runtime.work import Work as Piece
+from pumice.runtime.work import Footprint, Piece
 
 _BUFFER_POINTER = abi.CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT
 _BUFFER_SIZE = abi.CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT

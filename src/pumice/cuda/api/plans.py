@@ -12,7 +12,7 @@ from pumice.cuda.graph import Edge, Graph, Node, bodies_of, child_work
 from pumice.cuda.graph_runs import ConditionalRun, GraphRun, Task
 from pumice.cuda.session import Context
 from pumice.cuda.work import NOTHING, NodeType, Work
-from pumice.runtime.work import Work as Piece
+from pumice.runtime.work import Piece
 
 _WAITING_TYPES = (NodeType.HOST, NodeType.WAIT_EVENT, NodeType.MEMORY_OPERATIONS)
 

@@ -18,7 +18,7 @@ from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.ir.attributes import Fault
 from pumice.runtime.address_space import host_bytes
 from pumice.runtime.transfers import Place
-from pumice.runtime.work import Footprint, Span, Work
+from pumice.runtime.work import Footprint, Piece, Span
 
 # A routine on this many bytes takes about as long as waking a queue's thread and waiting for it.
 _SHORT_BYTES = 1 << 17
@@ -164,7 +164,7 @@ class Batch(list[Array]):
         self.members = members
 
 
-class Job(Work):
+class Job(Piece):
     """Calls a function with its arguments, of which each operand is opened. The others are passed as they are."""
 
     __slots__ = ("arguments", "function", "name", "operands")

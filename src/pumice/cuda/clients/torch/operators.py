@@ -16,8 +16,7 @@ from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError
 from pumice.cuda.work import NodeType, Stream, Work, stream_of
 from pumice.errors import LaunchError
-from pumice.runtime.work import Footprint
-from pumice.runtime.work import Work as Piece
+from pumice.runtime.work import Footprint, Piece
 
 # These operators take whole tensors from the CPU beside CUDA tensors, for these parameters.
 _HOST_PARAMETERS = {

@@ -11,7 +11,7 @@ from pumice.cuda.libraries.data_types import BFLOAT16, FLOAT16, FLOAT32, Array, 
 from pumice.cuda.libraries.operands import Job, Operand, Scattered
 from pumice.runtime.device import Device
 from pumice.runtime.kernel import MAX_GRID, Kernel
-from pumice.runtime.work import Footprint, Work
+from pumice.runtime.work import Footprint, Piece
 
 _TILE = 16
 _PTX_TYPES = {FLOAT32: "f32", FLOAT16: "f16", BFLOAT16: "bf16"}
@@ -29,10 +29,10 @@ def _kernel(device: Device, source: Dtype, result: Dtype) -> Kernel:
     return device.load(text, language="ptx").kernel("product")
 
 
-class _Product(Work):
+class _Product(Piece):
     """The job is the same product on the host. It knows the memory that is used, and keeps it alive."""
 
-    def __init__(self, launch: Work, job: Job) -> None:
+    def __init__(self, launch: Piece, job: Job) -> None:
         self.launch = launch
         self.job = job
         self.stays_in_flight = launch.stays_in_flight
@@ -53,7 +53,7 @@ def _layout(matrices: Operand, operation: bytes) -> list[int]:
     return [matrices.place.address + matrices.offset, batch, *((row, column) if operation == b"N" else (column, row))]
 
 
-def as_kernel(device: Device, job: Job) -> Work | None:
+def as_kernel(device: Device, job: Job) -> Piece | None:
     """`job` calls `products.multiply`. Return None if it is for the host to do."""
     transa, transb, alpha, a, b, beta, c = job.arguments
     for matrices in (a, b, c):
