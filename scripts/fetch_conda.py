@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,5 @@ if __name__ == "__main__":
     parser.add_argument("packages", nargs="+")
     options = parser.parse_args()
     asyncio.run(install(options.prefix.resolve(), options.packages, options.platform))
+    # Rattler's threads may still be running, and one that calls into Python while it shuts down aborts the process.
+    os._exit(os.EX_OK)
