@@ -77,6 +77,8 @@ class Backend(ABC):
         self.services = Services(self)
         # The back ends that stand for the GPUs of one machine, this one included. See `device.open_family`.
         self.family: list[Backend] = [self]
+        # Until it has a queue, a back end whose launchers wait has nothing to synchronise.
+        self.may_have_unfinished_work = self.is_asynchronous
         self._freed: deque[_Freed] = deque()
         # The sizes of the imported ranges, and of those that the family has registered, by their addresses.
         self._foreign_sizes: dict[int, int] = {}

@@ -147,7 +147,8 @@ class Device:
 
     def synchronize(self) -> None:
         """Wait for all launches. Raises LaunchError if one of them failed."""
-        self.backend.synchronize()
+        if self.backend.may_have_unfinished_work:
+            self.backend.synchronize()
 
     def set_stack_size(self, size: int) -> None:
         """Gives the threads of later launches room for the calls that a stack of this size holds in CUDA."""

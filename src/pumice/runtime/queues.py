@@ -110,6 +110,7 @@ class Queue:
         self.finished = 0
         self._reset()
         _ALL.add(self)
+        backend.may_have_unfinished_work = True
 
     def _reset(self) -> None:
         # A piece stays here until it has finished.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
+from functools import cached_property
 from math import prod
 
 from pumice.errors import CompileError
@@ -32,9 +32,14 @@ class PtxLibrary(Library):
         self.variables = {v.name: (offset, v.size) for v, offset in self.linker.offsets.items()}
         self.constant_bytes = sum(v.size for v in self.linker.offsets if v.space == "const")
         self.name = ", ".join((unit.origin or unit.source).name for unit in units)
-        # The files' names are part of the fingerprint, because the messages of faults quote them.
-        texts = (part for unit in units for part in (repr(unit.source.name).encode(), unit.source.encoded()))
-        self.fingerprint = hashlib.sha256(b"\0".join(texts)).hexdigest()
+
+    @cached_property
+    def fingerprint(self) -> str:  # type: ignore[override]
+        """Only a device's cache needs this. It covers the files' names, because the messages of faults quote them."""
+        import hashlib
+
+        texts = (part for source, _ in self.sources for part in (repr(source.name).encode(), source.encoded()))
+        return hashlib.sha256(b"\0".join(texts)).hexdigest()
 
     def __reduce__(self) -> tuple[object, ...]:
         return _parsed, (self.sources,)

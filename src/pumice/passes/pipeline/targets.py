@@ -10,14 +10,27 @@ from pumice.ir.program import Program
 from pumice.passes import Pass
 from pumice.passes.pipeline import Steps, passes_in
 from pumice.passes.pipeline.common import TO_KERNEL
-from pumice.passes.pipeline.cpu import FOR_CPU
 from pumice.passes.pipeline.shaders import FOR_FILE
-from pumice.passes.pipeline.vulkan import FOR_VULKAN
 
 
 def for_target(program: Program) -> Steps:
     """Returns the passes that take a program from the form KERNEL to its target's back end."""
-    return FOR_CPU if program.target.cpu else FOR_VULKAN
+    return _for_cpu() if program.target.cpu else _for_vulkan()
+
+
+# A process seldom needs both of these lists, and importing one takes longer than compiling a small kernel does.
+
+
+def _for_cpu() -> Steps:
+    from pumice.passes.pipeline.cpu import FOR_CPU
+
+    return FOR_CPU
+
+
+def _for_vulkan() -> Steps:
+    from pumice.passes.pipeline.vulkan import FOR_VULKAN
+
+    return FOR_VULKAN
 
 
 def remaining(program: Program) -> Steps:
@@ -37,4 +50,4 @@ def require_portable(program: Program) -> None:
 
 @cache
 def all_passes() -> dict[str, Pass]:
-    return {step.name: step for step in passes_in([*TO_KERNEL, *FOR_CPU, *FOR_VULKAN, *FOR_FILE])}
+    return {step.name: step for step in passes_in([*TO_KERNEL, *_for_cpu(), *_for_vulkan(), *FOR_FILE])}
