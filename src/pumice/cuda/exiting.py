@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import ctypes
 from functools import cache
-from time import perf_counter
 
 from pumice.cuda.exports import export
 from pumice.cuda.loader import embedding
@@ -13,7 +12,7 @@ from pumice.cuda.loader.table import open_stubs
 from pumice.cuda.reports import is_checking
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, say
-from pumice.runtime.queues import busy_queues, finish_at_exit
+from pumice.runtime.queues import busy_queues, finish_at_exit, wait_for_all
 
 # The work may be waiting for a host that has gone, so the wait has a limit. The checker slows kernels, and a program
 # that passes it should have had all its launches checked.
@@ -25,9 +24,7 @@ _HOOK = "__pumiceFinishAtExit"
 @export(_HOOK, always=True)
 def finish() -> None:
     seconds = _CHECKING_SECONDS if is_checking() else _SECONDS
-    deadline = perf_counter() + seconds
-    fences = [queue.fence() for queue in busy_queues()]
-    if all(fence.wait(max(deadline - perf_counter(), 0)) for fence in fences):
+    if wait_for_all(seconds):
         return
     if is_checking():
         say(f"work was still running {seconds:.0f} seconds after the program's exit, and is not checked to its end")

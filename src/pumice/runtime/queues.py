@@ -272,22 +272,23 @@ def queues_of(backend: Backend) -> list[Queue]:
 @atexit.register
 def finish_at_exit() -> None:
     """Gives unfinished work a little time, and then ends it, so that no kernel runs while the process is torn down."""
-    _wait_for_all(_EXIT_SECONDS)
+    wait_for_all(_EXIT_SECONDS)
     for queue in busy_queues():
         queue.on_failure = None
         queue.failure = LaunchError("the process is exiting")
         queue.backend.stop_kernels()
-    _wait_for_all(_EXIT_SECONDS / 10)
+    wait_for_all(_EXIT_SECONDS / 10)
     # The main thread would otherwise destroy these threads' local objects. One of SciPy's then leaves an exception
     # behind, which makes the exit status 120.
     for queue in tuple(_ALL):
         queue._end_idle_thread()
 
 
-def _wait_for_all(seconds: float) -> None:
+def wait_for_all(seconds: float) -> bool:
+    """Returns whether the work that all queues have now has finished within this time."""
     deadline = perf_counter() + seconds
-    for queue in busy_queues():
-        queue.fence().wait(max(deadline - perf_counter(), 0))
+    fences = [queue.fence() for queue in busy_queues()]
+    return all(fence.wait(max(deadline - perf_counter(), 0)) for fence in fences)
 
 
 def _after_fork() -> None:

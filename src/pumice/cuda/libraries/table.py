@@ -97,9 +97,6 @@ class Library:
             return None
         return next((entry for entry in self._entries if entry.pattern.fullmatch(_ENDINGS.sub("", function))), None)
 
-    def is_served(self, function: str) -> bool:
-        return self._entry_of(function) is not None
-
     def parameters(self, function: str) -> dict[str, Parameter]:
         parameters = {}
         for declaration in self.prototypes[function].split():
