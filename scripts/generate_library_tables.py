@@ -1,16 +1,18 @@
 """Writes src/pumice/cuda/libraries/headers/ from the public headers of NVIDIA's libraries.
 
-Each library gets a module with its version, its enumerations, a prototype for each function that its headers declare,
-and the other names in its table of dynamic symbols, which programs and other libraries need in order to link.
+Each library gets a module with its versions, its enumerations, a prototype for each function that its headers declare,
+and the other names in its table of dynamic symbols, which programs and other libraries need in order to link. The
+enumerations that several libraries use go to the module `common`.
 
-Usage: generate_library_tables.py RUNTIME_INCLUDE TOOLKIT..., where RUNTIME_INCLUDE holds cuda_runtime_api.h, and each
-TOOLKIT holds the folders include/ and lib/ of the libraries' wheels. The headers are those of the first TOOLKIT; the
-others only add the symbols of their releases. It needs gcc and nm.
+Usage: generate_library_tables.py RUNTIME_INCLUDE CUDA_13 CUDA_12, where RUNTIME_INCLUDE holds cuda_runtime_api.h, and
+the others hold the folders include/ and lib/ of the libraries' wheels. CUDA 12 only adds its versions and its symbols.
+It needs gcc and nm.
 """
 
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,18 +22,24 @@ OUTPUT = Path(__file__).parent.parent / "src/pumice/cuda/libraries/headers"
 
 
 class Source(NamedTuple):
-    file: str
     headers: str
     version_macro: str  # the start of the names of the macros that end in MAJOR, MINOR and PATCH
 
 
+class Table(NamedTuple):
+    releases: dict[str, tuple[int, ...]]  # the version of each file
+    enumerations: dict[str, dict[str, int]]
+    prototypes: str
+    other_symbols: list[str]
+
+
 SOURCES = {
-    "cublas": Source("libcublas.so.13", "cublas_v2.h", "CUBLAS_VER_"),
-    "cublasLt": Source("libcublasLt.so.13", "cublasLt.h", "CUBLAS_VER_"),
-    "cufft": Source("libcufft.so.12", "cufft.h cufftXt.h", "CUFFT_VER_"),
-    "curand": Source("libcurand.so.10", "curand.h", "CURAND_VER_"),
-    "cusolver": Source("libcusolver.so.12", "cusolverDn.h cusolverSp.h", "CUSOLVER_VER_"),
-    "cusparse": Source("libcusparse.so.12", "cusparse.h", "CUSPARSE_VER_"),
+    "cublas": Source("cublas_v2.h cublasXt.h", "CUBLAS_VER_"),
+    "cublasLt": Source("cublasLt.h", "CUBLAS_VER_"),
+    "cufft": Source("cufft.h cufftXt.h", "CUFFT_VER_"),
+    "curand": Source("curand.h", "CURAND_VER_"),
+    "cusolver": Source("cusolverDn.h cusolverSp.h", "CUSOLVER_VER_"),
+    "cusparse": Source("cusparse.h", "CUSPARSE_VER_"),
 }
 # The names are NumPy's. Any other type that is no enumeration is a handle, a size or a structure.
 NUMBERS = {
@@ -59,7 +67,7 @@ def enumerations(text: str) -> dict[str, dict[str, int]]:
     found: dict[str, dict[str, int]] = {}
     known: dict[str, int] = {}
     for body, name in ENUMERATION.findall(text):
-        if not re.match("cu(blas|fft|rand|solver|sparse)|cudaDataType|libraryProperty", name):
+        if not re.match("cu(blas|fft|rand|solver|sparse)|cudaDataType|cudaEmulation|libraryProperty", name):
             continue
         value = -1
         members = found[name.removesuffix("_t")] = {}
@@ -86,20 +94,29 @@ def symbols(path: Path) -> set[str]:
     return set(re.findall(r" T (\w+)", listing))
 
 
-def module(library: str, runtime_include: str, toolkits: list[Path]) -> str:
+def version_in(toolkit: Path, source: Source) -> tuple[int, ...]:
+    text = "".join(path.read_text(errors="replace") for path in (toolkit / "include").glob("*.h"))
+    macros = dict(re.findall(r"#define (\w+) +(\d+)", text))
+    return tuple(int(macros[source.version_macro + part]) for part in ("MAJOR", "MINOR", "PATCH"))
+
+
+def read_table(library: str, runtime_include: str, toolkits: list[Path]) -> Table:
     source = SOURCES[library]
     folders = [str(toolkits[0] / "include"), runtime_include]
     text = " ".join(preprocess(source, folders, "-xc").split())
     # C has no `__half`, so the functions that take one are read from the C++ form of the header.
     cplusplus = " ".join(preprocess(source, folders, "-xc++").split())
-    macros = dict(re.findall(r"#define (\w+) (\d+)$", preprocess(source, folders, "-xc", "-dM"), re.MULTILINE))
-    version = tuple(int(macros[source.version_macro + part]) for part in ("MAJOR", "MINOR", "PATCH"))
     enums = enumerations(text)
     # cuRAND declares its enumerations first, and names them later.
     enums |= enumerations(re.sub(r"(?<!typedef )enum (\w+) ?(\{[^}]*\})", r"typedef enum \2 \1", text))
     types = {name: name for name in enums}
     types |= {new.removesuffix("_t"): old.removesuffix("_t") for old, new in ALIAS.findall(text) if old in enums}
-    exported = set().union(*(symbols(toolkit / "lib" / source.file) for toolkit in toolkits))
+    releases: dict[str, tuple[int, ...]] = {}
+    exported: set[str] = set()
+    for toolkit in toolkits:
+        (file,) = (toolkit / "lib").glob(f"lib{library}.so.*")
+        releases.setdefault(file.name, version_in(toolkit, source))
+        exported |= symbols(file)
     prototypes: dict[str, list[str]] = {}
     for name, parameters in re.findall(r"\b(cu\w+) ?\(([^()]*)\) ?;", text + cplusplus):
         if name in exported and name not in prototypes:
@@ -107,23 +124,39 @@ def module(library: str, runtime_include: str, toolkits: list[Path]) -> str:
             prototypes[name] = [parameter(declaration, types) for declaration in declarations]
     lines = "".join(f"{' '.join([name, *parameters])}\n" for name, parameters in sorted(prototypes.items()))
     used = [name for name in enums if name.lower().startswith(library.lower()) or re.search(rf"[:.]{name}\b", lines)]
+    return Table(releases, {name: enums[name] for name in used}, lines, sorted(exported - prototypes.keys()))
+
+
+def write_module(name: str, subject: str, enums: dict[str, dict[str, int]], *definitions: str) -> None:
     classes = [
-        f"class {name}(IntEnum):\n" + "".join(f"    {member} = {value}\n" for member, value in enums[name].items())
-        for name in used
+        f"class {enum}(IntEnum):\n" + "".join(f"    {member} = {value}\n" for member, value in members.items())
+        for enum, members in enums.items()
     ]
-    return "\n".join([
-        f'"""The interface of {source.file}. Generated from NVIDIA\'s headers by scripts/{Path(__file__).name}."""',
+    parts = [
+        f'"""{subject}. Generated from NVIDIA\'s headers by scripts/{Path(__file__).name}."""',
         "# ruff: noqa: E501\nfrom enum import IntEnum",
-        f"VERSION = {version}",
         *classes,
-        f'PROTOTYPES = """\n{lines}"""',
-        word_list("OTHER_SYMBOLS", sorted(exported - prototypes.keys())),
-    ])  # fmt: skip
+        *definitions,
+    ]
+    (OUTPUT / f"{name}.py").write_text("\n".join(parts))
 
 
 def main() -> None:
-    for library in SOURCES:
-        (OUTPUT / f"{library.lower()}.py").write_text(module(library, sys.argv[1], [*map(Path, sys.argv[2:])]))
+    tables = {library: read_table(library, sys.argv[1], [*map(Path, sys.argv[2:])]) for library in SOURCES}
+    users = Counter(name for table in tables.values() for name in table.enumerations)
+    common = {}
+    for library, table in tables.items():
+        own = {name: members for name, members in table.enumerations.items() if users[name] == 1}
+        common |= {name: members for name, members in table.enumerations.items() if name not in own}
+        write_module(
+            library.lower(),
+            f"The interface of lib{library}",
+            own,
+            f"RELEASES = {table.releases}",
+            f'PROTOTYPES = """\n{table.prototypes}"""',
+            word_list("OTHER_SYMBOLS", table.other_symbols),
+        )
+    write_module("common", "What several libraries use", common)
     for action in (["format", "-q"], ["check", "--fix", "-q"], ["format", "-q"]):
         subprocess.run([sys.executable, "-m", "ruff", *action, OUTPUT], check=True)
 

@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from pumice.cuda.libraries.headers.cublas import cudaDataType
+from pumice.cuda.libraries.headers.common import cudaDataType
 from pumice.cuda.status import unsupported
 
 Array = NDArray[Any]

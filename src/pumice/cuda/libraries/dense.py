@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pumice.cuda.libraries.calls import Call
 from pumice.cuda.libraries.data_types import Array
-from pumice.cuda.libraries.headers.cublas import cublasDiagType, cublasFillMode, cublasOperation, cublasSideMode
+from pumice.cuda.libraries.headers.common import cublasDiagType, cublasFillMode, cublasOperation, cublasSideMode
 from pumice.cuda.status import require
 
 _CHARACTERS: dict[str, dict[int, bytes]] = {

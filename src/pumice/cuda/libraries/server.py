@@ -22,6 +22,7 @@ def names_in(library: str) -> list[str]:
 def attach(library: str) -> None:
     with signals_blocked():  # OpenBLAS starts threads, which must not take the program's signals
         table = import_module(f"{__package__}.{_module_name(library)}").LIBRARY
+    table.release = table.header.RELEASES[library]
 
     def resolve(name: str) -> int:
         function = table.c_function(name)

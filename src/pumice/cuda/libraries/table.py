@@ -13,7 +13,7 @@ import ctypes
 import re
 import traceback
 from collections.abc import Callable, Mapping
-from enum import EnumType, IntEnum
+from enum import IntEnum
 from functools import cache, cached_property
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
@@ -23,6 +23,7 @@ import numpy as np
 from pumice.cuda.exports import HOST_FUNCTION_THREADS, check_caller
 from pumice.cuda.libraries.calls import Call, Handle, Parameter
 from pumice.cuda.libraries.data_types import INT32, POINTER
+from pumice.cuda.libraries.headers import common
 from pumice.cuda.libraries.operands import BadArgumentError
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
@@ -34,7 +35,7 @@ Handler = Callable[[Call], int | None]
 _Handler = TypeVar("_Handler", bound=Handler)
 _ENDINGS = re.compile(r"(_v2)?(_64)?$")
 # These enumerations are sets of bits, or have values that the header does not name.
-_OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType")
+_OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType", "cudaEmulationSpecialValuesSupport")
 
 
 class LibraryError(Exception):
@@ -76,6 +77,7 @@ class Library:
         self.statuses = statuses
         self.synonyms = synonyms
         self.handle_type = handle_type
+        self.release: tuple[int, ...] = ()  # the version of the file that the program calls, which `server` sets
         self._entries: list[_Entry] = []
 
     def serves(self, pattern: str, needs_device: bool = True) -> Callable[[_Handler], _Handler]:
@@ -97,12 +99,15 @@ class Library:
             return None
         return next((entry for entry in self._entries if entry.pattern.fullmatch(_ENDINGS.sub("", function))), None)
 
+    def enumeration(self, name: str) -> type[IntEnum] | None:
+        return getattr(self.header, name, None) or getattr(common, name, None)
+
     def parameters(self, function: str) -> dict[str, Parameter]:
         parameters = {}
         for declaration in self.prototypes[function].split():
             name, _, spelling = declaration.partition(":")
             base = spelling.removeprefix("const.").rstrip("*")
-            dtype = INT32 if hasattr(self.header, base) else None if base == "void" else np.dtype(base)
+            dtype = INT32 if self.enumeration(base) else None if base == "void" else np.dtype(base)
             parameter = Parameter(base, dtype, spelling.count("*"), spelling.startswith("const."))
             parameters[self.synonyms.get(name, name)] = parameter
         return parameters
@@ -121,9 +126,9 @@ class Library:
         handler = entry.handler
         has_handle = entry.needs_device and "handle" in parameters and not parameters["handle"].stars
         enumerations = {
-            name: frozenset(getattr(self.header, parameter.type))
+            name: frozenset(members)
             for name, parameter in parameters.items()
-            if isinstance(getattr(self.header, parameter.type, None), EnumType)
+            if (members := self.enumeration(parameter.type))
             and not parameter.stars
             and parameter.type not in _OPEN_ENUMERATIONS
             and entry.needs_device
@@ -181,11 +186,11 @@ class Library:
         SESSION.remove(call.handle, self.handle_type)
 
     def get_property(self, call: Call) -> None:
-        require(0 <= call.type < len(self.header.VERSION))
-        call.put("value", self.header.VERSION[call.type])
+        require(0 <= call.type < len(self.release))
+        call.put("value", self.release[call.type])
 
     def version(self, major_weight: int) -> int:
-        major, minor, patch = self.header.VERSION
+        major, minor, patch = self.release
         return int(major * major_weight + minor * 100 + patch)
 
     def status_name(self, call: Call) -> int:

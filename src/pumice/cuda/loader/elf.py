@@ -141,6 +141,14 @@ class Object(NamedTuple):
     symbols: dict[str, int]
     unwinding_header: int
 
+    def with_data(self, variables: Mapping[str, bytes]) -> Object:
+        """Return a copy in which these variables start with other bytes."""
+        data = bytearray(self.data)
+        for name, content in variables.items():
+            start = self.symbols[name] - _TEXT_ADDRESS - len(self.text)
+            data[start : start + len(content)] = content
+        return self._replace(data=bytes(data))
+
 
 def _string_at(table: bytes, offset: int) -> str:
     return table[offset : table.index(0, offset)].decode(errors="replace")
@@ -249,7 +257,7 @@ class _Image:
     def __init__(self, names: Sequence[str]) -> None:
         self.data = bytearray(_TEXT_ADDRESS)
         self.sections = dict.fromkeys(_SECTION_NAMES, bytes(_SECTION.size))
-        self.strings = b""
+        self.strings = bytearray()
         self.name_offsets: dict[str, int] = {}
         for name in (*_SECTION_NAMES, *names):
             self.name_offsets[name] = len(self.strings)
@@ -320,7 +328,7 @@ def link(name: str, source: Object, exports: Mapping[str, int], imports: Mapping
     tags = [
         *((DT_NEEDED, named[library]) for library in _NEEDED),
         (DT_SONAME, named[name]),
-        (DT_STRTAB, image.add(".dynstr", SHT_STRTAB, image.strings)),
+        (DT_STRTAB, image.add(".dynstr", SHT_STRTAB, bytes(image.strings))),
         (DT_STRSZ, len(image.strings)),
         (DT_SYMTAB, image.add(".dynsym", SHT_DYNSYM, b"".join(symbols), ".dynstr", info=1, entry_size=_SYMBOL.size)),
         (DT_SYMENT, _SYMBOL.size),

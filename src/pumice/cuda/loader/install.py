@@ -11,8 +11,16 @@ from pathlib import Path
 
 from pumice import cache
 from pumice.architecture import DEFAULT, parse_architecture, parse_gpu_count
-from pumice.cuda.libraries import NUMERICAL_LIBRARIES
-from pumice.cuda.loader.toolkits import bare_script, find_nvrtc, variables_for_nvcc, write_script, write_static_runtime
+from pumice.cuda.libraries import NUMERICAL_LIBRARIES, OF_CUDA
+from pumice.cuda.loader.toolkits import (
+    bare_script,
+    find_nvrtc,
+    folders_for_linkers,
+    link_by_plain_names,
+    variables_for_nvcc,
+    write_script,
+    write_static_libraries,
+)
 from pumice.errors import UnsupportedError
 
 _SITE = Path(__file__).parent.parent / "site"
@@ -37,14 +45,16 @@ _SERVERS = {
 
 
 def _fill(path: Path) -> None:
-    from pumice.cuda.loader.stubs import build  # it imports LLVM, which a warm cache does without
+    from pumice.cuda.loader.stubs import Interface, build  # it imports LLVM, which a warm cache does without
 
-    for library, server in _SERVERS.items():
+    interfaces = {
+        library: Interface(import_module(server).names_in(library), server) for library, server in _SERVERS.items()
+    }
+    for library, content in build(interfaces).items():
         (path / library).parent.mkdir(exist_ok=True)
-        (path / library).write_bytes(build(library, import_module(server).names_in(library), server))
-    for library in ("libcuda.so.1", "libnvidia-ml.so.1", *NUMERICAL_LIBRARIES):
-        (path / library.rpartition(".")[0]).symlink_to(library)  # the name that linkers look for
-    write_static_runtime(path)
+        (path / library).write_bytes(content)
+    link_by_plain_names(path, map(Path, ("libcuda.so.1", "libnvidia-ml.so.1", *OF_CUDA[13])))
+    write_static_libraries(path)
     (path / "bin").mkdir()
     write_script(path / "bin/nvidia-smi", sys.executable, "-P", "-c", _RUN_SMI)
     write_script(path / "ptxas", *bare_script("ptxas.py"))
@@ -78,13 +88,14 @@ def environment(
     if os.pathsep in f"{home}{_SITE}":
         raise UnsupportedError(f"{home} and {_SITE} go on search paths, so they cannot contain {os.pathsep!r}")
     compilers = find_nvrtc(base, _MAJORS)
+    for_linkers = folders_for_linkers(base, home)
     variables = {
         **{f"PUMICE_NVRTC_{major}": path for major, path in compilers.items()},
         **presentation,
         "PUMICE_CUDA_DIR": str(home),
         "LD_LIBRARY_PATH": first_in("LD_LIBRARY_PATH", home, *(home / f"nvrtc{major}" for major in compilers)),
-        "LIBRARY_PATH": first_in("LIBRARY_PATH", home),
-        "CMAKE_LIBRARY_PATH": first_in("CMAKE_LIBRARY_PATH", home),  # CMake's find_library ignores LIBRARY_PATH
+        "LIBRARY_PATH": first_in("LIBRARY_PATH", *for_linkers),
+        "CMAKE_LIBRARY_PATH": first_in("CMAKE_LIBRARY_PATH", *for_linkers),  # find_library ignores LIBRARY_PATH
         "PYTHONPATH": first_in("PYTHONPATH", _SITE),
         "CUPY_COMPILE_WITH_PTX": "1",
         "CUPY_ACCELERATORS": "",  # CuPy's accelerators have a static runtime of their own

@@ -1,6 +1,7 @@
-"""Builds a library of stubs. Each asks Python, on its first call, for the function that serves it.
+"""Builds the libraries of stubs. Each stub asks Python, on its first call, for the function that serves it.
 
 `bootstrap.ll` has the code that the stubs share, and `without_python.ll` the few functions that are no stubs.
+LLVM compiles all that once. The libraries are copies of the result, which differ in their data and their symbols.
 """
 
 from __future__ import annotations
@@ -11,9 +12,10 @@ import re
 import signal
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
+from typing import NamedTuple
 
 import llvmlite.binding as llvm
 
@@ -30,12 +32,13 @@ from pumice.runtime.cpu.templates import fill_in
 _WORDS = 24
 _FLOAT_REGISTERS = 8
 _STUB = """
-define void @{name}(ptr nest %unused, ...) nounwind "thunk" {{
+define void @stub.{index}(ptr nest %unused, ...) nounwind "thunk" {{
   musttail call void (ptr, ...) @dispatch(ptr nest inttoptr (i64 {index} to ptr), ...)
   ret void
 }}
 """
 _WITHOUT_PYTHON = Path(__file__).with_name("without_python.ll")
+_SOURCES = Path(__file__).with_name("bootstrap.ll"), _WITHOUT_PYTHON
 _DECLARATION = re.compile(r"^declare (\w+) @(\w+)\((.*)\)$", re.MULTILINE)
 _PUBLIC_DEFINITION = re.compile(r"^define \w+ @(\w+)\(", re.MULTILINE)
 _ERROR_MISSING_CONFIGURATION = 52  # cudaErrorMissingConfiguration
@@ -54,6 +57,11 @@ class PyPreConfig(ctypes.Structure):
             "utf8_mode"
         ).split()
     ]
+
+
+class Interface(NamedTuple):
+    names: Sequence[str]
+    server: str  # the module whose `attach` serves the library
 
 
 class _Answer(IntEnum):
@@ -103,20 +111,19 @@ def _script(module: str, call: str) -> str:
     return f"exec({f'import sys; sys.path.append({home!a}); import {module} as module; module.{call}'!a}, {{}})"
 
 
-def _texts(library: str, server: str) -> dict[str, str]:
+def _texts() -> dict[str, str]:
     libpython = Path(sysconfig.get_config_var("LIBDIR"), f"libpython{sysconfig.get_config_var('LDVERSION')}.so.1.0")
     return {
         "libpython": str(libpython),
         "_signal": "_signal",
         "embedding_script": _script("pumice.cuda.loader.embedding", "prepare()"),
-        "attach_script": _script(server, f"attach({library!a})"),
         "deinitialized": "driver shutting down",
         "no_libpython": f"pumice: native programs need a Python that has a shared library; cannot load {libpython}\n",
         "no_pumice": "pumice: the Python in this process cannot import Pumice: install Pumice in its environment\n",
     }
 
 
-def _shared_code(paths: Sequence[Path], stub_count: int, python_functions: Sequence[str]) -> str:
+def _shared_code(stub_count: int, python_functions: Sequence[str]) -> str:
     arguments = [f"i64 %word{index}" for index in range(_WORDS)]
     arguments += [f"double %float{index}" for index in range(_FLOAT_REGISTERS)]
     bindings = [
@@ -142,7 +149,7 @@ def _shared_code(paths: Sequence[Path], stub_count: int, python_functions: Seque
         **{name: int(getattr(signal, name)) for name in ("SIGINT", "SIG_IGN", "SIG_BLOCK", "SIG_SETMASK")},
         **{answer.name: answer.value for answer in _Answer},
     )
-    text = "".join(fill_in(path, State, PyPreConfig, **constants) for path in paths)
+    text = "".join(fill_in(path, State, PyPreConfig, **constants) for path in _SOURCES)
     return _DECLARATION.sub(_forwarder, text)
 
 
@@ -150,27 +157,44 @@ def served_without_python() -> list[str]:
     return _PUBLIC_DEFINITION.findall(_WITHOUT_PYTHON.read_text())
 
 
-def build(library: str, names: Sequence[str], server: str) -> bytes:
-    """`server` is the module whose `attach` serves this library."""
-    paths = [Path(__file__).with_name("bootstrap.ll")]
-    if library.startswith("libcudart"):
-        paths.append(_WITHOUT_PYTHON)
-    shared_code = "".join(path.read_text() for path in paths)
-    declared = [name for _, name, _ in _DECLARATION.findall(shared_code)]
-    defined = _PUBLIC_DEFINITION.findall(shared_code)
-    python_functions = [name for name in declared if name.startswith(("Py", "_Py"))]
-    texts = _texts(library, server) | {name: name for name in python_functions}
+def _own_data(library: str, interface: Interface) -> dict[str, bytes]:
+    """Return the variables in which one library differs from another."""
+    return {
+        "text.attach_script": _script(interface.server, f"attach({library!a})").encode() + b"\0",
+        "answers": bytes(map(_answer_of, interface.names)),
+    }
+
+
+def _compile(stub_count: int, python_functions: Sequence[str], room: Mapping[str, int]) -> elf.Object:
+    """`room` has the bytes of each variable that is filled in later."""
+    texts = _texts() | {name: name for name in python_functions}
     parts = [
-        _shared_code(paths, len(names), python_functions),
+        _shared_code(stub_count, python_functions),
         *(_variable(f"text.{name}", os.fsencode(text) + b"\0") for name, text in texts.items()),
         _variable("executable", f"{sys.executable}\0".encode("utf-32-le", "surrogatepass")),  # as wchar_t
-        _variable("answers", bytes(map(_answer_of, names))),
-        *(_STUB.format(name=name, index=index) for index, name in enumerate(names) if name not in defined),
+        *(_variable(name, bytes(size)) for name, size in room.items()),
+        *(_STUB.format(index=index) for index in range(stub_count)),
     ]
     start_llvm()
     target = llvm.Target.from_triple(llvm.get_process_triple())
     machine = target.create_target_machine(opt=1, reloc="pic", codemodel="small")
-    source = elf.read_object(machine.emit_object(llvm.parse_assembly("".join(parts))))
-    exports = {name: source.symbols[name] for name in (*names, *defined)}
+    return elf.read_object(machine.emit_object(llvm.parse_assembly("".join(parts))))
+
+
+def build(interfaces: Mapping[str, Interface]) -> dict[str, bytes]:
+    """Return the file of each library."""
+    declared = [name for path in _SOURCES for _, name, _ in _DECLARATION.findall(path.read_text())]
+    python_functions = [name for name in declared if name.startswith(("Py", "_Py"))]
+    variables = {library: _own_data(library, interface) for library, interface in interfaces.items()}
+    room: dict[str, int] = {}
+    for own in variables.values():
+        room |= {name: max(len(data), room.get(name, 0)) for name, data in own.items()}
+    source = _compile(max(len(interface.names) for interface in interfaces.values()), python_functions, room)
     imports = {name: source.symbols[f"address.{name}"] for name in declared if name not in python_functions}
-    return elf.link(Path(library).name, source, exports, imports)
+    files = {}
+    for library, interface in interfaces.items():
+        defined = ["pumice_state", *(served_without_python() if library.startswith("libcudart") else ())]
+        exports = {name: source.symbols[f"stub.{index}"] for index, name in enumerate(interface.names)}
+        exports |= {name: source.symbols[name] for name in defined}
+        files[library] = elf.link(Path(library).name, source.with_data(variables[library]), exports, imports)
+    return files

@@ -7,12 +7,13 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
 from pumice import cache
 from pumice.architecture import ARCHITECTURES, DEFAULT
+from pumice.cuda.libraries import OF_CUDA
 
 _CLIENTS = Path(__file__).parent.parent / "clients"
 _TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
@@ -20,6 +21,7 @@ _COMPILER_VARIABLES = ("CUDACXX", "NVCC")  # CMake's, and that of many a Makefil
 _USUAL_TOOLKIT = "/usr/local/cuda"
 _FOR_LINKERS = "static"
 _SPLIT_BY_NVCC = re.compile(r"[^\w/.+-]")  # nvcc splits its flags at spaces and commas, and gives them to a shell
+_PARTS_OF_TOOLKIT = ("libcudart.so.{0}", "nvrtc{0}/libnvrtc.so.{0}", "libnvJitLink.so.{0}")
 _NVRTC_IN_WHEELS = ("cu13/lib", "cuda_nvrtc/lib")
 
 
@@ -58,14 +60,48 @@ def _mirror_of(nvcc: str, with_other_tools: bool = False) -> Path:
     return cache.cached_folder(("toolkit", original, with_other_tools, sys.executable), lambda to: fill(original, to))
 
 
-def write_static_runtime(home: Path) -> None:
-    """Write a linker script that gives the shared runtime for the static one.
+def _plain_name(library: Path) -> str:
+    """Return the name that linkers look for, which has no version."""
+    return library.stem
+
+
+def link_by_plain_names(folder: Path, libraries: Iterable[Path]) -> None:
+    for library in libraries:
+        (folder / _plain_name(library)).symlink_to(library)
+
+
+def write_static_libraries(home: Path) -> None:
+    """Write linker scripts that give the shared libraries for the static ones.
 
     CMake links with the host's compiler, in the folders that nvcc would search. It asks for the static runtime in the
     program that finds the native architecture, and wherever a project does.
     """
     (home / _FOR_LINKERS).mkdir()
     (home / _FOR_LINKERS / "libcudart_static.a").write_text("INPUT(-lcudart)\n")
+    names = [library.removeprefix("lib").partition(".")[0] for library in OF_CUDA[13]]
+    scripts = {f"lib{name}_static.a": f"INPUT(-l{name})\n" for name in names}
+    scripts["libculibos.a"] = "/* Only NVIDIA's static libraries need this one. */\n"
+    for file, script in scripts.items():
+        for folder in (home, home / _FOR_LINKERS):
+            (folder / file).write_text(script)
+
+
+def folders_for_linkers(base: Mapping[str, str], home: Path) -> list[Path]:
+    """Return the folders in which `-lcublas` and its kin find the stand-ins for the release of the build's toolkit.
+
+    The toolkit from PyPI has no plain name even for its runtime. Another toolkit keeps its own, since CMake looks for
+    further libraries beside the runtime.
+    """
+    compilers = (shutil.which(name, path=base.get("PATH")) for name in (base.get("CUDACXX", "nvcc"), "nvcc"))
+    roots = (Path(nvcc).resolve().parent.parent for nvcc in compilers if nvcc)
+    runtime = next((path for root in roots for path in root.glob("lib*/libcudart.so.1[23]")), None)
+    if runtime is None:
+        return [home]
+    major = int(runtime.suffix.removeprefix("."))
+    libraries = [home / library for library in OF_CUDA[major]]
+    if not runtime.with_name(_plain_name(runtime)).exists():
+        libraries += [home / name.format(major) for name in _PARTS_OF_TOOLKIT]
+    return [cache.cached_folder(("plain names", *libraries), lambda to: link_by_plain_names(to, libraries)), home]
 
 
 def variables_for_nvcc(base: Mapping[str, str], home: Path) -> dict[str, str]:

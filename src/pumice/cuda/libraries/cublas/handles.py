@@ -9,7 +9,8 @@ from pumice.cuda.api.devices import VERSION as RUNTIME_VERSION
 from pumice.cuda.libraries.calls import Call, Handle
 from pumice.cuda.libraries.data_types import BYTE
 from pumice.cuda.libraries.headers import cublas as header
-from pumice.cuda.libraries.headers.cublas import cublasMath, cublasStatus
+from pumice.cuda.libraries.headers.common import cublasStatus
+from pumice.cuda.libraries.headers.cublas import cublasMath
 from pumice.cuda.libraries.operands import READ, WRITE, Operand, Use
 from pumice.cuda.libraries.table import Library, Statuses, get_setting, get_stream, set_setting, set_stream
 from pumice.cuda.status import require

@@ -24,7 +24,8 @@ from pumice.cuda.libraries.data_types import (
 )
 from pumice.cuda.libraries.dense import applied, option, stored_shape
 from pumice.cuda.libraries.fortran import LETTERS, blas
-from pumice.cuda.libraries.headers.cublas import cublasComputeType, cublasGemmAlgo, cudaDataType
+from pumice.cuda.libraries.headers.common import cublasComputeType, cudaDataType
+from pumice.cuda.libraries.headers.cublas import cublasGemmAlgo
 from pumice.cuda.libraries.operands import UPDATE, WRITE, Job, Operand
 from pumice.cuda.status import require, unsupported
 from pumice.cuda.work import NodeType, Work, stream_of

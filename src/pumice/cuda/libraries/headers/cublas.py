@@ -1,91 +1,7 @@
-"""The interface of libcublas.so.13. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
+"""The interface of libcublas. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
 
 # ruff: noqa: E501
 from enum import IntEnum
-
-VERSION = (13, 11, 0)
-
-
-class cudaDataType(IntEnum):
-    CUDA_R_16F = 2
-    CUDA_C_16F = 6
-    CUDA_R_16BF = 14
-    CUDA_C_16BF = 15
-    CUDA_R_32F = 0
-    CUDA_C_32F = 4
-    CUDA_R_64F = 1
-    CUDA_C_64F = 5
-    CUDA_R_4I = 16
-    CUDA_C_4I = 17
-    CUDA_R_4U = 18
-    CUDA_C_4U = 19
-    CUDA_R_8I = 3
-    CUDA_C_8I = 7
-    CUDA_R_8U = 8
-    CUDA_C_8U = 9
-    CUDA_R_16I = 20
-    CUDA_C_16I = 21
-    CUDA_R_16U = 22
-    CUDA_C_16U = 23
-    CUDA_R_32I = 10
-    CUDA_C_32I = 11
-    CUDA_R_32U = 12
-    CUDA_C_32U = 13
-    CUDA_R_64I = 24
-    CUDA_C_64I = 25
-    CUDA_R_64U = 26
-    CUDA_C_64U = 27
-    CUDA_R_8F_E4M3 = 28
-    CUDA_R_8F_UE4M3 = 28
-    CUDA_R_8F_E5M2 = 29
-    CUDA_R_8F_UE8M0 = 30
-    CUDA_R_6F_E2M3 = 31
-    CUDA_R_6F_E3M2 = 32
-    CUDA_R_4F_E2M1 = 33
-    CUDA_R_8F_UE5M3 = 34
-
-
-class libraryPropertyType(IntEnum):
-    MAJOR_VERSION = 0
-    MINOR_VERSION = 1
-    PATCH_LEVEL = 2
-
-
-class cublasStatus(IntEnum):
-    CUBLAS_STATUS_SUCCESS = 0
-    CUBLAS_STATUS_NOT_INITIALIZED = 1
-    CUBLAS_STATUS_ALLOC_FAILED = 3
-    CUBLAS_STATUS_INVALID_VALUE = 7
-    CUBLAS_STATUS_ARCH_MISMATCH = 8
-    CUBLAS_STATUS_MAPPING_ERROR = 11
-    CUBLAS_STATUS_EXECUTION_FAILED = 13
-    CUBLAS_STATUS_INTERNAL_ERROR = 14
-    CUBLAS_STATUS_NOT_SUPPORTED = 15
-    CUBLAS_STATUS_LICENSE_ERROR = 16
-
-
-class cublasFillMode(IntEnum):
-    CUBLAS_FILL_MODE_LOWER = 0
-    CUBLAS_FILL_MODE_UPPER = 1
-    CUBLAS_FILL_MODE_FULL = 2
-
-
-class cublasDiagType(IntEnum):
-    CUBLAS_DIAG_NON_UNIT = 0
-    CUBLAS_DIAG_UNIT = 1
-
-
-class cublasSideMode(IntEnum):
-    CUBLAS_SIDE_LEFT = 0
-    CUBLAS_SIDE_RIGHT = 1
-
-
-class cublasOperation(IntEnum):
-    CUBLAS_OP_N = 0
-    CUBLAS_OP_T = 1
-    CUBLAS_OP_C = 2
-    CUBLAS_OP_HERMITAN = 2
-    CUBLAS_OP_CONJG = 3
 
 
 class cublasPointerMode(IntEnum):
@@ -156,28 +72,41 @@ class cublasMath(IntEnum):
     CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 
 
-class cublasComputeType(IntEnum):
-    CUBLAS_COMPUTE_16F = 64
-    CUBLAS_COMPUTE_16F_PEDANTIC = 65
-    CUBLAS_COMPUTE_32F = 68
-    CUBLAS_COMPUTE_32F_PEDANTIC = 69
-    CUBLAS_COMPUTE_32F_FAST_16F = 74
-    CUBLAS_COMPUTE_32F_FAST_16BF = 75
-    CUBLAS_COMPUTE_32F_FAST_TF32 = 77
-    CUBLAS_COMPUTE_32F_EMULATED_16BFX9 = 78
-    CUBLAS_COMPUTE_64F = 70
-    CUBLAS_COMPUTE_64F_PEDANTIC = 71
-    CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT = 79
-    CUBLAS_COMPUTE_32I = 72
-    CUBLAS_COMPUTE_32I_PEDANTIC = 73
-
-
 class cublasEmulationStrategy(IntEnum):
     CUBLAS_EMULATION_STRATEGY_DEFAULT = 0
     CUBLAS_EMULATION_STRATEGY_PERFORMANT = 1
     CUBLAS_EMULATION_STRATEGY_EAGER = 2
 
 
+class cublasXtPinnedMemMode(IntEnum):
+    CUBLASXT_PINNING_DISABLED = 0
+    CUBLASXT_PINNING_ENABLED = 1
+
+
+class cublasXtOpType(IntEnum):
+    CUBLASXT_FLOAT = 0
+    CUBLASXT_DOUBLE = 1
+    CUBLASXT_COMPLEX = 2
+    CUBLASXT_DOUBLECOMPLEX = 3
+
+
+class cublasXtBlasOp(IntEnum):
+    CUBLASXT_GEMM = 0
+    CUBLASXT_SYRK = 1
+    CUBLASXT_HERK = 2
+    CUBLASXT_SYMM = 3
+    CUBLASXT_HEMM = 4
+    CUBLASXT_TRSM = 5
+    CUBLASXT_SYR2K = 6
+    CUBLASXT_HER2K = 7
+    CUBLASXT_SPMM = 8
+    CUBLASXT_SYRKX = 9
+    CUBLASXT_HERKX = 10
+    CUBLASXT_TRMM = 11
+    CUBLASXT_ROUTINE_MAX = 12
+
+
+RELEASES = {"libcublas.so.13": (13, 11, 0), "libcublas.so.12": (12, 9, 3)}
 PROTOTYPES = """
 cublasAsumEx handle:uint64 n:int32 x:const.void* xType:cudaDataType incx:int32 result:void* resultType:cudaDataType executiontype:cudaDataType
 cublasAsumEx_64 handle:uint64 n:int64 x:const.void* xType:cudaDataType incx:int64 result:void* resultType:cudaDataType executiontype:cudaDataType
@@ -416,11 +345,11 @@ cublasGemmStridedBatchedEx handle:uint64 transa:cublasOperation transb:cublasOpe
 cublasGemmStridedBatchedEx_64 handle:uint64 transa:cublasOperation transb:cublasOperation m:int64 n:int64 k:int64 alpha:const.void* A:const.void* Atype:cudaDataType lda:int64 strideA:int64 B:const.void* Btype:cudaDataType ldb:int64 strideB:int64 beta:const.void* C:void* Ctype:cudaDataType ldc:int64 strideC:int64 batchCount:int64 computeType:cublasComputeType algo:cublasGemmAlgo
 cublasGetAtomicsMode handle:uint64 mode:cublasAtomicsMode*
 cublasGetCudartVersion
-cublasGetEmulationSpecialValuesSupport handle:uint64 mask:uint64*
+cublasGetEmulationSpecialValuesSupport handle:uint64 mask:cudaEmulationSpecialValuesSupport*
 cublasGetEmulationStrategy handle:uint64 emulationStrategy:cublasEmulationStrategy*
 cublasGetFixedPointEmulationMantissaBitCountPointer handle:uint64 mantissaBitCount:int32**
 cublasGetFixedPointEmulationMantissaBitOffset handle:uint64 mantissaBitOffset:int32*
-cublasGetFixedPointEmulationMantissaControl handle:uint64 mantissaControl:uint64*
+cublasGetFixedPointEmulationMantissaControl handle:uint64 mantissaControl:cudaEmulationMantissaControl*
 cublasGetFixedPointEmulationMaxMantissaBitCount handle:uint64 maxMantissaBitCount:int32*
 cublasGetLoggerCallback userCallback:uint64*
 cublasGetMathMode handle:uint64 mode:cublasMath*
@@ -499,11 +428,11 @@ cublasSdgmm_64 handle:uint64 mode:cublasSideMode m:int64 n:int64 A:const.float32
 cublasSdot_v2 handle:uint64 n:int32 x:const.float32* incx:int32 y:const.float32* incy:int32 result:float32*
 cublasSdot_v2_64 handle:uint64 n:int64 x:const.float32* incx:int64 y:const.float32* incy:int64 result:float32*
 cublasSetAtomicsMode handle:uint64 mode:cublasAtomicsMode
-cublasSetEmulationSpecialValuesSupport handle:uint64 mask:uint64
+cublasSetEmulationSpecialValuesSupport handle:uint64 mask:cudaEmulationSpecialValuesSupport
 cublasSetEmulationStrategy handle:uint64 emulationStrategy:cublasEmulationStrategy
 cublasSetFixedPointEmulationMantissaBitCountPointer handle:uint64 mantissaBitCount:int32*
 cublasSetFixedPointEmulationMantissaBitOffset handle:uint64 mantissaBitOffset:int32
-cublasSetFixedPointEmulationMantissaControl handle:uint64 mantissaControl:uint64
+cublasSetFixedPointEmulationMantissaControl handle:uint64 mantissaControl:cudaEmulationMantissaControl
 cublasSetFixedPointEmulationMaxMantissaBitCount handle:uint64 maxMantissaBitCount:int32
 cublasSetLoggerCallback userCallback:uint64
 cublasSetMathMode handle:uint64 mode:cublasMath
@@ -613,6 +542,57 @@ cublasTSTgemvStridedBatched handle:uint64 trans:cublasOperation m:int32 n:int32 
 cublasTSTgemvStridedBatched_64 handle:uint64 trans:cublasOperation m:int64 n:int64 alpha:const.float32* A:const.bfloat16* lda:int64 strideA:int64 x:const.bfloat16* incx:int64 stridex:int64 beta:const.float32* y:bfloat16* incy:int64 stridey:int64 batchCount:int64
 cublasUint8gemmBias handle:uint64 transa:cublasOperation transb:cublasOperation transc:cublasOperation m:int32 n:int32 k:int32 A:const.uint64* A_bias:int32 lda:int32 B:const.uint64* B_bias:int32 ldb:int32 C:uint64* C_bias:int32 ldc:int32 C_mult:int32 C_shift:int32
 cublasXerbla srName:const.int8* info:int32
+cublasXtCgemm handle:uint64 transa:cublasOperation transb:cublasOperation m:uint64 n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtChemm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCher2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.float32* C:complex64* ldc:uint64
+cublasXtCherk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float32* A:const.complex64* lda:uint64 beta:const.float32* C:complex64* ldc:uint64
+cublasXtCherkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.float32* C:complex64* ldc:uint64
+cublasXtCreate handle:uint64*
+cublasXtCspmm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex64* AP:const.complex64* B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCsymm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCsyr2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCsyrk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCsyrkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 beta:const.complex64* C:complex64* ldc:uint64
+cublasXtCtrmm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:const.complex64* ldb:uint64 C:complex64* ldc:uint64
+cublasXtCtrsm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.complex64* A:const.complex64* lda:uint64 B:complex64* ldb:uint64
+cublasXtDestroy handle:uint64
+cublasXtDeviceSelect handle:uint64 nbDevices:int32 deviceId:int32*
+cublasXtDgemm handle:uint64 transa:cublasOperation transb:cublasOperation m:uint64 n:uint64 k:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:const.float64* ldb:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDspmm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.float64* AP:const.float64* B:const.float64* ldb:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDsymm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:const.float64* ldb:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDsyr2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:const.float64* ldb:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDsyrk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float64* A:const.float64* lda:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDsyrkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:const.float64* ldb:uint64 beta:const.float64* C:float64* ldc:uint64
+cublasXtDtrmm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:const.float64* ldb:uint64 C:float64* ldc:uint64
+cublasXtDtrsm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.float64* A:const.float64* lda:uint64 B:float64* ldb:uint64
+cublasXtGetBlockDim handle:uint64 blockDim:int32*
+cublasXtGetNumBoards nbDevices:int32 deviceId:int32* nbBoards:int32*
+cublasXtGetPinningMemMode handle:uint64 mode:cublasXtPinnedMemMode*
+cublasXtMaxBoards nbGpuBoards:int32*
+cublasXtSetBlockDim handle:uint64 blockDim:int32
+cublasXtSetCpuRatio handle:uint64 blasOp:cublasXtBlasOp type:cublasXtOpType ratio:float32
+cublasXtSetCpuRoutine handle:uint64 blasOp:cublasXtBlasOp type:cublasXtOpType blasFunctor:void*
+cublasXtSetPinningMemMode handle:uint64 mode:cublasXtPinnedMemMode
+cublasXtSgemm handle:uint64 transa:cublasOperation transb:cublasOperation m:uint64 n:uint64 k:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:const.float32* ldb:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtSspmm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.float32* AP:const.float32* B:const.float32* ldb:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtSsymm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:const.float32* ldb:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtSsyr2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:const.float32* ldb:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtSsyrk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float32* A:const.float32* lda:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtSsyrkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:const.float32* ldb:uint64 beta:const.float32* C:float32* ldc:uint64
+cublasXtStrmm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:const.float32* ldb:uint64 C:float32* ldc:uint64
+cublasXtStrsm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.float32* A:const.float32* lda:uint64 B:float32* ldb:uint64
+cublasXtZgemm handle:uint64 transa:cublasOperation transb:cublasOperation m:uint64 n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZhemm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZher2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.float64* C:complex128* ldc:uint64
+cublasXtZherk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.float64* A:const.complex128* lda:uint64 beta:const.float64* C:complex128* ldc:uint64
+cublasXtZherkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.float64* C:complex128* ldc:uint64
+cublasXtZspmm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex128* AP:const.complex128* B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZsymm handle:uint64 side:cublasSideMode uplo:cublasFillMode m:uint64 n:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZsyr2k handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZsyrk handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZsyrkx handle:uint64 uplo:cublasFillMode trans:cublasOperation n:uint64 k:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 beta:const.complex128* C:complex128* ldc:uint64
+cublasXtZtrmm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:const.complex128* ldb:uint64 C:complex128* ldc:uint64
+cublasXtZtrsm handle:uint64 side:cublasSideMode uplo:cublasFillMode trans:cublasOperation diag:cublasDiagType m:uint64 n:uint64 alpha:const.complex128* A:const.complex128* lda:uint64 B:complex128* ldb:uint64
 cublasZaxpy_v2 handle:uint64 n:int32 alpha:const.complex128* x:const.complex128* incx:int32 y:complex128* incy:int32
 cublasZaxpy_v2_64 handle:uint64 n:int64 alpha:const.complex128* x:const.complex128* incx:int64 y:complex128* incy:int64
 cublasZcopy_v2 handle:uint64 n:int32 x:const.complex128* incx:int32 y:complex128* incy:int32
@@ -734,17 +714,9 @@ cublasSasum cublasSaxpy cublasSbdmm cublasScasum cublasScnrm2 cublasScopy cublas
 cublasSetBackdoorEx cublasSetEnvironmentMode cublasSetKernelStream cublasSgbmv cublasSgemm cublasSgemv cublasSger
 cublasShutdown cublasSnrm2 cublasSrot cublasSrotg cublasSrotm cublasSrotmg cublasSsbmv cublasSscal cublasSspmv
 cublasSspr cublasSspr2 cublasSswap cublasSsymm cublasSsymv cublasSsyr cublasSsyr2 cublasSsyr2k cublasSsyrk
-cublasStbmv cublasStbsv cublasStpmv cublasStpsv cublasStrmm cublasStrmv cublasStrsm cublasStrsv cublasXtCgemm
-cublasXtChemm cublasXtCher2k cublasXtCherk cublasXtCherkx cublasXtCreate cublasXtCspmm cublasXtCsymm cublasXtCsyr2k
-cublasXtCsyrk cublasXtCsyrkx cublasXtCtrmm cublasXtCtrsm cublasXtDestroy cublasXtDeviceSelect cublasXtDgemm
-cublasXtDspmm cublasXtDsymm cublasXtDsyr2k cublasXtDsyrk cublasXtDsyrkx cublasXtDtrmm cublasXtDtrsm
-cublasXtGetBlockDim cublasXtGetNumBoards cublasXtGetPinningMemMode cublasXtMaxBoards cublasXtSetBlockDim
-cublasXtSetCpuRatio cublasXtSetCpuRoutine cublasXtSetPinningMemMode cublasXtSgemm cublasXtSspmm cublasXtSsymm
-cublasXtSsyr2k cublasXtSsyrk cublasXtSsyrkx cublasXtStrmm cublasXtStrsm cublasXtZgemm cublasXtZhemm cublasXtZher2k
-cublasXtZherk cublasXtZherkx cublasXtZspmm cublasXtZsymm cublasXtZsyr2k cublasXtZsyrk cublasXtZsyrkx cublasXtZtrmm
-cublasXtZtrsm cublasZaxpy cublasZbdmm cublasZcopy cublasZdotc cublasZdotu cublasZdrot cublasZdscal cublasZgbmv
-cublasZgemm cublasZgemv cublasZgerc cublasZgeru cublasZhbmv cublasZhemm cublasZhemv cublasZher cublasZher2
-cublasZher2k cublasZherk cublasZhpmv cublasZhpr cublasZhpr2 cublasZrot cublasZrotg cublasZscal cublasZswap
-cublasZsymm cublasZsyr2k cublasZsyrk cublasZtbmv cublasZtbsv cublasZtpmv cublasZtpsv cublasZtrmm cublasZtrmv
-cublasZtrsm cublasZtrsv
+cublasStbmv cublasStbsv cublasStpmv cublasStpsv cublasStrmm cublasStrmv cublasStrsm cublasStrsv cublasZaxpy
+cublasZbdmm cublasZcopy cublasZdotc cublasZdotu cublasZdrot cublasZdscal cublasZgbmv cublasZgemm cublasZgemv
+cublasZgerc cublasZgeru cublasZhbmv cublasZhemm cublasZhemv cublasZher cublasZher2 cublasZher2k cublasZherk
+cublasZhpmv cublasZhpr cublasZhpr2 cublasZrot cublasZrotg cublasZscal cublasZswap cublasZsymm cublasZsyr2k
+cublasZsyrk cublasZtbmv cublasZtbsv cublasZtpmv cublasZtpsv cublasZtrmm cublasZtrmv cublasZtrsm cublasZtrsv
 """.split()

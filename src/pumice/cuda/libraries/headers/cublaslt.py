@@ -1,83 +1,7 @@
-"""The interface of libcublasLt.so.13. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
+"""The interface of libcublasLt. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
 
 # ruff: noqa: E501
 from enum import IntEnum
-
-VERSION = (13, 11, 0)
-
-
-class cudaDataType(IntEnum):
-    CUDA_R_16F = 2
-    CUDA_C_16F = 6
-    CUDA_R_16BF = 14
-    CUDA_C_16BF = 15
-    CUDA_R_32F = 0
-    CUDA_C_32F = 4
-    CUDA_R_64F = 1
-    CUDA_C_64F = 5
-    CUDA_R_4I = 16
-    CUDA_C_4I = 17
-    CUDA_R_4U = 18
-    CUDA_C_4U = 19
-    CUDA_R_8I = 3
-    CUDA_C_8I = 7
-    CUDA_R_8U = 8
-    CUDA_C_8U = 9
-    CUDA_R_16I = 20
-    CUDA_C_16I = 21
-    CUDA_R_16U = 22
-    CUDA_C_16U = 23
-    CUDA_R_32I = 10
-    CUDA_C_32I = 11
-    CUDA_R_32U = 12
-    CUDA_C_32U = 13
-    CUDA_R_64I = 24
-    CUDA_C_64I = 25
-    CUDA_R_64U = 26
-    CUDA_C_64U = 27
-    CUDA_R_8F_E4M3 = 28
-    CUDA_R_8F_UE4M3 = 28
-    CUDA_R_8F_E5M2 = 29
-    CUDA_R_8F_UE8M0 = 30
-    CUDA_R_6F_E2M3 = 31
-    CUDA_R_6F_E3M2 = 32
-    CUDA_R_4F_E2M1 = 33
-    CUDA_R_8F_UE5M3 = 34
-
-
-class libraryPropertyType(IntEnum):
-    MAJOR_VERSION = 0
-    MINOR_VERSION = 1
-    PATCH_LEVEL = 2
-
-
-class cublasStatus(IntEnum):
-    CUBLAS_STATUS_SUCCESS = 0
-    CUBLAS_STATUS_NOT_INITIALIZED = 1
-    CUBLAS_STATUS_ALLOC_FAILED = 3
-    CUBLAS_STATUS_INVALID_VALUE = 7
-    CUBLAS_STATUS_ARCH_MISMATCH = 8
-    CUBLAS_STATUS_MAPPING_ERROR = 11
-    CUBLAS_STATUS_EXECUTION_FAILED = 13
-    CUBLAS_STATUS_INTERNAL_ERROR = 14
-    CUBLAS_STATUS_NOT_SUPPORTED = 15
-    CUBLAS_STATUS_LICENSE_ERROR = 16
-
-
-class cublasComputeType(IntEnum):
-    CUBLAS_COMPUTE_16F = 64
-    CUBLAS_COMPUTE_16F_PEDANTIC = 65
-    CUBLAS_COMPUTE_32F = 68
-    CUBLAS_COMPUTE_32F_PEDANTIC = 69
-    CUBLAS_COMPUTE_32F_FAST_16F = 74
-    CUBLAS_COMPUTE_32F_FAST_16BF = 75
-    CUBLAS_COMPUTE_32F_FAST_TF32 = 77
-    CUBLAS_COMPUTE_32F_EMULATED_16BFX9 = 78
-    CUBLAS_COMPUTE_64F = 70
-    CUBLAS_COMPUTE_64F_PEDANTIC = 71
-    CUBLAS_COMPUTE_64F_EMULATED_FIXEDPOINT = 79
-    CUBLAS_COMPUTE_32I = 72
-    CUBLAS_COMPUTE_32I_PEDANTIC = 73
 
 
 class cublasLtMatmulTile(IntEnum):
@@ -1059,6 +983,7 @@ class cublasLtMatmulAlgoConfigAttributes(IntEnum):
     CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID = 8
 
 
+RELEASES = {"libcublasLt.so.13": (13, 11, 0), "libcublasLt.so.12": (12, 9, 3)}
 PROTOTYPES = """
 cublasLtCreate lightHandle:uint64*
 cublasLtDestroy lightHandle:uint64
@@ -1146,7 +1071,8 @@ cublasLtKCKMatmulAlgoCheck cublasLtKCKMatmulAlgoCheckForStream cublasLtKCKMatmul
 cublasLtKCKMatmulAlgoGetHeuristicForStream cublasLtKCKMatmulAlgoGetIds cublasLtKCKMatmulAlgoInit
 cublasLtLegacyGemmACC cublasLtLegacyGemmBII cublasLtLegacyGemmBSS cublasLtLegacyGemmCCC cublasLtLegacyGemmDDD
 cublasLtLegacyGemmHHH cublasLtLegacyGemmHSH cublasLtLegacyGemmHSS cublasLtLegacyGemmSSS cublasLtLegacyGemmTSS
-cublasLtLegacyGemmTST cublasLtLegacyGemmZZZ cublasLtMatmulAlgoConfigGetAttributeRange cublasLtSSSMatmul
+cublasLtLegacyGemmTST cublasLtLegacyGemmUtilizationCCC cublasLtLegacyGemmUtilizationDDD
+cublasLtLegacyGemmUtilizationZZZ cublasLtLegacyGemmZZZ cublasLtMatmulAlgoConfigGetAttributeRange cublasLtSSSMatmul
 cublasLtSSSMatmulAlgoCapGetAttribute cublasLtSSSMatmulAlgoCheck cublasLtSSSMatmulAlgoCheckForStream
 cublasLtSSSMatmulAlgoGetHeuristic cublasLtSSSMatmulAlgoGetHeuristicForStream cublasLtSSSMatmulAlgoGetIds
 cublasLtSSSMatmulAlgoInit cublasLtSetEnvironmentMode cublasLtShutdownCtx cublasLtTSSMatmul
@@ -1162,6 +1088,7 @@ cublasLtVCVMatmulAlgoGetHeuristic cublasLtVCVMatmulAlgoGetHeuristicForStream cub
 cublasLtVCVMatmulAlgoInit cublasLtZZZMatmul cublasLtZZZMatmulAlgoCapGetAttribute cublasLtZZZMatmulAlgoCheck
 cublasLtZZZMatmulAlgoCheckForStream cublasLtZZZMatmulAlgoGetHeuristic cublasLtZZZMatmulAlgoGetHeuristicForStream
 cublasLtZZZMatmulAlgoGetIds cublasLtZZZMatmulAlgoInit cublasLt_for_cublas_BII cublasLt_for_cublas_BSS
-cublasLt_for_cublas_DDD cublasLt_for_cublas_HHH cublasLt_for_cublas_HSH cublasLt_for_cublas_HSS
-cublasLt_for_cublas_SSS cublasLt_for_cublas_TSS cublasLt_for_cublas_TST
+cublasLt_for_cublas_CCC cublasLt_for_cublas_DDD cublasLt_for_cublas_HHH cublasLt_for_cublas_HSH
+cublasLt_for_cublas_HSS cublasLt_for_cublas_SSS cublasLt_for_cublas_TSS cublasLt_for_cublas_TST
+cublasLt_for_cublas_ZZZ
 """.split()

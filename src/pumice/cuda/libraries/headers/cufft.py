@@ -1,54 +1,7 @@
-"""The interface of libcufft.so.12. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
+"""The interface of libcufft. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
 
 # ruff: noqa: E501
 from enum import IntEnum
-
-VERSION = (12, 5, 0)
-
-
-class cudaDataType(IntEnum):
-    CUDA_R_16F = 2
-    CUDA_C_16F = 6
-    CUDA_R_16BF = 14
-    CUDA_C_16BF = 15
-    CUDA_R_32F = 0
-    CUDA_C_32F = 4
-    CUDA_R_64F = 1
-    CUDA_C_64F = 5
-    CUDA_R_4I = 16
-    CUDA_C_4I = 17
-    CUDA_R_4U = 18
-    CUDA_C_4U = 19
-    CUDA_R_8I = 3
-    CUDA_C_8I = 7
-    CUDA_R_8U = 8
-    CUDA_C_8U = 9
-    CUDA_R_16I = 20
-    CUDA_C_16I = 21
-    CUDA_R_16U = 22
-    CUDA_C_16U = 23
-    CUDA_R_32I = 10
-    CUDA_C_32I = 11
-    CUDA_R_32U = 12
-    CUDA_C_32U = 13
-    CUDA_R_64I = 24
-    CUDA_C_64I = 25
-    CUDA_R_64U = 26
-    CUDA_C_64U = 27
-    CUDA_R_8F_E4M3 = 28
-    CUDA_R_8F_UE4M3 = 28
-    CUDA_R_8F_E5M2 = 29
-    CUDA_R_8F_UE8M0 = 30
-    CUDA_R_6F_E2M3 = 31
-    CUDA_R_6F_E3M2 = 32
-    CUDA_R_4F_E2M1 = 33
-    CUDA_R_8F_UE5M3 = 34
-
-
-class libraryPropertyType(IntEnum):
-    MAJOR_VERSION = 0
-    MINOR_VERSION = 1
-    PATCH_LEVEL = 2
 
 
 class cufftResult(IntEnum):
@@ -133,6 +86,7 @@ class cufftXtCallbackType(IntEnum):
     CUFFT_CB_UNDEFINED = 8
 
 
+RELEASES = {"libcufft.so.12": (12, 5, 0), "libcufft.so.11": (11, 4, 1)}
 PROTOTYPES = """
 cufftCreate handle:int32*
 cufftDestroy plan:int32
@@ -192,7 +146,7 @@ cufftXtSetWorkArea plan:int32 workArea:void**
 cufftXtSetWorkAreaPolicy plan:int32 policy:cufftXtWorkAreaPolicy workSize:uint64*
 """
 OTHER_SYMBOLS = """
-cufftDebug cufftDescriptionCreate cufftDescriptionDestroy cufftDescriptionGetTraitInt64
+__cufftXtSetJITCallback_12_7 cufftDebug cufftDescriptionCreate cufftDescriptionDestroy cufftDescriptionGetTraitInt64
 cufftDescriptionSetTraitInt64 cufftDeviceCreate cufftDeviceDestroy cufftDeviceGetDatabaseStr
 cufftDeviceGetDatabaseStrSize cufftDeviceGetDeviceFunctionTraitInt64 cufftDeviceGetDeviceFunctions
 cufftDeviceGetLTOIRSizes cufftDeviceGetLTOIRs cufftDeviceGetNumDeviceFunctions cufftDeviceGetNumLTOIRs

@@ -1,14 +1,6 @@
-"""The interface of libcurand.so.10. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
+"""The interface of libcurand. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
 
 from enum import IntEnum
-
-VERSION = (10, 4, 5)
-
-
-class libraryPropertyType(IntEnum):
-    MAJOR_VERSION = 0
-    MINOR_VERSION = 1
-    PATCH_LEVEL = 2
 
 
 class curandStatus(IntEnum):
@@ -75,6 +67,7 @@ class curandMethod(IntEnum):
     CURAND_POISSON = 13
 
 
+RELEASES = {"libcurand.so.10": (10, 4, 5)}
 PROTOTYPES = """
 curandCreateGenerator generator:uint64* rng_type:curandRngType
 curandCreateGeneratorHost generator:uint64* rng_type:curandRngType

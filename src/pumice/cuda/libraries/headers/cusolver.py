@@ -1,9 +1,7 @@
-"""The interface of libcusolver.so.12. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
+"""The interface of libcusolver. Generated from NVIDIA's headers by scripts/generate_library_tables.py."""
 
 # ruff: noqa: E501
 from enum import IntEnum
-
-VERSION = (12, 4, 2)
 
 
 class cusolverDnFunction(IntEnum):
@@ -16,73 +14,10 @@ class cusolverDnFunction(IntEnum):
     CUSOLVERDN_GEEV = 6
 
 
-class cudaDataType(IntEnum):
-    CUDA_R_16F = 2
-    CUDA_C_16F = 6
-    CUDA_R_16BF = 14
-    CUDA_C_16BF = 15
-    CUDA_R_32F = 0
-    CUDA_C_32F = 4
-    CUDA_R_64F = 1
-    CUDA_C_64F = 5
-    CUDA_R_4I = 16
-    CUDA_C_4I = 17
-    CUDA_R_4U = 18
-    CUDA_C_4U = 19
-    CUDA_R_8I = 3
-    CUDA_C_8I = 7
-    CUDA_R_8U = 8
-    CUDA_C_8U = 9
-    CUDA_R_16I = 20
-    CUDA_C_16I = 21
-    CUDA_R_16U = 22
-    CUDA_C_16U = 23
-    CUDA_R_32I = 10
-    CUDA_C_32I = 11
-    CUDA_R_32U = 12
-    CUDA_C_32U = 13
-    CUDA_R_64I = 24
-    CUDA_C_64I = 25
-    CUDA_R_64U = 26
-    CUDA_C_64U = 27
-    CUDA_R_8F_E4M3 = 28
-    CUDA_R_8F_UE4M3 = 28
-    CUDA_R_8F_E5M2 = 29
-    CUDA_R_8F_UE8M0 = 30
-    CUDA_R_6F_E2M3 = 31
-    CUDA_R_6F_E3M2 = 32
-    CUDA_R_4F_E2M1 = 33
-    CUDA_R_8F_UE5M3 = 34
-
-
-class libraryPropertyType(IntEnum):
-    MAJOR_VERSION = 0
-    MINOR_VERSION = 1
-    PATCH_LEVEL = 2
-
-
-class cublasFillMode(IntEnum):
-    CUBLAS_FILL_MODE_LOWER = 0
-    CUBLAS_FILL_MODE_UPPER = 1
-    CUBLAS_FILL_MODE_FULL = 2
-
-
-class cublasDiagType(IntEnum):
-    CUBLAS_DIAG_NON_UNIT = 0
-    CUBLAS_DIAG_UNIT = 1
-
-
-class cublasSideMode(IntEnum):
-    CUBLAS_SIDE_LEFT = 0
-    CUBLAS_SIDE_RIGHT = 1
-
-
-class cublasOperation(IntEnum):
-    CUBLAS_OP_N = 0
-    CUBLAS_OP_T = 1
-    CUBLAS_OP_C = 2
-    CUBLAS_OP_HERMITAN = 2
-    CUBLAS_OP_CONJG = 3
+class cudaEmulationStrategy(IntEnum):
+    CUDA_EMULATION_STRATEGY_DEFAULT = 0
+    CUDA_EMULATION_STRATEGY_PERFORMANT = 1
+    CUDA_EMULATION_STRATEGY_EAGER = 2
 
 
 class cusolverStatus(IntEnum):
@@ -203,6 +138,7 @@ class cusolverMathMode(IntEnum):
     CUSOLVER_FP32_FP64_EMULATED_MATH = 6
 
 
+RELEASES = {"libcusolver.so.12": (12, 4, 2), "libcusolver.so.11": (11, 7, 5)}
 PROTOTYPES = """
 cusolverDnCCgels handle:uint64 m:int32 n:int32 nrhs:int32 dA:complex64* ldda:int32 dB:complex64* lddb:int32 dX:complex64* lddx:int32 dWorkspace:void* lwork_bytes:uint64 iter:int32* d_info:int32*
 cusolverDnCCgels_bufferSize handle:uint64 m:int32 n:int32 nrhs:int32 dA:complex64* ldda:int32 dB:complex64* lddb:int32 dX:complex64* lddx:int32 dWorkspace:void* lwork_bytes:uint64*
@@ -359,10 +295,10 @@ cusolverDnDsytrf_bufferSize handle:uint64 n:int32 A:float64* lda:int32 lwork:int
 cusolverDnDsytri handle:uint64 uplo:cublasFillMode n:int32 A:float64* lda:int32 ipiv:const.int32* work:float64* lwork:int32 info:int32*
 cusolverDnDsytri_bufferSize handle:uint64 uplo:cublasFillMode n:int32 A:float64* lda:int32 ipiv:const.int32* lwork:int32*
 cusolverDnGetDeterministicMode handle:uint64 mode:cusolverDeterministicMode*
-cusolverDnGetEmulationSpecialValuesSupport handle:uint64 mask:uint64*
-cusolverDnGetEmulationStrategy handle:uint64 strategy:uint64*
+cusolverDnGetEmulationSpecialValuesSupport handle:uint64 mask:cudaEmulationSpecialValuesSupport*
+cusolverDnGetEmulationStrategy handle:uint64 strategy:cudaEmulationStrategy*
 cusolverDnGetFixedPointEmulationMantissaBitOffset handle:uint64 mantissaBitOffset:int32*
-cusolverDnGetFixedPointEmulationMantissaControl handle:uint64 control:uint64*
+cusolverDnGetFixedPointEmulationMantissaControl handle:uint64 control:cudaEmulationMantissaControl*
 cusolverDnGetFixedPointEmulationMaxMantissaBitCount handle:uint64 mantissaBitCount:int32*
 cusolverDnGetMathMode handle:uint64 mode:cusolverMathMode*
 cusolverDnGetStream handle:uint64 streamId:uint64*
@@ -408,10 +344,10 @@ cusolverDnSXgesv handle:uint64 n:int32 nrhs:int32 dA:float32* ldda:int32 dipiv:i
 cusolverDnSXgesv_bufferSize handle:uint64 n:int32 nrhs:int32 dA:float32* ldda:int32 dipiv:int32* dB:float32* lddb:int32 dX:float32* lddx:int32 dWorkspace:void* lwork_bytes:uint64*
 cusolverDnSetAdvOptions params:uint64 function:cusolverDnFunction algo:cusolverAlgMode
 cusolverDnSetDeterministicMode handle:uint64 mode:cusolverDeterministicMode
-cusolverDnSetEmulationSpecialValuesSupport handle:uint64 mask:uint64
-cusolverDnSetEmulationStrategy handle:uint64 strategy:uint64
+cusolverDnSetEmulationSpecialValuesSupport handle:uint64 mask:cudaEmulationSpecialValuesSupport
+cusolverDnSetEmulationStrategy handle:uint64 strategy:cudaEmulationStrategy
 cusolverDnSetFixedPointEmulationMantissaBitOffset handle:uint64 mantissaBitOffset:int32
-cusolverDnSetFixedPointEmulationMantissaControl handle:uint64 control:uint64
+cusolverDnSetFixedPointEmulationMantissaControl handle:uint64 control:cudaEmulationMantissaControl
 cusolverDnSetFixedPointEmulationMaxMantissaBitCount handle:uint64 mantissaBitCount:int32
 cusolverDnSetMathMode handle:uint64 mode:cusolverMathMode
 cusolverDnSetStream handle:uint64 streamId:uint64
@@ -668,55 +604,71 @@ OTHER_SYMBOLS = """
 cublasCbatchAccGemm cublasCbatchAccGemm_BufferSize cublasCbatchGemm cublasCbatchTrsm cublasDbatchAccGemm
 cublasDbatchAccGemm_BufferSize cublasDbatchGemm cublasDbatchTrsm cublasSbatchAccGemm cublasSbatchAccGemm_BufferSize
 cublasSbatchGemm cublasSbatchTrsm cublasZbatchAccGemm cublasZbatchAccGemm_BufferSize cublasZbatchGemm
-cublasZbatchTrsm cusolverDnCaxpyHost cusolverDnCeyeBatch cusolverDnCgelqfHost cusolverDnCgemmHost
-cusolverDnCgeqlfHost cusolverDnCgeqrfHost cusolverDnChegst cusolverDnChegst_bufferSize cusolverDnChetrf
+cublasZbatchTrsm cusolverDnCaxpyHost cusolverDnCeyeBatch cusolverDnCgehrd cusolverDnCgehrd_bufferSize
+cusolverDnCgelqfHost cusolverDnCgemmHost cusolverDnCgeqlfHost cusolverDnCgeqrfHost cusolverDnCgeqrf_ApI
+cusolverDnCgeqrf_ApI_bufferSize cusolverDnCgercond cusolverDnCgercond_bufferSize cusolverDnChegst cusolverDnChegst2
+cusolverDnChegst2_bufferSize cusolverDnChegst_bufferSize cusolverDnChemv cusolverDnChemv_bufferSize cusolverDnChetrf
 cusolverDnChetrf_bufferSize cusolverDnClacpyHost cusolverDnClange cusolverDnClangeHost cusolverDnClange_bufferSize
-cusolverDnClanheHost cusolverDnClantrHost cusolverDnClarfgHost cusolverDnClarnvHost cusolverDnClasetHost
-cusolverDnClauumHost cusolverDnCnrm2Host cusolverDnCpotrfHost cusolverDnCpotriHost cusolverDnCpotrsHost
-cusolverDnCsscalHost cusolverDnCsytriHost cusolverDnCsytrsHost cusolverDnCtrtriHost cusolverDnCungbrHost
-cusolverDnCunghrHost cusolverDnCunglqHost cusolverDnCungtrHost cusolverDnCunmqrHost cusolverDnCunmtrHost
-cusolverDnDaxpyHost cusolverDnDeyeBatch cusolverDnDgelqfHost cusolverDnDgemmHost cusolverDnDgeqlfHost
-cusolverDnDgeqrfHost cusolverDnDlacpyHost cusolverDnDlamchHost cusolverDnDlange cusolverDnDlangeHost
-cusolverDnDlange_bufferSize cusolverDnDlansyHost cusolverDnDlantrHost cusolverDnDlarfgHost cusolverDnDlarnvHost
-cusolverDnDlasetHost cusolverDnDlauumHost cusolverDnDnrm2Host cusolverDnDorgbrHost cusolverDnDorghrHost
-cusolverDnDorglqHost cusolverDnDorgtrHost cusolverDnDormqrHost cusolverDnDormtrHost cusolverDnDpotrfHost
+cusolverDnClanheHost cusolverDnClantrHost cusolverDnClarfgHost cusolverDnClarft cusolverDnClarft_bufferSize
+cusolverDnClarnvHost cusolverDnClascl cusolverDnClasetHost cusolverDnClauumHost cusolverDnCnrm2Host cusolverDnCpolar
+cusolverDnCpolar_bufferSize cusolverDnCpotrfHost cusolverDnCpotriHost cusolverDnCpotrsHost cusolverDnCsscalHost
+cusolverDnCsytriHost cusolverDnCsytrsHost cusolverDnCtrtriHost cusolverDnCungbrHost cusolverDnCunghrHost
+cusolverDnCunglqHost cusolverDnCungqr_ApI cusolverDnCungqr_ApI_bufferSize cusolverDnCungtrHost cusolverDnCunmqrHost
+cusolverDnCunmtrHost cusolverDnDaxpyHost cusolverDnDeyeBatch cusolverDnDgehrd cusolverDnDgehrd_bufferSize
+cusolverDnDgelqfHost cusolverDnDgemmHost cusolverDnDgeqlfHost cusolverDnDgeqrfHost cusolverDnDgeqrf_ApI
+cusolverDnDgeqrf_ApI_bufferSize cusolverDnDgercond cusolverDnDgercond_bufferSize cusolverDnDlacpyHost
+cusolverDnDlamchHost cusolverDnDlange cusolverDnDlangeHost cusolverDnDlange_bufferSize cusolverDnDlansyHost
+cusolverDnDlantrHost cusolverDnDlarfgHost cusolverDnDlarft cusolverDnDlarft_bufferSize cusolverDnDlarnvHost
+cusolverDnDlascl cusolverDnDlasetHost cusolverDnDlauumHost cusolverDnDnrm2Host cusolverDnDorgbrHost
+cusolverDnDorghrHost cusolverDnDorglqHost cusolverDnDorgqr_ApI cusolverDnDorgqr_ApI_bufferSize cusolverDnDorgtrHost
+cusolverDnDormqrHost cusolverDnDormtrHost cusolverDnDpolar cusolverDnDpolar_bufferSize cusolverDnDpotrfHost
 cusolverDnDpotriHost cusolverDnDpotrsHost cusolverDnDscalHost cusolverDnDsteqrHost cusolverDnDsterfHost
-cusolverDnDsygst cusolverDnDsygst_bufferSize cusolverDnDsytriHost cusolverDnDsytrsHost cusolverDnDtrtriHost
-cusolverDnSaxpyHost cusolverDnSeyeBatch cusolverDnSgelqfHost cusolverDnSgemmHost cusolverDnSgeqlfHost
-cusolverDnSgeqrfHost cusolverDnSlacpyHost cusolverDnSlamchHost cusolverDnSlange cusolverDnSlangeHost
-cusolverDnSlange_bufferSize cusolverDnSlansyHost cusolverDnSlantrHost cusolverDnSlarfgHost cusolverDnSlarnvHost
-cusolverDnSlasetHost cusolverDnSlauumHost cusolverDnSnrm2Host cusolverDnSorgbrHost cusolverDnSorghrHost
-cusolverDnSorglqHost cusolverDnSorgtrHost cusolverDnSormqrHost cusolverDnSormtrHost cusolverDnSpotrfHost
-cusolverDnSpotriHost cusolverDnSpotrsHost cusolverDnSscalHost cusolverDnSsteqrHost cusolverDnSsterfHost
-cusolverDnSsygst cusolverDnSsygst_bufferSize cusolverDnSsytriHost cusolverDnSsytrsHost cusolverDnStrtriHost
+cusolverDnDsygst cusolverDnDsygst2 cusolverDnDsygst2_bufferSize cusolverDnDsygst_bufferSize cusolverDnDsymv
+cusolverDnDsymv_bufferSize cusolverDnDsytriHost cusolverDnDsytrsHost cusolverDnDtrtriHost cusolverDnGeqrf
+cusolverDnGeqrf_bufferSize cusolverDnGesvd cusolverDnGesvd_bufferSize cusolverDnGetrf cusolverDnGetrf_bufferSize
+cusolverDnGetrs cusolverDnPotrf cusolverDnPotrf_bufferSize cusolverDnPotrs cusolverDnSaxpyHost cusolverDnSeyeBatch
+cusolverDnSgehrd cusolverDnSgehrd_bufferSize cusolverDnSgelqfHost cusolverDnSgemmHost cusolverDnSgeqlfHost
+cusolverDnSgeqrfHost cusolverDnSgeqrf_ApI cusolverDnSgeqrf_ApI_bufferSize cusolverDnSgercond
+cusolverDnSgercond_bufferSize cusolverDnSlacpyHost cusolverDnSlamchHost cusolverDnSlange cusolverDnSlangeHost
+cusolverDnSlange_bufferSize cusolverDnSlansyHost cusolverDnSlantrHost cusolverDnSlarfgHost cusolverDnSlarft
+cusolverDnSlarft_bufferSize cusolverDnSlarnvHost cusolverDnSlascl cusolverDnSlasetHost cusolverDnSlauumHost
+cusolverDnSnrm2Host cusolverDnSorgbrHost cusolverDnSorghrHost cusolverDnSorglqHost cusolverDnSorgqr_ApI
+cusolverDnSorgqr_ApI_bufferSize cusolverDnSorgtrHost cusolverDnSormqrHost cusolverDnSormtrHost cusolverDnSpolar
+cusolverDnSpolar_bufferSize cusolverDnSpotrfHost cusolverDnSpotriHost cusolverDnSpotrsHost cusolverDnSscalHost
+cusolverDnSsteqrHost cusolverDnSsterfHost cusolverDnSsygst cusolverDnSsygst2 cusolverDnSsygst2_bufferSize
+cusolverDnSsygst_bufferSize cusolverDnSsymv cusolverDnSsymv_bufferSize cusolverDnSsytriHost cusolverDnSsytrsHost
+cusolverDnStrtriHost cusolverDnSyevd cusolverDnSyevd_bufferSize cusolverDnSyevdx cusolverDnSyevdx_bufferSize
 cusolverDnXfillRandNormalOnDevice cusolverDnXfillRandNormalOnHost cusolverDnXlansy cusolverDnXlansy_bufferSize
-cusolverDnZaxpyHost cusolverDnZdscalHost cusolverDnZeyeBatch cusolverDnZgelqfHost cusolverDnZgemmHost
-cusolverDnZgeqlfHost cusolverDnZgeqrfHost cusolverDnZhegst cusolverDnZhegst_bufferSize cusolverDnZhetrf
+cusolverDnZaxpyHost cusolverDnZdscalHost cusolverDnZeyeBatch cusolverDnZgehrd cusolverDnZgehrd_bufferSize
+cusolverDnZgelqfHost cusolverDnZgemmHost cusolverDnZgeqlfHost cusolverDnZgeqrfHost cusolverDnZgeqrf_ApI
+cusolverDnZgeqrf_ApI_bufferSize cusolverDnZgercond cusolverDnZgercond_bufferSize cusolverDnZhegst cusolverDnZhegst2
+cusolverDnZhegst2_bufferSize cusolverDnZhegst_bufferSize cusolverDnZhemv cusolverDnZhemv_bufferSize cusolverDnZhetrf
 cusolverDnZhetrf_bufferSize cusolverDnZlacpyHost cusolverDnZlange cusolverDnZlangeHost cusolverDnZlange_bufferSize
-cusolverDnZlanheHost cusolverDnZlantrHost cusolverDnZlarfgHost cusolverDnZlarnvHost cusolverDnZlasetHost
-cusolverDnZlauumHost cusolverDnZnrm2Host cusolverDnZpotrfHost cusolverDnZpotriHost cusolverDnZpotrsHost
-cusolverDnZsytriHost cusolverDnZsytrsHost cusolverDnZtrtriHost cusolverDnZungbrHost cusolverDnZunghrHost
-cusolverDnZunglqHost cusolverDnZungtrHost cusolverDnZunmqrHost cusolverDnZunmtrHost cusolverIidentityHost
-cusolverRfAccessBundledFactorsDevice cusolverRfAnalyze cusolverRfBatchAnalyze cusolverRfBatchRefactor
-cusolverRfBatchResetValues cusolverRfBatchSetupHost cusolverRfBatchSolve cusolverRfBatchZeroPivot cusolverRfCreate
-cusolverRfDestroy cusolverRfExtractBundledFactorsHost cusolverRfExtractSplitFactorsHost cusolverRfGetAlgs
-cusolverRfGetMatrixFormat cusolverRfGetNumericBoostReport cusolverRfGetNumericProperties
-cusolverRfGetResetValuesFastMode cusolverRfRefactor cusolverRfResetValues cusolverRfSetAlgs
-cusolverRfSetMatrixFormat cusolverRfSetNumericProperties cusolverRfSetResetValuesFastMode cusolverRfSetupDevice
-cusolverRfSetupHost cusolverRfSetupM cusolverRfSolve cusolverSpCcsrbtfHost cusolverSpCcsrcholBufferInfo
-cusolverSpCcsrcholBufferInfoHost cusolverSpCcsrcholDiag cusolverSpCcsrcholFactor cusolverSpCcsrcholFactorHost
-cusolverSpCcsrcholSolve cusolverSpCcsrcholSolveHost cusolverSpCcsrcholZeroPivot cusolverSpCcsrcholZeroPivotHost
-cusolverSpCcsrluAnalysisHost cusolverSpCcsrluBufferInfoHost cusolverSpCcsrluExtractBTFHost
-cusolverSpCcsrluExtractHost cusolverSpCcsrluExtractMHost cusolverSpCcsrluFactorHost cusolverSpCcsrluSolveHost
-cusolverSpCcsrluZeroPivotHost cusolverSpCcsrlucondHost cusolverSpCcsrqrBufferInfo cusolverSpCcsrqrBufferInfoHost
-cusolverSpCcsrqrFactor cusolverSpCcsrqrFactorHost cusolverSpCcsrqrSetup cusolverSpCcsrqrSetupHost
-cusolverSpCcsrqrSolve cusolverSpCcsrqrSolveHost cusolverSpCcsrqrZeroPivot cusolverSpCcsrqrZeroPivotHost
-cusolverSpCcsrqrrcond cusolverSpCcsrsubm2denseHost cusolverSpCreateCsrcholInfo cusolverSpCreateCsrcholInfoHost
-cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrqrInfoHost cusolverSpCreateGluInfo cusolverSpCreateSnluInfo
-cusolverSpCsnluBuffersize cusolverSpCsnluFactor cusolverSpCsnluSolve cusolverSpCsymgthr cusolverSpCsymgthrHost
-cusolverSpDcsrbtfHost cusolverSpDcsrcholBufferInfo cusolverSpDcsrcholBufferInfoHost cusolverSpDcsrcholDiag
-cusolverSpDcsrcholFactor cusolverSpDcsrcholFactorHost cusolverSpDcsrcholSolve cusolverSpDcsrcholSolveHost
-cusolverSpDcsrcholZeroPivot cusolverSpDcsrcholZeroPivotHost cusolverSpDcsrluAnalysisHost
+cusolverDnZlanheHost cusolverDnZlantrHost cusolverDnZlarfgHost cusolverDnZlarft cusolverDnZlarft_bufferSize
+cusolverDnZlarnvHost cusolverDnZlascl cusolverDnZlasetHost cusolverDnZlauumHost cusolverDnZnrm2Host cusolverDnZpolar
+cusolverDnZpolar_bufferSize cusolverDnZpotrfHost cusolverDnZpotriHost cusolverDnZpotrsHost cusolverDnZsytriHost
+cusolverDnZsytrsHost cusolverDnZtrtriHost cusolverDnZungbrHost cusolverDnZunghrHost cusolverDnZunglqHost
+cusolverDnZungqr_ApI cusolverDnZungqr_ApI_bufferSize cusolverDnZungtrHost cusolverDnZunmqrHost cusolverDnZunmtrHost
+cusolverIidentityHost cusolverRfAccessBundledFactorsDevice cusolverRfAnalyze cusolverRfBatchAnalyze
+cusolverRfBatchRefactor cusolverRfBatchResetValues cusolverRfBatchSetupHost cusolverRfBatchSolve
+cusolverRfBatchZeroPivot cusolverRfCreate cusolverRfDestroy cusolverRfExtractBundledFactorsHost
+cusolverRfExtractSplitFactorsHost cusolverRfGetAlgs cusolverRfGetMatrixFormat cusolverRfGetNumericBoostReport
+cusolverRfGetNumericProperties cusolverRfGetResetValuesFastMode cusolverRfRefactor cusolverRfResetValues
+cusolverRfSetAlgs cusolverRfSetMatrixFormat cusolverRfSetNumericProperties cusolverRfSetResetValuesFastMode
+cusolverRfSetupDevice cusolverRfSetupHost cusolverRfSetupM cusolverRfSolve cusolverSpCcsrbtfHost
+cusolverSpCcsrcholBufferInfo cusolverSpCcsrcholBufferInfoHost cusolverSpCcsrcholDiag cusolverSpCcsrcholFactor
+cusolverSpCcsrcholFactorHost cusolverSpCcsrcholSolve cusolverSpCcsrcholSolveHost cusolverSpCcsrcholZeroPivot
+cusolverSpCcsrcholZeroPivotHost cusolverSpCcsrluAnalysisHost cusolverSpCcsrluBufferInfoHost
+cusolverSpCcsrluExtractBTFHost cusolverSpCcsrluExtractHost cusolverSpCcsrluExtractMHost cusolverSpCcsrluFactorHost
+cusolverSpCcsrluSolveHost cusolverSpCcsrluZeroPivotHost cusolverSpCcsrlucondHost cusolverSpCcsrqrBufferInfo
+cusolverSpCcsrqrBufferInfoHost cusolverSpCcsrqrFactor cusolverSpCcsrqrFactorHost cusolverSpCcsrqrSetup
+cusolverSpCcsrqrSetupHost cusolverSpCcsrqrSolve cusolverSpCcsrqrSolveHost cusolverSpCcsrqrZeroPivot
+cusolverSpCcsrqrZeroPivotHost cusolverSpCcsrqrrcond cusolverSpCcsrsubm2denseHost cusolverSpCreateCsrcholInfo
+cusolverSpCreateCsrcholInfoHost cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrqrInfoHost cusolverSpCreateGluInfo
+cusolverSpCreateSnluInfo cusolverSpCsnluBuffersize cusolverSpCsnluFactor cusolverSpCsnluSolve cusolverSpCsymgthr
+cusolverSpCsymgthrHost cusolverSpDcsrbtfHost cusolverSpDcsrcholBufferInfo cusolverSpDcsrcholBufferInfoHost
+cusolverSpDcsrcholDiag cusolverSpDcsrcholFactor cusolverSpDcsrcholFactorHost cusolverSpDcsrcholSolve
+cusolverSpDcsrcholSolveHost cusolverSpDcsrcholZeroPivot cusolverSpDcsrcholZeroPivotHost cusolverSpDcsrluAnalysisHost
 cusolverSpDcsrluBufferInfoHost cusolverSpDcsrluExtractBTFHost cusolverSpDcsrluExtractHost
 cusolverSpDcsrluExtractMHost cusolverSpDcsrluFactorHost cusolverSpDcsrluSolveHost cusolverSpDcsrluZeroPivotHost
 cusolverSpDcsrlucondHost cusolverSpDcsrqrBufferInfo cusolverSpDcsrqrBufferInfoHost cusolverSpDcsrqrFactor
