@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from bisect import bisect, insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -56,6 +56,8 @@ class Allocation:
     is_readable: bool = True  # false for a mapping to which no access has been granted
     syncs_copies: bool = False  # CU_POINTER_ATTRIBUTE_SYNC_MEMOPS
     advice: dict[Any, NDArray[np.int32]] = field(default_factory=dict)  # see `api.advice`
+    # An adapter that stands in for a client's caching allocator sets this, and cudaFree then only calls it.
+    free: Callable[[Allocation], None] | None = None
 
     @property
     def end(self) -> int:

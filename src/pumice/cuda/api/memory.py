@@ -114,7 +114,11 @@ def free(address: int) -> None:
     """CUDA documents that this does not wait if the memory was allocated in a stream's order."""
     if not address:
         return
-    if ALLOCATIONS.starting_at(address, *pools.FREEABLE).kind is Kind.POOLED:
+    allocation = ALLOCATIONS.starting_at(address, *pools.FREEABLE)
+    if allocation.free:
+        allocation.free(allocation)
+        return
+    if allocation.kind is Kind.POOLED:
         refuse_unsafe_call()
     else:
         _wait_before_freeing()
