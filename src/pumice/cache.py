@@ -1,5 +1,7 @@
 """Compiled artefacts on disk, keyed by all that went into them. Any entry may be lost or damaged at any time.
 
+The keys hold the content of Pumice's source and not its place, so a cache serves any installation of one version.
+
 An entry is a file that starts with its checksum, or a folder with a list of its content. Entries hold code that will
 run, so only the user's own are trusted. A new entry is written under a draft's name, and renamed when it is whole.
 """
@@ -26,11 +28,11 @@ import platformdirs
 
 from pumice.errors import Error
 from pumice.float_mode import in_default_float_mode
-from pumice.version import __version__
 
 Entry = tuple[Any, bytes]  # something that JSON can hold, and a blob
 
 MAX_BYTES = 1 << 30
+_PACKAGE = os.path.dirname(__file__)
 _DRAFT = "pumice-draft-"
 _OURS = re.compile(rf"[0-9a-f]{{64}}|{_DRAFT}\w+")  # the cache's folder may hold the user's files too
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -46,22 +48,42 @@ def digest(*parts: object) -> str:
 
 @cache
 def _compiler_identity() -> str:
-    """The version alone would not notice an edit to a checkout."""
-    paths = [
+    """Returns a digest of Pumice's own source, since the version alone would not notice an edit to a checkout.
+
+    Reading all the files takes longer than the rest of a warm start, so the digest is kept under their paths and times.
+    """
+    paths = sorted(
         os.path.join(folder, name)
-        for folder, _, names in os.walk(os.path.dirname(__file__))
+        for folder, _, names in os.walk(_PACKAGE)
         for name in names
-        if name.endswith((".py", ".ll"))
+        if name.endswith((".py", ".ll", ".ptx"))
+    )
+    stamps = [
+        (path, status.st_mtime_ns, status.st_size) for path, status in zip(paths, map(os.stat, paths), strict=True)
     ]
-    return digest(__version__, [(path, os.stat(path).st_mtime_ns) for path in sorted(paths)])
+    entry = _own(_home() / digest(stamps))
+    identity = _read(entry)
+    if identity is None:
+        contents = [(path.removeprefix(_PACKAGE), hashlib.sha256(Path(path).read_bytes()).digest()) for path in paths]
+        identity = digest(contents).encode()
+        _try_to_write(entry, identity)
+    return identity.decode()
 
 
 def _home() -> Path:
     return Path(os.environ.get("PUMICE_CACHE_DIR") or platformdirs.user_cache_path("pumice")).absolute()
 
 
-def _name_for(key: object) -> str:
-    return digest(_compiler_identity(), os.getuid(), key)
+def _path_for(key: object, home: Path) -> Path:
+    return _own(home / digest(_compiler_identity(), key))
+
+
+def _own(path: Path) -> Path:
+    """Return the path itself or, where users share a folder and another has taken that name, this user's own."""
+    with suppress(OSError):
+        if path.lstat().st_uid != os.geteuid():
+            return path.with_name(digest(path.name, os.geteuid()))
+    return path
 
 
 def _claim(path: Path) -> bool:
@@ -82,15 +104,26 @@ def _checksum(path: Path, content: bytes) -> bytes:
 
 def cached(key: object, build: Callable[[], Entry]) -> Entry:
     """Return the entry for a key, which is built if need be. It never depends on the host's floating-point mode."""
-    path = _home() / _name_for(key)
-    content = _read(path)
+    content = fetch(key)
     if content is None:
         facts, blob = in_default_float_mode(build)()
         content = json.dumps(facts).encode() + b"\n" + blob
-        with suppress(OSError):
-            _write(path, _checksum(path, content) + content)
+        store(key, content)
     text, _, blob = content.partition(b"\n")
     return json.loads(text), blob
+
+
+def fetch(key: object) -> bytes | None:
+    return _read(_path_for(key, _home()))
+
+
+def store(key: object, content: bytes) -> None:
+    _try_to_write(_path_for(key, _home()), content)
+
+
+def _try_to_write(path: Path, content: bytes) -> None:
+    with suppress(OSError):
+        _write(path, _checksum(path, content) + content)
 
 
 def _read(path: Path) -> bytes | None:
@@ -160,7 +193,7 @@ def _spare_home() -> Path:
 
 
 def _folder_in(home: Path, key: object, fill: Callable[[Path], None]) -> Path:
-    path = home / _name_for(key)
+    path = _path_for(key, home)
     if _is_intact(path):
         return path
     home.mkdir(mode=_PRIVATE, parents=True, exist_ok=True)

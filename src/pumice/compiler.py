@@ -18,6 +18,7 @@ from pumice.ir.target import Target
 from pumice.passes import pipeline
 from pumice.passes.optimize.function_constants import Constants, encode_constants, set_defaults
 from pumice.passes.pipeline import shaders
+from pumice.progress import announced
 
 SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 # SPIR-V's minor version for each target.
@@ -143,7 +144,7 @@ def compile_entries(
     if not names:
         library.check()
         raise CompileError(f"{library.name} has no kernels")
-    with pipeline.without_collection(), library.compiling(), within_depth(library.name):
+    with announced(library.name), pipeline.without_collection(), library.compiling(), within_depth(library.name):
         return Shader(library, [*each(finished, names)])
 
 

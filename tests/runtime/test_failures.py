@@ -50,7 +50,7 @@ def test_ctrl_c_ends_a_kernel(body, grid):
     script = f"""device = pumice.Device("cpu")
 kernel = device.load("__global__ void k(volatile int* x) {{ {body} }}", language="cuda").kernel("k")
 x = device.array(np.ones(99, np.int32))
-kernel._compile(device.backend.target_for((1, 1, 1), (64, 1, 1), 0))
+kernel.variant_for((1, 1, 1), (64, 1, 1), 0)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     print("started", flush=True)

@@ -137,15 +137,15 @@ def _run_pipelines(program: Program, options: argparse.Namespace, observers: lis
     program.target = _device_target(options)
     pipeline.run(common.TO_KERNEL, program, *observers)
     block = options.block or program.signature.required_block
-    shared_bytes = options.shared_bytes
     if options.target != "vulkan":
         if program.signature.stage != "compute":
             raise Error(f"a {program.signature.stage} shader runs on no device: use --target vulkan")
         if missing := open_constants(program):
             raise Error(f"a device needs values for the constants {', '.join(missing)}")
         block = block or _CPU_BLOCK
-        shared_bytes = shared_bytes or 0
-    program.target = program.target._replace(block=block and as_size(block, "block"), dynamic_shared=shared_bytes)
+    program.target = program.target._replace(
+        block=block and as_size(block, "block"), dynamic_shared=options.shared_bytes
+    )
     pipeline.run(targets.for_target(program), program, *observers)
 
 

@@ -28,17 +28,20 @@ _ANY_ARCH = 0  # marks the files of a bundle, all of which are wanted
 _SPECIFIC_TARGET = re.compile(rb"^\s*\.target\s+sm_\d+[a-z]", re.MULTILINE)
 
 
-class _Entry(NamedTuple):
+Data = bytes | memoryview
+
+
+class Entry(NamedTuple):
     """One file, which may be compressed."""
 
     kind: int
     arch: int
-    payload: bytes
+    payload: Data
     flags: int
     plain_size: int
 
 
-def _chosen_arch(entries: Sequence[_Entry], gpu: Architecture) -> int:
+def _chosen_arch(entries: Sequence[Entry], gpu: Architecture) -> int:
     """Choose the PTX whose code the GPU would run.
 
     A GPU prefers machine code of its own major version, and else compiles the latest PTX that is not later than
@@ -51,9 +54,14 @@ def _chosen_arch(entries: Sequence[_Entry], gpu: Architecture) -> int:
     return max((arch for arch in archs if arch <= limit), default=min(archs))
 
 
-def ptx_in(name: str, data: bytes, optional: bool = False, gpu: Architecture = DEFAULT) -> list[Source]:
+def ptx_in(name: str, data: Data) -> list[Source]:
+    return unpack_all(name, packed_ptx(name, data))
+
+
+def packed_ptx(name: str, data: Data, optional: bool = False, gpu: Architecture = DEFAULT) -> list[Entry]:
+    """Return copies of the entries that the GPU would use. Of the others, only the headers are read."""
     try:
-        entries = list(_entries(name, data))
+        entries = list(_entries(name, memoryview(data)))
     except struct.error:
         raise CompileError(f"{name} is cut short") from None
     if not any(entry.kind == _PTX for entry in entries):
@@ -62,8 +70,16 @@ def ptx_in(name: str, data: bytes, optional: bool = False, gpu: Architecture = D
         raise UnsupportedError(NO_PTX.format(name=name))
     arch = _chosen_arch(entries, gpu)
     chosen = [entry for entry in entries if entry.kind == _PTX and entry.arch == arch]
-    texts = [_unpack(name, entry).partition(b"\0")[0] for entry in chosen]
-    if arch != _ANY_ARCH:  # `-arch=sm_90a` gives the same file twice, for sm_90a and for sm_90
+    return [entry._replace(payload=bytes(entry.payload)) for entry in chosen]
+
+
+def plain_entry(text: bytes) -> Entry:
+    return Entry(_PTX, _ANY_ARCH, text, 0, 0)
+
+
+def unpack_all(name: str, entries: Sequence[Entry]) -> list[Source]:
+    texts = [_unpack(name, entry).partition(b"\0")[0] for entry in entries]
+    if any(entry.arch != _ANY_ARCH for entry in entries):  # `-arch=sm_90a` gives one file for sm_90a and for sm_90
         texts = [text for text in texts if not _SPECIFIC_TARGET.search(text)] or texts
     return [Source(name, text.decode(errors="surrogateescape")) for text in dict.fromkeys(texts)]
 
@@ -74,7 +90,7 @@ def bundle(sources: Sequence[Source]) -> bytes:
     return HEADER.pack(MAGIC, HEADER.size, len(entries)) + entries
 
 
-def _entries(name: str, data: bytes) -> Iterator[_Entry]:
+def _entries(name: str, data: memoryview) -> Iterator[Entry]:
     magic, position, size = HEADER.unpack_from(data)
     if magic != MAGIC:
         raise CompileError(f"{name} is not a fat binary")
@@ -85,13 +101,13 @@ def _entries(name: str, data: bytes) -> Iterator[_Entry]:
         position = start + padded_size
         if header_size < _ENTRY.size or position > len(data):
             raise CompileError(f"{name} is damaged or cut short")
-        payload = data[start : start + (packed_size or padded_size)] if kind == _PTX else b""
-        yield _Entry(kind, arch, payload, flags, plain_size)
+        payload = data[start : start + (packed_size or padded_size)]
+        yield Entry(kind, arch, payload, flags, plain_size)
 
 
-def _unpack(name: str, entry: _Entry) -> bytes:
+def _unpack(name: str, entry: Entry) -> bytes:
     if not entry.flags & (_LZ4 | _ZSTD):
-        return entry.payload
+        return bytes(entry.payload)
     if entry.plain_size > MAX_BYTES:
         raise UnsupportedError(f"{name} holds more than {MAX_BYTES:,} bytes of PTX")
     import cramjam

@@ -55,6 +55,15 @@ class Library(ABC):
     includes: Sequence[str] = ()  # the other files that were read
     stage = ""  # of a shader, spelt as a file's suffix
 
+    @property
+    def files(self) -> Sequence[Source]:
+        """The files that locations may name, and whose names the fingerprint leaves out."""
+        return ()
+
+    @property
+    def file_names(self) -> Sequence[str]:
+        return [file.name for file in self.files]
+
     @abstractmethod
     def signature(self, kernel: str) -> Signature:
         """What a kernel declares, without translating it."""

@@ -102,3 +102,5 @@ SPARE_SHADOW_BYTES = 64
 # A thread's call stack has this many bytes, unless the program asks for more.
 DEFAULT_STACK_BYTES = 8 << 10
 MAX_PRIVATE_BYTES = 512 << 10
+# A block has at most this much dynamic shared memory, which is what an `sm_80` GPU allows.
+MAX_SHARED_BYTES = 163 << 10

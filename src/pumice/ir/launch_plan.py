@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pumice.ir.abi import LaunchValue
+from pumice.ir.abi import MAX_SHARED_BYTES, LaunchValue
+from pumice.ir.target import Target
 from pumice.ir.types import Space
 
 
@@ -27,6 +28,9 @@ class LaunchPlan:
         self.faults: list[str] = []
         # `note_global_waits`: whether the kernel may wait for another block, another launch or the host.
         self.may_wait = False
+        # `plan_accesses` or `fit_dispatch`: the sizes of dynamic shared memory that the code serves.
+        self.least_dynamic_shared = 0
+        self.most_dynamic_shared = MAX_SHARED_BYTES
 
         # `choose_warp_width`: the threads that the CPU runs in lockstep.
         self.lanes = 0
@@ -47,6 +51,13 @@ class LaunchPlan:
         self.scratch_bytes = 0
         # `place_vulkan_arguments`: whether the push constants hold only the address of the arguments.
         self.by_address = False
+
+    def serves(self, dynamic_shared: int) -> bool:
+        return self.least_dynamic_shared <= dynamic_shared <= self.most_dynamic_shared
+
+    def shared_room(self, target: Target) -> int:
+        """Returns the bytes that are laid out for a block's static and dynamic shared memory."""
+        return self.shared_bytes + (target.most_dynamic_shared if self.has_dynamic_shared else 0)
 
     @staticmethod
     def from_json(fields: dict[str, Any]) -> LaunchPlan:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import io
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pumice.ir import types
 from pumice.ir.nodes import Const, Undef, from_bits, undef
 from pumice.ir.ops import OPS, Op
+from pumice.source import Source
 
 _NAMED = {**types.SCALARS, **types.HANDLES, types.VOID.name: types.VOID}
 # Each of these classes is interned by the function of `types` that is named here.
@@ -54,9 +55,31 @@ _REDUCERS: dict[type, Callable[[Any], Any]] = {
 }
 
 
-def dumps(holder: object) -> bytes:
-    file = io.BytesIO()
-    pickler = pickle.Pickler(file, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = _REDUCERS
+def _file(number: int) -> Source:
+    """`loads` puts a lookup among its files in the place of this function."""
+    raise NotImplementedError
+
+
+def dumps(holder: object, files: Sequence[Source] = ()) -> bytes:
+    """The pickle has only the number of each of the `files`, so it must be read by `loads`."""
+    numbers = {file: number for number, file in enumerate(files)}
+
+    def reduce_source(source: Source) -> Any:
+        if source in numbers:
+            return _file, (numbers[source],)
+        return Source, (source.name, source.text, source.shift)
+
+    output = io.BytesIO()
+    pickler = pickle.Pickler(output, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = _REDUCERS | {Source: reduce_source}
     pickler.dump(holder)
-    return file.getvalue()
+    return output.getvalue()
+
+
+def loads(data: bytes, files: Sequence[Source] = ()) -> Any:
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            found = super().find_class(module, name)
+            return files.__getitem__ if found is _file else found
+
+    return Unpickler(io.BytesIO(data)).load()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import NamedTuple
 
-from pumice.ir.abi import DEFAULT_STACK_BYTES
+from pumice.ir.abi import DEFAULT_STACK_BYTES, MAX_SHARED_BYTES
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.signature import Size3
 
@@ -63,9 +63,11 @@ class Target(NamedTuple):
     # Whether the output carries the source and its lines.
     debug: bool = False
 
-    # The block's size and the bytes of dynamic shared memory. None leaves each to specialisation constants.
+    # The block's size and the bytes of dynamic shared memory. None leaves each to the launch.
     block: Size3 | None = None
     dynamic_shared: int | None = None
+    # Whether the code must serve every size of dynamic shared memory, even where assuming a range of sizes is faster.
+    any_dynamic_shared: bool = False
     # Whether some global addresses are the host's, and differ from the device's.
     host_pointers: bool = False
     # Whether the CPU has ranges attached beyond its own memory, such as registered memory or a peer's.
@@ -83,6 +85,10 @@ class Target(NamedTuple):
     def threads(self) -> int:
         assert self.block, "the block's size is not known"
         return prod(self.block)
+
+    @property
+    def most_dynamic_shared(self) -> int:
+        return MAX_SHARED_BYTES if self.dynamic_shared is None else self.dynamic_shared
 
     @property
     def warps(self) -> int:

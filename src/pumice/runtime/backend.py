@@ -262,7 +262,7 @@ class Backend(ABC):
     # Compiling.
 
     @abstractmethod
-    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
+    def target_for(self, grid: Size3, block: Size3) -> Target:
         """Returns what a launch's kernel must be compiled for."""
 
     @abstractmethod
@@ -273,6 +273,10 @@ class Backend(ABC):
     def translate(self, program: Program) -> bytes:
         """Returns a finished program's code."""
 
+    def shared_room_for(self, plan: LaunchPlan, shared_bytes: int) -> int:
+        """Returns the dynamic shared memory to set aside for a launch. Launches with the same room share a launcher."""
+        return plan.most_dynamic_shared
+
     @abstractmethod
-    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target, shared_room: int) -> Launcher:
         """Makes that code ready to run."""

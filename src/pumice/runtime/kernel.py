@@ -11,23 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pumice.architecture import ARCHITECTURES
-from pumice.cache import Entry, cached
-from pumice.errors import Error, LaunchError, UnsupportedError, within_depth
+from pumice.errors import Error, LaunchError
 from pumice.float_mode import ForeignFloatModeError, in_default_float_mode
-from pumice.ir.abi import LaunchValue
-from pumice.ir.launch_plan import LaunchPlan
-from pumice.ir.program import Program
-from pumice.ir.signature import Signature, Size3, as_size
+from pumice.ir.abi import MAX_SHARED_BYTES, LaunchValue
+from pumice.ir.signature import Size3, as_size
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
-from pumice.passes import pipeline
-from pumice.passes.optimize.function_constants import open_constants
-from pumice.passes.pipeline.common import TO_KERNEL
-from pumice.passes.pipeline.targets import for_target, require_portable
 from pumice.runtime import ragged
 from pumice.runtime.arguments import Arguments, Packed
 from pumice.runtime.array import Array
+from pumice.runtime.compiling import KernelCompiler
 from pumice.runtime.launch_values import LaunchValues, fixed_values, put_values
 from pumice.runtime.launches import Launch, Variant
 from pumice.runtime.shortcuts import packer
@@ -38,7 +31,6 @@ if TYPE_CHECKING:
     from pumice.runtime.module import Module
 
 MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture
-MAX_SHARED_BYTES = max(architecture.max_shared_bytes for architecture in ARCHITECTURES.values())
 OTHER_VERSION = "this module or kernel was pickled by another version of Pumice: load it from its source again"
 
 # Metal aligns each of a kernel's threadgroup arguments to this many bytes.
@@ -61,7 +53,7 @@ class _Shortcut(NamedTuple):
 
 
 class Kernel:
-    """Call a kernel to launch it. The first launch with each size of block and of dynamic shared memory compiles it.
+    """Call a kernel to launch it. The first launch with each size of block compiles it.
 
     `signature` says how to pass its arguments. `plan` has what is known of its needs before a launch is: the sizes of
     its shared and private memory.
@@ -73,16 +65,15 @@ class Kernel:
         self.backend = module.device.backend
         self.name = name
         self._constant_bits = constant_bits
-        self._identity = module.library.fingerprint, name, constant_bits, self.device.target.check
-        # The result of the analysis, which the first compile for a target takes over.
-        self._program: Program | None = None
-        self._variants: dict[Target, Variant] = {}
+        self._compiler = KernelCompiler(self.backend, module.library, name, constant_bits)
+        self.signature = self._compiler.signature
+        self.plan = self._compiler.plan
+        # The loaded code, by its target and its room for dynamic shared memory.
+        self._launchers: dict[tuple[Target, int], Launcher] = {}
+        self._variants: dict[tuple[Target, int], Variant] = {}
         # The same variants by the sizes of a launch and the back end's epoch, which are quicker to look up.
         self._variants_by_size: dict[object, Variant] = {}
         self._shortcuts: dict[object, _Shortcut] = {}
-        facts, _ = self._cached(self._identity, self._analyse)
-        self.signature = Signature.from_json(facts["signature"])
-        self.plan = LaunchPlan.from_json(facts["plan"])
 
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"
@@ -141,8 +132,9 @@ class Kernel:
         if variant is None:
             if len(self._variants_by_size) > _MOST_SHORTCUTS:
                 self._variants_by_size.clear()
-            target = self.backend.target_for(grid, block, shared_bytes)
-            variant = self._variants_by_size[key] = self._variants.get(target) or self._compile(target)
+            wanted = self.backend.target_for(grid, block), int(shared_bytes)
+            variant = self._variants.get(wanted) or self._variants.setdefault(wanted, self._make_variant(*wanted))
+            self._variants_by_size[key] = variant
         return variant
 
     def check_sizes(self, grid: Size3, block: Size3, shared_bytes: int) -> None:
@@ -192,50 +184,21 @@ class Kernel:
             with suppress(TypeError):
                 self._shortcuts[key] = _Shortcut(variant.launch, grid, pack, variant.tail)
 
-    def _cached(self, key: object, build: Callable[[], Entry]) -> Entry:
-        with pipeline.without_collection(), self.module.library.compiling(), within_depth(self.name):
-            return cached(key, build)
-
-    def _translate(self) -> Program:
-        """Returns a new copy of the program in the form KERNEL, which is the same for all devices."""
-        program = self.module.library.program(self.name)
-        stage = program.signature.stage
-        if stage != "compute":
-            raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
-        require_portable(program)
-        program.target = Target(check=self.device.target.check)
-        program.constant_bits = {**program.constant_bits, **self._constant_bits}
-        pipeline.run(TO_KERNEL, program)
-        return program
-
-    def _analyse(self) -> Entry:
-        program = self._program = self._translate()
-        if missing := open_constants(program):
-            raise Error(f"{self.name} needs values for the constants {', '.join(missing)}")
-        return {"signature": program.signature, "plan": vars(program.plan)}, b""
-
     @in_default_float_mode
-    def _compile(self, target: Target) -> Variant:
+    def _make_variant(self, target: Target, shared_bytes: int) -> Variant:
         backend = self.backend
-
-        def build() -> Entry:
-            program = self._program or self._translate()
-            self._program = None
-            program.target = target
-            pipeline.run(for_target(program), program)
-            return vars(program.plan), backend.translate(program)
-
         with self.device.compiling:
-            if target in self._variants:  # another thread was first
-                return self._variants[target]
-            facts, code = self._cached((self._identity, target, backend.identity()), build)
-            plan = LaunchPlan.from_json(facts)
+            plan, code = self._compiler.compile(target)
+            if not plan.serves(shared_bytes):
+                target = target._replace(any_dynamic_shared=True)
+                plan, code = self._compiler.compile(target)
             arguments = bytearray(plan.argument_bytes)
-            put_values(arguments, plan, fixed_values(self, plan, target))
+            put_values(arguments, plan, fixed_values(self, plan, shared_bytes))
             tail = bytes(arguments[self.signature.declared_bytes :])
-            launch = backend.launcher(self.name, code, plan, target)
-            self._variants[target] = Variant(launch, plan, tail, backend.is_asynchronous)
-        return self._variants[target]
+            room = backend.shared_room_for(plan, shared_bytes)
+            if (target, room) not in self._launchers:
+                self._launchers[target, room] = backend.launcher(self.name, code, plan, target, room)
+            return Variant(self._launchers[target, room], plan, tail, backend.is_asynchronous)
 
 
 if not TYPE_CHECKING:

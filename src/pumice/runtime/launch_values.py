@@ -11,25 +11,25 @@ from typing import TYPE_CHECKING
 
 from pumice.ir.abi import LAUNCH_VALUE_BYTES, WORKER_VALUES, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
-from pumice.ir.target import Target
 
 if TYPE_CHECKING:
     from pumice.runtime.kernel import Kernel
 
 LaunchValues = Mapping[LaunchValue, int]
-_Provider = Callable[["Kernel", LaunchPlan, Target], int]
+# A provider takes the kernel, its plan and the bytes of dynamic shared memory.
+_Provider = Callable[["Kernel", LaunchPlan, int], int]
 
 
 def _service(value: LaunchValue) -> _Provider:
-    return lambda kernel, plan, target: kernel.device.services.address_of(value)
+    return lambda kernel, plan, shared_bytes: kernel.device.services.address_of(value)
 
 
 FIXED: dict[LaunchValue, _Provider] = {
-    LaunchValue.MODULE_DATA: lambda kernel, plan, target: kernel.module.data.address,
-    LaunchValue.CONSTANT_DATA: lambda kernel, plan, target: kernel.constant_data.address,
-    LaunchValue.STATIC_SHARED: lambda kernel, plan, target: plan.shared_bytes,
-    LaunchValue.DYNAMIC_SHARED: lambda kernel, plan, target: target.dynamic_shared or 0,
-    LaunchValue.ZERO: lambda kernel, plan, target: 0,
+    LaunchValue.MODULE_DATA: lambda kernel, plan, shared_bytes: kernel.module.data.address,
+    LaunchValue.CONSTANT_DATA: lambda kernel, plan, shared_bytes: kernel.constant_data.address,
+    LaunchValue.STATIC_SHARED: lambda kernel, plan, shared_bytes: plan.shared_bytes,
+    LaunchValue.DYNAMIC_SHARED: lambda kernel, plan, shared_bytes: shared_bytes,
+    LaunchValue.ZERO: lambda kernel, plan, shared_bytes: 0,
     **{value: _service(value) for value in (LaunchValue.LOG, LaunchValue.HEAP, LaunchValue.CLOCK, LaunchValue.LOCKS)},
 }
 # Zero is right for these in an ordinary launch, which is not cooperative, has no ragged edges, and has one part of
@@ -46,10 +46,10 @@ FROM_DEVICE = frozenset(
 )
 
 
-def fixed_values(kernel: Kernel, plan: LaunchPlan, target: Target) -> LaunchValues:
-    """Returns the values that the compiled kernel uses and that are the same in every launch of it."""
+def fixed_values(kernel: Kernel, plan: LaunchPlan, shared_bytes: int) -> LaunchValues:
+    """Returns the values that the compiled kernel uses and that are the same in every launch of this size."""
     wanted = [value for value in plan.launch_values if value not in FROM_CALLER and value not in FROM_DEVICE]
-    return {value: FIXED[value](kernel, plan, target) for value in wanted}
+    return {value: FIXED[value](kernel, plan, shared_bytes) for value in wanted}
 
 
 def put_values(arguments: bytearray, plan: LaunchPlan, values: LaunchValues) -> None:

@@ -28,7 +28,7 @@ _LAUNCH_NUMBERS = count(1)
 
 
 class Variant:
-    """A kernel's code for one target."""
+    """A kernel's code for one target and one size of dynamic shared memory."""
 
     __slots__ = ("is_numbered", "launch", "may_run_in_caller", "plan", "quick_launches", "short_blocks", "tail")
 

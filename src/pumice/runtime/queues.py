@@ -19,8 +19,8 @@ from weakref import WeakSet
 
 from pumice.errors import Error, LaunchError
 from pumice.float_mode import in_default_float_mode
-from pumice.runtime.signals import signals_blocked
 from pumice.runtime.work import Piece
+from pumice.signals import signals_blocked
 
 if TYPE_CHECKING:
     from pumice.runtime.backend import Backend

@@ -19,9 +19,6 @@ from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import say
-from pumice.frontends.ptx import device_runtime
-from pumice.frontends.ptx.module import PtxLibrary
-from pumice.frontends.ptx.parser import parse_unit
 from pumice.ir.abi import LaunchValue
 from pumice.ir.signature import Size3
 from pumice.library import child_launches
@@ -30,8 +27,6 @@ from pumice.runtime.backend import Backend
 from pumice.runtime.device import Device
 from pumice.runtime.kernel import MAX_GRID, Kernel
 from pumice.runtime.launches import Launch
-from pumice.runtime.module import Module
-from pumice.source import Source
 
 _TRANSFER_PTX = Path(__file__).parent.parent / "transfer.ptx"
 _TRANSFER_THREADS = 256
@@ -49,14 +44,17 @@ class _Grid(NamedTuple):
 
 
 def is_parent(function: Function) -> bool:
-    library = function.code.library
+    if not function.code.library.outline.has_device_runtime:
+        return False
+    from pumice.frontends.ptx import device_runtime
+
+    library = function.code.library.parsed
     return device_runtime.is_parent(library.linker, library.entries[function.name])
 
 
 @cache
 def _transfer_kernel(device: Device) -> Kernel:
-    library = PtxLibrary([parse_unit(Source(_TRANSFER_PTX.name, _TRANSFER_PTX.read_text()))])
-    return Module(device, library).kernel("device_side_transfer")
+    return device.load(_TRANSFER_PTX).kernel("device_side_transfer")
 
 
 @contextmanager
@@ -80,7 +78,7 @@ class ParentLaunch(Launch):
         super().__init__(function.kernel, grid, block, arguments, shared_bytes)
         self.stays_in_flight = False
         code = function.code
-        linker = code.library.linker
+        linker = code.library.parsed.linker
         functions = {linker.numbers[child]: function_of(code.function(child.name)) for child in linker.children}
         # All that depends on the current context is found here, since `run` may be called on another thread.
         self._children = {address: (child.kernel, is_parent(child)) for address, child in functions.items()}

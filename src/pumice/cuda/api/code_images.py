@@ -5,13 +5,19 @@ from __future__ import annotations
 import ctypes
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from pumice.architecture import presented_architecture
+from pumice.cache import digest
 from pumice.cuda.c_data import words_until_null
 from pumice.cuda.status import CudaError, Status, require, say
 from pumice.errors import UnsupportedError
 from pumice.frontends import fatbin
+from pumice.runtime.address_space import host_bytes
 from pumice.source import Source
 
 _MAGIC_BYTES = 4
@@ -40,41 +46,61 @@ def device_runtime() -> Source:
     return Source(_DEVICE_RUNTIME.name, _DEVICE_RUNTIME.read_text())
 
 
-def read_image(name: str, address: int, size: int | None = None) -> list[Source]:
-    """The result includes Pumice's device runtime if the code calls it. That is all weak, so it may come twice."""
+class Image(NamedTuple):
+    """A copy of the PTX in a program's code, which is still packed. Separate compilation gives several parts."""
+
+    name: str
+    parts: list[list[fatbin.Entry]]
+
+    def digest(self) -> str:
+        hashes = [[(*entry._replace(payload=sha256(entry.payload).digest()),) for entry in part] for part in self.parts]
+        return digest(hashes)
+
+    def sources(self) -> list[Source]:
+        """The result includes Pumice's device runtime if the code calls it. That is all weak, so it may come twice."""
+        with _as_missing_binary():
+            sources = [source for part in self.parts for source in fatbin.unpack_all(self.name, part)]
+        if len(sources) > 1:
+            sources = [source for source in sources if not _DEFINES_DEVICE_RUNTIME.search(source.text)]
+        if any(_DECLARES_DEVICE_RUNTIME.search(source.text) for source in sources):
+            sources.append(device_runtime())
+        return sources
+
+
+def read_image(name: str, address: int, size: int | None = None) -> Image:
     require(address)
+    with _as_missing_binary():
+        return Image(name, _parts(name, address, size))
+
+
+@contextmanager
+def _as_missing_binary() -> Iterator[None]:
     try:
-        sources = _sources(name, address, size)
+        yield
     except UnsupportedError as error:
         say(str(error))
         raise CudaError(Status.NO_BINARY_FOR_GPU, str(error)) from None
-    if len(sources) > 1:
-        sources = [source for source in sources if not _DEFINES_DEVICE_RUNTIME.search(source.text)]
-    if any(_DECLARES_DEVICE_RUNTIME.search(source.text) for source in sources):
-        sources.append(device_runtime())
-    return sources
 
 
-def _sources(name: str, address: int, size: int | None) -> list[Source]:
+def _parts(name: str, address: int, size: int | None) -> list[list[fatbin.Entry]]:
     magic = ctypes.string_at(address, _MAGIC_BYTES)
+    gpu = presented_architecture()
     if magic == _WRAPPER_MAGIC:
         wrapper = _Wrapper.from_address(address)
         images = [wrapper.image]
         if wrapper.version == _LINKED_VERSION and wrapper.parts:  # the PTX is in the parts that were linked
             images = [image for (image,) in words_until_null(wrapper.parts)]
-        found = [fatbin.ptx_in(name, _fat_binary(image), len(images) > 1, presented_architecture()) for image in images]
-        return [source for sources in found for source in sources]
+        return [fatbin.packed_ptx(name, _fat_binary(image), len(images) > 1, gpu) for image in images]
     if magic == fatbin.MAGIC:
-        return fatbin.ptx_in(name, _fat_binary(address), gpu=presented_architecture())
+        return [fatbin.packed_ptx(name, _fat_binary(address), gpu=gpu)]
     if magic in _MACHINE_CODE_MAGICS:
         raise UnsupportedError(fatbin.NO_PTX.format(name=name))
-    text = ctypes.string_at(address) if size is None else ctypes.string_at(address, size).partition(b"\0")[0]
-    return [Source(name, text.decode(errors="surrogateescape"))]
+    return [[fatbin.plain_entry(ctypes.string_at(address) if size is None else ctypes.string_at(address, size))]]
 
 
-def _fat_binary(address: int) -> bytes:
+def _fat_binary(address: int) -> memoryview:
     _, header_bytes, size = fatbin.HEADER.unpack(ctypes.string_at(address, fatbin.HEADER.size))
-    return ctypes.string_at(address, header_bytes + size)
+    return host_bytes(address, header_bytes + size).data
 
 
 def read_file(path: bytes) -> ctypes.Array[ctypes.c_char]:

@@ -61,7 +61,7 @@ def _add(handle: int, kind: int, image: int, size: int, name: str, options: JitO
         if name.endswith("libcudadevrt.a"):
             link.sources.append(device_runtime())
         else:
-            link.sources += read_image(name, image, size)
+            link.sources += read_image(name, image, size).sources()
 
 
 @export("cuLinkComplete", "p >p >z")

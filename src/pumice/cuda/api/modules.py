@@ -7,7 +7,6 @@ library, like the code that nvcc registers, is loaded into each context that use
 from __future__ import annotations
 
 import ctypes
-import re
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,20 +14,18 @@ from functools import cached_property
 
 from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
-from pumice.cuda.api.code_images import read_file, read_image
+from pumice.cuda.api.code_images import Image, read_file, read_image
 from pumice.cuda.api.devices import ARCHITECTURE
 from pumice.cuda.api.jit_options import JitOptions
+from pumice.cuda.api.outlines import OutlinedLibrary
 from pumice.cuda.c_data import array_at, lasting_string
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require, unsupported
-from pumice.frontends.ptx.module import PtxLibrary
-from pumice.frontends.ptx.parser import parse_unit
 from pumice.runtime.array import Array
 from pumice.runtime.kernel import Kernel
 from pumice.runtime.module import Module
-from pumice.source import Source
 
 _LOADING = threading.RLock()
 
@@ -45,7 +42,7 @@ class _Loaded:
 class Code:
     """A module or a library. Its image is read when it is first needed."""
 
-    def __init__(self, read: Callable[[], list[Source]], context: Context | None = None) -> None:
+    def __init__(self, read: Callable[[], Image], context: Context | None = None) -> None:
         self._read = read
         self.context = context  # a library has none
         self.options = JitOptions()
@@ -57,8 +54,8 @@ class Code:
         self.handle = SESSION.add(self)
 
     @cached_property
-    def library(self) -> PtxLibrary:
-        return PtxLibrary([parse_unit(source) for source in self._read()])
+    def library(self) -> OutlinedLibrary:
+        return OutlinedLibrary(self._read())
 
     @property
     def here(self) -> _Loaded:
@@ -83,18 +80,18 @@ class Code:
         else:
             module.data = self._managed_data
         loaded = _Loaded(module)
-        for variable, offset in self.library.linker.offsets.items():
-            if variable.size and not variable.managed:
-                address = module.data.address + offset
+        for variable in self.library.outline.variables:
+            if variable.size and not variable.is_managed:
+                address = module.data.address + variable.offset
                 allocation = Allocation(address, variable.size, Kind.VARIABLE, module.data, 0, context, context.gpu)
                 loaded.variables.append(ALLOCATIONS.add(allocation))
         return loaded
 
     def _note_managed_variables(self, module: Module) -> None:
-        for variable, offset in self.library.linker.offsets.items():
-            if variable.size and variable.managed:
+        for variable in self.library.outline.variables:
+            if variable.size and variable.is_managed:
                 data = self._managed_data = module.data
-                allocation = Allocation(data.address + offset, variable.size, Kind.MANAGED_VARIABLE, data)
+                allocation = Allocation(data.address + variable.offset, variable.size, Kind.MANAGED_VARIABLE, data)
                 self._managed_variables.append(ALLOCATIONS.add(allocation))
 
     def _module_sharing(self, managed_data: Array, context: Context) -> Module:
@@ -103,7 +100,7 @@ class Code:
         Kernels find a variable by its offset from their module's data, so the offsets of those reach into the
         other data.
         """
-        library = PtxLibrary([parse_unit(source) for source, _ in self.library.sources])
+        library = self.library.parse()
         module = Module(context.device, library)
         distance = managed_data.address - module.data.address
         for variable in library.linker.offsets:
@@ -116,9 +113,7 @@ class Code:
     @cached_property
     def architecture(self) -> int:
         """The virtual architecture that the PTX was made for, by which CUB and others choose their tuning."""
-        source, _ = self.library.sources[0]
-        found = re.search(r"^\s*\.target\s+sm_(\d+)", source.text, re.MULTILINE)
-        return int(found[1]) if found else ARCHITECTURE
+        return self.library.outline.architecture or ARCHITECTURE
 
     def function(self, name: str) -> int:
         if name not in self.functions:
@@ -179,7 +174,7 @@ class Function:
     @cached_property
     def max_threads(self) -> int:
         """The limit that CU_JIT_MAX_THREADS_PER_BLOCK puts on a kernel that has none of its own, or 0."""
-        if ".maxntid" in self.code.library.entries[self.name].directives:
+        if self.code.library.outline.kernels[self.name]:
             return 0
         return self.code.options.max_threads
 
@@ -198,8 +193,8 @@ def _load(name: str, image: int, options: JitOptions, is_library: bool = False) 
         raise unsupported("CU_JIT_OVERRIDE_DIRECTIVE_VALUES with CU_JIT_MAX_THREADS_PER_BLOCK")
     context = None if is_library else SESSION.bound_context()
     with options.reporting():
-        sources = read_image(name, image)
-        code = Code(lambda: sources, context)
+        copy = read_image(name, image)
+        code = Code(lambda: copy, context)
         code.options = options
         try:
             assert code.library if is_library else code.module
@@ -265,7 +260,7 @@ def loading_mode() -> int:
 @export("cuModuleGetFunction cuLibraryGetKernel cudaLibraryGetKernel", ">p p s")
 def get_function(handle: int, name: bytes) -> int:
     code = SESSION.get(handle, Code)
-    require(name.decode(errors="replace") in code.library.entries, Status.NOT_FOUND)
+    require(name.decode(errors="replace") in code.library.outline.kernels, Status.NOT_FOUND)
     return code.function(name.decode())
 
 

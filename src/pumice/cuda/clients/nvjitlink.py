@@ -73,7 +73,7 @@ class Link:
         _require_pointers(address)
         if kind not in _INPUT_KINDS:
             raise _LinkError(_Result.INCORRECT_INPUT_TYPE)
-        self.sources += read_image(os.fsdecode(name or b"<input>"), address, size)
+        self.sources += read_image(os.fsdecode(name or b"<input>"), address, size).sources()
 
     def add_file(self, kind: int, path: bytes) -> None:
         _require_pointers(path)

@@ -6,7 +6,7 @@ import re
 from importlib import import_module
 
 from pumice.cuda.loader.table import address_of, keep_for_ever, serve
-from pumice.runtime.signals import signals_blocked
+from pumice.signals import signals_blocked
 
 
 def _module_name(library: str) -> str:

@@ -14,7 +14,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from pumice.runtime.cpu.interrupts import INTERRUPTS, raises_keyboard_interrupt
-from pumice.runtime.signals import signals_blocked
+from pumice.signals import signals_blocked
 
 if TYPE_CHECKING:
     from pumice.cuda.loader.table import State

@@ -80,7 +80,9 @@ def environment(
     presentation = _presentation(base, arch, gpus)
     if sys.platform != "linux" or platform.machine() not in ("x86_64", "aarch64"):
         raise UnsupportedError("standing in for CUDA's libraries needs Linux on x86-64 or ARM64")
-    home = cache.cached_folder(("cuda", sys.executable), _fill)
+    home = cache.cached_folder(("cuda", sys.executable, _SITE), _fill)
+    # The libraries name this installation, and what the clients store does not.
+    clients = cache.cached_folder("clients", lambda path: None)
 
     def first_in(variable: str, *entries: Path) -> str:
         return os.pathsep.join(filter(None, [*map(str, entries), base.get(variable)]))
@@ -104,7 +106,7 @@ def environment(
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
         "TORCH_EXTENSIONS_DIR": str(cache.writable_folder(home / "torch_extensions")),
-        **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(home / client)) for client in _CACHING_CLIENTS},
+        **{f"{client.upper()}_CACHE_DIR": str(cache.writable_folder(clients / client)) for client in _CACHING_CLIENTS},
     }
     if "PUMICE_CUDA_DIR" not in base:  # else an outer `pumice exec` has seen to nvcc
         variables |= variables_for_nvcc(base, home)

@@ -57,7 +57,9 @@ def _mirror_of(nvcc: str, with_other_tools: bool = False) -> Path:
     """A mirror for the search path has no other tools, since the real `bin` may be one like /usr/bin."""
     original = Path(nvcc).absolute()
     fill = _mirror_whole_toolkit if with_other_tools else _mirror_toolkit
-    return cache.cached_folder(("toolkit", original, with_other_tools, sys.executable), lambda to: fill(original, to))
+    return cache.cached_folder(
+        ("toolkit", original, with_other_tools, sys.executable, __file__), lambda to: fill(original, to)
+    )
 
 
 def _plain_name(library: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from math import prod
 
@@ -20,6 +21,7 @@ from pumice.source import Source
 
 MAX_PARAMETER_BYTES = 32764
 _KINDS = {"u": "int", "s": "int", "f": "float", "b": "bits"}
+_FILE_DETAILS = re.compile(rb'(\.file[ \t]+\d+)[ \t]+"[^"\n]*"[\d, \t]*(?=\n)')
 
 
 class PtxLibrary(Library):
@@ -35,11 +37,16 @@ class PtxLibrary(Library):
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
-        """Only a device's cache needs this. It covers the files' names, because the messages of faults quote them."""
+        """Only a device's cache needs this. It leaves out the paths and times that `.file` directives give."""
         import hashlib
 
-        texts = (part for source, _ in self.sources for part in (repr(source.name).encode(), source.encoded()))
-        return hashlib.sha256(b"\0".join(texts)).hexdigest()
+        texts = (_FILE_DETAILS.sub(rb"\1", source.encoded()) for source, _ in self.sources)
+        has_origin = bytes(origin is not None for _, origin in self.sources)
+        return hashlib.sha256(b"\0".join([*texts, has_origin])).hexdigest()
+
+    @property
+    def files(self) -> list[Source]:
+        return [file for pair in self.sources for file in pair if file]
 
     def __reduce__(self) -> tuple[object, ...]:
         return _parsed, (self.sources,)

@@ -67,9 +67,11 @@ class _RaceDetector:
         self.shadows = shadows
         self.watched = watched
         self.granules = granules
-        places = -(-shadows.sizes[Space.SHARED] // min(granules.values()))
-        self.writer_tags = shadows.reserve(places * _TAG_BYTES)
-        self.reader_tags = shadows.reserve(places * _TAG_BYTES)
+        granule = min(granules.values())
+        room = -(-shadows.shared_room // granule) * _TAG_BYTES
+        used = (shadows.shared_bytes + (granule - 1)) // granule * _TAG_BYTES
+        self.writer_tags = shadows.reserve(room, used)
+        self.reader_tags = shadows.reserve(room, used)
         # The block's clock comes first, and then each warp's.
         self.clocks = shadows.reserve(_CLOCK_BYTES * (1 + shadows.target.warps))
         # Each thread counts barriers by itself. The count starts at 1, so that a tag of zeros is in the past.

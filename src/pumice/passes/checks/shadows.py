@@ -14,7 +14,7 @@ from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr
 from pumice.ir.program import Program
 from pumice.ir.target import Target
-from pumice.ir.terms import Term, constant, iterate, launch_value, query
+from pumice.ir.terms import Operand, Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
 from pumice.passes.checks.sites import described, report
 from pumice.passes.memory.attached_ranges import is_attached
@@ -41,40 +41,53 @@ class Shadows:
         self.plan = plan = program.plan
         self.target = program.target
         self.prologue = prologue
-        launched_dynamic = self.target.dynamic_shared or 0
-        usable_dynamic = launched_dynamic if plan.has_dynamic_shared else 0
+        # The bytes of shared memory that are laid out, and those of them that this launch has.
+        self.shared_room = plan.shared_room(self.target)
+        dynamic_bytes = self.dynamic_shared_bytes()
+        self.shared_bytes = dynamic_bytes + plan.shared_bytes
         self.sizes = {
-            Space.SHARED: plan.shared_bytes + usable_dynamic,
-            Space.PRIVATE: plan.private_bytes,
-            Space.PARAM: program.signature.declared_bytes,
+            Space.SHARED: self.shared_bytes,
+            Space.PRIVATE: constant(prologue, I32, plan.private_bytes),
+            Space.PARAM: constant(prologue, I32, program.signature.declared_bytes),
         }
-        # The checker's own part of shared memory runs from `first_own` to `end`.
-        self.first_own = self.end = plan.shared_bytes + launched_dynamic
+        # The checker's own part of shared memory runs from `shared_room` to `end`.
+        self.end = self.shared_room
         # The distance from a byte to its shadow.
-        self.distances = {Space.SHARED: self.reserve(self.sizes[Space.SHARED]), Space.PRIVATE: plan.private_bytes}
-        self.fill(Space.PRIVATE, plan.private_bytes, 2 * plan.private_bytes, 0)
+        self.distances = {
+            Space.SHARED: self.reserve(self.shared_room, self.shared_bytes),
+            Space.PRIVATE: plan.private_bytes,
+        }
+        self.fill(Space.PRIVATE, self.sizes[Space.PRIVATE], self.sizes[Space.PRIVATE] * 2, 0)
         plan.private_bytes *= 2
         for space, offset, size in plan.objects:
-            self.mark_usable(space, offset, size or usable_dynamic)
+            self.mark_usable(space, offset, constant(prologue, I32, size) if size else dynamic_bytes)
 
-    def reserve(self, size: int) -> int:
-        """Returns the address of new zeros in shared memory."""
+    def dynamic_shared_bytes(self) -> Term:
+        if self.plan.has_dynamic_shared and self.target.dynamic_shared is None:
+            return launch_value(self.prologue, LaunchValue.DYNAMIC_SHARED).resize(I32)
+        return constant(self.prologue, I32, self.shared_room - self.plan.shared_bytes)
+
+    def reserve(self, size: int, used: Term | None = None) -> int:
+        """Returns the address of new zeros in shared memory. If only the first bytes are `used`, only those are set."""
         start = align_up(self.end, self.target.processor.cache_line_bytes)
         if size:
             self.end = start + align_up(size, WIDEST_SHADOW)
-            self.plan.shadow_bytes = self.end - self.first_own
-            self.fill(Space.SHARED, start, self.end, 0)
+            self.plan.shadow_bytes = self.end - self.shared_room
+            first = constant(self.prologue, I32, start)
+            end = first.like(self.end) if used is None else (used + (start + WIDEST_SHADOW - 1)) & -WIDEST_SHADOW
+            self.fill(Space.SHARED, first, end, 0)
             self.prologue.emit(ops.BARRIER)
         return start
 
-    def mark_usable(self, space: Space, offset: int, size: int) -> None:
-        start = self.distances[space] + offset
-        rest = size % _WORD_BYTES
-        end_of_words = start + size - rest
-        self.fill(space, start, end_of_words, in_each_byte(USABLE, _WORD_BYTES))
-        self.fill(space, end_of_words, start + align_up(size, _WORD_BYTES), in_each_byte(USABLE, rest))
+    def mark_usable(self, space: Space, offset: int, size: Term) -> None:
+        start = size.like(self.distances[space] + offset)
+        end_of_words = start + (size & -_WORD_BYTES)
+        whole_word = size.like(in_each_byte(USABLE, _WORD_BYTES))
+        self.fill(space, start, end_of_words, whole_word)
+        last_word = whole_word & ((size.like(1) << 8 * (size % _WORD_BYTES)) - 1)
+        self.fill(space, end_of_words, start + ((size + (_WORD_BYTES - 1)) & -_WORD_BYTES), last_word)
 
-    def fill(self, space: Space, start: int, end: int, word: int) -> None:
+    def fill(self, space: Space, start: Term, end: Term, word: Operand) -> None:
         """The threads divide the words of shared memory among them, and each fills its own private memory."""
         builder = self.prologue
         is_shared = space is Space.SHARED
@@ -87,8 +100,7 @@ class Shadows:
             following = offset + stride
             return [following < end, following]
 
-        if start < end:
-            iterate([constant(builder, I32, start)], step)
+        iterate([start], step)
 
     def look_up(self, builder: Builder, access: Instr) -> tuple[Term, Term]:
         """Checks that an access is in bounds. Returns the address of its shadow, and the shadow."""
@@ -99,7 +111,7 @@ class Shadows:
         if space is Space.GLOBAL:
             is_in_range = address - launch_value(builder, LaunchValue.MEMORY_START) < self.global_distance(builder)
         else:
-            is_in_range = address < max(self.sizes[space] - size + 1, 0)
+            is_in_range = address < Term(builder, self.sizes[space].value).umax(size - 1) - (size - 1)
         may_be_attached = space is Space.GLOBAL and self.target.attached_ranges
         if may_be_attached:
             is_in_range.choose(lambda: is_in_range, lambda: is_attached(access, address, size)).apply(ops.VERIFY, fault)

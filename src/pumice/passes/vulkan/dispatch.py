@@ -47,12 +47,13 @@ def fit_dispatch(program: Program) -> bool:
     """
     target = program.target
     plan = program.plan
-    shared_bytes = plan.shared_bytes
-    if plan.has_dynamic_shared:
-        shared_bytes += target.dynamic_shared or 0
-    if target.shared_limit is not None and shared_bytes > target.shared_limit:
-        plan.scratch_bytes = align_up(shared_bytes, _SCRATCH_ALIGNMENT)
-    elif not target.split_grid:
+    if target.shared_limit is not None and plan.shared_room(target) > target.shared_limit:
+        spare_bytes = target.shared_limit - plan.shared_bytes
+        if spare_bytes >= 0 and target.dynamic_shared is None and not target.any_dynamic_shared:
+            plan.most_dynamic_shared = spare_bytes
+        else:
+            plan.scratch_bytes = align_up(plan.shared_room(target), _SCRATCH_ALIGNMENT)
+    if not plan.scratch_bytes and not target.split_grid:
         return False
 
     def redirect(builder: Builder, instr: Instr) -> Replacement:

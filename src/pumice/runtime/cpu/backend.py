@@ -30,8 +30,8 @@ _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl
 
 
 @lru_cache(maxsize=256)
-def _specialized(target: Target, block: Size3, shared_bytes: int, attached_ranges: bool) -> Target:
-    return target._replace(block=block, dynamic_shared=int(shared_bytes), attached_ranges=attached_ranges)
+def _specialized(target: Target, block: Size3, attached_ranges: bool) -> Target:
+    return target._replace(block=block, attached_ranges=attached_ranges)
 
 
 def _coordinates(number: int, size: Size3) -> Size3:
@@ -131,8 +131,8 @@ class CpuBackend(Backend):
         self.arena.note_written(address, size)
         return self.arena.at(address, size)
 
-    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
-        return _specialized(self.target, block, shared_bytes, self.attached.exist)
+    def target_for(self, grid: Size3, block: Size3) -> Target:
+        return _specialized(self.target, block, self.attached.exist)
 
     def identity(self) -> Any:
         return self.jit.identity
@@ -140,7 +140,7 @@ class CpuBackend(Backend):
     def translate(self, program: Program) -> bytes:
         return self.jit.compile(write_module(program))
 
-    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target, shared_room: int) -> Launcher:
         launch = self.plain_launcher(name, code, plan, target)
         if LaunchValue.LOG in plan.launch_values:
             launch = self.with_log(launch, plan)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pumice.ir.abi import INTERRUPTED
-from pumice.runtime.signals import signals_blocked
+from pumice.signals import signals_blocked
 
 _NO_FILE = -1
 _CACHE_LINE_BYTES = 64

@@ -21,7 +21,7 @@ from pumice.runtime.address_space import PRIVATE_PAGES, READ_AND_WRITE, address_
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.templates import fill_in
 from pumice.runtime.cpu.workspaces import HEADER_BYTES, Layout, Workspaces
-from pumice.runtime.signals import signals_blocked
+from pumice.signals import signals_blocked
 
 _BATCHES_PER_WORKER = 64  # enough to even out the load, few enough not to contend for the counter
 _POLLS_BEFORE_SLEEP = 400  # a helper that yields this often stays awake between the launches of a Python loop

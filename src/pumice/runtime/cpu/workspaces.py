@@ -34,7 +34,7 @@ def layout_of(plan: LaunchPlan, target: Target) -> Layout:
     """Every part has margins, since kernels access whole vectors near an address that they have checked."""
     assert target.block
     shared = TABLE_BYTES + MARGIN
-    shared_bytes = plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes
+    shared_bytes = plan.shared_room(target) + plan.shadow_bytes
     private = align_up(shared + shared_bytes + 2 * MARGIN, _ALIGNMENT)
     threads = align_up(prod(target.block), plan.lanes)
     frame = private + plan.private_bytes * threads + MARGIN

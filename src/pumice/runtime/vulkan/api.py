@@ -151,6 +151,19 @@ class VkCommandPoolCreateInfo(Struct):
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("queueFamilyIndex", c_uint32)]
 
 
+class VkSpecializationMapEntry(Struct):
+    _fields_ = [("constantID", c_uint32), ("offset", c_uint32), ("size", c_size_t)]
+
+
+class VkSpecializationInfo(Struct):
+    _fields_ = [
+        ("mapEntryCount", c_uint32),
+        ("pMapEntries", POINTER(VkSpecializationMapEntry)),
+        ("dataSize", c_size_t),
+        ("pData", c_void_p),
+    ]
+
+
 class VkPipelineShaderStageCreateInfo(Struct):
     structure_type = 18
     _fields_ = [
@@ -160,7 +173,7 @@ class VkPipelineShaderStageCreateInfo(Struct):
         ("stage", c_int32),
         ("module", c_uint64),
         ("pName", c_char_p),
-        ("pSpecializationInfo", c_void_p),
+        ("pSpecializationInfo", POINTER(VkSpecializationInfo)),
     ]
 
 

@@ -18,6 +18,7 @@ from functools import cache, cached_property, lru_cache
 from math import ceil, prod
 from typing import Any
 
+from pumice.backends.spirv.entry_point import SPECIALIZATIONS
 from pumice.backends.spirv.sections import capabilities_of
 from pumice.backends.spirv.writer import write_module
 from pumice.errors import Error, LaunchError, UnsupportedError
@@ -45,6 +46,7 @@ _SCRATCH_BYTES = 32 << 20  # for the blocks of one dispatch, where their shared 
 _MAILBOX_BYTES = 1 << 20
 _SLOT_ALIGNMENT = 16  # of a launch's slot in the mailbox, and of the arguments that follow its status word
 _STATUS_BYTES = 4
+_LEAST_SHARED_ROOM = 4 << 10  # so little shared memory limits no GPU's occupancy
 _POLL_SECONDS = 0.002  # how often a thread that waits for the VkQueue looks whether a waiting kernel has taken it
 _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
 
@@ -57,8 +59,8 @@ class _Pipeline:
 
 
 @lru_cache(maxsize=256)
-def _specialized(target: Target, block: Size3, shared_bytes: int, split: bool, rebased: bool) -> Target:
-    return target._replace(block=block, dynamic_shared=int(shared_bytes), split_grid=split, host_pointers=rebased)
+def _specialized(target: Target, block: Size3, split: bool, rebased: bool) -> Target:
+    return target._replace(block=block, split_grid=split, host_pointers=rebased)
 
 
 def _choose(name: str) -> Adapter:
@@ -310,9 +312,9 @@ class VulkanBackend(Backend):
                 commands, source.handle, destination.handle, len(regions), items(api.VkBufferCopy, *regions)
             )
 
-    def target_for(self, grid: Size3, block: Size3, shared_bytes: int) -> Target:
+    def target_for(self, grid: Size3, block: Size3) -> Target:
         rebased = bool(self.heap.host and self.heap.host.start != self.heap.host.buffer.address)
-        return _specialized(self.target, block, shared_bytes, self.is_split(grid), rebased)
+        return _specialized(self.target, block, self.is_split(grid), rebased)
 
     def identity(self) -> Any:
         return "spirv"
@@ -335,12 +337,18 @@ class VulkanBackend(Backend):
         ):
             raise UnsupportedError(f"a block of {target.block} is more than {self.description} runs together")
 
-    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
+    def shared_room_for(self, plan: LaunchPlan, shared_bytes: int) -> int:
+        """Each room needs a pipeline of its own. Spare room costs lavapipe nothing, and a GPU its occupancy."""
+        if self.adapter.is_lavapipe or plan.scratch_bytes or not plan.has_dynamic_shared:
+            return plan.most_dynamic_shared
+        return min(1 << (max(shared_bytes, _LEAST_SHARED_ROOM) - 1).bit_length(), plan.most_dynamic_shared)
+
+    def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target, shared_room: int) -> Launcher:
         self.check_fit(name, code, plan, target)
 
         @cache
         def pipeline() -> _Pipeline:
-            return self.create_pipeline(name, code, plan)
+            return self.create_pipeline(name, code, plan, shared_room)
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if not is_default_float_mode():
@@ -357,13 +365,22 @@ class VulkanBackend(Backend):
         return launch
 
     @in_default_float_mode  # the driver compiles here
-    def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan) -> _Pipeline:
+    def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan, shared_room: int) -> _Pipeline:
         vk = self.vk
         words = (ctypes.c_uint32 * (len(code) // ctypes.sizeof(ctypes.c_uint32))).from_buffer_copy(code)
         shader = create(
             vk.vkCreateShaderModule, self.handle, api.VkShaderModuleCreateInfo(codeSize=len(code), pCode=words)
         )
         stage = api.VkPipelineShaderStageCreateInfo(stage=_COMPUTE, module=shader, pName=name.encode())
+        room = ctypes.c_uint32(shared_room)
+        entry = api.VkSpecializationMapEntry(
+            constantID=SPECIALIZATIONS["dynamic_shared_bytes"], size=ctypes.sizeof(room)
+        )
+        stage.pSpecializationInfo = ctypes.pointer(
+            api.VkSpecializationInfo(
+                mapEntryCount=1, pMapEntries=ctypes.pointer(entry), dataSize=entry.size, pData=ctypes.addressof(room)
+            )
+        )
         required = api.VkPipelineShaderStageRequiredSubgroupSizeCreateInfo(requiredSubgroupSize=plan.subgroup_size)
         if plan.subgroup_size:
             stage.flags = api.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT

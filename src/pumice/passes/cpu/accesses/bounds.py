@@ -37,13 +37,16 @@ class Bounds:
         target = program.target
         self.builder = builder
         self.forms = forms
+        self.plan = plan
         self.target = target
         self.ranges = Ranges(program.region, forms, target)
         self.sizes = {
-            Space.SHARED: plan.shared_bytes + (target.dynamic_shared or 0) + plan.shadow_bytes,
+            Space.SHARED: plan.shared_room(target) + plan.shadow_bytes,
             Space.PRIVATE: plan.private_bytes * target.lanes * target.warps,
             Space.PARAM: program.signature.declared_bytes,
         }
+        # The checker has exact tests of its own, and keeps its shadows beyond the largest size.
+        self.launch_sizes_shared = plan.has_dynamic_shared and target.dynamic_shared is None and not target.check
 
     def start(self, space: Space) -> Term:
         if space is Space.GLOBAL:
@@ -53,6 +56,8 @@ class Bounds:
     def size(self, space: Space) -> Term:
         if space is Space.GLOBAL:
             return launch_value(self.builder, LaunchValue.MEMORY_SIZE)
+        if space is Space.SHARED and self.launch_sizes_shared:
+            return launch_value(self.builder, LaunchValue.DYNAMIC_SHARED).resize(I32) + self.plan.shared_bytes
         return constant(self.builder, I32, self.sizes[space])
 
     def is_proven(self, address: Value, space: Space) -> bool:
@@ -60,7 +65,18 @@ class Bounds:
         if space in (Space.GLOBAL, Space.PARAM):
             return False
         low, high = self.ranges[address]
-        return low >= -NEAR and high < self.sizes[space] + NEAR
+        if low < -NEAR or high >= self.sizes[space] + NEAR:
+            return False
+        if space is Space.SHARED and self.launch_sizes_shared:
+            return self.assume_dynamic_shared(high + 1 - NEAR - self.plan.shared_bytes)
+        return True
+
+    def assume_dynamic_shared(self, size: int) -> bool:
+        """Makes the code serve only launches with this much dynamic shared memory, if the target allows that."""
+        if size > 0 and self.target.any_dynamic_shared:
+            return False
+        self.plan.least_dynamic_shared = max(self.plan.least_dynamic_shared, size)
+        return True
 
     def require(self, is_inside: Term, space: Space) -> None:
         """Makes the launch fail unless a condition holds in each active lane."""
