@@ -24,8 +24,11 @@ _DAMAGE = (
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turns whatever goes wrong while a binary file is read into one of Pumice's errors, which names the file."""
+def reading(name: str, is_intact: bool = False) -> Iterator[None]:
+    """Turns whatever goes wrong while a binary file is read into one of Pumice's errors, which names the file.
+
+    `is_intact` says that a checksum or a compiler vouches for the file, so that any failure is Pumice's own.
+    """
     try:
         yield
     except UnsupportedError as error:
@@ -35,4 +38,7 @@ def reading(name: str) -> Iterator[None]:
     except OSError as error:
         raise Error(f"cannot read {error.filename}: {error.strerror}") from None
     except _DAMAGE as error:
-        raise CompileError(f"{name} is damaged: {str(error) or type(error).__name__}") from error
+        detail = str(error) or type(error).__name__
+        if is_intact:
+            raise UnsupportedError(f"{name} has something that Pumice fails to translate ({detail})") from error
+        raise CompileError(f"{name} is damaged, or has something that Pumice fails to translate ({detail})") from error

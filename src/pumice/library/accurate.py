@@ -26,6 +26,7 @@ _EXP_LIMIT_F32 = 110
 _EXP_LIMIT_F64 = 200
 _TANH_LIMIT = 20
 _LDEXP_LIMIT = 400
+_EVEN_FROM = 2**24
 
 
 def in_f32(function: Callable[..., Term], *operands: Term) -> Term:
@@ -203,6 +204,32 @@ def cos(x: Term) -> Term:
 def tan(x: Term) -> Term:
     count, rest = _quarter_turns(x)
     return _odd(x, _divide(_sine(count, rest), _sine(count + 1, rest)))
+
+
+def _half_turns(x: Term) -> tuple[Term, Term]:
+    """Splits pi * |x| into a count of quarter turns and a rest in radians. Only the last product is inexact."""
+    angle = abs(_wide(x))
+    # Every f32 from this limit on is even, and so a whole number of turns.
+    angle = (angle >= _EVEN_FROM).select(0, angle)
+    count = (angle * 2).apply(ops.FROUND, attr=LOOSE)
+    rest = is_infinite(x).select(math.nan, (angle - count * 0.5) * math.pi)
+    return floats.to_integer_saturating(count, I32, signed=True), rest
+
+
+def sinpi(x: Term) -> Term:
+    return _odd(x, _sine(*_half_turns(x)))
+
+
+def cospi(x: Term) -> Term:
+    count, rest = _half_turns(x)
+    return _narrow(_sine(count + 1, rest))
+
+
+def tanpi(x: Term) -> Term:
+    count, rest = _half_turns(x)
+    is_pole = count.bit(0) & rest.eq(0)
+    at_pole = count.bit(1).select(-math.inf, math.inf, F64)
+    return _odd(x, is_pole.select(at_pole, _divide(_sine(count, rest), _sine(count + 1, rest))))
 
 
 def _other_side(x: Term) -> Term:

@@ -147,6 +147,16 @@ def _clamp(x: Term, low: Term | float, high: Term | float) -> Term:
     return x.apply(ops.FMAX, low).apply(ops.FMIN, high)
 
 
+def to_srgb(x: Term) -> Term:
+    curve = _power(x, 1 / _SRGB_GAMMA) * (1 + _SRGB_OFFSET) - _SRGB_OFFSET
+    return (x <= _SRGB_LINEAR_KNEE).select(x * _SRGB_SLOPE, curve)
+
+
+def from_srgb(x: Term) -> Term:
+    curve = _power((x + _SRGB_OFFSET) * (1 / (1 + _SRGB_OFFSET)), _SRGB_GAMMA)
+    return (x <= _SRGB_ENCODED_KNEE).select(x * (1 / _SRGB_SLOPE), curve)
+
+
 def _power(x: Term, exponent: float) -> Term:
     return (x.apply(ops.LOG2) * exponent).apply(ops.EXP2)
 
@@ -283,9 +293,7 @@ class Image:
         x = bits.bitcast(F32)
         is_signed = self["kind"].eq(Kind.SIGNED)
         largest = self._largest_integer(spare_bits)
-        curve = _power(x, 1 / _SRGB_GAMMA) * (1 + _SRGB_OFFSET) - _SRGB_OFFSET
-        in_srgb = (x <= _SRGB_LINEAR_KNEE).select(x * _SRGB_SLOPE, curve)
-        y = (self["srgb"].ne(0) & is_colour).select(in_srgb, x)
+        y = (self["srgb"].ne(0) & is_colour).select(to_srgb(x), x)
         without_nan = y.eq(y).select(y, 0)
         clamped = _clamp(without_nan, is_signed.select(-1, 0, F32), 1)
         fraction = (clamped * _to_float(largest)).apply(ops.FROUND).apply(ops.FTOS, type=I32)
@@ -302,12 +310,7 @@ class Image:
         return self._by_format(real, fraction, integer)
 
     def _from_srgb(self, bits: Term, inside: Term) -> Term:
-        def linearized() -> Term:
-            x = bits.bitcast(F32)
-            curve = _power((x + _SRGB_OFFSET) * (1 / (1 + _SRGB_OFFSET)), _SRGB_GAMMA)
-            return (x <= _SRGB_ENCODED_KNEE).select(x * (1 / _SRGB_SLOPE), curve).bits()
-
-        return (inside & self["srgb"].ne(0)).choose(linearized, lambda: bits)
+        return (inside & self["srgb"].ne(0)).choose(lambda: from_srgb(bits.bitcast(F32)).bits(), lambda: bits)
 
     def clamped(self, index: Term, axis: int) -> Term:
         return index.smax(0).smin(self.size[axis] - 1)

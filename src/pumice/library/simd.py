@@ -57,14 +57,16 @@ def reduce(x: Term, width: int, combine: Combine) -> Term:
     return warps.reduce(x, active_at(x), combine, width)
 
 
-def prefix(x: Term, combine: Combine, identity: Term | None) -> Term:
+def prefix(x: Term, combine: Combine, identity: Term | None, width: int = WARP_SIZE) -> Term:
     """Scans the active lanes, by Hillis and Steele's algorithm. The scan is exclusive if it is given an identity."""
     active = active_at(x)
     active_below = active & ((active.like(1) << lane_of(x)) - 1)
+    if width < WARP_SIZE:
+        active_below &= active.like(-1) << (lane_of(x) & -width)
     previous = _LAST_LANE - active_below.clz()  # This is the nearest active lane below, or -1 if there is none.
     # Each step doubles how many active lanes lie between a lane and the one that it reads.
     earlier = previous
-    for _ in range(_LAST_LANE.bit_length()):
+    for _ in range((width - 1).bit_length()):
         x = earlier.slt(0).select(x, combine(warps.shuffle(x, earlier & _LAST_LANE, active), x))
         earlier = earlier.slt(0).select(earlier, warps.shuffle(earlier, earlier & _LAST_LANE, active))
     if identity is None:

@@ -101,7 +101,8 @@ def _attributes(block: Block) -> list[_Attributes]:
     for record in _records(block, BlockId.ATTRIBUTE_LISTS):
         attributes: _Attributes = {}
         for number in record.fields:
-            attributes |= groups[number]
+            # Apple's writer leaves out the groups whose attributes are too new for the version of AIR.
+            attributes |= groups.get(number, {})
         lists.append(attributes)
     return lists
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import struct
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,23 @@ def read_index(path: Path) -> list[Entry]:
 
 
 def _entries(path: Path, listing: bytes, code_start: int, code_size: int) -> list[Entry]:
+    functions = _tags_of_functions(listing)
+    # The offsets of two kinds of metadata come before that of the bitcode.
+    offsets = [struct.unpack("<16xQ", tags[b"OFFT"])[0] for tags in functions]
+    ends = dict(pairwise([*sorted(set(offsets)), code_size]))
     entries = []
+    for tags, offset in zip(functions, offsets, strict=True):
+        # Libraries for old systems give no sizes. There a function ends where the next one begins.
+        size = struct.unpack("<Q", tags[b"MDSZ"])[0] if b"MDSZ" in tags else ends[offset] - offset
+        if not 0 <= size <= code_size - offset:
+            raise ValueError("a function lies outside the bitcode")
+        name = tags[b"NAME"].rstrip(b"\0").decode()
+        entries.append(Entry(path, name, tags[b"TYPE"] == _VERTEX, code_start + offset, size, tags[b"HASH"]))
+    return entries
+
+
+def _tags_of_functions(listing: bytes) -> list[dict[bytes, bytes]]:
+    functions = []
     (count,) = _COUNT.unpack_from(listing)
     position = _COUNT.size
     for _ in range(count):
@@ -64,10 +81,5 @@ def _entries(path: Path, listing: bytes, code_start: int, code_size: int) -> lis
             position += _TAG.size + length
             tags[tag] = listing[position - length : position]
         position += len(_END_OF_TAGS)
-        (offset,) = struct.unpack("<16xQ", tags[b"OFFT"])  # The offsets of two kinds of metadata come first.
-        (size,) = struct.unpack("<Q", tags[b"MDSZ"])
-        if offset + size > code_size:
-            raise ValueError("a function lies outside the bitcode")
-        name = tags[b"NAME"].rstrip(b"\0").decode()
-        entries.append(Entry(path, name, tags[b"TYPE"] == _VERTEX, code_start + offset, size, tags[b"HASH"]))
-    return entries
+        functions.append(tags)
+    return functions

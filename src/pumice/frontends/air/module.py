@@ -37,16 +37,25 @@ def _hash(content: bytes) -> str:
 
 
 class AirLibrary(Library):
-    """`modules` has, for each function's name, a callable that reads its bitcode."""
+    """`modules` has, for each function's name, a callable that reads its bitcode.
+
+    `is_intact` says that the bitcode is known to be undamaged.
+    """
 
     data = DataImage()
     has_ragged_blocks = True
 
     def __init__(
-        self, name: str, fingerprint: str, modules: Mapping[str, Callable[[], bytes]], vertex: list[str]
+        self,
+        name: str,
+        fingerprint: str,
+        modules: Mapping[str, Callable[[], bytes]],
+        vertex: list[str],
+        is_intact: bool,
     ) -> None:
         self.name = name
         self.modules = modules
+        self.is_intact = is_intact
         self.vertex_shaders = vertex
         self.fingerprint = fingerprint
         self.kernels = list(modules)
@@ -55,10 +64,10 @@ class AirLibrary(Library):
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled library holds its bitcode, since the file may not exist where it arrives."""
         modules = {name: partial(bytes, read()) for name, read in self.modules.items()}
-        return AirLibrary, (self.name, self.fingerprint, modules, self.vertex_shaders)
+        return AirLibrary, (self.name, self.fingerprint, modules, self.vertex_shaders, self.is_intact)
 
     def only(self, kernel: str) -> Library:
-        return AirLibrary(self.name, self.fingerprint, {kernel: self.modules[kernel]}, [])
+        return AirLibrary(self.name, self.fingerprint, {kernel: self.modules[kernel]}, [], self.is_intact)
 
     def entry_point(self, name: str) -> EntryPoint:
         found = _entry_points(self.modules[name]()).get(name)
@@ -68,26 +77,26 @@ class AirLibrary(Library):
 
     def signature(self, kernel: str) -> Signature:
         if kernel not in self.signatures:
-            with reading(f"{self.name}: {kernel}"):
+            with reading(f"{self.name}: {kernel}", self.is_intact):
                 self.signatures[kernel] = self.entry_point(kernel).signature()
         return self.signatures[kernel]
 
     def program(self, kernel: str) -> Program:
-        with reading(f"{self.name}: {kernel}"):
+        with reading(f"{self.name}: {kernel}", self.is_intact):
             program = self.entry_point(kernel).program()
             verify(program)
         return program
 
     def link(self, program: Program, names: Sequence[str]) -> None:
         if program.signature.stage == "fragment":
-            with reading(self.name):
+            with reading(self.name, self.is_intact):
                 own = self.entry_point(program.entry.name)
                 own.roots = dict(zip(own.roots, program.declared.roots, strict=False))
                 producers = [name for name in self.vertex_shaders if name in names] or self.vertex_shaders
                 stages.link(program.entry.name, own.varyings(), (self.entry_point(n).varyings() for n in producers))
 
     def compiling(self) -> AbstractContextManager[None]:
-        return reading(self.name)
+        return reading(self.name, self.is_intact)
 
     def check(self) -> None:
         for kernel in self.kernels:
@@ -108,14 +117,14 @@ def open_metallib(path: Path) -> AirLibrary:
     entries = read_index(path)
     modules = {entry.name: entry.bitcode for entry in entries}
     vertex = [entry.name for entry in entries if entry.is_vertex]
-    return AirLibrary(str(path), _hash(b"".join(entry.digest for entry in entries)), modules, vertex)
+    return AirLibrary(str(path), _hash(b"".join(entry.digest for entry in entries)), modules, vertex, is_intact=True)
 
 
 def open_bitcode(name: str, bitcode: bytes) -> AirLibrary:
     with reading(name):
         entries = _entry_points(bitcode)
     vertex = [function for function, entry in entries.items() if entry.stage == "vertex"]
-    return AirLibrary(name, _hash(bitcode), dict.fromkeys(entries, lambda: bitcode), vertex)
+    return AirLibrary(name, _hash(bitcode), dict.fromkeys(entries, lambda: bitcode), vertex, is_intact=False)
 
 
 def open_text(source: Source) -> AirLibrary:

@@ -13,6 +13,7 @@ from pumice.ir.terms import Term, join
 from pumice.ir.types import Float, Space, integer
 
 _RELAXED = 0  # This is `memory_order_relaxed`.
+_THREADGROUP_SCOPE = 1
 _UPDATES = {
     "add": Update.ADD,
     "sub": Update.ADD,
@@ -58,6 +59,12 @@ def _atomic(name: str, call: Call, *arguments: list[Term]) -> list[Term]:
     return results
 
 
+def _fence(call: Call, flags: list[Term], order: list[Term], scope: list[Term]) -> None:
+    if order[0].known != _RELAXED:
+        reach = Scope.BLOCK if scope[0].known == _THREADGROUP_SCOPE else Scope.DEVICE
+        call.builder.emit(ops.FENCE, attr=Fence(reach, sequential=True))
+
+
 def _relaxed(name: str, call: Call, address: Term, operands: list[Term], access: Access) -> list[Term]:
     if name == "cmpxchg.weak":
         # The old value is the result, and also replaces the expected one.
@@ -85,6 +92,7 @@ def _relaxed(name: str, call: Call, address: Term, operands: list[Term], access:
 WHOLE: Whole = {
     "llvm.memcpy": _copy,
     "llvm.memset": _set,
+    "air.atomic.fence": _fence,
     **{
         f"air.atomic.{place}.{name}": partial(_atomic, name)
         for place in ("global", "local")

@@ -1,4 +1,4 @@
-"""Functions of integers, and packing."""
+"""Functions of integers."""
 
 from __future__ import annotations
 
@@ -9,13 +9,9 @@ from operator import and_, or_
 from pumice.errors import UnsupportedError
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.ir import ops
-from pumice.ir.attributes import Native
 from pumice.ir.terms import Term, join
-from pumice.ir.types import F32, I32, vector
-from pumice.library import floats, shading
 from pumice.library.integers import add_saturating, subtract_saturating
 from pumice.library.shading import bits
-from pumice.library.shading.use import Operand
 
 
 def _less(call: Call, a: Term, b: Term) -> Term:
@@ -50,15 +46,16 @@ def _whole_width(function: Callable[..., Term], call: Call, x: Term, *rest: Term
     return function(call, x, *rest)
 
 
-def _pack(name: str, call: Call, parts: list[Term]) -> list[Term]:
-    operand = Operand(vector(F32, len(parts)), [floats.convert(x, F32) for x in parts])
-    return shading.expand(call.builder, Native(f"Pack{name}", (None,)), I32, [operand])
-
-
-def _unpack(name: str, call: Call, word: list[Term]) -> list[Term]:
-    unpacked = vector(F32, _PACKINGS[name])
-    parts = shading.expand(call.builder, Native(f"Unpack{name}", (None,)), unpacked, [Operand(I32, word)])
-    return [floats.convert(x, call.result.ir) for x in parts]
+def _multiply_add_saturating(call: Call, a: Term, b: Term, c: Term) -> Term:
+    """The exact result has two halves. It fits if the high half only extends the low one."""
+    low = a * b + c
+    high = _high(call, a, b) + (low < c).resize(a.type)
+    if not call.signed:
+        return high.eq(0).select(low, -1)
+    sign_shift = a.width - 1
+    high += c.sar(sign_shift)
+    limit = high.sar(sign_shift) ^ ((1 << sign_shift) - 1)
+    return high.eq(low.sar(sign_shift)).select(low, limit)
 
 
 # A key lists all the names of a function.
@@ -73,6 +70,7 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.rotate": lambda call, x, count: _funnel_left(call, x, x, count),
     "air.mul_hi": _high,
     "air.mad_hi": lambda call, a, b, c: _high(call, a, b) + c,
+    "air.mad_sat": _multiply_add_saturating,
     "air.mul24": lambda call, a, b: a * b,
     "air.mad24": lambda call, a, b, c: a * b + c,
     "air.abs_diff": lambda call, a, b: _less(call, a, b).select(b - a, a - b),
@@ -85,11 +83,5 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.extract_bits": _extract_bits,
     "air.insert_bits": lambda call, *field: bits.EACH["BitFieldInsert"](*field),
 }
-_PACKINGS = {"Unorm4x8": 4, "Snorm4x8": 4, "Unorm2x16": 2, "Snorm2x16": 2}  # Each packs this many numbers in a word.
 EACH: Each = {name: partial(_whole_width, function) for names, function in _FUNCTIONS.items() for name in names.split()}
-WHOLE: Whole = {
-    "air.any": lambda call, v: [reduce(or_, v)],
-    "air.all": lambda call, v: [reduce(and_, v)],
-    **{f"air.pack.{name.lower()}": partial(_pack, name) for name in _PACKINGS},
-    **{f"air.unpack.{name.lower()}": partial(_unpack, name) for name in _PACKINGS},
-}
+WHOLE: Whole = {"air.any": lambda call, v: [reduce(or_, v)], "air.all": lambda call, v: [reduce(and_, v)]}

@@ -82,6 +82,7 @@ def through_f32(function: Callable[..., Term]) -> Callable[..., Term]:
 
 
 _ACCURATE = "exp exp10 log log10 pow sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh fmod ldexp round"
+_ACCURATE += " sinpi cospi tanpi"
 _ROUNDINGS = {"floor": Rounding.DOWN, "ceil": Rounding.UP, "trunc": Rounding.ZERO, "rint": Rounding.NEAREST}
 EACH: Each = {
     **{f"air.{name}": through_f32(getattr(accurate, name)) for name in _ACCURATE.split()},
@@ -118,6 +119,8 @@ EACH: Each = {
     "air.fast_exp": through_f32(approximate.exp),
     "air.fast_log": through_f32(approximate.log),
     "air.convert": _convert,
+    "llvm.fptosi.sat": lambda call, x: to_integer(x, call.result, signed=True),
+    "llvm.fptoui.sat": lambda call, x: to_integer(x, call.result, signed=False),
     "air.normalize_function_constant_predicate": lambda call, x: x.ne(0).resize(x.type),
 }
-WHOLE: Whole = {"air.dot": _dot, "air.sincos": _sine_and_cosine, "air.fast_sincos": _sine_and_cosine}
+WHOLE: Whole = {"air.dot": _dot, "air.sincos": _sine_and_cosine}

@@ -122,8 +122,11 @@ class _Operation:
     def gradient_options(self) -> Options:
         along_x = self.whole(self.take())
         along_y = self.whole(self.take())
-        least_level = self.take_scalar()
-        return {"Grad": [along_x, along_y]} | self.offset() | _clamp_option(least_level)
+        options = {"Grad": [along_x, along_y]}
+        # Older versions of AIR have no least level, and go straight on to the offset's flag.
+        if self.remaining and self.remaining[0][0].type is F32:
+            options |= _clamp_option(self.take_scalar())
+        return options | self.offset()
 
     def level_options(self) -> Options:
         options = self.offset()

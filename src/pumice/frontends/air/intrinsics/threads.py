@@ -1,4 +1,4 @@
-"""Barriers, SIMD-group operations and matrices."""
+"""Barriers, and the operations of SIMD groups and quads."""
 
 from __future__ import annotations
 
@@ -9,12 +9,11 @@ from operator import and_
 from pumice.frontends.air.arithmetic import mode_for
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.frontends.air.intrinsics.maths import extremum
-from pumice.frontends.air.matrices import matrix_addresses, multiply_accumulate
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE, Access
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I16, Float
-from pumice.library import floats, simd
+from pumice.library import simd
 
 _QUAD = 4
 # Each reduction has an operation for integers, and one for floats.
@@ -43,12 +42,35 @@ def _reduction(width: int, name: str, call: Call, x: Term) -> Term:
     return simd.reduce(x, width, _combiner(name, call))
 
 
-def _inclusive_prefix(name: str, call: Call, x: Term) -> Term:
-    return simd.prefix(x, _combiner(name, call), None)
+def _inclusive_prefix(width: int, name: str, call: Call, x: Term) -> Term:
+    return simd.prefix(x, _combiner(name, call), None, width)
 
 
-def _exclusive_prefix(name: str, call: Call, x: Term) -> Term:
-    return simd.prefix(x, _combiner(name, call), x.like(_IDENTITIES[name]))
+def _exclusive_prefix(width: int, name: str, call: Call, x: Term) -> Term:
+    return simd.prefix(x, _combiner(name, call), x.like(_IDENTITIES[name]), width)
+
+
+def _own_part(width: int, lanes: Term) -> Term:
+    """Cuts a mask of the warp's lanes down to those of this lane's group."""
+    if width == WARP_SIZE:
+        return lanes
+    return (lanes >> (simd.lane_of(lanes) & -width)) & ((1 << width) - 1)
+
+
+def _active(width: int, call: Call) -> Term:
+    return _own_part(width, query(call.builder, ops.ACTIVE_LANES))
+
+
+def _is_first(width: int, call: Call) -> Term:
+    return _active(width, call).lowest_bit().eq(query(call.builder, ops.LANE_ID) & (width - 1))
+
+
+def _rotate(width: int, direction: int, call: Call, x: Term, delta: Term) -> Term:
+    return simd.shuffle(x, width, lambda lane: (lane + delta.resize(lane.type) * direction) & (width - 1))
+
+
+def _fill(width: int, direction: int, call: Call, x: Term, filler: Term, delta: Term, *modulo: Term) -> Term:
+    return simd.shuffle_and_fill(direction, x, filler, delta, modulo[0] if modulo else delta.like(width))
 
 
 def _is_uniform(call: Call, x: list[Term]) -> list[Term]:
@@ -59,12 +81,12 @@ def _shuffle(width: int, source: Callable[[Term, Term], Term], call: Call, x: Te
     return simd.shuffle(x, width, lambda lane: source(lane, operand.resize(lane.type)))
 
 
-def _barrier(call: Call, flags: list[Term], scope: list[Term]) -> None:
+def _barrier(call: Call, *flags_and_scope: list[Term]) -> None:
     """The IR's barriers order every kind of memory among their threads, which covers any flags."""
     call.builder.emit(ops.BARRIER)
 
 
-def _simd_barrier(call: Call, flags: list[Term], scope: list[Term]) -> None:
+def _simd_barrier(call: Call, *flags_and_scope: list[Term]) -> None:
     query(call.builder, ops.ACTIVE_LANES).apply(ops.WARP_SYNC)
 
 
@@ -77,48 +99,34 @@ _SOURCES: dict[str, Callable[[Term, Term], Term]] = {
     "shuffle_xor": Term.__xor__,
 }
 _REDUCTION_NAMES = (*_REDUCTIONS, "min", "max")
+
+
+def _group_functions(width: int) -> Each:
+    """SIMD groups and quads have the same functions, and differ in their width."""
+    return {
+        **{name: partial(_shuffle, width, source) for name, source in _SOURCES.items()},
+        **{name: partial(_reduction, width, name) for name in _REDUCTION_NAMES},
+        **{f"prefix_inclusive_{name}": partial(_inclusive_prefix, width, name) for name in _IDENTITIES},
+        **{f"prefix_exclusive_{name}": partial(_exclusive_prefix, width, name) for name in _IDENTITIES},
+        "shuffle_rotate_down": partial(_rotate, width, 1),
+        "shuffle_rotate_up": partial(_rotate, width, -1),
+        "shuffle_and_fill_down": partial(_fill, width, 1),
+        "shuffle_and_fill_up": partial(_fill, width, -1),
+        "broadcast_first": lambda call, x: simd.shuffle(x, width, lambda lane: _active(width, call).lowest_bit()),
+        "ballot": lambda call, holds: _own_part(width, simd.votes(holds)).resize(call.result.ir),
+        "active_threads_mask": lambda call: _active(width, call).resize(call.result.ir),
+        "is_first": partial(_is_first, width),
+        "any": lambda call, holds: _own_part(width, simd.votes(holds)).ne(0),
+        "all": lambda call, holds: _own_part(width, simd.votes(~holds)).eq(0),
+    }
+
+
 EACH: Each = {
-    **{f"air.simd_{name}": partial(_shuffle, WARP_SIZE, source) for name, source in _SOURCES.items()},
-    **{f"air.quad_{name}": partial(_shuffle, _QUAD, source) for name, source in _SOURCES.items()},
-    "air.simd_shuffle_rotate_down": partial(_shuffle, WARP_SIZE, lambda lane, delta: (lane + delta) & (WARP_SIZE - 1)),
-    "air.simd_shuffle_rotate_up": partial(_shuffle, WARP_SIZE, lambda lane, delta: (lane - delta) & (WARP_SIZE - 1)),
-    **{f"air.simd_{name}": partial(_reduction, WARP_SIZE, name) for name in _REDUCTION_NAMES},
-    **{f"air.quad_{name}": partial(_reduction, _QUAD, name) for name in _REDUCTION_NAMES},
-    **{f"air.simd_prefix_inclusive_{name}": partial(_inclusive_prefix, name) for name in _IDENTITIES},
-    **{f"air.simd_prefix_exclusive_{name}": partial(_exclusive_prefix, name) for name in _IDENTITIES},
-    "air.simd_broadcast_first": lambda call, x: simd.first(x),
-    "air.simd_ballot": lambda call, holds: simd.votes(holds).resize(call.result.ir),
-    "air.simd_active_threads_mask": lambda call: query(call.builder, ops.ACTIVE_LANES).resize(call.result.ir),
-    "air.simd_is_first": lambda call: (
-        query(call.builder, ops.ACTIVE_LANES).lowest_bit().eq(query(call.builder, ops.LANE_ID))
-    ),
+    **{f"air.quad_{name}": function for name, function in _group_functions(_QUAD).items()},
+    **{f"air.simd_{name}": function for name, function in _group_functions(WARP_SIZE).items()},
+    "air.simd_broadcast_first": lambda call, x: simd.first(x),  # This form is known to be the same in every lane.
     "air.get_read_sampler": lambda call: constant(call.builder, call.result.ir, 0),
-    "air.simd_any": lambda call, holds: simd.votes(holds).ne(0),
-    "air.simd_all": lambda call, holds: simd.votes(~holds).eq(0),
-    "air.simd_shuffle_and_fill_up": lambda call, *operands: simd.shuffle_and_fill(-1, *operands),
-    "air.simd_shuffle_and_fill_down": lambda call, *operands: simd.shuffle_and_fill(1, *operands),
     "air.get_simdgroup_size": lambda call: constant(call.builder, I16, WARP_SIZE),
-    "air.simdgroup_matrix_8x8_init_filled": lambda call, x: x,
+    "air.get_thread_index_in_simdgroup": lambda call: query(call.builder, ops.LANE_ID).resize(call.result.ir),
 }
-
-
-def _load_matrix(call: Call, base: list[Term], *layout: list[Term]) -> list[Term]:
-    places = matrix_addresses(base[0], call.result.size, *layout)
-    return [place.load(call.result.ir, Access(call.parameters[0].space)) for place in places]
-
-
-def _store_matrix(call: Call, matrix: list[Term], base: list[Term], *layout: list[Term]) -> None:
-    for place, element in zip(matrix_addresses(base[0], matrix[0].type.size, *layout), matrix, strict=True):
-        place.store(element, Access(call.parameters[1].space))
-
-
-WHOLE: Whole = {
-    "air.is_uniform": _is_uniform,
-    "air.wg.barrier": _barrier,
-    "air.simdgroup.barrier": _simd_barrier,
-    "air.simdgroup_matrix_8x8_load": _load_matrix,
-    "air.simdgroup_matrix_8x8_store": _store_matrix,
-    "air.simdgroup_matrix_8x8_multiply_accumulate": lambda call, *matrices: [
-        floats.convert(x, call.result.ir) for x in multiply_accumulate(*matrices)
-    ],
-}
+WHOLE: Whole = {"air.is_uniform": _is_uniform, "air.wg.barrier": _barrier, "air.simdgroup.barrier": _simd_barrier}
