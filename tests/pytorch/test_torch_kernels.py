@@ -1,6 +1,8 @@
 """Users' kernels beside PyTorch's operators: Triton, torch.compile, streams and graphs."""
 
 import os
+import threading
+from contextlib import contextmanager
 
 import pytest
 import torch
@@ -48,6 +50,64 @@ def test_streams_and_events_order_operators():
     torch.cuda.current_stream().wait_event(end)
     assert (values * 2).tolist() == [4] * 4
     assert start.elapsed_time(end) > 50
+
+
+@triton.jit
+def await_flag(flag):
+    while tl.load(flag, volatile=True) == 0:
+        pass
+
+
+@contextmanager
+def stream_held_by_the_host():
+    flag = torch.zeros(1, dtype=torch.int32).pin_memory()
+    await_flag[(1,)](flag)
+    rescue = threading.Timer(10, flag.fill_, [1])  # an operator that waits then fails the test, and does not hang it
+    rescue.start()
+    try:
+        yield
+        assert not torch.cuda.current_stream().query()
+    finally:
+        rescue.cancel()
+        flag[0] = 1
+        torch.cuda.synchronize()
+
+
+def test_operators_queue_behind_work_that_waits_for_the_host():
+    weight = torch.eye(3, device="cuda", requires_grad=True)
+    pageable = torch.arange(3.0)
+    pinned = torch.zeros(3).pin_memory()
+    with stream_held_by_the_host():
+        values = pageable.cuda(non_blocking=True)
+        pageable.zero_()
+        noise = torch.rand(3, device="cuda")
+        (values @ weight).square().sum().backward()
+        add_one[(1,)](values, 3, 64)
+        pinned.copy_(torch.cat([values, values])[1:4].mul_(2), non_blocking=True)
+        assert pinned.tolist() == [0, 0, 0]
+    assert pinned.tolist() == [4, 6, 2]
+    assert weight.grad.tolist() == [[0, 0, 0], [0, 2, 4], [0, 4, 8]]
+    torch.manual_seed(0)
+    assert torch.equal(noise, torch.rand(3, device="cuda"))
+
+
+def test_a_held_stream_holds_no_other():
+    with torch.cuda.stream(torch.cuda.Stream()), stream_held_by_the_host():
+        late = torch.ones(2, device="cuda") * 3
+        with torch.cuda.stream(torch.cuda.Stream()):
+            assert torch.ones(2, device="cuda").sum().item() == 2
+    assert late.tolist() == [3, 3]
+
+
+def test_a_busy_stream_changes_no_result_and_no_error():
+    values = torch.tensor([0.0, 2, 0, 3], device="cuda")
+    calls = [torch.nonzero, torch.unique, lambda x: x[x > 0], lambda x: x.to_sparse().to_dense(), torch.Tensor.cpu]
+    for call in calls:
+        torch.cuda._sleep(20_000_000)
+        assert_close(call(values + 0), call(values))
+    torch.cuda._sleep(20_000_000)
+    with pytest.raises(RuntimeError, match="must match the size"):
+        values + values[:3]
 
 
 def test_a_graph_runs_operators_and_kernels_at_each_replay():

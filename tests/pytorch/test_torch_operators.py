@@ -9,6 +9,7 @@ import torch.nn.functional as F
 import torchvision
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention.varlen import varlen_attn
 from torch.testing import assert_close
 
 
@@ -180,6 +181,46 @@ def test_attention_drops_the_same_weights_in_both_passes():
     weights.sum().backward()
     assert 0 < weights.count_nonzero() < 64
     assert_close(values.grad[0, 0, :, 0], weights[0, 0].sum(0))
+
+
+def outcome_of(attend, inputs):
+    result = attend(*inputs)
+    return [result, *torch.autograd.grad(result.square().sum(), inputs)]
+
+
+@pytest.mark.parametrize("window", [(-1, -1), (-1, 0), (2, 1)])
+def test_attention_on_packed_sequences(window):
+    inputs = [cuda(total, 2, 8, dtype=torch.float16, requires_grad=True) for total in (7, 9, 9)]
+    query_offsets, key_offsets = torch.tensor([[0, 3, 7], [0, 5, 9]], dtype=torch.int32, device="cuda")
+    is_same_sequence = (torch.arange(7) < 3)[:, None] == (torch.arange(9) < 5)
+    distances = torch.arange(9) - (torch.arange(7)[:, None] + 2)  # each sequence's last query meets its last key
+    left, right = (9 if side < 0 else side for side in window)
+    mask = (is_same_sequence & (distances >= -left) & (distances <= right)).cuda()
+
+    def masked(*inputs):
+        return F.scaled_dot_product_attention(*(each.transpose(0, 1) for each in inputs), mask).transpose(0, 1)
+
+    def packed(*inputs):
+        return varlen_attn(*inputs, query_offsets, key_offsets, 4, 5, window_size=window)
+
+    assert_close(outcome_of(packed, inputs), outcome_of(masked, inputs), atol=1e-2, rtol=1e-2)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32], ids=["flash", "efficient"])
+def test_attention_on_jagged_tensors(dtype):
+    inputs = [cuda(7, 2, 8, dtype=dtype, requires_grad=True) for _ in range(3)]
+    offsets = torch.tensor([0, 3, 7], device="cuda")
+
+    def jagged(*inputs):
+        nested = [torch.nested.nested_tensor_from_jagged(each, offsets).transpose(1, 2) for each in inputs]
+        return F.scaled_dot_product_attention(*nested, is_causal=True).transpose(1, 2).values()
+
+    def one_by_one(*inputs):
+        sequences = zip(*(each.transpose(0, 1).split([3, 4], 1) for each in inputs), strict=True)
+        results = [F.scaled_dot_product_attention(*each, is_causal=True) for each in sequences]
+        return torch.cat(results, 1).transpose(0, 1)
+
+    assert_close(outcome_of(jagged, inputs), outcome_of(one_by_one, inputs), atol=1e-2, rtol=1e-2)
 
 
 def test_autocast_with_a_scaler_and_a_fused_optimiser():

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 HERE = Path(__file__).parent
 
 
@@ -22,14 +24,15 @@ def test_the_vulkan_device():
     assert_succeeds_quietly(execute(HERE / "programs/staged.py", options=["--device", "vulkan"]))
 
 
-def test_the_checker_sees_an_overrun_of_a_tensor():
+@pytest.mark.parametrize("place", ["stream", "graph"])
+def test_the_checker_sees_an_overrun_of_a_tensor(place):
     program = HERE / "programs/overrun.py"
     line = next(number for number, text in enumerate(program.read_text().splitlines(), 1) if "tl.store" in text)
-    done = execute(program, options=["--check"])
+    done = execute(program, place, options=["--check"])
     assert done.returncode == 1
-    assert "in bounds: 200.0" in done.stdout
+    assert "in bounds: 256.0" in done.stdout, done.stderr
     assert f"overrun.py:{line}" in done.stderr
-    assert "of an allocation of 400" in done.stderr
+    assert "byte 512 of an allocation of 512" in done.stderr
 
 
 def test_data_parallel_and_distributed_data_parallel(tmp_path):

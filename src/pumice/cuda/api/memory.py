@@ -9,7 +9,7 @@ from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.api import pool_memory, pools, sharing, virtual_memory
 from pumice.cuda.enums import require_flags
-from pumice.cuda.exports import export
+from pumice.cuda.exports import check_caller, export
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require
 from pumice.cuda.work import raise_failure, refuse_unsafe_call, wait_for_context, wait_for_gpu
@@ -109,20 +109,28 @@ def allocate_pinned(size: int, flags: int = 0) -> int:
     return _allocate(size, Kind.PINNED, flags)
 
 
-@export("cuMemFree_v2 cudaFree", "p")
+@export("cuMemFree_v2", "p")
 def free(address: int) -> None:
     """CUDA documents that this does not wait if the memory was allocated in a stream's order."""
     if not address:
         return
-    allocation = ALLOCATIONS.starting_at(address, *pools.FREEABLE)
-    if allocation.free:
-        allocation.free(allocation)
-        return
-    if allocation.kind is Kind.POOLED:
+    if ALLOCATIONS.starting_at(address, *pools.FREEABLE).kind is Kind.POOLED:
         refuse_unsafe_call()
     else:
         _wait_before_freeing()
     pools.free(address)
+
+
+@export("cudaFree", "p", always=True)
+def free_for_runtime(address: int) -> None:
+    """A caching allocator's frees succeed even after a kernel has failed, and so must those of its stand-in."""
+    allocation = ALLOCATIONS.by_start.get(address)
+    if allocation and allocation.free:
+        allocation.free(allocation)
+        return
+    check_caller()
+    SESSION.bind_runtime()
+    free(address)
 
 
 @export("cuMemFreeHost cudaFreeHost", "p")

@@ -3,20 +3,23 @@
 Tensors stay real CUDA tensors in PyTorch's own allocator. Each operator that has a CUDA kernel gets another in its
 place, which runs PyTorch's CPU kernel on the same memory, as a piece of work in the current stream.
 
-    door        imports PyTorch, and holds its private names
-    registry    decides which operators are replaced, and by what
-    operators   runs one operator in its stream, or records it in a graph
-    memory      shows CUDA tensors to the host, and brings results back
-    generators  draws seeds from CUDA's generators
-    precision   gives CPU kernels a GPU's dtypes and accumulators
-    gpu_only    has the kernels that the CPU lacks, and `attention` has those of attention
-    libraries   keeps PyTorch away from cuDNN and NCCL
+    door              imports PyTorch, and holds its private names
+    registry          decides which operators are replaced, and by what
+    operators         describes one operator
+    streams           chooses between `immediate`, which runs a call now, and `deferred`, which makes work for later
+    memory            shows CUDA tensors to the host, and brings results back
+    generators        draws seeds from CUDA's generators
+    precision         gives CPU kernels a GPU's dtypes and accumulators
+    gpu_only          has the kernels that the CPU lacks; `attention` and `packed_attention` have those of attention
+    libraries         keeps PyTorch away from cuDNN and NCCL
+    checked_tensors   gives each tensor an allocation of its own, for the checker
 
 Importing this module does not import PyTorch.
 """
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -36,11 +39,14 @@ def adapt_torch(torch: ModuleType) -> None:
         from pumice.cuda.clients.torch import door
 
         with door.fitting():
-            from pumice.cuda.clients.torch import libraries, memory, registry
+            from pumice.cuda.clients.torch import libraries, registry
 
             registry.replace_kernels("aten")
             libraries.avoid_closed_libraries()
-            memory.expose_tensors_to_checker()
+            if os.environ.get("PUMICE_CHECK", "0") not in ("", "0"):
+                from pumice.cuda.clients.torch import checked_tensors
+
+                checked_tensors.install()
     except UnsupportedError as error:
         print(f"pumice: {error}", file=sys.stderr)
     else:

@@ -15,9 +15,10 @@ from pumice.cuda.clients.torch.door import Generator, Tensor, torch
 from pumice.cuda.clients.torch.generators import cpu_generator
 from pumice.cuda.clients.torch.gpu_only import serves
 from pumice.cuda.clients.torch.memory import CPU
+from pumice.ir.types import align_up
 
 _BY_POSITION = (0, 2, 1, 3)  # the memory-efficient kernels put heads inside positions
-_LOGSUMEXP_ALIGNMENT = 32
+LOGSUMEXP_ALIGNMENT = 32
 _BIAS_ALIGNMENT = 16
 
 
@@ -29,7 +30,7 @@ class _Head(NamedTuple):
     kept: Tensor | float  # dropout's factor for each weight
 
 
-class _Attention(NamedTuple):
+class Attention(NamedTuple):
     query: Tensor
     key: Tensor
     value: Tensor
@@ -39,6 +40,8 @@ class _Attention(NamedTuple):
     diagonal: int | None
     scale: float | None
     seed: int
+    # A query sees no key that is fewer than this many positions after its own. The number is usually negative.
+    first_diagonal: int | None = None
 
     @property
     def factor(self) -> float:
@@ -48,9 +51,7 @@ class _Attention(NamedTuple):
         batches, heads, queries, _ = self.query.shape
         keys = self.key.size(2)
         generator = cpu_generator(self.seed)
-        hidden = None
-        if self.diagonal is not None:
-            hidden = torch.ones(queries, keys, dtype=torch.bool, device=CPU).triu(self.diagonal + 1)
+        hidden = self._hidden_keys()
         for index in product(range(batches), range(heads)):
             batch, head = index
             shared_index = batch, head // (heads // self.key.size(1))
@@ -63,6 +64,16 @@ class _Attention(NamedTuple):
             is_blind = logsumexp == -math.inf  # a query that sees no key gives zeros
             weights = scores.softmax(-1).masked_fill_(is_blind.unsqueeze(-1), 0)
             yield _Head(index, shared_index, weights, logsumexp.masked_fill(is_blind, 0), self._kept(scores, generator))
+
+    def _hidden_keys(self) -> Tensor | None:
+        if self.diagonal is None and self.first_diagonal is None:
+            return None
+        seen = torch.ones(self.query.size(2), self.key.size(2), dtype=torch.bool, device=CPU)
+        if self.diagonal is not None:
+            seen.tril_(self.diagonal)
+        if self.first_diagonal is not None:
+            seen.triu_(self.first_diagonal)
+        return ~seen
 
     def _kept(self, scores: Tensor, generator: Generator) -> Tensor | float:
         if self.dropout in (0, 1):
@@ -93,15 +104,17 @@ class _Attention(NamedTuple):
         return [each.to(self.query.dtype) for each in (for_query, for_key, for_value)]
 
 
-def _round_up(number: int, multiple: int) -> int:
-    return -(-number // multiple) * multiple
+def aligned_zeros(bias: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """Returns the place for a bias's gradient, whose rows the memory-efficient kernels align."""
+    *others, keys = shape
+    return bias.new_zeros(*others, align_up(keys, _BIAS_ALIGNMENT))[..., :keys]
 
 
 def _by_position(shape: tuple[int, ...], like: Tensor) -> Tensor:
     return torch.empty_permuted(shape, _BY_POSITION, dtype=like.dtype, device=CPU)
 
 
-def _refuse_debug_mask(is_wanted: bool) -> None:
+def refuse_debug_mask(is_wanted: bool) -> None:
     if is_wanted:
         raise NotImplementedError("Pumice does not support attention's return_debug_mask")
 
@@ -122,9 +135,9 @@ def _flash(
     return_debug_mask: bool = False,
     scale: float | None = None,
 ) -> tuple[Any, ...]:
-    _refuse_debug_mask(return_debug_mask)
+    refuse_debug_mask(return_debug_mask)
     seed = generator.initial_seed() if generator else 0
-    attention = _Attention(query, key, value, None, dropout_p, _flash_diagonal(query, key, is_causal), scale, seed)
+    attention = Attention(query, key, value, None, dropout_p, _flash_diagonal(query, key, is_causal), scale, seed)
     output = torch.empty_like(query)
     logsumexp = attention.forward(output, query.size(2))
     state = torch.tensor([seed, 0], dtype=torch.uint64, device=CPU)
@@ -145,7 +158,7 @@ def _flash_backward(
 ) -> tuple[Tensor, ...]:
     diagonal = _flash_diagonal(query, key, is_causal)
     seed = philox_seed[0].item() if dropout_p else 0
-    return tuple(_Attention(query, key, value, None, dropout_p, diagonal, scale, seed).backward(grad_out))
+    return tuple(Attention(query, key, value, None, dropout_p, diagonal, scale, seed).backward(grad_out))
 
 
 @serves("_scaled_dot_product_efficient_attention")
@@ -161,9 +174,9 @@ def _efficient(
     scale: float | None = None,
 ) -> tuple[Tensor, ...]:
     seed = generator.initial_seed() if generator else 0
-    attention = _Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
+    attention = Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
     output = _by_position((*query.shape[:-1], value.size(-1)), query)
-    length = _round_up(query.size(2), _LOGSUMEXP_ALIGNMENT) if compute_log_sumexp else 0
+    length = align_up(query.size(2), LOGSUMEXP_ALIGNMENT) if compute_log_sumexp else 0
     logsumexp = attention.forward(output, length)
     return output, logsumexp, torch.tensor(seed, device=CPU), torch.tensor(0, device=CPU)
 
@@ -183,19 +196,18 @@ def _efficient_backward(
     **recomputed: Any,
 ) -> tuple[Tensor | None, ...]:
     seed = philox_seed.item() if dropout_p else 0
-    attention = _Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
+    attention = Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
     *_, wants_bias = grad_input_mask
     bias_gradient = None
     if attn_bias is not None and wants_bias:
-        keys = key.size(2)
-        bias_gradient = attn_bias.new_zeros(*query.shape[:-1], _round_up(keys, _BIAS_ALIGNMENT))[..., :keys]
+        bias_gradient = aligned_zeros(attn_bias, (*query.shape[:-1], key.size(2)))
     gradients = attention.backward(grad_out_, bias_gradient)
     return *(_by_position(each.shape, each).copy_(each) for each in gradients), bias_gradient
 
 
 @serves("_scaled_dot_product_cudnn_attention")
 def _cudnn(query: Tensor, key: Tensor, return_debug_mask: bool = False, **named: Any) -> tuple[Any, ...]:
-    _refuse_debug_mask(return_debug_mask)
+    refuse_debug_mask(return_debug_mask)
     output, logsumexp, seed, offset = _efficient(query, key, **named | {"compute_log_sumexp": True})
     if output.shape == query.shape:
         output = torch.empty_like(query).copy_(output)
@@ -217,5 +229,5 @@ def _cudnn_backward(
     **recomputed: Any,
 ) -> tuple[Tensor, ...]:
     seed = philox_seed.item() if dropout_p else 0
-    attention = _Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
+    attention = Attention(query, key, value, attn_bias, dropout_p, 0 if is_causal else None, scale, seed)
     return tuple(attention.backward(grad_out))

@@ -92,32 +92,45 @@ def nested_layout(tensor: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return tensor._nested_tensor_size(), tensor._nested_tensor_strides(), tensor._nested_tensor_storage_offsets()
 
 
-def set_caching(is_enabled: bool) -> None:
-    """The public function does nothing while CUDA is starting."""
-    _C._cuda_cudaCachingAllocator_enable(is_enabled)
+def stop_caching(on_allocation: Callable[[int], None]) -> None:
+    """Has the allocator call cudaMalloc for each tensor, and then `on_allocation` with the address."""
+    trace = import_module("torch.cuda._gpu_trace")
+
+    def stop() -> None:
+        _C._cuda_cudaCachingAllocator_enable(False)  # the public function does nothing while CUDA is starting
+        _C._activate_gpu_trace()
+        trace.register_callback_for_memory_allocation(on_allocation)
+
+    torch.cuda._lazy_call(stop)
 
 
-def when_cuda_starts(function: Callable[[], object]) -> None:
-    torch.cuda._lazy_call(function)
-
-
-# The private functions that Pumice replaces: for each, its module and its name there.
+# The functions of `torch._C` that Pumice replaces, by their roles.
 _REPLACEABLE = {
-    "set_cudnn_enabled": ("torch._C", "_set_cudnn_enabled"),
-    "convolution_format": ("torch._C", "_conv_determine_backend_memory_format"),
-    "sleep": ("torch._C", "_cuda_sleep"),
-    "broadcast": ("torch._C", "_broadcast"),
-    "broadcast_out": ("torch._C", "_broadcast_out"),
-    "broadcast_coalesced": ("torch._C", "_broadcast_coalesced"),
+    "set_cudnn_enabled": "_set_cudnn_enabled",
+    "convolution_format": "_conv_determine_backend_memory_format",
+    "sleep": "_cuda_sleep",
+    "broadcast": "_broadcast",
+    "broadcast_out": "_broadcast_out",
+    "broadcast_coalesced": "_broadcast_coalesced",
+    "cuda_statistics": "_cuda_memoryStats",
+    "cuda_reset_peaks": "_cuda_resetPeakMemoryStats",
+    "cuda_reset_totals": "_cuda_resetAccumulatedMemoryStats",
+    "accelerator_statistics": "_accelerator_getDeviceStats",
+    "accelerator_reset_peaks": "_accelerator_resetPeakStats",
+    "accelerator_reset_totals": "_accelerator_resetAccumulatedStats",
 }
 
 
+def original(role: str) -> Kernel:
+    function: Kernel = getattr(_C, _REPLACEABLE[role])
+    return function
+
+
 def replace(role: str, function: Kernel) -> None:
-    module_name, name = _REPLACEABLE[role]
-    module = import_module(module_name)
-    if not hasattr(module, name):
-        raise AttributeError(f"{module_name} has no {name}")
-    setattr(module, name, function)
+    name = _REPLACEABLE[role]
+    if not hasattr(_C, name):
+        raise AttributeError(f"torch._C has no {name}")
+    setattr(_C, name, function)
 
 
 def use_gloo_for_nccl() -> None:

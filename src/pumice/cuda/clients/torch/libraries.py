@@ -22,7 +22,7 @@ def _keep_cudnn_off(is_wanted: bool) -> None:
 
 
 def _sleep(cycles: int) -> None:
-    from pumice.cuda.clients.torch.operators import current_stream
+    from pumice.cuda.clients.torch.streams import current_stream
     from pumice.cuda.work import NodeType, Work
     from pumice.runtime.work import HostCall
 

@@ -7,11 +7,11 @@ and `store` writes back. A view never keeps its tensor alive, so a graph that ho
 from __future__ import annotations
 
 import ctypes
-import os
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.clients.torch import door
 from pumice.cuda.clients.torch.door import Dtype, Tensor, torch
 from pumice.cuda.session import SESSION
@@ -47,6 +47,10 @@ def tensors_in(*values: Any) -> list[Tensor]:
 
 def is_dense(tensor: Tensor) -> bool:
     return tensor.layout is _STRIDED and not tensor.is_nested
+
+
+def is_pinned(tensor: Tensor) -> bool:
+    return ALLOCATIONS.find(tensor.data_ptr()) is not None
 
 
 def span_of(tensor: Tensor) -> Span:
@@ -237,21 +241,3 @@ def filled_like(tensor: Tensor, fill: int) -> Tensor:
 
 def spans_of(tensors: Sequence[Tensor]) -> list[Span]:
     return [span_of(tensor) for tensor in tensors if is_dense(tensor) and tensor.numel()]
-
-
-def expose_tensors_to_checker() -> None:
-    """Gives each tensor an allocation of its own, so that the checker knows where the tensor ends.
-
-    Graphs need the caching allocator's pools, so caching comes back for good when the program makes its first graph.
-    """
-    if os.environ.get("PUMICE_CHECK", "0") in ("", "0"):
-        return
-    door.when_cuda_starts(lambda: door.set_caching(False))
-    make_graph = torch.cuda.CUDAGraph.__new__
-
-    def cache_and_make_graph(*args: Any, **kwargs: Any) -> Any:
-        torch.cuda.init()
-        door.set_caching(True)
-        return make_graph(*args, **kwargs)
-
-    torch.cuda.CUDAGraph.__new__ = cache_and_make_graph

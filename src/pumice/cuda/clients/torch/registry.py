@@ -61,7 +61,7 @@ def _refuse(name: str, /, *args: Any, **kwargs: Any) -> NoReturn:
 
 
 def _operator_for(name: str, key: str) -> Kernel:
-    from pumice.cuda.clients.torch import attention, gpu_only, operators, precision  # noqa: F401
+    from pumice.cuda.clients.torch import gpu_only, operators, packed_attention, precision, streams  # noqa: F401
 
     overload = _overload_named(name)
     kernel = gpu_only.KERNELS.get(name.removeprefix("aten::"))
@@ -69,7 +69,7 @@ def _operator_for(name: str, key: str) -> Kernel:
         if not any(door.has_kernel(name, cpu_key) for cpu_key in (key.replace("CUDA", "CPU"), *_CPU_KEYS)):
             return partial(_refuse, name)
         kernel = door.function_of(overload)
-    return operators.Operator(overload, precision.as_on_gpu(overload, kernel))
+    return partial(streams.call, operators.Operator(overload, precision.as_on_gpu(overload, kernel)))
 
 
 def _on_first_call(name: str, key: str) -> Kernel:
