@@ -65,8 +65,8 @@ def call({parameters}):
     except BaseException as error:
         return fail(error)
 """
-_CHECK_CONTEXT = ["context = thread.current", "if context.sticky or HOST_FUNCTION_THREADS: check_caller()"]
-_BIND_RUNTIME = "if not (context.is_held_by_runtime and thread.contexts): SESSION.bind_runtime()"
+CHECK_CONTEXT = ["context = thread.current", "if context.sticky or HOST_FUNCTION_THREADS: check_caller()"]
+BIND_RUNTIME = "if not (context.is_held_by_runtime and thread.contexts): SESSION.bind_runtime()"
 
 
 class Export:
@@ -106,19 +106,16 @@ class Export:
         """This function takes the arguments as C passes them, and returns the status."""
         parameters = [f"argument{index}" for index in range(len(self._c_codes))]
         scope: dict[str, Any] = {
-            "SESSION": SESSION,
-            "HOST_FUNCTION_THREADS": HOST_FUNCTION_THREADS,
-            "thread": SESSION.thread,
-            "check_caller": check_caller,
+            **ENTRY_SCOPE,
             "invalid": lambda: CudaError(Status.INVALID_VALUE),
             "handler": self.handler,
             "fail": self._fail,
         }
         steps = []
         if not self.always:
-            steps += _CHECK_CONTEXT
+            steps += CHECK_CONTEXT
             if self.of_runtime:
-                steps.append(_BIND_RUNTIME)
+                steps.append(BIND_RUNTIME)
         steps += self._steps(parameters, scope)
         text = _ENTRY.format(parameters=", ".join(parameters), steps="\n        ".join(steps))
         exec(compile(text, f"<{self.name}>", "exec"), scope)
@@ -184,6 +181,15 @@ def check_caller() -> None:
         raise CudaError(Status.NOT_PERMITTED, "a host function may not call CUDA")
     if SESSION.sticky:
         raise CudaError(SESSION.sticky)
+
+
+# These are the names that the steps CHECK_CONTEXT and BIND_RUNTIME use.
+ENTRY_SCOPE = {
+    "SESSION": SESSION,
+    "HOST_FUNCTION_THREADS": HOST_FUNCTION_THREADS,
+    "thread": SESSION.thread,
+    "check_caller": check_caller,
+}
 
 
 def _with_per_thread_stream(call: Callable[..., int]) -> Callable[..., int]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ctypes
 import mmap
 import sys
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +36,11 @@ def address_of(buffer: mmap.mmap) -> int:
 def host_bytes(address: int, size: int) -> NDArray[np.uint8]:
     """Return the memory at an address of this process, in place."""
     return np.frombuffer(_ALL_MEMORY, np.uint8, size, address - 1)
+
+
+def host_array(address: int, dtype: np.dtype[Any], shape: Sequence[int], strides: Sequence[int] | None) -> NDArray[Any]:
+    """Return the memory around an address of this process, in place. The address is that of the first element."""
+    return np.ndarray(shape, dtype, _ALL_MEMORY, address - 1, strides)
 
 
 def reserve(size: int) -> mmap.mmap:

@@ -95,7 +95,7 @@ def end(handle: int, result_address: int) -> None:
 @export("cuStreamIsCapturing cudaStreamIsCapturing", "p >i")
 def status_of(handle: int) -> int:
     stream = stream_of(handle)
-    if stream.is_legacy:
+    if stream.is_legacy and CAPTURES:
         require(
             not any(capture.blocks_legacy_stream_of(stream.context) for capture in CAPTURES), Status.CAPTURE_IMPLICIT
         )

@@ -60,7 +60,7 @@ def set_device(device: int) -> None:
 
 @export("cudaGetDevice", ">i", always=True)
 def get_device() -> int:
-    return SESSION.gpu_at(SESSION.current.gpu.ordinal).ordinal
+    return SESSION.gpus[SESSION.thread.current.gpu.ordinal].ordinal  # CuPy asks six times for one product
 
 
 @export("cudaSetValidDevices", "p i", always=True)

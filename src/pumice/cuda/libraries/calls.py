@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.libraries.data_types import Array, Dtype, dtype_of
 from pumice.cuda.libraries.operands import READ, Job, Operand, Scattered, Use
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require, unsupported
 from pumice.cuda.work import NodeType, Work, stream_of
-from pumice.runtime.address_space import host_bytes
+from pumice.runtime.address_space import host_array
+from pumice.runtime.device import Device
+from pumice.runtime.work import Piece
 
 _Thing = TypeVar("_Thing")
 # SciPy's BLAS and LAPACK count with 32 bits.
 LARGEST_COUNT = 2**31 - 1
+_KERNEL_NODE = NodeType.KERNEL
 
 
 class Parameter(NamedTuple):
@@ -33,6 +37,9 @@ class Handle:
 
     stream: int = 0
     settings: dict[str, int] = field(default_factory=dict)
+
+    # Whether a matrix may be in the program's own memory, as in cuBLASXt. Such a handle's calls wait for their work.
+    reaches_host: ClassVar[bool] = False
 
     @property
     def has_scalars_on_device(self) -> bool:
@@ -63,9 +70,15 @@ class Call:
     def get(self, name: str, default: Any = None) -> Any:
         return self.__dict__.get(name, default)
 
+    def with_arguments(self, arguments: Mapping[str, Any]) -> Call:
+        """Return a call of the same function, in which these arguments differ."""
+        call = type(self)()
+        call.__dict__ = {**self.__dict__, **arguments}
+        return call
+
     def dtype(self, name: str) -> Dtype:
         dtype = self.parameters[name].dtype
-        return dtype_of(self[self.type_parameters[name]]) if dtype is None else dtype
+        return dtype_of(self.__dict__[self.type_parameters[name]]) if dtype is None else dtype
 
     def thing(self, name: str, kind: type[_Thing]) -> _Thing:
         return SESSION.get(self[name], kind, Status.INVALID_VALUE)
@@ -73,9 +86,9 @@ class Call:
     # The program's own memory
 
     def on_host(self, name: str, count: int = 1, dtype: Dtype | None = None) -> Array:
-        dtype = dtype or self.dtype(name)
-        require(self[name] and count >= 0)
-        return host_bytes(self[name], count * dtype.itemsize).view(dtype)
+        address = self.__dict__[name]
+        require(address and count >= 0)
+        return host_array(address, dtype or self.dtype(name), (count,), None)
 
     def put(self, name: str, value: Any, dtype: Dtype | None = None) -> None:
         self.on_host(name, 1, dtype)[0] = value
@@ -108,7 +121,7 @@ class Call:
 
     def matrix(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
         steps = 1, self.leading_dimension(name, rows, columns)
-        return Operand(name, self[name], dtype or self.dtype(name), (rows, columns), steps, use)
+        return self._strided(name, dtype or self.dtype(name), (rows, columns), steps, use)
 
     def matrices(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
         steps = 1, self.leading_dimension(name, rows, columns)
@@ -119,16 +132,15 @@ class Call:
     ) -> Operand:
         """Return an operand that opens as a sequence of arrays, which has one member unless the routine is batched."""
         dtype = dtype or self.dtype(name)
-        require(min(shape) >= 0)
         if self.parameters[name].stars == 2 and 0 not in shape:
-            return Scattered(
-                name,
-                self[name],
-                self.batchCount,
-                lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use),
-            )
+            return Scattered(name, self[name], self.batchCount, dtype, shape, steps, use)
         stride = self.get(f"stride{name}", shape[-1] * steps[-1])
-        return Operand(name, self[name], dtype, (self.batchCount, *shape), (stride, *steps), use)
+        return self._strided(name, dtype, (self.batchCount, *shape), (stride, *steps), use)
+
+    def _strided(self, name: str, dtype: Dtype, shape: Sequence[int], steps: Sequence[int], use: Use) -> Operand:
+        address = self.__dict__[name]
+        is_pageable = self.owner.reaches_host and not ALLOCATIONS.find(address)
+        return Operand(name, address, dtype, shape, steps, use, is_pageable)
 
     def leading_dimension(self, name: str, rows: int, columns: int) -> int:
         step: int = self[f"ld{name.lower()}"]
@@ -138,18 +150,21 @@ class Call:
 
     def submit(self, function: Callable[..., object], *arguments: Any) -> None:
         """Have the handle's stream call the function. The call waits for it if it uses the program's own memory."""
-        job = Job(self.function, function, arguments)
+        self.submit_job(Job(self.function, function, arguments))
+
+    def submit_job(self, job: Job, as_kernels: Callable[[Device, Job], Piece | None] | None = None) -> None:
+        """`as_kernels` may offer the same work in a form that keeps the operands on the device."""
         stream = stream_of(self.owner.stream)
-        work = Work(NodeType.KERNEL, job)
-        for operand in job.operands.values():
-            if operand.is_pageable:
-                stream.run(work)
-                return
-        stream.submit(work)
+        piece = as_kernels(stream.context.device, job) if as_kernels and not job.is_short else None
+        work = Work(_KERNEL_NODE, piece or job)
+        if job.is_pageable or self.owner.reaches_host:
+            stream.run(work)
+        else:
+            stream.submit(work)
 
     def wait_for(self, function: Callable[..., object], *arguments: Any) -> None:
         """Have the handle's stream call the function, and return when it has."""
-        stream_of(self.owner.stream).run(Work(NodeType.KERNEL, Job(self.function, function, arguments)))
+        stream_of(self.owner.stream).run(Work(_KERNEL_NODE, Job(self.function, function, arguments)))
 
 
 def require_count(count: int) -> None:

@@ -7,7 +7,7 @@ address and its leading dimension. The caller has checked them all, since LAPACK
 from __future__ import annotations
 
 import ctypes
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,10 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 )
 # LAPACK answers a query for a workspace with a float, which may have been rounded down.
 _ROUNDING_MARGIN = 1.001
+_REMEMBERED_INTEGERS = 1024
+# In NumPy's ABI, an array's address is its first field (PyArray_DATA). `array.ctypes.data` takes ten times as long.
+_DATA_FIELD = object.__basicsize__
+_pointer_at = ctypes.c_void_p.from_address
 
 
 class Workspace(NamedTuple):
@@ -38,19 +42,25 @@ def _routine(name: str, dtype: Dtype) -> Any:
     return ctypes.CFUNCTYPE(None)(_capsule_pointer(capsule, _capsule_name(capsule)))
 
 
+@lru_cache(_REMEMBERED_INTEGERS)
+def _integer(value: int) -> bytes:
+    """Fortran takes a number by its address, which is what ctypes passes for bytes."""
+    return bytes(ctypes.c_int(value))
+
+
 def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
     """`name` is without the letter for the type. This also serves the routines of LAPACK that have no `info`."""
     pointers: list[Any] = []
     for argument in arguments:
-        if type(argument) is bytes:
+        kind = type(argument)
+        if kind is bytes:
             pointers.append(argument)
-        elif type(argument) is int:
-            pointers.append(ctypes.byref(ctypes.c_int(argument)))
+        elif kind is int:
+            pointers.append(_integer(argument))
         else:
-            pointers.append(ctypes.c_void_p(argument.ctypes.data))
+            pointers.append(_pointer_at(id(argument) + _DATA_FIELD))
             if argument.ndim == 2:
-                leading_dimension = max(argument.strides[1] // argument.itemsize, len(argument), 1)
-                pointers.append(ctypes.byref(ctypes.c_int(leading_dimension)))
+                pointers.append(_integer(max(argument.strides[1] // argument.itemsize, len(argument), 1)))
     _routine(name, dtype)(*pointers)
 
 

@@ -7,21 +7,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pumice.cuda.allocations import ALLOCATIONS, Kind
+from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.libraries.data_types import BYTE, POINTER, Array, Dtype
-from pumice.cuda.status import CudaError, Status
+from pumice.cuda.status import CudaError, Status, require
 from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.ir.attributes import Fault
-from pumice.runtime.address_space import host_bytes
-from pumice.runtime.transfers import Place
+from pumice.runtime.address_space import host_array
 from pumice.runtime.work import Footprint, Piece, Span
+
+if TYPE_CHECKING:
+    from pumice.runtime.backend import Backend
 
 # A routine on this many bytes takes about as long as waking a queue's thread and waiting for it.
 _SHORT_BYTES = 1 << 17
+# A program calls the libraries with few shapes, many times each.
+_REMEMBERED_LAYOUTS = 1024
+_MAPPED = Kind.MAPPED
 
 
 class Use(Enum):
@@ -41,6 +47,32 @@ class BadArgumentError(CudaError):
     def __init__(self, reason: str) -> None:
         super().__init__(Status.INVALID_VALUE, reason)
 
+    def as_fault(self, function: str) -> LaunchError:
+        """A bad value in the device's memory is found when the work runs, and fails it as a kernel's fault would."""
+        return LaunchError(f"{function}: {Fault.GLOBAL_ACCESS}: {self}")
+
+
+class Layout(NamedTuple):
+    """How the elements of a strided array lie in memory. All is in bytes."""
+
+    dtype: Dtype
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int  # from the lowest address to the first element
+    size: int  # from the lowest address to the end of the highest element
+
+
+@lru_cache(_REMEMBERED_LAYOUTS)
+def layout_of(dtype: Dtype, shape: tuple[int, ...], steps: tuple[int, ...]) -> Layout:
+    """`steps` are the strides, counted in elements."""
+    require(min(shape, default=0) >= 0)
+    strides = tuple(step * dtype.itemsize for step in steps)
+    if 0 in shape:
+        return Layout(dtype, shape, strides, 0, 0)
+    reaches = [(count - 1) * stride for count, stride in zip(shape, strides, strict=True)]
+    offset = -sum(reach for reach in reaches if reach < 0)
+    return Layout(dtype, shape, strides, offset, dtype.itemsize + sum(map(abs, reaches)))
+
 
 class Operand:
     """A strided array. `address` is that of its first element, and `steps` are its strides, counted in elements.
@@ -48,7 +80,7 @@ class Operand:
     An operand that `is_pageable` is in the program's own memory, so the program waits for the routine.
     """
 
-    __slots__ = ("dtype", "is_pageable", "name", "offset", "place", "shape", "size", "strides", "use")
+    __slots__ = ("backend", "is_in_place", "is_pageable", "layout", "name", "owner", "start", "use")
 
     def __init__(
         self,
@@ -61,64 +93,73 @@ class Operand:
         is_pageable: bool = False,
     ) -> None:
         self.name = name
-        self.dtype = dtype
-        self.shape = shape
         self.use = use
         self.is_pageable = is_pageable
-        self.strides = [step * dtype.itemsize for step in steps]
-        self.offset = 0  # from the lowest address to the first element
-        self.size = dtype.itemsize  # from the lowest address to the end of the highest element
-        for count, stride in zip(shape, self.strides, strict=True):
-            if count < 0:
-                raise CudaError(Status.INVALID_VALUE)
-            reach = (count - 1) * stride
-            self.size += abs(reach)
-            if reach < 0:
-                self.offset -= reach
-        if 0 in shape:
-            self.size = 0
-        self.place = self._locate(address - self.offset)
-
-    def _locate(self, address: int) -> Place:
-        if not self.size or (self.is_pageable and address):
-            return Place(None, address)
-        allocation = ALLOCATIONS.find(address)
+        self.layout = layout = layout_of(dtype, tuple(shape), tuple(steps))
+        self.start = start = address - layout.offset  # the lowest address
+        self.backend: Backend | None = None  # None for the program's own memory
+        self.is_in_place = True
+        if not layout.size or (is_pageable and start > 0):
+            return
+        allocation = ALLOCATIONS.find(start)
         if allocation is None:
-            raise BadArgumentError(f"{self.name} does not point to memory that the device can reach")
-        room = allocation.end - address
-        if self.size > room or allocation.kind is Kind.MAPPED:
-            try:
-                ALLOCATIONS.locate(address, self.size, on_device=True)  # the range may go on in further mappings
-            except CudaError:
-                reason = f"{self.name} needs {self.size:,} bytes, and its allocation has {room:,}"
-                raise BadArgumentError(reason) from None
-        return allocation.place(address)
+            raise BadArgumentError(f"{name} does not point to memory that the device can reach")
+        if start + layout.size > allocation.address + allocation.size or allocation.kind is _MAPPED:
+            self._check_range(allocation)
+        # A graph may keep the operand for longer than the program keeps its memory.
+        self.owner = owner = allocation.array
+        if owner is None:
+            self.start = allocation.host_pointer(start) or start
+        else:
+            self.backend = backend = owner.device.backend
+            self.is_in_place = backend.is_on_host(start)
+
+    def _check_range(self, allocation: Allocation) -> None:
+        size = self.layout.size
+        try:
+            ALLOCATIONS.locate(self.start, size, on_device=True)  # the range may go on in further mappings
+        except CudaError:
+            reason = f"{self.name} needs {size:,} bytes, and its allocation has {allocation.end - self.start:,}"
+            raise BadArgumentError(reason) from None
 
     @property
-    def is_in_place(self) -> bool:
-        return self.place.is_on_host
+    def dtype(self) -> Dtype:
+        return self.layout.dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.layout.shape
+
+    @property
+    def member_layout(self) -> Layout:
+        """The last axes of this layout are those of each member, if the operand is a batch."""
+        return self.layout
+
+    @property
+    def address(self) -> int:
+        return self.start + self.layout.offset
 
     def open(self) -> Any:
-        if not self.size:
-            return np.empty(self.shape, self.dtype)
-        place = self.place
-        if place.is_on_host:
-            data = host_bytes(place.address, self.size)
-        elif self.use is WRITE:
-            data = np.zeros(self.size, BYTE)
-        else:
-            data = place.load((self.size, 1, 1)).reshape(self.size)
-        return np.ndarray(self.shape, self.dtype, data, self.offset, self.strides)
+        dtype, shape, strides, offset, size = self.layout
+        if not size:
+            return np.empty(shape, dtype)
+        if self.is_in_place:
+            return host_array(self.start + offset, dtype, shape, strides)
+        assert self.backend
+        data = np.zeros(size, BYTE)
+        if self.use is not WRITE:
+            self.backend.read(self.start, data.data)
+        return np.ndarray(shape, dtype, data, offset, strides)
 
     def close(self, array: Any) -> None:
         """Store what the routine has written to an opened array, and nothing in the gaps between its elements."""
-        backend = self.place.backend
+        backend = self.backend
         if self.use is READ or backend is None:
             return
         if not self.is_in_place:
             offsets, width = self._runs()
             rows = np.lib.stride_tricks.sliding_window_view(array.base, width)[offsets]
-            backend.write_rows((self.place.address + offsets).tolist(), width, rows.ravel().data)
+            backend.write_rows((self.start + offsets).tolist(), width, rows.ravel().data)
         elif backend.target.check:
             for address, size in self.spans():
                 backend.note_written(address, size or 0)
@@ -127,7 +168,7 @@ class Operand:
         """Return the offset of each run of adjacent elements from the lowest address, and the bytes in a run."""
         width = self.dtype.itemsize
         offsets = np.zeros(1, np.int64)
-        for stride, count in sorted(zip(map(abs, self.strides), self.shape, strict=True)):
+        for stride, count in sorted(zip(map(abs, self.layout.strides), self.shape, strict=True)):
             if stride == width:
                 width *= count
             elif stride:
@@ -135,23 +176,35 @@ class Operand:
         return offsets, width
 
     def spans(self) -> list[Span]:
-        if not self.size:
+        if not self.layout.size:
             return []
         offsets, width = self._runs()
-        return [Span(self.place.address + offset, width) for offset in offsets.tolist()]
+        return [Span(self.start + offset, width) for offset in offsets.tolist()]
 
 
 class Scattered(Operand):
     """A batch whose addresses are in an array on the device. Earlier work may write those, so they are read late."""
 
-    __slots__ = ("_member",)
+    __slots__ = ("_member", "_member_layout")
 
-    def __init__(self, name: str, address: int, count: int, member: Callable[[int], Operand]) -> None:
+    def __init__(
+        self, name: str, address: int, count: int, dtype: Dtype, shape: Sequence[int], steps: Sequence[int], use: Use
+    ) -> None:
+        """All but the address and the count describes each member."""
         super().__init__(name, address, POINTER, (count,), (1,), READ)
-        self._member = member
+        self._member_layout = layout_of(dtype, tuple(shape), tuple(steps))
+        self._member = lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use)
+
+    @property
+    def member_layout(self) -> Layout:
+        return self._member_layout
+
+    def members(self) -> list[Operand]:
+        """The work that comes before this operand's must have finished."""
+        return [self._member(address) for address in super().open().tolist()]
 
     def open(self) -> Batch:
-        return Batch([self._member(address) for address in super().open().tolist()])
+        return Batch(self.members())
 
     def close(self, array: Batch) -> None:
         for member, opened in zip(array.members, array, strict=True):
@@ -167,22 +220,27 @@ class Batch(list[Array]):
 class Job(Piece):
     """Calls a function with its arguments, of which each operand is opened. The others are passed as they are."""
 
-    __slots__ = ("arguments", "function", "name", "operands")
+    __slots__ = ("_is_short", "arguments", "function", "is_pageable", "name", "operands")
 
     def __init__(self, name: str, function: Callable[..., object], arguments: Sequence[Any]) -> None:
         self.name = name
         self.function = function
         self.arguments = arguments
-        self.operands = {index: argument for index, argument in enumerate(arguments) if isinstance(argument, Operand)}
+        self.operands: dict[int, Operand] = {}  # by their places among the arguments
+        self.is_pageable = False
+        room = _SHORT_BYTES
+        for index, argument in enumerate(arguments):
+            if isinstance(argument, Operand):
+                self.operands[index] = argument
+                self.is_pageable |= argument.is_pageable
+                room -= argument.layout.size
+                if not argument.is_in_place or type(argument) is Scattered:
+                    room = -1
+        self._is_short = room >= 0
 
     @property
     def is_short(self) -> bool:
-        size = 0
-        for operand in self.operands.values():
-            if type(operand) is Scattered or not operand.is_in_place:
-                return False
-            size += operand.size
-        return size <= _SHORT_BYTES
+        return self._is_short
 
     @np.errstate(all="ignore")
     def run(self) -> None:
@@ -192,7 +250,7 @@ class Job(Piece):
                 arguments[index] = operand.open()
             self.function(*arguments)
         except BadArgumentError as error:
-            raise LaunchError(f"{self.name}: {Fault.GLOBAL_ACCESS}: {error}") from None
+            raise error.as_fault(self.name) from None
         except MemoryError:
             raise OutOfMemoryError(f"{self.name}: out of memory on the host") from None
         for index, operand in self.operands.items():

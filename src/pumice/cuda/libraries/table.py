@@ -14,13 +14,13 @@ import re
 import traceback
 from collections.abc import Callable, Mapping
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from types import ModuleType
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from pumice.cuda.exports import HOST_FUNCTION_THREADS, check_caller
+from pumice.cuda.exports import BIND_RUNTIME, CHECK_CONTEXT, ENTRY_SCOPE
 from pumice.cuda.libraries.calls import Call, Handle, Parameter
 from pumice.cuda.libraries.data_types import INT32, POINTER
 from pumice.cuda.libraries.headers import common
@@ -36,6 +36,23 @@ _Handler = TypeVar("_Handler", bound=Handler)
 _ENDINGS = re.compile(r"(_v2)?(_64)?$")
 # These enumerations are sets of bits, or have values that the header does not name.
 _OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType", "cudaEmulationSpecialValuesSupport")
+
+# These settings of cuBLAS and cuSOLVER say how a lower precision may stand in for the full one, which none does here.
+EMULATION_SETTINGS = r"Emulation\w+|FixedPointEmulation(MantissaControl|MaxMantissaBitCount|MantissaBitOffset)"
+ALL_SPECIAL_VALUES = common.cudaEmulationSpecialValuesSupport.CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT
+_DEFAULT_SETTINGS = {"EmulationSpecialValuesSupport": ALL_SPECIAL_VALUES}  # the others start as zero
+# Each function gets an entry of its own from this text, as those of the runtime do. ctypes would swallow an exception,
+# and report success.
+_ENTRY = """
+def serve({parameters}):
+    try:
+        call = call_type()
+        call.__dict__ = {{{arguments}}}
+        {steps}
+        return handler(call) or 0
+    except BaseException as error:
+        return fail(error)
+"""
 
 
 class LibraryError(Exception):
@@ -122,8 +139,6 @@ class Library:
         return prototype(self._python_function(function, parameters, entry))
 
     def _python_function(self, function: str, parameters: dict[str, Parameter], entry: _Entry) -> Callable[..., int]:
-        call_type = _call_type(function, parameters, entry)
-        handler = entry.handler
         has_handle = entry.needs_device and "handle" in parameters and not parameters["handle"].stars
         enumerations = {
             name: frozenset(members)
@@ -134,23 +149,28 @@ class Library:
             and entry.needs_device
         }
 
-        def serve(*arguments: Any) -> int:
-            try:
-                call = call_type()
-                call.__dict__ = values = dict(zip(parameters, arguments, strict=True))
-                if has_handle:
-                    call.owner = SESSION.get(values["handle"], self.handle_type)
-                if entry.needs_device:
-                    if SESSION.sticky or HOST_FUNCTION_THREADS:
-                        check_caller()
-                    SESSION.bind_runtime()
-                for name, members in enumerations.items():
-                    require(values[name] in members)
-                return handler(call) or 0
-            except BaseException as error:  # ctypes would swallow it, and report success
-                return self._fail(function, error)
-
-        return serve
+        steps = []
+        if has_handle:
+            steps.append("call.owner = SESSION.get(given_handle, handle_type)")
+        if entry.needs_device:
+            steps += [*CHECK_CONTEXT, BIND_RUNTIME]
+        steps += [f"if given_{name} not in enumerations[{name!r}]: require(False)" for name in enumerations]
+        scope = {
+            **ENTRY_SCOPE,
+            "call_type": _call_type(function, parameters, entry),
+            "handle_type": self.handle_type,
+            "enumerations": enumerations,
+            "require": require,
+            "handler": entry.handler,
+            "fail": partial(self._fail, function),
+        }
+        text = _ENTRY.format(
+            parameters=", ".join(f"given_{name}" for name in parameters),
+            arguments=", ".join(f"{name!r}: given_{name}" for name in parameters),
+            steps="\n        ".join(steps),
+        )
+        exec(compile(text, f"<{function}>", "exec"), scope)
+        return cast(Callable[..., int], scope["serve"])
 
     def _fail(self, function: str, error: BaseException) -> int:
         if isinstance(error, LibraryError):
@@ -247,4 +267,5 @@ def set_setting(call: Call) -> None:
 
 def get_setting(call: Call) -> None:
     *_, name = call.parameters
-    call.put(name, call.owner.settings.get(call.parts["setting"], 0))
+    setting = call.parts["setting"]
+    call.put(name, call.owner.settings.get(setting, _DEFAULT_SETTINGS.get(setting, 0)))

@@ -12,7 +12,15 @@ from pumice.cuda.libraries.headers import cublas as header
 from pumice.cuda.libraries.headers.common import cublasStatus
 from pumice.cuda.libraries.headers.cublas import cublasMath
 from pumice.cuda.libraries.operands import READ, WRITE, Operand, Use
-from pumice.cuda.libraries.table import Library, Statuses, get_setting, get_stream, set_setting, set_stream
+from pumice.cuda.libraries.table import (
+    EMULATION_SETTINGS,
+    Library,
+    Statuses,
+    get_setting,
+    get_stream,
+    set_setting,
+    set_stream,
+)
 from pumice.cuda.status import require
 
 STATUSES = Statuses(
@@ -24,6 +32,8 @@ STATUSES = Statuses(
 )
 _SYNONYMS = {
     **{f"{name}array": name for name in "ABCxy"},
+    **{f"{name}_array": name for name in ("transa", "transb", "m", "n", "k", "alpha", "beta", "lda", "ldb", "ldc")},
+    "group_size": "batchCount",
     "streamId": "stream",
     "batchSize": "batchCount",
     "executiontype": "executionType",
@@ -36,7 +46,7 @@ LIBRARY = Library("cublas", header, STATUSES, _SYNONYMS)
 MAJOR_WEIGHT = 10_000
 _WORKSPACE_ALIGNMENT = 256
 # All but the pointer mode only permit shortcuts, or share out the GPU. The full precision satisfies each of them.
-_SETTINGS = "(?P<setting>PointerMode|AtomicsMode|MathMode|SmCountTarget|EmulationStrategy)"
+_SETTINGS = f"(?P<setting>PointerMode|AtomicsMode|MathMode|SmCountTarget|{EMULATION_SETTINGS})"
 
 
 @LIBRARY.serves("Set(?P<setting>MathMode)")

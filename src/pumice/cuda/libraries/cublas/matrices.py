@@ -1,4 +1,4 @@
-"""Levels 2 and 3, but for the general product. cuBLAS takes BLAS's own arguments, so a table of shapes serves most."""
+"""Levels 2 and 3, but for the general products. cuBLAS takes BLAS's own arguments, so a table of shapes serves most."""
 
 from __future__ import annotations
 
@@ -9,19 +9,19 @@ import numpy as np
 
 from pumice.cuda.libraries.calls import Call, one, require_count
 from pumice.cuda.libraries.cublas.handles import LIBRARY
-from pumice.cuda.libraries.data_types import Array, Dtype, arithmetic_type
+from pumice.cuda.libraries.cublas.products import in_order, scaled_product
+from pumice.cuda.libraries.data_types import COMPLEX64, Array, Dtype
 from pumice.cuda.libraries.dense import applied, is_option, option, stored_shape
-from pumice.cuda.libraries.fortran import blas
+from pumice.cuda.libraries.fortran import blas, lapack
 from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, Operand
-from pumice.cuda.status import require
+from pumice.cuda.status import require, unsupported
 
 Shapes = dict[str, tuple[int, ...]]
 
 
-def _general(call: Call) -> Shapes:
+def _banded(call: Call) -> Shapes:
     y_count, x_count = stored_shape(option(call, "trans"), call.m, call.n)
-    rows = call.kl + call.ku + 1 if "kl" in call.parameters else call.m
-    return {"A": (rows, call.n), "x": (x_count,), "y": (y_count,)}
+    return {"A": (call.kl + call.ku + 1, call.n), "x": (x_count,), "y": (y_count,)}
 
 
 def _square(call: Call) -> Shapes:
@@ -49,7 +49,7 @@ def _sided(call: Call) -> Shapes:
 
 
 _SHAPES: dict[str, Callable[[Call], Shapes]] = {
-    "gemv|gbmv": _general,
+    "gbmv": _banded,
     "t[rbp][ms]v|symv|hemv|[sh][bp]mv|syr|her2?|[sh]pr2?": _square,
     "ger[uc]?": _outer,
     "syr2?k|her2?k": _rank_update,
@@ -101,9 +101,11 @@ def _submit(call: Call, shapes: Shapes, routine: Callable[..., None]) -> None:
 
 
 def _serve_from_blas(names: str, shapes_of: Callable[[Call], Shapes]) -> None:
-    @LIBRARY.serves(f"[SDCZ](?P<routine>{names})(Batched|StridedBatched)?")
+    @LIBRARY.serves(f"(Xt)?[SDCZ](?P<routine>{names})(Batched|Ex|3mEx)?")
     def handler(call: Call) -> None:
         name = call.parts["routine"]
+        if any(call.dtype(array) != COMPLEX64 for array in call.type_parameters):
+            raise unsupported(f"this combination of types in {call.function}")
         _submit(call, shapes_of(call), lambda dtype, **arguments: blas(name, dtype, *arguments.values()))
 
 
@@ -111,35 +113,18 @@ for _names, _shapes_of in _SHAPES.items():
     _serve_from_blas(_names, _shapes_of)
 
 
-def _in_order(vector: Array, increment: int) -> Array:
-    return vector if increment > 0 else vector[::-1]
-
-
-@LIBRARY.serves("[HT]S[HST]gemv(Batched|StridedBatched)")
-def narrow_gemv(call: Call) -> None:
-    def routine(dtype: Dtype, trans: bytes, alpha: Array, beta: Array, incx: int, incy: int, **named: Any) -> None:
-        if not named["A"].size:
-            return
-        wide = arithmetic_type(dtype)
-        result = alpha * (applied(trans, named["A"].astype(wide)) @ _in_order(named["x"], incx).astype(wide))
-        y = _in_order(named["y"], incy)
-        y[...] = result + beta * y if beta[0] else result
-
-    _submit(call, _general(call), routine)
-
-
 @LIBRARY.serves("[SDCZ]syr2")
 def syr2(call: Call) -> None:
     """BLAS has no complex form of this, but it is an update of rank 2k with k = 1."""
 
     def routine(dtype: Dtype, uplo: bytes, n: int, alpha: Array, **named: Any) -> None:
-        columns = [_in_order(named[name], named[f"inc{name}"]).copy()[:, np.newaxis] for name in "xy"]
+        columns = [in_order(named[name], named[f"inc{name}"]).copy()[:, np.newaxis] for name in "xy"]
         blas("syr2k", dtype, uplo, b"N", n, 1, alpha, *columns, one(1, dtype), named["A"])
 
     _submit(call, _square(call), routine)
 
 
-@LIBRARY.serves("[SDCZ](?P<routine>syr|her)kx")
+@LIBRARY.serves("(Xt)?[SDCZ](?P<routine>syr|her)kx")
 def syrkx(call: Call) -> None:
     """This is a general product of which only one triangle is stored."""
     is_hermitian = call.parts["routine"] == "her"
@@ -147,9 +132,8 @@ def syrkx(call: Call) -> None:
     def routine(dtype: Dtype, uplo: bytes, trans: bytes, alpha: Array, beta: Array, **named: Any) -> None:
         a, b, c = (named[name] for name in "ABC")
         adjoint = b"C" if is_hermitian else b"T"
-        result = alpha * (a @ applied(adjoint, b) if trans == b"N" else applied(adjoint, a) @ b)
-        if beta[0]:
-            result += beta * c
+        factors = (a, applied(adjoint, b)) if trans == b"N" else (applied(adjoint, a), b)
+        result = scaled_product(alpha, *factors, beta, c)
         if is_hermitian:
             np.fill_diagonal(result, result.diagonal().real)
         lower = np.tri(len(c), dtype=bool)
@@ -158,7 +142,7 @@ def syrkx(call: Call) -> None:
     _submit(call, _rank_update(call), routine)
 
 
-@LIBRARY.serves("[SDCZ]trmm")
+@LIBRARY.serves("(Xt)?[SDCZ]trmm")
 def trmm(call: Call) -> None:
     """Unlike BLAS, cuBLAS stores the product in a third matrix, which may be the second."""
 
@@ -170,3 +154,17 @@ def trmm(call: Call) -> None:
     order, _ = _sided(call)["A"]
     matrices = call.matrix("A", order, order), call.matrix("B", call.m, call.n), call.matrix("C", call.m, call.n, WRITE)
     call.submit(run, call.scalar("alpha"), *matrices)
+
+
+@LIBRARY.serves("Xt[SDCZ]spmm")
+def spmm(call: Call) -> None:
+    """This is `symm` with a packed matrix."""
+
+    def routine(dtype: Dtype, side: bytes, uplo: bytes, m: int, n: int, **named: Any) -> None:
+        a = np.zeros((order, order), dtype, "F")
+        lapack("tpttr", dtype, uplo, order, named["AP"], a)
+        blas("symm", dtype, side, uplo, m, n, named["alpha"], a, named["B"], named["beta"], named["C"])
+
+    shapes = _sided(call)
+    order, _ = shapes.pop("A")
+    _submit(call, {"AP": (order * (order + 1) // 2,), **shapes}, routine)

@@ -27,14 +27,14 @@ def _sole_vector(call: Call, use: Use = READ) -> Operand:
     return call.vector("x", max(call.n, 0) if call.incx > 0 else 0, use)
 
 
-def _check_types(call: Call, same: str = "", real: str = "", widened: str = "") -> None:
+def _check_types(call: Call, same: str = "", real: str = "", widened: str = "", first: str = "xType") -> None:
     """An Ex form takes only the combinations in its manual's table.
 
-    The parameters that are named have the type of `x`, its real type, or the type in which it is computed.
+    The parameters that are named give the same type as `first` does, its real type, or the type of its arithmetic.
     """
-    if "xType" not in call.parameters:
+    if first not in call.parameters:
         return
-    dtype = call.dtype("x")
+    dtype = dtype_of(call[first])
     wide = arithmetic_type(dtype)
     allowed = {
         **{name: [dtype] for name in same.split()},
@@ -102,7 +102,9 @@ def axpy(call: Call) -> None:
     def run(alpha: Array, x: Array, y: Array) -> None:
         if len(x):
             wide = _widened(y)
-            y[...] = get_blas_funcs("axpy", [wide])(_widened(x), wide, a=alpha[0])
+            result = get_blas_funcs("axpy", [wide])(_widened(x), wide, a=alpha[0])
+            if result is not y:
+                y[...] = result
 
     _check_types(call, same="yType", widened="alphaType")
     call.submit(run, call.scalar("alpha"), _vector(call, "x"), _vector(call, "y", UPDATE))
@@ -136,23 +138,48 @@ def rot(call: Call) -> None:
     call.submit(run, _vector(call, "x", UPDATE), _vector(call, "y", UPDATE), *scalars)
 
 
-@LIBRARY.serves("[SDCZ]rotg")
+def _submit_on_scalars(call: Call, routine: str, uses: dict[str, Use]) -> None:
+    """BLAS gets each of the scalars in a type that it has."""
+
+    def run(*scalars: Array) -> None:
+        wide = list(map(_widened, scalars))
+        blas(routine, wide[0].dtype, *wide)
+        for scalar, result, use in zip(scalars, wide, uses.values(), strict=True):
+            if use is not READ:
+                scalar[...] = result
+
+    counts = {"param": _ROTATION_PARAMETERS}
+    call.submit(
+        run, *(call.scalar(name, use, _scalar_type(call, name), counts.get(name, 1)) for name, use in uses.items())
+    )
+
+
+def _scalar_type(call: Call, name: str) -> Dtype:
+    """An Ex form has one parameter for the type of `a` and `b`, and one for that of `c` and `s`."""
+    if "abType" not in call.parameters:
+        return call.dtype(name)
+    dtype = dtype_of(call.abType)
+    return real_type(dtype) if name == "c" else dtype
+
+
+@LIBRARY.serves("[SDCZ]rotg|RotgEx")
 def rotg(call: Call) -> None:
-    scalars = [call.scalar(name, use) for name, use in {"a": UPDATE, "b": UPDATE, "c": WRITE, "s": WRITE}.items()]
-    call.submit(blas, "rotg", call.dtype("a"), *scalars)
+    _check_types(call, same="csType", first="abType")
+    _submit_on_scalars(call, "rotg", {"a": UPDATE, "b": UPDATE, "c": WRITE, "s": WRITE})
 
 
-@LIBRARY.serves("[SD]rotm")
+@LIBRARY.serves("[SD]rotm|RotmEx")
 def rotm(call: Call) -> None:
     def run(x: Array, y: Array, parameters: Array) -> None:
         if len(x):
-            x[...], y[...] = get_blas_funcs("rotm", [x])(x, y, parameters)
+            x[...], y[...] = get_blas_funcs("rotm", [_widened(x)])(x, y, parameters)
 
+    _check_types(call, same="yType paramType", real="xType")
     parameters = call.scalar("param", count=_ROTATION_PARAMETERS)
     call.submit(run, _vector(call, "x", UPDATE), _vector(call, "y", UPDATE), parameters)
 
 
-@LIBRARY.serves("[SD]rotmg")
+@LIBRARY.serves("[SD]rotmg|RotmgEx")
 def rotmg(call: Call) -> None:
-    scalars = [*(call.scalar(name, UPDATE) for name in ("d1", "d2", "x1")), call.scalar("y1")]
-    call.submit(blas, "rotmg", call.dtype("d1"), *scalars, call.scalar("param", UPDATE, count=_ROTATION_PARAMETERS))
+    _check_types(call, same="d2Type x1Type y1Type paramType", real="d1Type", first="d1Type")
+    _submit_on_scalars(call, "rotmg", {"d1": UPDATE, "d2": UPDATE, "x1": UPDATE, "y1": READ, "param": UPDATE})

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from math import pi, sqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pumice.cuda.libraries.calls import Call, Handle, one
+from pumice.cuda.libraries.calls import Call, Handle, one, require_count
+from pumice.cuda.libraries.cublas.on_device import Product, as_columns, as_matrices, on_device
 from pumice.cuda.libraries.cublas.products import PRECISIONS, scale_type, scaled_product
-from pumice.cuda.libraries.cublaslt.descriptors import LIBRARY, UNSET_TYPE, Layout, Preference, Product
-from pumice.cuda.libraries.data_types import BYTE, Array, Dtype, dtype_of
+from pumice.cuda.libraries.cublaslt.descriptors import LIBRARY, UNSET_TYPE, Layout, Operation
+from pumice.cuda.libraries.cublaslt.storage import Storage, storage_of
+from pumice.cuda.libraries.data_types import BYTE, FLOAT32, INT8, Array, Dtype, dtype_of
 from pumice.cuda.libraries.dense import applied, operation_of, stored_shape
-from pumice.cuda.libraries.headers.cublaslt import cublasLtEpilogue, cublasLtOrder, cublasLtPointerMode
-from pumice.cuda.libraries.operands import READ, WRITE, Operand, Use
+from pumice.cuda.libraries.headers.cublaslt import cublasLtEpilogue, cublasLtPointerMode
+from pumice.cuda.libraries.operands import READ, WRITE, Job, Operand
 from pumice.cuda.status import require, unsupported
 
-# cublasLtMatmulHeuristicResult_t
-_HEURISTIC_RESULT = np.dtype(
-    [("algo", "u8", 8), ("workspaceSize", "u8"), ("state", "i4"), ("wavesCount", "f4"), ("reserved", "i4", 4)]
-)
+_Mode = cublasLtPointerMode
+_EPILOGUES = {int(epilogue): epilogue.name.split("_")[2:] for epilogue in cublasLtEpilogue}
+_ACTIVATIONS = ("RELU", "GELU", "DRELU", "DGELU")
 # The manual defines GELU by its approximation with tanh.
 _GELU_SCALE = sqrt(2 / pi)
 _GELU_CUBIC = 0.044715
@@ -29,66 +30,57 @@ _BITS_IN_BYTE = 8
 class Problem(NamedTuple):
     """A product whose descriptors agree with each other."""
 
-    product: Product
-    layouts: dict[str, Layout]
+    product: dict[str, Any]
+    a: Storage
+    b: Storage
+    c: Storage
+    d: Storage
+    transa: bytes
+    transb: bytes
     scale: Dtype
     epilogue: list[str]  # the words of its name
     m: int
     n: int
+    k: int
     batch_count: int
 
 
-def _problem(call: Call) -> Problem:
-    product = call.thing("descriptor", Product)
-    layouts = {name: call.thing(f"{name}desc", Layout) for name in "ABCD"}
-    shapes = {name: (layout["ROWS"], layout["COLS"]) for name, layout in layouts.items()}
-    m, k = stored_shape(operation_of(product["TRANSA"]), *shapes["A"])
-    rows, n = stored_shape(operation_of(product["TRANSB"]), *shapes["B"])
-    require(rows == k and shapes["C"] == shapes["D"] == (m, n))
-    batch_count = layouts["D"]["BATCH_COUNT"]
-    require(all(layout["BATCH_COUNT"] == batch_count for layout in layouts.values()))
-    require(product["COMPUTE_TYPE"] in PRECISIONS and product["EPILOGUE"] in list(cublasLtEpilogue))
-    a, b, c, d = (dtype_of(layout["TYPE"]) for layout in layouts.values())
-    scale = scale_type(call.function, PRECISIONS[product["COMPUTE_TYPE"]], a, b, d)
-    epilogue = cublasLtEpilogue(product["EPILOGUE"]).name.split("_")[2:]
-    if c != d or dtype_of(product["SCALE_TYPE"]) != scale or (scale.kind != "f" and epilogue != ["DEFAULT"]):
-        raise unsupported(f"this combination of types in {call.function}")
-    if any(layout["ORDER"] > cublasLtOrder.CUBLASLT_ORDER_ROW for layout in layouts.values()):
-        raise unsupported(f"a tiled order in {call.function}")
-    if product["POINTER_MODE"] > cublasLtPointerMode.CUBLASLT_POINTER_MODE_DEVICE:
-        raise unsupported(f"a vector of scales in {call.function}")
-    return Problem(product, layouts, scale, epilogue, m, n, batch_count)
+def check_types(function: str, compute_type: int, scale: int, a: Dtype, b: Dtype, c: Dtype, d: Dtype) -> None:
+    """The types are those of cublasGemmEx, but that a product of bytes may also be scaled and rounded to bytes."""
+    require(compute_type in PRECISIONS)
+    precision = PRECISIONS[compute_type]
+    is_to_bytes = precision == "32I" and a == b == d == INT8
+    if c != d or dtype_of(scale) != (FLOAT32 if is_to_bytes else scale_type(function, precision, a, b, d)):
+        raise unsupported(f"this combination of types in {function}")
 
 
-@LIBRARY.serves("MatmulAlgoGetHeuristic(ForStream)?")
-def get_heuristic(call: Call) -> None:
-    _problem(call)
-    call.thing("preference", Preference)
-    require(call.requestedAlgoCount > 0)
-    call.on_host("heuristicResultsArray", 1, _HEURISTIC_RESULT)[0] = np.zeros((), _HEURISTIC_RESULT)
-    call.put("returnAlgoCount", 1)
+def problem_of(call: Call) -> Problem:
+    product = dict(call.thing("descriptor", Operation))
+    a, b, c, d = (storage_of(call.thing(f"{name}desc", Layout)) for name in "ABCD")
+    transa = operation_of(product["TRANSA"])
+    transb = operation_of(product["TRANSB"])
+    m, k = stored_shape(transa, a.rows, a.columns)
+    rows, n = stored_shape(transb, b.rows, b.columns)
+    require(rows == k and (c.rows, c.columns) == (d.rows, d.columns) == (m, n))
+    require(a.batch_count == b.batch_count == c.batch_count == d.batch_count)
+    require(product["EPILOGUE"] in _EPILOGUES and product["POINTER_MODE"] in list(_Mode))
+    require_count(max(m, n, k))
+    check_types(call.function, product["COMPUTE_TYPE"], product["SCALE_TYPE"], a.dtype, b.dtype, c.dtype, d.dtype)
+    scale = dtype_of(product["SCALE_TYPE"])
+    epilogue = _EPILOGUES[product["EPILOGUE"]]
+    if epilogue != ["DEFAULT"] and (scale.kind != "f" or d.stride is None):
+        raise unsupported(f"an epilogue in {call.function} with these types, or with an array of pointers")
+    return Problem(product, a, b, c, d, transa, transb, scale, epilogue, m, n, k, d.batch_count)
 
 
-@LIBRARY.serves("MatmulAlgoCheck(ForStream)?")
-def check_algorithm(call: Call) -> None:
-    _problem(call)
-    result = call.on_host("result", 1, _HEURISTIC_RESULT)
-    for name in ("workspaceSize", "state", "wavesCount"):
-        result[name] = 0
-
-
-def _matrices(call: Call, problem: Problem, name: str, use: Use) -> Operand:
-    layout = problem.layouts[name]
-    is_by_rows = layout["ORDER"] == cublasLtOrder.CUBLASLT_ORDER_ROW
-    require(layout["LD"] >= layout["COLS" if is_by_rows else "ROWS"])
-    steps = (layout["LD"], 1) if is_by_rows else (1, layout["LD"])
-    shape = problem.batch_count, layout["ROWS"], layout["COLS"]
-    return Operand(name, call[name], dtype_of(layout["TYPE"]), shape, (layout["STRIDED_BATCH_OFFSET"], *steps), use)
-
-
-def _type_or_that_of_d(problem: Problem, attribute: str) -> Dtype:
-    code = problem.product[attribute]
-    return dtype_of(problem.layouts["D"]["TYPE"] if code == UNSET_TYPE else code)
+def _extra_type(problem: Problem, attribute: str) -> Dtype:
+    """Return the type of the bias or of the auxiliary matrix."""
+    if problem.product[attribute] == UNSET_TYPE:
+        return problem.scale if problem.d.dtype == INT8 else problem.d.dtype
+    dtype = dtype_of(problem.product[attribute])
+    if dtype.kind in "ic" or (dtype.itemsize > FLOAT32.itemsize) != (problem.scale.itemsize > FLOAT32.itemsize):
+        raise unsupported(f"{dtype} as CUBLASLT_MATMUL_DESC_{attribute} in a product of {problem.a.dtype}")
+    return dtype
 
 
 def _bias(problem: Problem) -> Operand | None:
@@ -98,7 +90,7 @@ def _bias(problem: Problem) -> Operand | None:
         return None
     product = problem.product
     shape = problem.batch_count, problem.n if word == "BGRADB" else problem.m
-    dtype = _type_or_that_of_d(problem, "BIAS_DATA_TYPE")
+    dtype = _extra_type(problem, "BIAS_DATA_TYPE")
     use = READ if word == "BIAS" else WRITE
     return Operand("the bias", product["BIAS_POINTER"], dtype, shape, (product["BIAS_BATCH_STRIDE"], 1), use)
 
@@ -109,7 +101,7 @@ def _auxiliary(problem: Problem) -> Operand | None:
     if "AUX" not in problem.epilogue and activation not in ("DRELU", "DGELU"):
         return None
     product = problem.product
-    dtype = _type_or_that_of_d(problem, "EPILOGUE_AUX_DATA_TYPE")
+    dtype = _extra_type(problem, "EPILOGUE_AUX_DATA_TYPE")
     rows = problem.m
     steps = [product["EPILOGUE_AUX_BATCH_STRIDE"], product["EPILOGUE_AUX_LD"]]
     require(product["EPILOGUE_AUX_LD"] >= rows)
@@ -145,39 +137,89 @@ def _activate(activation: str, values: Array, auxiliary: Array | None) -> None:
         values *= (1 + gate + x * (1 - gate * gate) * _GELU_SCALE * (1 + 3 * _GELU_CUBIC * x * x)) / 2
 
 
+def _on_host(
+    problem: Problem, alpha: Array, a: Any, b: Any, beta: Array, c: Any, d: Any, *extras: Array | None
+) -> None:
+    """All the matrices are transposed here, so that the last axis runs down a column of D."""
+    bias, auxiliary = extras
+    a = applied(b"T", applied(problem.transa, problem.a.load(a)))
+    b = applied(b"T", applied(problem.transb, problem.b.load(b)))
+    if c is None:
+        beta = one(0, beta.dtype)
+        c = np.broadcast_to(beta, (problem.batch_count, problem.m, problem.n))
+    else:
+        c = problem.c.load(c)
+    values = scaled_product(alpha[..., np.newaxis, :], b, a, beta[..., np.newaxis, :], applied(b"T", c))
+    last_word = problem.epilogue[-1]
+    if bias is not None and last_word == "BIAS":
+        values += bias[:, np.newaxis]
+    _activate(problem.epilogue[0], values, auxiliary)
+    if bias is not None and last_word != "BIAS":
+        summed = {"BGRAD": values, "BGRADA": a, "BGRADB": applied(b"T", b)}[last_word]
+        bias[...] = summed.sum(axis=1, dtype=values.dtype)
+    problem.d.store(d, applied(b"T", values))
+
+
+@on_device
+def _as_kernels(
+    problem: Problem, alpha: Any, a: Operand, b: Operand, beta: Any, c: Operand | None, d: Operand, *extras: Any
+) -> list[Product]:
+    """The gradient of the bias is a second product, with a column of ones."""
+    bias, auxiliary = extras
+    activation = problem.epilogue[0]
+    last_word = problem.epilogue[-1]
+    left = as_matrices(a, problem.transa)
+    right = as_matrices(b, problem.transb)
+    product = Product(
+        *(problem.batch_count, problem.m, problem.n, problem.k),
+        *(alpha, left, right, beta, as_matrices(c) if c else None, as_matrices(d)),
+        bias=as_columns(bias) if last_word == "BIAS" else None,
+        auxiliary=as_matrices(auxiliary).transposed() if auxiliary else None,
+        activation=activation if activation in _ACTIVATIONS else "NONE",
+    )
+    if not last_word.startswith("BGRAD"):
+        return [product]
+    summed = {"BGRAD": product.d, "BGRADA": left, "BGRADB": right.transposed()}[last_word]
+    terms = problem.n if last_word == "BGRAD" else problem.k
+    unit = one(1, problem.scale)
+    sizes = problem.batch_count, bias.shape[-1], 1, terms
+    return [product, Product(*sizes, unit, summed, None, 0 * unit, None, as_columns(bias))]
+
+
+def _factors(call: Call, problem: Problem) -> tuple[Array | Operand, Array | Operand]:
+    """Return alpha and beta. A vector has a factor for each row of D."""
+
+    def vector(name: str, stride: int) -> Operand:
+        return Operand(name, call[name], problem.scale, (problem.batch_count, problem.m), (stride, 1), READ)
+
+    mode = problem.product["POINTER_MODE"]
+    if mode in (_Mode.CUBLASLT_POINTER_MODE_HOST, _Mode.CUBLASLT_POINTER_MODE_DEVICE):
+        return call.scalar("alpha", dtype=problem.scale), call.scalar("beta", dtype=problem.scale)
+    stride = problem.product["ALPHA_VECTOR_BATCH_STRIDE"]
+    if mode == _Mode.CUBLASLT_POINTER_MODE_ALPHA_DEVICE_VECTOR_BETA_HOST:
+        return vector("alpha", stride), call.on_host("beta", 1, problem.scale).copy()
+    require(stride == 0)
+    if mode == _Mode.CUBLASLT_POINTER_MODE_DEVICE_VECTOR:
+        return vector("alpha", 0), vector("beta", 0)
+    return vector("alpha", 0), one(0, problem.scale)
+
+
 @LIBRARY.serves("Matmul")
 def matmul(call: Call) -> None:
-    def run(alpha: Array, a: Array, b: Array, beta: Array, c: Array | None, d: Array, *extras: Array | None) -> None:
-        """All the matrices are transposed here, so that the last axis runs down a column of D."""
-        bias, auxiliary = extras
-        a = applied(b"T", applied(transa, a))
-        b = applied(b"T", applied(transb, b))
-        if c is None:
-            beta = one(0, beta.dtype)
-        values = scaled_product(alpha, b, a, beta, applied(b"T", d if c is None else c))
-        last_word = problem.epilogue[-1]
-        if bias is not None and last_word == "BIAS":
-            values += bias[:, np.newaxis]
-        _activate(problem.epilogue[0], values, auxiliary)
-        if bias is not None and last_word != "BIAS":
-            summed = {"BGRAD": values, "BGRADA": a, "BGRADB": applied(b"T", b)}[last_word]
-            bias[...] = summed.sum(axis=1, dtype=values.dtype)
-        applied(b"T", d)[...] = values
-
-    problem = _problem(call)
-    transa = operation_of(problem.product["TRANSA"])
-    transb = operation_of(problem.product["TRANSB"])
+    problem = problem_of(call)
     call.owner = Handle(call.stream, {"PointerMode": problem.product["POINTER_MODE"]})
-    beta = call.scalar("beta", dtype=problem.scale)
+    alpha, beta = _factors(call, problem)
     reads_c = call.C if isinstance(beta, Operand) else beta[0]
-    call.submit(
-        run,
-        call.scalar("alpha", dtype=problem.scale),
-        _matrices(call, problem, "A", READ),
-        _matrices(call, problem, "B", READ),
+    arguments = (
+        problem,
+        alpha,
+        problem.a.operand("A", call.A, READ),
+        problem.b.operand("B", call.B, READ),
         beta,
-        _matrices(call, problem, "C", READ) if reads_c else None,
-        _matrices(call, problem, "D", WRITE),
+        problem.c.operand("C", call.C, READ) if reads_c else None,
+        problem.d.operand("D", call.D, WRITE),
         _bias(problem),
         _auxiliary(problem),
     )
+    is_tiled = any(storage.is_tiled for storage in (problem.a, problem.b, problem.c, problem.d))
+    call.submit_job(Job(call.function, _on_host, arguments), None if is_tiled else _as_kernels)
