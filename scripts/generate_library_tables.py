@@ -144,7 +144,7 @@ def write_module(name: str, subject: str, enums: dict[str, dict[str, int]], *def
 def main() -> None:
     tables = {library: read_table(library, sys.argv[1], [*map(Path, sys.argv[2:])]) for library in SOURCES}
     users = Counter(name for table in tables.values() for name in table.enumerations)
-    common = {}
+    common: dict[str, dict[str, int]] = {}
     for library, table in tables.items():
         own = {name: members for name, members in table.enumerations.items() if users[name] == 1}
         common |= {name: members for name, members in table.enumerations.items() if name not in own}

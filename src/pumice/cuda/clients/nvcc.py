@@ -22,15 +22,19 @@ _LINK_TIME_OPTIMISATION = ("-dlto", "--dlink-time-opt", "-lto", "--lto")
 # These write one image, so nvcc refuses a second.
 _SINGLE_IMAGE = re.compile(r"--?(ptx|cubin|optix-ir|ltoir)")
 _ABOUT_ARCHITECTURES = re.compile(r"(^|\s)--?(arch|gpu-|code|gencode|generate-code|d?lto|dlink-time-opt)")
+# The stand-ins for these are shared libraries. The device's linker would not read a linker script that says so.
+_STATIC_LIBRARY = re.compile(
+    r"(?:-l|.*/lib)(cublas|cublasLt|cufft|curand|cusolver|cusparse)_static(?:_nocallback)?(?:\.a)?"
+)
 _FLAG_VARIABLES = ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS")
 
 
 def _words_of_options_file(path: str) -> list[str]:
-    """A file that says nothing of architectures, or that cannot be read, is left to nvcc."""
+    """A file that has nothing to rewrite, or that cannot be read, is left to nvcc."""
     try:
         with open(path, errors="surrogateescape") as file:
             text = file.read()
-        if _ABOUT_ARCHITECTURES.search(text):
+        if _ABOUT_ARCHITECTURES.search(text) or any(map(_STATIC_LIBRARY.fullmatch, text.split())):
             return shlex.split(text)
     except (OSError, ValueError):
         pass
@@ -54,6 +58,8 @@ class Build:
                 yield from self._rewrite_option(option, value if has_value else next(words, ""))
             elif word in _LINK_TIME_OPTIMISATION:
                 yield "-rdc=true"  # which the option implies
+            elif library := _STATIC_LIBRARY.fullmatch(word):
+                yield f"-l{library[1]}"
             else:
                 yield word
                 if _SINGLE_IMAGE.fullmatch(word):

@@ -22,6 +22,7 @@ _Thing = TypeVar("_Thing")
 # SciPy's BLAS and LAPACK count with 32 bits.
 LARGEST_COUNT = 2**31 - 1
 _KERNEL_NODE = NodeType.KERNEL
+_MOST_PLANS = 256
 
 
 class Parameter(NamedTuple):
@@ -29,6 +30,16 @@ class Parameter(NamedTuple):
     dtype: Dtype | None  # None for void, whose type another parameter gives
     stars: int
     is_const: bool
+
+
+class BatchForm(NamedTuple):
+    """All that a batch's operand needs but its address. The first axis runs over the members."""
+
+    name: str
+    dtype: Dtype
+    shape: tuple[int, ...]
+    steps: tuple[int, ...]
+    is_scattered: bool  # the argument is an array of pointers
 
 
 @dataclass(eq=False)
@@ -56,6 +67,8 @@ class Call:
     parameters: dict[str, Parameter]
     parts: dict[str, str]  # the named groups of the handler's pattern, as they matched the function's name
     type_parameters: dict[str, str]  # for a pointer to void, the parameter that gives its cudaDataType
+    numbers_in: Callable[[dict[str, Any]], object]  # picks the arguments that are neither pointers nor the handle
+    plans: dict[object, Any]  # see `remembered`
     batchCount = 1
 
     owner: Handle  # the object behind the parameter `handle`
@@ -75,6 +88,16 @@ class Call:
         call = type(self)()
         call.__dict__ = {**self.__dict__, **arguments}
         return call
+
+    def remembered(self, plan: Callable[[Call], _Thing]) -> _Thing:
+        """Return the result of `plan`, which may depend on no pointer and no handle. A function has one such plan."""
+        key = self.numbers_in(self.__dict__)
+        result: _Thing | None = self.plans.get(key)
+        if result is None:
+            if len(self.plans) > _MOST_PLANS:
+                self.plans.clear()
+            result = self.plans[key] = plan(self)
+        return result
 
     def dtype(self, name: str) -> Dtype:
         dtype = self.parameters[name].dtype
@@ -103,9 +126,11 @@ class Call:
         dtype = dtype or self.dtype(name)
         if self.owner.has_scalars_on_device:
             return self.array(name, count, use, dtype)
-        if use is READ:
-            return self.on_host(name, count, dtype).copy()
-        return self.result_on_host(name, count, use, dtype)
+        if use is not READ:
+            return self.result_on_host(name, count, use, dtype)
+        address = self.__dict__[name]
+        require(address)
+        return host_array(address, dtype, (count,), None).copy()
 
     def result_on_host(self, name: str, count: int, use: Use, dtype: Dtype) -> Operand:
         require(self[name])
@@ -121,29 +146,36 @@ class Call:
 
     def matrix(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
         steps = 1, self.leading_dimension(name, rows, columns)
-        return self._strided(name, dtype or self.dtype(name), (rows, columns), steps, use)
+        is_pageable = self.owner.reaches_host and not ALLOCATIONS.find(self[name])
+        return Operand(name, self[name], dtype or self.dtype(name), (rows, columns), steps, use, is_pageable)
 
     def matrices(self, name: str, rows: int, columns: int, use: Use = READ, dtype: Dtype | None = None) -> Operand:
-        steps = 1, self.leading_dimension(name, rows, columns)
-        return self.batch(name, (rows, columns), steps, use, dtype)
+        return self.locate(self.describe_matrices(name, rows, columns, dtype), use)
 
     def batch(
         self, name: str, shape: Sequence[int], steps: Sequence[int], use: Use = READ, dtype: Dtype | None = None
     ) -> Operand:
         """Return an operand that opens as a sequence of arrays, which has one member unless the routine is batched."""
-        dtype = dtype or self.dtype(name)
-        if self.parameters[name].stars == 2 and 0 not in shape:
-            return Scattered(name, self[name], self.batchCount, dtype, shape, steps, use)
-        stride = self.get(f"stride{name}", shape[-1] * steps[-1])
-        return self._strided(name, dtype, (self.batchCount, *shape), (stride, *steps), use)
+        return self.locate(self._describe_batch(name, shape, steps, dtype), use)
 
-    def _strided(self, name: str, dtype: Dtype, shape: Sequence[int], steps: Sequence[int], use: Use) -> Operand:
+    def describe_matrices(self, name: str, rows: int, columns: int, dtype: Dtype | None = None) -> BatchForm:
+        return self._describe_batch(name, (rows, columns), (1, self.leading_dimension(name, rows, columns)), dtype)
+
+    def _describe_batch(self, name: str, shape: Sequence[int], steps: Sequence[int], dtype: Dtype | None) -> BatchForm:
+        is_scattered = self.parameters[name].stars == 2 and 0 not in shape
+        stride = self.get(f"stride{name}", shape[-1] * steps[-1])
+        return BatchForm(name, dtype or self.dtype(name), (self.batchCount, *shape), (stride, *steps), is_scattered)
+
+    def locate(self, form: BatchForm, use: Use = READ) -> Operand:
+        name, dtype, shape, steps, is_scattered = form
         address = self.__dict__[name]
+        if is_scattered:
+            return Scattered(name, address, shape[0], dtype, shape[1:], steps[1:], use)
         is_pageable = self.owner.reaches_host and not ALLOCATIONS.find(address)
         return Operand(name, address, dtype, shape, steps, use, is_pageable)
 
     def leading_dimension(self, name: str, rows: int, columns: int) -> int:
-        step: int = self[f"ld{name.lower()}"]
+        step: int = self.__dict__[f"ld{name.lower()}"]
         require(step >= rows and (step > 0 or not rows * columns))
         require_count(max(step, columns))
         return step

@@ -60,7 +60,8 @@ def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
         else:
             pointers.append(_pointer_at(id(argument) + _DATA_FIELD))
             if argument.ndim == 2:
-                pointers.append(_integer(max(argument.strides[1] // argument.itemsize, len(argument), 1)))
+                step = argument.strides[1] // argument.itemsize
+                pointers.append(_integer(step if step > len(argument) else len(argument) or 1))
     _routine(name, dtype)(*pointers)
 
 

@@ -101,7 +101,7 @@ class Operand:
         self.is_in_place = True
         if not layout.size or (is_pageable and start > 0):
             return
-        allocation = ALLOCATIONS.find(start)
+        allocation = ALLOCATIONS.by_start.get(start) or ALLOCATIONS.find(start)
         if allocation is None:
             raise BadArgumentError(f"{name} does not point to memory that the device can reach")
         if start + layout.size > allocation.address + allocation.size or allocation.kind is _MAPPED:
@@ -193,7 +193,7 @@ class Scattered(Operand):
         """All but the address and the count describes each member."""
         super().__init__(name, address, POINTER, (count,), (1,), READ)
         self._member_layout = layout_of(dtype, tuple(shape), tuple(steps))
-        self._member = lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use)
+        self._member: Callable[[int], Operand] = lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use)
 
     @property
     def member_layout(self) -> Layout:
@@ -220,7 +220,7 @@ class Batch(list[Array]):
 class Job(Piece):
     """Calls a function with its arguments, of which each operand is opened. The others are passed as they are."""
 
-    __slots__ = ("_is_short", "arguments", "function", "is_pageable", "name", "operands")
+    __slots__ = ("arguments", "function", "is_pageable", "is_short", "name", "operands")
 
     def __init__(self, name: str, function: Callable[..., object], arguments: Sequence[Any]) -> None:
         self.name = name
@@ -236,11 +236,7 @@ class Job(Piece):
                 room -= argument.layout.size
                 if not argument.is_in_place or type(argument) is Scattered:
                     room = -1
-        self._is_short = room >= 0
-
-    @property
-    def is_short(self) -> bool:
-        return self._is_short
+        self.is_short: bool = room >= 0
 
     @np.errstate(all="ignore")
     def run(self) -> None:

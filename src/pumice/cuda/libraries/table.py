@@ -15,6 +15,7 @@ import traceback
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from functools import cache, cached_property, partial
+from operator import itemgetter
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -34,6 +35,8 @@ from pumice.errors import Error
 Handler = Callable[[Call], int | None]
 _Handler = TypeVar("_Handler", bound=Handler)
 _ENDINGS = re.compile(r"(_v2)?(_64)?$")
+# An older header calls some functions by names like __cufftXtSetJITCallback_12_7.
+_ALIAS_OF_RELEASE = re.compile(r"__(\w+)_\d+_\d+")
 # These enumerations are sets of bits, or have values that the header does not name.
 _OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType", "cudaEmulationSpecialValuesSupport")
 
@@ -130,6 +133,8 @@ class Library:
         return parameters
 
     def c_function(self, function: str) -> Any:
+        if alias := _ALIAS_OF_RELEASE.fullmatch(function):
+            function = alias[1]
         entry = self._entry_of(function)
         if entry is None:
             return ctypes.CFUNCTYPE(ctypes.c_uint64)(lambda: self._fail(function, unsupported(function)))
@@ -238,6 +243,9 @@ def _call_type(function: str, parameters: dict[str, Parameter], entry: _Entry) -
     call_type.parameters = parameters
     call_type.parts = match.groupdict("")
     call_type.type_parameters = type_parameters
+    if numbers := [name for name, parameter in parameters.items() if not parameter.stars and name != "handle"]:
+        call_type.numbers_in = itemgetter(*numbers)
+        call_type.plans = {}
     return call_type
 
 
@@ -251,7 +259,8 @@ def _c_string(text: str) -> int:
 
 
 def set_stream(call: Call) -> None:
-    stream_of(call.stream)
+    if call.stream:
+        stream_of(call.stream)
     call.owner.stream = call.stream
 
 

@@ -132,8 +132,8 @@ def syrkx(call: Call) -> None:
     def routine(dtype: Dtype, uplo: bytes, trans: bytes, alpha: Array, beta: Array, **named: Any) -> None:
         a, b, c = (named[name] for name in "ABC")
         adjoint = b"C" if is_hermitian else b"T"
-        factors = (a, applied(adjoint, b)) if trans == b"N" else (applied(adjoint, a), b)
-        result = scaled_product(alpha, *factors, beta, c)
+        left, right = (a, applied(adjoint, b)) if trans == b"N" else (applied(adjoint, a), b)
+        result = scaled_product(alpha, left, right, beta, c)
         if is_hermitian:
             np.fill_diagonal(result, result.diagonal().real)
         lower = np.tri(len(c), dtype=bool)

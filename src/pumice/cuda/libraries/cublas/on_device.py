@@ -36,7 +36,7 @@ class _Tile(NamedTuple):
     own_rows: int
     own_columns: int
 
-    def count(self, rows: int, columns: int) -> int:
+    def blocks_for(self, rows: int, columns: int) -> int:
         return -(-rows // (self.threads_down * self.own_rows)) * -(-columns // (self.threads_across * self.own_columns))
 
 
@@ -133,7 +133,7 @@ def _launch(device: Device, product: Product) -> Piece:
     for matrices in (alpha, product.a, product.b, beta, product.c, product.d, product.bias, product.auxiliary):
         arguments += matrices.packed() if matrices else bytes(_MATRICES.size)
     kernel = _kernel(device, tuple(defines.items()))
-    grid = product.batch_count * tile.count(product.m, product.n), 1, 1
+    grid = product.batch_count * tile.blocks_for(product.m, product.n), 1, 1
     return kernel.prepare(grid, (tile.threads_down, tile.threads_across, 1), arguments)
 
 
@@ -179,7 +179,9 @@ def on_device(describe: Callable[..., Sequence[Product]]) -> Callable[[Device, J
         if any(operand.backend is not device.backend for operand in operands):
             return None
         products = [product for product in describe(*job.arguments) if product.batch_count * product.m * product.n]
-        if any(product.batch_count * _COLUMN_TILE.count(product.m, product.n) > MAX_GRID[0] for product in products):
+        if any(
+            product.batch_count * _COLUMN_TILE.blocks_for(product.m, product.n) > MAX_GRID[0] for product in products
+        ):
             return None
         return _Launches(device, [_launch(device, product) for product in products], job)
 

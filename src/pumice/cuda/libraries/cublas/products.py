@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pumice.cuda.libraries.calls import Call, require_count
+from pumice.cuda.libraries.calls import BatchForm, Call, require_count
 from pumice.cuda.libraries.cublas.handles import LIBRARY
 from pumice.cuda.libraries.cublas.on_device import Product, as_columns, as_matrices, on_device
 from pumice.cuda.libraries.data_types import (
@@ -23,13 +23,12 @@ from pumice.cuda.libraries.data_types import (
     Array,
     Dtype,
     arithmetic_type,
-    dtype_of,
 )
 from pumice.cuda.libraries.dense import applied, option, stored_shape
 from pumice.cuda.libraries.fortran import LETTERS, blas
 from pumice.cuda.libraries.headers.common import cublasComputeType, cudaDataType
 from pumice.cuda.libraries.headers.cublas import cublasGemmAlgo
-from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, Job, Operand, Scattered, Use
+from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, Job, Operand, Use
 from pumice.cuda.status import require, unsupported
 
 # The table of cublasGemmEx: for the precision, and the types of A and B and of C, the type of alpha and beta. The fast
@@ -60,12 +59,6 @@ def scale_type(function: str, precision: str, a: Dtype, b: Dtype, c: Dtype) -> D
     if a != b or (precision, a, c) not in _SCALE_TYPES:
         raise unsupported(f"{function} of {a} and {b} to {c} with the compute type {precision}")
     return _SCALE_TYPES[precision, a, c]
-
-
-@cache
-def _scale_type_of_codes(function: str, compute_type: int, *data_types: int) -> Dtype:
-    require(compute_type in PRECISIONS)
-    return scale_type(function, PRECISIONS[compute_type], *map(dtype_of, data_types))
 
 
 def scaled_product(alpha: Array, a: Array, b: Array, beta: Array, c: Array) -> Array:
@@ -128,34 +121,49 @@ def _gemm_as_kernels(
     return [Product(c.shape[0], m, n, k, alpha, as_matrices(a, transa), as_matrices(b, transb), beta, result, result)]
 
 
-def _gemm_job(call: Call) -> Job:
+class _Plan(NamedTuple):
+    function: Callable[..., None]
+    options: tuple[bytes, bytes, int, int, int]  # BLAS's first arguments
+    scale: Dtype
+    a: BatchForm
+    b: BatchForm
+    c: BatchForm
+
+
+def _plan(call: Call) -> _Plan:
     scale = call.parameters["alpha"].dtype
     if "Atype" in call.parameters:
         compute_type = call.get("computeType", cublasComputeType.CUBLAS_COMPUTE_32F)
-        implied = _scale_type_of_codes(call.function, compute_type, call.Atype, call.Btype, call.Ctype)
+        require(compute_type in PRECISIONS)
+        implied = scale_type(call.function, PRECISIONS[compute_type], *map(call.dtype, "ABC"))
         require("algo" not in call.parameters or call.algo in _ALGORITHMS)
         if scale is not None and scale != implied:
             raise unsupported(f"{call.function} of {call.dtype('A')}")
         scale = implied
-    source = call.dtype("A")
+    assert scale is not None
     m = call.m
     n = call.n
     k = call.k
     transa = option(call, "transa")
     transb = option(call, "transb")
-    alpha = call.scalar("alpha", READ, scale)
-    beta = call.scalar("beta", READ, scale)
-    a = call.matrices("A", *stored_shape(transa, m, k), READ, source)
-    b = call.matrices("B", *stored_shape(transb, k, n), READ, source)
-    c = call.matrices("C", m, n, _use_of_result(beta))
-    is_many_and_small = call.batchCount > 1 and m * n * k < _SMALL_PRODUCT and type(c) is not Scattered
-    function = _gemm_by_blas if source in LETTERS and not is_many_and_small else _gemm_by_numpy
-    return Job(call.function, function, (transa, transb, m, n, k, alpha, a, b, beta, c))
+    a = call.describe_matrices("A", *stored_shape(transa, m, k))
+    b = call.describe_matrices("B", *stored_shape(transb, k, n))
+    c = call.describe_matrices("C", m, n)
+    is_many_and_small = call.batchCount > 1 and m * n * k < _SMALL_PRODUCT and not c.is_scattered
+    function = _gemm_by_blas if a.dtype in LETTERS and not is_many_and_small else _gemm_by_numpy
+    return _Plan(function, (transa, transb, m, n, k), scale, a, b, c)
+
+
+def _gemm_job(call: Call, plan: _Plan) -> Job:
+    alpha = call.scalar("alpha", READ, plan.scale)
+    beta = call.scalar("beta", READ, plan.scale)
+    c = call.locate(plan.c, _use_of_result(beta))
+    return Job(call.function, plan.function, (*plan.options, alpha, call.locate(plan.a), call.locate(plan.b), beta, c))
 
 
 @LIBRARY.serves("(Xt)?[HSDCZ]gemm(3m)?(Batched|StridedBatched|Ex)?|Gemm(Batched|StridedBatched)?Ex")
 def gemm(call: Call) -> None:
-    call.submit_job(_gemm_job(call), _gemm_as_kernels)
+    call.submit_job(_gemm_job(call, call.remembered(_plan)), _gemm_as_kernels)
 
 
 @LIBRARY.serves("[SD]gemmGroupedBatched|GemmGroupedBatchedEx")
@@ -163,18 +171,15 @@ def grouped_gemm(call: Call) -> None:
     """Each group is a batched product. The arrays of pointers run on from one group to the next."""
     if call.owner.has_scalars_on_device:
         raise unsupported(f"the device's pointer mode in {call.function}")
-    require(call.group_count >= 0)
+    require(call.group_count >= 0 and call.alpha and call.beta)
     jobs = []
     first = 0
     for index in range(call.group_count):
         arguments = {name: call.on_host(name, call.group_count)[index].item() for name in _OF_GROUP}
         arguments |= {name: call[name] + first * POINTER.itemsize for name in "ABC"}
-        scale = call.parameters["alpha"].dtype or _scale_type_of_codes(
-            call.function, call.computeType, call.Atype, call.Btype, call.Ctype
-        )
-        require(call.alpha and call.beta)
-        arguments |= {name: call[name] + index * scale.itemsize for name in ("alpha", "beta")}
-        jobs.append(_gemm_job(call.with_arguments(arguments)))
+        plan = _plan(call.with_arguments(arguments))
+        arguments |= {name: call[name] + index * plan.scale.itemsize for name in ("alpha", "beta")}
+        jobs.append(_gemm_job(call.with_arguments(arguments), plan))
         first += arguments["batchCount"]
     for job in jobs:
         call.submit_job(job, _gemm_as_kernels)

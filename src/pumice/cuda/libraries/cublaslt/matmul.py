@@ -171,8 +171,16 @@ def _as_kernels(
     left = as_matrices(a, problem.transa)
     right = as_matrices(b, problem.transb)
     product = Product(
-        *(problem.batch_count, problem.m, problem.n, problem.k),
-        *(alpha, left, right, beta, as_matrices(c) if c else None, as_matrices(d)),
+        problem.batch_count,
+        problem.m,
+        problem.n,
+        problem.k,
+        alpha=alpha,
+        a=left,
+        b=right,
+        beta=beta,
+        c=as_matrices(c) if c else None,
+        d=as_matrices(d),
         bias=as_columns(bias) if last_word == "BIAS" else None,
         auxiliary=as_matrices(auxiliary).transposed() if auxiliary else None,
         activation=activation if activation in _ACTIVATIONS else "NONE",

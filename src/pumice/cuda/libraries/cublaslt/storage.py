@@ -19,7 +19,7 @@ _TILE_COLUMNS = 32
 class _Digit(NamedTuple):
     """A digit of an index within a tile, and the elements that lie between its values."""
 
-    count: int
+    radix: int
     step: int
 
 
@@ -31,7 +31,7 @@ class _Tile(NamedTuple):
 
     @property
     def rows(self) -> int:
-        return prod(digit.count for digit in self.row_digits)
+        return prod(digit.radix for digit in self.row_digits)
 
 
 _WHOLE_ROW = (_Digit(_TILE_COLUMNS, 1),)
@@ -69,7 +69,7 @@ class Storage(NamedTuple):
             return [_Digit(self.rows, step), _Digit(self.columns, 1)]
         tile = _TILES[self.order]
         down = _Digit(-(-self.rows // tile.rows), tile.rows * _TILE_COLUMNS)
-        require(step >= down.count * down.step)
+        require(step >= down.radix * down.step)
         return [down, *tile.row_digits, _Digit(-(-self.columns // _TILE_COLUMNS), step), *tile.column_digits]
 
     def operand(self, name: str, address: int, use: Use) -> Operand:
@@ -96,7 +96,7 @@ class Storage(NamedTuple):
         if self.is_tiled:
             padded = np.zeros(self._padded_shape(), self.dtype)
             padded[:, : self.rows, : self.columns] = stack
-            stack = padded.reshape(self.batch_count, *(axis.count for axis in self._axes()))
+            stack = padded.reshape(self.batch_count, *(axis.radix for axis in self._axes()))
         for to, values in [(opened, stack)] if isinstance(opened, np.ndarray) else zip(opened, stack, strict=True):
             to[...] = values
 
@@ -107,5 +107,12 @@ def storage_of(layout: Layout) -> Storage:
     if layout["BATCH_MODE"] == cublasLtBatchMode.CUBLASLT_BATCH_MODE_GROUPED:
         raise unsupported("CUBLASLT_BATCH_MODE_GROUPED")
     is_strided = layout["BATCH_MODE"] == cublasLtBatchMode.CUBLASLT_BATCH_MODE_STRIDED
-    sizes = (layout[name] for name in ("BATCH_COUNT", "ROWS", "COLS", "ORDER", "LD"))
-    return Storage(dtype_of(layout["TYPE"]), *sizes, stride=layout["STRIDED_BATCH_OFFSET"] if is_strided else None)
+    return Storage(
+        dtype=dtype_of(layout["TYPE"]),
+        batch_count=layout["BATCH_COUNT"],
+        rows=layout["ROWS"],
+        columns=layout["COLS"],
+        order=layout["ORDER"],
+        leading_dimension=layout["LD"],
+        stride=layout["STRIDED_BATCH_OFFSET"] if is_strided else None,
+    )
