@@ -19,6 +19,7 @@ from pumice.passes import pipeline
 from pumice.passes.optimize.function_constants import Constants, encode_constants, set_defaults
 from pumice.passes.pipeline import shaders
 from pumice.progress import announced
+from pumice.promises import with_promises
 
 SUBGROUP_SIZES = (4, 8, 16, 32, 64, 128)
 # SPIR-V's minor version for each target.
@@ -62,6 +63,7 @@ def compile(
     block: int | Sequence[int] | None = None,
     shared_bytes: int | None = None,
     exact: bool = True,
+    promises: Iterable[str] = (),
     auto_map: bool = False,
     target_env: str = "vulkan1.3",
     debug: bool = False,
@@ -74,8 +76,9 @@ def compile(
     `source` is a path or, if `language` is given, the text itself. `auto_map` numbers the bindings and locations
     that a shader leaves out. `matrix_layout` is "row_major" or "column_major", for Slang and HLSL.
     `enable_16bit_types` gives HLSL's `half` 16 bits, and `register_shifts`, such as {"u": 8}, moves its bindings.
+    `promises`, such as ("fma", "subnormals"), names what the device that will run a kernel is known to have.
     """
-    target = target_for(target_env, subgroup_size, shared_bytes, exact, debug)
+    target = with_promises(target_for(target_env, subgroup_size, shared_bytes, exact, debug), promises)
     options = Options(
         language,
         defines or {},

@@ -27,6 +27,7 @@ from pumice.ir.types import (
     innermost,
 )
 from pumice.passes.optimize.function_constants import open_constants
+from pumice.promises import promises_of
 
 Facts = dict[str, Any]
 _NUMBERS = {"Location": "location", "Component": "component", "Index": "index", "BuiltIn": "builtin"}
@@ -74,6 +75,8 @@ def _kernel(program: Program) -> Facts:
         "block": list(target.block) if target.block and is_compute else None,
         "specialization_constants": {name: SPECIALIZATIONS[name] for name in open_values},
         "required_subgroup_size": plan.subgroup_size or None,
+        "exact": target.exact,
+        "promises": promises_of(target),
         "static_shared_bytes": plan.shared_bytes,
         "faults": plan.faults,
     }

@@ -246,7 +246,7 @@ def test_exact_instructions(device, cases):
 @pytest.fixture(scope="module")
 def vulkan_without_f64():
     device = pumice.Device("vulkan")
-    device.backend.target = device.target._replace(floats=("f32",))
+    device.backend.target = device.target._replace(floats=("f32",), subnormals=(), fused=("f32",))
     device.backend.adapter = copy.copy(device.backend.adapter)
     device.backend.adapter.features = device.backend.adapter.features - {"shaderFloat64"}
     return device

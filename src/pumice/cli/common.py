@@ -14,6 +14,7 @@ from pumice.frontends import Options, open_library
 from pumice.frontends.library import MATRIX_LAYOUTS, Library, RegisterShifts
 
 CHECK_HELP = "report bad accesses, races and divergent barriers; on the CPU"
+INEXACT_HELP = "accept the device's own subnormals, division and roots"
 _REGISTER_CLASSES = "bstu"
 # Asking the terminal for its width takes longer than compiling a small shader.
 FORMATTER = partial(argparse.RawDescriptionHelpFormatter, width=110)
@@ -60,9 +61,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--block", type=size, metavar="X[,Y[,Z]]", help="the threads of a block")
     parser.add_argument("--shared-bytes", type=int, metavar="N", help="dynamic shared memory")
-    parser.add_argument(
-        "--inexact", dest="exact", action="store_false", help="accept the device's own subnormals, division and roots"
-    )
+    parser.add_argument("--inexact", dest="exact", action="store_false", help=INEXACT_HELP)
 
 
 def sources(options: argparse.Namespace) -> list[str]:

@@ -25,6 +25,7 @@ from pumice.errors import Error
 from pumice.frontends import open_library
 from pumice.frontends.library import Library
 from pumice.passes.pipeline import without_collection
+from pumice.promises import PROMISES, with_promises
 
 _MANY = 8  # with this many kernels, it pays to start other processes
 
@@ -35,6 +36,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", dest="output", required=True, help="the SPIR-V file, a folder, or - for standard output")
     parser.add_argument("-e", "--entry", action="append", help="a kernel, or a pattern such as '*softmax*'; repeatable")
     parser.add_argument("--subgroup-size", type=int, default=32, metavar="N", help="of the device (default: 32)")
+    parser.add_argument(
+        "--promise", action="append", default=[], choices=PROMISES, help="what the device is known to have; repeatable"
+    )
     parser.add_argument("--target-env", default="vulkan1.3", metavar="ENV", help="for shaders, vulkan1.0 to 1.4")
     parser.add_argument("-g", dest="debug", action="store_true", help="keep the source and its lines")
     parser.add_argument("--reflection", metavar="FILE", help="write how to bind and launch it, as JSON")
@@ -62,6 +66,7 @@ def execute(options: argparse.Namespace) -> None:
 
 def write(options: argparse.Namespace, library: Library, names: list[str], output: str, reflection: str | None) -> None:
     target = target_for(options.target_env, options.subgroup_size, options.shared_bytes, options.exact, options.debug)
+    target = with_promises(target, options.promise)
     each: EachKernel = map
     if len(names) >= _MANY:
         from pumice.cli.cores import map_to_programs

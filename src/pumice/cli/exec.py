@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from pumice.architecture import ARCHITECTURES
-from pumice.cli.common import CHECK_HELP
+from pumice.cli.common import CHECK_HELP, INEXACT_HELP
 from pumice.errors import Error
 
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--arch", help=f"the compute capability that programs see: {', '.join(ARCHITECTURES)}")
     parser.add_argument("--gpus", metavar="N", help="the number of GPUs that programs see")
     parser.add_argument("--check", action="store_true", help=CHECK_HELP)
+    parser.add_argument("--inexact", action="store_true", help=INEXACT_HELP)
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
 
@@ -72,6 +73,8 @@ def execute(options: argparse.Namespace) -> None:
     if not command:
         raise Error("give a command to run: pumice exec -- COMMAND")
     variables = _inherited_variables() | environment(os.environ, options.device, options.arch, options.gpus)
+    if options.inexact:
+        variables["PUMICE_INEXACT"] = "1"
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:

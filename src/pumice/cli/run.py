@@ -60,7 +60,8 @@ def execute(options: argparse.Namespace) -> None:
     pairs = [saved.groups() if (saved := _SAVED.fullmatch(text)) else (text, None) for text in options.arguments]
     values = [_value(source) for source, _ in pairs]
     module = pumice.Module(
-        pumice.Device(options.device, exact=options.exact, check=options.check), open_sources(options)
+        pumice.Device(options.device, exact=None if options.exact else False, check=options.check),
+        open_sources(options),
     )
     if not options.kernel and len(module.kernel_names) != 1:
         raise pumice.Error(f"choose a kernel with --kernel: {options.file} has {some_of(module.kernel_names)}")

@@ -28,10 +28,12 @@ class FloatMode(NamedTuple):
     flush: bool = False  # subnormal operands and results count as zeros
     fuse: bool = False  # a multiplication and an addition that both allow it may round once
     loose: bool = False  # the device's own operation will do, whatever its subnormals and last bits
+    normal: bool = False  # no subnormal can affect the result or be it, so a device that flushes them will do
 
 
 EXACT = FloatMode()
 LOOSE = FloatMode(loose=True)
+NORMAL = FloatMode(normal=True)
 
 
 class Scope(StrEnum):
@@ -130,6 +132,8 @@ class Hint(NamedTuple):
 # These are the bits Unroll and PartialCount of SPIR-V's Loop Control.
 UNROLL = Hint((0x1,))
 UNROLL_BY_8 = Hint((0x100, 8))
+# This is the bit DontFlatten of SPIR-V's Selection Control.
+KEEP_BRANCH = Hint((0x2,))
 LOCK_FREE = Hint(lock_free=True)
 
 

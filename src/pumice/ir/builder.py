@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from pumice.ir import ops
-from pumice.ir.attributes import Variable
+from pumice.ir.attributes import Hint, Variable
 from pumice.ir.nodes import FALSE, TRUE, Const, Function, Instr, Region, Value, from_bits, undef
 from pumice.ir.ops import Op
 from pumice.ir.types import BOOL, SCALARS, VOID, Type
@@ -107,7 +107,9 @@ class Builder:
         self.body = outer
         return region
 
-    def if_(self, condition: Value, then: Arm, otherwise: Arm | None = None) -> Sequence[Value]:
+    def if_(
+        self, condition: Value, then: Arm, otherwise: Arm | None = None, *, hint: Hint | None = None
+    ) -> Sequence[Value]:
         """With no `otherwise`, the results are undefined where the condition fails."""
         if condition is TRUE:
             return then() or ()
@@ -116,7 +118,9 @@ class Builder:
         first = self.region(then)
         types = [value.type for value in first.yields]
         second = self.region(otherwise) if otherwise else Region(yields=[undef(type) for type in types])
-        return self.construct(ops.IF, [condition], [first, second], types).results
+        branch = self.construct(ops.IF, [condition], [first, second], types)
+        branch.attr = hint
+        return branch.results
 
     def for_each_lane(self, arm: Callable[[], Sequence[Value]]) -> Sequence[Value]:
         """Build code that the CPU runs for one lane after another, as scalars."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pumice.ir.abi import DEFAULT_STACK_BYTES, MAX_SHARED_BYTES
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.signature import Size3
+from pumice.ir.types import Space
 
 # A block this narrow gives each warp several rows. Rows shorter than these are not worth tracking.
 _ROW_LENGTHS = (8, 16, 32)
@@ -31,9 +32,21 @@ AVX2 = CpuModel("avx2", vector_bytes=32, vector_registers=16, converts_f16=True)
 AVX512 = CpuModel("avx512", vector_bytes=64, vector_registers=32, has_avx512=True, converts_f16=True)
 CPU_MODELS = {model.name: model for model in (BASELINE, AVX2, AVX512)}
 
+# In `Target.accurate`, this stands for the atomic additions of floats that the device offers.
+ATOMIC_SUM = "atomic_sum"
+_USUAL_FEATURES = (
+    "shaderBufferInt64Atomics",
+    "shaderRoundingModeRTEFloat32",
+    "shaderRoundingModeRTEFloat64",
+    "shaderSharedInt64Atomics",
+    "shaderSignedZeroInfNanPreserveFloat32",
+    "shaderSignedZeroInfNanPreserveFloat64",
+    "workgroupMemoryExplicitLayout",
+)
+
 
 class Target(NamedTuple):
-    """The defaults describe a Vulkan 1.3 device that has f64, rounds to nearest and keeps NaNs."""
+    """The defaults describe a Vulkan 1.3 device that has f64 and 64-bit atomics, rounds to nearest and keeps NaNs."""
 
     # The processor, if the device is the CPU.
     cpu: CpuModel | None = None
@@ -43,14 +56,18 @@ class Target(NamedTuple):
     # The float formats that the device computes in, and those of them whose subnormals it keeps.
     floats: tuple[str, ...] = ("f32", "f64")
     subnormals: tuple[str, ...] = ()
+    # The formats in which a Vulkan device's `fma` rounds once.
+    fused: tuple[str, ...] = ()
+    # The operations on f32 for which a Vulkan device's own instruction meets the IR's definition, subnormals aside.
+    accurate: tuple[str, ...] = ()
     # The threads that run in lockstep. After `choose_warp_width`, the passes call that many threads a warp.
     lanes: int = WARP_SIZE
     # The bytes of each thread's call stack.
     stack_bytes: int = DEFAULT_STACK_BYTES
 
     subgroup_size: int = WARP_SIZE
-    # Whether the device has maximal reconvergence.
-    reconverges: bool = False
+    # The optional features and float controls that the SPIR-V may use, by Vulkan's names, in alphabetical order.
+    features: tuple[str, ...] = _USUAL_FEATURES
     # Whether the driver is lavapipe, whose faults some passes work around.
     lavapipe: bool = False
     # The range of the push constants that this stage may use.
@@ -80,6 +97,17 @@ class Target(NamedTuple):
         """Returns the model of the processor, for the passes that run only for the CPU."""
         assert self.cpu, "the target is not the CPU"
         return self.cpu
+
+    @property
+    def reconverges(self) -> bool:
+        return "shaderMaximalReconvergence" in self.features
+
+    def has_wide_atomics(self, space: Space) -> bool:
+        """Returns whether the device has atomic operations on 64-bit integers in a space."""
+        needed = ["shaderBufferInt64Atomics"]
+        if space is Space.SHARED:
+            needed += ["shaderSharedInt64Atomics", "workgroupMemoryExplicitLayout"]
+        return all(name in self.features for name in needed)
 
     @property
     def threads(self) -> int:

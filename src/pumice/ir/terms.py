@@ -139,9 +139,9 @@ class Term:
         type = type or next(choice.type for choice in (then, otherwise) if isinstance(choice, Term))
         return self.apply(ops.SELECT, self.like(then, type), self.like(otherwise, type))
 
-    def choose(self, then: Callable[[], Term], otherwise: Callable[[], Term]) -> Term:
+    def choose(self, then: Callable[[], Term], otherwise: Callable[[], Term], hint: Hint | None = None) -> Term:
         """This is like `select`, but computes only the choice that is taken."""
-        (result,) = self.builder.if_(self.value, lambda: [then().value], lambda: [otherwise().value])
+        (result,) = self.builder.if_(self.value, lambda: [then().value], lambda: [otherwise().value], hint=hint)
         return Term(self.builder, result)
 
     def resize(self, type: Type, signed: bool = False) -> Term:

@@ -12,7 +12,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import EXACT
 from pumice.ir.terms import Term
 from pumice.ir.types import F32
-from pumice.library.softfloat import is_negative, is_tiny, is_zero, magnitude, with_sign
+from pumice.library.softfloat import copy_sign, is_negative, is_tiny, is_zero, magnitude, with_sign
 
 # (2**x - 1) / x for |x| <= 1/2
 EXP2_SERIES = (0.6931472, 0.2402265, 0.05550357, 0.009618083, 0.0013390863, 0.00015453163)
@@ -43,6 +43,8 @@ _PI_PARTS = (3.140625, 9.675025939941406e-4, 1.509957990978376e-7)
 _EXP2_LIMIT = 160  # Beyond this, 2**x is 0 or infinite in f32.
 _TANH_LIMIT = 16  # Beyond this, tanh(x) rounds to 1.
 _REDUCED_ANGLE_LIMIT = 0.79  # This is just over pi / 4. Only an angle too large to reduce is left beyond it.
+_LEAST_NORMAL_POWER = 1 - F32.bias
+_UNIT_SHIFT = F32.fraction_bits - _LEAST_NORMAL_POWER  # Times 2 to this power, the smallest subnormal is 1.
 _SUBNORMAL_SHIFT = 150  # Times 2 to this power, each subnormal is an integer. It is even, so `rsqrt` can halve it.
 
 
@@ -70,12 +72,38 @@ def times_power_of_two(x: Term, n: Term) -> Term:
     return halfway.apply(ops.FMUL, _power_of_two(n - n.sar(1)), attr=EXACT)
 
 
-def exp2(x: Term) -> Term:
+def _exp2_in_parts(x: Term) -> tuple[Term, Term]:
+    """Returns a number near 1, and the power of two by which to scale it."""
     x = clamp(x, _EXP2_LIMIT)
     shifted = x + _ROUNDER
     fraction = x - (shifted - _ROUNDER)
     whole = shifted.bits() - F32.encode(_ROUNDER)
-    return times_power_of_two(polynomial(fraction, (1.0, *EXP2_SERIES)), whole)
+    return polynomial(fraction, (1.0, *EXP2_SERIES)), whole
+
+
+def exp2(x: Term) -> Term:
+    return times_power_of_two(*_exp2_in_parts(x))
+
+
+def exp2_without_subnormals(x: Term) -> Term:
+    """Serves a device that may flush subnormals."""
+    near_one, whole = _exp2_in_parts(x)
+    normal = near_one * _power_of_two(whole.sar(1)) * _power_of_two(whole - whole.sar(1))
+    return _or_subnormal(x, normal, near_one * _power_of_two(whole + _UNIT_SHIFT))
+
+
+def native_exp2(x: Term) -> Term:
+    """Extends a device's own instruction, which is accurate but may flush its result."""
+    result = (x + (x < _LEAST_NORMAL_POWER).select(_UNIT_SHIFT, x.like(0))).apply(ops.EXP2)
+    return _or_subnormal(x, result, result)
+
+
+def _or_subnormal(power: Term, normal: Term, units: Term) -> Term:
+    """Chooses 2**power. Where that is subnormal, `units` has it as a multiple of the smallest subnormal."""
+    # The last place of this sum is worth 1, so the sum's low bits are the rounded multiple.
+    rounder = 2.0**F32.fraction_bits
+    subnormal = ((units + rounder).bits() - F32.encode(rounder)).bitcast(F32)
+    return (power < _LEAST_NORMAL_POWER).select(subnormal, normal)
 
 
 def exp(x: Term) -> Term:
@@ -88,11 +116,8 @@ def _scale_subnormal(x: Term) -> Term:
     return is_tiny(x).select((magnitude(x) << 1).apply(ops.STOF, type=F32), x)
 
 
-def _on_positives(x: Term, result: Term, at_zero: Term, at_infinity: float) -> Term:
-    """Adds the special cases to a result that holds for a positive, finite x. A negative x gives a NaN."""
-    special = is_zero(x).select(at_zero, x.bits().eq(F32.infinity).select(at_infinity, math.nan, F32))
-    is_positive_and_finite = (x.bits() - 1) < (F32.infinity - 1)
-    return is_positive_and_finite.select(result, special)
+def _is_positive_and_finite(x: Term) -> Term:
+    return (x.bits() - 1) < (F32.infinity - 1)
 
 
 def log2(x: Term) -> Term:
@@ -102,7 +127,13 @@ def log2(x: Term) -> Term:
     fraction = (bits - (exponent << F32.fraction_bits)).bitcast(F32) - 1
     whole = (exponent - is_tiny(x).select(_SUBNORMAL_SHIFT, exponent.like(0))).apply(ops.STOF, type=F32)
     result = polynomial(fraction, LOG2_SERIES).fma(fraction, whole)
-    return _on_positives(x, result, at_zero=x.like(-math.inf), at_infinity=math.inf)
+    special = is_zero(x).select(-math.inf, x.bits().eq(F32.infinity).select(math.inf, math.nan, F32))
+    return _is_positive_and_finite(x).select(result, special)
+
+
+def native_log2(x: Term) -> Term:
+    """Extends a device's own instruction, which is accurate but may flush its operand."""
+    return copy_sign(_scale_subnormal(x), x).apply(ops.LOG2) - is_tiny(x).select(_SUBNORMAL_SHIFT, x.like(0))
 
 
 def log(x: Term) -> Term:
@@ -113,7 +144,21 @@ def log(x: Term) -> Term:
 def rsqrt(x: Term) -> Term:
     """Extends a device's own instruction, which is right only on normal positive numbers."""
     result = _scale_subnormal(x).apply(ops.RSQRT) * is_tiny(x).select(2.0 ** (_SUBNORMAL_SHIFT // 2), x.like(1))
-    return _on_positives(x, result, at_zero=with_sign(F32, is_negative(x), F32.infinity), at_infinity=0)
+    # Flipping the exponent field turns the zeros into infinities, and +infinity into 0.
+    is_defined = (x.bits() <= F32.infinity) | is_zero(x)
+    special = is_defined.select(x.bits() ^ F32.infinity, F32.nan).bitcast(F32)
+    return _is_positive_and_finite(x).select(result, special)
+
+
+def rsqrt_of_positive(x: Term) -> Term:
+    """Serves an x that can only be a normal positive number, +infinity or a NaN."""
+    return (x < math.inf).select(x.apply(ops.RSQRT), x.eq(math.inf).select(0, x))
+
+
+def native_rsqrt(x: Term) -> Term:
+    """Extends a device's own instruction, which is right on everything but subnormals."""
+    scale = is_tiny(x).select(2.0 ** (_SUBNORMAL_SHIFT // 2), x.like(1))
+    return copy_sign(_scale_subnormal(x), x).apply(ops.RSQRT) * scale
 
 
 def _sine(x: Term, quarter_turns: int) -> Term:

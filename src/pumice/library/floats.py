@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, FloatMode
+from pumice.ir.attributes import EXACT, LOOSE, FloatMode, Rounding
 from pumice.ir.terms import Term
-from pumice.ir.types import F32, F64, I32, I64, Float, Type, integer
-from pumice.library.softfloat import is_nan, is_negative, is_tiny, magnitude, with_sign
+from pumice.ir.types import BF16, F32, F64, I16, I32, I64, Float, Type, integer
+from pumice.library.softfloat import copy_sign, is_nan, is_negative, is_tiny, magnitude, with_sign
 
 
 def widen(x: Term, format: Float) -> Term:
@@ -30,12 +30,22 @@ def narrow_to_f32(x: Term) -> Term:
     return is_subnormal.select(with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32))
 
 
-def through_f64(op: ops.Op, *operands: Term) -> Term:
-    """Computes an f32 sum, difference, product or fma in f64. None of them suffers from rounding twice this way."""
-    a, b, *addend = (widen(x, F64) for x in operands)
-    if op is ops.FMA:
-        return narrow_to_f32(_sum_to_odd(a * b, addend[0]))
-    return narrow_to_f32(a.apply(op, b))
+def narrow_to_bf16(x: Term) -> Term:
+    """Rounds an f32 to the nearest bf16, which is its upper half. A carry goes on into the exponent field."""
+    is_odd = (x.bits() >> BF16.bits) & 1
+    just_under_half = (1 << (BF16.bits - 1)) - 1
+    rounded = (x.bits() + is_odd + just_under_half) >> BF16.bits
+    return is_nan(x).select(BF16.nan, rounded).resize(I16).bitcast(BF16)
+
+
+def through_wider(wide: Float, op: ops.Op, *operands: Term) -> Term:
+    """Computes a sum, difference, product or fma in a format that has over twice the precision and a larger range.
+
+    None of them suffers from rounding twice this way.
+    """
+    narrow = operands[0].format
+    a, b, *addend = (convert(x, wide) for x in operands)
+    return convert(_sum_to_odd(a * b, addend[0]) if op is ops.FMA else a.apply(op, b), narrow)
 
 
 def _sum_to_odd(a: Term, b: Term) -> Term:
@@ -44,9 +54,10 @@ def _sum_to_odd(a: Term, b: Term) -> Term:
     total = a + b
     part_from_b = total - a
     error = (a - (total - part_from_b)) + (b - part_from_b)
-    was_rounded_outwards = (is_negative(error) ^ is_negative(total)).resize(I64)
+    bits = total.bits()
+    was_rounded_outwards = (is_negative(error) ^ is_negative(total)).resize(bits.type)
     is_inexact = abs(error) > 0
-    return is_inexact.select((total.bits() - was_rounded_outwards) | 1, total.bits()).bitcast(F64)
+    return is_inexact.select((bits - was_rounded_outwards) | 1, bits).bitcast(total.type)
 
 
 def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:
@@ -60,6 +71,24 @@ def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:
     y_is_nan = ~y.apply(ops.FEQ, y, attr=mode)
     takes_x = x_wins | y_is_nan
     return x.apply(ops.FEQ, y, attr=mode).select(tied, takes_x.select(x, y))
+
+
+def native_extremum(op: ops.Op, x: Term, y: Term) -> Term:
+    """Extends a device's own instruction, which lets a NaN give way but need not order the zeros."""
+    tied = x.bits() | y.bits() if op is ops.FMIN else x.bits() & y.bits()
+    return x.eq(y).select(tied.bitcast(x.type), x.apply(op, y))
+
+
+def round_to_integral(x: Term, rounding: Rounding) -> Term:
+    """Extends a device's own instruction, which Vulkan does not bind on subnormals, signed zeros and NaNs."""
+    format = x.format
+    size = magnitude(x)
+    operand = x
+    if rounding in (Rounding.DOWN, Rounding.UP):
+        # The smallest normal number rounds as each subnormal of its sign does.
+        operand = copy_sign(size.eq(0).select(size, size.umax(format.smallest_normal)).bitcast(format), x)
+    rounded = operand.apply(ops.FROUND, attr=LOOSE._replace(rounding=rounding))
+    return (size < format.infinity).select(copy_sign(rounded, x), x)
 
 
 def saturate(x: Term) -> Term:

@@ -61,6 +61,10 @@ def with_sign(format: Float, negative: Term, bits: Term | int) -> Term:
     return (negative.select(format.sign, 0, integer(format.bits)) | bits).bitcast(format)
 
 
+def copy_sign(x: Term, signed: Term) -> Term:
+    return (magnitude(x) | (signed.bits() & x.format.sign)).bitcast(x.type)
+
+
 def _room_for(bits: int) -> Type:
     return next(type for type in (I32, I64, I128) if type.bits >= bits)
 
@@ -82,14 +86,14 @@ def _shift_sticky(bits: Term, count: Term) -> Term:
     return kept | (kept << count).ne(bits).resize(bits.type)
 
 
-def _rounds_up(rounding: Rounding, negative: Term, kept: Term, dropped: Term, half: Term | int) -> Term:
+def rounds_up(rounding: Rounding, negative: Term, kept: Term, dropped: Term, half: Term | int) -> Term:
     """Decides whether a magnitude rounds up, given the bits that it keeps and those that it drops."""
     if rounding is Rounding.NEAREST:
         return (dropped + (kept & 1)) > half  # A tie goes up only from an odd number.
-    return dropped.ne(0) & _may_round_outwards(rounding, negative)
+    return dropped.ne(0) & may_round_outwards(rounding, negative)
 
 
-def _may_round_outwards(rounding: Rounding, negative: Term) -> Term:
+def may_round_outwards(rounding: Rounding, negative: Term) -> Term:
     if rounding in (Rounding.NEAREST, Rounding.ZERO):
         return negative.like(rounding is Rounding.NEAREST)
     return negative if rounding is Rounding.DOWN else ~negative
@@ -110,11 +114,11 @@ def pack(format: Float, number: Number, rounding: Rounding) -> Term:
     excess = bits.width - 1 - format.fraction_bits
     kept = bits >> excess
     dropped = bits & ((1 << excess) - 1)
-    up = _rounds_up(rounding, negative, kept, dropped, half=1 << (excess - 1))
+    up = rounds_up(rounding, negative, kept, dropped, half=1 << (excess - 1))
     field = field.smax(1).smin(1 << format.exponent_bits).resize(bits.type)
     # The leading one of `kept` adds 1 to the exponent field, and so does a carry from rounding.
     rounded = ((field - 1) << format.fraction_bits) + kept + up.resize(bits.type)
-    limit = _may_round_outwards(rounding, negative).select(format.infinity, format.infinity - 1, bits.type)
+    limit = may_round_outwards(rounding, negative).select(format.infinity, format.infinity - 1, bits.type)
     return with_sign(format, negative, rounded.umin(limit).resize(integer(format.bits)))
 
 
@@ -253,9 +257,9 @@ def round_to_integral(x: Term, rounding: Rounding) -> Term:
     places = (format.bias + format.fraction_bits - (bits >> format.fraction_bits)).smax(0)
     unit = bits.like(1) << places
     dropped = bits & (unit - 1)
-    up = _rounds_up(rounding, negative, bits >> places, dropped, half=unit >> 1) & dropped.ne(0)
+    up = rounds_up(rounding, negative, bits >> places, dropped, half=unit >> 1) & dropped.ne(0)
     # A smaller magnitude becomes 0 or 1.
-    small = _rounds_up(rounding, negative, bits.like(0), bits, half=format.encode(0.5)).select(one, bits.like(0))
+    small = rounds_up(rounding, negative, bits.like(0), bits, half=format.encode(0.5)).select(one, bits.like(0))
     return with_sign(format, negative, (bits < one).select(small, bits - dropped + up.select(unit, 0)))
 
 
@@ -267,3 +271,14 @@ def _ordinal(x: Term) -> Term:
 def compare(op: ops.Op, x: Term, y: Term) -> Term:
     on_integers = {ops.FEQ: ops.EQ, ops.FLT: ops.SLT, ops.FLE: ops.SLE}[op]
     return _ordinal(x).apply(on_integers, _ordinal(y)) & ~is_nan(x) & ~is_nan(y)
+
+
+def extremum(op: ops.Op, x: Term, y: Term) -> Term:
+    """Builds fmin or fmax. A NaN gives way to the other operand, and -0 is less than +0."""
+
+    def rank(number: Term) -> Term:
+        bits = number.bits()
+        return bits ^ (bits.sar(bits.width - 1) >> 1)
+
+    x_wins = rank(x).slt(rank(y)) if op is ops.FMIN else rank(y).slt(rank(x))
+    return (is_nan(y) | (x_wins & ~is_nan(x))).select(x, y)

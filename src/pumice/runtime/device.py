@@ -32,8 +32,12 @@ def vulkan_adapters() -> list[Adapter]:
     return adapters
 
 
+def _is_set(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
+
+
 def wants_checks(check: bool | None) -> bool:
-    return os.environ.get("PUMICE_CHECK", "0") not in ("", "0") if check is None else check
+    return _is_set("PUMICE_CHECK") if check is None else check
 
 
 def _default_name() -> str:
@@ -70,12 +74,14 @@ class Device:
     """`Device("cpu")`, `Device("vulkan")` or `Device("vulkan:1")`.
 
     With no name it is the one in PUMICE_DEVICE, else a real GPU if there is one, else the CPU. With
-    `exact=False`, the device's own subnormals, division, roots and fused multiply-add are accepted. With
-    `check=True`, or PUMICE_CHECK=1, the CPU reports bad accesses, races and divergent barriers.
+    `exact=False`, or PUMICE_INEXACT=1, the device's own subnormals, division, roots and fused multiply-add are
+    accepted. With `check=True`, or PUMICE_CHECK=1, the CPU reports bad accesses, races and divergent barriers.
     """
 
     @in_default_float_mode  # it imports the back end, and a driver's threads start with this thread's mode
-    def __init__(self, name: str | None = None, *, exact: bool = True, check: bool | None = None) -> None:
+    def __init__(self, name: str | None = None, *, exact: bool | None = None, check: bool | None = None) -> None:
+        if exact is None:
+            exact = not _is_set("PUMICE_INEXACT")
         name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if wants_checks(check) else _default_name())
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
             raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
@@ -96,7 +102,7 @@ class Device:
         self.token = os.urandom(16)
         _OPEN[self.token] = self
         if kind == "vulkan":
-            import_module("pumice.runtime.vulkan.quirks").refuse_faulty_driver(self)
+            import_module("pumice.runtime.vulkan.quirks").examine(self)
 
     @property
     def target(self) -> Target:

@@ -56,7 +56,6 @@ _EXTENDED = {
     ops.FMIN: Glsl.NMin,
     ops.FMAX: Glsl.NMax,
     ops.FABS: Glsl.FAbs,
-    ops.FMA: Glsl.Fma,
     ops.SQRT: Glsl.Sqrt,
     ops.RSQRT: Glsl.InverseSqrt,
     ops.EXP2: Glsl.Exp2,
@@ -133,8 +132,17 @@ def _rounded(w: FunctionWriter, instr: Instr) -> int:
 
 
 def _extended(w: FunctionWriter, instr: Instr, number: int | None = None) -> int:
-    id = w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
-    if instr.op is ops.FMA and not instr.attr.fuse and w.entry.program.is_shader:
+    return w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
+
+
+def _fma(w: FunctionWriter, instr: Instr) -> int:
+    target = w.entry.target
+    is_precise = not instr.attr.fuse if w.entry.program.is_shader else target.exact
+    if target.exact and f"shaderFmaFloat{instr.type.scalar.bits}" in target.features:
+        id = w.emit(w.module.use("Opcode", "FmaKHR"), instr.type, *w.operands(instr))
+    else:
+        id = _extended(w, instr, Glsl.Fma)
+    if is_precise:
         w.module.decorate(id, Decoration.NoContraction)
     return id
 
@@ -182,6 +190,7 @@ RULES: dict[Op, Rule] = {
     **dict.fromkeys(_ROUNDED, _rounded),
     **dict.fromkeys(_EXTENDED, _extended),
     **dict.fromkeys(_SHIFTS, _shift),
+    ops.FMA: _fma,
     ops.ZEXT: _extend,
     ops.SEXT: _extend,
     ops.BITCAST: _bitcast,

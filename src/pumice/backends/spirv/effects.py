@@ -9,11 +9,12 @@ from pumice.ir.attributes import Update
 from pumice.ir.grammar import BuiltIn, Capability, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
-from pumice.ir.types import I32, I64, Space, Type, integer
+from pumice.ir.types import I32, I64, Float, Space, Type, integer
 
 _UPDATES = {
     Update.EXCHANGE: Opcode.AtomicExchange,
     Update.ADD: Opcode.AtomicIAdd,
+    Update.FADD: Opcode.AtomicFAddEXT,
     Update.AND: Opcode.AtomicAnd,
     Update.OR: Opcode.AtomicOr,
     Update.XOR: Opcode.AtomicXor,
@@ -59,7 +60,7 @@ def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
         storage = StorageClass.Workgroup
         variable = w.entry.shared(type)
         only_member = w.number(0)
-        if w.entry.has_wide_shared:  # the array is then inside a block
+        if w.entry.has_shared_views:  # the array is then inside a block
             path.insert(0, only_member)
     return w.emit(Opcode.AccessChain, module.pointer(storage, module.type(type)), variable, *path)
 
@@ -72,6 +73,8 @@ def _scope(w: FunctionWriter, instr: Instr) -> int:
 def _atomic_operands(w: FunctionWriter, instr: Instr, type: Type) -> tuple[int, int, int]:
     if type is I64:
         w.module.capabilities.add(Capability.Int64Atomics)
+    elif isinstance(type, Float):
+        w.module.require([f"AtomicFloat{type.bits}AddEXT"])
     return _pointer(w, instr, type), _scope(w, instr), w.number(MemorySemantics.Volatile)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import product
 
 from pumice.backends.spirv.module import Module
 from pumice.backends.spirv.sections import Section, string
@@ -12,12 +13,20 @@ from pumice.ir.grammar import BuiltIn, Capability, Decoration, ExecutionMode, Op
 from pumice.ir.nodes import Const, Value
 from pumice.ir.program import Program
 from pumice.ir.shader import STAGES, default_of
-from pumice.ir.types import F32, F64, I32, I64, Space, Type, vector
+from pumice.ir.types import F16, F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
 SPECIALIZATIONS = {"block_x": 0, "block_y": 1, "block_z": 2, "dynamic_shared_bytes": 3}
 FIRST_FUNCTION_CONSTANT = len(SPECIALIZATIONS)
+FLOAT_CONTROLS = ("SignedZeroInfNanPreserve", "RoundingModeRTE", "DenormPreserve")
 
+_RECONVERGENCE = {
+    "shaderMaximalReconvergence": ("SPV_KHR_maximal_reconvergence", ExecutionMode.MaximallyReconvergesKHR),
+    "shaderSubgroupUniformControlFlow": (
+        "SPV_KHR_subgroup_uniform_control_flow",
+        ExecutionMode.SubgroupUniformControlFlowKHR,
+    ),
+}
 _FOLD = {Opcode.IAdd: int.__add__, Opcode.IMul: int.__mul__, Opcode.UDiv: int.__floordiv__}
 _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
 
@@ -87,10 +96,10 @@ class EntryPoint:
         return self.variable("private", StorageClass.Private, array)
 
     @cached_property
-    def has_wide_shared(self) -> bool:
-        """64-bit atomics need a second view of shared memory, which takes an extension."""
-        instrs = self.program.region.walk()
-        return any(i.op in ops.ACCESSES and i.attr.space is Space.SHARED and i.type is I64 for i in instrs)
+    def has_shared_views(self) -> bool:
+        """Atomics on 64 bits or on floats need further views of shared memory, which take an extension."""
+        accesses = (instr for instr in self.program.region.walk() if instr.op in ops.ACCESSES)
+        return any(access.attr.space is Space.SHARED and access.type in (I64, F32, F64) for access in accesses)
 
     def shared(self, element: Type) -> int:
         module = self.module
@@ -106,7 +115,7 @@ class EntryPoint:
                 )
                 size = self.compute(Opcode.IAdd, size, extra)
             length = self.divide_up(self.number(1) if self.known.get(size) == 0 else size, element.size)
-            if self.has_wide_shared:
+            if self.has_shared_views:
                 module.capabilities.add(Capability.WorkgroupMemoryExplicitLayoutKHR)
                 module.extensions.add("SPV_KHR_workgroup_memory_explicit_layout")
                 id = self.variable(key, StorageClass.Workgroup, module.block_of(element, length))
@@ -144,7 +153,6 @@ class EntryPoint:
 
     def declare(self, function: int) -> None:
         module = self.module
-        target = self.target
         name = string(self.program.entry.name)
         module.entry_points.add(Opcode.EntryPoint, self.model, function, *name, *self.listed)
         module.names.add(Opcode.Name, function, *name)
@@ -154,14 +162,27 @@ class EntryPoint:
             words = [module.static(operand) if isinstance(operand, Value) else operand for operand in operands]
             opcode = Opcode.ExecutionMode if words == list(operands) else Opcode.ExecutionModeId
             module.modes.add(opcode, function, module.use("ExecutionMode", mode.split()[0]), *words)
-        if self.plan.subgroup_size and target.reconverges:
-            module.extensions.add("SPV_KHR_maximal_reconvergence")
-            module.modes.add(Opcode.ExecutionMode, function, ExecutionMode.MaximallyReconvergesKHR)
-        for format in (F32, F64):
-            if target.exact and format.name in target.floats and format in module.types:
-                modes = ["SignedZeroInfNanPreserve", "RoundingModeRTE"]
-                if format.name in target.subnormals:
-                    modes.append("DenormPreserve")
-                for mode in modes:
-                    module.capabilities.add(getattr(Capability, mode))
-                    module.modes.add(Opcode.ExecutionMode, function, getattr(ExecutionMode, mode), format.bits)
+        if self.plan.subgroup_size:
+            self.declare_reconvergence(function)
+        if not self.program.is_shader:
+            self.declare_float_controls(function)
+
+    def declare_reconvergence(self, function: int) -> None:
+        """Asks for the strongest promise that the device makes."""
+        for feature, (extension, mode) in _RECONVERGENCE.items():
+            if feature in self.target.features:
+                self.module.extensions.add(extension)
+                self.module.modes.add(Opcode.ExecutionMode, function, mode)
+                return
+
+    def declare_float_controls(self, function: int) -> None:
+        """Even inexact code wants f16 rounded to nearest, and a device may tie the modes of all widths together."""
+        module = self.module
+        target = self.target
+        formats = [format for format in (F16, F32, F64) if format.name in target.floats and format in module.types]
+        if not target.exact and F16 not in formats:
+            return
+        for format, mode in product(formats, FLOAT_CONTROLS):
+            if f"shader{mode}Float{format.bits}" in target.features:
+                module.capabilities.add(getattr(Capability, mode))
+                module.modes.add(Opcode.ExecutionMode, function, getattr(ExecutionMode, mode), format.bits)

@@ -25,10 +25,12 @@ from pumice.passes.threads.waits import insert_pauses
 from pumice.passes.vulkan.barriers import count_barriers_in_memory, exit_padding_threads
 from pumice.passes.vulkan.dispatch import fit_dispatch, rebase_host_pointers
 from pumice.passes.vulkan.graphics_stages import check_stage, resolve_handles
+from pumice.passes.vulkan.indices import narrow_indices
 from pumice.passes.vulkan.lavapipe import avoid_packing, mask_skipped_loads, weaken_subgroup_barriers
 from pumice.passes.vulkan.replicate_lanes import replicate_lanes
 from pumice.passes.vulkan.split_subgroups import split_subgroups
 from pumice.passes.vulkan.subgroup_size import choose_subgroup_size
+from pumice.passes.vulkan.subnormals import guard_subnormals
 
 # Lavapipe's compiler is safe with subgroups of up to this size.
 _WIDEST_SAFE_PACKING = 8
@@ -87,7 +89,9 @@ FOR_VULKAN: Steps = [
     When(_has_warps, [derive_thread_ids]),
     When(_has_no_warps, [derive_warp_ids]),
     # These follow all that makes arithmetic: the atomic operations, the split grid and the thread's indices.
+    When(lambda program: program.target.exact, [guard_subnormals]),
     lower_floats,
+    narrow_indices,
     lower_integers,
     When(_has_narrow_subgroups, [simplify, mask_warps, simplify, replicate_lanes]),
     When(_has_whole_warps, [split_subgroups]),

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterator
 from functools import cache
+from math import prod
 
 from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
@@ -30,14 +32,31 @@ _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
         api.VkPhysicalDeviceVulkan12Features,
         api.VkPhysicalDeviceVulkan13Features,
     ],
+    "VK_EXT_shader_atomic_float": [api.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT],
+    "VK_KHR_shader_fma": [api.VkPhysicalDeviceShaderFmaFeaturesKHR],
     "VK_KHR_shader_maximal_reconvergence": [api.VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR],
+    "VK_KHR_shader_subgroup_uniform_control_flow": [api.VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR],
     "VK_KHR_workgroup_memory_explicit_layout": [api.VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR],
 }
 _HOST_IMPORTS = "VK_EXT_external_memory_host"
+# A driver such as MoltenVK offers this, and it must then be enabled. All that it can take away is for graphics.
+_PORTABILITY = "VK_KHR_portability_subset"
+# Each vendor has its own way to count a GPU's multiprocessors: the properties, and the fields whose product that is.
+_MULTIPROCESSORS: dict[str, tuple[type[api.Struct], list[str]]] = {
+    "VK_NV_shader_sm_builtins": (api.VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, ["shaderSMCount"]),
+    "VK_AMD_shader_core_properties": (
+        api.VkPhysicalDeviceShaderCorePropertiesAMD,
+        ["shaderEngineCount", "shaderArraysPerEngineCount", "computeUnitsPerShaderArray"],
+    ),
+    "VK_ARM_shader_core_builtins": (api.VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM, ["shaderCoreCount"]),
+}
+# Intel, Apple and Qualcomm do not say. A guess that is too high costs little, since the spare blocks only wait.
+_GUESSED_MULTIPROCESSORS = 32
 _REQUIRED = ["shaderInt64", "bufferDeviceAddress", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]
 _NEEDED_FOR = {
     Capability.Int8: ["shaderInt8"],
     Capability.Int16: ["shaderInt16"],
+    Capability.Float16: ["shaderFloat16"],
     Capability.Float64: ["shaderFloat64"],
     Capability.Int64Atomics: ["shaderBufferInt64Atomics"],
     Capability.StorageBuffer8BitAccess: ["storageBuffer8BitAccess"],
@@ -50,7 +69,20 @@ _SUBGROUP_OPERATIONS = {
     Capability.GroupNonUniformBallot: ("subgroup ballots", api.VK_SUBGROUP_FEATURE_BALLOT_BIT),
     Capability.GroupNonUniformShuffle: ("subgroup shuffles", api.VK_SUBGROUP_FEATURE_SHUFFLE_BIT),
 }
-_WANTED = {*_REQUIRED, "shaderMaximalReconvergence", *(name for group in _NEEDED_FOR.values() for name in group)}
+# The compiler uses these only where `Target.features` has them.
+_OPTIONAL = [
+    "shaderMaximalReconvergence",
+    "shaderSubgroupUniformControlFlow",
+    *(f"shaderFmaFloat{width}" for width in (16, 32, 64)),
+    *(f"shader{memory}Float{width}AtomicAdd" for memory in ("Buffer", "Shared") for width in (32, 64)),
+]
+_WANTED = {*_REQUIRED, *_OPTIONAL, *(name for group in _NEEDED_FOR.values() for name in group)}
+# The widths whose float controls must agree, by how independent the device says that they are.
+_TIED_WIDTHS = {
+    api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL: (),
+    api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY: (16, 64),
+    api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE: (16, 32, 64),
+}
 
 
 @cache
@@ -89,17 +121,26 @@ class Adapter:
         self.name += f", {self.v12.driverInfo.decode(errors='replace')}"
         self.memory = api.VkPhysicalDeviceMemoryProperties()
         vk.vkGetPhysicalDeviceMemoryProperties(handle, self.memory)
-        offered = enumerate_all(vk.vkEnumerateDeviceExtensionProperties, handle, None)
-        self.extensions = sorted({*_FEATURE_STRUCTS, _HOST_IMPORTS} & {e.extensionName.decode() for e in offered})
+        self.identity = (self.name, whole.properties.driverVersion, bytes(whole.properties.pipelineCacheUUID))
+        listed = enumerate_all(vk.vkEnumerateDeviceExtensionProperties, handle, None)
+        self.offered = {extension.extensionName.decode() for extension in listed}
+        self.extensions = sorted({*_FEATURE_STRUCTS, _HOST_IMPORTS, _PORTABILITY} & self.offered)
         # The alignment of the host's memory that can be imported, or 0 if none can.
         self.import_alignment = 0
         if _HOST_IMPORTS in self.extensions:
-            imports = api.VkPhysicalDeviceExternalMemoryHostPropertiesEXT()
-            chain(whole, imports)
-            vk.vkGetPhysicalDeviceProperties2(handle, whole)
+            imports = self.properties(api.VkPhysicalDeviceExternalMemoryHostPropertiesEXT)
             self.import_alignment = imports.minImportedHostPointerAlignment
         self.features = self.choose_features()
         self.shortcomings = [name for name in _REQUIRED if name not in self.features]
+        if not self.memory_bytes:
+            self.shortcomings.append("memory of its own")
+
+    def properties(self, kind: type[api.Struct]) -> api.Struct:
+        whole = api.VkPhysicalDeviceProperties2()
+        found = kind()
+        chain(whole, found)
+        instance().vkGetPhysicalDeviceProperties2(self.handle, whole)
+        return found
 
     def choose_features(self) -> set[str]:
         """Query the features, and leave switched on in `self.feature_chain` those that kernels may use."""
@@ -121,6 +162,21 @@ class Adapter:
         return bool(self.v12.driverID == api.VK_DRIVER_ID_MESA_LLVMPIPE)
 
     @property
+    def memory_bytes(self) -> int:
+        sizes = [heap.size for heap in self.memory.memoryHeaps if heap.flags & api.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT]
+        return max(sizes, default=0)
+
+    @property
+    def multiprocessors(self) -> int:
+        if self.is_lavapipe:
+            return lavapipe_threads.count()
+        for extension, (kind, fields) in _MULTIPROCESSORS.items():
+            if extension in self.offered:
+                properties = self.properties(kind)
+                return max(prod(getattr(properties, field) for field in fields), 1)
+        return _GUESSED_MULTIPROCESSORS
+
+    @property
     def resident_blocks(self) -> int:
         """Vulkan does not promise that two workgroups make progress together."""
         return lavapipe_threads.count() if self.is_lavapipe else 1
@@ -129,23 +185,28 @@ class Adapter:
     def can_require_subgroup_size(self) -> bool:
         return bool(self.v13.requiredSubgroupSizeStages & api.VK_SHADER_STAGE_COMPUTE_BIT)
 
-    def target(self, exact: bool) -> Target:
-        def promises(property: str, bits: int) -> bool:
-            return bool(getattr(self.v12, f"shader{property}Float{bits}"))
+    def float_controls(self, widths: list[int]) -> Iterator[str]:
+        """Yields the names of the float controls that a kernel can ask for, whichever of these widths it uses."""
+        independence = {
+            "SignedZeroInfNanPreserve": api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL,
+            "RoundingModeRTE": self.v12.roundingModeIndependence,
+            "DenormPreserve": self.v12.denormBehaviorIndependence,
+        }
+        for mode, kind in independence.items():
+            promised = {width for width in widths if getattr(self.v12, f"shader{mode}Float{width}")}
+            tied = {width for width in widths if width in _TIED_WIDTHS[kind]}
+            usable = promised if tied <= promised else promised - tied
+            yield from (f"shader{mode}Float{width}" for width in usable)
 
-        widths = [32, 64] if "shaderFloat64" in self.features else [32]
-        if exact:
-            widths = [w for w in widths if promises("SignedZeroInfNanPreserve", w) and promises("RoundingModeRTE", w)]
-        kept = [width for width in widths if promises("DenormPreserve", width)]
-        if kept != widths and self.v12.denormBehaviorIndependence == api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE:
-            kept = []
+    def target(self, exact: bool) -> Target:
+        """What the device's floats do is left for `probe` to find out."""
+        widths = [width for width in (16, 32, 64) if width == 32 or f"shaderFloat{width}" in self.features]
         nearest = min(max(WARP_SIZE, self.v13.minSubgroupSize), self.v13.maxSubgroupSize)
         return Target(
             exact=exact,
             subgroup_size=nearest if self.can_require_subgroup_size else self.v11.subgroupSize,
-            floats=tuple(f"f{width}" for width in widths),
-            subnormals=tuple(f"f{width}" for width in kept),
-            reconverges="shaderMaximalReconvergence" in self.features,
+            floats=("f32", "f64") if 64 in widths else ("f32",),
+            features=tuple(sorted({*self.features, *self.float_controls(widths)})),
             lavapipe=self.is_lavapipe,
             push_bytes=self.limits.maxPushConstantsSize,
             shared_limit=self.limits.maxComputeSharedMemorySize,
@@ -161,7 +222,9 @@ class Adapter:
         """Return a new logical device, and the family of its one queue."""
         vk = instance()
         families = enumerate_all(vk.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
-        family = next(index for index, f in enumerate(families) if f.queueFlags & api.VK_QUEUE_COMPUTE_BIT)
+        computing = [index for index, each in enumerate(families) if each.queueFlags & api.VK_QUEUE_COMPUTE_BIT]
+        # A queue without graphics does not hold up the desktop, and some drivers let its work run for longer.
+        family = min(computing, key=lambda index: families[index].queueFlags & api.VK_QUEUE_GRAPHICS_BIT)
         queue = api.VkDeviceQueueCreateInfo(
             queueFamilyIndex=family, queueCount=1, pQueuePriorities=items(ctypes.c_float, 1)
         )

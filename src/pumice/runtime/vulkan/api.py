@@ -40,6 +40,7 @@ VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT = 2
 VK_DRIVER_ID_MESA_LLVMPIPE = 13
 VK_ERROR_DEVICE_LOST = -4
 VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT = 128
+VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR = 1
 VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2
 VK_MEMORY_HEAP_DEVICE_LOCAL_BIT = 1
 VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT = 1
@@ -54,6 +55,9 @@ VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT = 2048
 VK_PIPELINE_STAGE_HOST_BIT = 16384
 VK_PIPELINE_STAGE_TRANSFER_BIT = 4096
 VK_QUEUE_COMPUTE_BIT = 2
+VK_QUEUE_GRAPHICS_BIT = 1
+VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY = 0
+VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL = 1
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE = 2
 VK_SHADER_STAGE_COMPUTE_BIT = 32
 VK_SUBGROUP_FEATURE_BALLOT_BIT = 8
@@ -592,9 +596,83 @@ class VkPhysicalDeviceExternalMemoryHostPropertiesEXT(Struct):
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("minImportedHostPointerAlignment", c_uint64)]
 
 
+class VkPhysicalDeviceShaderAtomicFloatFeaturesEXT(Struct):
+    structure_type = 1000260000
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("shaderBufferFloat32Atomics", c_uint32),
+        ("shaderBufferFloat32AtomicAdd", c_uint32),
+        ("shaderBufferFloat64Atomics", c_uint32),
+        ("shaderBufferFloat64AtomicAdd", c_uint32),
+        ("shaderSharedFloat32Atomics", c_uint32),
+        ("shaderSharedFloat32AtomicAdd", c_uint32),
+        ("shaderSharedFloat64Atomics", c_uint32),
+        ("shaderSharedFloat64AtomicAdd", c_uint32),
+        ("shaderImageFloat32Atomics", c_uint32),
+        ("shaderImageFloat32AtomicAdd", c_uint32),
+        ("sparseImageFloat32Atomics", c_uint32),
+        ("sparseImageFloat32AtomicAdd", c_uint32),
+    ]
+
+
+class VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM(Struct):
+    structure_type = 1000497001
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("shaderCoreMask", c_uint64),
+        ("shaderCoreCount", c_uint32),
+        ("shaderWarpsPerCore", c_uint32),
+    ]
+
+
+class VkPhysicalDeviceShaderCorePropertiesAMD(Struct):
+    structure_type = 1000185000
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("shaderEngineCount", c_uint32),
+        ("shaderArraysPerEngineCount", c_uint32),
+        ("computeUnitsPerShaderArray", c_uint32),
+        ("simdPerComputeUnit", c_uint32),
+        ("wavefrontsPerSimd", c_uint32),
+        ("wavefrontSize", c_uint32),
+        ("sgprsPerSimd", c_uint32),
+        ("minSgprAllocation", c_uint32),
+        ("maxSgprAllocation", c_uint32),
+        ("sgprAllocationGranularity", c_uint32),
+        ("vgprsPerSimd", c_uint32),
+        ("minVgprAllocation", c_uint32),
+        ("maxVgprAllocation", c_uint32),
+        ("vgprAllocationGranularity", c_uint32),
+    ]
+
+
+class VkPhysicalDeviceShaderFmaFeaturesKHR(Struct):
+    structure_type = 1000579000
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("shaderFmaFloat16", c_uint32),
+        ("shaderFmaFloat32", c_uint32),
+        ("shaderFmaFloat64", c_uint32),
+    ]
+
+
 class VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR(Struct):
     structure_type = 1000434000
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("shaderMaximalReconvergence", c_uint32)]
+
+
+class VkPhysicalDeviceShaderSMBuiltinsPropertiesNV(Struct):
+    structure_type = 1000154001
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("shaderSMCount", c_uint32), ("shaderWarpsPerSM", c_uint32)]
+
+
+class VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR(Struct):
+    structure_type = 1000323000
+    _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("shaderSubgroupUniformControlFlow", c_uint32)]
 
 
 class VkPhysicalDeviceVulkan11Features(Struct):
@@ -926,6 +1004,7 @@ COMMANDS: dict[str, list[Any]] = {
         POINTER(c_uint32),
         POINTER(VkExtensionProperties),
     ],
+    "vkEnumerateInstanceExtensionProperties": [c_int32, c_char_p, POINTER(c_uint32), POINTER(VkExtensionProperties)],
     "vkEnumeratePhysicalDevices": [c_int32, c_void_p, POINTER(c_uint32), POINTER(c_void_p)],
     "vkFreeMemory": [None, c_void_p, c_uint64, c_void_p],
     "vkGetBufferDeviceAddress": [c_uint64, c_void_p, POINTER(VkBufferDeviceAddressInfo)],

@@ -15,6 +15,8 @@ from pumice.runtime.vulkan import api, lavapipe_threads
 
 VERSION_1_3 = (1 << 22) | (3 << 12)  # the major version starts at bit 22, and the minor at bit 12
 _LIBRARY = {"darwin": "libvulkan.1.dylib", "win32": "vulkan-1.dll"}.get(sys.platform, "libvulkan.so.1")
+# Without this, the loader hides a driver that is layered on another API, as MoltenVK is on Metal.
+_PORTABILITY = "VK_KHR_portability_enumeration"
 _MESSENGER = ctypes.CFUNCTYPE(
     ctypes.c_uint32,
     ctypes.c_uint32,
@@ -118,19 +120,27 @@ def instance() -> Commands:
         library = ctypes.CDLL(_LIBRARY)
     except OSError:
         raise UnsupportedError(f"Vulkan is not installed: {_LIBRARY} was not found; {INSTALL}") from None
-    validating = int(bool(os.environ.get("PUMICE_VULKAN_VALIDATION")))
+    loader = Commands(library, None)
+    validating = bool(os.environ.get("PUMICE_VULKAN_VALIDATION"))
+    layers = ["VK_LAYER_KHRONOS_validation"] if validating else []
+    extensions = ["VK_EXT_debug_utils"] if validating else []
+    offered = enumerate_all(loader.vkEnumerateInstanceExtensionProperties, None)
+    lists_portable = any(extension.extensionName.decode() == _PORTABILITY for extension in offered)
+    if lists_portable:
+        extensions.append(_PORTABILITY)
     info = api.VkInstanceCreateInfo(
+        flags=api.VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR if lists_portable else 0,
         pApplicationInfo=items(
             api.VkApplicationInfo, api.VkApplicationInfo(pEngineName=b"Pumice", apiVersion=VERSION_1_3)
         ),
-        enabledLayerCount=validating,
-        ppEnabledLayerNames=names("VK_LAYER_KHRONOS_validation"),
-        enabledExtensionCount=validating,
-        ppEnabledExtensionNames=names("VK_EXT_debug_utils"),
+        enabledLayerCount=len(layers),
+        ppEnabledLayerNames=names(*layers),
+        enabledExtensionCount=len(extensions),
+        ppEnabledExtensionNames=names(*extensions),
     )
     try:
         with lavapipe_threads.asked_for():
-            vk = Commands(library, create(Commands(library, None).vkCreateInstance, info))
+            vk = Commands(library, create(loader.vkCreateInstance, info))
     except VulkanError as error:
         missing = "driver or validation layer" if validating else "driver"
         raise UnsupportedError(f"no Vulkan {missing} is installed ({error}); {INSTALL}") from None

@@ -1,4 +1,4 @@
-"""Drivers that give wrong results without saying so. Each is refused."""
+"""Examines a device as it is opened. A driver that gives wrong results without saying so is refused."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import numpy as np
 from pumice.errors import UnsupportedError
 from pumice.runtime.device import Device
 from pumice.runtime.vulkan.backend import VulkanBackend
+from pumice.runtime.vulkan.probe import refine_target
 
 _WIDEST_SOUND_SUBGROUP = 16
 _ITERATIONS = 70_000  # more than old versions of lavapipe let a loop have
@@ -30,7 +31,12 @@ AGAIN:
 """
 
 
-def refuse_faulty_driver(device: Device) -> None:
+def examine(device: Device) -> None:
+    _refuse_faulty_driver(device)
+    refine_target(device)
+
+
+def _refuse_faulty_driver(device: Device) -> None:
     assert isinstance(device.backend, VulkanBackend)
     adapter = device.backend.adapter
     if not adapter.is_lavapipe:

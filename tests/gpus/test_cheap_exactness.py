@@ -1,0 +1,185 @@
+"""The short cuts by which a Vulkan device computes exactly: corrected estimates, and tests for subnormals."""
+
+import random
+
+import float_reference as ref
+import numpy as np
+import pytest
+from helpers import assert_valid_spirv, disassembly, ptx_kernel, seeds
+
+import pumice
+from pumice.ir import ops
+from pumice.ir.terms import query
+from pumice.ir.types import F32
+from pumice.library import corrected
+from pumice.library.floats import convert
+
+DTYPES = {"f32": np.float32, "f64": np.float64}
+# Lavapipe's own estimates are within an ulp, so these reach past the 2.5 ulp that Vulkan allows.
+ERRORS = range(-3, 4)
+
+
+def bits_of(numbers):
+    return np.where(np.isnan(numbers), np.nan, numbers).astype(numbers.dtype).view(f"u{numbers.itemsize}")
+
+
+def run_rows(device, body, rows, block):
+    """Each thread has a row, whose numbers are x0, x1 and so on. All of them are stored again after the body."""
+    size = rows.itemsize
+    count = rows.shape[1]
+    loads = "".join(f"ld.global.b{8 * size} x{n}, [row+{n * size}];\n" for n in range(count))
+    stores = "".join(f"st.global.b{8 * size} [row+{n * size}], x{n};\n" for n in range(count))
+    text = f""".entry rows(.param .u64 start) {{
+        .reg .b64 row; .reg .b32 index; .reg .pred p; .reg .b{8 * size} x<{count}>;
+        ld.param.u64 row, [start];
+        mad.lo.u32 index, %ctaid.x, %ntid.x, %tid.x;
+        mad.wide.u32 row, index, {count * size}, row;
+        {loads} {body} {stores}
+    }}"""
+    results = rows.copy()
+    ptx_kernel(device, text)(len(rows) // block, block, (results,))
+    return results
+
+
+@pytest.fixture
+def with_bad_estimates(vulkan, monkeypatch):
+    """Runs an instruction on each row once for each error of the estimate."""
+
+    def spoiled(estimate):
+        def spoil(x):
+            error = query(x.builder, ops.THREAD_ID, 0) % len(ERRORS) + ERRORS.start
+            return convert((convert(estimate(x), F32).bits() + error).bitcast(F32), x.type)
+
+        return spoil
+
+    monkeypatch.setattr(corrected, "reciprocal_estimate", spoiled(corrected.reciprocal_estimate))
+    monkeypatch.setattr(corrected, "rsqrt_estimate", spoiled(corrected.rsqrt_estimate))
+
+    def run(instruction, rows):
+        results = run_rows(vulkan, f"{instruction};", np.repeat(rows, len(ERRORS), axis=0), len(ERRORS))
+        return results[:, 0].reshape(len(rows), len(ERRORS))
+
+    return run
+
+
+def nearly_tied_quotients(precision, count):
+    """Yields significands whose quotient is as close to a tie as any can be: a * 2**shift = b * tie + 1, or less 1."""
+    rng = random.Random(precision)
+    top = 1 << precision
+    divisors = [*range(top - 1, top - 64, -2), *(rng.randrange(top // 2, top) | 1 for _ in range(count))]
+    for b in divisors:
+        for shift in (precision, precision + 1):
+            for miss in (1, -1):
+                tie = -miss * pow(b, -1, 1 << shift) % (1 << shift) | top
+                a, rest = divmod(b * tie + miss, 1 << shift)
+                if not rest and a < top:
+                    yield a, b
+
+
+def nearly_tied_roots(precision, count):
+    """Yields the numbers next to the squares of ties, and to those of numbers. Near 1 and 2 they come closest."""
+    rng = random.Random(precision)
+    top = 2 << precision
+    roots = [*range(top // 2, top // 2 + 40), *range(top - 40, top), *rng.sample(range(top // 2, top), count)]
+    for root in roots:
+        excess = (root * root).bit_length() - precision
+        for step in (0, 1):
+            yield ((root * root >> excess) + step) << excess
+
+
+def exactly(name, rounding, operation, rows):
+    format = ref.FORMATS[name]
+    wanted = [format.encode(operation(*map(format.decode, row)), rounding) for row in bits_of(rows).tolist()]
+    return np.array(wanted, f"u{rows.itemsize}")[:, None]
+
+
+@pytest.mark.parametrize("rounding", ["rn", "rz", "rp"])
+@pytest.mark.parametrize("name", DTYPES)
+def test_quotients_are_exact_for_any_allowed_estimate(with_bad_estimates, name, rounding):
+    info = np.finfo(DTYPES[name])
+    pairs = np.array(list(nearly_tied_quotients(info.nmant + 1, 300)), info.dtype)
+    # Next come the ends of the range in which an f32 is not scaled, and exact ties among the subnormals.
+    powers = np.random.default_rng(1).choice([-64, -63, -62, -61, 60, 61, 62, 63], pairs.shape) - info.nmant
+    tied = np.array([(odd * 3 * info.smallest_subnormal, 6) for odd in range(1, 40, 2)], info.dtype)
+    underflowing = np.ldexp(pairs[:200], [info.minexp - info.nmant, 2 - info.nmant])
+    rows = np.concatenate([pairs, np.ldexp(pairs, powers), tied, underflowing])
+    got = with_bad_estimates(f"div.{rounding}.{name} x0, x0, x1", rows)
+    assert (bits_of(got) == exactly(name, rounding, ref.divide, rows)).all()
+
+
+@pytest.mark.parametrize("rounding", ["rn", "rz", "rp"])
+@pytest.mark.parametrize("name", DTYPES)
+def test_roots_are_exact_for_any_allowed_estimate(with_bad_estimates, name, rounding):
+    dtype = DTYPES[name]
+    rows = np.array([[float(x)] for x in nearly_tied_roots(np.finfo(dtype).nmant + 1, 200)], dtype)
+    got = with_bad_estimates(f"sqrt.{rounding}.{name} x0, x0", rows)
+    assert (bits_of(got) == exactly(name, rounding, ref.sqrt, rows)).all()
+
+
+def small_numbers(rng, dtype, shape):
+    """These crowd around each threshold of the tests for subnormals, and have few bits, so that they often cancel."""
+    info = np.finfo(dtype)
+    thresholds = [info.minexp, info.minexp + info.nmant, info.minexp // 2, info.minexp // 2 + info.nmant, 0, 0, 0]
+    powers = rng.choice([*thresholds, info.maxexp - 3], (shape[0], 1)) + rng.integers(-3, 3, shape)
+    powers = np.where(rng.random(shape) < 0.2, rng.choice(thresholds, shape), powers)
+    significands = rng.choice([0, 1, -1, 1 + info.eps, -1 - info.eps, 1 - info.eps, 1.5, -1.25], shape)
+    return np.ldexp(significands, powers).astype(dtype)
+
+
+def random_arithmetic(rng, name, registers):
+    dtype = DTYPES[name]
+    constants = small_numbers(rng, dtype, (8, 1)).ravel()
+    literals = [f"0{'f' if name == 'f32' else 'd'}{bits:0{2 * constants.itemsize}X}" for bits in bits_of(constants)]
+    forms = ["add.rn.T D, A, B", "sub.rn.T D, A, B", "mul.rn.T D, A, B", "fma.rn.T D, A, B, C", "fma.rn.T D, A, B, D"]
+    forms += ["neg.T D, A", "max.T D, A, B", "cvt.rpi.T.T D, A", "setp.lt.T p, A, B; selp.T D, A, C, p"]
+    if name == "f32":
+        forms += ["mul.rn.ftz.T D, A, B", "add.rn.ftz.T D, A, B"]
+    names = [f"x{n}" for n in range(registers)]
+    for form in rng.choice(forms, 7):
+        operands = {"D": rng.choice(names), "A": rng.choice(names), "T": name}
+        operands |= {slot: rng.choice(literals if rng.random() < 0.2 else names) for slot in "BC"}
+        yield "".join(operands.get(letter, letter) for letter in form) + ";\n"
+
+
+@pytest.mark.parametrize("seed", seeds(12))
+def test_runs_of_arithmetic_keep_their_subnormals(cpu, vulkan, seed):
+    rng = np.random.default_rng(seed)
+    name = "f64" if seed % 4 == 3 else "f32"
+    body = "".join(random_arithmetic(rng, name, registers=4))
+    rows = small_numbers(rng, DTYPES[name], (1 << 14, 4))
+    got, wanted = (bits_of(run_rows(device, body, rows, 64)) for device in (vulkan, cpu))
+    assert (got == wanted).all(), body
+
+
+def test_the_probe_finds_what_lavapipe_does_not_promise(vulkan):
+    assert vulkan.target.floats == ("f16", "f32", "f64")
+    assert vulkan.target.subnormals == ("f16",)
+    # Lavapipe computes an f16's fma in f32, and so rounds twice.
+    assert vulkan.target.fused == ("f32", "f64")
+    assert "exp2" not in vulkan.target.accurate
+
+
+AXPY = 'extern "C" __global__ void axpy(float *x, float a) { x[threadIdx.x] = a * x[threadIdx.x] + 1 / a; }'
+
+
+@pytest.mark.parametrize(
+    ("promises", "present", "absent"),
+    [
+        ((), "OpTypeFloat 64", "DenormPreserve"),
+        (("fma", "subnormals"), "DenormPreserve", "OpTypeFloat 64"),
+        (("shader_fma", "subnormals"), "OpFmaKHR", " Fma "),
+    ],
+)
+def test_promises_shape_the_code_and_are_listed(promises, present, absent):
+    shader = pumice.compile(AXPY, language="cuda", promises=promises)
+    assert_valid_spirv(shader.spirv)
+    text = disassembly(shader.spirv)
+    assert present in text
+    assert absent not in text
+    listed = shader.reflection["entry_points"][0]["promises"]
+    assert set(promises) <= set(listed) <= {*promises, "fma"}
+
+
+def test_an_unknown_promise_is_refused():
+    with pytest.raises(pumice.UnsupportedError, match=r"no promise 'fmaa'.*subnormals"):
+        pumice.compile(AXPY, language="cuda", promises=["fmaa"])
