@@ -94,6 +94,15 @@ def test_large_and_indexed_parameters(device):
     np.testing.assert_array_equal(out, table[:490:7] + 5)
 
 
+@pytest.mark.parametrize(("vector", "dtype"), [("double2", np.float64), ("int4", np.int32), ("short2", np.int16)])
+def test_a_vector_as_a_parameter(device, vector, dtype):
+    text = f"__global__ void k({vector} given, {vector}* out) {{ *out = given; }}"
+    given = np.arange(3, 3 + int(vector[-1]), dtype=dtype)
+    out = np.zeros_like(given)
+    cuda_kernel(device, text)(1, 1, (given, out))
+    np.testing.assert_array_equal(out, given)
+
+
 def test_module_variables_are_shared_by_its_kernels_only(device):
     text = """__constant__ int steps[3] = {1, 10, 100};
     __device__ int total; __device__ int* where = &total;

@@ -21,7 +21,7 @@ from pumice.ir.nodes import Instr
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower, lower_once
 from pumice.ir.terms import Term, join
-from pumice.ir.types import I32, I64, Space, align_up, integer
+from pumice.ir.types import I32, I64, Space, Vector, align_up, integer
 from pumice.passes import compiler_pass
 from pumice.passes.lower.faults import number_faults
 
@@ -59,6 +59,11 @@ def place_vulkan_arguments(program: Program) -> None:
         offset = instr.attr if instr.op is ops.ARGUMENT else plan.launch_values[instr.attr]
         if plan.by_address:
             return from_buffer(builder, instr, offset)
+        if isinstance(instr.type, Vector):  # no integer is as wide as the widest vectors
+            element = instr.type.element
+            starts = range(offset, offset + instr.type.size, element.size)
+            parts = [_pushed(builder, start, element.size).bitcast(element).value for start in starts]
+            return builder.emit(ops.CONSTRUCT, *parts, type=instr.type)
         return _pushed(builder, offset, instr.type.size).bitcast(instr.type)
 
     lower_once(program.region, {ops.ARGUMENT, ops.LAUNCH_VALUE, ops.LOAD}, place)
