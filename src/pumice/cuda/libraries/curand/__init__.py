@@ -1,5 +1,6 @@
-"""cuRAND's host interface, for the generators whose order of numbers its manual and headers define."""
+"""cuRAND's host interface. Where its manual and headers define a generator's numbers, these are the same."""
 
-from pumice.cuda.libraries.curand.generators import LIBRARY
+from pumice.cuda.libraries.curand import poisson
+from pumice.cuda.libraries.curand.interface import LIBRARY
 
-__all__ = ["LIBRARY"]
+__all__ = ["LIBRARY", "poisson"]

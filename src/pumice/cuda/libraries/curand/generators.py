@@ -1,124 +1,111 @@
-"""Generators, and the order in which their lanes' numbers reach memory.
-
-A lane's turn gives a group of numbers. XORWOW's group is one number, or a pair of normal ones, and its offset counts
-groups. Philox's group is always four numbers, and its offset counts numbers, so a call may start or end within a group.
-"""
+"""The three families of generators. Each turns a request into a function that fills an array when its turn comes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from pumice.cuda.libraries.calls import Call, Handle
-from pumice.cuda.libraries.curand import distributions
+from pumice.cuda.libraries.calls import Handle
+from pumice.cuda.libraries.curand import distributions, sobol
 from pumice.cuda.libraries.curand.sequences import Lanes, Philox, Xorwow
-from pumice.cuda.libraries.data_types import Array
-from pumice.cuda.libraries.headers import curand as header
-from pumice.cuda.libraries.headers.curand import curandOrdering, curandRngType, curandStatus
-from pumice.cuda.libraries.operands import WRITE, Job
-from pumice.cuda.libraries.table import Library, LibraryError, Statuses, set_stream
-from pumice.cuda.session import SESSION
-from pumice.cuda.status import require, unsupported
+from pumice.cuda.libraries.data_types import FLOAT64, Array, Dtype
+from pumice.cuda.libraries.headers.curand import curandStatus
+from pumice.cuda.libraries.table import LibraryError
 
-_KINDS: dict[int, type[Lanes]] = {
-    curandRngType.CURAND_RNG_PSEUDO_DEFAULT: Xorwow,
-    curandRngType.CURAND_RNG_PSEUDO_XORWOW: Xorwow,
-    curandRngType.CURAND_RNG_PSEUDO_PHILOX4_32_10: Philox,
-}
-# These give the same order. The dynamic one permits any order.
-_ORDERINGS = (
-    curandOrdering.CURAND_ORDERING_PSEUDO_BEST,
-    curandOrdering.CURAND_ORDERING_PSEUDO_DEFAULT,
-    curandOrdering.CURAND_ORDERING_PSEUDO_LEGACY,
-    curandOrdering.CURAND_ORDERING_PSEUDO_DYNAMIC,
-)
-_WORD_BYTES = 4
-_GROUPS_AT_ONCE = 1 << 16  # few enough for their words to stay in the processor's cache
+WORD: Dtype = np.dtype(np.uint32)
+LONG_WORD: Dtype = np.dtype(np.uint64)
+_AT_ONCE = 1 << 16  # few enough numbers, or groups of them, for their words to stay in the processor's cache
 _OFFSETS = 2**64
+Filler = Callable[[Array], None]
+
+
+class Base(Enum):
+    BITS = "bits"
+    UNIFORM = "uniform"
+    NORMAL = "standard normal"
+
+
+class Request(NamedTuple):
+    """`finish` makes the results from numbers of the base distribution, whose type is `dtype`."""
+
+    base: Base
+    dtype: Dtype
+    finish: Callable[[Array], Array] = lambda numbers: numbers
+
+    def from_words(self, words: Array) -> Array:
+        """Each word gives one result."""
+        if self.base is Base.BITS:
+            return words
+        convert = distributions.uniform if self.base is Base.UNIFORM else distributions.normal_by_inversion
+        return self.finish(convert(words, self.dtype))
 
 
 @dataclass(eq=False)
 class Generator(Handle):
-    kind: type[Lanes] = Xorwow
     is_on_host: bool = False
+    word: Dtype = WORD
     seed: int = 0
-    offset: int = 0  # it advances as calls are made, and `lanes` as their work runs
+    offset: int = 0  # it advances as calls are made, and a generator's state as their work runs
+
+    def restart(self) -> None:
+        """Forget the state, which is out of date."""
+
+    def plan(self, request: Request, count: int) -> tuple[Filler, int]:
+        """Return the function that gives the next numbers, and the offset after them."""
+        raise NotImplementedError
+
+
+def _whole_quotient(count: int, divisor: int) -> int:
+    if count % divisor:
+        raise LibraryError(curandStatus.CURAND_STATUS_LENGTH_NOT_MULTIPLE)
+    return count // divisor
+
+
+@dataclass(eq=False)
+class LaneGenerator(Generator):
+    """Lanes take turns to give a group of numbers.
+
+    Philox's group is always four numbers, and its offset counts numbers, so a call may start or end within a group.
+    Otherwise a group is one number, or a pair of normal ones, and the offset counts groups.
+    """
+
+    kind: type[Lanes] = Xorwow
     lanes: Lanes | None = None
 
-    def started(self) -> Lanes:
+    def restart(self) -> None:
+        self.lanes = None
+
+    def plan(self, request: Request, count: int) -> tuple[Filler, int]:
+        words_per_step = self.kind.words_per_step
+        group_size = max(words_per_step, 2 if request.base is Base.NORMAL else 1)
+        advance = _whole_quotient(count, group_size // words_per_step)
         if self.lanes is None:
-            rounds, next_lane = divmod(self.offset // self.kind.words_per_step, self.kind.count)
+            rounds, next_lane = divmod(self.offset // words_per_step, self.kind.count)
             skipped = np.full(self.kind.count, rounds, np.uint64)
             skipped[:next_lane] += 1
             self.lanes = self.kind(self.seed, skipped)
-        return self.lanes
+        return partial(_deal, self.lanes, self.offset, group_size, request), (self.offset + advance) % _OFFSETS
 
 
-LIBRARY = Library(
-    "curand",
-    header,
-    Statuses(
-        invalid_value=curandStatus.CURAND_STATUS_OUT_OF_RANGE,
-        invalid_handle=curandStatus.CURAND_STATUS_NOT_INITIALIZED,
-        not_supported=curandStatus.CURAND_STATUS_TYPE_ERROR,
-        out_of_memory=curandStatus.CURAND_STATUS_ALLOCATION_FAILED,
-        execution_failed=curandStatus.CURAND_STATUS_PREEXISTING_FAILURE,
-    ),
-    {"generator": "handle", "num": "n"},
-    Generator,
-)
-LIBRARY.serves("DestroyGenerator", needs_device=False)(LIBRARY.destroy)
-LIBRARY.serves("GetProperty", needs_device=False)(LIBRARY.get_property)
-LIBRARY.serves("GetVersion", needs_device=False)(lambda call: call.put("version", LIBRARY.version(1000)))
-LIBRARY.serves("SetStream")(set_stream)
+def _deal(lanes: Lanes, offset: int, group_size: int, request: Request, output: Array) -> None:
+    def convert(words: Array) -> Array:
+        if request.base is Base.BITS:
+            return lanes.bits(words)
+        numbers = lanes.uniform(words, request.dtype)
+        return request.finish(distributions.normal_of_pairs(numbers) if request.base is Base.NORMAL else numbers)
 
-
-@LIBRARY.serves("CreateGenerator(?P<host>Host)?", needs_device=False)
-def create(call: Call) -> None:
-    require(call.handle)
-    if call.rng_type not in list(curandRngType):
-        raise LibraryError(curandStatus.CURAND_STATUS_TYPE_ERROR)
-    if call.rng_type not in _KINDS:
-        raise unsupported(f"the generator {curandRngType(call.rng_type).name}")
-    call.put("handle", SESSION.add(Generator(kind=_KINDS[call.rng_type], is_on_host=bool(call.parts["host"]))))
-
-
-@LIBRARY.serves("SetPseudoRandomGeneratorSeed|SetGeneratorOffset")
-def restart(call: Call) -> None:
-    """Setting the seed keeps the offset that the generator has reached."""
-    generator = call.thing("handle", Generator)
-    generator.seed = call.get("seed", generator.seed)
-    generator.offset = call.get("offset", generator.offset)
-    generator.lanes = None
-
-
-@LIBRARY.serves("SetGeneratorOrdering")
-def set_ordering(call: Call) -> None:
-    require(call.order != curandOrdering.CURAND_ORDERING_QUASI_DEFAULT)
-    if call.order not in _ORDERINGS:
-        raise unsupported(curandOrdering(call.order).name)
-
-
-@LIBRARY.serves("GenerateSeeds")
-def generate_seeds(call: Call) -> None:
-    call.thing("handle", Generator).started()
-
-
-@LIBRARY.serves("GenerateLongLong|SetQuasiRandomGeneratorDimensions")
-def for_quasirandom_generators(call: Call) -> None:
-    raise LibraryError(curandStatus.CURAND_STATUS_TYPE_ERROR)
-
-
-def _fill(output: Array, lanes: Lanes, offset: int, group_size: int, convert: Callable[[Array], Array]) -> None:
-    steps = group_size * output.itemsize // _WORD_BYTES // lanes.words_per_step  # in a group
+    steps = group_size * lanes.words_in(request.dtype) // lanes.words_per_step  # in a group
     group, unwanted = divmod(offset, lanes.words_per_step)
     while len(output):
         first = group % lanes.count
         wanted = -(-(unwanted + len(output)) // group_size)
         width = min(lanes.count - first, wanted)
-        rounds = min(wanted, _GROUPS_AT_ONCE) // width if width == lanes.count else 1
+        rounds = max(1, min(wanted, _AT_ONCE) // width) if width == lanes.count else 1
         words = lanes.draw(slice(first, first + width), rounds * steps)
         by_group = words.reshape(rounds, steps, width, -1).swapaxes(1, 2).reshape(rounds * width, -1)
         numbers = convert(by_group).ravel()[unwanted:]
@@ -131,27 +118,47 @@ def _fill(output: Array, lanes: Lanes, offset: int, group_size: int, convert: Ca
         unwanted = 0
 
 
-@LIBRARY.serves("Generate(?P<distribution>|Uniform|Normal|LogNormal)(Double)?")
-def generate(call: Call) -> None:
-    def convert(words: Array) -> Array:
-        if not distribution:
-            return words
-        if distribution == "Uniform":
-            return distributions.uniform(words, dtype)
-        numbers: Array = call.mean + call.stddev * distributions.normal(words, dtype)
-        return np.exp(numbers) if distribution == "LogNormal" else numbers
+@dataclass(eq=False)
+class Twister(Generator):
+    """NumPy's MT19937 stands in for both Mersenne Twisters.
 
-    generator = call.thing("handle", Generator)
-    distribution = call.parts["distribution"]
-    dtype = call.dtype("outputPtr")
-    words_per_step = generator.kind.words_per_step
-    group_size = max(words_per_step, 2 if "Normal" in distribution else 1)
-    numbers_per_offset = group_size // words_per_step
-    if call.n % numbers_per_offset:
-        raise LibraryError(curandStatus.CURAND_STATUS_LENGTH_NOT_MULTIPLE)
-    arguments = generator.started(), generator.offset, group_size, convert
-    if generator.is_on_host:
-        Job(call.function, _fill, [call.result_on_host("outputPtr", call.n, WRITE, dtype), *arguments]).run()
-    else:
-        call.submit(_fill, call.array("outputPtr", call.n, WRITE), *arguments)
-    generator.offset = (generator.offset + call.n // numbers_per_offset) % _OFFSETS
+    MTGP32 needs a table of parameters that only NVIDIA's headers have, and the manual leaves MT19937's order open.
+    """
+
+    source: np.random.MT19937 | None = None
+
+    def restart(self) -> None:
+        self.source = None
+
+    def plan(self, request: Request, count: int) -> tuple[Filler, int]:
+        def fill(output: Array) -> None:
+            for start in range(0, count, _AT_ONCE):
+                part = output[start : start + _AT_ONCE]
+                words = source.random_raw(len(part) * word.itemsize // WORD.itemsize).astype(WORD)
+                part[:] = request.from_words(words.view(word))
+
+        word = LONG_WORD if request.dtype == FLOAT64 else WORD
+        source = self.source = self.source or np.random.MT19937(self.seed)
+        return fill, 0
+
+
+@dataclass(eq=False)
+class SobolGenerator(Generator):
+    """The results are all the points' first coordinates, then all their second ones, and so on."""
+
+    is_scrambled: bool = False
+    dimensions: int = 1
+
+    def plan(self, request: Request, count: int) -> tuple[Filler, int]:
+        def fill(output: Array) -> None:
+            rows = output.reshape(dimensions, points)
+            step = -(-_AT_ONCE // dimensions)
+            for start in range(0, points, step):
+                part = rows[:, start : start + step]
+                words = sobol.points(dimensions, self.word, self.is_scrambled, offset + start, part.shape[1])
+                part[...] = request.from_words(words)
+
+        dimensions = self.dimensions
+        offset = self.offset
+        points = _whole_quotient(count, dimensions)
+        return fill, (offset + points) % _OFFSETS
