@@ -47,3 +47,9 @@ blas.cublasCreate_v2(byref(handle))
 blas.cublasSscal_v2(handle, 1, byref(c_float()), byref(c_float()), 1)"""
     done = execute(sys.executable, "-c", program, options=["--check"], fails=True)
     assert "cublasSscal_v2: x does not point to memory that the device can reach" in done.stderr
+
+
+@pytest.mark.parametrize("device", ["cpu", "vulkan"])
+def test_callbacks_of_a_native_transform(device, tmp_path):
+    execute("nvcc", "-rdc=true", CLIENTS / "callback.cu", "-lcufft", "-o", tmp_path / "program")
+    assert execute(tmp_path / "program", device=device).stdout == "576.5 128.5 64.5 7744.5 128.5 64.5 "

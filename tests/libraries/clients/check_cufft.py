@@ -1,9 +1,16 @@
+import ctypes
+
+import ml_dtypes
 import numpy as np
 import pytest
-from calling import GAP, Host, Library, OnDevice, close, code, random
+from calling import GAP, RUNTIME, Host, Library, OnDevice, close, code, random
 
 fft = Library("cufft")
-INVALID_PLAN, INVALID_TYPE, INVALID_VALUE, INVALID_SIZE = 1, 3, 4, 8
+INVALID_PLAN, INVALID_TYPE, INVALID_VALUE, INVALID_SIZE, INVALID_DEVICE, NOT_SUPPORTED = 1, 3, 4, 8, 11, 16
+PATIENT_JIT, DISABLE_FMA = 1, 4
+TO_GPUS, TO_HOST, BETWEEN_GPUS = range(3)
+NATURAL = 2
+DEVICE_TO_HOST = 2
 KINDS = {"R2C": 0x2A, "C2R": 0x2C, "C2C": 0x29, "D2Z": 0x6A, "Z2D": 0x6C, "Z2Z": 0x69}
 
 
@@ -61,3 +68,114 @@ def test_bad_arguments():
         assert fft.status("ExecC2C", handle, *arguments) == INVALID_VALUE
     fft.Destroy(handle)
     assert fft.status("ExecC2C", handle, x, x, 1) == INVALID_PLAN
+
+
+@pytest.mark.parametrize("shape", [(300, 1024), (2, 300, 512), (1 << 18,)])
+def test_a_large_real_transform_goes_by_rows(shape):
+    signal = random("D", 2, *shape)
+    half, back = np.zeros((2, *shape[:-1], shape[-1] // 2 + 1), np.complex128), np.zeros_like(signal)
+    forward, inverse = (
+        plan("PlanMany", len(shape), Host(shape, np.int32), *[None, 1, 0] * 2, KINDS[kind], 2)
+        for kind in ("D2Z", "Z2D")
+    )
+    fft.ExecD2Z(forward, signal, half)
+    close(half, np.fft.rfftn(signal, axes=range(1, signal.ndim)))
+    fft.ExecZ2D(inverse, half, back)
+    close(back / signal[0].size, signal)
+
+
+@pytest.mark.parametrize(("dtype", "real", "complex_"), [(np.float16, 2, 6), (ml_dtypes.bfloat16, 14, 15)])
+def test_numbers_of_16_bits(dtype, real, complex_):
+    def make(length, source, to):
+        handle = plan("Create")
+        return handle, fft.status(
+            "XtMakePlanMany", handle, 1, Host([length]), None, 1, 0, source, None, 1, 0, to, 3, 0, complex_
+        )
+
+    def run(source_type, result_type, source, shape, direction):
+        result = np.zeros(shape, dtype)
+        fft.XtExec(make(8, source_type, result_type)[0], source, result, direction)
+        return result
+
+    def widened(pairs):
+        return pairs.astype(np.float32).view(np.complex64)[..., 0]
+
+    pairs = random("S", 3, 8, 2).astype(dtype)
+    signal = pairs[..., 0].copy()
+    half = run(real, complex_, signal, (3, 5, 2), -1)
+    for actual, expected in [
+        (widened(run(complex_, complex_, pairs, pairs.shape, 1)), np.fft.ifft(widened(pairs), norm="forward")),
+        (widened(half), np.fft.rfft(signal.astype(np.float32))),
+        (run(complex_, real, half, (3, 8), 1).astype(np.float32), np.fft.irfft(widened(half), norm="forward")),
+    ]:
+        np.testing.assert_allclose(actual, expected, rtol=0.01, atol=0.001)
+    assert make(6, real, complex_)[1] == NOT_SUPPORTED
+    assert make(8, real, real)[1] == INVALID_TYPE
+
+
+def test_properties():
+    handle, value = plan("Create"), Host(7)
+    fft.SetPlanPropertyInt64(handle, PATIENT_JIT, 1)
+    fft.GetPlanPropertyInt64(handle, PATIENT_JIT, value)
+    assert value.value == 1
+    fft.ResetPlanProperty(handle, PATIENT_JIT)
+    fft.GetPlanPropertyInt64(handle, PATIENT_JIT, value)
+    assert value.value == 0
+    assert fft.status("SetPlanPropertyInt64", handle, DISABLE_FMA, 1) == NOT_SUPPORTED
+
+
+def at(address):
+    """Passes a pointer that the library has returned."""
+    pointer = Host(0)
+    pointer.array = np.frombuffer((ctypes.c_char * 1).from_address(address), np.uint8)
+    return pointer
+
+
+def on_two_gpus(kind, shape, batch=1):
+    """Returns a plan and a descriptor. A GPU may be named twice."""
+    handle, sizes, descriptor = plan("Create"), Host([7, 7], np.uint64), Host(0, np.uint64)
+    fft.XtSetGPUs(handle, 2, Host([0, 0], np.int32))
+    fft.MakePlanMany(handle, len(shape), Host(shape, np.int32), *[None, 1, 0] * 2, KINDS[kind], batch, sizes)
+    assert not sizes.array.any()
+    fft.XtMalloc(handle, descriptor, NATURAL)
+    return handle, at(descriptor.value)
+
+
+def first_slab(descriptor, shape):
+    slabs = ctypes.c_uint64.from_address(descriptor.array.ctypes.data + 8).value
+    address = ctypes.c_void_p.from_address(slabs + 8 + 4 * 64)
+    slab = np.zeros(shape, np.complex128)
+    assert RUNTIME.cudaMemcpy(slab.ctypes, address, ctypes.c_size_t(slab.nbytes), DEVICE_TO_HOST) == 0
+    return slab
+
+
+@pytest.mark.parametrize(
+    ("batch", "shape", "first"), [(3, (4, 5), np.s_[:2]), (1, (64,), np.s_[:, :32]), (1, (5, 7, 3), np.s_[:, :, :4])]
+)
+def test_several_gpus(batch, shape, first):
+    signal, result = Host(random("Z", batch, *shape)), Host(np.zeros((batch, *shape), np.complex128))
+    expected = np.fft.fftn(signal.array, axes=range(1, len(shape) + 1))
+    handle, data = on_two_gpus("Z2Z", shape, batch)
+    _, other = on_two_gpus("Z2Z", shape, batch)
+    fft.XtMemcpy(handle, data, signal, TO_GPUS)
+    fft.XtExecDescriptorZ2Z(handle, data, data, -1)
+    close(first_slab(data, expected[first].shape), expected[first])
+    fft.XtMemcpy(handle, other, data, BETWEEN_GPUS)
+    fft.XtMemcpy(handle, result, other, TO_HOST)
+    close(result.array, expected)
+    assert fft.status("XtExecDescriptorC2C", handle, data, data, -1) == INVALID_TYPE
+    assert fft.status("XtExecDescriptor", handle, data, None, -1) == INVALID_VALUE
+    fft.XtFree(data)
+    assert fft.status("XtSetGPUs", plan("Create"), 2, Host([0, 99], np.int32)) == INVALID_DEVICE
+
+
+def test_real_data_on_several_gpus():
+    rows, result = Host(random("D", 3, 4, 8)), Host(np.zeros((3, 4, 8)))
+    forward, data = on_two_gpus("D2Z", (3, 4, 6))
+    inverse, _ = on_two_gpus("Z2D", (3, 4, 6))
+    fft.XtMemcpy(forward, data, rows, TO_GPUS)
+    fft.XtExecDescriptorD2Z(forward, data, data)
+    close(first_slab(data, (3, 2, 4)), np.fft.rfftn(rows.array[..., :6])[:, :2])
+    fft.XtExecDescriptor(inverse, data, data, 1)
+    fft.XtMemcpy(inverse, result, data, TO_HOST)
+    close(result.array[..., :6], 72 * rows.array[..., :6])

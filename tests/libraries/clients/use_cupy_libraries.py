@@ -36,3 +36,25 @@ holes = scipy.sparse.csr_matrix(a * (b > 0.5))
 matrix = cupyx.scipy.sparse.csr_matrix(holes)
 np.testing.assert_allclose((matrix @ matrix + matrix).get().toarray(), (holes @ holes + holes).toarray())
 np.testing.assert_allclose((matrix @ cp.asarray(b[0])).get(), holes @ b[0])
+
+LOAD = """__device__ cufftComplex load(void *data, size_t offset, void *info, void *shared) {
+    return make_cuComplex(((cufftComplex *)data)[offset].x * ((float *)info)[offset], 1);
+}
+__device__ cufftCallbackLoadC d_loadCallbackPtr = load;"""
+STORE = """#include <cufftXt.h>
+__device__ void store(void *data, unsigned long long offset, cufftDoubleReal x, void *info, void *shared) {
+    ((double *)data)[offset] = x + offset;
+}"""
+window = cp.asarray(b, np.float32)
+with cp.fft.config.set_cufft_callbacks(LOAD, cb_load_data=window.data):
+    np.testing.assert_allclose(cp.fft.fft2(cp.asarray(a, np.complex64)).get(), np.fft.fft2(a * b + 1j), atol=1e-4)
+with cp.fft.config.set_cufft_callbacks(cb_store=STORE, cb_store_name="store", cb_ver="jit"):
+    result = cp.fft.irfft(cp.asarray(a), norm="forward").get()
+    np.testing.assert_allclose(result, np.fft.irfft(a, norm="forward") + np.arange(60).reshape(6, 10))
+
+FAMILY = """__global__ void child(int *x) { x[threadIdx.x] = 7; }
+extern "C" __global__ void parent(int *x) { child<<<1, 3>>>(x); }"""
+for backend in ("nvrtc", "nvcc"):
+    sevens = cp.zeros(3, np.int32)
+    cp.RawKernel(FAMILY, "parent", ("-dc",), backend)((1,), (1,), (sevens,))
+    assert sevens.tolist() == [7, 7, 7]
