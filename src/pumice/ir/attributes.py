@@ -14,6 +14,11 @@ WARP_SIZE = 32
 # CONSTANT_WORD times the word's position. The word at the position IS_DEFINED says whether a value was given.
 CONSTANT_WORD = 1 << 16
 IS_DEFINED = 15
+# A warp holds a matrix in tiles of eight rows. A lane has two sums of each tile of a product, and a row of a tile of
+# PTX's operands has four words.
+TILE_ROWS = 8
+SUMS_PER_TILE = 2
+WORDS_PER_ROW = 4
 
 
 class Rounding(StrEnum):
@@ -91,6 +96,50 @@ class Patterned(NamedTuple):
 
     space: Space
     offsets: tuple[int, ...]
+
+
+class Clustered(NamedTuple):
+    """Each lane's address is that of its leader, which is another lane or itself, plus the lane's offset in bytes."""
+
+    space: Space
+    leaders: tuple[int, ...]
+    offsets: tuple[int, ...]
+
+
+class Factor(StrEnum):
+    """What a chunk of a matrix product's operand holds. A chunk has 32 bits, unless it is one f64."""
+
+    F16 = "f16"
+    BF16 = "bf16"
+    TF32 = "tf32"  # an f32 whose lowest 13 bits are ignored
+    F32 = "f32"
+    F64 = "f64"
+    S16 = "s16"
+    S8 = "s8"
+    U8 = "u8"
+    S4 = "s4"
+    U4 = "u4"
+    AND_BITS = "and_bits"  # single bits, whose product is their `and`
+    XOR_BITS = "xor_bits"
+
+
+class TileLayout(StrEnum):
+    """How the lanes of a warp hold a tile of eight rows. `library.matrices` has the details."""
+
+    PTX = "ptx"
+    METAL = "metal"
+
+
+class Product(NamedTuple):
+    """The operands of a `matrix_product`. Each tile of A and of B takes `depth` chunks in each lane."""
+
+    a: Factor
+    b: Factor
+    depth: int
+    a_tiles: int
+    b_tiles: int
+    layout: TileLayout = TileLayout.PTX
+    rounding: Rounding = Rounding.NEAREST
 
 
 class Manner(NamedTuple):

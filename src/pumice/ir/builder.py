@@ -93,10 +93,14 @@ class Builder:
         self.body.append(instr)
         return instr
 
-    def call(self, function: Function, args: Sequence[Value], types: Sequence[Type]) -> Sequence[Value]:
-        instr = self.construct(ops.CALL, args, (), types)
-        instr.attr = function
+    def emit_several(self, op: Op, args: Sequence[Value], types: Sequence[Type], attr: Any = None) -> Sequence[Value]:
+        """Builds an operation that has a list of results, and no regions."""
+        instr = self.construct(op, args, (), types)
+        instr.attr = attr
         return instr.results
+
+    def call(self, function: Function, args: Sequence[Value], types: Sequence[Type]) -> Sequence[Value]:
+        return self.emit_several(ops.CALL, args, types, function)
 
     def region(self, arm: Arm) -> Region:
         """Returns a new region that holds what `arm` builds, and yields what it returns."""

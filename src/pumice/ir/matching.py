@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from pumice.ir import ops
+from pumice.ir.attributes import Symbol
 from pumice.ir.dataflow import containing
 from pumice.ir.nodes import TRUE, Instr, Region, Value
 from pumice.ir.ops import Op
 from pumice.ir.types import Type
+
+_SERVING_OTHER_LANES = ops.SYNCING_WARP_OPS | ops.MATRIX_OPS
 
 
 def is_op(value: Value, op: Op) -> bool:
@@ -30,13 +33,27 @@ def accessed_type(access: Instr) -> Type:
     return access.args[1].type if access.op is ops.STORE else access.type
 
 
+def frame_object(address: Value) -> Symbol:
+    """Returns the object that an address in the frame points into. The passes keep it as the first term of the sum."""
+    while operands := match(address, ops.ADD):
+        address = operands[0]
+    assert isinstance(address, Instr)
+    symbol: Symbol = address.attr
+    return symbol
+
+
+def commute(first: Instr, second: Instr) -> bool:
+    """Returns whether two accesses may change places, whatever their addresses."""
+    return first.attr.space is not second.attr.space or (first.op is ops.LOAD and second.op is ops.LOAD)
+
+
 def has_effect(instr: Instr) -> bool:
     """Returns whether an instruction must run even if its result is not used.
 
-    A volatile load may be what a loop waits on, and other lanes may wait for this one at a warp operation.
+    A volatile load may be what a loop waits on, and other lanes may need this one at a warp operation.
     """
     op = instr.op
-    return op.effect is ops.Effect.WRITES or op in ops.SYNCING_WARP_OPS or (op is ops.LOAD and instr.attr.volatile)
+    return op.effect is ops.Effect.WRITES or op in _SERVING_OTHER_LANES or (op is ops.LOAD and instr.attr.volatile)
 
 
 def is_per_lane(instr: Instr) -> bool:

@@ -63,7 +63,7 @@ def const(type: Type, number: float) -> Const:
 
 
 class Instr(Value):
-    """An instruction is its own result, unless it is void. Constructs and calls list theirs in `results`."""
+    """An instruction is its own result, unless it is void. One that has several lists them in `results`."""
 
     __slots__ = ("args", "attr", "location", "op", "regions", "results")
 

@@ -18,6 +18,7 @@ from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import (
     Access,
     Atomic,
+    Clustered,
     Fault,
     Fence,
     FloatMode,
@@ -25,6 +26,7 @@ from pumice.ir.attributes import (
     Manner,
     Native,
     Patterned,
+    Product,
     Strided,
     Symbol,
     Variable,
@@ -223,6 +225,10 @@ EXPONENT = _step("exponent", "F -> F", "The floor of the binary logarithm of the
 MANTISSA = _step("mantissa", "F -> F", "The operand scaled into [1, 2); NaN below 0, and 1 or -1 for 0 or infinity.")
 RSQRT_ESTIMATE = _step("rsqrt_estimate", "F -> F", "As rsqrt, within a relative 2**-14.")
 
+# Dot products of the two halves of 32-bit words, for which processors have instructions
+DOT_S16 = _step("dot_s16", "I I I -> I", "The third operand, plus the products of the signed halves of the others.")
+DOT_BF16 = _step("dot_bf16", "I I F -> F", "As dot_s16, of bf16 halves. Subnormals count as zeros.")
+
 # Composites
 CONSTRUCT = Op("construct", "...", "A vector, matrix, array or struct of these parts.")
 EXTRACT = Op("extract", "...", "One part of a composite.", attribute=int)
@@ -323,6 +329,17 @@ BALLOT = _warp("ballot", "bool i32 -> i32", "A bit for each member in which the 
 SHUFFLE = _warp("shuffle", "i32 i32 i32 -> i32", "The first operand, as the lane that the second names has it.")
 ACTIVE_LANES = _warp("active_lanes", "-> i32", "A bit for each lane that runs this instruction with this one.")
 
+# Matrices that are spread over a warp. All of its lanes must have come together, for these operations wait for none.
+MATRIX_PRODUCT = _warp(
+    "matrix_product",
+    "...",
+    "The sums, plus A times B. The operands are this lane's sums, its chunks of A, and its chunks of B. Of floats "
+    "narrower than f64, the order of the additions, their rounding and the subnormals are unspecified.",
+    attribute=Product,
+)
+TRANSPOSE_TILE = _warp("transpose_tile", "i32 -> i32", "The transpose of a tile of 16-bit elements, in PTX's layout.")
+DEAL_ROWS = _warp("deal_rows", "...", "Four tiles in PTX's layout. The vector of lane 8m + r is row r of tile m.")
+
 # A lane's place in its warp. A row is a run of lanes that differ only in thread_id[0].
 _lane = partial(Op, forms=Form.KERNEL | Form.PLACED | Form.LOCKSTEP | Form.PLANNED)
 LANE_ROW = _lane("lane_row", "-> i32", "The index of this lane's row in the warp.")
@@ -340,6 +357,13 @@ LOAD_ROW = _load("load_row", "A -> T", "Load at the address plus lane_column tim
 STORE_ROW = _store("store_row", "A T B ->", "Store where load_row loads. The last operand permits streaming.")
 LOAD_PATTERN = _load("load_pattern", "A -> T", "Load at the address plus this lane's offset.", attribute=Patterned)
 STORE_PATTERN = _store("store_pattern", "A T ->", "Store where load_pattern loads.", attribute=Patterned)
+LOAD_CLUSTERS = _load(
+    "load_clusters", "A A -> T", "Load at addresses in clusters. Prefetch at any distance but 0.", attribute=Clustered
+)
+STORE_CLUSTERS = _store("store_clusters", "A T ->", "Store where load_clusters loads.", attribute=Clustered)
+IN_CLUSTER = Op(
+    "in_cluster", "A -> bool", "Whether this lane's address is in its cluster.", attribute=Clustered, forms=Form.PLANNED
+)
 LOAD_INDEXED = _load("load_indexed", "A I -> T", "Load at the address plus a signed index times the stride.")
 PREFETCH = _memory("prefetch", "A ->", "Start to fetch a cache line. Any address will do.", forms=_PLANNED_ON)
 
@@ -379,7 +403,10 @@ SUBGROUP_BARRIER = _subgroup("subgroup_barrier", "->", "A barrier for the subgro
 BARRIERS = frozenset({BARRIER, BARRIER_COUNT, BLOCK_SUM})
 # These wait for the lanes that their last operand names.
 SYNCING_WARP_OPS = frozenset({WARP_SYNC, BALLOT, SHUFFLE})
-WARP_OPS = SYNCING_WARP_OPS | {ACTIVE_LANES}
+MATRIX_OPS = frozenset({MATRIX_PRODUCT, TRANSPOSE_TILE, DEAL_ROWS})
+WARP_OPS = SYNCING_WARP_OPS | MATRIX_OPS | {ACTIVE_LANES}
+# These have no regions, and yet list their results as constructs do.
+WITH_RESULT_LISTS = frozenset({CALL, MATRIX_PRODUCT, DEAL_ROWS})
 NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})
 # A vertex or fragment function of Metal's is a kernel that is never flattened, so it keeps these in every form.

@@ -34,7 +34,7 @@ from enum import Enum
 from typing import Any, get_type_hints
 
 from pumice.ir import ops, types
-from pumice.ir.attributes import Hint, Lifetime, Native, Patterned, Symbol, Variable
+from pumice.ir.attributes import Clustered, Hint, Lifetime, Native, Patterned, Symbol, Variable
 from pumice.ir.flow import BasicBlock
 from pumice.ir.forms import Form
 from pumice.ir.launch_plan import LaunchPlan
@@ -233,7 +233,7 @@ class _Parser(TextReader):
         instr = Instr(op, VOID, args, self.attribute(op.attribute, words), location)
         while self.peek() in ("{", "("):
             instr.regions = [*instr.regions, self.region()]
-        if instr.regions or op is ops.CALL:
+        if instr.regions or op in ops.WITH_RESULT_LISTS:
             instr.results = [self.define(name, Value(type)) for name, type in outputs]
         elif outputs:
             ((name, instr.type),) = outputs
@@ -259,6 +259,10 @@ class _Parser(TextReader):
             return tuple(map(int, words))
         if kind is Patterned:
             return Patterned(Space(words[0]), tuple(map(int, words[1:])))
+        if kind is Clustered:
+            space, *numbers = words
+            lanes = len(numbers) // 2
+            return Clustered(Space(space), tuple(map(int, numbers[:lanes])), tuple(map(int, numbers[lanes:])))
         if issubclass(kind, tuple):
             return self.flags_and_values(kind, words)
         (word,) = words
@@ -271,16 +275,20 @@ class _Parser(TextReader):
         return json.loads(word) if word.startswith('"') else kind(word)
 
     def flags_and_values(self, kind: Any, words: list[str]) -> Any:
-        """Each word sets the field of a NamedTuple that it fits: a flag by its name, and any other by its value."""
+        """Each word sets the first free field of a NamedTuple that it fits: a flag by name, and any other by value."""
         fields: dict[str, Any] = {}
         for word in words:
             for field, hint in get_type_hints(kind).items():
+                if field in fields:
+                    continue
                 if hint is bool and word == field:
                     fields[field] = True
                 elif hint is int and word.lstrip("-").isdigit():
                     fields[field] = int(word)
                 elif issubclass(hint, Enum) and word.upper() in hint.__members__:
                     fields[field] = hint[word.upper()]
+                if field in fields:
+                    break
         if len(fields) != len(words):
             self.fail(f"these do not make a {kind.__name__}: {', '.join(words)}")
         return kind(**fields)

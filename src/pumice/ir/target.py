@@ -24,13 +24,16 @@ class CpuModel(NamedTuple):
     has_avx512: bool = False
     # Whether it converts between f16 and f32. No model computes in f16.
     converts_f16: bool = False
+    # Whether it has `dot_bf16`.
+    has_bf16_dot: bool = False
     cache_line_bytes: int = 64
 
 
 BASELINE = CpuModel("baseline", vector_bytes=16, vector_registers=16)
 AVX2 = CpuModel("avx2", vector_bytes=32, vector_registers=16, converts_f16=True)
 AVX512 = CpuModel("avx512", vector_bytes=64, vector_registers=32, has_avx512=True, converts_f16=True)
-CPU_MODELS = {model.name: model for model in (BASELINE, AVX2, AVX512)}
+AVX512_BF16 = AVX512._replace(name="avx512_bf16", has_bf16_dot=True)
+CPU_MODELS = {model.name: model for model in (BASELINE, AVX2, AVX512, AVX512_BF16)}
 
 # In `Target.accurate`, this stands for the atomic additions of floats that the device offers.
 ATOMIC_SUM = "atomic_sum"

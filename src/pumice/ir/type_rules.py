@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from pumice.ir import ops
+from pumice.ir.attributes import SUMS_PER_TILE, WORDS_PER_ROW
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.types import (
     BOOL,
@@ -23,8 +24,10 @@ from pumice.ir.types import (
     Vector,
     part_of,
     parts_of,
+    vector,
 )
 
+_ROW_OF_TILE = vector(I32, WORDS_PER_ROW)
 _CLASSES: dict[str, Callable[[Type], bool]] = {
     "I": lambda type: isinstance(type.scalar, Int),
     "F": lambda type: isinstance(type.scalar, Float),
@@ -96,6 +99,13 @@ def _swizzle_fits(instr: Instr) -> bool:
     )
 
 
+def _product_fits(instr: Instr) -> bool:
+    product = instr.attr
+    sum_count = SUMS_PER_TILE * product.a_tiles * product.b_tiles
+    chunk_count = product.depth * (product.a_tiles + product.b_tiles)
+    return len(instr.args) == sum_count + chunk_count and _types(instr.results) == _types(instr.args[:sum_count])
+
+
 def _pointee(value: Value) -> Type:
     return value.type.pointee if isinstance(value.type, Pointer) else VOID
 
@@ -143,6 +153,8 @@ TYPE_RULES: dict[ops.Op, Callable[[Instr], bool]] = {
     ops.SPLAT: lambda i: _types(i.args) == [part_of(i.type, 0)],
     ops.SWIZZLE: _swizzle_fits,
     ops.PERMUTE: lambda i: _types(i.args) == [i.type, i.type.with_scalar(I32)],
+    ops.MATRIX_PRODUCT: _product_fits,
+    ops.DEAL_ROWS: lambda i: _types(i.args) == [_ROW_OF_TILE] and _types(i.results) == parts_of(_ROW_OF_TILE),
     ops.PATH: _path_fits,
     ops.READ: lambda i: len(i.args) == 1 and _same_shape(_pointee(i.args[0]), i.type),
     ops.WRITE: lambda i: len(i.args) == 2 and _same_shape(_pointee(i.args[0]), i.args[1].type),

@@ -364,6 +364,11 @@ def part_of(composite: Type, index: int) -> Type:
     return composite.element if isinstance(composite, Series | CooperativeMatrix) else VOID
 
 
+def length_of(type: Type) -> int:
+    """Returns the number of elements in a vector, and 1 for a scalar."""
+    return type.length if isinstance(type, Vector) else 1
+
+
 def parts_of(composite: Type) -> list[Type]:
     if isinstance(composite, Struct):
         return [member.type for member in composite.members]

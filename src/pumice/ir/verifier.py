@@ -8,7 +8,7 @@ from typing import Any
 
 from pumice.ir import grammar, ops
 from pumice.ir.abi import WORKER_VALUES
-from pumice.ir.attributes import Access, Atomic, Patterned, Strided, Symbol
+from pumice.ir.attributes import Access, Atomic, Clustered, Patterned, Strided, Symbol
 from pumice.ir.flow import reachable
 from pumice.ir.forms import KERNELS, ON_VECTORS, SOURCES, UNPLACED, Form
 from pumice.ir.nodes import Function, Instr, Region, Static, Value
@@ -17,7 +17,7 @@ from pumice.ir.type_rules import TYPE_RULES, fits_signature
 from pumice.ir.types import Space
 from pumice.source import Location
 
-_WITH_SPACE = (Access, Atomic, Patterned, Strided, Symbol)
+_WITH_SPACE = (Access, Atomic, Clustered, Patterned, Strided, Symbol)
 # The forms in which an untyped access may name each address space. The spaces of shaders have only typed pointers.
 _SPACE_FORMS = {
     Space.GENERIC: Form.KERNEL_SOURCE | Form.GENERIC,

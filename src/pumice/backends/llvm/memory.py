@@ -9,7 +9,7 @@ from __future__ import annotations
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
 from pumice.ir.attributes import Scope, Symbol, Update
-from pumice.ir.matching import accessed_type, match
+from pumice.ir.matching import accessed_type, frame_object, match
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
 from pumice.ir.types import VOID, Space, Vector, align_up, signed
@@ -49,15 +49,6 @@ def _address(out: Emitter, instr: Instr) -> str:
     return "0"
 
 
-def _frame_object(address: Value) -> Symbol:
-    """Returns the object that an address in the frame points into. The passes keep it as the first term of the sum."""
-    while operands := match(address, ops.ADD):
-        address = operands[0]
-    assert isinstance(address, Instr)
-    symbol: Symbol = address.attr
-    return symbol
-
-
 def _split_displacement(address: Value) -> tuple[Value, int]:
     """Returns an address without its small constant term, and that term."""
     operands = match(address, ops.ADD)
@@ -75,7 +66,7 @@ def _pointer(out: Emitter, access: Instr) -> str:
     if space is Space.GLOBAL:
         pointer = out.define(f"inttoptr {out.typed(address)} to ptr")
     else:
-        base = out.frame_objects[_frame_object(address)] if space is Space.FRAME else BASES[space]
+        base = out.frame_objects[frame_object(address)] if space is Space.FRAME else BASES[space]
         pointer = out.define(f"getelementptr i8, ptr {base}, {out.typed(address)}")
     if displacement:
         return out.define(f"getelementptr i8, ptr {pointer}, i64 {displacement}")

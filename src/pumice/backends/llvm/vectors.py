@@ -8,7 +8,7 @@ from pumice.backends.llvm.emitter import Emitter, Rule, llvm_constant, llvm_type
 from pumice.ir import ops
 from pumice.ir.nodes import Const, Instr
 from pumice.ir.ops import Op
-from pumice.ir.types import F32, I32, Type, Vector, vector
+from pumice.ir.types import F32, I16, I32, Type, Vector, vector
 
 _FLOATS_PER_REGISTER = 16
 _REGISTER = vector(F32, _FLOATS_PER_REGISTER)
@@ -114,8 +114,39 @@ def _concatenate(out: Emitter, pieces: list[str], type: Vector) -> tuple[str, Ve
     return pieces[0], type
 
 
+def _dot_s16(out: Emitter, instr: Instr) -> str:
+    """LLVM recognises this form, and picks the processor's instruction for it."""
+    assert isinstance(instr.type, Vector)
+    *factors, total = instr.args
+    count = 2 * instr.type.length
+    halves = llvm_type(vector(I16, count))
+    wide = vector(I32, count)
+    narrow = [out.define(f"bitcast {out.typed(factor)} to {halves}") for factor in factors]
+    left, right = (out.define(f"sext {halves} {factor} to {llvm_type(wide)}") for factor in narrow)
+    products = out.define(f"mul {llvm_type(wide)} {left}, {right}")
+    even, odd = (_shuffle(out, range(first, count, 2), wide, products, products) for first in range(2))
+    pairs = out.define(f"add {llvm_type(instr.type)} {even}, {odd}")
+    return out.define(f"add {out.typed(total)}, {pairs}")
+
+
+def _dot_bf16(out: Emitter, instr: Instr) -> str:
+    assert isinstance(instr.type, Vector)
+    words = llvm_type(vector(I32, _FLOATS_PER_REGISTER))
+    halves = f"<{2 * _FLOATS_PER_REGISTER} x bfloat>"
+    pieces = []
+    for start in range(0, instr.type.length, _FLOATS_PER_REGISTER):
+        picks = range(start, start + _FLOATS_PER_REGISTER)
+        *factors, total = (_shuffle(out, picks, arg.type, out.name(arg), "poison") for arg in instr.args)
+        pairs = [f"{halves} {out.define(f'bitcast {words} {factor} to {halves}')}" for factor in factors]
+        pieces.append(out.call("x86.avx512bf16.dpbf16ps.512", _REGISTER, f"{llvm_type(_REGISTER)} {total}", *pairs))
+    whole, _ = _concatenate(out, pieces, _REGISTER)
+    return whole
+
+
 RULES: dict[Op, Rule] = {
     **dict.fromkeys(_AVX512, _avx512),
+    ops.DOT_S16: _dot_s16,
+    ops.DOT_BF16: _dot_bf16,
     ops.CONSTRUCT: _construct,
     ops.SPLAT: _splat,
     ops.SWIZZLE: _swizzle,

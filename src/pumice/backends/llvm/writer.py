@@ -20,7 +20,8 @@ from pumice.ir.program import Program
 _GRID_OPS = (ops.BLOCK_ID, ops.GRID_SIZE)
 _AXES = range(3)
 # Unless it is told otherwise, LLVM uses only half of each AVX-512 register on many processors.
-_ATTRIBUTES = 'nounwind "prefer-vector-width"="512" "min-legal-vector-width"="512"'
+# It also leaves the stack unaligned, so that every spill of such a register would straddle two cache lines.
+_ATTRIBUTES = 'nounwind alignstack(64) "prefer-vector-width"="512" "min-legal-vector-width"="512"'
 
 
 def _grid_name(op: Op, axis: int) -> str:

@@ -50,6 +50,16 @@ class Pattern(NamedTuple):
         return tuple(start + offset for offset in self.variants[variant])
 
 
+def evaluate_each(instr: Instr, operands: Sequence[Sequence[int]]) -> Sequence[int]:
+    """Returns the bits that an instruction gives in each of some threads, from those of its operands."""
+    op = instr.op
+    if op is ops.SELECT:
+        return [then if condition else otherwise for condition, then, otherwise in zip(*operands, strict=True)]
+    assert op.evaluate is not None
+    mask = (1 << instr.type.bits) - 1
+    return [result & mask for result in map(op.evaluate, repeat(instr.args[0].type.bits), *operands)]
+
+
 class ThreadTables:
     """Finds at once which values have a table, and computes a table only when it is asked for."""
 
@@ -94,12 +104,7 @@ class ThreadTables:
         op = instr.op
         if op in self.index_tables:
             return self.index_tables[op]
-        operands = [self.table(arg) for arg in instr.args]
-        if op is ops.SELECT:
-            return [then if condition else otherwise for condition, then, otherwise in zip(*operands, strict=True)]
-        assert op.evaluate is not None
-        mask = (1 << instr.type.bits) - 1
-        return [result & mask for result in map(op.evaluate, repeat(instr.args[0].type.bits), *operands)]
+        return evaluate_each(instr, [self.table(arg) for arg in instr.args])
 
     def by_lane(self, value: Value) -> Sequence[int] | None:
         """Returns a value in each lane, if that is known and is the same in every warp."""
@@ -109,8 +114,8 @@ class ThreadTables:
         repeats_in_each_warp = table[self.lanes :] == table[: -self.lanes]
         return table[: self.lanes] if repeats_in_each_warp else None
 
-    def pattern(self, form: Linear, uniformity: Uniformity, bits: int) -> Pattern | None:
-        """Returns the pattern of a sum in integers of that many bits, if its varying terms have tables that fit one."""
+    def by_warp(self, form: Linear, uniformity: Uniformity, bits: int) -> list[tuple[int, ...]] | None:
+        """Returns a sum in each lane of each warp, without the terms that a warp shares, if the others have tables."""
         varying = {term: factor for term, factor in form.terms.items() if uniformity[term] > Level.WARP}
         if not varying or not all(map(self.has_table, varying)):
             return None
@@ -119,9 +124,14 @@ class ThreadTables:
             totals = [total + factor * part for total, part in zip(totals, self.table(term), strict=True)]
         mask = (1 << bits) - 1
         totals = [signed(total & mask, bits) for total in totals]
-        warps = [tuple(totals[start : start + self.lanes]) for start in range(0, self.threads, self.lanes)]
+        return [tuple(totals[start : start + self.lanes]) for start in range(0, self.threads, self.lanes)]
 
-        shared = Linear(0, {term: factor for term, factor in form.terms.items() if term not in varying})
+    def pattern(self, form: Linear, uniformity: Uniformity, bits: int) -> Pattern | None:
+        """Returns the pattern of a sum in integers of that many bits, if its varying terms have tables that fit one."""
+        warps = self.by_warp(form, uniformity, bits)
+        if warps is None:
+            return None
+        shared = Linear(0, {term: factor for term, factor in form.terms.items() if uniformity[term] <= Level.WARP})
         pattern = _guess_pattern(shared, warps)
         is_right = all(pattern.in_warp(number) == lanes for number, lanes in enumerate(warps))
         return pattern if is_right else None

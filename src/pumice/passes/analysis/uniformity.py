@@ -42,6 +42,7 @@ _FIXED_LEVELS = {
     ops.LANE_ROW: Level.ROW,
     **dict.fromkeys([ops.THREAD_ID, ops.LANE_ID, ops.LANE_COLUMN, ops.ATOMIC, ops.CAS], Level.LANE),
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
+    **dict.fromkeys([ops.LOAD_CLUSTERS, ops.TRANSPOSE_TILE], Level.LANE),
 }
 # In these spaces, one address may name different memory in each thread.
 _PER_THREAD_SPACES = (Space.PRIVATE, Space.FRAME, Space.GENERIC)
@@ -83,6 +84,9 @@ class Uniformity:
                 self.visit_loop(instr, floor)
             elif instr.regions:
                 self.visit_branch(instr, floor)
+            elif instr.results:
+                # Only the operations on matrices have several results by now.
+                self.levels.update(dict.fromkeys(instr.results, Level.LANE))
             else:
                 self.levels[instr] = self.compute(instr, floor)
 

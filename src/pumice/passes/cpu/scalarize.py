@@ -25,7 +25,7 @@ from pumice.ir.nodes import Instr, Region, Static, Value
 from pumice.ir.rewrite import copy_region
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant, iterate, query, terms
-from pumice.ir.types import BOOL, I8, I32, I64, Space, Type, Vector, vector
+from pumice.ir.types import BOOL, I8, I32, I64, Space, Type, length_of, vector
 from pumice.library.atomics import retry, updated
 
 _FRAME = Access(Space.FRAME)
@@ -151,7 +151,7 @@ class LaneLoop:
         return query(self.builder, ops.ADDRESS, self.slots[key])
 
     def load_vector(self, slot: Term, type: Type) -> Term:
-        loaded = slot.load(vector(_stored_type(type), self.target.lanes), _FRAME)
+        loaded = slot.load(vector(_stored_type(type).scalar, self.target.lanes * length_of(type)), _FRAME)
         return loaded.ne(0) if type is BOOL else loaded
 
     def reader(self, value: Value) -> Reader:
@@ -167,7 +167,7 @@ class LaneLoop:
                 picked = (lane < row * columns).select(picked, part)
             return picked
 
-        if not isinstance(first.type, Vector):
+        if first.type is value.type:
             return pick_row
         if value.type is BOOL:
             return first.bits().bit

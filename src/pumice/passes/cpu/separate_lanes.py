@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.forms import Form
+from pumice.ir.matching import commute
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
@@ -95,17 +96,12 @@ def _record_groups(region: Region, shapes: AccessShapes) -> list[list[_Field]]:
         form = shapes.forms[instr.args[0]]
         record = (instr.op, instr.attr, *form.terms.items(), form.constant // line_bytes)
         recent = list(open_groups.items())[-_MOST_OPEN_GROUPS:]
-        open_groups = {key: group for key, group in recent if key == record or _commute(instr, group[0].access)}
+        open_groups = {key: group for key, group in recent if key == record or commute(instr, group[0].access)}
         if record not in open_groups or len(open_groups[record]) == _LARGEST_GROUP:
             open_groups[record] = []
             groups.append(open_groups[record])
         open_groups[record].append(_Field(instr, form.constant))
     return [group for group in groups if len(group) >= _SMALLEST_GROUP and shapes.is_scattered(group[0].access)]
-
-
-def _commute(first: Instr, second: Instr) -> bool:
-    """Returns whether two accesses may change places, whatever their addresses."""
-    return first.attr.space is not second.attr.space or (first.op is ops.LOAD and second.op is ops.LOAD)
 
 
 class _Separator(Rewriter):

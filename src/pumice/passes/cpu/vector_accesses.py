@@ -5,7 +5,7 @@ The plain vector loads here ignore the mask: the plan has made sure that all the
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pumice.ir import ops
@@ -15,8 +15,9 @@ from pumice.ir.dataflow import used_values
 from pumice.ir.nodes import FALSE, Instr, Region, Value, const
 from pumice.ir.ops import Op
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BOOL, Space, vector
+from pumice.ir.types import BOOL, I32, Space, Type, length_of, vector
 from pumice.passes.analysis.uniformity import Level
+from pumice.passes.cpu.accesses.clusters import Pieces, pieces_of
 from pumice.passes.cpu.accesses.segments import Place, cover
 from pumice.passes.cpu.vectors import WarpVectors
 from pumice.passes.threads.spread import Parts
@@ -58,6 +59,17 @@ def _under_loop_masks(region: Region) -> set[Instr]:
     return found
 
 
+def _run_of(type: Type, count: int) -> Type:
+    """Returns the type of some scalars or records that lie end to end."""
+    return vector(type.scalar, count * length_of(type))
+
+
+def _fields(type: Type, indices: Sequence[int]) -> list[int]:
+    """Returns the elements of such a run that make up the scalars or records at some indices."""
+    length = length_of(type)
+    return [index * length + field for index in indices for field in range(length)]
+
+
 class VectorAccesses:
     def __init__(self, warp: WarpVectors, region: Region) -> None:
         self.warp = warp
@@ -69,6 +81,9 @@ class VectorAccesses:
             ops.STORE_ROW: self.store_row,
             ops.LOAD_PATTERN: self.load_pattern,
             ops.STORE_PATTERN: self.store_pattern,
+            ops.LOAD_CLUSTERS: self.load_clusters,
+            ops.STORE_CLUSTERS: self.store_clusters,
+            ops.IN_CLUSTER: self.in_cluster,
             ops.LOAD_INDEXED: self.load_indexed,
             ops.PREFETCH: lambda instr: warp.each_part(instr, warp.level(instr.args[0])),
             ops.LOAD: self.load,
@@ -91,8 +106,8 @@ class VectorAccesses:
 
     def load_row(self, instr: Instr) -> Parts:
         spans = self.row_spans(instr, instr.type.size)
-        loaded = [start.load(vector(instr.type, spans.length), Access(instr.attr.space)) for start in spans.starts]
-        rows = [self.warp.swizzle(spans.element_of_column, span.value) for span in loaded]
+        loaded = [start.load(_run_of(instr.type, spans.length), Access(instr.attr.space)) for start in spans.starts]
+        rows = [self.warp.swizzle(_fields(instr.type, spans.element_of_column), span.value) for span in loaded]
         return [self.warp.concatenate(rows)]
 
     def store_row(self, instr: Instr) -> Parts:
@@ -130,9 +145,6 @@ class VectorAccesses:
         segments = cover(instr.attr.offsets, instr.type.size)
         type = vector(instr.type, segments.length)
         pieces = [(base + start).load(type, Access(instr.attr.space)).value for start in segments.starts]
-        # Concatenation needs a power of two, so the last piece is repeated.
-        while len(pieces).bit_count() > 1:
-            pieces.append(pieces[-1])
         picks = [place.segment * segments.length + place.element for place in segments.places()]
         return [self.warp.swizzle(picks, self.warp.concatenate(pieces))]
 
@@ -147,7 +159,42 @@ class VectorAccesses:
             self.store_span(Access(instr.attr.space), start, self.arrange(data, lanes))
         return []
 
-    def arrange(self, data: Value, lanes: list[int | None]) -> _MaskedData:
+    def piece_starts(self, instr: Instr, pieces: Pieces) -> list[Term]:
+        addresses = self.warp.as_vector(instr.args[0])
+        return [
+            addresses.apply(ops.EXTRACT, attr=leader, type=addresses.type.scalar) + offset
+            for leader, offset in pieces.starts
+        ]
+
+    def load_clusters(self, instr: Instr) -> Parts:
+        pieces = pieces_of(instr.attr, instr.type.size)
+        type = _run_of(instr.type, pieces.length)
+        access = Access(instr.attr.space)
+        starts = self.piece_starts(instr, pieces)
+        loaded = [start.load(type, access).value for start in starts]
+        distance = self.warp.as_scalar(instr.args[1])
+        if distance.known != 0:
+            for start in starts:
+                (start + distance).apply(ops.PREFETCH, attr=access)
+        return [self.warp.swizzle(_fields(instr.type, pieces.places), self.warp.concatenate(loaded))]
+
+    def store_clusters(self, instr: Instr) -> Parts:
+        _, data = instr.args
+        pieces = pieces_of(instr.attr, data.type.size)
+        lanes = sorted(range(self.warp.width), key=pieces.places.__getitem__)
+        for number, start in enumerate(self.piece_starts(instr, pieces)):
+            own_lanes = lanes[number * pieces.length : (number + 1) * pieces.length]
+            self.store_span(Access(instr.attr.space), start, self.arrange(data, own_lanes))
+        return []
+
+    def in_cluster(self, instr: Instr) -> Parts:
+        addresses = self.warp.as_vector(instr.args[0])
+        offsets = [const(addresses.type.scalar, offset) for offset in instr.attr.offsets]
+        of_leaders = self.warp.pick(list(instr.attr.leaders), addresses)
+        expected = of_leaders + Term(self.builder, self.builder.emit(ops.CONSTRUCT, *offsets, type=addresses.type))
+        return [addresses.eq(expected).value]
+
+    def arrange(self, data: Value, lanes: Sequence[int | None]) -> _MaskedData:
         """Returns the data and the mask of a store whose elements come from these lanes. None marks a gap.
 
         The gaps are cleared by an `and`. Taking them from a vector of zeros in the swizzle would be shorter, but on
@@ -155,8 +202,8 @@ class VectorAccesses:
         """
         warp = self.warp
         picks = [0 if lane is None else lane for lane in lanes]
-        arranged = warp.swizzle(picks, warp.as_vector(data).value)
-        mask = warp.swizzle(picks, warp.active.value)
+        arranged = warp.swizzle(_fields(data.type, picks), warp.as_vector(data).value)
+        mask = warp.swizzle([lane for lane in picks for _ in range(length_of(data.type))], warp.active.value)
         if None in lanes:
             is_owned = [const(BOOL, lane is not None) for lane in lanes]
             mask = self.builder.emit(ops.AND, mask, self.builder.emit(ops.CONSTRUCT, *is_owned, type=mask.type))
@@ -194,9 +241,17 @@ class VectorAccesses:
         return loaded if level is warp.level(instr) else warp.broaden(loaded, level, warp.level(instr))
 
     def store(self, instr: Instr) -> Parts | None:
-        if self.warp.uniformity.widest(instr.args) <= Level.WARP:
+        warp = self.warp
+        address, data = instr.args
+        if warp.level(address) is not Level.WARP or instr.attr.volatile:
+            return None if warp.uniformity.widest(instr.args) <= Level.WARP else self.lane_by_lane(instr)
+        if warp.level(data) is Level.WARP:
             return None
-        return self.lane_by_lane(instr)
+        # Of the lanes that store to one place, only the last need do so.
+        last_lane = warp.active.bits().clz().resize(I32) ^ (warp.width - 1)
+        read_data = warp.lane_loop().reader(data)
+        warp.as_scalar(address).store(read_data(last_lane), instr.attr)
+        return []
 
     def atomic(self, instr: Instr) -> Parts:
         """Only global memory needs real atomic instructions, so only there is it worth combining the lanes'."""

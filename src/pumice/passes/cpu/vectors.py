@@ -1,7 +1,8 @@
 """How a warp's values are held on the CPU, for `widen` and its rules.
 
 A value that the warp shares is one scalar. One that each row shares is a scalar for each row. Any other is one vector,
-with an element for each lane.
+with an element for each lane. If a thread's own value is a vector, it is called a record here, and the lanes' records
+lie end to end, as they would in memory.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from pumice.ir.attributes import Symbol
 from pumice.ir.nodes import Const, Region, Undef, Value, from_bits, undef
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BOOL, Type, integer, parts_of, vector
+from pumice.ir.types import BOOL, Type, Vector, integer, length_of, vector
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.cpu.scalarize import LaneLoop, SlotKey
 from pumice.passes.threads.spread import Parts, Spreader
@@ -31,12 +32,17 @@ class WarpVectors(Spreader):
 
     def types(self, type: Type, level: Level) -> list[Type]:
         if level is Level.LANE:
-            return [vector(type, self.width)]
+            return [vector(type.scalar, self.width * length_of(type))]
         return [type] * (self.rows if level is Level.ROW else 1)
 
     def broaden(self, parts: Parts, old: Level, new: Level) -> Parts:
         if new is Level.ROW:
             return parts * self.rows
+        if len(parts) == 1 and isinstance(parts[0], Const | Undef):
+            return [self.splat(parts[0], self.width * length_of(parts[0].type))]
+        if isinstance(parts[0].type, Vector):
+            repeated = list(range(parts[0].type.length)) * (self.width // len(parts))
+            return [self.concatenate([self.swizzle(repeated, part) for part in parts])]
         if parts[0].type is BOOL and len(parts) > 1:
             return [self.mask_from_rows(parts)]
         return [self.concatenate([self.splat(part, self.width // len(parts)) for part in parts])]
@@ -65,7 +71,7 @@ class WarpVectors(Spreader):
         return self.at(value, self.level(value))
 
     def splat(self, scalar: Value, length: int) -> Value:
-        type = vector(scalar.type, length)
+        type = vector(scalar.type.scalar, length)
         if isinstance(scalar, Const):
             return from_bits(type, scalar.bits)
         if isinstance(scalar, Undef):
@@ -78,10 +84,43 @@ class WarpVectors(Spreader):
             return sources[0]
         return self.builder.emit(ops.SWIZZLE, *sources, attr=tuple(picks), type=type)
 
+    def pick(self, picks: list[int], *sources: Term) -> Term:
+        return Term(self.builder, self.swizzle(picks, *(source.value for source in sources)))
+
+    def choose(self, condition: Value, then: Value, otherwise: Value) -> Value:
+        """A lane's condition holds for all of its record."""
+        record_length = length_of(then.type) // self.width
+        picks = [lane for lane in range(self.width) for _ in range(record_length)]
+        return super().choose(self.swizzle(picks, condition), then, otherwise)
+
+    def interleave(self, fields: Parts) -> Value:
+        """Returns the records that have these fields. Halving the list takes one permute for each register."""
+        if len(fields) == 1:
+            return fields[0]
+        if len(fields) % 2:
+            picks = [field * self.width + lane for lane in range(self.width) for field in range(len(fields))]
+            return self.swizzle(picks, self.concatenate(fields))
+        even = self.interleave(fields[::2])
+        odd = self.interleave(fields[1::2])
+        length = length_of(even.type)
+        return self.swizzle([start + index for index in range(length) for start in (0, length)], even, odd)
+
+    def field(self, records: Value, index: int) -> Value:
+        """Returns one field of each lane's record. The fields share their first steps, which `simplify` merges."""
+        while length_of(records.type) > self.width:
+            length = length_of(records.type)
+            record_length = length // self.width
+            step = record_length if record_length % 2 else 2
+            records = self.swizzle(list(range(index % step, length, step)), records)
+            index //= step
+        return records
+
     def concatenate(self, pieces: Parts) -> Value:
-        """Joins vectors of one type, whose number is a power of two."""
+        """Joins vectors of one type. The last is repeated until their number is a power of two."""
+        while len(pieces).bit_count() > 1:
+            pieces = [*pieces, pieces[-1]]
         while len(pieces) > 1:
-            both = list(range(2 * len(parts_of(pieces[0].type))))
+            both = list(range(2 * length_of(pieces[0].type)))
             pieces = [self.swizzle(both, low, high) for low, high in zip(pieces[::2], pieces[1::2], strict=True)]
         return pieces[0]
 

@@ -123,7 +123,7 @@ class _Looper:
         # This has the new value for each old one that the block shares, once it is visible outside the warps' loops.
         self.block_values: dict[Value, Value] = {}
         self.slots: dict[Value, Symbol] = {}
-        # A loop's result needs no slot of its own if the last trip has left the same value in another's.
+        # These share the slot of a loop's parameter or result: its next value, or a result that repeats it.
         self.slot_owners: dict[Value, Value] = {}
 
     def analyze(self, region: Region) -> None:
@@ -211,6 +211,7 @@ class _Looper:
 
     def rebuild_loop(self, preceding: list[Instr], loop: Instr) -> None:
         (body,) = loop.regions
+        self.update_in_place(body)
         carried = self.handover([*body.params, *loop.results], [*body.nexts, *body.exits])
         end_of_trip = _Handover(self.coalesce(carried.moves, loop), [loop.selector, *carried.uniform])
 
@@ -220,6 +221,20 @@ class _Looper:
 
         starts = self.rebuild_phase(preceding, self.handover(body.params, loop.args))
         self.receive(loop.results, self.builder.loop(starts, trip))
+
+    def update_in_place(self, body: Region) -> None:
+        """Lets the next value of a loop's parameter take the parameter's slot, if no later phase reads the old one."""
+        made_in: dict[Value, int] = {}
+        last_read_in: dict[Value, int] = {}
+        for number, (instrs, end) in enumerate(_phases(body, self.boundaries)):
+            made_in.update(dict.fromkeys((value for instr in instrs for value in instr.outputs), number))
+            last_read_in.update(dict.fromkeys(used_values(instrs), number))
+            # What ends a phase comes after the phase's saves.
+            last_read_in.update(dict.fromkeys(used_values([end]) if end else body.yields, number + 1))
+        for param, following in zip(body.params, body.nexts, strict=True):
+            is_saved = following in made_in and self.needs_saving(following) and following not in self.slot_owners
+            if is_saved and last_read_in.get(param, 0) <= made_in[following]:
+                self.slot_owners[following] = param
 
     def coalesce(self, moves: Sequence[_Move], loop: Instr) -> list[_Move]:
         """Lets each result of a loop share the slot of an earlier move of the same value. Returns the other moves."""
@@ -234,13 +249,16 @@ class _Looper:
                 needed.append(move)
         return needed
 
+    def is_needless(self, move: _Move) -> bool:
+        return isinstance(move.source, Undef) or self.slot_owners.get(move.source) is move.destination
+
     def rebuild_phase(self, instrs: list[Instr], handover: _Handover, summand: Value | None = None) -> list[Value]:
         """Builds a loop over the warps. Returns the handover's uniform values, or else the summand's total."""
         builder = self.builder
         outputs = [value for instr in instrs for value in instr.outputs]
         uniform_outputs = list(filter(self.is_uniform, outputs))
         saves = [_Move(value, value) for value in outputs if self.needs_saving(value)]
-        moves = [move for move in handover.moves if not isinstance(move.source, Undef)]
+        moves = [move for move in handover.moves if not self.is_needless(move)]
 
         # Arithmetic that the whole block shares is done once, before the loop.
         for instr in instrs:

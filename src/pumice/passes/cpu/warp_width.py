@@ -9,7 +9,9 @@ from __future__ import annotations
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.forms import Form
+from pumice.ir.matching import accessed_type
 from pumice.ir.program import Program
+from pumice.ir.types import length_of
 from pumice.passes import compiler_pass
 
 _REVEALS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
@@ -18,6 +20,8 @@ _WIDE_WARP = 64
 _MOST_INSTRS_FOR_WIDE = 256
 # A kernel with more instructions than this for each access is bound by its arithmetic, and not by memory.
 _ARITHMETIC_PER_ACCESS = 16
+# A thread that accesses more scalars than this tends to work on several elements, whose arithmetic is independent.
+_MOST_ACCESSES = 8
 
 
 @compiler_pass(takes=Form.KERNEL)
@@ -33,8 +37,9 @@ def _gains_from_wide_warps(program: Program) -> bool:
     # The checker reasons about real warps, and only AVX-512 has enough registers.
     if target.check or not target.processor.has_avx512 or target.threads % _WIDE_WARP != 0:
         return False
-    used_ops = [instr.op for instr in program.region.walk()]
+    instrs = program.region.walk()
+    used_ops = [instr.op for instr in instrs]
     if len(used_ops) > _MOST_INSTRS_FOR_WIDE or not _REVEALS_WARPS.isdisjoint(used_ops):
         return False
-    accesses = sum(op in ops.ACCESSES for op in used_ops)
-    return ops.LOOP in used_ops or len(used_ops) > accesses * _ARITHMETIC_PER_ACCESS
+    accesses = sum(length_of(accessed_type(instr)) for instr in instrs if instr.op in ops.ACCESSES)
+    return ops.LOOP in used_ops or (accesses <= _MOST_ACCESSES and len(used_ops) > accesses * _ARITHMETIC_PER_ACCESS)

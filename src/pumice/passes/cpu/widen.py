@@ -8,7 +8,7 @@
     }
 
 Arithmetic simply changes its type. This module has the rules for the operations between lanes and for failures.
-`vector_accesses` has those for memory.
+`vector_accesses` has those for memory, and `matrices.kernel` those for matrices.
 """
 
 from __future__ import annotations
@@ -30,6 +30,7 @@ from pumice.ir.types import I32, vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
 from pumice.passes.analysis.uniformity import Level
+from pumice.passes.cpu.matrices.kernel import matrix_rules
 from pumice.passes.cpu.vector_accesses import VectorAccesses
 from pumice.passes.cpu.vectors import WarpVectors
 from pumice.passes.lower.floats import lower_floats
@@ -64,6 +65,9 @@ class _Widener(WarpVectors):
             ops.FAULT: self.fault,
             ops.REQUIRE: self.require,
             ops.VERIFY: self.verify,
+            ops.CONSTRUCT: self.construct,
+            ops.EXTRACT: self.extract,
+            **matrix_rules(self),
             **VectorAccesses(self, region).rules,
         }
 
@@ -98,11 +102,23 @@ class _Widener(WarpVectors):
             return self.as_vector(condition).bits().ne(0)
         return reduce(or_, terms(self.builder, self.own_parts(condition)))
 
-    def select(self, instr: Instr) -> Term | None:
+    def construct(self, instr: Instr) -> Parts | None:
+        if self.level(instr) is not Level.LANE:
+            return None
+        return [self.interleave([self.as_vector(field).value for field in instr.args])]
+
+    def extract(self, instr: Instr) -> Parts | None:
+        if self.level(instr) is not Level.LANE:
+            return None
+        return [self.field(self.as_vector(instr.args[0]).value, instr.attr)]
+
+    def select(self, instr: Instr) -> Term | Parts | None:
         """A condition that the warp shares stays a scalar, and chooses between whole vectors."""
         condition, then, otherwise = instr.args
-        if self.level(instr) is not Level.LANE or self.level(condition) is not Level.WARP:
+        if self.level(instr) is not Level.LANE:
             return None
+        if self.level(condition) is not Level.WARP:
+            return [self.choose(*(self.as_vector(operand).value for operand in instr.args))]
         return self.as_scalar(condition).select(self.as_vector(then), self.as_vector(otherwise))
 
     def ballot(self, instr: Instr) -> Parts:

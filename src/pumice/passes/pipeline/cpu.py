@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from pumice.passes.checks.instrument import add_checks
 from pumice.passes.control.switches import lower_switches
+from pumice.passes.cpu.accesses.combine import combine_accesses
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.plan import plan_accesses
 from pumice.passes.cpu.deferred_sums import choose_deferred_sums, defer_sums
+from pumice.passes.cpu.early_stores import store_early
 from pumice.passes.cpu.frame import measure_frame
 from pumice.passes.cpu.inductions import split_inductions
+from pumice.passes.cpu.matrices.factors import unpack_factors
+from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.separate_lanes import separate_lanes
 from pumice.passes.cpu.stalls import add_stalls
 from pumice.passes.cpu.stop_points import add_stop_points
@@ -20,13 +24,16 @@ from pumice.passes.lower.atomics import drop_shared_atomicity, lower_atomics
 from pumice.passes.lower.faults import number_faults
 from pumice.passes.lower.floats import lower_floats
 from pumice.passes.lower.integers import lower_integers
+from pumice.passes.lower.matrices import lower_matrices
 from pumice.passes.memory.layout import lay_out_memory
 from pumice.passes.memory.split_accesses import split_vectors
 from pumice.passes.memory.wide_volatiles import lower_wide_volatiles
 from pumice.passes.optimize.hoist_invariants import hoist_invariants
+from pumice.passes.optimize.known_bits import use_known_bits
+from pumice.passes.optimize.retype_loops import retype_loops
 from pumice.passes.optimize.simplify import simplify
 from pumice.passes.optimize.unroll import unroll
-from pumice.passes.pipeline import Steps, When, WhileChanging
+from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging
 from pumice.passes.pipeline.common import FEWER_PRIVATE_OBJECTS, THREADS_FROM_WARPS
 from pumice.passes.threads.barriers import converge_barriers
 from pumice.passes.threads.global_waits import note_global_waits
@@ -43,6 +50,11 @@ FOR_CPU: Steps = [
     WhileChanging([unroll], [simplify, *FEWER_PRIVATE_OBJECTS]),
     # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
     choose_warp_width,
+    retype_loops,
+    # The checks know only shuffles.
+    When(lambda program: program.target.check, [lower_matrices]),
+    derive_thread_ids,
+    use_known_bits,
     *THREADS_FROM_WARPS,
     lay_out_memory,
     split_vectors,
@@ -55,13 +67,15 @@ FOR_CPU: Steps = [
     converge_barriers,
     lower_wide_volatiles,
     interleave_private,
-    # The state machine and the interleaving have asked for the lane again.
+    IfChanged(group_products, [unpack_factors]),
+    # The state machine, the interleaving and some products have asked for the lane again.
     derive_thread_ids,
     # The library's code has branches, which the masks must cover.
     lower_floats,
     simplify,
     # This is the last place where the order of a thread's accesses is plain to see.
     choose_deferred_sums,
+    IfChanged(combine_accesses, [simplify]),
     separate_lanes,
     # Splitting comes after the separation, since it would hide the loops that each lane runs by itself.
     split_inductions,
@@ -89,5 +103,6 @@ FOR_CPU: Steps = [
     # Hoisting comes last, so that it can also move code out of the loops over warps.
     hoist_invariants,
     simplify,
+    store_early,
     measure_frame,
 ]

@@ -10,6 +10,7 @@ from pumice.passes.lower.atomics import lower_atomics
 from pumice.passes.lower.faults import number_faults
 from pumice.passes.lower.floats import lower_floats
 from pumice.passes.lower.integers import lower_integers
+from pumice.passes.lower.matrices import lower_matrices
 from pumice.passes.memory.layout import lay_out_memory
 from pumice.passes.memory.split_accesses import split_into_words, split_local_vectors
 from pumice.passes.memory.wide_volatiles import lower_wide_volatiles
@@ -65,6 +66,7 @@ FOR_VULKAN: Steps = [
     When(lambda program: program.signature.stage != "compute", [check_stage, resolve_handles]),
     specialize_block,
     lower_switches,
+    lower_matrices,
     choose_subgroup_size,
     When(_has_warps, THREADS_FROM_WARPS),
     When(lambda program: _has_no_warps(program) and program.target.block, [simplify]),

@@ -40,6 +40,9 @@ class Spreader(ABC):
     def special(self, instr: Instr) -> Parts | None:
         """Builds an instruction, or returns None if it is simply to be done on each part."""
 
+    def choose(self, condition: Value, then: Value, otherwise: Value) -> Value:
+        return self.builder.emit(ops.SELECT, condition, then, otherwise)
+
     def spread(self, region: Region) -> None:
         self.builder.body = []
         self.mask = self.at(TRUE, Level.LANE)
@@ -72,7 +75,12 @@ class Spreader(ABC):
             self.builder.location = instr.location
             if not instr.regions:
                 parts = self.special(instr)
-                self.parts[instr] = self.each_part(instr, self.level(instr)) if parts is None else parts
+                if parts is None:
+                    parts = self.each_part(instr, self.level(instr))
+                if instr.results:
+                    self.bind(instr.results, parts)
+                else:
+                    self.parts[instr] = parts
             elif instr.op is ops.LOOP:
                 self.loop(instr)
             elif self.uniformity.control(instr) > Level.WARP:
@@ -128,7 +136,7 @@ class Spreader(ABC):
             level = self.level(result)
             if level is Level.LANE:
                 choices = zip(condition, self.at(if_true, level), self.at(if_false, level), strict=True)
-                self.parts[result] = [builder.emit(ops.SELECT, *choice) for choice in choices]
+                self.parts[result] = [self.choose(*choice) for choice in choices]
             else:
                 # A result that is this uniform is defined by only one arm.
                 self.parts[result] = self.at(if_false if isinstance(if_true, Undef) else if_true, level)

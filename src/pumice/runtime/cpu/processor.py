@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 
 from pumice.cache import cached
 from pumice.errors import Error, UnsupportedError
-from pumice.ir.target import AVX2, AVX512, BASELINE, CpuModel
+from pumice.ir.target import AVX2, AVX512, AVX512_BF16, BASELINE, CpuModel
 
 # The x86 extensions whose instructions LLVM may pick by itself. The others serve operating systems and intrinsics,
 # and virtual machines often hide them.
@@ -32,7 +32,7 @@ class Processor(NamedTuple):
     def model(self) -> CpuModel:
         """Returns the description on which the passes' heuristics rest."""
         if self.has("avx512dq"):
-            return AVX512
+            return AVX512_BF16 if self.has("avx512bf16") else AVX512
         return AVX2 if self.has("f16c") else BASELINE
 
 

@@ -12,12 +12,12 @@ from pumice.ir.terms import Term, join
 from pumice.ir.types import F32, F64
 from pumice.library import softfloat
 from pumice.library.floats import convert, to_integer_saturating
+from pumice.library.matrices import TF32_MASK
 
 _INTEGERS = f"u8 s8 {INTEGERS}"
 _FLOATS = "f16 bf16 f32 f64"
 _EIGHTS = "e4m3x2 e5m2x2"
 _TF32_DROPPED_BITS = 13
-TF32_MASK = -1 << _TF32_DROPPED_BITS
 
 
 def _flushed_f32(i: Site, x: Term) -> Term:

@@ -6,6 +6,7 @@ from pumice.frontends.ptx.forms import INTEGERS, SIGNED, Site, form
 from pumice.ir import ops
 from pumice.ir.terms import Term
 from pumice.ir.types import BOOL, I32, I64
+from pumice.library.matrices import fields
 
 _WORDS = "u32 s32 u64 s64"
 
@@ -108,12 +109,6 @@ def divide(i: Site, a: Term, b: Term) -> Term:
 @form("abs/neg.type d, a", type=SIGNED)
 def sign(i: Site, a: Term) -> Term:
     return abs(a) if i.mnemonic == "abs" else -a
-
-
-def fields(word: Term, bits: int, signed: bool) -> list[Term]:
-    """Returns a word's fields, the lowest first, each extended to 32 bits."""
-    at_top = [word << (32 - end) for end in range(bits, 33, bits)]
-    return [field.sar(32 - bits) if signed else field >> (32 - bits) for field in at_top]
 
 
 @form("dp4a.type.btype d, a, b, c", type="u32 s32", btype="u32 s32")

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from pumice.frontends.ptx.forms import Site, form, refuse
 from pumice.frontends.ptx.function import Address
-from pumice.frontends.ptx.instructions.conversion import TF32_MASK
-from pumice.frontends.ptx.instructions.integer import clamp, fields
+from pumice.frontends.ptx.instructions.integer import clamp
 from pumice.frontends.ptx.syntax import Operand
 from pumice.frontends.ptx.types import B32, TYPES, PtxType
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, Access
-from pumice.ir.terms import Term, join, query
-from pumice.ir.types import F16, F32, I16, I32, I64, Space, integer
+from pumice.ir.attributes import EXACT, SUMS_PER_TILE, TILE_ROWS, WARP_SIZE, WORDS_PER_ROW, Access, Factor
+from pumice.ir.terms import Term, constant, join, query, terms
+from pumice.ir.types import F16, F32, I16, I32, I64, Space, integer, vector
 from pumice.library import matrices
 from pumice.library.floats import convert
+from pumice.library.matrices import QUAD, Operands
 from pumice.library.warps import shuffle
 
 _INPUTS = "f16 bf16 tf32 f64 s8 u8 s4 u4 b1"
@@ -63,53 +63,42 @@ def _write(i: Site, operand: Operand, type: PtxType, registers: Sequence[Term]) 
         i.state.write(part, register, _register(type))
 
 
-def _elements(chunk: Term, type: PtxType) -> list[Term]:
-    if type.name == "tf32":
-        return [(chunk & TF32_MASK).bitcast(F32)]
-    if type.format:
-        return [chunk] if type.bits >= 32 else [convert(half.bitcast(type.format), F32) for half in chunk.split(2)]
-    return fields(chunk, type.bits, type.signed)
+def _synchronize(i: Site) -> None:
+    constant(i.builder, I32, -1).apply(ops.WARP_SYNC)
 
 
-def _multiply_add(
-    i: Site, a: matrices.Tiles, b: matrices.Tiles, sums: list[Term], atype: PtxType, btype: PtxType
-) -> list[Term]:
-    """Floats are unpacked before they are passed around, so that it is done once. Integers are too many for that."""
-    if atype.format:
-        a = [[x for chunk in tile for x in _elements(chunk, atype)] for tile in a]
-        b = [[x for chunk in tile for x in _elements(chunk, atype)] for tile in b]
-    return matrices.multiply_add(a, b, sums, _dot(i, atype, btype))
+def _factor(i: Site, type: PtxType) -> Factor:
+    if type.name != "b1":
+        return Factor(type.name)
+    if not i["op"]:
+        i.fail("needs .xor or .and")
+    return Factor.XOR_BITS if i["op"] == "xor" else Factor.AND_BITS
 
 
-def _dot(i: Site, a: PtxType, b: PtxType) -> matrices.Dot:
-    def dot(x: Term, y: Term, total: Term) -> Term:
-        if a.name == "b1":
-            if not i["op"]:
-                i.fail("needs .xor or .and")
-            return total + x.apply(ops.OPS[i["op"]], y).popcount()
-        if a.format:  # PTX leaves the order, the rounding and the subnormals of narrower floats open
-            return x.apply(ops.FMA, y, total, attr=i.mode) if a.name == "f64" else x.fma(y, total)
-        for p, q in zip(_elements(x, a), _elements(y, b), strict=True):
-            total += (p * q).resize(total.type, signed=True)
-        return total
-
-    return dot
+def _multiply_add(i: Site, operands: Operands, atype: PtxType, btype: PtxType) -> list[Term]:
+    _synchronize(i)
+    factors = _factor(i, atype), _factor(i, btype)
+    if not (i["satfinite"] and i["dtype"] == "s32"):
+        return matrices.multiply_add(operands, *factors, rounding=i.mode.rounding)
+    # The products alone cannot overflow, so only their addition to the sums saturates.
+    zeros = [total.like(0) for total in operands.sums]
+    products = matrices.multiply_add(operands._replace(sums=zeros), *factors)
+    pairs = zip(operands.sums, products, strict=True)
+    wide = [total.resize(I64, signed=True) + addend.resize(I64, signed=True) for total, addend in pairs]
+    return [clamp(total, 32, signed=True).resize(I32) for total in wide]
 
 
 def _read_sums(i: Site, operand: Operand, count: int) -> list[Term]:
     type = i.type_of("ctype")
-    registers = _read(i, operand, type, count // 2 if type.name == "f16" else count)
-    if type.name == "f16":
-        return [element for register in registers for element in _elements(register, type)]
-    return [r.resize(I64, signed=True) for r in registers] if i["satfinite"] and type.signed else registers
+    if type.name != "f16":
+        return _read(i, operand, type, count)
+    return [x for register in _read(i, operand, type, count // 2) for x in matrices.as_floats(register, Factor.F16)]
 
 
 def _write_sums(i: Site, operand: Operand, sums: Sequence[Term]) -> None:
     type = i.type_of("dtype")
     if type.name == "f16":
         sums = [join([convert(x, F16, EXACT) for x in sums[at : at + 2]]) for at in range(0, len(sums), 2)]
-    elif sums[0].type is I64:
-        sums = [clamp(x, 32, signed=True).resize(I32) for x in sums]
     _write(i, operand, type, sums)
 
 
@@ -142,7 +131,8 @@ def mma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
     rows = _read(i, a, atype, tiles * _chunks(i, atype))
     columns = _read(i, b, btype, _chunks(i, btype))
     a_tiles = [rows[tile::tiles] for tile in range(tiles)]
-    _write_sums(i, d, _multiply_add(i, a_tiles, [columns], _read_sums(i, c, 2 * tiles), atype, btype))
+    operands = Operands(_read_sums(i, c, SUMS_PER_TILE * tiles), a_tiles, [columns])
+    _write_sums(i, d, _multiply_add(i, operands, atype, btype))
 
 
 def _four_products(i: Site, a: Operand, b: Operand, sums: list[Term]) -> list[Term]:
@@ -205,8 +195,8 @@ def wmma(i: Site, d: Operand, a: Operand, b: Operand, c: Operand) -> None:
         registers = _read(i, operand, type, _F16_FRAGMENT if type.name == "f16" else rows // 8 * chunks)
         return [registers[tile * chunks : (tile + 1) * chunks] for tile in range(rows // 8)]
 
-    sums = _read_sums(i, c, m * n // 32)
-    _write_sums(i, d, _multiply_add(i, tiles(a, atype, m), tiles(b, btype, n), sums, atype, btype))
+    operands = Operands(_read_sums(i, c, m * n // WARP_SIZE), tiles(a, atype, m), tiles(b, btype, n))
+    _write_sums(i, d, _multiply_add(i, operands, atype, btype))
 
 
 def _operand_cells(i: Site, group: Term, holder: Term) -> tuple[list[tuple[Term, Term]], PtxType]:
@@ -226,18 +216,25 @@ def _operand_cells(i: Site, group: Term, holder: Term) -> tuple[list[tuple[Term,
     return cells, _register(i.type) if is_k_contiguous else i.type
 
 
+def _element_address(i: Site, address: Address, stride: Term | None, major: Term, minor: Term) -> Term:
+    """`major` counts the lines that are `stride` elements apart, and `minor` counts along such a line."""
+    if stride is None:
+        m, n, k = _shape(i)
+        height, width = {"a": (m, k), "b": (k, n)}.get(i["matrix"], (m, n))
+        stride = major.like(width if i["layout"] == "row" else height)
+    wide = address.at.type
+    index = major.resize(wide) * stride.resize(wide) + minor.resize(wide)
+    return address.at + (index * i.type.size if i.type.bits >= 8 else index // (8 // i.type.bits))
+
+
 def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Term, PtxType]]:
     """Yields the address and type of each piece of this lane's fragment, in the order of its registers."""
-    m, n, k = _shape(i)
+    m, n, _ = _shape(i)
     type = i.type
     lane = query(i.builder, ops.LANE_ID)
-    group = lane >> 2
-    holder = lane & 3
+    group = lane // QUAD
+    holder = lane % QUAD
     by_rows = i["layout"] == "row"
-    if stride is None:
-        height, width = {"a": (m, k), "b": (k, n)}.get(i["matrix"], (m, n))
-        stride = lane.like(width if by_rows else height)
-    pitch = stride.resize(address.at.type)
     if i["matrix"] in ("a", "b"):
         cells, piece = _operand_cells(i, group, holder)
     else:
@@ -245,11 +242,45 @@ def _places(i: Site, address: Address, stride: Term | None) -> Iterator[tuple[Te
         cells = [(group + top, holder * 2 + left + column) for top, left, column in tiles]
         piece = type
     for row, column in cells:
-        major = (row if by_rows else column).resize(pitch.type)
-        minor = (column if by_rows else row).resize(pitch.type)
-        index = major * pitch + minor
-        offset = index * type.size if type.bits >= 8 else index // (8 // type.bits)
-        yield address.at + offset, piece
+        major, minor = (row, column) if by_rows else (column, row)
+        yield _element_address(i, address, stride, major, minor), piece
+
+
+def _load_pieces(i: Site, address: Address, stride: Term | None) -> list[Term]:
+    """Returns the registers of a fragment, of which each lane loads its own pieces."""
+    pieces = [at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)]
+    if not pieces:
+        i.fail("has no such shape for this type")
+    pieces_per_register = max(1, I32.bits // pieces[0].width)
+    return [join(pieces[at : at + pieces_per_register]) for at in range(0, len(pieces), pieces_per_register)]
+
+
+def _load_16_bit_tiles(i: Site, address: Address, stride: Term | None) -> list[Term]:
+    """Returns the registers of A or B, which the warp loads by whole rows of 8 by 8 tiles, as `ldmatrix` does."""
+    shape = _shape(i)
+    is_a = i["matrix"] == "a"
+    chunks = _chunks(i, i.type)
+    if not chunks:
+        i.fail("has no such shape for this type")
+    count = (shape.m if is_a else shape.n) // TILE_ROWS * chunks
+    is_k_contiguous = (i["layout"] == "row") == is_a
+    lane = query(i.builder, ops.LANE_ID)
+    registers = []
+    for first in range(0, count, WORDS_PER_ROW):
+        register = (lane // TILE_ROWS + first) % count
+        across_k = register // chunks * TILE_ROWS
+        along_k = register % chunks * TILE_ROWS
+        major, minor = (across_k, along_k) if is_k_contiguous else (along_k, across_k)
+        row = _element_address(i, address, stride, major + lane % TILE_ROWS, minor)
+        registers += _load_rows(row, address.space)[: count - first]
+    return registers if is_k_contiguous else [word.apply(ops.TRANSPOSE_TILE) for word in registers]
+
+
+def _load_rows(address: Term, space: Space) -> list[Term]:
+    """Returns four tiles, given that lane 8m + r has the address of row r of tile m."""
+    row = address.load(vector(I32, WORDS_PER_ROW), Access(space))
+    tiles = address.builder.emit_several(ops.DEAL_ROWS, [row.value], [I32] * WORDS_PER_ROW)
+    return terms(address.builder, tiles)
 
 
 _MOVE = "sync{.aligned}.layout.shape{.space}.type"
@@ -258,13 +289,9 @@ _MOVE = "sync{.aligned}.layout.shape{.space}.type"
 @form(f"wmma.load.matrix.{_MOVE} d:raw, [a]", matrix="a b c", type=f"{_INPUTS} {_SUMS}", **_WMMA)
 @form(f"wmma.load.matrix.{_MOVE} d:raw, [a], stride:u32", matrix="a b c", type=f"{_INPUTS} {_SUMS}", **_WMMA)
 def wmma_load(i: Site, destination: Operand, address: Address, stride: Term | None = None) -> None:
-    lane = query(i.builder, ops.LANE_ID)
-    lane.like(-1).apply(ops.WARP_SYNC)
-    pieces = [at.load(integer(piece.bits), Access(address.space)) for at, piece in _places(i, address, stride)]
-    if not pieces:
-        i.fail("has no such shape for this type")
-    count = max(1, 32 // pieces[0].width)  # pieces in each register
-    registers = [join(pieces[at : at + count]) for at in range(0, len(pieces), count)]
+    _synchronize(i)
+    has_16_bit_tiles = i["matrix"] != "c" and i.type.bits == I16.bits
+    registers = _load_16_bit_tiles(i, address, stride) if has_16_bit_tiles else _load_pieces(i, address, stride)
     if i.type.name == "f16" and i["matrix"] != "c":
         registers *= _F16_FRAGMENT // len(registers)
     _write(i, destination, i.type, registers)
@@ -278,25 +305,23 @@ def wmma_store(i: Site, address: Address, source: Operand, stride: Term | None =
     pieces = [piece for register in _read(i, source, i.type, len(places) // count) for piece in register.split(count)]
     for (at, _), piece in zip(places, pieces, strict=True):
         at.store(piece, Access(address.space))
-    address.at.like(-1, I32).apply(ops.WARP_SYNC)
-
-
-def _transposed(word: Term) -> Term:
-    lane = query(word.builder, ops.LANE_ID)
-    holders = [(lane & 3) * 8 + 4 * row + (lane >> 3) for row in range(2)]
-    return join([(shuffle(word, holder, lane.like(-1)) >> (lane & 4) * 4).resize(I16) for holder in holders])
+    _synchronize(i)
 
 
 @form("ldmatrix.sync.aligned.m8n8.count{.trans}{.shared}.type {d}:b32, [a]", count="x1 x2 x4", type="b16")
 def ldmatrix(i: Site, address: Address) -> list[Term]:
-    """Lane 8m + r has the address of row r of matrix m."""
-    lane = query(i.builder, ops.LANE_ID)
-    lane.like(-1).apply(ops.WARP_SYNC)
-    rows = [shuffle(address.at.resize(I32), (lane >> 2) + 8 * m, lane.like(-1)) for m in range(int(i["count"][1]))]
-    words = [(row + (lane & 3) * 4).load(I32, Access(Space.SHARED)) for row in rows]
-    return [_transposed(word) for word in words] if i["trans"] else words
+    _synchronize(i)
+    count = int(i["count"][1])
+    row = address.at.resize(I32)
+    if count < WORDS_PER_ROW:
+        # The addresses in the other lanes mean nothing, so those lanes repeat the first ones' rows.
+        lane = query(i.builder, ops.LANE_ID)
+        row = shuffle(row, lane % (count * TILE_ROWS), lane.like(-1))
+    tiles = _load_rows(row, Space.SHARED)[:count]
+    return [word.apply(ops.TRANSPOSE_TILE) for word in tiles] if i["trans"] else tiles
 
 
 @form("movmatrix.sync.aligned.m8n8.trans.type d:b32, a:b32", type="b16")
 def movmatrix(i: Site, word: Term) -> Term:
-    return _transposed(word)
+    _synchronize(i)
+    return word.apply(ops.TRANSPOSE_TILE)

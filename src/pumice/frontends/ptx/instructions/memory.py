@@ -10,8 +10,7 @@ from pumice.frontends.ptx.types import B32, PRED, TYPES
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Fence, Scope
-from pumice.ir.nodes import Value
-from pumice.ir.terms import Term, join, query
+from pumice.ir.terms import Term, iterate, join, query
 from pumice.ir.types import I32, I64, Space, Type, vector
 
 # Hints to caches, which change no result.
@@ -173,13 +172,25 @@ def cp_async(i: Site, *operands: Operand) -> None:
     whole = to.at.like(size, I32)
     taken = _source_size(i, optional[0], whole) if optional else whole
 
-    def words(count: Term) -> list[Value]:
-        return [_leading_bytes(source.at + at, count - at, source.space).value for at in range(0, size, 4)]
+    piece = vector(I32, size // I32.size) if size > I32.size else I32
 
-    # The usual case gets an arm of its own, in which the masks fold away.
-    copied = i.builder.if_(taken.eq(size).value, lambda: words(whole), lambda: words(taken))
-    for index, word in enumerate(copied):
-        (to.at + 4 * index).store(Term(i.builder, word), Access(to.space))
+    def copy_whole() -> None:
+        to.at.store(source.at.load(piece, Access(source.space)), Access(to.space))
+
+    def copy_word(offset: Term) -> list[Term]:
+        word = _leading_bytes(source.at + offset.resize(source.at.type), taken - offset, source.space)
+        (to.at + offset).store(word, Access(to.space))
+        following = offset + I32.size
+        return [following.ne(size), following]
+
+    def copy_part() -> None:
+        iterate([taken.like(0)], copy_word)
+
+    def copy_less() -> None:
+        i.builder.if_(taken.eq(0).value, lambda: to.at.store(taken.like(0, piece), Access(to.space)), copy_part)
+
+    # The size is nearly always all or nothing, so the arm for any other tends to fold away.
+    i.builder.if_(taken.eq(size).value, copy_whole, copy_less)
 
 
 def _leading_bytes(address: Term, count: Term, space: Space) -> Term:

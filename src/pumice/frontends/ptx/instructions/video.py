@@ -7,11 +7,12 @@ from collections.abc import Callable
 
 from pumice.frontends.ptx.forms import Site, form
 from pumice.frontends.ptx.instructions.comparison import compare_integers
-from pumice.frontends.ptx.instructions.integer import clamp, fields
+from pumice.frontends.ptx.instructions.integer import clamp
 from pumice.frontends.ptx.syntax import Name, Operand
 from pumice.frontends.ptx.types import B32
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, I64
+from pumice.library.matrices import fields
 
 _TYPES = dict.fromkeys(["type", "atype", "btype"], "u32 s32")
 _BYTE_OR_HALF = "b[0-3]|h[01]"

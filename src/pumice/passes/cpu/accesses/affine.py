@@ -59,7 +59,7 @@ class Affine:
             for nested in instr.regions:
                 self.predict_region(nested, incoming)
             for result in instr.results:
-                self.term_strides[result] = self.common_stride(incoming[result])
+                self.term_strides[result] = self.common_stride(incoming.get(result, ()))
             if instr.type is I32 or instr.type is I64:
                 self.term_strides[instr] = self.predict(instr)
 

@@ -85,11 +85,18 @@ class Bounds:
     def may_be_attached(self, access: Instr) -> bool:
         return self.target.attached_ranges and access.attr.space is Space.GLOBAL
 
+    def is_inside(self, access: Instr, address: Term) -> Term:
+        """Builds the test of each lane's address. The first fields of a record may be unwanted, and lie outside."""
+        space = access.attr.space
+        type = accessed_type(access)
+        slack = type.size - type.scalar.size
+        return address - (self.start(space) - slack) < self.size(space) + slack
+
     def check_lanes(self, access: Instr, address: Term, is_per_lane: bool = False) -> None:
         space = access.attr.space
         if self.is_proven(address.value, space):
             return
-        is_inside = address - self.start(space) < self.size(space)
+        is_inside = self.is_inside(access, address)
         if self.may_be_attached(access):
             is_inside = self.or_attached(is_inside, access, address, accessed_type(access).size, is_per_lane)
         self.require(is_inside, space)

@@ -5,6 +5,7 @@
     step evenly along each row                            `load_row` or `store_row`
     follow from the thread's index, and lie close         `load_pattern` or `store_pattern`
     usually step evenly                                   a test, and then a row or else one of the plans below
+    are, or usually are, in clusters                      a test if need be, and `load_clusters` or `store_clusters`
     are anything else                                     `load_indexed`, or a `store` that goes lane by lane
 
 For example, with `%address` equal to `%p + 4 * lane_column`:
@@ -27,7 +28,7 @@ from pumice.ir.ops import Op
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term, constant, query
-from pumice.ir.types import I32, VOID
+from pumice.ir.types import I32, VOID, Vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear
 from pumice.passes.analysis.thread_tables import Pattern
@@ -36,7 +37,7 @@ from pumice.passes.cpu.accesses.affine import Row
 from pumice.passes.cpu.accesses.bounds import Bounds
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.prefetch import Prefetcher
-from pumice.passes.cpu.accesses.shapes import AccessShapes
+from pumice.passes.cpu.accesses.shapes import AccessShapes, Clusters
 from pumice.passes.cpu.accesses.streaming import Streaming
 
 # These are the factors by which an x86 gather can scale its indices.
@@ -70,11 +71,15 @@ class _Planner(Rewriter):
         self.shapes = AccessShapes(region, self.target)
         self.forms = self.shapes.forms
         self.bounds = Bounds(program, self.forms, self.builder)
-        self.prefetcher = Prefetcher(region, self.forms, self.target)
+        self.prefetcher = Prefetcher(region, self.forms, self.shapes.uniformity, self.target)
         self.streaming = Streaming(region, self.forms, self.target)
         # The analyses know only the original values, so the original address of each access is kept here.
         self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
         self.covered_by_neighbour: set[Instr] = set()
+        guards = (
+            instr for instr in region.walk() if instr.regions and self.shapes.uniformity.control(instr) > Level.WARP
+        )
+        self.masked = {inner for guard in guards for inner in guard.walk()}
         self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
             for nested in instr.regions:
@@ -112,7 +117,8 @@ class _Planner(Rewriter):
             if pattern:
                 return self.by_pattern(access, address, pattern)
         if stride is None:
-            return self.scattered(access, address)
+            clusters = None if may_be_attached else shapes.clusters(access, address)
+            return self.by_clusters(access, address, clusters) if clusters else self.scattered(access, address)
         row = shapes.affine.row(self.builder, address)
         # A row that runs past the end of an attached range must go lane by lane.
         if row.is_even.value is TRUE and not (may_be_attached and stride):
@@ -173,8 +179,33 @@ class _Planner(Rewriter):
         is_set = query(self.builder, ops.WARP_ID).bit(pattern.mixed_bit)
         return self.builder.if_(is_set.value, partial(perform, if_set), partial(perform, if_clear))
 
+    def by_clusters(self, access: Instr, address: Value, clusters: Clusters) -> Sequence[Value]:
+        """Each lane's address is used, whether the lane is active or not."""
+        builder = self.builder
+        place = Term(builder, address)
+
+        def perform() -> Sequence[Value]:
+            if access.op is ops.STORE:
+                return self.emit(access, ops.STORE_CLUSTERS, [place], clusters.shape)
+            distance = self.prefetcher.distance_for_clusters(access, place)
+            return self.emit(access, ops.LOAD_CLUSTERS, [place, distance], clusters.shape)
+
+        def otherwise() -> Sequence[Value]:
+            if access.op is ops.LOAD and not isinstance(access.type, Vector):
+                return self.scattered(access, address)
+            return builder.for_each_lane(lambda: self.by_lane(access, place, is_per_lane=True))
+
+        if clusters.is_certain and (access not in self.masked or self.bounds.is_proven(address, access.attr.space)):
+            self.bounds.check_lanes(access, place)
+            return perform()
+        is_usable = self.bounds.is_inside(access, place)
+        if not clusters.is_certain:
+            is_usable &= place.apply(ops.IN_CLUSTER, attr=clusters.shape)
+        all_usable = ~(~is_usable).apply(ops.ANY_LANE)
+        return builder.if_(all_usable.apply(ops.EXPECT).value, perform, otherwise)
+
     def scattered(self, access: Instr, address: Value) -> Sequence[Value]:
-        if access.op is ops.STORE:
+        if access.op is ops.STORE or isinstance(access.type, Vector):
             return self.by_lane(access, Term(self.builder, address))
         space = access.attr.space
         self.bounds.check_lanes(access, Term(self.builder, address))

@@ -18,20 +18,22 @@ from pumice.ir.terms import Term, constant
 from pumice.ir.types import I64, Space
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.analysis.loops import Inductions
+from pumice.passes.analysis.uniformity import Level, Uniformity
 
 # A loop whose address moves by at least this many bytes in a trip prefetches for its next trip. Shorter steps are left
 # to the processor.
 _LONG_STEP_BYTES = 16 << 10
 # Outside loops, a load prefetches this far ahead, for the warps and blocks that run next.
 _LOOKAHEAD_BYTES = 1 << 10
-# A row with a wider stride would need too many requests.
+# A row with a wider stride would need too many requests, unless it uses all that it fetches.
 _WIDEST_STRIDE_BYTES = 16
 # A step such as `gridDim.x * blockDim.x`, with its casts, has the grid's size within this many levels of operands.
 _GRID_SEARCH_DEPTH = 4
 
 
 class Prefetcher:
-    def __init__(self, region: Region, forms: LinearForms, target: Target) -> None:
+    def __init__(self, region: Region, forms: LinearForms, uniformity: Uniformity, target: Target) -> None:
+        self.uniformity = uniformity
         self.forms = forms
         self.target = target
         # Loads of neighbouring places share one request. These are the places that have had theirs.
@@ -45,7 +47,7 @@ class Prefetcher:
 
     def prefetch_for(self, load: Instr, address: Value, base: Term, stride: int) -> None:
         """Builds the requests, if any, that go before the load of a row. `base` is the row's first address."""
-        if load.attr.space is not Space.GLOBAL or not 0 < stride <= _WIDEST_STRIDE_BYTES:
+        if load.attr.space is not Space.GLOBAL or not 0 < stride <= max(_WIDEST_STRIDE_BYTES, load.type.size):
             return
         form = self.forms[address]
         place = (form.constant // _LOOKAHEAD_BYTES, *form.terms.items())
@@ -62,6 +64,16 @@ class Prefetcher:
         for offset in range(0, stride * self.target.columns, self.target.processor.cache_line_bytes):
             (base + distance + offset).apply(ops.PREFETCH, attr=Access(Space.GLOBAL))
 
+    def distance_for_clusters(self, load: Instr, address: Term) -> Term:
+        """Builds how far ahead a load of clusters prefetches: to its next trip, or not at all."""
+        inductions = self.inductions.get(load)
+        if inductions is None or load.attr.space is not Space.GLOBAL:
+            return address.like(0)
+        steps = (inductions.steps[param] for param, _ in inductions.factors(address.value))
+        if self.uniformity.widest([term for step in steps for term in step.terms]) > Level.WARP:
+            return address.like(0)
+        return _step(address.builder, address.value, inductions)
+
 
 def _long_step(builder: Builder, address: Value, inductions: Inductions) -> Term | None:
     """Builds how far an address moves in one trip, if that is likely to be far."""
@@ -69,8 +81,12 @@ def _long_step(builder: Builder, address: Value, inductions: Inductions) -> Term
     has_grid_stride = any(_uses_grid_size(term) for param, _ in factors for term in inductions.steps[param].terms)
     if not has_grid_stride and abs(inductions.likely_movement(address)) < _LONG_STEP_BYTES:
         return None
+    return _step(builder, address, inductions)
+
+
+def _step(builder: Builder, address: Value, inductions: Inductions) -> Term:
     distance = constant(builder, I64, 0)
-    for param, factor in factors:
+    for param, factor in inductions.factors(address):
         step = inductions.steps[param].build(builder, param.type)
         distance += step.resize(I64, signed=True) * factor
     return distance

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # No processor has a wider register than this. LLVM splits a segment for one whose registers are narrower.
-_WIDEST_SEGMENT_BYTES = 64
+WIDEST_SEGMENT_BYTES = 64
 # This is the shortest vector.
 _PAIR = 2
 
@@ -51,7 +51,7 @@ def cover(offsets: tuple[int, ...], element_bytes: int) -> Segments:
                 starts.append(offset - offset % alignment)
         return starts
 
-    length = _WIDEST_SEGMENT_BYTES // element_bytes
+    length = WIDEST_SEGMENT_BYTES // element_bytes
     while length > _PAIR and len(starts_for(length // 2)) == len(starts_for(length)):
         length //= 2
     return Segments(offsets, element_bytes, starts_for(length), length)

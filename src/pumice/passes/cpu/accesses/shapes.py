@@ -1,33 +1,54 @@
-"""How the addresses of a warp's access lie: in even steps along each row, in a known pattern, or scattered."""
+"""How the addresses of a warp's access lie: in even steps, in a known pattern, in clusters, or scattered."""
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import NamedTuple
+
 from pumice.ir import ops
 from pumice.ir.abi import NEAR
+from pumice.ir.attributes import Clustered
 from pumice.ir.matching import accessed_type, per_lane_instrs
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
-from pumice.ir.types import I64, Space
+from pumice.ir.types import I64, Space, Vector
+from pumice.passes.analysis.lane_samples import LaneSamples
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
 from pumice.passes.analysis.uniformity import Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
+from pumice.passes.cpu.accesses.clusters import find_clusters, pieces_of
 from pumice.passes.cpu.accesses.segments import cover
 
 # With a step of more elements than this, a row's vector holds too much that is not wanted.
 _WIDEST_STEP = 4
 # A pattern with fewer lanes than this to a segment, on average, is no better than a gather.
 _LEAST_LANES_PER_SEGMENT = 2
+# Clusters beat a gather if a piece serves at least this many lanes on average.
+_LEAST_LANES_PER_PIECE = 4
+# Records have no gather. They beat a loop over the lanes if at least this many lanes share each leader's address.
+_LEAST_RECORDS_PER_CLUSTER = 2
+
+
+class Clusters(NamedTuple):
+    shape: Clustered
+    # Clusters that are not certain must be tested at run time.
+    is_certain: bool
 
 
 class AccessShapes:
     def __init__(self, region: Region, target: Target) -> None:
+        self.region = region
         self.target = target
         self.forms = LinearForms(region)
         self.uniformity = Uniformity(region, target.rows)
         self.affine = Affine(region, self.forms, self.uniformity, target.columns)
         self.tables = ThreadTables(region, target)
         self.run_per_lane = per_lane_instrs(region)
+
+    @cached_property
+    def samples(self) -> LaneSamples:
+        return LaneSamples(self.region, self.uniformity, self.target)
 
     def is_vectorizable(self, instr: Instr) -> bool:
         """Returns whether an instruction is a load or a store that the lanes may perform together."""
@@ -41,12 +62,16 @@ class AccessShapes:
         """Returns the likely bytes between neighbouring lanes, if one vector for each row would serve."""
         stride = self.affine.stride(address)
         size = accessed_type(access).size
+        if _is_record(access):
+            return stride if stride == size else None
         if stride is None or stride % size != 0 or abs(stride) > _WIDEST_STEP * size:
             return None
         return stride
 
     def pattern(self, access: Instr, address: Value) -> Pattern | None:
         """Returns the pattern of the addresses, if it is known and a few vectors would serve."""
+        if _is_record(access):
+            return None
         pattern = self.tables.pattern(self.forms[address], self.uniformity, address.type.bits)
         if pattern and all(self.fits_segments(access, offsets) for offsets in pattern.variants):
             return pattern
@@ -64,9 +89,27 @@ class AccessShapes:
             return False
         return len(cover(offsets, size).starts) <= self.target.lanes // _LEAST_LANES_PER_SEGMENT
 
+    def clusters(self, access: Instr, address: Value) -> Clusters | None:
+        """Returns the certain or likely clusters of the addresses, if it pays to access them in pieces."""
+        known = self.tables.by_warp(self.forms[address], self.uniformity, address.type.bits)
+        shape = find_clusters(access.attr.space, known or self.samples.by_trial(address))
+        lanes = self.target.lanes
+        pieces = pieces_of(shape, accessed_type(access).size)
+        if access.op is ops.STORE and len(set(pieces.places)) < lanes:
+            return None
+        if _is_record(access):
+            pays = len(set(shape.leaders)) <= lanes // _LEAST_RECORDS_PER_CLUSTER
+        else:
+            pays = pieces.length > 1 and len(pieces.starts) <= lanes // _LEAST_LANES_PER_PIECE
+        return Clusters(shape, is_certain=known is not None) if pays else None
+
     def is_scattered(self, access: Instr) -> bool:
         """Returns whether vectors would have to gather or scatter for an access."""
         address = access.args[0]
-        return (
-            self.is_vectorizable(access) and self.stride(access, address) is None and not self.pattern(access, address)
-        )
+        if not self.is_vectorizable(access) or self.stride(access, address) is not None:
+            return False
+        return not self.pattern(access, address) and not self.clusters(access, address)
+
+
+def _is_record(access: Instr) -> bool:
+    return isinstance(accessed_type(access), Vector)
