@@ -653,7 +653,7 @@ void graphs() {
     INVALID(cudaGraphAddEmptyNode(&node, second, &kernel, 1));
     INVALID(cudaGraphAddDependencies(first, &kernel, &kernel, nullptr, 1));
     INVALID(cudaGraphInstantiate(&executable, first, 0x100));
-    REFUSED(cudaGraphInstantiate(&executable, first, cudaGraphInstantiateFlagDeviceLaunch));
+    INVALID(cudaGraphInstantiate(&executable, first, cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagAutoFreeOnLaunch));
     OK(cudaGraphInstantiate(&executable, first, cudaGraphInstantiateFlagUseNodePriority));
     unsigned long long flags;
     OK(cudaGraphExecGetFlags(executable, &flags));

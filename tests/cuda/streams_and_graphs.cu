@@ -37,6 +37,13 @@ __global__ void count_blocks(int* counts) {
     cooperative_groups::this_grid().sync();
     if (*(volatile int*)counts == gridDim.x) atomicAdd(counts + 1, 1);
 }
+// Appends a digit to a decimal number, so that the number tells the order of the launches.
+__global__ void note(int* number, int digit) { *number = *number * 10 + digit; }
+__global__ void launch_graph(cudaGraphExec_t graph, cudaStream_t where, int* status) { *status += cudaGraphLaunch(graph, where); }
+__global__ void relaunch(int* left, int* trips) {
+    if (cudaGetCurrentGraphExec() && (++*trips, --*left)) cudaGraphLaunch(cudaGetCurrentGraphExec(), cudaStreamGraphTailLaunch);
+}
+__global__ void say(int number) { printf("device %d\n", number); }
 
 int* words;  // pinned
 cudaStream_t stream, other;
@@ -396,6 +403,113 @@ void cooperative_launches() {
 }
 
 // Each GPU has its own default stream, and an event orders work across them.
+cudaGraphExec_t for_device(cudaGraph_t graph) {
+    cudaGraphExec_t executable = nullptr;
+    OK(cudaGraphInstantiate(&executable, graph, cudaGraphInstantiateFlagDeviceLaunch));
+    OK(cudaGraphUpload(executable, stream));
+    return executable;
+}
+
+void launches_from_the_device() {
+    int *order = words, *status = words + 1;
+    auto noting = [&](int digit, cudaGraphExec_t tail = nullptr) {
+        return for_device(captured([&] {
+            if (tail) launch_graph<<<1, 1, 0, stream>>>(tail, cudaStreamGraphTailLaunch, status);
+            note<<<1, 1, 0, stream>>>(order, digit);
+        }));
+    };
+    cudaGraphExec_t fired = noting(2, noting(3)), first_tail = noting(4, noting(5)), second_tail = noting(6);
+    run(instantiated(captured([&] {
+        note<<<1, 1, 0, stream>>>(order, 1);
+        launch_graph<<<1, 1, 0, stream>>>(first_tail, cudaStreamGraphTailLaunch, status);
+        launch_graph<<<1, 1, 0, stream>>>(second_tail, cudaStreamGraphTailLaunch, status);
+        launch_graph<<<1, 1, 0, stream>>>(fired, cudaStreamGraphFireAndForget, status);
+    })));
+    EXPECT(*order == 123456 && *status == 0);
+
+    cudaGraph_t loop = captured([&] { relaunch<<<1, 1, 0, stream>>>(words + 2, words + 3); });
+    words[2] = 1100;
+    run(instantiated(loop));
+    EXPECT(words[3] == 0);
+    run(for_device(loop));
+    EXPECT(words[3] == 1100);
+
+    cudaGraphExec_t for_host = instantiated(loop);
+    run(instantiated(captured([&] { launch_graph<<<1, 1, 0, stream>>>(for_host, cudaStreamGraphTailLaunch, status); })));
+    EXPECT(*status == cudaErrorInvalidValue);
+    cudaGraph_t with_host_node = captured([&] { note<<<1, 1, 0, stream>>>(order, 1), shut(stream, words + 4); });
+    INVALID(cudaGraphInstantiate(&for_host, with_host_node, cudaGraphInstantiateFlagDeviceLaunch));
+}
+
+void recaptures() {
+#if CUDART_VERSION >= 13030
+    int* scratch;
+    auto body = [&](int value, size_t size) {
+        cudaError_t status = cudaMallocAsync(&scratch, size, stream);
+        if (status) return status;
+        set<<<1, 1, 0, stream>>>(scratch, value);
+        cudaMemcpyAsync(words, scratch, 4, cudaMemcpyDefault, stream);
+        return cudaFreeAsync(scratch, stream);
+    };
+    cudaGraph_t graph = captured([&] { body(1, 4); }), result;
+    cudaGraphExec_t executable = instantiated(graph);
+    cudaGraphRecaptureCallbackData callback = {
+        [](void* seen, cudaGraphNode_t, const cudaGraphNodeParams* before, const cudaGraphNodeParams* after, cudaGraphRecaptureStatus status) {
+            if (status == cudaGraphRecaptureEligibleForUpdate)
+                *(int*)seen += 10 * *(int*)before->kernel.kernelParams[1] + *(int*)after->kernel.kernelParams[1];
+            return cudaSuccess;
+        },
+        words + 1};
+    OK(cudaStreamBeginRecaptureToGraph(stream, cudaStreamCaptureModeGlobal, graph, &callback));
+    OK(body(2, 4));
+    OK(cudaStreamEndCapture(stream, &result));
+    cudaGraphExecUpdateResultInfo report;
+    OK(cudaGraphExecUpdate(executable, graph, &report));
+    run(executable);
+    EXPECT(result == graph && words[0] == 2 && words[1] == 12);
+
+    OK(cudaStreamBeginRecaptureToGraph(stream, cudaStreamCaptureModeGlobal, graph));
+    GIVES(cudaErrorGraphRecaptureFailure, cudaStreamEndCapture(stream, &result));
+    OK(cudaStreamBeginRecaptureToGraph(stream, cudaStreamCaptureModeGlobal, graph));
+    GIVES(cudaErrorGraphRecaptureFailure, body(2, 8));
+    GIVES(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &result));
+#endif
+}
+
+void peers_of_allocation_nodes() {
+    cudaMemAccessDesc access = {{cudaMemLocationTypeDevice, 1}, cudaMemAccessFlagsProtReadWrite};
+    cudaMemAllocNodeParams wanted = {}, found;
+    wanted.poolProps.allocType = cudaMemAllocationTypePinned;
+    wanted.poolProps.location = {cudaMemLocationTypeDevice, 0};
+    wanted.accessDescs = &access;
+    wanted.accessDescCount = 1;
+    wanted.bytesize = 4;
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    OK(cudaSetDevice(0));
+    OK(cudaGraphCreate(&graph, 0));
+    OK(cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &wanted));
+    OK(cudaGraphMemAllocNodeGetParams(node, &found));
+    EXPECT(found.accessDescCount == 1 && found.accessDescs->location.id == 1);
+    run(instantiated(graph));
+    OK(cudaSetDevice(1));
+    set<<<1, 1>>>((int*)wanted.dptr, 7);
+    OK(cudaMemcpy(words, wanted.dptr, 4, cudaMemcpyDefault));
+    EXPECT(words[0] == 7);
+}
+
+void printing() {
+    say<<<1, 1>>>(1);
+    while (cudaStreamQuery(0)) usleep(200);
+    puts("host 1");
+    OK(cudaDeviceSynchronize());
+    say<<<1, 1>>>(2);
+    puts("host 2");
+    OK(cudaMemcpy(words, words + 1, 4, cudaMemcpyDefault));
+    say<<<1, 1>>>(3);
+    puts("host 3");
+}
+
 void two_gpus() {
     cudaEvent_t event;
     OK(cudaStreamCreate(&stream));
@@ -465,13 +579,19 @@ int main(int count, char** arguments) {
     }
     if (mode == "two-gpus") {
         two_gpus();
+        peers_of_allocation_nodes();
+        return 0;
+    }
+    if (mode == "print") {
+        printing();
         return 0;
     }
     is_cpu = mode == "cpu";
     OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
     for (auto check : {events, values, interprocess_events, parameters_and_updates, edges, ordering_of_launches,
-                       conditionals, memory_nodes, user_objects, cooperative_launches, faults}) {
+                       conditionals, memory_nodes, user_objects, cooperative_launches, launches_from_the_device,
+                       recaptures, faults}) {
         OK(cudaDeviceSynchronize());
         memset(words, 0, 64);
         check();

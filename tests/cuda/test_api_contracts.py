@@ -20,7 +20,6 @@ REFUSED_BY_NAME = [
     "CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE",
     "CU_JIT_GLOBAL_SYMBOL_NAMES",
     "CU_JIT_INPUT_NVVM",
-    "cudaGraphInstantiateFlagDeviceLaunch",
 ]
 
 

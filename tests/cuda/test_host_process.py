@@ -134,3 +134,10 @@ try:
 except KeyboardInterrupt:
     print(ctypes.CDLL("libcuda.so.1").cuInit(0))"""
     assert interrupted(sys.executable, "-c", script, delay=0.03) == (0, "0\n")
+
+
+def test_an_extension_may_hold_the_gil_while_its_threads_call_cuda(tmp_path):
+    extension = tmp_path / "extension.so"
+    output("nvcc", "-shared", "-Xcompiler", "-fPIC", Path(__file__).with_name("gil_holder.cu"), "-o", extension)
+    script = "import ctypes, sys; print(ctypes.PyDLL(sys.argv[1]).wait_in_three_ways())"
+    assert output("timeout", "100", sys.executable, "-c", script, extension) == "1023\n"

@@ -50,6 +50,12 @@ def test_work_that_is_queued_at_exit_prints_and_is_checked(program):
     assert "the kernel trapped" in done.stderr
 
 
+@pytest.mark.parametrize("device", ["cpu", "vulkan"])
+def test_kernels_print_when_the_host_synchronises(program, device):
+    lines = succeeded(execute(program, "print", device=device)).stdout.splitlines()
+    assert lines == [f"{side} {number}" for number in (1, 2, 3) for side in ("host", "device")]
+
+
 def test_a_kernel_that_never_ends_does_not_keep_a_program_from_exiting(program):
     assert succeeded(execute(program, "abandon")).stderr == ""
 

@@ -6,6 +6,7 @@ import atexit
 import ctypes
 from functools import cache
 
+from pumice.cuda import printed
 from pumice.cuda.exports import export
 from pumice.cuda.loader import embedding
 from pumice.cuda.loader.table import open_stubs
@@ -24,7 +25,9 @@ _HOOK = "__pumiceFinishAtExit"
 @export(_HOOK, always=True)
 def finish() -> None:
     seconds = _CHECKING_SECONDS if is_checking() else _SECONDS
-    if wait_for_all(seconds):
+    has_finished = wait_for_all(seconds)
+    printed.flush()
+    if has_finished:
         return
     if is_checking():
         say(f"work was still running {seconds:.0f} seconds after the program's exit, and is not checked to its end")
@@ -35,6 +38,7 @@ def finish() -> None:
     for queue in busy_queues():
         queue.backend.stop_kernels()
     finish_at_exit()
+    printed.flush()
 
 
 @cache

@@ -31,6 +31,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from pumice.cuda import abi
+from pumice.cuda.loader.handlers import Handler
 from pumice.cuda.reports import record_refusal
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import IN_DRIVER, CudaError, Status, status_of
@@ -92,10 +93,10 @@ class Export:
         self.optional_result = optional_result
         self.of_runtime = name.startswith(("cuda", "__cuda"))
 
-    def as_c_function(self, per_thread: bool = False) -> Any:
+    def as_handler(self, per_thread: bool = False) -> Handler:
         """`per_thread` gives the form whose name ends in _ptsz or _ptds."""
         function = _with_per_thread_stream(self.call) if per_thread else self.call
-        return ctypes.CFUNCTYPE(_WORD, *(_TYPES.get(code, _WORD) for code in self._c_codes))(function)
+        return Handler(function, [_TYPES.get(code, _WORD) for code in self._c_codes])
 
     @cached_property
     def _c_codes(self) -> list[str]:
@@ -162,7 +163,7 @@ class Export:
             status = status_of(error)
             if isinstance(error, LaunchError):
                 SESSION.sticky = status
-        else:  # ctypes would swallow it, and report success
+        else:
             traceback.print_exception(error)
             status = Status.UNKNOWN
         if status is Status.NOT_READY:  # it is an answer, and cudaGetLastError never reports it

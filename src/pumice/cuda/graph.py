@@ -6,12 +6,15 @@ import ctypes
 import weakref
 from collections.abc import Iterator
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice.cuda import graph_allocations
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require
 from pumice.cuda.work import CAPTURES, NodeType, Work
+
+if TYPE_CHECKING:
+    from pumice.cuda.api.recaptures import Recapture
 
 # Graphs and executables draw their ids from one sequence, as those of CUDA's tools do.
 GRAPH_IDS = count(1)
@@ -98,10 +101,13 @@ class Graph:
         self.parent: Graph | None = None  # the graph that has the node which owns this one
         self.conditions: list[Condition] = []
         self.user_objects: dict[object, int] = {}  # with the graph's count of references to each
+        self.recapture: Recapture | None = None  # it takes the nodes that are added while it lasts
         self.executable = 0  # the handle of the latest
         self.handle = SESSION.add(self)
 
     def add(self, work: Work, dependencies: Dependencies) -> Node:
+        if self.recapture:
+            return self.recapture.match(work, dependencies)
         if work.type is NodeType.ALLOCATE:
             graph_allocations.note_allocation(work.details, self.root.id)
         elif work.type is NodeType.FREE:
@@ -110,6 +116,11 @@ class Graph:
         self.nodes.append(node)
         self.adopt(work)
         return node
+
+    def memory_to_recapture(self) -> Any:
+        """Returns the memory of the allocation node that a recapture expects next, or None."""
+        node = self.recapture.expected if self.recapture else None
+        return node.work.details if node and node.work.type is NodeType.ALLOCATE else None
 
     def adopt(self, work: Work) -> None:
         for body in bodies_of(work):

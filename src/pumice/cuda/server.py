@@ -10,7 +10,8 @@ from pumice.cuda import abi, api, older_versions
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import EXPORTS, Export, export
 from pumice.cuda.foreign_runtimes import refuse_caller
-from pumice.cuda.loader.table import address_of, keep_for_ever, open_stubs, serve
+from pumice.cuda.loader.handlers import Handler
+from pumice.cuda.loader.table import address_of, open_stubs, serve
 from pumice.cuda.status import CudaError, Status, require, say, unsupported
 
 __all__ = ["api", "attach", "names_in"]
@@ -64,13 +65,11 @@ def _missing(name: str) -> Export:
     return Export(name, [], (), refuse)
 
 
-def _resolve(library: str, exported_name: str) -> int:
+def _resolve(library: str, exported_name: str) -> Handler:
     name = _PER_THREAD.sub("", exported_name)
     major_version = library.rpartition(".")[2]
     entry = EXPORTS.get(f"{name}@{major_version}") or EXPORTS.get(name) or _missing(name)
-    function = entry.as_c_function(per_thread=name != exported_name)
-    keep_for_ever(function)
-    return address_of(function)
+    return entry.as_handler(per_thread=name != exported_name)
 
 
 def attach(library: str) -> None:

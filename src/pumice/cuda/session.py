@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any, TypeVar
 
 from pumice.architecture import presented_gpu_count
-from pumice.cuda import abi
+from pumice.cuda import abi, printed
 from pumice.cuda.context_services import free_buffers, with_own_heap
 from pumice.cuda.status import CudaError, Status, require, say
 from pumice.cuda.visibility import visible_slots
@@ -148,6 +148,8 @@ class Session:
             except Error as error:
                 say(str(error))
                 raise CudaError(Status.NO_DEVICE) from None
+            for device in devices:
+                device.backend.print = _hold_output
             self.__dict__["devices"] = devices
             return devices
 
@@ -228,6 +230,13 @@ class Session:
         self.objects.pop(handle, None)
         if owner := self._owners.pop(handle, None):
             owner.handles.discard(handle)
+
+
+def _hold_output(text: bytes) -> None:
+    from pumice.cuda import exiting
+
+    exiting.arrange()
+    printed.hold(text)
 
 
 _OPENING = threading.Lock()

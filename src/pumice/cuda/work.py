@@ -20,7 +20,7 @@ from enum import IntEnum
 from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from pumice.cuda import abi, exiting
+from pumice.cuda import abi, exiting, printed
 from pumice.cuda.loader import ctrl_c, embedding
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION, Context, Gpu
@@ -111,6 +111,7 @@ def fail(context: Context, error: Exception) -> None:
     """Makes the first failure of a context's work its sticky error, which the program hears of at its next call."""
     if context.sticky:
         return
+    printed.flush()
     if isinstance(error, Error):
         status = status_of(error)
     else:
@@ -159,6 +160,7 @@ class Capture:
 
     def end(self) -> None:
         CAPTURES.remove(self)
+        self.graph.recapture = None
         self.streams[0].context.at_end.pop(self, None)
         while self.streams:
             stream = self.streams.pop()
@@ -223,6 +225,8 @@ class Stream:
         else:
             self.queue.submit(piece)
             wait_for_fence(self.queue.fence(), self.context)
+        if printed.HELD:
+            printed.flush()
         raise_failure(self.context)
 
     def enqueue(self, piece: Piece) -> None:
@@ -252,6 +256,8 @@ class Stream:
         """Waits for the stream's work. It raises the context's failure, if there is one by then."""
         if busy_queues():
             _wait_for_queues([self.queue, *self._implied_queues()])
+        if printed.HELD:
+            printed.flush()
         if self.context.sticky:
             raise CudaError(self.context.sticky)
 
@@ -304,11 +310,14 @@ def wait_for_context(context: Context) -> None:
     """Waits for all the context's streams, even destroyed ones. A failure is left in `context.sticky`."""
     if busy_queues():
         _wait_for_queues(busy_queues_of(context))
+    if printed.HELD:
+        printed.flush()
 
 
 def wait_for_gpu(gpu: Gpu) -> None:
     """Waits for the streams of all the GPU's contexts. A failure is left in its context's `sticky`."""
     _wait_for_queues(queue for queue in busy_queues() if isinstance(queue, StreamQueue) and queue.context.gpu is gpu)
+    printed.flush()
 
 
 _CREATING = threading.Lock()

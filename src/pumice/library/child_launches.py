@@ -19,8 +19,13 @@ MAX_ARGUMENT_BYTES = 4096
 # The streams that cuda_device_runtime_api.h names. The lower handles are the default streams.
 TAIL_STREAM = 3
 FIRE_AND_FORGET_STREAM = 4
+GRAPH_TAIL_STREAM = 1 << 56
+GRAPH_FIRE_AND_FORGET_STREAM = 2 << 56
+GRAPH_SIBLING_STREAM = 3 << 56
 # A request with this in place of a kernel's address is a copy or a fill, and its arguments are a `Transfer`.
 TRANSFER = 0
+# A request with this in place of a kernel's address launches a graph, and its argument is the graph's handle.
+GRAPH = 1
 # Neither a block's warps nor a multiprocessor's blocks can be more than this.
 OCCUPANCY_STEPS = 32
 
@@ -44,6 +49,8 @@ class Header(Structure):
         # This table locates a `Child` for each address that a kernel has, and holds 0 for the others.
         ("children", c_uint64),
         ("unknown_error", c_uint64),
+        # This locates a table of the handles of the graphs that the kernel may launch. It follows the slots.
+        ("graphs", c_uint64),
     ]
 
 

@@ -28,7 +28,7 @@ from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.runtime.allocator import ALIGNMENT, alignment_of
 from pumice.runtime.queues import Queue, busy_queues, queues_of
-from pumice.runtime.services import Services
+from pumice.runtime.services import Services, write_out
 from pumice.runtime.shared_pages import map_exported, unmap_exported
 
 # A frame saves all the values that live across a call, where a GPU leaves some in registers.
@@ -75,6 +75,8 @@ class Backend(ABC):
         # It guards the tables of memory. Nobody holds it while a kernel runs or is compiled.
         self.lock = threading.RLock()
         self.services = Services(self)
+        # It takes the text that a launch has printed, once the launch has ended.
+        self.print: Callable[[bytes], None] = write_out
         # The back ends that stand for the GPUs of one machine, this one included. See `device.open_family`.
         self.family: list[Backend] = [self]
         # Until it has a queue, a back end whose launchers wait has nothing to synchronise.

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from copy import copy
 from itertools import count
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from pumice.float_mode import ForeignFloatModeError, in_default_float_mode
 from pumice.ir.abi import LaunchValue
@@ -92,6 +93,17 @@ class Launch(Piece):
         self._variant = variant
         self._data = data
         self._epoch = epoch
+
+    def with_values(self, values: LaunchValues) -> Self:
+        """Returns the same launch with other values from its caller."""
+        other = copy(self)
+        other.values = values
+        other._choose_variant()
+        return other
+
+    @property
+    def plan(self) -> LaunchPlan:
+        return self._variant.plan
 
     @property
     def is_short(self) -> bool:

@@ -97,14 +97,14 @@ class Services:
         self.backend.read(address + log.HEADER.size, memoryview(entries))
         self.backend.write(address, memoryview(log.HEADER.pack(0, capacity)))
         printed, failures = render(entries)
-        _write_out(printed)
+        self.backend.print(printed)
         if wanted > capacity:
             megabytes = self.log_bytes >> 20
             print(f"pumice: kernels printed more than the log's {megabytes} MB; the rest is lost", file=sys.stderr)
         return failures
 
 
-def _write_out(printed: bytes) -> None:
+def write_out(printed: bytes) -> None:
     # What the program has printed so far, from C or from Python, comes first.
     ctypes.CDLL(None).fflush(None)
     sys.stdout.flush()

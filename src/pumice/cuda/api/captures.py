@@ -85,6 +85,9 @@ def end(handle: int, result_address: int) -> None:
     require(capture.streams[0] is stream, Status.CAPTURE_UNMATCHED)
     if capture.mode != abi.CU_STREAM_CAPTURE_MODE_RELAXED:
         require(capture.thread == threading.get_ident(), Status.CAPTURE_WRONG_THREAD)
+    if not capture.is_invalidated and capture.graph.recapture and capture.graph.recapture.expected:
+        capture.abandon()
+        raise CudaError(Status.GRAPH_RECAPTURE_FAILURE, "the graph has more nodes than were captured")
     if capture.is_invalidated or not _is_joined(capture):
         capture.abandon()
         raise CudaError(Status.CAPTURE_INVALIDATED if capture.is_invalidated else Status.CAPTURE_UNJOINED)

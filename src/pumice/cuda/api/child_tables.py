@@ -22,6 +22,10 @@ from pumice.library.child_launches import ARGUMENT_ALIGNMENT, ARGUMENTS, WORD_BY
 _PLAIN_BUFFERS = ("cudaGetParameterBuffer", "__cudaCDP2GetParameterBuffer")
 
 
+def table_of(words: Sequence[int]) -> bytes:
+    return struct.pack(f"<Q{len(words)}q", len(words), *words)
+
+
 class _Tables:
     """The start of a workspace. Adding to it returns the offset of what was added."""
 
@@ -34,7 +38,7 @@ class _Tables:
         return offset
 
     def add_table(self, words: Sequence[int]) -> int:
-        return self.add(struct.pack(f"<Q{len(words)}q", len(words), *words))
+        return self.add(table_of(words))
 
 
 @cache
@@ -108,5 +112,6 @@ def start_of_workspace(children: Mapping[int, Function], declared: set[str]) -> 
     header.slot_bytes = ARGUMENTS + align_up(max(sizes), ARGUMENT_ALIGNMENT)
     header.slot_count = limits.get_limit(limits.Limit.DEV_RUNTIME_PENDING_LAUNCH_COUNT)
     header.slots = align_up(len(tables.data), ARGUMENT_ALIGNMENT)
+    header.graphs = header.slots + header.slot_count * header.slot_bytes
     tables.data[: ctypes.sizeof(Header)] = bytes(header)
     return bytes(tables.data.ljust(header.slots, b"\0"))

@@ -14,9 +14,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from pumice.cuda.api.child_tables import start_of_workspace
+from pumice.cuda.api.child_tables import start_of_workspace, table_of
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
+from pumice.cuda.device_graphs import Environment
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import say
 from pumice.ir.abi import LaunchValue
@@ -75,10 +76,15 @@ class ParentLaunch(Launch):
     """A launch of a kernel that may call the device runtime. It ends when all its descendants have."""
 
     def __init__(self, function: Function, grid: Size3, block: Size3, arguments: bytes, shared_bytes: int) -> None:
+        from pumice.frontends.ptx.device_runtime import launches_kernels
+
         super().__init__(function.kernel, grid, block, arguments, shared_bytes)
         self.stays_in_flight = False
+        # Only a kernel in a graph has one, and so may launch graphs.
+        self.environment: Environment | None = None
         code = function.code
         linker = code.library.parsed.linker
+        self.launches_kernels = launches_kernels(linker, code.library.parsed.entries[function.name])
         functions = {linker.numbers[child]: function_of(code.function(child.name)) for child in linker.children}
         # All that depends on the current context is found here, since `run` may be called on another thread.
         self._children = {address: (child.kernel, is_parent(child)) for address, child in functions.items()}
@@ -93,9 +99,11 @@ class ParentLaunch(Launch):
     def run(self) -> None:
         backend = self.kernel.backend
         header = self._header
-        with _borrowed_workspace(backend, header.slots + header.slot_count * header.slot_bytes) as workspace:
+        graphs = table_of(list(self.environment.launchable) if self.environment else [])
+        with _borrowed_workspace(backend, header.graphs + len(graphs)) as workspace:
             backend.write(workspace, memoryview(self._start))
-            values = {LaunchValue.GRID_WORKSPACE: workspace}
+            backend.write(workspace + header.graphs, memoryview(graphs))
+            values = {**(self.values or {}), LaunchValue.GRID_WORKSPACE: workspace}
             # The next grid to run is the last. A stack of its own lets grids nest to any depth.
             pending = [_Grid(self.kernel, True, self.grid, self.block, self.arguments, self.shared_bytes)]
             while pending:
@@ -127,7 +135,17 @@ class ParentLaunch(Launch):
         issued = [start for start, request in requests.items() if request.order]
         # The tail stream waits for all the rest of its grid's work.
         issued.sort(key=lambda start: (requests[start].stream == child_launches.TAIL_STREAM, requests[start].order))
-        grids = [self._grid_of(requests[start], memoryview(slots)[start + ARGUMENTS :]) for start in issued]
+        grids = []
+        for start in issued:
+            request = requests[start]
+            arguments = memoryview(slots)[start + ARGUMENTS :]
+            if request.kernel == child_launches.GRAPH:
+                assert self.environment
+                self.environment.launch(
+                    int.from_bytes(arguments[: child_launches.WORD_BYTES], "little"), request.stream
+                )
+            else:
+                grids.append(self._grid_of(request, arguments))
         return [each for each in grids if 0 not in each.grid]
 
     def _grid_of(self, request: Request, arguments: memoryview) -> _Grid:

@@ -30,6 +30,12 @@ DEFAULT_SHARED_BYTES = _PRESENTED.default_shared_bytes
 MAX_PITCH = (1 << 31) - 1
 TEXTURE_ALIGNMENT = 256
 TEXTURE_PITCH_ALIGNMENT = 32
+_CACHE_BYTES = 1 << 20
+# From compute capability 8.0, a program may ask for data to persist in the cache, and for compressed memory. Those are
+# hints, which change no result. The two sizes are nominal.
+_HAS_CACHE_HINTS = _PRESENTED.major >= 8
+PERSISTING_CACHE_BYTES = _CACHE_BYTES * 3 // 4 if _HAS_CACHE_HINTS else 0
+_POLICY_WINDOW_BYTES = 128 << 20 if _HAS_CACHE_HINTS else 0
 _MOST_MULTIPROCESSORS = 108  # as many as an A100 has
 
 
@@ -64,8 +70,10 @@ _PROPERTIES = [
     _Property("CLOCK_RATE", "clockRate", 1_000_000),
     _Property("MEMORY_CLOCK_RATE", "memoryClockRate", 1_000_000),
     _Property("GLOBAL_MEMORY_BUS_WIDTH", "memoryBusWidth", 128),
-    _Property("L2_CACHE_SIZE", "l2CacheSize", 1 << 20),
+    _Property("L2_CACHE_SIZE", "l2CacheSize", _CACHE_BYTES),
     _Property("SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO", "singleToDoublePrecisionPerfRatio", 2),
+    _Property("MAX_PERSISTING_L2_CACHE_SIZE", "persistingL2CacheMaxSize", PERSISTING_CACHE_BYTES),
+    _Property("MAX_ACCESS_POLICY_WINDOW_SIZE", "accessPolicyMaxWindowSize", _POLICY_WINDOW_BYTES),
     _Property("TEXTURE_ALIGNMENT", "textureAlignment", TEXTURE_ALIGNMENT),
     _Property("SURFACE_ALIGNMENT", "surfaceAlignment", TEXTURE_ALIGNMENT),
     _Property("TEXTURE_PITCH_ALIGNMENT", "texturePitchAlignment", TEXTURE_PITCH_ALIGNMENT),
@@ -151,6 +159,7 @@ def _properties(gpu: Gpu) -> list[_Property]:
         _Property("MULTI_GPU_BOARD_GROUP_ID", "multiGpuBoardGroupID", gpu.slot),
         _Property("CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM", "canUseHostPointerForRegisteredMem", shares),
         _Property("VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED", "", shares),
+        _Property("GENERIC_COMPRESSION_SUPPORTED", "", int(shares and _HAS_CACHE_HINTS)),
         _Property("HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED", "", shares),
         _Property("MEMPOOL_SUPPORTED_HANDLE_TYPES", "memoryPoolSupportedHandleTypes", handle_types),
     ]

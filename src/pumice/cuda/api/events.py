@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
-from pumice.cuda import abi
+from pumice.cuda import abi, printed
 from pumice.cuda.c_data import clear
 from pumice.cuda.enums import require_flags
 from pumice.cuda.event import Event, InterprocessEvent
@@ -123,6 +123,7 @@ def synchronize(handle: int) -> None:
     event = _uncaptured(handle)
     refuse_unsafe_call()
     event.wait()
+    printed.flush()
     raise_failure(event.context)
 
 

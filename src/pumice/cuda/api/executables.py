@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from graphlib import CycleError
 from typing import Any
 
 from pumice.cuda import abi, graph_allocations
+from pumice.cuda.allocations import Kind
 from pumice.cuda.api import graph_updates
+from pumice.cuda.api.children import ParentLaunch
 from pumice.cuda.api.launches import KernelCall
 from pumice.cuda.api.plans import Plan, Step
 from pumice.cuda.api.transfers import Transfer
 from pumice.cuda.c_data import clear, put_string, value_at
+from pumice.cuda.device_graphs import UPLOADED, DeviceGraph, Environment, EnvironmentRun
 from pumice.cuda.enums import require_flags
 from pumice.cuda.exports import export
 from pumice.cuda.graph import GRAPH_IDS, MEMORY_TYPES, UNIQUE_TYPES, Condition, Graph, child_work, graph_of, node_of
 from pumice.cuda.graph_runs import GraphRun, Task
-from pumice.cuda.session import SESSION
+from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import CudaError, Status, require
 from pumice.cuda.work import NodeType, Stream, Work, stream_of
 from pumice.runtime.queues import Fence
-from pumice.runtime.work import HostCall
+from pumice.runtime.work import HostCall, Piece
 
 _AUTO_FREE = abi.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
 _UPLOAD = abi.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
 _USE_PRIORITIES = abi.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY  # every priority is clamped to the same one
-_REFUSED_FLAGS = {abi.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH: "cudaGraphInstantiateFlagDeviceLaunch"}
+_DEVICE_LAUNCH = abi.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
 _DISABLEABLE_TYPES = (NodeType.KERNEL, NodeType.MEMCPY, NodeType.MEMSET)
 _TYPES_IN_CONDITIONALS = (*_DISABLEABLE_TYPES, NodeType.EMPTY, NodeType.GRAPH, NodeType.CONDITIONAL)
 
@@ -46,6 +50,31 @@ def _check_body(step: Step, condition: Condition) -> None:
     if isinstance(step.work.details, KernelCall) and step.work.details.context is not condition.context:
         result = abi.CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED
         raise _Uninstantiable(result, "a conditional node's kernels must be in its own context", step.node)
+
+
+def _check_for_device(plan: Plan) -> None:
+    """The restrictions are those that cuGraphInstantiate lists for a graph that the device may launch."""
+    steps = list(plan.walk())
+    if not any(step.work.type in _DISABLEABLE_TYPES for step in steps):
+        raise _Uninstantiable(abi.CUDA_GRAPH_INSTANTIATE_INVALID_STRUCTURE, "a graph for the device cannot be empty")
+    contexts = set()
+    for step in steps:
+        if not _suits_device(step.work):
+            result = abi.CUDA_GRAPH_INSTANTIATE_NODE_OPERATION_NOT_SUPPORTED
+            raise _Uninstantiable(result, "a graph for the device cannot have this node", step.node)
+        if isinstance(step.work.details, KernelCall):
+            contexts.add(step.work.details.context)
+        if len(contexts) > 1:
+            result = abi.CUDA_GRAPH_INSTANTIATE_MULTIPLE_CTXS_NOT_SUPPORTED
+            raise _Uninstantiable(result, "a graph for the device must be in one context", step.node)
+
+
+def _suits_device(work: Work) -> bool:
+    if isinstance(work, Transfer):
+        return all(box.allocation and box.allocation.kind is not Kind.OPAQUE for box in work.boxes)
+    if isinstance(work.piece, ParentLaunch):
+        return not work.piece.launches_kernels
+    return work.type in (*_DISABLEABLE_TYPES, NodeType.GRAPH, NodeType.EMPTY)
 
 
 def _plan_of(graph: Graph) -> Plan:
@@ -72,6 +101,8 @@ class Executable:
     def __init__(self, graph: Graph, flags: int) -> None:
         self.flags = flags
         self.plan = _plan_of(graph)
+        if flags & _DEVICE_LAUNCH:
+            _check_for_device(self.plan)
         self.is_unique = graph.contains(*UNIQUE_TYPES)
         if self.is_unique and graph.executable in SESSION.objects:
             raise CudaError(Status.NOT_SUPPORTED, "a graph with memory or conditional nodes has one executable at most")
@@ -80,12 +111,14 @@ class Executable:
         self._last_launch: Fence | None = None
         self._launching = threading.Lock()
         self._survey()
+        self.handle = SESSION.add(self)
 
     def _survey(self) -> None:
         """Finds what each launch needs, so that a launch need not search the plan."""
         works = [step.work for step in self.steps.values()]
         self.allocated = {work.details for work in works if work.type is NodeType.ALLOCATE}
         self.freed = {work.details for work in works if work.type is NodeType.FREE}
+        self._needs_environment = any(step.needs_environment for step in self.steps.values())
         plans = list(self.plan.plans())
         self._conditions = [condition for plan in plans for condition in plan.conditions]
         self._user_objects = [user_object for plan in plans for user_object in plan.user_objects]
@@ -116,20 +149,35 @@ class Executable:
                 require(all(copy.to.extent.size == copy.to.extent.width for copy in (work, step.work)))
         require(graph_updates.judge(step.work, work, uses_priorities=False) == abi.CU_GRAPH_EXEC_UPDATE_SUCCESS)
         step.take(work)
+        self._needs_environment |= step.needs_environment
 
     def launch(self, stream: Stream) -> None:
         """A launch follows the executable's earlier launches, in whichever streams they were."""
         with self._launching:
+            context = stream.context
             if self.is_unique:
                 self._check_memory()
-                graph_allocations.note_mapped(self.allocated)
-            run = self.plan.issue(stream.context)
-            if self._conditions or self._user_objects:
-                run = self._with_prologue(run)
+            self.upload(context)
+            if self._needs_environment:
+                environment = Environment(context, self.handle if self.flags & _DEVICE_LAUNCH else 0)
+                run: Piece = EnvironmentRun(self._issue(context, environment), environment, context)
+            else:
+                run = self._issue(context, None)
             if self._last_launch and not self._last_launch.is_done:
                 stream.wait_for(self._last_launch)
             stream.enqueue(run)
             self._last_launch = stream.queue.fence()
+
+    def upload(self, context: Context) -> None:
+        """There is nothing to send to the device. But the graph's memory counts from now, and kernels may launch it."""
+        if self.allocated:
+            graph_allocations.note_mapped(self.allocated)
+        if self.flags & _DEVICE_LAUNCH:
+            UPLOADED.setdefault(context.id, {})[self.handle] = DeviceGraph(self.handle, partial(self._issue, context))
+
+    def _issue(self, context: Context, environment: Environment | None) -> GraphRun:
+        run = self.plan.issue(context, environment)
+        return self._with_prologue(run) if self._conditions or self._user_objects else run
 
     def _check_memory(self) -> None:
         if not self.flags & _AUTO_FREE and any(memory.is_in_use for memory in self.allocated):
@@ -162,9 +210,10 @@ def executable_of(handle: int) -> Executable:
 
 @export("cuGraphInstantiateWithFlags cudaGraphInstantiate cudaGraphInstantiateWithFlags", ">p p z")
 def instantiate(handle: int, flags: int) -> int:
-    require_flags(flags, _AUTO_FREE | _USE_PRIORITIES, _REFUSED_FLAGS)
+    require_flags(flags, _AUTO_FREE | _USE_PRIORITIES | _DEVICE_LAUNCH)
+    require(not (flags & _DEVICE_LAUNCH and flags & _AUTO_FREE))
     graph = graph_of(handle)
-    graph.executable = SESSION.add(Executable(graph, flags))
+    graph.executable = Executable(graph, flags).handle
     return graph.executable
 
 
@@ -258,13 +307,14 @@ def launch(handle: int, stream_handle: int) -> None:
 
 @export("cuGraphUpload cudaGraphUpload", "p p")
 def upload(handle: int, stream: int) -> None:
-    """An executable has nothing to send to the device ahead of its launch, but its memory counts from now on."""
     executable = executable_of(handle)
     stream_of(stream).refuse_capture()
-    graph_allocations.note_mapped(executable.allocated)
+    executable.upload(stream_of(stream).context)
 
 
 @export("cuGraphExecDestroy cudaGraphExecDestroy", "p", always=True)
 def destroy(handle: int) -> None:
     """Launches that are under way go on to their end."""
     SESSION.remove(handle, Executable, Status.INVALID_VALUE)
+    for graphs in list(UPLOADED.values()):
+        graphs.pop(handle, None)

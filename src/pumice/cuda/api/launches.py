@@ -17,6 +17,7 @@ from pumice.cuda.api.launch_attributes import LaunchOptions, options_of
 from pumice.cuda.api.modules import Function
 from pumice.cuda.api.registration import function_of
 from pumice.cuda.c_data import value_at, words_until_null
+from pumice.cuda.device_graphs import Environment
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import CudaError, Status, require
@@ -98,8 +99,7 @@ class _CooperativeLaunch(Piece):
             workspace = backend.allocate(_WORKSPACE_BYTES)
         try:
             backend.write(workspace, memoryview(bytes(_WORKSPACE_BYTES)))
-            values = {LaunchValue.GRID_WORKSPACE: workspace}
-            launch.kernel.prepare(launch.grid, launch.block, launch.arguments, launch.shared_bytes, values).run()
+            launch.with_values({**(launch.values or {}), LaunchValue.GRID_WORKSPACE: workspace}).run()
             backend.finish_launches()
         finally:
             spare.append(workspace)
@@ -119,10 +119,20 @@ class KernelCall(NamedTuple):
     @property
     def may_wait(self) -> bool:
         """Whether the kernel has a loop that may be waiting for the host or for another kernel."""
-        launch = self.launch
-        if isinstance(launch, children.ParentLaunch):  # its children are not known
-            return True
-        return launch.kernel.variant_for(launch.grid, launch.block, launch.shared_bytes).plan.may_wait
+        has_unknown_children = isinstance(self.launch, children.ParentLaunch)
+        return has_unknown_children or self.launch.plan.may_wait
+
+    @property
+    def needs_environment(self) -> bool:
+        """Whether the kernel may launch graphs, or asks which graph it is in."""
+        is_parent = isinstance(self.launch, children.ParentLaunch)
+        return is_parent or LaunchValue.CURRENT_GRAPH in self.launch.plan.launch_values
+
+    def within(self, environment: Environment) -> Piece:
+        launch = self.launch.with_values({LaunchValue.CURRENT_GRAPH: environment.handle})
+        if isinstance(launch, children.ParentLaunch):
+            launch.environment = environment
+        return _CooperativeLaunch(launch) if self.options.cooperative else launch
 
 
 def _check_sizes(function: Function, grid: Size3, block: Size3) -> None:

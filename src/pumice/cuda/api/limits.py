@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import IntEnum
 
+from pumice.cuda.api.devices import PERSISTING_CACHE_BYTES
 from pumice.cuda.exports import export
-from pumice.cuda.session import SESSION, Gpu
+from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import Status, require
 from pumice.ir.abi import MAX_PRIVATE_BYTES
 
@@ -33,22 +34,19 @@ _DEFAULTS = {
 _MAXIMA = {Limit.STACK_SIZE: MAX_PRIVATE_BYTES, Limit.DEV_RUNTIME_SYNC_DEPTH: 24, Limit.MAX_L2_FETCH_GRANULARITY: 128}
 
 
-def _set_stack_size(size: int) -> None:
+def _fit_stacks(gpu: Gpu, contexts: set[Context]) -> None:
     """A GPU's contexts share its back end, so that has the largest stack that any of them has asked for."""
-    others = SESSION.current.gpu.active - {SESSION.current}
-    sizes = [size, *(context.limits.get(Limit.STACK_SIZE, 0) for context in others)]
-    SESSION.device.set_stack_size(max(sizes))
+    sizes = [context.limits.get(Limit.STACK_SIZE, 0) for context in contexts]
+    gpu.device.set_stack_size(max(sizes, default=0))
 
 
 def restore_stack_size(gpu: Gpu) -> None:
     """A context that ends takes its stack size with it."""
-    sizes = [context.limits.get(Limit.STACK_SIZE, 0) for context in gpu.active]
-    gpu.device.set_stack_size(max(sizes, default=0))
+    _fit_stacks(gpu, gpu.active)
 
 
-# The other limits are hints about caches, or bounds that launches from the device read for themselves.
+# These buffers may refuse a new size.
 _EFFECTS: dict[Limit, Callable[[int], None]] = {
-    Limit.STACK_SIZE: _set_stack_size,
     Limit.PRINTF_FIFO_SIZE: lambda size: SESSION.device.services.set_printf_size(size),
     Limit.MALLOC_HEAP_SIZE: lambda size: SESSION.device.services.set_heap_size(size),
 }
@@ -71,4 +69,9 @@ def set_limit(number: int, value: int) -> None:
     require(value <= _MAXIMA.get(limit, value))
     if limit in _EFFECTS:
         _EFFECTS[limit](value)
-    SESSION.current.limits[limit] = value
+    if limit is Limit.PERSISTING_L2_CACHE_SIZE:
+        value = min(value, PERSISTING_CACHE_BYTES)
+    context = SESSION.current
+    context.limits[limit] = value
+    if limit is Limit.STACK_SIZE:
+        _fit_stacks(context.gpu, context.gpu.active | {context})

@@ -258,21 +258,24 @@ def read_allocation(plan: Any) -> Work:
     gpu = SESSION.gpu_at(properties.location.id)
     access = access_by_gpu(plan.accessDescs, plan.accessDescCount) if plan.accessDescCount else {}
     require(access.pop(gpu, abi.CU_MEM_ACCESS_FLAGS_PROT_READWRITE) == abi.CU_MEM_ACCESS_FLAGS_PROT_READWRITE)
-    if any(access.values()):
-        raise unsupported("a peer's access to the memory of an allocation node")
+    access = {peer: allowed for peer, allowed in access.items() if allowed}
+    require(all(peer.device.backend.can_access_peer(gpu.device.backend) for peer in access), Status.INVALID_DEVICE)
     with within(SESSION.current if SESSION.current.gpu is gpu else gpu.primary):
-        memory = GraphMemory(plan.bytesize)
+        memory = GraphMemory(plan.bytesize, access=access)
     plan.dptr = memory.address
     return Work(NodeType.ALLOCATE, memory.allocate, memory)
 
 
 def write_allocation(node: Node, plan: Any) -> None:
-    record = graph_allocations.RECORDS[node.work.details]
+    memory: GraphMemory = node.work.details
     plan.poolProps.allocType = abi.CU_MEM_ALLOCATION_TYPE_PINNED
     plan.poolProps.location.type = abi.CU_MEM_LOCATION_TYPE_DEVICE
-    plan.poolProps.location.id = record.gpu.ordinal
-    plan.bytesize = record.size
-    plan.dptr = node.work.details.address
+    plan.poolProps.location.id = memory.gpu.ordinal
+    plan.bytesize = memory.size
+    descriptors = memory.descriptors
+    plan.accessDescs = ctypes.addressof(descriptors) if descriptors else 0
+    plan.accessDescCount = len(descriptors)
+    plan.dptr = memory.address
 
 
 def free_work(address: int) -> Work:

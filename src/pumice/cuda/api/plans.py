@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from pumice.cuda import abi
 from pumice.cuda.api.launches import KernelCall
+from pumice.cuda.device_graphs import Environment
 from pumice.cuda.graph import Edge, Graph, Node, bodies_of, child_work
 from pumice.cuda.graph_runs import ConditionalRun, GraphRun, Task
 from pumice.cuda.session import Context
@@ -30,6 +31,7 @@ class Step:
         self.work = work
         call = work.details if isinstance(work.details, KernelCall) else None
         self.backend = call.launch.kernel.backend if call else None
+        self.needs_environment = bool(call and call.needs_environment)
         self._waits_itself = call.may_wait if call else work.type in _WAITING_TYPES or _is_loop(work)
 
     @property
@@ -38,12 +40,15 @@ class Step:
             return True
         return self._waits_itself
 
-    def issue(self, context: Context) -> Piece:
+    def issue(self, context: Context, environment: Environment | None) -> Piece:
         if not self.is_enabled:
             return NOTHING
+        if environment and self.needs_environment:
+            call: KernelCall = self.work.details
+            return call.within(environment)
         if not self.bodies:
             return self.work.issue()
-        runs = [body.issue(context) for body in self.bodies]
+        runs = [body.issue(context, environment) for body in self.bodies]
         return runs[0] if self.work.type is NodeType.GRAPH else ConditionalRun(self.work.details, runs, context)
 
 
@@ -78,9 +83,11 @@ class Plan:
         for plan in self.plans():
             yield from plan.steps
 
-    def issue(self, context: Context) -> GraphRun:
+    def issue(self, context: Context, environment: Environment | None) -> GraphRun:
         """Later updates of the plan do not change the run."""
-        tasks = [Task(step.issue(context), step.places, step.may_wait, step.backend) for step in self.order]
+        tasks = [
+            Task(step.issue(context, environment), step.places, step.may_wait, step.backend) for step in self.order
+        ]
         return GraphRun(tasks, context, self.has_branches and any(task.may_wait for task in tasks))
 
     def as_graph(self) -> Graph:

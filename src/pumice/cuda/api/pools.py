@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Mapping
 
+from pumice.cuda import abi
 from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.api import sharing
 from pumice.cuda.api.pool_memory import Pool
@@ -31,6 +32,14 @@ class GraphMemory:
         for peer, allowed in access.items():
             peer.device.backend.set_access(allocation.address, size, allowed)
         self.address = allocation.address
+        self.size = size
+        self.gpu = allocation.gpu
+        # The peers' access, as the parameters of an allocation node give it.
+        self.descriptors = (abi.CUmemAccessDesc * len(access))()
+        for descriptor, (peer, allowed) in zip(self.descriptors, access.items(), strict=True):
+            descriptor.location.type = abi.CU_MEM_LOCATION_TYPE_DEVICE
+            descriptor.location.id = peer.ordinal
+            descriptor.flags = allowed
         _GRAPH_MEMORY[self.address] = self
         weakref.finalize(self, _ABANDONED.append, (allocation, list(access))).atexit = False
 
@@ -82,7 +91,9 @@ def _allocate(size: int, pool: Pool, stream: Stream) -> int:
         return pool.allocate(size, stream).address
     if not pool.is_on_device:
         raise unsupported("capturing an allocation from a pool of managed or host memory")
-    memory = GraphMemory(size, pool.gpu, pool.access)
+    memory: GraphMemory | None = stream.capture.graph.memory_to_recapture()
+    if memory is None or (memory.size, memory.gpu) != (size, pool.gpu):
+        memory = GraphMemory(size, pool.gpu, pool.access)
     stream.submit(Work(NodeType.ALLOCATE, memory.allocate, memory))
     return memory.address
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pumice.cuda import abi
+from pumice.cuda import abi, printed
 from pumice.cuda.api.launch_attributes import STREAM_ATTRIBUTES, LaunchOptions
 from pumice.cuda.enums import require_flags, require_member
 from pumice.cuda.exports import HOST_FUNCTION_THREADS, export
@@ -125,6 +125,7 @@ class HostFunction(NamedTuple):
 
 
 def _call_program(function: Callable[..., object], *arguments: int) -> None:
+    printed.flush()
     thread = threading.get_ident()
     HOST_FUNCTION_THREADS.add(thread)
     try:

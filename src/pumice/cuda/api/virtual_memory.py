@@ -120,9 +120,9 @@ def _check_properties(properties: Any) -> None:
     require(properties.location.type != abi.CU_MEM_LOCATION_TYPE_HOST_NUMA_CURRENT)
     check_handle_types(properties.requestedHandleTypes)
     flags = properties.allocFlags
+    require_member(flags.compressionType, abi.CUmemAllocationCompType)
     refusals = {
         "virtual memory on the host": gpu_of(properties.location) is None,
-        "compressible memory (compressionType)": flags.compressionType,
         "memory for GPUDirect RDMA": flags.gpuDirectRDMACapable,
         "memory for sparse arrays or hardware decompression (usage)": flags.usage,
     }

@@ -12,7 +12,8 @@ from itertools import count
 from typing import Any
 
 from pumice.cuda.api.code_images import read_file, read_image
-from pumice.cuda.loader.table import address_of, keep_for_ever, serve
+from pumice.cuda.loader.handlers import Handler
+from pumice.cuda.loader.table import serve
 from pumice.cuda.status import CudaError
 from pumice.errors import Error
 from pumice.frontends import fatbin
@@ -202,13 +203,10 @@ def names_in(library: str) -> list[str]:
     return [*(f"nvJitLink{name}" for name in (*_FUNCTIONS, "Version")), *versioned]
 
 
-def _resolve(release: int, symbol: str) -> int:
+def _resolve(release: int, symbol: str) -> Handler:
     name = symbol.lstrip("_").partition("_")[0].removeprefix("nvJitLink")
     version = partial(_version, release), [ctypes.POINTER(ctypes.c_uint)] * 2
-    handler, types = version if name == "Version" else _FUNCTIONS[name]
-    function = ctypes.CFUNCTYPE(ctypes.c_int, *types)(handler)
-    keep_for_ever(function)
-    return address_of(function)
+    return Handler(*(version if name == "Version" else _FUNCTIONS[name]))
 
 
 def attach(library: str) -> None:

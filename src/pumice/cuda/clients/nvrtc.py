@@ -8,7 +8,8 @@ import re
 from functools import partial
 from pathlib import Path
 
-from pumice.cuda.loader.table import address_of, keep_for_ever, serve
+from pumice.cuda.loader.handlers import Handler
+from pumice.cuda.loader.table import address_of, serve
 
 # These are the functions of <nvrtc.h> in CUDA 12 and 13.
 _FUNCTIONS = """
@@ -22,7 +23,7 @@ _GETS_OTHER_CODE = re.compile("Get(CUBIN|LTOIR|NVVM)")
 _LINK_TIME_OPTIMISATION = (b"-dlto", b"--dlink-time-opt")
 _RELOCATABLE = (b"-rdc", b"--relocatable-device-code", b"-dc", b"--device-c")
 _ERROR_INTERNAL = 11  # NVRTC_ERROR_INTERNAL_ERROR
-_COMPILE = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_char_p))
+_COMPILE_TYPES = (ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_char_p))
 
 
 def names_in(library: str) -> list[str]:
@@ -44,15 +45,13 @@ def _strings(items: list[bytes]) -> ctypes.Array[ctypes.c_char_p]:
     return (ctypes.c_char_p * len(items))(*items)
 
 
-def _resolve(real: ctypes.CDLL, name: str) -> int:
+def _resolve(real: ctypes.CDLL, name: str) -> Handler | int:
     if name == "nvrtcCompileProgram":
-        function = _COMPILE(partial(_compile, real))
-    elif (found := getattr(real, _GETS_OTHER_CODE.sub("GetPTX", name), None)) is not None:
-        function = found
-    else:  # this release of NVRTC lacks the function
-        function = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: _ERROR_INTERNAL)
-    keep_for_ever(function)
-    return address_of(function)
+        return Handler(partial(_compile, real), _COMPILE_TYPES)
+    found = getattr(real, _GETS_OTHER_CODE.sub("GetPTX", name), None)
+    if found is None:  # this release of NVRTC lacks the function
+        return Handler(lambda: _ERROR_INTERNAL)
+    return address_of(found)
 
 
 def attach(library: str) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from importlib import import_module
 
-from pumice.cuda.loader.table import address_of, keep_for_ever, serve
+from pumice.cuda.loader.table import serve
 from pumice.signals import signals_blocked
 
 
@@ -23,10 +23,4 @@ def attach(library: str) -> None:
     with signals_blocked():  # OpenBLAS starts threads, which must not take the program's signals
         table = import_module(f"{__package__}.{_module_name(library)}").LIBRARY
     table.release = table.header.RELEASES[library]
-
-    def resolve(name: str) -> int:
-        function = table.c_function(name)
-        keep_for_ever(function)
-        return address_of(function)
-
-    serve(library, names_in(library), resolve)
+    serve(library, names_in(library), table.handler_of)

@@ -17,7 +17,7 @@ from enum import IntEnum
 from functools import cache, cached_property, partial
 from operator import itemgetter
 from types import ModuleType
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from pumice.cuda.libraries.calls import Call, Handle, Parameter
 from pumice.cuda.libraries.data_types import INT32, POINTER
 from pumice.cuda.libraries.headers import common
 from pumice.cuda.libraries.operands import BadArgumentError
+from pumice.cuda.loader import handlers
 from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require, say, status_of, unsupported
@@ -132,16 +133,16 @@ class Library:
             parameters[self.synonyms.get(name, name)] = parameter
         return parameters
 
-    def c_function(self, function: str) -> Any:
+    def handler_of(self, function: str) -> handlers.Handler:
         if alias := _ALIAS_OF_RELEASE.fullmatch(function):
             function = alias[1]
         entry = self._entry_of(function)
         if entry is None:
-            return ctypes.CFUNCTYPE(ctypes.c_uint64)(lambda: self._fail(function, unsupported(function)))
+            return handlers.Handler(lambda: self._fail(function, unsupported(function)))
         parameters = self.parameters(function)
         types = [POINTER if parameter.stars else parameter.dtype for parameter in parameters.values()]
-        prototype = ctypes.CFUNCTYPE(ctypes.c_uint64, *map(np.ctypeslib.as_ctypes_type, types))  # type: ignore[arg-type]
-        return prototype(self._python_function(function, parameters, entry))
+        c_types = [np.ctypeslib.as_ctypes_type(dtype) for dtype in types if dtype is not None]
+        return handlers.Handler(self._python_function(function, parameters, entry), c_types)
 
     def _python_function(self, function: str, parameters: dict[str, Parameter], entry: _Entry) -> Callable[..., int]:
         has_handle = entry.needs_device and "handle" in parameters and not parameters["handle"].stars

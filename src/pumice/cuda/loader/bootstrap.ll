@@ -42,16 +42,23 @@ declare i32 @PyErr_CheckSignals()
 declare i32 @PyOS_InterruptOccurred()
 declare i32 @_PyOS_IsMainThread()
 declare i32 @Py_AddPendingCall(ptr, ptr)
+declare ptr @PyBytes_FromStringAndSize(ptr, i64)
+declare ptr @PyObject_CallOneArg(ptr, ptr)
+declare i64 @PyLong_AsUnsignedLongLongMask(ptr)
+declare ptr @PyErr_Occurred()
+declare void @PyErr_WriteUnraisable(ptr)
+declare void @Py_DecRef(ptr)
 
 %SignalSet = type [16 x i64]
 %SignalAction = type {ptr, %SignalSet, i32, ptr}  ; the handler, the mask, the flags and the restorer
 %Exception = type {ptr, ptr, ptr}  ; the type, the value and the traceback
 
 @state = internal global [$STATE_BYTES x i8] zeroinitializer, align 8
-@handlers = internal global [$STUB_COUNT x ptr] zeroinitializer  ; each is null until its stub's first call
+@handlers = internal global [$STUB_COUNT x i64] zeroinitializer  ; each is 0 until its stub's first call
 @once = internal global i32 0
 @thread_key = internal global i32 0
 @passage_key = internal global i32 0  ; a thread's value is not null while it takes or releases the GIL
+@main_key = internal global i32 0  ; see `gil_loans.ll`
 
 define ptr @pumice_state() #0 {
   ret ptr @state
@@ -64,6 +71,7 @@ entry:
   %host.environment = alloca [$ENVIRONMENT_BYTES x i8], align 8
   %host.action = alloca %SignalAction
   %exception = alloca %Exception
+  %frame = alloca [$FRAME_BYTES x i8], align 8
   %index = ptrtoint ptr %number to i64
   %may.enter = call i1 @may_enter_python()
   br i1 %may.enter, label %enter, label %stay.out
@@ -74,17 +82,32 @@ enter:
   call i32 @fegetenv(ptr %host.environment)
   call i32 @fesetmode(ptr inttoptr (i64 $FE_DEFAULT to ptr))
   call i32 @pthread_once(ptr @once, ptr @start)
+  %is.watched = call i1 @begin_watched_call()
   call void @set_in_passage(i1 true)
   %gil = call i32 @take_gil()
   call void @set_in_passage(i1 false)
   %is.holding = call i1 @hold_ctrl_c_from_python(ptr %host.action)
   call void @set_exception_aside(ptr %exception)
-  %handler = call ptr @handler_of(i64 %index)
-  %result = call i64 %handler($ARGUMENTS)
+  %handler = call i64 @handler_of(i64 %index)
+  %is.python = icmp slt i64 %handler, 0
+  br i1 %is.python, label %python, label %native
+python:
+  $STORE_ARGUMENTS
+  %object.address = sub i64 0, %handler
+  %object = inttoptr i64 %object.address to ptr
+  %python.result = call i64 @call_python(ptr %object, ptr %frame, i64 $FRAME_BYTES, i64 $ERROR_UNKNOWN)
+  br label %served
+native:
+  %function = inttoptr i64 %handler to ptr
+  %native.result = call i64 %function($ARGUMENTS)
+  br label %served
+served:
+  %result = phi i64 [%python.result, %python], [%native.result, %native]
   call void @restore_exception(ptr %exception)
   call void @set_in_passage(i1 true)
   call void @PyGILState_Release(i32 %gil)
   call void @set_in_passage(i1 false)
+  call void @end_watched_call(i1 %is.watched)
   br i1 %is.holding, label %release, label %leave
 release:
   call void @release_ctrl_c_to_python(ptr %host.action)
@@ -94,16 +117,18 @@ leave:
   ret i64 %result
 }
 
-; The caller holds the GIL. The first call of all runs the server's `attach`, which stores the resolver.
-define internal ptr @handler_of(i64 %index) #0 {
+; The caller holds the GIL. The first call of all runs the server's `attach`, which stores the resolver. `table.py`
+; says what the result means.
+define internal i64 @handler_of(i64 %index) #0 {
 entry:
+  %index.at = alloca i64
   %resolver.at = getelementptr i8, ptr @state, i64 $State.resolver
-  %slot = getelementptr ptr, ptr @handlers, i64 %index
-  %known = load volatile ptr, ptr %slot
-  %is.first = icmp eq ptr %known, null
+  %slot = getelementptr i64, ptr @handlers, i64 %index
+  %known = load volatile i64, ptr %slot
+  %is.first = icmp eq i64 %known, 0
   br i1 %is.first, label %check, label %done
 done:
-  ret ptr %known
+  ret i64 %known
 check:
   %present = load volatile ptr, ptr %resolver.at
   %is.attached = icmp ne ptr %present, null
@@ -113,9 +138,40 @@ attach:
   br label %resolve
 resolve:
   %resolver = load volatile ptr, ptr %resolver.at
-  %handler = call ptr %resolver(i64 %index)
-  store volatile ptr %handler, ptr %slot
-  ret ptr %handler
+  store i64 %index, ptr %index.at
+  %handler = call i64 @call_python(ptr %resolver, ptr %index.at, i64 8, i64 0)
+  %has.failed = icmp eq i64 %handler, 0
+  br i1 %has.failed, label %fail, label %keep
+fail:
+  call void @fail(ptr @text.no_pumice)
+  unreachable
+keep:
+  store volatile i64 %handler, ptr %slot
+  ret i64 %handler
+}
+
+; Calls a Python function with some bytes, and returns its integer. If it raises an exception, that is printed.
+define internal i64 @call_python(ptr %function, ptr %data, i64 %size, i64 %on.failure) #0 {
+entry:
+  %bytes = call ptr @PyBytes_FromStringAndSize(ptr %data, i64 %size)
+  %has.bytes = icmp ne ptr %bytes, null
+  br i1 %has.bytes, label %call, label %fail
+call:
+  %object = call ptr @PyObject_CallOneArg(ptr %function, ptr %bytes)
+  call void @Py_DecRef(ptr %bytes)
+  %has.returned = icmp ne ptr %object, null
+  br i1 %has.returned, label %convert, label %fail
+convert:
+  %result = call i64 @PyLong_AsUnsignedLongLongMask(ptr %object)
+  call void @Py_DecRef(ptr %object)
+  %error = call ptr @PyErr_Occurred()
+  %is.integer = icmp eq ptr %error, null
+  br i1 %is.integer, label %done, label %fail
+done:
+  ret i64 %result
+fail:
+  call void @PyErr_WriteUnraisable(ptr %function)
+  ret i64 %on.failure
 }
 
 ; ---- Calls that Python cannot serve
@@ -189,6 +245,7 @@ bind:
   $BIND_PYTHON
   call i32 @pthread_key_create(ptr @thread_key, ptr @end_thread)
   call i32 @pthread_key_create(ptr @passage_key, ptr null)
+  call i32 @pthread_key_create(ptr @main_key, ptr null)
   %running = call i32 @Py_IsInitialized()
   %is.native = icmp eq i32 %running, 0
   br i1 %is.native, label %embed, label %done

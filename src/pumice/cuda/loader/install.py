@@ -101,8 +101,6 @@ def environment(
         "PYTHONPATH": first_in("PYTHONPATH", _SITE),
         "CUPY_COMPILE_WITH_PTX": "1",
         "CUPY_ACCELERATORS": "",  # CuPy's accelerators have a static runtime of their own
-        # Taichi holds the GIL while it waits for its compiler's threads, whose calls to CUDA need the GIL too.
-        "TI_NUM_COMPILE_THREADS": "0",
         "TRITON_LIBCUDA_PATH": str(home),
         "TRITON_PTXAS_PATH": str(home / "ptxas"),
         "TORCH_EXTENSIONS_DIR": str(cache.writable_folder(home / "torch_extensions")),

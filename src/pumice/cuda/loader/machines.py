@@ -1,11 +1,12 @@
-"""What differs between processors in an ELF library: its relocations, and the size of a page.
+"""What differs between processors in a library of stubs: its relocations, its calling convention and its system calls.
 
-The formulas are those of "Relocation Types" in the x86-64 psABI, and of "Relocation" in ELF for the Arm 64-bit
-Architecture.
+The relocations' formulas are those of "Relocation Types" in the x86-64 psABI, and of "Relocation" in ELF for the Arm
+64-bit Architecture.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -20,6 +21,17 @@ class Machine(NamedTuple):
     page_bytes: int  # the largest that a kernel for this processor may use
     pointer_relocation: int  # asks the dynamic linker for a symbol's address
     relocations: Mapping[int, Relocation]
+    # The registers that take integer arguments.
+    argument_registers: int
+    # Whether a structure of over 16 bytes is passed as the address of a copy, and not on the stack.
+    refers_to_large_structures: bool
+    # Whether all integers go on the stack once one argument has, even if a register is left.
+    stack_ends_registers: bool
+    # The numbers of Linux's system calls, and the instruction that makes one.
+    system_calls: Mapping[str, int]
+    system_call_instruction: bytes
+    # Where ucontext_t has the address of the instruction that a signal interrupted.
+    program_counter_offset: int
 
 
 def _with_field(word: int, lowest_bit: int, width: int, value: int) -> int:
@@ -56,6 +68,12 @@ MACHINES = {
             2: _distance,  # R_X86_64_PC32
             4: _distance,  # R_X86_64_PLT32
         },
+        argument_registers=6,
+        refers_to_large_structures=False,
+        stack_ends_registers=False,
+        system_calls={"futex": 202, "gettid": 186, "tgkill": 234},
+        system_call_instruction=bytes.fromhex("0f05"),
+        program_counter_offset=168,
     ),
     EM_AARCH64: Machine(
         page_bytes=64 << 10,
@@ -72,5 +90,12 @@ MACHINES = {
             286: partial(_offset_in_page, 8),  # R_AARCH64_LDST64_ABS_LO12_NC
             299: partial(_offset_in_page, 16),  # R_AARCH64_LDST128_ABS_LO12_NC
         },
+        argument_registers=8,
+        refers_to_large_structures=True,
+        stack_ends_registers=True,
+        system_calls={"futex": 98, "gettid": 178, "tgkill": 131},
+        system_call_instruction=bytes.fromhex("010000d4"),
+        program_counter_offset=440,
     ),
 }
+THIS_MACHINE = MACHINES[EM_AARCH64 if os.uname().machine == "aarch64" else EM_X86_64]

@@ -1,6 +1,7 @@
 """Builds the libraries of stubs. Each stub asks Python, on its first call, for the function that serves it.
 
-`bootstrap.ll` has the code that the stubs share, and `without_python.ll` the few functions that are no stubs.
+`bootstrap.ll` and `gil_loans.ll` have the code that the stubs share, and `without_python.ll` the few functions that are
+no stubs.
 LLVM compiles all that once. The libraries are copies of the result, which differ in their data and their symbols.
 """
 
@@ -12,25 +13,23 @@ import re
 import signal
 import sys
 import sysconfig
+import time
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
-import llvmlite.binding as llvm
-
 import pumice
 from pumice.cuda.abi import CUresult
 from pumice.cuda.loader import elf
+from pumice.cuda.loader.handlers import FLOAT_REGISTERS, WORDS
+from pumice.cuda.loader.machines import THIS_MACHINE
 from pumice.cuda.loader.table import State
 from pumice.float_mode import ENVIRONMENT_BYTES, FE_DEFAULT
+from pumice.runtime.cpu.llvm_library import llvm
 from pumice.runtime.cpu.processor import start_llvm
 from pumice.runtime.cpu.templates import fill_in
 
-# A stub does not know its function's parameters. It passes on all the registers that may hold one, and enough words
-# of the stack for the function with the most.
-_WORDS = 24
-_FLOAT_REGISTERS = 8
 _STUB = """
 define void @stub.{index}(ptr nest %unused, ...) nounwind "thunk" {{
   musttail call void (ptr, ...) @dispatch(ptr nest inttoptr (i64 {index} to ptr), ...)
@@ -38,12 +37,20 @@ define void @stub.{index}(ptr nest %unused, ...) nounwind "thunk" {{
 }}
 """
 _WITHOUT_PYTHON = Path(__file__).with_name("without_python.ll")
-_SOURCES = Path(__file__).with_name("bootstrap.ll"), _WITHOUT_PYTHON
+_SOURCES = Path(__file__).with_name("bootstrap.ll"), Path(__file__).with_name("gil_loans.ll"), _WITHOUT_PYTHON
 _DECLARATION = re.compile(r"^declare (\w+) @(\w+)\((.*)\)$", re.MULTILINE)
 _PUBLIC_DEFINITION = re.compile(r"^define \w+ @(\w+)\(", re.MULTILINE)
 _ERROR_MISSING_CONFIGURATION = 52  # cudaErrorMissingConfiguration
 _SA_RESTART = 0x10000000
+_SA_SIGINFO = 4
 _STDERR_FILENO = 2
+# A blocked thread lends the GIL for this long at a time, which is the most that its own waking is delayed.
+_LOAN_MICROSECONDS = 10_000
+# Running Python hands the GIL over within 5 ms, so a thread that keeps it for this long may be blocked.
+_FIRST_PATIENCE_NANOSECONDS = 25_000_000
+# After a loan, the holder is most likely blocked still.
+_PATIENCE_NANOSECONDS = 2_000_000
+_MOST_FRAMES = 16  # enough for a signal handler's, the C library's and one more
 _ROOM_BYTES = 128  # for each of Python's structures PyPreConfig and PyStatus, which have about 40
 
 
@@ -116,6 +123,8 @@ def _texts() -> dict[str, str]:
     return {
         "libpython": str(libpython),
         "_signal": "_signal",
+        "threads_folder": "/proc/self/task",
+        "syscall_file": "syscall",
         "embedding_script": _script("pumice.cuda.loader.embedding", "prepare()"),
         "deinitialized": "driver shutting down",
         "no_libpython": f"pumice: native programs need a Python that has a shared library; cannot load {libpython}\n",
@@ -124,13 +133,28 @@ def _texts() -> dict[str, str]:
 
 
 def _shared_code(stub_count: int, python_functions: Sequence[str]) -> str:
-    arguments = [f"i64 %word{index}" for index in range(_WORDS)]
-    arguments += [f"double %float{index}" for index in range(_FLOAT_REGISTERS)]
+    arguments = [f"i64 %word{index}" for index in range(WORDS)]
+    arguments += [f"double %float{index}" for index in range(FLOAT_REGISTERS)]
     bindings = [
         f"%{name} = call ptr @dlsym(ptr null, ptr @text.{name})\nstore volatile ptr %{name}, ptr @address.{name}"
         for name in python_functions
     ]
+    stores = [
+        f"%place{index} = getelementptr i64, ptr %frame, i64 {index}\nstore {argument}, ptr %place{index}"
+        for index, argument in enumerate(arguments)
+    ]
+    instruction = THIS_MACHINE.system_call_instruction
     constants = dict(
+        STORE_ARGUMENTS="\n".join(stores),
+        FRAME_BYTES=len(arguments) * ctypes.sizeof(ctypes.c_uint64),
+        ERROR_UNKNOWN=CUresult.CUDA_ERROR_UNKNOWN,
+        **{f"SYS_{name}": number for name, number in THIS_MACHINE.system_calls.items()},
+        SYSTEM_CALL=int.from_bytes(instruction, "little", signed=True),
+        SYSTEM_CALL_TYPE=f"i{8 * len(instruction)}",
+        PROGRAM_COUNTER_OFFSET=THIS_MACHINE.program_counter_offset,
+        SA_RESTART_AND_SIGINFO=_SA_RESTART | _SA_SIGINFO,
+        O_RDONLY_AND_CLOEXEC=os.O_RDONLY | os.O_CLOEXEC,
+        CLOCK_REALTIME=time.CLOCK_REALTIME,
         ARGUMENTS=", ".join(arguments),
         BIND_PYTHON="\n".join(bindings),
         STUB_COUNT=stub_count,
@@ -145,8 +169,12 @@ def _shared_code(stub_count: int, python_functions: Sequence[str]) -> str:
         RTLD_NOW_AND_GLOBAL=os.RTLD_NOW | os.RTLD_GLOBAL,
         EX_SOFTWARE=os.EX_SOFTWARE,
         STDERR_FILENO=_STDERR_FILENO,
+        LOAN_MICROSECONDS=_LOAN_MICROSECONDS,
+        FIRST_PATIENCE_NANOSECONDS=_FIRST_PATIENCE_NANOSECONDS,
+        PATIENCE_NANOSECONDS=_PATIENCE_NANOSECONDS,
+        MOST_FRAMES=_MOST_FRAMES,
         SA_RESTART=_SA_RESTART,
-        **{name: int(getattr(signal, name)) for name in ("SIGINT", "SIG_IGN", "SIG_BLOCK", "SIG_SETMASK")},
+        **{name: int(getattr(signal, name)) for name in ("SIGINT", "SIGURG", "SIG_IGN", "SIG_BLOCK", "SIG_SETMASK")},
         **{answer.name: answer.value for answer in _Answer},
     )
     text = "".join(fill_in(path, State, PyPreConfig, **constants) for path in _SOURCES)

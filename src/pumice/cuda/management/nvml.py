@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from pumice.architecture import presented_architecture
 from pumice.cuda.c_data import lasting_string
-from pumice.cuda.loader.table import address_of, keep_for_ever, serve
+from pumice.cuda.loader.handlers import Handler
+from pumice.cuda.loader.table import serve
 from pumice.cuda.management.inventory import DRIVER_VERSION, Gpu, all_gpus, cuda_version
 from pumice.cuda.status import say
 from pumice.errors import Error
@@ -266,11 +267,9 @@ def _call(name: str, *words: int) -> int:
         return _Return.UNKNOWN
 
 
-def _resolve(name: str) -> int:
+def _resolve(name: str) -> Handler:
     parameters = [ctypes.c_uint64 for _ in signature(_HANDLERS[name]).parameters]
-    function = ctypes.CFUNCTYPE(ctypes.c_uint64, *parameters)(partial(_call, name))
-    keep_for_ever(function)
-    return address_of(function)
+    return Handler(partial(_call, name), parameters)
 
 
 def names_in(library: str) -> list[str]:

@@ -23,7 +23,7 @@ from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access, Atomic, Symbol, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Operand, Term, constant, iterate, launch_value, query
-from pumice.ir.types import I32, I64, Space, Type
+from pumice.ir.types import BOOL, I32, I64, Space, Type
 from pumice.library import child_launches, heap
 from pumice.library.child_launches import ARGUMENTS, WORD_BYTES, Child, Header, Request, Transfer
 
@@ -185,6 +185,9 @@ class Call:
 
     def issue(self, request: Term, stream: Term) -> None:
         self.require_stream(stream)
+        self.issue_unchecked(request, stream)
+
+    def issue_unchecked(self, request: Term, stream: Term) -> None:
         with self.builder.when(self.is_sound.value):
             _fill_in(request, Request, stream=stream, order=self.count(Header.requests_issued) + 1)
 
@@ -221,6 +224,10 @@ def is_parent(linker: Linker, kernel: Routine) -> bool:
     # Looking at the declarations first saves parsing a kernel that the cache already has.
     is_declared = any(service_of(name) for unit in linker.units for name in unit.symbols)
     return is_declared and any(map(service_of, linker.undefined_callees(kernel)))
+
+
+def launches_kernels(linker: Linker, kernel: Routine) -> bool:
+    return any("LaunchDevice" in name for name in linker.undefined_callees(kernel))
 
 
 def _serves(name: str, *parameter_bytes: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -298,6 +305,27 @@ def _launch(call: Call, kernel: Term, buffer: Term, grid: Term, block: Term, sha
     request = _request_of(call, buffer)
     _configure(call, request, kernel, grid, block, shared_bytes)
     _check_and_issue(call, request, stream)
+
+
+@_serves("GraphLaunch", _HANDLE, _HANDLE)
+def _launch_graph(call: Call, graph: Term, stream: Term) -> None:
+    """The rules are those of "Device Graph Launch" in the programming guide. A graph launches itself only as a tail."""
+
+    def search(index: Term, was_found: Term) -> list[Term]:
+        is_listed, handle = call.look_up(Header.graphs, index)
+        is_found = is_listed & handle.eq(graph)
+        return [is_listed & ~is_found, index + 1, is_found]
+
+    _, is_launchable = iterate([graph.like(0), graph.like(0, BOOL)], search)
+    is_tail = stream.eq(child_launches.GRAPH_TAIL_STREAM)
+    is_at_once = stream.eq(child_launches.GRAPH_FIRE_AND_FORGET_STREAM) | stream.eq(child_launches.GRAPH_SIBLING_STREAM)
+    is_running = graph.eq(launch_value(call.builder, LaunchValue.CURRENT_GRAPH))
+    call.require(is_launchable & (is_tail | (is_at_once & ~is_running)))
+    request = call.take_slot()
+    with call.builder.when(call.is_sound.value):
+        _fill_in(request, Request, kernel=child_launches.GRAPH)
+        (request + ARGUMENTS).store(graph, _GLOBAL)
+    call.issue_unchecked(request, stream)
 
 
 # Streams and events.

@@ -52,6 +52,7 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
     **dict.fromkeys(["%clock", "%globaltimer_lo"], lambda builder: clock(builder).split(2)[0]),
     **dict.fromkeys(["%clock_hi", "%globaltimer_hi"], lambda builder: clock(builder).split(2)[1]),
     "%gridid": lambda builder: query(builder, ops.LAUNCH_VALUE, LaunchValue.LAUNCH_NUMBER),
+    "%current_graph_exec": lambda builder: query(builder, ops.LAUNCH_VALUE, LaunchValue.CURRENT_GRAPH),
     # Counters whose meaning PTX leaves undefined.
     **{f"%pm{index}{suffix}": _number(0) for index in range(8) for suffix in ("", "_64")},
     # The driver sets these registers. Two of them hold the address of a cooperative launch's workspace.
@@ -62,4 +63,4 @@ SPECIAL_REGISTERS: dict[str, Callable[[Builder], Term]] = {
 WORKSPACE_REGISTERS = ("%envreg1", "%envreg2")
 
 # The beginnings of the names of registers that PTX has and Pumice does not.
-REFUSED_REGISTERS = ("%cluster", "%ncluster", "%is_explicit_cluster", "%aggr_smem", "%reserved_smem", "%current_graph")
+REFUSED_REGISTERS = ("%cluster", "%ncluster", "%is_explicit_cluster", "%aggr_smem", "%reserved_smem")

@@ -8,8 +8,8 @@ from itertools import count
 from typing import Any
 
 import llvmlite
-import llvmlite.binding as llvm
 
+from pumice.runtime.cpu.llvm_library import llvm
 from pumice.runtime.cpu.processor import chosen_processor
 
 _MOST_BLOCKS = 3500  # unrolling, and the good register allocator, take time that grows with the square of this number

@@ -110,7 +110,10 @@ def _record_message(severity: int, kinds: int, data: Any, user: int) -> int:
     return 0
 
 
-_CALLBACK = _MESSENGER(_record_message)
+@cache
+def _callback() -> Any:
+    """libffi keeps a callback on a page that is both writable and executable, so this is made only for validation."""
+    return _MESSENGER(_record_message)
 
 
 @cache
@@ -149,7 +152,7 @@ def instance() -> Commands:
             messageSeverity=api.VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT
             | api.VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
             messageType=api.VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
-            pfnUserCallback=ctypes.cast(_CALLBACK, ctypes.c_void_p),
+            pfnUserCallback=ctypes.cast(_callback(), ctypes.c_void_p),
         )
         create(vk.vkCreateDebugUtilsMessengerEXT, vk.instance, messenger)
     return vk
