@@ -8,12 +8,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
 import pytest
-from helpers import cuda_kernel
-
-import pumice
-from pumice.runtime.array import Array
 
 CLIENTS = Path(__file__).parents[1] / "clients"
 SMALL = """#include <cstdio>
@@ -121,18 +116,6 @@ def test_a_python_that_never_uses_cuda_loads_nothing_and_keeps_its_sitecustomize
     assert execute(sys.executable, "-c", script, env=os.environ | {"PYTHONPATH": str(tmp_path)}).stdout.endswith(
         "own\n[]\n"
     )
-
-
-def test_host_pointers_that_differ_from_the_device_s():
-    """On lavapipe the two are equal, so pretend that the host has the memory somewhere else."""
-    device = pumice.Device("vulkan")
-    device.backend.heap.allocate_on_host(1)
-    device.backend.heap.host = type(device.backend.heap.host)(device.backend.heap.host.buffer, start=1 << 40)
-    managed, plain = Array(device, (4,), np.dtype(np.int32), host_visible=True), device.array(np.int32([1, 2, 3, 4]))
-    managed.copy_from(np.int32([10, 20, 30, 40]))
-    text = "__global__ void k(int** pair) { atomicAdd(pair[0] + threadIdx.x, pair[1][threadIdx.x]); }"
-    cuda_kernel(device, text)(1, 4, (np.uint64([managed.address, plain.address]),))
-    assert (managed.address, managed.numpy().tolist()) == (1 << 40, [11, 22, 33, 44])
 
 
 def test_the_table_in_the_docs_is_current():

@@ -6,12 +6,14 @@ from enum import StrEnum, auto
 
 # Metal's limit on the arguments of a kernel that are in threadgroup memory.
 MAX_SHARED_PARTS = 31
+_HOST_RANGE_COUNT = 3
+_HOST_RANGE_FIELDS = ("HOST_START", "HOST_SIZE", "HOST_SHIFT")
 
 
 class LaunchValue(StrEnum):
     """A 64-bit value that the runtime passes to a kernel besides its arguments. The reflection shows these names."""
 
-    _ignore_ = "axis family part"
+    _ignore_ = "arena axis family field part"
 
     # The addresses of the module's variables and of the kernel's tables of constants.
     MODULE_DATA = auto()
@@ -48,10 +50,10 @@ class LaunchValue(StrEnum):
     GRID_Y = auto()
     GRID_Z = auto()
     FIRST_BLOCK = auto()
-    # On Vulkan: the range of addresses that are the host's, and what to add to one to get the device's.
-    HOST_START = auto()
-    HOST_SIZE = auto()
-    HOST_SHIFT = auto()
+    # On Vulkan: each range of addresses that are the host's, and what to add to one to get the device's.
+    for arena in range(_HOST_RANGE_COUNT):
+        for field in _HOST_RANGE_FIELDS:
+            vars()[f"{field}_{arena}"] = auto()
 
     # On the CPU: the range of device memory, and the address of this worker's table of deferred sums.
     MEMORY_START = auto()
@@ -65,6 +67,7 @@ class LaunchValue(StrEnum):
 # The CPU's scheduler passes these as parameters of their own, in this order, and not among the arguments.
 WORKER_VALUES = (LaunchValue.MEMORY_START, LaunchValue.MEMORY_SIZE, LaunchValue.SUMS)
 LAUNCH_VALUE_BYTES = 8
+HOST_RANGES = [[LaunchValue[f"{field}_{part}"] for field in _HOST_RANGE_FIELDS] for part in range(_HOST_RANGE_COUNT)]
 
 # On the CPU, accesses whose addresses differ by no more than this many bytes share one test of their bounds.
 NEAR = 4096

@@ -34,7 +34,7 @@ class LaunchPlan:
 
         # `choose_warp_width`: the threads that the CPU runs in lockstep.
         self.lanes = 0
-        # `add_stop_points`: whether the kernel has a loop that Ctrl-C may have to end.
+        # `add_stop_points` or `allow_slices`: whether the kernel has a loop that Ctrl-C or a watchdog may have to end.
         self.may_run_long = False
         # `choose_deferred_sums`: whether the kernel uses its worker's table of sums.
         self.defers_sums = False

@@ -73,6 +73,10 @@ class Target(NamedTuple):
     features: tuple[str, ...] = _USUAL_FEATURES
     # Whether the driver is lavapipe, whose faults some passes work around.
     lavapipe: bool = False
+    # Whether a launch may be cut into dispatches that each start at a block of their own, for a driver's watchdog.
+    sliced: bool = False
+    # Whether masks stand in for a Vulkan kernel's divergent branches. `choose_lockstep` decides that.
+    lockstep: bool = False
     # The range of the push constants that this stage may use.
     push_bytes: int = 128
     push_offset: int = 0
@@ -88,8 +92,8 @@ class Target(NamedTuple):
     dynamic_shared: int | None = None
     # Whether the code must serve every size of dynamic shared memory, even where assuming a range of sizes is faster.
     any_dynamic_shared: bool = False
-    # Whether some global addresses are the host's, and differ from the device's.
-    host_pointers: bool = False
+    # The ranges of global addresses that are the host's, if those differ from the device's.
+    host_pointers: int = 0
     # Whether the CPU has ranges attached beyond its own memory, such as registered memory or a peer's.
     attached_ranges: bool = False
     # Whether the grid runs as several dispatches.

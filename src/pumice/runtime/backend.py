@@ -65,6 +65,8 @@ class Backend(ABC):
     memory_bytes: int
     # This many blocks of one launch are sure to make progress together, whatever their size.
     resident_blocks: int
+    # A GPU's count of multiprocessors. A device whose blocks run on the host's threads has none.
+    multiprocessors: int | None = None
     # Whether a launcher returns before its kernel has finished.
     is_asynchronous = False
 
@@ -169,6 +171,10 @@ class Backend(ABC):
         for index, start in enumerate(starts):
             self.write(start, data[index * width : (index + 1) * width])
         self.finish_launches()
+
+    def fill_rows(self, starts: Sequence[int], width: int, pattern: bytes) -> None:
+        """Repeats a pattern of 1, 2 or 4 bytes along each row, and waits until that is done."""
+        self.write_rows(starts, width, memoryview(pattern * (len(starts) * width // len(pattern))))
 
     def copy(self, to: int, source: int, size: int) -> None:
         data = memoryview(bytearray(size))

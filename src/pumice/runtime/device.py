@@ -21,6 +21,7 @@ from pumice.runtime.array import Array, on_host
 from pumice.runtime.backend import Backend
 from pumice.runtime.module import Module
 from pumice.runtime.services import Services
+from pumice.runtime.transfers import Fill, Place
 
 if TYPE_CHECKING:
     from pumice.runtime.vulkan.adapter import Adapter
@@ -148,7 +149,7 @@ class Device:
 
     def zeros(self, shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
         array = self.empty(shape, dtype)
-        array.copy_from(np.zeros(shape, dtype))
+        Fill(Place(self.backend, array.address), bytes(1), (array.nbytes, 1, 1)).run()
         return array
 
     def synchronize(self) -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from pumice.ir.abi import LAUNCH_VALUE_BYTES, WORKER_VALUES, LaunchValue
+from pumice.ir.abi import HOST_RANGES, LAUNCH_VALUE_BYTES, WORKER_VALUES, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ FROM_CALLER = frozenset(
 FROM_DEVICE = frozenset(
     {LaunchValue.STATUS, LaunchValue.SCRATCH, LaunchValue.FIRST_BLOCK, *WORKER_VALUES}
     | {LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z}
-    | {LaunchValue.HOST_START, LaunchValue.HOST_SIZE, LaunchValue.HOST_SHIFT}
+    | {value for host_range in HOST_RANGES for value in host_range}
     | {LaunchValue.READABLE_RANGES, LaunchValue.WRITABLE_RANGES}
 )
 

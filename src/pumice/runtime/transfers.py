@@ -140,9 +140,8 @@ class Fill(Piece):
         if not size:
             return
         to = self.to
-        if not to.is_on_host:
-            row = self.pattern * (self.extent[0] // len(self.pattern))
-            to.store(np.frombuffer(row, np.uint8), self.extent)
+        if to.backend and not to.is_on_host:
+            to.backend.fill_rows(*to.rows(self.extent), self.pattern)
             return
         element = np.frombuffer(self.pattern, f"u{len(self.pattern)}")
         rows = to.shaped(host_bytes(to.address, to.span(self.extent)), self.extent)

@@ -104,7 +104,6 @@ _PROPERTIES = [
     _Property("UNIFIED_ADDRESSING", "unifiedAddressing", 1),
     _Property("MANAGED_MEMORY", "managedMemory", 1),
     _Property("CONCURRENT_MANAGED_ACCESS", "concurrentManagedAccess", 1),
-    _Property("COOPERATIVE_LAUNCH", "cooperativeLaunch", 1),
     _Property("MEMORY_POOLS_SUPPORTED", "memoryPoolsSupported", 1),
     _Property("HOST_MEMORY_POOLS_SUPPORTED", "", 1),
     _Property("CONCURRENT_KERNELS", "concurrentKernels", 1),
@@ -145,15 +144,21 @@ def exports_memory(gpu: Gpu) -> bool:
 
 
 def _properties(gpu: Gpu) -> list[_Property]:
-    # The multiprocessors together hold no more blocks than the back end keeps running at once.
-    multiprocessors = min(_MOST_MULTIPROCESSORS, gpu.device.resident_blocks)
-    blocks_each = min(_PRESENTED.blocks_per_multiprocessor, gpu.device.resident_blocks // multiprocessors)
+    backend = gpu.device.backend
+    if backend.multiprocessors:
+        multiprocessors = backend.multiprocessors
+        blocks_each = _PRESENTED.blocks_per_multiprocessor
+    else:
+        # The multiprocessors together hold no more blocks than the back end keeps running at once.
+        multiprocessors = min(_MOST_MULTIPROCESSORS, backend.resident_blocks)
+        blocks_each = min(_PRESENTED.blocks_per_multiprocessor, backend.resident_blocks // multiprocessors)
     shares = int(shares_addresses(gpu))
     handle_types = abi.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR if exports_memory(gpu) else abi.CU_MEM_HANDLE_TYPE_NONE
     return [
         *_PROPERTIES,
         _Property("MULTIPROCESSOR_COUNT", "multiProcessorCount", multiprocessors),
         _Property("MAX_BLOCKS_PER_MULTIPROCESSOR", "maxBlocksPerMultiProcessor", blocks_each),
+        _Property("COOPERATIVE_LAUNCH", "cooperativeLaunch", int(backend.resident_blocks >= multiprocessors)),
         _Property("LOCALITY_DOMAIN_MULTIPROCESSOR_COUNT", "", multiprocessors),
         _Property("PCI_BUS_ID", "pciBusID", gpu.slot),
         _Property("MULTI_GPU_BOARD_GROUP_ID", "multiGpuBoardGroupID", gpu.slot),

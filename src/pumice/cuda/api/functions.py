@@ -216,6 +216,10 @@ def resident_blocks(function: Function, threads: int, dynamic_shared_bytes: int)
     if shared_bytes:
         taken = align_up(shared_bytes, _PRESENTED.shared_allocation_unit)
         limits.append(_PRESENTED.shared_bytes_per_multiprocessor // taken)
+    kernel = function.kernel
+    # A GPU is sure to hold only one block on each multiprocessor, which matters if the blocks wait for each other.
+    if kernel.backend.multiprocessors and kernel.variant_for((1, 1, 1), (WARP_SIZE, 1, 1), 0).plan.may_wait:
+        limits.append(1)
     return min(limits)
 
 

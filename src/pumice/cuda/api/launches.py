@@ -190,6 +190,7 @@ def call_work(call: KernelCall) -> Work:
     with within(call.context):
         function = function_of(call.handle)
         most = resident_blocks(function, prod(launch.block), launch.shared_bytes) * multiprocessors()
+    most = min(most, launch.kernel.backend.resident_blocks)
     if blocks > most:
         reason = f"{launch.kernel.name} has {blocks} cooperative blocks, and {most} can run at once"
         raise CudaError(Status.COOPERATIVE_LAUNCH_TOO_LARGE, reason)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.program import Program
 from pumice.passes.control.switches import lower_switches
 from pumice.passes.lower.arguments import place_vulkan_arguments
@@ -24,10 +23,11 @@ from pumice.passes.threads.state_machine import schedule_threads
 from pumice.passes.threads.thread_ids import derive_thread_ids, derive_warp_ids, specialize_block
 from pumice.passes.threads.waits import insert_pauses
 from pumice.passes.vulkan.barriers import count_barriers_in_memory, exit_padding_threads
-from pumice.passes.vulkan.dispatch import fit_dispatch, rebase_host_pointers
+from pumice.passes.vulkan.dispatch import allow_slices, fit_dispatch, rebase_host_pointers
 from pumice.passes.vulkan.graphics_stages import check_stage, resolve_handles
 from pumice.passes.vulkan.indices import narrow_indices
 from pumice.passes.vulkan.lavapipe import avoid_packing, mask_skipped_loads, weaken_subgroup_barriers
+from pumice.passes.vulkan.reconvergence import choose_lockstep
 from pumice.passes.vulkan.replicate_lanes import replicate_lanes
 from pumice.passes.vulkan.split_subgroups import split_subgroups
 from pumice.passes.vulkan.subgroup_size import choose_subgroup_size
@@ -41,13 +41,13 @@ def _has_warps(program: Program) -> bool:
     return program.plan.subgroup_size > 0
 
 
-def _has_whole_warps(program: Program) -> bool:
-    """Returns whether each subgroup holds one warp or more, so that an invocation is a thread."""
-    return program.plan.subgroup_size >= WARP_SIZE
+def _runs_in_lockstep(program: Program) -> bool:
+    return program.target.lockstep
 
 
-def _has_narrow_subgroups(program: Program) -> bool:
-    return _has_warps(program) and not _has_whole_warps(program)
+def _has_native_warps(program: Program) -> bool:
+    """Returns whether an invocation is a thread, and a warp follows its subgroup's own control flow."""
+    return _has_warps(program) and not _runs_in_lockstep(program)
 
 
 def _has_no_warps(program: Program) -> bool:
@@ -74,8 +74,9 @@ FOR_VULKAN: Steps = [
     insert_pauses,
     schedule_threads,
     converge_barriers,
+    When(_has_warps, [choose_lockstep]),
     # The padding exits after the scheduling, which would take it for divergence. It must still reach every barrier.
-    When(_has_whole_warps, [exit_padding_threads, converge_barriers]),
+    When(_has_native_warps, [exit_padding_threads, converge_barriers]),
     # The count needs a word of shared memory, so it comes before the layout.
     count_barriers_in_memory,
     lay_out_memory,
@@ -85,6 +86,7 @@ FOR_VULKAN: Steps = [
     When(lambda program: program.target.host_pointers, [rebase_host_pointers]),
     # Shared memory that moves to a global buffer needs no rebasing, and need not be split into words.
     fit_dispatch,
+    When(lambda program: program.target.sliced, [allow_slices]),
     split_into_words,
     # A fault becomes a store, which the masks must cover.
     number_faults,
@@ -95,8 +97,8 @@ FOR_VULKAN: Steps = [
     lower_floats,
     narrow_indices,
     lower_integers,
-    When(_has_narrow_subgroups, [simplify, mask_warps, simplify, replicate_lanes]),
-    When(_has_whole_warps, [split_subgroups]),
+    When(_runs_in_lockstep, [simplify, mask_warps, simplify, replicate_lanes]),
+    When(_has_native_warps, [split_subgroups]),
     When(lambda program: program.target.lavapipe, _FOR_LAVAPIPE),
     # Many of the passes above add launch values.
     place_vulkan_arguments,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.abi import LaunchValue
+from pumice.ir.abi import HOST_RANGES, LaunchValue
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr
@@ -20,17 +20,17 @@ _GRID_SIZES = (LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z)
 
 @compiler_pass(takes=Form.PLACED)
 def rebase_host_pointers(program: Program) -> None:
-    """Translates each global address that lies in the host's range, which the device sees at another address."""
+    """Translates each global address that lies in a range of the host's, which the device sees at another address."""
 
     def rebase(builder: Builder, access: Instr) -> Replacement:
         if access.attr.space is not Space.GLOBAL:
             return None
         address = Term(builder, access.args[0])
-        start = launch_value(builder, LaunchValue.HOST_START)
-        size = launch_value(builder, LaunchValue.HOST_SIZE)
-        shift = launch_value(builder, LaunchValue.HOST_SHIFT)
-        is_on_host = address - start < size
-        return _global_access(access, address + is_on_host.select(shift, 0))
+        rebased = address
+        for host_range in HOST_RANGES[: program.target.host_pointers]:
+            start, size, shift = (launch_value(builder, value) for value in host_range)
+            rebased = (address - start < size).select(address + shift, rebased)
+        return _global_access(access, rebased)
 
     lower_once(program.region, ops.ACCESSES, rebase)
 
@@ -67,6 +67,17 @@ def fit_dispatch(program: Program) -> bool:
 
     lower_once(program.region, {ops.BLOCK_ID, ops.GRID_SIZE, *ops.ACCESSES}, redirect)
     return True
+
+
+@compiler_pass(takes=Form.PLACED, after=[fit_dispatch])
+def allow_slices(program: Program) -> None:
+    """A dispatch that starts at a block of its own keeps the blocks' indices, but not the size of the grid."""
+    program.plan.may_run_long = any(instr.op is ops.LOOP for instr in program.region.walk())
+
+    def from_launch(builder: Builder, instr: Instr) -> Term:
+        return launch_value(builder, _GRID_SIZES[instr.attr]).resize(I32)
+
+    lower_once(program.region, {ops.GRID_SIZE}, from_launch)
 
 
 def _place_in_whole_grid(instr: Instr, workgroup: Term) -> Term:

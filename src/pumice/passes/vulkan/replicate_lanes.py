@@ -7,6 +7,8 @@ With subgroups of 16:
     %x: i32 = mul %lane, %n        =>     %lane1: i32 = add %lane0, i32 16
                                           %x0: i32 = mul %lane0, %n
                                           %x1: i32 = mul %lane1, %n
+
+Subgroups of 32 or more take this way too if `choose_lockstep` says so. An invocation then runs one lane.
 """
 
 from __future__ import annotations
@@ -28,7 +30,7 @@ from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.threads.spread import Parts, Spreader
-from pumice.passes.vulkan.split_subgroups import ballot_words
+from pumice.passes.vulkan.split_subgroups import WholeWarps, ballot_words
 
 # This stands in for a block whose size is not known until the pipeline is made.
 _LARGEST_BLOCK = (1024, 1, 1)
@@ -36,7 +38,7 @@ _LARGEST_BLOCK = (1024, 1, 1)
 
 @compiler_pass(takes=Form.LOCKSTEP, gives=Form.INVOCATION)
 def replicate_lanes(program: Program) -> None:
-    replicator = _Replicator(program)
+    replicator = _WideReplicator(program) if program.target.subgroup_size > WARP_SIZE else _Replicator(program)
     replicator.spread(program.region)
     # Each of an invocation's lanes has private memory of its own.
     program.plan.private_bytes *= replicator.copies
@@ -120,6 +122,26 @@ class _Replicator(Spreader):
             first = copy * self.size
             results.append(shuffler.read(lane, known_lanes[first : first + self.size]))
         return results
+
+
+class _WideReplicator(_Replicator):
+    """Serves a subgroup that holds several warps."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.warps = WholeWarps(self.size)
+        self.rules[ops.WARP_ID] = lambda instr: [self.warps.warp_id(self.builder)]
+        self.rules[ops.ANY_LANE] = lambda instr: [self.votes(self.copies_of(instr.args[0])).ne(0)]
+
+    def lane_numbers(self, instr: Instr) -> list[Term]:
+        return [self.warps.lane(self.builder)]
+
+    def votes(self, conditions: list[Term]) -> Term:
+        return self.warps.votes(*conditions)
+
+    def shuffle(self, instr: Instr) -> list[Term]:
+        data, source, _ = instr.args
+        return [self.warps.shuffle(*self.copies_of(data), *self.copies_of(source))]
 
 
 class _Shuffler:

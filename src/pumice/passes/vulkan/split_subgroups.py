@@ -34,8 +34,8 @@ _BALLOT_WORDS = 4
 
 @compiler_pass(takes=Form.PLACED, gives=Form.INVOCATION, after=[converge_barriers, derive_thread_ids])
 def split_subgroups(program: Program) -> None:
-    warps_per_subgroup = program.target.subgroup_size // WARP_SIZE
-    lower(program.region, {ops.WARP_ID, ops.LANE_COLUMN, *ops.WARP_OPS}, partial(_translate, warps_per_subgroup))
+    warps = WholeWarps(program.target.subgroup_size)
+    lower(program.region, {ops.WARP_ID, ops.LANE_COLUMN, *ops.WARP_OPS}, partial(_translate, warps))
 
 
 def ballot_words(condition: Term) -> list[Term]:
@@ -43,28 +43,45 @@ def ballot_words(condition: Term) -> list[Term]:
     return condition.apply(ops.SUBGROUP_BALLOT, type=vector(I32, _BALLOT_WORDS)).parts(_BALLOT_WORDS)
 
 
-def _translate(warps_per_subgroup: int, builder: Builder, instr: Instr) -> Replacement:
-    invocation = query(builder, ops.SUBGROUP_LANE)
-    warp = invocation >> _LANE_BITS if warps_per_subgroup > 1 else invocation.like(0)
+class WholeWarps:
+    """Builds what a thread knows of its warp, in a subgroup that holds one warp or more."""
 
-    def votes_of_warp(condition: Term) -> Term:
-        votes, *later_words = ballot_words(condition)[:warps_per_subgroup]
+    def __init__(self, subgroup_size: int) -> None:
+        self.count = subgroup_size // WARP_SIZE
+
+    def in_subgroup(self, builder: Builder) -> Term:
+        invocation = query(builder, ops.SUBGROUP_LANE)
+        return invocation >> _LANE_BITS if self.count > 1 else invocation.like(0)
+
+    def warp_id(self, builder: Builder) -> Term:
+        return query(builder, ops.SUBGROUP_ID) * self.count + self.in_subgroup(builder)
+
+    def lane(self, builder: Builder) -> Term:
+        return query(builder, ops.SUBGROUP_LANE) & _LANE_MASK
+
+    def votes(self, condition: Term) -> Term:
+        votes, *later_words = ballot_words(condition)[: self.count]
         for number, word in enumerate(later_words, 1):
-            votes = warp.eq(number).select(word, votes)
+            votes = self.in_subgroup(condition.builder).eq(number).select(word, votes)
         return votes
 
+    def shuffle(self, data: Term, source: Term) -> Term:
+        return data.apply(ops.SUBGROUP_SHUFFLE, (self.in_subgroup(data.builder) << _LANE_BITS) | (source & _LANE_MASK))
+
+
+def _translate(warps: WholeWarps, builder: Builder, instr: Instr) -> Replacement:
     if instr.op is ops.WARP_ID:
-        return query(builder, ops.SUBGROUP_ID) * warps_per_subgroup + warp
+        return warps.warp_id(builder)
     if instr.op is ops.LANE_COLUMN:
-        return invocation & _LANE_MASK
+        return warps.lane(builder)
     if instr.op is ops.SHUFFLE:
         data, source, _ = terms(builder, instr.args)
-        return data.apply(ops.SUBGROUP_SHUFFLE, (warp << _LANE_BITS) | (source & _LANE_MASK))
+        return warps.shuffle(data, source)
     if instr.op is ops.BALLOT:
         condition, members = terms(builder, instr.args)
-        return votes_of_warp(condition) & members
+        return warps.votes(condition) & members
     if instr.op is ops.ACTIVE_LANES:
-        return votes_of_warp(Term(builder, TRUE))
+        return warps.votes(Term(builder, TRUE))
     assert instr.op is ops.WARP_SYNC
     builder.emit(ops.SUBGROUP_BARRIER)
     return ()

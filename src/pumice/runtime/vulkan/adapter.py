@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
-from math import prod
 
 from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
@@ -41,17 +40,15 @@ _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
 _HOST_IMPORTS = "VK_EXT_external_memory_host"
 # A driver such as MoltenVK offers this, and it must then be enabled. All that it can take away is for graphics.
 _PORTABILITY = "VK_KHR_portability_subset"
-# Each vendor has its own way to count a GPU's multiprocessors: the properties, and the fields whose product that is.
-_MULTIPROCESSORS: dict[str, tuple[type[api.Struct], list[str]]] = {
-    "VK_NV_shader_sm_builtins": (api.VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, ["shaderSMCount"]),
-    "VK_AMD_shader_core_properties": (
-        api.VkPhysicalDeviceShaderCorePropertiesAMD,
-        ["shaderEngineCount", "shaderArraysPerEngineCount", "computeUnitsPerShaderArray"],
-    ),
-    "VK_ARM_shader_core_builtins": (api.VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM, ["shaderCoreCount"]),
+# NVIDIA and AMD count a GPU's units: the properties, the field, and the units that one workgroup may take up.
+_MULTIPROCESSORS: dict[str, tuple[type[api.Struct], str, int]] = {
+    "VK_NV_shader_sm_builtins": (api.VkPhysicalDeviceShaderSMBuiltinsPropertiesNV, "shaderSMCount", 1),
+    "VK_AMD_shader_core_properties2": (api.VkPhysicalDeviceShaderCoreProperties2AMD, "activeComputeUnitCount", 2),
 }
-# Intel, Apple and Qualcomm do not say. A guess that is too high costs little, since the spare blocks only wait.
+# The others do not say. A guess that is too high costs little, since the spare blocks only wait.
 _GUESSED_MULTIPROCESSORS = 32
+# On the GPUs of AMD, NVIDIA and Intel, a workgroup that has started goes on while others spin. These are their PCI ids.
+_VENDORS_WITH_PROGRESS = (0x1002, 0x10DE, 0x8086)
 _REQUIRED = ["shaderInt64", "bufferDeviceAddress", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"]
 _NEEDED_FOR = {
     Capability.Int8: ["shaderInt8"],
@@ -61,7 +58,7 @@ _NEEDED_FOR = {
     Capability.Int64Atomics: ["shaderBufferInt64Atomics"],
     Capability.StorageBuffer8BitAccess: ["storageBuffer8BitAccess"],
     Capability.StorageBuffer16BitAccess: ["storageBuffer16BitAccess"],
-    Capability.WorkgroupMemoryExplicitLayoutKHR: ["workgroupMemoryExplicitLayout", "shaderSharedInt64Atomics"],
+    Capability.WorkgroupMemoryExplicitLayoutKHR: ["workgroupMemoryExplicitLayout"],
     Capability.GroupNonUniform: ["subgroupSizeControl", "computeFullSubgroups"],
 }
 _SUBGROUP_OPERATIONS = {
@@ -72,6 +69,7 @@ _SUBGROUP_OPERATIONS = {
 # The compiler uses these only where `Target.features` has them.
 _OPTIONAL = [
     "shaderMaximalReconvergence",
+    "shaderSharedInt64Atomics",
     "shaderSubgroupUniformControlFlow",
     *(f"shaderFmaFloat{width}" for width in (16, 32, 64)),
     *(f"shader{memory}Float{width}AtomicAdd" for memory in ("Buffer", "Shared") for width in (32, 64)),
@@ -100,6 +98,10 @@ def adapters() -> list[Adapter]:
     )
 
 
+def missing_features(capabilities: list[int], features: Container[str]) -> list[str]:
+    return [name for capability in capabilities for name in _NEEDED_FOR.get(capability, ()) if name not in features]
+
+
 class Adapter:
     def __init__(self, handle: int) -> None:
         vk = instance()
@@ -109,6 +111,7 @@ class Adapter:
         self.limits = whole.properties.limits
         self.kind = whole.properties.deviceType
         self.name: str = whole.properties.deviceName.decode(errors="replace")
+        self.vendor = whole.properties.vendorID
         self.is_gpu: bool = self.kind != api.VK_PHYSICAL_DEVICE_TYPE_CPU
         if whole.properties.apiVersion < VERSION_1_3:
             self.shortcomings = ["Vulkan 1.3"]
@@ -167,19 +170,29 @@ class Adapter:
         return max(sizes, default=0)
 
     @property
-    def multiprocessors(self) -> int:
-        if self.is_lavapipe:
-            return lavapipe_threads.count()
-        for extension, (kind, fields) in _MULTIPROCESSORS.items():
+    def largest_allocation(self) -> int:
+        return int(min(self.v11.maxMemoryAllocationSize, self.v13.maxBufferSize))
+
+    @property
+    def counted_multiprocessors(self) -> int | None:
+        for extension, (kind, field, units) in _MULTIPROCESSORS.items():
             if extension in self.offered:
-                properties = self.properties(kind)
-                return max(prod(getattr(properties, field) for field in fields), 1)
-        return _GUESSED_MULTIPROCESSORS
+                return max(int(getattr(self.properties(kind), field)) // units, 1)
+        return None
+
+    @property
+    def multiprocessors(self) -> int | None:
+        return (self.counted_multiprocessors or _GUESSED_MULTIPROCESSORS) if self.is_gpu else None
 
     @property
     def resident_blocks(self) -> int:
-        """Vulkan does not promise that two workgroups make progress together."""
-        return lavapipe_threads.count() if self.is_lavapipe else 1
+        """Vulkan does not promise that two workgroups make progress together, but each multiprocessor holds one."""
+        return lavapipe_threads.count() if self.is_lavapipe else self.counted_multiprocessors or 1
+
+    @property
+    def makes_progress(self) -> bool:
+        """Whether a block may wait for an earlier one of its dispatch."""
+        return not self.is_gpu or self.vendor in _VENDORS_WITH_PROGRESS
 
     @property
     def can_require_subgroup_size(self) -> bool:
@@ -208,13 +221,14 @@ class Adapter:
             floats=("f32", "f64") if 64 in widths else ("f32",),
             features=tuple(sorted({*self.features, *self.float_controls(widths)})),
             lavapipe=self.is_lavapipe,
+            sliced=self.is_gpu,
             push_bytes=self.limits.maxPushConstantsSize,
             shared_limit=self.limits.maxComputeSharedMemorySize,
         )
 
     def lacks(self, capabilities: list[int]) -> list[str]:
         """Return the features that a module with these capabilities needs, and this device does not have."""
-        missing = [name for c in capabilities for name in _NEEDED_FOR.get(c, ()) if name not in self.features]
+        missing = missing_features(capabilities, self.features)
         operations = [_SUBGROUP_OPERATIONS[c] for c in capabilities if c in _SUBGROUP_OPERATIONS]
         return missing + [name for name, bit in operations if not self.v11.subgroupSupportedOperations & bit]
 

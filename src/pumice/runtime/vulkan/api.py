@@ -50,6 +50,7 @@ VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT = 2
 VK_PHYSICAL_DEVICE_TYPE_CPU = 4
 VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU = 2
 VK_PIPELINE_BIND_POINT_COMPUTE = 1
+VK_PIPELINE_CREATE_DISPATCH_BASE_BIT = 16
 VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2
 VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT = 2048
 VK_PIPELINE_STAGE_HOST_BIT = 16384
@@ -259,6 +260,17 @@ class VkInstanceCreateInfo(Struct):
         ("ppEnabledLayerNames", POINTER(c_char_p)),
         ("enabledExtensionCount", c_uint32),
         ("ppEnabledExtensionNames", POINTER(c_char_p)),
+    ]
+
+
+class VkPipelineCacheCreateInfo(Struct):
+    structure_type = 17
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("initialDataSize", c_size_t),
+        ("pInitialData", c_void_p),
     ]
 
 
@@ -616,36 +628,13 @@ class VkPhysicalDeviceShaderAtomicFloatFeaturesEXT(Struct):
     ]
 
 
-class VkPhysicalDeviceShaderCoreBuiltinsPropertiesARM(Struct):
-    structure_type = 1000497001
+class VkPhysicalDeviceShaderCoreProperties2AMD(Struct):
+    structure_type = 1000227000
     _fields_ = [
         ("sType", c_int32),
         ("pNext", c_void_p),
-        ("shaderCoreMask", c_uint64),
-        ("shaderCoreCount", c_uint32),
-        ("shaderWarpsPerCore", c_uint32),
-    ]
-
-
-class VkPhysicalDeviceShaderCorePropertiesAMD(Struct):
-    structure_type = 1000185000
-    _fields_ = [
-        ("sType", c_int32),
-        ("pNext", c_void_p),
-        ("shaderEngineCount", c_uint32),
-        ("shaderArraysPerEngineCount", c_uint32),
-        ("computeUnitsPerShaderArray", c_uint32),
-        ("simdPerComputeUnit", c_uint32),
-        ("wavefrontsPerSimd", c_uint32),
-        ("wavefrontSize", c_uint32),
-        ("sgprsPerSimd", c_uint32),
-        ("minSgprAllocation", c_uint32),
-        ("maxSgprAllocation", c_uint32),
-        ("sgprAllocationGranularity", c_uint32),
-        ("vgprsPerSimd", c_uint32),
-        ("minVgprAllocation", c_uint32),
-        ("maxVgprAllocation", c_uint32),
-        ("vgprAllocationGranularity", c_uint32),
+        ("shaderCoreFeatures", c_uint32),
+        ("activeComputeUnitCount", c_uint32),
     ]
 
 
@@ -953,7 +942,8 @@ COMMANDS: dict[str, list[Any]] = {
     "vkBindBufferMemory": [c_int32, c_void_p, c_uint64, c_uint64, c_uint64],
     "vkCmdBindPipeline": [None, c_void_p, c_int32, c_uint64],
     "vkCmdCopyBuffer": [None, c_void_p, c_uint64, c_uint64, c_uint32, POINTER(VkBufferCopy)],
-    "vkCmdDispatch": [None, c_void_p, c_uint32, c_uint32, c_uint32],
+    "vkCmdDispatchBase": [None, c_void_p, c_uint32, c_uint32, c_uint32, c_uint32, c_uint32, c_uint32],
+    "vkCmdFillBuffer": [None, c_void_p, c_uint64, c_uint64, c_uint64, c_uint32],
     "vkCmdPipelineBarrier": [
         None,
         c_void_p,
@@ -988,12 +978,14 @@ COMMANDS: dict[str, list[Any]] = {
     ],
     "vkCreateDevice": [c_int32, c_void_p, POINTER(VkDeviceCreateInfo), c_void_p, POINTER(c_void_p)],
     "vkCreateInstance": [c_int32, POINTER(VkInstanceCreateInfo), c_void_p, POINTER(c_void_p)],
+    "vkCreatePipelineCache": [c_int32, c_void_p, POINTER(VkPipelineCacheCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkCreatePipelineLayout": [c_int32, c_void_p, POINTER(VkPipelineLayoutCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkCreateShaderModule": [c_int32, c_void_p, POINTER(VkShaderModuleCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkDestroyBuffer": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyCommandPool": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyDevice": [None, c_void_p, c_void_p],
     "vkDestroyPipeline": [None, c_void_p, c_uint64, c_void_p],
+    "vkDestroyPipelineCache": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyPipelineLayout": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyShaderModule": [None, c_void_p, c_uint64, c_void_p],
     "vkEndCommandBuffer": [c_int32, c_void_p],
@@ -1022,6 +1014,7 @@ COMMANDS: dict[str, list[Any]] = {
     "vkGetPhysicalDeviceMemoryProperties": [None, c_void_p, POINTER(VkPhysicalDeviceMemoryProperties)],
     "vkGetPhysicalDeviceProperties2": [None, c_void_p, POINTER(VkPhysicalDeviceProperties2)],
     "vkGetPhysicalDeviceQueueFamilyProperties": [None, c_void_p, POINTER(c_uint32), POINTER(VkQueueFamilyProperties)],
+    "vkGetPipelineCacheData": [c_int32, c_void_p, c_uint64, POINTER(c_size_t), c_void_p],
     "vkMapMemory": [c_int32, c_void_p, c_uint64, c_uint64, c_uint64, c_uint32, c_void_p],
     "vkQueueSubmit": [c_int32, c_void_p, c_uint32, POINTER(VkSubmitInfo), c_uint64],
     "vkQueueWaitIdle": [c_int32, c_void_p],

@@ -9,6 +9,7 @@ from __future__ import annotations
 import atexit
 import ctypes
 import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -37,7 +38,9 @@ from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance, items
 from pumice.runtime.vulkan.memory import Buffer, Heap
+from pumice.runtime.vulkan.pipeline_cache import create_cached
 from pumice.runtime.vulkan.queue import DEPTH, CommandQueue
+from pumice.runtime.vulkan.slices import Pace, Stopwatch, slices
 
 _ADVICE = "update its driver, or use the cpu device"
 _SHARED_PINNED_MEMORY = "pinned or managed memory with several GPUs"
@@ -46,6 +49,9 @@ _SCRATCH_BYTES = 32 << 20  # for the blocks of one dispatch, where their shared 
 _MAILBOX_BYTES = 1 << 20
 _SLOT_ALIGNMENT = 16  # of a launch's slot in the mailbox, and of the arguments that follow its status word
 _STATUS_BYTES = 4
+_WORD_BYTES = 4
+_LEAST_FILL_BYTES = 256  # a shorter row costs less to upload than a command does
+_ORIGIN = (0, 0, 0)
 _LEAST_SHARED_ROOM = 4 << 10  # so little shared memory limits no GPU's occupancy
 _POLL_SECONDS = 0.002  # how often a thread that waits for the VkQueue looks whether a waiting kernel has taken it
 _COMPUTE = api.VK_SHADER_STAGE_COMPUTE_BIT
@@ -56,14 +62,18 @@ class _Pipeline:
     name: str
     handle: int
     plan: LaunchPlan
+    # Whether the kernel translates the host's pointers.
+    rebases: bool
+    # It is None on a device that has no watchdog.
+    pace: Pace | None
 
 
 @lru_cache(maxsize=256)
-def _specialized(target: Target, block: Size3, split: bool, rebased: bool) -> Target:
+def _specialized(target: Target, block: Size3, split: bool, rebased: int) -> Target:
     return target._replace(block=block, split_grid=split, host_pointers=rebased)
 
 
-def _choose(name: str) -> Adapter:
+def choose_adapter(name: str) -> Adapter:
     index = int(name.partition(":")[2] or 0)
     found = adapters()
     if index >= len(found):
@@ -122,12 +132,12 @@ class VulkanBackend(Backend):
     def __init__(self, name: str, exact: bool) -> None:
         super().__init__(name)
         self.vk = instance()
-        self.adapter = _choose(self.name)
+        self.adapter = choose_adapter(self.name)
         self.description = self.adapter.name
         self.target = self.adapter.target(exact)
         self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
-        heaps = self.adapter.memory.memoryHeaps
-        self.memory_bytes = max(heap.size for heap in heaps if heap.flags & api.VK_MEMORY_HEAP_DEVICE_LOCAL_BIT)
+        self.memory_bytes = self.adapter.memory_bytes
+        self.multiprocessors = self.adapter.multiprocessors
         self.resident_blocks = self.adapter.resident_blocks
         self.handle, family = self.adapter.open()
         self.queue = CommandQueue(self.handle, family)
@@ -137,7 +147,8 @@ class VulkanBackend(Backend):
         self.is_blocked = False
         self.heap = Heap(self.adapter, self.handle)
         self.importing = threading.RLock()  # it guards the heap's imports, which the whole family changes
-        self.family_has_host_arena = False
+        self.arenas_in_family = 0  # the family reaches this many of the heap's arenas
+        self.stopwatch = Stopwatch()
         self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
         # The mailbox holds each outstanding launch's status word, and its arguments if they go by address.
         self.mailbox = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True)
@@ -194,10 +205,12 @@ class VulkanBackend(Backend):
 
     def drain(self) -> None:
         """Wait for the queue, note which launches failed, and reclaim what they held."""
+        started = time.monotonic()
         try:
             self.queue.wait()
         except VulkanError as error:
             raise LaunchError(f"{self.description} failed while running kernels: {error}") from None
+        self.stopwatch.stop(time.monotonic() - started)
         for pipeline, slot in self.unchecked:
             if fault := int.from_bytes(self.mailbox.view[slot : slot + _STATUS_BYTES], "little"):
                 self.failures.append(f"{pipeline.name}: {pipeline.plan.faults[fault - 1]}")
@@ -222,17 +235,16 @@ class VulkanBackend(Backend):
     def _allocate(self, size: int, alignment: int, host_visible: bool) -> int:
         if not host_visible:
             return self.heap.allocate(size, alignment)
-        is_first = not self.heap.host
+        count = len(self.heap.arenas)
         address = self.heap.allocate_on_host(size, alignment)
-        if is_first:
-            self.epoch += 1  # from now on, kernels may have to rebase the host's pointers
-        if not self.family_has_host_arena:
-            assert self.heap.host
-            arena = self.heap.host.buffer
+        if len(self.heap.arenas) > count:
+            self.epoch += 1  # kernels may have to rebase the pointers into the new arena
+        for arena in self.heap.arenas[self.arenas_in_family :]:
+            buffer = arena.buffer
             for member in self.family:
                 if member is not self:
-                    member._attach_in_place(arena.host_address, arena.size, Access.READ_WRITE, _SHARED_PINNED_MEMORY)
-            self.family_has_host_arena = True
+                    member._attach_in_place(buffer.host_address, buffer.size, Access.READ_WRITE, _SHARED_PINNED_MEMORY)
+            self.arenas_in_family += 1
         return address
 
     def _attach(self, address: int, size: int, access: Access) -> int:
@@ -248,7 +260,7 @@ class VulkanBackend(Backend):
         self.freed.append(address)
 
     def is_on_host(self, address: int) -> bool:
-        return bool(self.heap.host and self.heap.host.holds(address))
+        return self.heap.arena_of(address) is not None
 
     def locate(self, address: int) -> tuple[Buffer, int]:
         with self.lock:
@@ -277,6 +289,28 @@ class VulkanBackend(Backend):
                 self.drain()
                 self.staging.view[: len(piece)] = piece
                 self.transfer(self.staging, buffer, _row_regions(offsets, width, range(first, first + len(piece))))
+
+    def fill_rows(self, starts: Sequence[int], width: int, pattern: bytes) -> None:
+        """Vulkan fills whole words. The host writes what is left over, and rows that are short or not aligned."""
+        whole = width - width % _WORD_BYTES
+        buffer, first_offset = self.locate(starts[0])
+        offsets = [first_offset + start - starts[0] for start in starts]
+        if len(starts) == 1 and width > _LEAST_FILL_BYTES and (lead := -first_offset % _WORD_BYTES):
+            super().fill_rows(starts, lead, pattern)
+            self.fill_rows([starts[0] + lead], width - lead, pattern)
+            return
+        is_suitable = width >= _LEAST_FILL_BYTES and not any(offset % _WORD_BYTES for offset in offsets)
+        with self.turn(can_go_without=buffer.is_mapped) as has_queue:
+            if not (has_queue and is_suitable):
+                super().fill_rows(starts, width, pattern)
+                return
+            if self.queue.outstanding == DEPTH:
+                self.drain()
+            word = int.from_bytes(pattern * (_WORD_BYTES // len(pattern)), "little")
+            with self.queue.submission() as commands:
+                for offset in offsets:
+                    self.vk.vkCmdFillBuffer(commands, buffer.handle, offset, whole, word)
+            super().fill_rows([start + whole for start in starts], width - whole, pattern)
 
     def read(self, address: int, into: memoryview) -> None:
         self.finish_launches()
@@ -313,7 +347,8 @@ class VulkanBackend(Backend):
             )
 
     def target_for(self, grid: Size3, block: Size3) -> Target:
-        rebased = bool(self.heap.host and self.heap.host.start != self.heap.host.buffer.address)
+        arenas = self.heap.arenas
+        rebased = len(arenas) if any(arena.start != arena.buffer.address for arena in arenas) else 0
         return _specialized(self.target, block, self.is_split(grid), rebased)
 
     def identity(self) -> Any:
@@ -348,7 +383,12 @@ class VulkanBackend(Backend):
 
         @cache
         def pipeline() -> _Pipeline:
-            return self.create_pipeline(name, code, plan, shared_room)
+            handle = self.create_pipeline(name, code, plan, shared_room)
+            pace = Pace(self.multiprocessors, target.threads, plan.may_run_long) if self.multiprocessors else None
+            made = _Pipeline(name, handle, plan, target.host_pointers > 0, pace)
+            self.pipelines.add(handle)
+            weakref.finalize(made, self.retired.append, handle).atexit = False
+            return made
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if not is_default_float_mode():
@@ -365,7 +405,7 @@ class VulkanBackend(Backend):
         return launch
 
     @in_default_float_mode  # the driver compiles here
-    def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan, shared_room: int) -> _Pipeline:
+    def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan, shared_room: int) -> int:
         vk = self.vk
         words = (ctypes.c_uint32 * (len(code) // ctypes.sizeof(ctypes.c_uint32))).from_buffer_copy(code)
         shader = create(
@@ -387,13 +427,11 @@ class VulkanBackend(Backend):
             if self.adapter.can_require_subgroup_size:
                 chain(stage, required)
         try:
-            info = api.VkComputePipelineCreateInfo(stage=stage, layout=self.layout)
-            pipeline = _Pipeline(name, create(vk.vkCreateComputePipelines, self.handle, 0, 1, info), plan)
+            flags = api.VK_PIPELINE_CREATE_DISPATCH_BASE_BIT if self.target.sliced else 0
+            info = api.VkComputePipelineCreateInfo(flags=flags, stage=stage, layout=self.layout)
+            return create_cached(self.handle, info, (self.adapter.identity, code, name, shared_room, flags))
         finally:
             vk.vkDestroyShaderModule(self.handle, shader, None)
-        self.pipelines.add(pipeline.handle)
-        weakref.finalize(pipeline, self.retired.append, pipeline.handle).atexit = False
-        return pipeline
 
     @cached_property
     def scratch(self) -> int:
@@ -420,23 +458,36 @@ class VulkanBackend(Backend):
         plan = pipeline.plan
         values = dict(zip((LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z), grid, strict=True))
         if not plan.scratch_bytes and not self.is_split(grid):
-            self.dispatch(pipeline, grid, arguments, values)
+            most_blocks = self.most_blocks(pipeline)
+            if most_blocks is None or prod(grid) <= most_blocks:
+                self.dispatch(pipeline, _ORIGIN, grid, arguments, values)
+                return
+            for first, size in slices(grid, most_blocks):
+                self.dispatch(pipeline, first, size, arguments, values)
             return
         # The blocks are numbered in one row, which is dispatched in pieces.
-        step = self.largest_grid[0]
+        step = min(self.largest_grid[0], self.most_blocks(pipeline) or prod(grid))
         if plan.scratch_bytes:
             step = min(step, _SCRATCH_BYTES // plan.scratch_bytes)
             values[LaunchValue.SCRATCH] = self.scratch
-        for first in range(0, prod(grid), step):
-            self.dispatch(
-                pipeline, (min(step, prod(grid) - first), 1, 1), arguments, values | {LaunchValue.FIRST_BLOCK: first}
-            )
+        for number in range(0, prod(grid), step):
+            size = (min(step, prod(grid) - number), 1, 1)
+            self.dispatch(pipeline, _ORIGIN, size, arguments, values | {LaunchValue.FIRST_BLOCK: number})
+
+    def most_blocks(self, pipeline: _Pipeline) -> int | None:
+        """Returns the limit on the blocks of one submission, if there is one."""
+        if not pipeline.pace:
+            return None
+        if not pipeline.plan.may_wait:
+            return pipeline.pace.blocks
+        # Blocks that wait for each other must run together or, where that could hang, strictly in order.
+        return None if self.adapter.makes_progress else 1
 
     def is_split(self, grid: Size3) -> bool:
         return any(map(int.__gt__, grid, self.largest_grid))
 
     def dispatch(
-        self, pipeline: _Pipeline, groups: Size3, arguments: bytearray, values: dict[LaunchValue, int]
+        self, pipeline: _Pipeline, first: Size3, groups: Size3, arguments: bytearray, values: dict[LaunchValue, int]
     ) -> None:
         vk = self.vk
         plan = pipeline.plan
@@ -450,8 +501,8 @@ class VulkanBackend(Backend):
             self.unchecked.append((pipeline, slot))
         self.logged |= LaunchValue.LOG in plan.launch_values
         values[LaunchValue.STATUS] = self.mailbox.address + slot
-        if self.heap.host:
-            values |= self.heap.host.launch_values
+        if pipeline.rebases:
+            values |= self.heap.host_ranges()
         put_values(arguments, plan, values)
         pushed = bytes(arguments)
         if plan.by_address:
@@ -462,4 +513,6 @@ class VulkanBackend(Backend):
             vk.vkCmdBindPipeline(commands, api.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
             if pushed:
                 vk.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)
-            vk.vkCmdDispatch(commands, *groups)
+            vk.vkCmdDispatchBase(commands, *first, *groups)
+        if pipeline.pace:
+            self.stopwatch.note(pipeline.pace, prod(groups))

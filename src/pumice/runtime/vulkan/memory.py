@@ -8,7 +8,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from pumice.errors import OutOfMemoryError, UnsupportedError
-from pumice.ir.abi import LaunchValue
+from pumice.ir.abi import HOST_RANGES, LaunchValue
 from pumice.ir.types import align_up
 from pumice.runtime.address_space import affordable, host_bytes
 from pumice.runtime.allocator import ALIGNMENT, PAGE_ALIGNMENT, Allocator
@@ -17,7 +17,8 @@ from pumice.runtime.vulkan.adapter import Adapter
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
 
 _CHUNK_BYTES = 32 << 20  # drivers limit the number of allocations, so small arrays share one
-_HOST_ARENA_BYTES = 1 << 30
+# A driver commits all of a mapped buffer at once, so the first arena is small. A large allocation enlarges any.
+_HOST_ARENA_BYTES = (32 << 20, 512 << 20, 4 << 30)
 _MAPPABLE = api.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | api.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _USAGE = (
     api.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
@@ -44,7 +45,7 @@ class Buffer:
         self.device = device
         self.size = size
         self.is_mapped = False
-        if size > min(adapter.v11.maxMemoryAllocationSize, adapter.v13.maxBufferSize):
+        if size > adapter.largest_allocation:
             raise OutOfMemoryError(
                 f"out of memory: {size:,} bytes are more than {adapter.name} allocates at once: {_ADVICE}"
             )
@@ -125,25 +126,21 @@ class HostArena:
         self.start = start
         self.allocator = Allocator()
         self.allocator.add_range(*_usable_range(buffer, start))
-        self.launch_values = {
-            LaunchValue.HOST_START: start,
-            LaunchValue.HOST_SIZE: buffer.size,
-            LaunchValue.HOST_SHIFT: buffer.address - start,
-        }
 
     def holds(self, address: int) -> bool:
         return 0 <= address - self.start < self.buffer.size
 
 
 class Heap:
-    """All the memory of a device's arrays: chunks of the device's own, and the host's arena."""
+    """All the memory of a device's arrays: chunks of the device's own, and the host's arenas."""
 
     def __init__(self, adapter: Adapter, device: int) -> None:
         self.adapter = adapter
         self.device = device
         self.chunks: list[Buffer] = []  # in the order of their addresses
         self.allocator = Allocator()
-        self.host: HostArena | None = None
+        self.arenas: list[HostArena] = []
+        self.undivided: set[int] = set()  # the addresses of the chunks that are each one allocation, with no padding
         self.imports: dict[range, Buffer] = {}  # by the host's addresses that were asked for
 
     def allocate(self, size: int, alignment: int = ALIGNMENT) -> int:
@@ -151,20 +148,47 @@ class Heap:
         if address is not None:
             return address
         room = align_up(size, PAGE_ALIGNMENT) + alignment
+        if room + ALIGNMENT > self.adapter.largest_allocation:
+            return self.allocate_undivided(size)
         chunk = Buffer(self.adapter, self.device, max(_CHUNK_BYTES, room) + ALIGNMENT)
         insort(self.chunks, chunk, key=_ADDRESS)
         self.allocator.add_range(*_usable_range(chunk, chunk.address))
         return self.allocate(size, alignment)
 
+    def allocate_undivided(self, size: int) -> int:
+        """A driver's limit is often a round size, such as 2 GiB, which programs ask for and padding would exceed."""
+        chunk = Buffer(self.adapter, self.device, size)
+        insort(self.chunks, chunk, key=_ADDRESS)
+        self.undivided.add(chunk.address)
+        return chunk.address
+
     def allocate_on_host(self, size: int, alignment: int = ALIGNMENT) -> int:
-        if self.host is None:
-            buffer = Buffer(self.adapter, self.device, affordable(_HOST_ARENA_BYTES), mapped=True)
-            self.host = HostArena(buffer, buffer.host_address)
-        address = self.host.allocator.allocate(size, alignment)
-        if address is None:
-            megabytes = self.host.buffer.size >> 20
-            raise OutOfMemoryError(f"out of memory: pinned and managed memory share {megabytes} MB: free some")
-        return address
+        for arena in self.arenas:
+            address = arena.allocator.allocate(size, alignment)
+            if address is not None:
+                return address
+        needed = align_up(size, PAGE_ALIGNMENT) + alignment + ALIGNMENT
+        if len(self.arenas) < len(_HOST_ARENA_BYTES):
+            wanted = max(_HOST_ARENA_BYTES[len(self.arenas)], needed)
+            possible = affordable(min(wanted, self.adapter.largest_allocation))
+            if possible >= needed:
+                buffer = Buffer(self.adapter, self.device, possible, mapped=True)
+                self.arenas.append(HostArena(buffer, buffer.host_address))
+                return self.allocate_on_host(size, alignment)
+        megabytes = sum(arena.buffer.size for arena in self.arenas) >> 20
+        raise OutOfMemoryError(
+            f"out of memory: pinned and managed memory have {megabytes} MB, and no room for {size:,} bytes: free some"
+        )
+
+    def arena_of(self, address: int) -> HostArena | None:
+        return next((arena for arena in self.arenas if arena.holds(address)), None)
+
+    def host_ranges(self) -> dict[LaunchValue, int]:
+        """Returns what a kernel needs in order to rebase the host's pointers."""
+        values: dict[LaunchValue, int] = {}
+        for arena, (start, size, shift) in zip(self.arenas, HOST_RANGES, strict=False):
+            values |= {start: arena.start, size: arena.buffer.size, shift: arena.buffer.address - arena.start}
+        return values
 
     def attach(self, address: int, size: int) -> int:
         """Import the pages that hold a range of the host's memory, and return the range's address on the device."""
@@ -192,26 +216,28 @@ class Heap:
 
     def locate(self, address: int) -> tuple[Buffer, int]:
         """Return the buffer that holds an address, and the offset in it."""
-        if self.host and self.host.holds(address):
-            return self.host.buffer, address - self.host.start
+        if arena := self.arena_of(address):
+            return arena.buffer, address - arena.start
         chunk = self.chunks[bisect(self.chunks, address, key=_ADDRESS) - 1]
         assert 0 <= address - chunk.address < chunk.size
         return chunk, address - chunk.address
 
     def free(self, address: int) -> None:
         """The device must be idle. An empty chunk goes back to the driver, unless it is the last and is small."""
-        if self.host and self.host.holds(address):
-            self.host.allocator.free(address)
+        if arena := self.arena_of(address):
+            arena.allocator.free(address)
             return
-        self.allocator.free(address)
         chunk, _ = self.locate(address)
-        is_spare = len(self.chunks) > 1 or chunk.size > 2 * _CHUNK_BYTES
-        if is_spare and self.allocator.remove_range_if_unused(*_usable_range(chunk, chunk.address)):
-            self.chunks.remove(chunk)
-            chunk.destroy()
+        if address in self.undivided:
+            self.undivided.remove(address)
+        else:
+            self.allocator.free(address)
+            is_spare = len(self.chunks) > 1 or chunk.size > 2 * _CHUNK_BYTES
+            if not (is_spare and self.allocator.remove_range_if_unused(*_usable_range(chunk, chunk.address))):
+                return
+        self.chunks.remove(chunk)
+        chunk.destroy()
 
     def destroy(self) -> None:
-        for buffer in (*self.chunks, *self.imports.values()):
+        for buffer in (*self.chunks, *self.imports.values(), *(arena.buffer for arena in self.arenas)):
             buffer.destroy()
-        if self.host:
-            self.host.buffer.destroy()

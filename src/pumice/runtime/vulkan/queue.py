@@ -6,8 +6,9 @@ import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pumice.errors import LaunchError
 from pumice.runtime.vulkan import api
-from pumice.runtime.vulkan.loader import create, instance, items
+from pumice.runtime.vulkan.loader import VulkanError, create, instance, items
 
 DEPTH = 64  # the submissions that may be outstanding
 
@@ -45,7 +46,11 @@ class CommandQueue:
         yield commands
         self.barrier(commands)
         self.vk.vkEndCommandBuffer(commands)
-        self.vk.vkQueueSubmit(self.handle, 1, submit, 0)
+        try:
+            self.vk.vkQueueSubmit(self.handle, 1, submit, 0)
+        except VulkanError as error:
+            # A device that an earlier kernel has lost may first say so here.
+            raise LaunchError(f"the device failed while running kernels: {error}") from None
 
     def barrier(self, commands: int) -> None:
         """Later work, and the host, see all that earlier work wrote."""
