@@ -90,6 +90,7 @@ def compile(
         matrix_layout=matrix_layout,
         enable_16bit_types=enable_16bit_types,
         register_shifts=register_shifts or {},
+        entry=entry if isinstance(entry, str) else None,
     )
     library = open_library(source, options)
     wanted = [entry] if isinstance(entry, str) else entry
@@ -119,15 +120,19 @@ def compile_entries(
     target: Target,
     constants: Constants | None = None,
     block: int | Sequence[int] | None = None,
-    rename: str | None = None,
+    adjust: Callable[[Program], None] | None = None,
     each: EachKernel = map,
 ) -> Shader:
+    """`adjust` may change each shader before the passes run."""
+
     def finished(name: str) -> Program:
         program = library.program(name)
         bits = encode_constants(name, program.signature, constants or {})
         program.constant_bits = {**program.constant_bits, **bits}
         if program.is_shader:
-            program.entry.name = rename or name
+            program.entry.name = name
+            if adjust:
+                adjust(program)
             program.target = target._replace(exact=False)
             set_defaults(program)
             pipeline.run(shaders.FOR_FILE, program)

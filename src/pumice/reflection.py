@@ -131,7 +131,7 @@ def _decorations(decorations: dict[str, Any]) -> Facts:
 def _descriptor(root: Root, declared: Declarations) -> Facts:
     inner = innermost(root.type.pointee)
     if not isinstance(inner, Image):
-        kind = _KINDS.get(inner) or _KINDS[root.type.space]
+        kind = _KINDS.get(inner) or _KINDS.get(root.type.space, "other")
     elif inner.dim == "Buffer":
         kind = "storage_texel_buffer" if inner.use == "storage" else "uniform_texel_buffer"
     else:

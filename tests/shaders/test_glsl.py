@@ -66,9 +66,9 @@ def test_recursion_is_an_error():
         fragment("#version 450\nint f(int); int g() { return f(1); } int f(int n) { return g(); } void main() { g(); }")
 
 
-def test_a_vendor_extension_is_refused_by_name():
-    with pytest.raises(pumice.UnsupportedError, match=r":2.*GL_NV_mesh_shader"):
-        fragment("#version 450\n#extension GL_NV_mesh_shader : require\nvoid main() {}")
+def test_an_unknown_extension_is_refused_by_name():
+    with pytest.raises(pumice.UnsupportedError, match=r":2.*GL_HUAWEI_subpass_shading"):
+        fragment("#version 450\n#extension GL_HUAWEI_subpass_shading : require\nvoid main() {}")
 
 
 @pytest.mark.parametrize(

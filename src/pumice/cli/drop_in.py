@@ -98,7 +98,9 @@ def translate(options: argparse.Namespace, library: Library) -> Shader:
     """GLSL's entry point is always `main`, so a name is the one that it gets in the output."""
     target = _target(options)
     if options.language == "glsl":
-        return compile_entries(library, ["main"], target, rename=options.entry)
+        return compile_entries(
+            library, ["main"], target, adjust=lambda p: setattr(p.entry, "name", options.entry or "main")
+        )
     return compile_entries(library, [library.resolve(options.entry or "main")], target)
 
 

@@ -36,6 +36,10 @@ class Options(NamedTuple):
     matrix_layout: str | None = None  # of Slang's and HLSL's matrices, where the source does not say
     enable_16bit_types: bool = False  # whether HLSL's `half` has 16 bits
     register_shifts: RegisterShifts = {}
+    entry: str | None = None  # the only entry point that will be asked for, which spares Slang a search for others
+    preamble: str = ""  # GLSL that is read before the file, but after its `#version`
+    opengl: bool = False  # whether GLSL is for OpenGL's SPIR-V, and not Vulkan's
+    keep_variables: bool = False  # whether every variable is kept in memory, where a debugger can see it
 
     def read(self, item: PathLike) -> Source:
         return Source("<string>", item) if self.language and isinstance(item, str) else Source.read(item)

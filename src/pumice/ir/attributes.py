@@ -33,6 +33,7 @@ class FloatMode(NamedTuple):
     flush: bool = False  # subnormal operands and results count as zeros
     fuse: bool = False  # a multiplication and an addition that both allow it may round once
     loose: bool = False  # the device's own operation will do, whatever its subnormals and last bits
+    relaxed: bool = False  # a shader's `mediump`: the range and precision of 16 bits will do
     normal: bool = False  # no subnormal can affect the result or be it, so a device that flushes them will do
 
 
@@ -160,6 +161,7 @@ class Native(NamedTuple):
     name: str
     operands: tuple[int | str | None, ...]
     precise: bool = False
+    relaxed: bool = False
 
     @staticmethod
     def of(name: str, operands: Sequence[Value | int | str]) -> Native:

@@ -285,7 +285,9 @@ LOOP = _construct("loop", "...", "Run the region until the first value that it y
 SWITCH = _construct("switch", "...", "Run the region at an index, or else the last.", forms=SHADERS | UNPLACED)
 SCOPE = _construct("scope", "...", "Run the region to its end or a `leave`.", attribute=int, forms=Form.SHADER_SOURCE)
 LEAVE = Op("leave", "->", "Go on after the scope of this number.", attribute=int, effect=_WRITES, forms=SCOPE.forms)
-CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES, forms=SOURCES)
+# A shader that is written out unoptimised keeps its calls.
+CALL = Op("call", "...", "Run a function.", attribute=Function, effect=_WRITES, forms=SOURCES | SHADERS)
+FUNCTION = Op("function_name", "-> T", "A function, as an operand of a `native`.", attribute=Function, forms=SHADERS)
 
 # Failures
 _failure = partial(Op, effect=_WRITES, forms=PER_LANE | Form.VECTOR)

@@ -253,8 +253,9 @@ class _Parser(TextReader):
         if kind is Hint:
             return Hint(tuple(int(word) for word in words if word != "lock_free"), "lock_free" in words)
         if kind is Native:
-            operands = tuple(None if word == "_" else json.loads(word) for word in words[1:] if word != "precise")
-            return Native(words[0], operands, "precise" in words)
+            flags = {flag: flag in words for flag in Native._field_defaults}
+            operands = tuple(None if word == "_" else json.loads(word) for word in words[1:] if word not in flags)
+            return Native(words[0], operands, **flags)
         if kind is tuple:
             return tuple(map(int, words))
         if kind is Patterned:

@@ -209,7 +209,7 @@ class _Printer:
             return attr.name.lower()
         if isinstance(attr, Native):
             words = [attr.name, *("_" if word is None else json.dumps(word) for word in attr.operands)]
-            return ", ".join([*words, "precise"] if attr.precise else words)
+            return ", ".join([*words, *(flag for flag in Native._field_defaults if getattr(attr, flag))])
         if hasattr(attr, "_fields"):
             # A flag is written as its name, and any other field as its value.
             return ", ".join(name if part is True else self.attribute(part) for name, part in _changed(attr).items())

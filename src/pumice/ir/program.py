@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pumice.ir import ops
 from pumice.ir.flow import reachable
 from pumice.ir.forms import SHADERS, Form
 from pumice.ir.launch_plan import LaunchPlan
@@ -65,4 +64,4 @@ class Program:
 def callees(function: Function) -> list[Function]:
     regions = [block.region for block in reachable(function.flow)] if function.flow else []
     regions.append(function.region)
-    return [instr.attr for region in regions for instr in region.walk() if instr.op is ops.CALL]
+    return [instr.attr for region in regions for instr in region.walk() if instr.op.attribute is Function]

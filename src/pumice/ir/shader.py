@@ -11,7 +11,24 @@ from pumice.ir.attributes import Native
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Const, Instr, Static, Value
 from pumice.ir.ops import Op
-from pumice.ir.types import F16, I8, I16, S8, S16, VOID, Handle, Pointer, Reference, Space, Type, part_of, pointer
+from pumice.ir.types import (
+    F16,
+    I8,
+    I16,
+    S8,
+    S16,
+    VOID,
+    CooperativeMatrix,
+    Handle,
+    Pointer,
+    Reference,
+    Space,
+    Type,
+    Vector,
+    leaves_in,
+    part_of,
+    pointer,
+)
 
 Decorations = dict[str, int | str | None]
 
@@ -65,7 +82,20 @@ ENCODINGS = {
 ARITHMETIC_CAPABILITIES: dict[Type, str] = {I8: "Int8", S8: "Int8", I16: "Int16", S16: "Int16", F16: "Float16"}
 # This decorates an array of descriptors that is a view of a descriptor heap. Its operand is the stride, or None.
 HEAP = "Heap"
+# This decorates a view whose index counts bytes, and whose element is a block. Its operand names the heap's built-in.
+HEAP_BLOCK = "HeapBlock"
+# This decorates a member of such a block. Its operand is the bytes that each of the member's descriptors takes.
+DESCRIPTOR_SIZE = "DescriptorSize"
+# This decorates a root whose storage class does not follow from its space. Its operand is the class's name or number.
+STORAGE_CLASS = "StorageClass"
 READ_ONLY = frozenset({Space.PARAM, Space.INPUT, Space.UNIFORM, Space.HANDLES, Space.RECORD})
+# A compute shader that has this execution mode leaves the size of its workgroups to the driver.
+TILE_SHADING_RATE = "TileShadingRateQCOM"
+# A `native` may have the name of one of these decorations. It then stands for this instruction, so decorated.
+TRANSPOSING_CONVERSION = "CooperativeMatrixTransposeEXT"
+SATURATING_CONVERSION = "SaturatedToLargestFloat8NormalConversionEXT"
+DECORATED = {TRANSPOSING_CONVERSION: "CooperativeMatrixConvertUseEXT", SATURATING_CONVERSION: "FConvert"}
+MULTIPLE_WAIT_QUEUES = 1 << 28  # This is a bit of the mask Loop Control, from SPV_QCOM_multiple_wait_queues.
 # These end the invocation.
 TERMINATORS = frozenset(
     "Kill TerminateInvocation IgnoreIntersectionKHR TerminateRayKHR EmitMeshTasksEXT AbortKHR".split()
@@ -74,14 +104,61 @@ TERMINATORS = frozenset(
 # The start of an instruction's name says whether it is pure, has an effect, or reads what may change. The first entry
 # that fits decides, and an instruction that fits none is pure. One with no result always has an effect.
 _EFFECTS = {
-    ops.NATIVE: ("ImageSparseTexelsResident", "ImageTexelPointer", "ImageQuerySize", "ImageQueryLevels"),
+    ops.NATIVE: (
+        *("ImageSparseTexelsResident", "ImageTexelPointer", "ImageQuerySize", "ImageQueryLevels"),
+        "SPV_AMD_shader_trinary_minmax",
+    ),
     ops.NATIVE_EFFECT: ("Atomic", "RayQueryProceed", "ReportIntersection", "ReadClock"),
     ops.NATIVE_READ: (
         *("ImageS", "ImageF", "ImageG", "ImageD", "ImageR", "ImageQ", "DPd", "Fwidth", "InterpolateAt", "IsHelper"),
         *("Group", "Subgroup", "RayQuery", "CooperativeMatrixLoad", "CooperativeMatrixMul"),
         *("ColorAttachment", "DepthAttachment", "StencilAttachment"),
+        *("ImageB", "Fragment", "FetchMicro", "HitObject", "TensorRead", "CooperativeVector", "SPV_AMD"),
+        *("CooperativeMatrixReduce", "CooperativeMatrixPerElement", "CooperativeMatrixTranspose"),
+        "CooperativeMatrixConvert",
     ),
 }
+
+
+class SpirvType(Type):
+    """A type that the IR knows only as the instruction of SPIR-V that declares it, by name or by number.
+
+    `kinds` has a letter for each operand: n is a literal, t a type, and u, s and b a constant of u32, s32 and bool.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, instruction: str, kinds: str, *operands: Type | int) -> None:
+        super().__init__("spirv", 0, (instruction, kinds, *operands))
+
+
+class SpirvHandle(Handle):
+    """An opaque object, with the same arguments as a `SpirvType`."""
+
+    __slots__ = ()
+
+    def __init__(self, instruction: str, kinds: str, *operands: Type | int) -> None:
+        super().__init__("spirv_handle", 0, (instruction, kinds, *operands))
+
+
+class CooperativeVector(Vector):
+    """A vector of SPV_NV_cooperative_vector, which is another type than the ordinary vector of its length."""
+
+    __slots__ = ()
+
+    def __init__(self, element: Type, length: int) -> None:
+        super().__init__(element, length)
+        self.name = "cooperative_vector"
+
+    def with_scalar(self, scalar: Type) -> Type:
+        return cooperative_vector(scalar, self.length)
+
+
+spirv_type = cache(SpirvType)
+spirv_handle = cache(SpirvHandle)
+cooperative_vector = cache(CooperativeVector)
+# The value of `ops.FUNCTION` has this type.
+FUNCTION = spirv_handle("TypeFunction", "")
 
 
 class Root(Static):
@@ -121,7 +198,10 @@ class Specialized(Static):
 
 
 class Declarations:
-    """What a shader tells Vulkan, by SPIR-V's names. `capabilities` has those that its code does not imply."""
+    """What a shader tells Vulkan, by SPIR-V's names or, where the source gives those, by numbers.
+
+    `capabilities` has the capabilities that the code does not imply, and any such extensions.
+    """
 
     __slots__ = ("block", "capabilities", "constants", "modes", "roots", "samplers")
 
@@ -132,6 +212,24 @@ class Declarations:
         self.block: Sequence[Value] = ()
         self.samplers: dict[Root, dict[str, object]] = {}  # The source fixes the state of these samplers.
         self.capabilities: set[str] = set()
+
+
+def is_long_vector(type: Type) -> bool:
+    """Tells whether a type is a vector that SPIR-V's core lacks."""
+    return isinstance(type, Vector) and (type.length not in (2, 3, 4) or isinstance(type, CooperativeVector))
+
+
+def has_handles(type: Type) -> bool:
+    return any(isinstance(leaf, Handle) for leaf in leaves_in(type))
+
+
+def is_declared_by(type: Type, instruction: str) -> bool:
+    return isinstance(type, SpirvType | SpirvHandle) and type.arguments[0] == instruction
+
+
+def is_nv_matrix(type: Type) -> bool:
+    """A matrix of SPV_NV_cooperative_matrix has only a scope, rows and columns in its shape, and no use."""
+    return isinstance(type, CooperativeMatrix) and len(type.shape) == 3
 
 
 def is_rematerialized(type: Type) -> bool:
@@ -145,13 +243,17 @@ def default_of(value: Value) -> Value:
 
 @cache
 def native_op(name: str, has_result: bool) -> Op:
-    if not has_result:
+    """An instruction that the source gives by its number may do anything."""
+    if not has_result or name.rpartition(".")[2].isdecimal():
         return ops.NATIVE_EFFECT
     return next((op for op, starts in _EFFECTS.items() if name.startswith(starts)), ops.NATIVE)
 
 
 def native(builder: Builder, name: str, type: Type, *operands: Value | int | str) -> Value:
-    """Emits an instruction of SPIR-V. Its operands are values and literals, in SPIR-V's order."""
+    """Emits an instruction of SPIR-V. Its operands are values and literals, in SPIR-V's order.
+
+    `name` may be a number. Outside the core and GLSL.std.450, it starts with the name of its set and a full stop.
+    """
     op = native_op(name, has_result=type is not VOID)
     return builder.emit(op, *Native.values(operands), attr=Native.of(name, operands), type=type)
 

@@ -86,6 +86,10 @@ class Target(NamedTuple):
     version: int = 6
     # Whether the output carries the source and its lines.
     debug: bool = False
+    # Whether a shader's output also describes its functions and variables, in NonSemantic.Shader.DebugInfo.100.
+    debug_info: bool = False
+    # Without this, a shader's output keeps its functions and variables.
+    optimize: bool = True
 
     # The block's size and the bytes of dynamic shared memory. None leaves each to the launch.
     block: Size3 | None = None

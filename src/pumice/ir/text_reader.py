@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeVar
 
 from pumice.errors import CompileError
-from pumice.ir import microscaling, types
+from pumice.ir import microscaling, shader, types
 from pumice.ir.nodes import FALSE, TRUE, Static, Value, const, from_bits, undef
 from pumice.ir.shader import Aggregate, Decorations
 from pumice.ir.signature import as_tuples
@@ -35,6 +35,9 @@ _CONSTRUCTORS: dict[str, Callable[..., Any]] = {
     "vector": types.vector,
     "matrix": types.matrix,
     "cooperative": types.cooperative,
+    "cooperative_vector": shader.cooperative_vector,
+    "spirv": shader.spirv_type,
+    "spirv_handle": shader.spirv_handle,
     "array": types.array,
     "struct": types.struct,
     "block": types.block,

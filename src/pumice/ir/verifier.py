@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from pumice.ir import grammar, ops
+from pumice.ir import full_grammar, grammar, ops
 from pumice.ir.abi import WORKER_VALUES
 from pumice.ir.attributes import Access, Atomic, Clustered, Patterned, Strided, Symbol
 from pumice.ir.flow import reachable
 from pumice.ir.forms import KERNELS, ON_VECTORS, SOURCES, UNPLACED, Form
 from pumice.ir.nodes import Function, Instr, Region, Static, Value
 from pumice.ir.program import Program
+from pumice.ir.shader import DECORATED
 from pumice.ir.type_rules import TYPE_RULES, fits_signature
 from pumice.ir.types import Space
 from pumice.source import Location
@@ -55,8 +56,11 @@ def _legal_spaces(form: Form) -> frozenset[Space]:
 
 
 def _is_instruction(name: str) -> bool:
-    """DebugPrintf is the one instruction of the set NonSemantic.DebugPrintf."""
-    return hasattr(grammar.Opcode, name) or hasattr(grammar.Glsl, name) or name == "DebugPrintf"
+    """DebugPrintf is the one instruction of the set NonSemantic.DebugPrintf. A source may give any number."""
+    if hasattr(grammar.Opcode, name) or hasattr(grammar.Glsl, name) or name in ("DebugPrintf", *DECORATED):
+        return True
+    set_name, _, name = name.rpartition(".")
+    return name.isdecimal() or name in full_grammar.entries(set_name or "Opcode")
 
 
 def _failure(instr: Instr, message: str) -> InvalidIR:

@@ -12,7 +12,7 @@ from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.grammar import BuiltIn, Capability, Decoration, ExecutionMode, Opcode, StorageClass
 from pumice.ir.nodes import Const, Value
 from pumice.ir.program import Program
-from pumice.ir.shader import STAGES, default_of
+from pumice.ir.shader import STAGES, TILE_SHADING_RATE, default_of
 from pumice.ir.types import F16, F32, F64, I32, I64, Space, Type, vector
 
 # The specialisation constants of a kernel that was compiled with no launch in mind.
@@ -156,7 +156,8 @@ class EntryPoint:
         name = string(self.program.entry.name)
         module.entry_points.add(Opcode.EntryPoint, self.model, function, *name, *self.listed)
         module.names.add(Opcode.Name, function, *name)
-        if self.program.signature.stage in ("compute", "task", "mesh"):
+        has_workgroup = self.program.signature.stage in ("compute", "task", "mesh")
+        if has_workgroup and TILE_SHADING_RATE not in self.program.declared.modes:
             self.declare_workgroup(function)
         for mode, operands in self.program.declared.modes.items():
             words = [module.static(operand) if isinstance(operand, Value) else operand for operand in operands]

@@ -9,11 +9,12 @@ from pumice.backends.spirv.sections import Section
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.constants import aggregate
-from pumice.ir.grammar import Opcode
-from pumice.ir.nodes import Const, Instr, Region, Static, Value, from_bits
+from pumice.ir.grammar import Decoration, Opcode
+from pumice.ir.nodes import Const, Function, Instr, Region, Static, Value, from_bits
 from pumice.ir.ops import Op
-from pumice.ir.shader import TERMINATORS, Root, Specialized, is_rematerialized
-from pumice.ir.types import BOOL, I32, VOID, Reference, Type, vector
+from pumice.ir.shader import MULTIPLE_WAIT_QUEUES, TERMINATORS, Root, Specialized, is_rematerialized
+from pumice.ir.types import BOOL, I32, VOID, Member, Reference, Type, innermost, struct, vector
+from pumice.source import Location
 
 _UNROLL_BITS = 0b11  # Unroll and DontUnroll, in the mask Loop Control
 
@@ -29,27 +30,46 @@ class FunctionWriter:
         self.module = entry.module
         self.opening = Section()
         self.code = Section()
-        self.rules = {**rules, ops.IF: _branch, ops.LOOP: _loop}
+        self.rules = {**rules, ops.IF: _branch, ops.LOOP: _loop, ops.CALL: _call}
         self.rematerialize = rematerialize
         self.ids: dict[Value, int] = {}
         self.nonuniform: set[Value] = set()
+        self.pointer_decorations: dict[Value, set[str]] = {}  # what uses need of each pointer's id
         self.block = 0
+        self.is_shader = entry.program.is_shader
         self.specializing = False
         self.module.specialized = self.specialized
 
-    def write(self, region: Region) -> int:
+    def write(self, function: Function) -> int:
+        """Writes a whole function, and returns its id. A function that has several results returns a struct."""
         module = self.module
-        first = self.module.new_id()
+        region = function.region
+        id = module.function_ids[function]
+        first = module.new_id()
         self.block = first
-        function = module.new_id()
+        self.entry.locals = Section()
+        self.ids |= {param: module.new_id() for param in region.params}
         self.region(region)
-        void = module.type(VOID)
-        module.functions.add(Opcode.Function, void, function, 0, module.shared_type(Opcode.TypeFunction, void))
+        returned = result_type(region.yields)
+        results = [self.id(value) for value in region.yields]
+        if len(results) > 1:
+            results = [self.emit(Opcode.CompositeConstruct, returned, *results)]
+        parameter_types = [module.type(param.type) for param in region.params]
+        signature = module.shared_type(Opcode.TypeFunction, module.type(returned), *parameter_types)
+        module.functions.add(Opcode.Function, module.type(returned), id, 0, signature)
+        for param, type in zip(region.params, parameter_types, strict=True):
+            module.functions.add(Opcode.FunctionParameter, type, self.ids[param])
+            module.require(module.narrow.get(type, ()))
+            if isinstance(innermost(param.type), Reference):
+                module.decorate(self.ids[param], Decoration.Aliased)
         module.functions.add(Opcode.Label, first)
         module.functions += self.entry.locals + self.opening + self.code
-        module.functions.add(Opcode.Return)
+        module.functions.add(Opcode.ReturnValue if results else Opcode.Return, *results)
         module.functions.add(Opcode.FunctionEnd)
-        return function
+        return id
+
+    def mark_line(self, location: Location) -> None:
+        self.code.add(Opcode.Line, self.module.source(location.source), location.line, location.column)
 
     def region(self, region: Region, may_end: bool = False) -> bool:
         """Writes a region, and returns whether its last block ends the invocation.
@@ -68,11 +88,11 @@ class FunctionWriter:
                 raise UnsupportedError(f"SPIR-V output has no `{instr.op}` operation", instr.location)
             module.location = instr.location
             if module.debug and instr.location:
-                self.code.add(
-                    Opcode.Line, module.source(instr.location.source), instr.location.line, instr.location.column
-                )
+                self.mark_line(instr.location)
             if instr.op is not ops.NATIVE_EFFECT or instr.attr.name not in TERMINATORS:
                 ids[instr] = rules[instr.op](self, instr) or 0
+                if self.is_shader and getattr(instr.attr, "relaxed", False):
+                    module.decorate(ids[instr], Decoration.RelaxedPrecision)
             elif may_end:
                 rules[instr.op](self, instr)
                 return True
@@ -131,6 +151,18 @@ class FunctionWriter:
         return first, second, merge
 
 
+def result_type(results: Sequence[Value]) -> Type:
+    if len(results) > 1:
+        return struct("", *(Member("", result.type) for result in results))
+    return results[0].type if results else VOID
+
+
+def _call(w: FunctionWriter, instr: Instr) -> None:
+    id = w.emit(Opcode.FunctionCall, result_type(instr.results), w.module.function_ids[instr.attr], *w.operands(instr))
+    for index, result in enumerate(instr.results):
+        w.ids[result] = w.emit(Opcode.CompositeExtract, result.type, id, index) if len(instr.results) > 1 else id
+
+
 def _end_in_place(w: FunctionWriter, instr: Instr) -> None:
     """A branch that is always taken keeps the code after it reachable, as far as the rules of structure go."""
     first, second, merge = w.choose(w.number(1, BOOL))
@@ -159,6 +191,8 @@ def _branch(w: FunctionWriter, instr: Instr) -> None:
 def _loop_control(w: FunctionWriter, instr: Instr) -> Sequence[int]:
     """Before version 1.4, only the hints about unrolling are kept."""
     mask, *counts = instr.attr.words if instr.attr else [0]
+    if mask & MULTIPLE_WAIT_QUEUES and w.module.version >= 4:
+        w.module.use("LoopControl", "MultipleWaitQueuesQCOM")
     return [mask, *counts] if w.module.version >= 4 else [mask & _UNROLL_BITS]
 
 

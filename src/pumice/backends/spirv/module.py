@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from pumice.backends.spirv.sections import Sections, string
+from pumice.backends.spirv.sections import Sections, number_of, string
 from pumice.ir import types
-from pumice.ir.grammar import BuiltIn, Capability, Decoration, Opcode, StorageClass
-from pumice.ir.nodes import Const, Value
-from pumice.ir.shader import ARITHMETIC_CAPABILITIES, ENCODINGS, Aggregate, Specialized
+from pumice.ir.grammar import Capability, Decoration, Opcode, StorageClass
+from pumice.ir.nodes import Const, Function, Value
+from pumice.ir.shader import (
+    ARITHMETIC_CAPABILITIES,
+    ENCODINGS,
+    Aggregate,
+    CooperativeVector,
+    Specialized,
+    SpirvHandle,
+    SpirvType,
+    is_long_vector,
+    is_nv_matrix,
+)
 from pumice.ir.types import (
     BOOL,
     I32,
@@ -47,6 +58,7 @@ _NARROW_STORAGE = {
 # A capability of storage is enough for these, and for OpStore.
 _MOVES = {Opcode.Load, Opcode.FConvert, Opcode.SConvert, Opcode.UConvert, Opcode.CopyObject}
 _REPLICATE = "ConstantCompositeReplicateEXT"
+_OPERAND_TYPES: dict[str, Type] = {"u": I32, "s": types.S32, "b": BOOL}
 
 
 class _NarrowId(int):
@@ -67,6 +79,8 @@ class Module(Sections):
         self.narrow: dict[int, set[str]] = {}  # by a type's id, the capabilities for computing with it
         self.stored: set[str] = set()  # those capabilities for which a capability of storage stands in
         self.nonuniform: set[int] = set()
+        self.function_ids: dict[Function, int] = {}
+        self.decorated: set[tuple[int, str]] = set()  # the decorations that uses have given to variables
         self.buffer_blocks: set[Type] = set()  # storage buffers in the form of version 1.0
         self.forward: list[Reference] | None = None  # references that are declared, but not yet defined
 
@@ -112,15 +126,30 @@ class Module(Sections):
         return self.static(length.value) if isinstance(length, Extent) else self.constant(I32, length)
 
     def vector_type(self, type: Vector) -> int:
-        if type.length in (2, 3, 4):
+        if not is_long_vector(type):
             return self.shared_type(Opcode.TypeVector, self.type(type.element), type.length)
-        self.require(["LongVectorEXT"])
+        self.require(["CooperativeVectorNV" if isinstance(type, CooperativeVector) else "LongVectorEXT"])
         return self.shared_type(Opcode.TypeVectorIdEXT, self.type(type.element), self.length(type.length))
 
     def matrix_type(self, type: Matrix) -> int:
         return self.shared_type(Opcode.TypeMatrix, self.type(type.element), type.length)
 
+    def spirv_type(self, type: SpirvType | SpirvHandle) -> int:
+        instruction, kinds, *operands = type.arguments
+        return self.shared_type(self.use("Opcode", str(instruction)), *map(self.type_operand, str(kinds), operands))
+
+    def type_operand(self, kind: str, operand: Any) -> int:
+        if kind == "t":
+            return self.type(operand)
+        if isinstance(operand, Extent):
+            return self.static(operand.value)
+        return int(operand) if kind == "n" else self.constant(_OPERAND_TYPES[kind], operand)
+
     def cooperative_type(self, type: CooperativeMatrix) -> int:
+        if is_nv_matrix(type):
+            self.require(["VulkanMemoryModel", *self.narrow.get(self.type(type.element), ())])
+            opcode = self.use("Opcode", "TypeCooperativeMatrixNV")
+            return self.shared_type(opcode, self.type(type.element), *map(self.length, type.shape))
         special = {
             "bf16": "BFloat16CooperativeMatrixKHR",
             **dict.fromkeys(["e4m3", "e5m2"], "Float8CooperativeMatrixEXT"),
@@ -148,15 +177,37 @@ class Module(Sections):
             self.decorate(id, Decoration.BufferBlock if type in self.buffer_blocks else Decoration.Block)
         for index, (name, part, offset, declared) in enumerate(type.members):
             decorations = [*declared, ("Offset", offset)] if offset >= 0 else [*declared]
-            if isinstance(matrix := innermost(part), Matrix) and matrix.stride:
-                decorations += [("RowMajor" if matrix.row_major else "ColMajor", None), ("MatrixStride", matrix.stride)]
-            for key, operand in decorations:
+            for key, operand in [*decorations, *matrix_decorations(part)]:
                 # A built-in member needs its capability only if it is used, which the front end knows.
-                number = getattr(BuiltIn, operand) if isinstance(operand, str) else operand
-                self.decorations.add(Opcode.MemberDecorate, id, index, *self.decoration(key, number))
+                number = number_of("BuiltIn", operand) if isinstance(operand, str) else operand
+                if key[0].isdigit():
+                    self.decorate_as_written([id, index], key, {})
+                else:
+                    self.decorations.add(Opcode.MemberDecorate, id, index, *self.decoration(key, number))
             if name:
                 self.names.add(Opcode.MemberName, id, index, *string(name))
         return id
+
+    def decorate_as_written(self, target: list[int], text: str, variables: Mapping[str, int]) -> None:
+        """Writes a decoration that the source gives by its number, on an id or on a struct's id and a member's index.
+
+        Each further word of the text is a literal, `$` and a string in hexadecimal, `#` and a constant, or `@` and the
+        name of a variable or a specialisation constant.
+        """
+        number, *operands = text.split()
+        is_member = len(target) > 1
+        opcode = Opcode.MemberDecorate if is_member else Opcode.Decorate
+        words: list[int] = []
+        for operand in operands:
+            if operand[0] == "$":
+                opcode = Opcode.MemberDecorateString if is_member else Opcode.DecorateString
+                words += string(bytes.fromhex(operand[1:]))
+            elif operand[0] in "#@":
+                opcode = Opcode.DecorateId
+                words.append(self.constant(I32, int(operand[1:])) if operand[0] == "#" else variables[operand[1:]])
+            else:
+                words.append(int(operand))
+        self.decorations.add(opcode, *target, int(number), *words)
 
     def reference_type(self, type: Reference) -> int:
         storage = self.use("StorageClass", "PhysicalStorageBuffer")
@@ -223,8 +274,8 @@ class Module(Sections):
         if type.scalar is type and type.bits and not isinstance(type, Reference):
             return self.shared_value(Opcode.Constant, id, *_words(type, bits))
         if not bits and not isinstance(type, Vector):
-            has_reference = any(isinstance(leaf, Reference) for leaf in leaves_in(type))
-            return self.shared_value(Opcode.Undef if has_reference else Opcode.ConstantNull, id)
+            lacks_null = any(isinstance(leaf, Reference | SpirvType) for leaf in leaves_in(type))
+            return self.shared_value(Opcode.Undef if lacks_null else Opcode.ConstantNull, id)
         element = self.constant(types.part_of(type, 0), bits)
         count = getattr(type, "length", 1)
         if isinstance(count, Extent):
@@ -282,6 +333,14 @@ class Module(Sections):
         return block
 
 
+def matrix_decorations(type: Type) -> list[tuple[str, int | None]]:
+    """Returns the decorations that give the layout of a member that holds matrices."""
+    matrix = innermost(type)
+    if not isinstance(matrix, Matrix) or not matrix.stride:
+        return []
+    return [("RowMajor" if matrix.row_major else "ColMajor", None), ("MatrixStride", matrix.stride)]
+
+
 def _words(type: Type, bits: int) -> list[int]:
     low = (signed(bits, type.bits) if type.signed else bits) & 0xFFFFFFFF
     return [low, bits >> 32] if type.bits > 32 else [low]
@@ -295,4 +354,6 @@ _DECLARERS: dict[type, Callable[..., int]] = {
     Image: Module.image_type,
     Reference: Module.reference_type,
     CooperativeMatrix: Module.cooperative_type,
+    SpirvType: Module.spirv_type,
+    SpirvHandle: Module.spirv_type,
 }

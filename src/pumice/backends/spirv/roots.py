@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.function import FunctionWriter
+from pumice.backends.spirv.heaps import heap_entry, heap_member, untyped
 from pumice.backends.spirv.module import Module
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.grammar import Capability, Decoration, Opcode, StorageClass
 from pumice.ir.nodes import Const, Instr, Value
-from pumice.ir.shader import HEAP, STORAGE_CLASSES, Root, chain, pointer_type, reached
-from pumice.ir.types import (
-    I32,
-    SAMPLER,
-    Array,
-    Block,
-    Image,
-    Pointer,
-    Reference,
-    Space,
-    Type,
-    innermost,
-    leaves_in,
-    pointer,
+from pumice.ir.shader import (
+    HEAP,
+    HEAP_BLOCK,
+    STORAGE_CLASS,
+    STORAGE_CLASSES,
+    Root,
+    SpirvHandle,
+    chain,
+    pointer_type,
+    reached,
 )
+from pumice.ir.types import SAMPLER, Array, Block, Image, Pointer, Reference, Space, Type, innermost, leaves_in, pointer
 
 _NEWER_STORAGE = {Capability.PhysicalStorageBufferAddresses, Capability.VulkanMemoryModel}
+# HLSL's register tells resources apart on the devices, and SPIR-V has no place for it.
+_NOT_DECORATIONS = ("Register", STORAGE_CLASS)
 _INDEXED = {Space.UNIFORM: "UniformBuffer", Space.STORAGE: "StorageBuffer"}
 
 
@@ -38,40 +38,51 @@ def declare_roots(entry: EntryPoint) -> None:
         module.buffer_blocks |= buffers
     for root in roots:
         if HEAP not in root.decorations:
-            _variable(entry, root)
+            variable_of(entry, root)
+    # A decoration that the source gives by its number may name any of the variables.
+    written = [(root, text) for root in roots for text in root.decorations if text[0].isdigit()]
+    if written:
+        named = {root.name: id for root, id in entry.variables.items() if isinstance(root, Root)}
+        named |= {constant.name: module.static(constant) for constant in entry.program.declared.constants}
+        for root, text in written:
+            module.decorate_as_written([entry.variables[root]], text, named)
 
 
-def _storage(module: Module, space: Space) -> int:
+def storage_of(module: Module, start: Value) -> int:
+    """Returns the storage class of a pointer that a path starts from."""
+    if isinstance(start, Root) and STORAGE_CLASS in start.decorations:
+        return module.use("StorageClass", str(start.decorations[STORAGE_CLASS]))
+    space = pointer_type(start).space
     legacy = space is Space.STORAGE and module.buffer_blocks
     return StorageClass.Uniform if legacy else module.use("StorageClass", STORAGE_CLASSES[space])
 
 
-def _variable(entry: EntryPoint, root: Value) -> int:
+def variable_of(entry: EntryPoint, root: Value) -> int:
     if root in entry.variables:
         return entry.variables[root]
     module = entry.module
     type = pointer_type(root)
     if type.space is Space.SHARED and isinstance(innermost(type.pointee), Block):
         module.require(["WorkgroupMemoryExplicitLayoutKHR"])
-    storage = _storage(module, type.space)
+    storage = storage_of(module, root)
     pointee = module.type(type.pointee)
     initializer = [module.static(root.initializer)] if isinstance(root, Root) and root.initializer else []
     if initializer and type.space is Space.SHARED:
         initializer = [module.shared_value(Opcode.ConstantNull, pointee)]
-    if type.space is Space.PRIVATE:
+    if storage == StorageClass.Function:
         id = entry.variables[root] = module.new_id()
         entry.locals.add(Opcode.Variable, module.pointer(storage, pointee), id, storage, *initializer)
-        if isinstance(innermost(type.pointee), Reference):
-            module.decorate(id, Decoration.AliasedPointer)
     else:
         id = entry.variable(root, storage, pointee, *initializer)
+    if type.space is Space.PRIVATE and isinstance(innermost(type.pointee), Reference):
+        module.decorate(id, Decoration.AliasedPointer)
     if isinstance(root, Root):
         module.name(id, root.name)
         for name, operand in root.decorations.items():
-            if (
-                name != "Register"
-            ):  # HLSL's register tells resources apart on the devices, and SPIR-V has no place for it
+            if name not in _NOT_DECORATIONS and not name[0].isdigit():
                 module.decorate(id, *module.decoration(name, operand))
+    elif isinstance(root, Instr) and not entry.target.optimize:
+        module.name(id, root.attr)
     if isinstance(type.pointee, Array) and not type.pointee.length:
         module.require(["RuntimeDescriptorArray"])
     return id
@@ -88,10 +99,16 @@ def rematerialize(w: FunctionWriter, value: Value) -> tuple[int, Type]:
         id, type = rematerialize(w, value.args[0])
         type = pointer_type(Value(type)).pointee
         id = w.emit(Opcode.Load, type, id)
+    elif isinstance(value, Instr) and value.op is ops.FUNCTION:
+        return w.module.function_ids[value.attr], value.type
     elif isinstance(value, Instr) and value.op in ops.NATIVES:
         id, type = _derived(w, value)
     elif isinstance(value, Root) or (isinstance(value, Instr) and value.op in (ops.LOCAL, ops.PATH)):
         id, type = access_chain(w, value)
+        for name in sorted(w.pointer_decorations.get(value, ())):
+            if (id, name) not in w.module.decorated:
+                w.module.decorated.add((id, name))
+                w.module.decorate(id, w.module.use("Decoration", name))
     else:
         raise UnsupportedError("an image, a sampler or a pointer that is chosen at run time", w.module.location)
     if value in w.nonuniform and not isinstance(value, Root):
@@ -109,7 +126,10 @@ def mark_nonuniform(w: FunctionWriter, id: int) -> int:
 def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
     name = instr.attr.name
     type = instr.type
-    if name == "ConvertUToAccelerationStructureKHR":
+    if name in ("ConvertUToAccelerationStructureKHR", "BufferPointerEXT"):
+        if isinstance(type, Pointer):
+            buffer = w.module.pointer(storage_of(w.module, instr), w.module.type(type.pointee))
+            return w.emit(Opcode.BufferPointerEXT, buffer, *w.operands(instr)), type
         return w.emit(w.module.use("Opcode", name), type, *w.operands(instr)), type
     (first, source) = rematerialize(w, instr.args[0])
     rest = [w.id(arg) for arg in instr.args[1:]]
@@ -119,7 +139,7 @@ def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
     if HEAP in getattr(chain(instr.args[0])[0], "decorations", ()):
         image = w.module.type(pointer_type(Value(source)).pointee)
         opcode = w.module.use("Opcode", "UntypedImageTexelPointerEXT")
-        return w.emit(opcode, _untyped(w.module, StorageClass.Image), image, first, *rest), type
+        return w.emit(opcode, untyped(w.module, StorageClass.Image), image, first, *rest), type
     texel = w.module.pointer(StorageClass.Image, w.module.type(pointer_type(instr).pointee))
     return w.emit(Opcode.ImageTexelPointer, texel, first, *rest), type
 
@@ -128,10 +148,12 @@ def access_chain(w: FunctionWriter, value: Value, result: Type | None = None) ->
     """Writes a pointer's whole path as one `OpAccessChain`."""
     (root, indices) = chain(value)
     module = w.module
+    if isinstance(root, Root) and HEAP_BLOCK in root.decorations:
+        return heap_member(w, root, indices)
     if isinstance(root, Root) and HEAP in root.decorations:
-        id, start = _heap_entry(w, root, indices.pop(0))
+        id, start = heap_entry(w, root, indices.pop(0), storage_of(module, root))
     elif isinstance(root, Root) or (isinstance(root, Instr) and root.op is ops.LOCAL):
-        id = _variable(w.entry, root)
+        id = variable_of(w.entry, root)
         start = pointer_type(root)
         if indices and isinstance(start.pointee, Array) and not isinstance(indices[0], Const):
             module.require(_indexing(start.space, innermost(start.pointee), indices[0] in w.nonuniform))
@@ -141,7 +163,7 @@ def access_chain(w: FunctionWriter, value: Value, result: Type | None = None) ->
     if not indices:
         return id, start
     type = pointer(reached(start.pointee, indices), start.space)
-    type_id = module.type(result) if result else module.pointer(_storage(module, type.space), module.type(type.pointee))
+    type_id = module.type(result) if result else module.pointer(storage_of(module, root), module.type(type.pointee))
     return w.emit(Opcode.AccessChain, type_id, id, *map(w.id, indices)), type
 
 
@@ -155,38 +177,7 @@ def _indexing(space: Space, element: Type, nonuniform: bool) -> list[str]:
     if isinstance(element, Image) or element is SAMPLER:
         kind = "StorageImage" if getattr(element, "use", "") == "storage" else "SampledImage"
     else:
-        kind = _INDEXED.get(space, "")
+        kind = "StorageTensor" if isinstance(element, SpirvHandle) else _INDEXED.get(space, "")
+    if kind == "StorageTensor":
+        return [f"StorageTensorArray{'NonUniform' if nonuniform else 'Dynamic'}IndexingARM"]
     return [f"{kind}ArrayNonUniformIndexing"] if kind and nonuniform else []
-
-
-def _untyped(module: Module, storage: int) -> int:
-    return module.shared_type(module.use("Opcode", "TypeUntypedPointerKHR"), storage)
-
-
-def _heap_entry(w: FunctionWriter, root: Root, index: Value) -> tuple[int, Pointer]:
-    """An element of an array that is a view of the heap of samplers, or of all other resources."""
-    module = w.module
-    entry = w.entry
-    space = root.type.space
-    element = innermost(root.type.pointee)
-    module.require(["DescriptorHeapEXT"])
-    untyped = _untyped(module, StorageClass.UniformConstant)
-    heap = "SamplerHeapEXT" if element is SAMPLER else "ResourceHeapEXT"
-    if heap not in entry.variables:
-        entry.variables[heap] = module.new_value(Opcode.UntypedVariableKHR, untyped, StorageClass.UniformConstant)
-        entry.listed.append(entry.variables[heap])
-        module.decorate(entry.variables[heap], *module.decoration("BuiltIn", heap))
-    storage = _storage(module, space)
-    if root not in entry.variables:
-        descriptor = (
-            module.type(element) if space is Space.HANDLES else module.shared_type(Opcode.TypeBufferEXT, storage)
-        )
-        stride = root.decorations[HEAP]
-        size = module.shared_value(Opcode.ConstantSizeOfEXT, module.type(I32), descriptor)
-        size = w.number(stride) if isinstance(stride, int) else size
-        entry.variables[root] = module.new_type(Opcode.TypeRuntimeArray, descriptor)
-        module.decorations.add(Opcode.DecorateId, entry.variables[root], Decoration.ArrayStrideIdEXT, size)
-    id = w.emit(Opcode.UntypedAccessChainKHR, untyped, entry.variables[root], entry.variables[heap], w.id(index))
-    if space is not Space.HANDLES:
-        id = w.emit(Opcode.BufferPointerEXT, module.pointer(storage, module.type(element)), id)
-    return id, pointer(element, space)

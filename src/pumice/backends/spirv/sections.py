@@ -16,13 +16,33 @@ _HEADER_WORDS = 5
 _GLSL = 2  # as a source language
 # Where any of several capabilities will do and the module has none, the first is taken, but for these. A ray-tracing
 # stage has declared RayTracingKHR by then, so an acceleration structure is for a ray query.
-_PREFERRED = {"RayTracingKHR RayQueryKHR": "RayQueryKHR"}
+_PREFERRED = {"TypeAccelerationStructureKHR": "RayQueryKHR"}
+# SPV_NV_mesh_shader has stages of its own.
+_NV_STAGES = {"TaskEXT": "TaskNV", "MeshEXT": "MeshNV"}
 
 
 def string(text: str | bytes) -> tuple[int, ...]:
     data = (text if isinstance(text, bytes) else text.encode("utf-8", "replace")) + b"\0"
     words = -(-len(data) // 4)
     return struct.unpack(f"<{words}I", data.ljust(4 * words, b"\0"))
+
+
+def number_of(kind: str, name: str) -> int:
+    number, *_ = _look_up(kind, name)
+    return number
+
+
+def _look_up(kind: str, name: str) -> tuple[int, str, str, int]:
+    """Returns an entry's number, and what it needs in the terms of `NEEDS`. A name may itself be the number."""
+    if name.isdecimal():
+        return int(name), "", "", 0
+    number = getattr(getattr(grammar, kind, None), f"_{name}" if name[0].isdigit() else name, None)
+    if number is not None:
+        return number, *NEEDS.get(f"{kind}.{name}", ("", "", 0))
+    from pumice.ir.full_grammar import entries  # Most shaders need none of it.
+
+    entry = entries(kind)[name]
+    return entry.number, entry.capabilities, entry.extension, entry.version
 
 
 class Section(list[int]):
@@ -58,11 +78,12 @@ class Sections:
     def use(self, kind: str, name: str) -> int:
         """The number of one of the grammar's entries. The module gains whatever that needs."""
         if (kind, name) not in self.used:
-            attribute = f"_{name}" if name[0].isdigit() else name
-            self.used[kind, name] = getattr(getattr(grammar, kind), attribute)
-            choices, extension, version = NEEDS.get(f"{kind}.{name}", ("", "", 0))
-            if choices and self.capabilities.isdisjoint(getattr(Capability, word) for word in choices.split()):
-                self.use("Capability", _PREFERRED.get(choices, choices.split()[0]))
+            is_nv_stage = name in _NV_STAGES and ("Capability", "MeshShadingNV") in self.used
+            self.used[kind, name], choices, extension, version = _look_up(
+                kind, _NV_STAGES[name] if is_nv_stage else name
+            )
+            if choices and not any(map(self.has_capability, choices.split())):
+                self.use("Capability", _PREFERRED.get(name, choices.split()[0]))
             if version > self.version and extension and not choices:
                 self.extensions.add(extension)
             elif not choices:
@@ -71,9 +92,16 @@ class Sections:
                 self.capabilities.add(self.used[kind, name])
         return self.used[kind, name]
 
+    def has_capability(self, name: str) -> bool:
+        return ("Capability", name) in self.used or getattr(Capability, name, None) in self.capabilities
+
     def require(self, capabilities: Iterable[str]) -> None:
+        """Declares some capabilities. An extension may stand among them."""
         for name in capabilities:
-            self.use("Capability", name)
+            if name.startswith("SPV_"):
+                self.extensions.add(name)
+            else:
+                self.use("Capability", name)
 
     def require_version(self, feature: str, version: int) -> None:
         if version > self.version:
@@ -125,6 +153,8 @@ class Sections:
     def imported(self, name: str) -> int:
         if name.startswith("NonSemantic") and self.version < 6:
             self.extensions.add("SPV_KHR_non_semantic_info")
+        if name.startswith("SPV_"):  # A vendor's set has the name of its extension.
+            self.extensions.add(name)
         return self.text(name, self.imports, Opcode.ExtInstImport)
 
     def source(self, source: Source) -> int:

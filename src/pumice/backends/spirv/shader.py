@@ -6,14 +6,17 @@ from math import gcd
 
 from pumice.backends.spirv.function import FunctionWriter, Rule
 from pumice.backends.spirv.roots import access_chain, mark_nonuniform, rematerialize
+from pumice.backends.spirv.sections import number_of, string
 from pumice.ir import ops
 from pumice.ir.attributes import Manner
 from pumice.ir.grammar import Capability, Decoration, Glsl, ImageOperands, MemoryAccess, Opcode, Scope
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
-from pumice.ir.shader import chain, native_operands, pointer_type
+from pumice.ir.shader import DECORATED, chain, native_operands, pointer_type
 from pumice.ir.types import (
     BOOL,
+    I32,
+    S8,
     VOID,
     Array,
     Float,
@@ -23,6 +26,8 @@ from pumice.ir.types import (
     Reference,
     Struct,
     Type,
+    Vector,
+    align_up,
     innermost,
     leaves_in,
     part_of,
@@ -34,7 +39,13 @@ _IMAGE_OPERANDS = {
     ImageOperands.MinLod: "MinLod",
 }
 _DEBUG_PRINTF = 1  # the only instruction of its set
-_CLUSTERED = 3  # the group operation ClusteredReduce
+# These are the capabilities for the group operations ClusteredReduce, and the three Partitioned ones.
+_GROUP_CAPABILITIES = {3: "GroupNonUniformClustered", **dict.fromkeys((6, 7, 8), "GroupNonUniformPartitionedNV")}
+# The first operand of these is a pointer, and their first literals are the fields of a `Manner`.
+_WITH_MANNER = ("CooperativeMatrixLoad", "CooperativeMatrixStore", "CooperativeVectorLoad", "CooperativeVectorStore")
+# The instructions of SPV_QCOM_image_processing need decorations on the variables of some operands, by their positions.
+_MATCHED_OPERANDS = (0, 2)
+_WEIGHTS_OPERAND = 2
 _ARITHMETIC = ("Add", "Mul", "Min", "Max", "And", "Or", "Xor")
 
 
@@ -124,16 +135,26 @@ def _write(w: FunctionWriter, instr: Instr) -> None:
 def _native(w: FunctionWriter, instr: Instr) -> int | None:
     module = w.module
     name = instr.attr.name
+    if name.endswith("QCOM"):
+        _decorate_processed_images(w, instr)
+    if name == "AbortKHR":
+        _abort(w, instr)
+        return None
     module.require(_capabilities(w, instr))
     words = [
         module.text(word) if isinstance(word, str) else word for word in native_operands(instr.attr, w.operands(instr))
     ]
-    if name in ("CooperativeMatrixLoadKHR", "CooperativeMatrixStoreKHR"):
-        coherence = MemoryAccess.MakePointerAvailable if instr.type is VOID else MemoryAccess.MakePointerVisible
-        manner = Manner._make(words[len(instr.args) :])
-        words[len(instr.args) :] = memory_operands(w, instr.args[0], manner, coherence)
-    if name == "CooperativeMatrixLengthKHR":  # its operand is a type
+    if name.startswith(_WITH_MANNER):
+        _replace_manner(w, instr, words)
+    if name.startswith("CooperativeMatrixLength"):  # its operand is a type
         words = [module.type(instr.args[0].type)]
+    set_name, _, name_in_set = name.rpartition(".")
+    if set_name:
+        return w.emit(Opcode.ExtInst, instr.type, module.imported(set_name), number_of(set_name, name_in_set), *words)
+    if name in DECORATED:
+        id = w.emit(module.use("Opcode", DECORATED[name]), instr.type, *words)
+        module.decorate(id, module.use("Decoration", name))
+        return id
     if name == "DebugPrintf":
         return w.emit(Opcode.ExtInst, VOID, module.imported("NonSemantic.DebugPrintf"), _DEBUG_PRINTF, *words)
     if hasattr(Glsl, name):
@@ -148,19 +169,75 @@ def _native(w: FunctionWriter, instr: Instr) -> int | None:
     return id
 
 
+def _replace_manner(w: FunctionWriter, instr: Instr, words: list[int]) -> None:
+    """Puts SPIR-V's memory operands in the place of the fields of a `Manner`."""
+    start = next(at for at, operand in enumerate(instr.attr.operands) if operand is not None)
+    end = start + len(Manner._fields)
+    coherence = MemoryAccess.MakePointerAvailable if instr.type is VOID else MemoryAccess.MakePointerVisible
+    operands = memory_operands(w, instr.args[0], Manner._make(words[start:end]), coherence)
+    is_last = end == len(words)
+    words[start:end] = operands if operands or is_last else [0]
+
+
+def _decorate_processed_images(w: FunctionWriter, instr: Instr) -> None:
+    def decorate(handle: Value, part: int, decoration: str) -> None:
+        """`part` is 0 for a sampled image's texture, and 1 for its sampler."""
+        while isinstance(handle, Instr) and handle.op is not ops.PATH:
+            handle = handle.args[part if handle.op in ops.NATIVES else 0]
+        w.pointer_decorations.setdefault(handle, set()).add(decoration)
+
+    name = instr.attr.name
+    if name == "ImageSampleWeightedQCOM":
+        decorate(instr.args[_WEIGHTS_OPERAND], 0, "WeightTextureQCOM")
+    for position in _MATCHED_OPERANDS if "BlockMatch" in name else ():
+        decorate(instr.args[position], 0, "BlockMatchTextureQCOM")
+        if "Window" in name:
+            decorate(instr.args[position], 1, "BlockMatchSamplerQCOM")
+
+
+def _abort(w: FunctionWriter, instr: Instr) -> None:
+    """The message of OpAbortKHR is a struct of the text and then the values. The instruction also takes its layout."""
+    module = w.module
+    text = string(instr.attr.operands[0])
+    length = len(text) * I32.size
+    loose_text, packed_text = (module.new_type(Opcode.TypeArray, module.type(S8), w.number(length)) for _ in range(2))
+    module.decorate(packed_text, Decoration.ArrayStride, 1)
+    for type in (loose_text, packed_text):
+        module.decorate(type, module.use("Decoration", "UTFEncodedKHR"))
+    value_types = [module.type(arg.type) for arg in instr.args]
+    layout = module.new_type(Opcode.TypeStruct, packed_text, *value_types)
+    offsets = [0]
+    end = length
+    for arg in instr.args:
+        offsets.append(align_up(end, arg.type.scalar.size))
+        end = offsets[-1] + arg.type.size
+    for index, offset in enumerate(offsets):
+        module.decorations.add(Opcode.MemberDecorate, layout, index, Decoration.Offset, offset)
+    data = module.new_value(module.use("Opcode", "ConstantDataKHR"), loose_text, *text)
+    message_type = module.new_type(Opcode.TypeStruct, loose_text, *value_types)
+    message = w.emit(Opcode.CompositeConstruct, message_type, data, *w.operands(instr))
+    w.code.add(module.use("Opcode", "AbortKHR"), layout, message)
+
+
 def _capabilities(w: FunctionWriter, instr: Instr) -> list[str]:
     """The capabilities that follow from an instruction's operands. SPIR-V's grammar does not list these."""
     name = instr.attr.name
     literals = [word for word in instr.attr.operands if isinstance(word, int)]
     if name.startswith("Image") and isinstance(image := _true_image(instr), Image):
         needs = [need for bits, need in _IMAGE_OPERANDS.items() if literals and literals[0] & bits]
+        if name.endswith("Gather") and literals and literals[0] & (ImageOperands.Lod | ImageOperands.Bias):
+            needs.append("ImageGatherBiasLodAMD")
+        if name.endswith(("Read", "Write")) and literals and literals[0] & ImageOperands.Lod:
+            needs.append("ImageReadWriteLodAMD")
         if name.endswith(("Read", "Write")) and image.format == "Unknown" and image.dim != "SubpassData":
             needs.append(f"StorageImage{'Write' if name == 'ImageWrite' else 'Read'}WithoutFormat")
         return needs
     if name.startswith("GroupNonUniform") and name.endswith(_ARITHMETIC) and literals:
-        return ["GroupNonUniformClustered" if literals[0] == _CLUSTERED else "GroupNonUniformArithmetic"]
+        return [_GROUP_CAPABILITIES.get(literals[0], "GroupNonUniformArithmetic")]
     if name.startswith("Atomic"):
         type = pointer_type(instr.args[0]).pointee
+        if isinstance(type, Vector):
+            return ["AtomicFloat16VectorNV"]
         if name == "AtomicStore" and type.bits == 16:
             return ["Float16"]
         if name in ("AtomicFAddEXT", "AtomicFMinEXT", "AtomicFMaxEXT"):

@@ -11,7 +11,11 @@ from pumice.backends.spirv.module import Module
 from pumice.ir.program import Program
 
 _KERNEL_NEEDS = ("PhysicalStorageBufferAddresses", "VulkanMemoryModel", "VulkanMemoryModelDeviceScope")
-_FIRST_VERSIONS = {"compute": 0, "vertex": 0, "tess_control": 0, "tess_evaluation": 0, "geometry": 0, "fragment": 0}
+_CORE_STAGES = ("compute", "vertex", "tess_control", "tess_evaluation", "geometry", "fragment")
+# The other stages need this minor version, unless one of NVIDIA's older extensions brings them.
+_VERSION_OF_NEWER_STAGES = 4
+_NV_STAGE_CAPABILITIES = ("RayTracingNV", "MeshShadingNV")
+_RULES = arithmetic.RULES | effects.RULES | shader.RULES
 
 
 def write_module(programs: Sequence[Program]) -> bytes:
@@ -21,12 +25,19 @@ def write_module(programs: Sequence[Program]) -> bytes:
     module = Module(None if first.is_shader else target.floats, target.version, target.debug)
     for program in programs:
         stage = program.signature.stage
-        module.require_version(f"the {stage} stage", _FIRST_VERSIONS.get(stage, 4))
+        if stage not in _CORE_STAGES and program.declared.capabilities.isdisjoint(_NV_STAGE_CAPABILITIES):
+            module.require_version(f"the {stage} stage", _VERSION_OF_NEWER_STAGES)
         module.require(sorted(program.declared.capabilities) if program.is_shader else _KERNEL_NEEDS)
         entry = EntryPoint(module, program)
-        writer = FunctionWriter(entry, arithmetic.RULES | effects.RULES | shader.RULES, roots.rematerialize)
+        functions = program.functions() if program.is_shader else [program.entry]
+        module.function_ids |= {function: module.new_id() for function in functions}
+        writers = [FunctionWriter(entry, _RULES, roots.rematerialize) for _ in functions]
         for constant in program.declared.constants:
             module.static(constant)
         roots.declare_roots(entry)
-        entry.declare(writer.write(program.region))
+        for writer, function in zip(writers, functions, strict=True):
+            id = writer.write(function)
+            if function is not program.entry:
+                module.name(id, function.name)
+        entry.declare(module.function_ids[program.entry])
     return module.assemble()

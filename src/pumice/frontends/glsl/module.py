@@ -8,6 +8,7 @@ from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.glsl.check import statements
 from pumice.frontends.glsl.interface.decorations import finish_interface
 from pumice.frontends.glsl.interface.execution_modes import finish_stage
+from pumice.frontends.glsl.interface.qualifiers import RAYS
 from pumice.frontends.glsl.preprocess.preprocessor import GlslPreprocessor
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
@@ -21,6 +22,9 @@ from pumice.ir.nodes import Function
 from pumice.ir.program import DataImage, Program
 from pumice.ir.signature import Signature, shader_signature
 from pumice.source import Source
+
+# Each of these but the first needs the stages of SPV_KHR_ray_tracing.
+_RAY_EXTENSIONS = {"NV_ray_tracing", "EXT_ray_tracing", "EXT_shader_invocation_reorder", "NV_shader_invocation_reorder"}
 
 
 class GlslLibrary(Library):
@@ -67,7 +71,11 @@ class GlslLibrary(Library):
 
     def translate(self) -> Program:
         text = self.text
-        unit = Unit(self.stage, text.version, text.es, text.pragmas, self.options)
+        unit = Unit(self.stage, text.version, text.es, text.pragmas, text.enabled, self.options)
+        if self.stage in RAYS.split() and text.enabled & _RAY_EXTENSIONS == {"NV_ray_tracing"}:
+            unit.declared.capabilities.add("RayTracingNV")
+        if self.stage in ("task", "mesh") and "NV_mesh_shader" in text.enabled:
+            unit.declared.capabilities.add("MeshShadingNV")
         if "use_vulkan_memory_model" in text.pragmas:
             unit.declared.capabilities.add("VulkanMemoryModel")
         if text.tokens:
@@ -86,7 +94,7 @@ class GlslLibrary(Library):
             return
         first, *rest = sorted(mistakes, key=lambda mistake: mistake.order)
         for name in self.text.unsupported[:1]:
-            cause = f"the extension {name.text} is not supported, which may be the cause of this: {first}"
+            cause = f"extension not supported: {name.text}, which may be the cause of this: {first}"
             raise UnsupportedError(cause, name.location)
         raise CompileError(first.message, first.location, rest)
 
@@ -97,7 +105,7 @@ def open_library(items: list[PathLike], languages: list[str], options: Options) 
 
 def _finish(unit: Unit, end: Token) -> None:
     if unit.stage in ("task", "mesh"):
-        need(end, "EXT_mesh_shader", what="this stage")
+        need(end, "EXT_mesh_shader", "NV_mesh_shader", what="this stage")
     unit.attempt(finish_stage, unit, end)
     finish_interface(unit)
     routines = unit.scopes[0].get("main")

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from pumice.ir.forms import Form
+from pumice.ir.program import Program
+from pumice.passes import compiler_pass
 from pumice.passes.control.early_exits import remove_early_exits
 from pumice.passes.control.inline import inline
 from pumice.passes.optimize.promote_variables import promote_variables
 from pumice.passes.optimize.simplify import simplify
-from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form
+from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form, run
 from pumice.passes.shader.forward_copies import forward_copies
+from pumice.passes.shader.functions import inline_where_needed, share_globals
 from pumice.passes.shader.narrow_reads import narrow_reads
 from pumice.passes.shader.narrow_storage import avoid_narrow_arithmetic
-from pumice.passes.shader.no_contraction import forbid_contraction
+from pumice.passes.shader.no_contraction import forbid_all_contraction, forbid_contraction
 from pumice.passes.shader.objects import has_composites
 from pumice.passes.shader.piecewise_copies import join_copy_loops, split_assembled_structs
 from pumice.passes.shader.split_small_objects import split_small_objects
@@ -21,6 +24,7 @@ TO_SSA: Steps = [
     inline,
     # `precise` follows a value into the functions that it calls, and through every assignment to a variable.
     forbid_contraction,
+    share_globals,
     promote_variables,
     simplify,
 ]
@@ -43,5 +47,20 @@ OPTIMIZE: Steps = [
     ),
 ]
 
-# Simplifying would fold the widened constants again, so nothing may follow this.
-FOR_FILE: Steps = [*OPTIMIZE, avoid_narrow_arithmetic]
+
+@compiler_pass(takes=Form.SHADER)
+def optimize_callbacks(program: Program) -> None:
+    """The other passes see only the entry point. Each function that is an instruction's operand gets them here."""
+    for function in program.functions()[1:]:
+        run([simplify, *OPTIMIZE], Program(function, program.signature, Form.SHADER))
+
+
+# The output keeps the source's functions and variables, for a debugger.
+_AS_WRITTEN: Steps = [remove_early_exits, forbid_all_contraction, inline_where_needed, share_globals, promote_variables]
+
+FOR_FILE: Steps = [
+    When(lambda program: not program.target.optimize and program.form is Form.SHADER_SOURCE, _AS_WRITTEN),
+    When(lambda program: program.target.optimize, [*OPTIMIZE, optimize_callbacks]),
+    # Simplifying would fold the widened constants again, so nothing may follow this.
+    avoid_narrow_arithmetic,
+]

@@ -36,11 +36,11 @@ _WIDENABLE = frozenset(
 
 @compiler_pass(takes=Form.SHADER)
 def avoid_narrow_arithmetic(program: Program) -> None:
-    region = program.region
+    regions = [function.region for function in program.functions()]
     # These are the capabilities for the narrow types that appear at all, and for those that the shader computes with.
     used: set[str] = set()
     computed: set[str] = set()
-    for instr in region.walk():
+    for instr in (instr for region in regions for instr in region.walk()):
         for value in (*instr.args, *instr.outputs):
             if capabilities := _capabilities_for(value.type):
                 used |= capabilities
@@ -48,7 +48,8 @@ def avoid_narrow_arithmetic(program: Program) -> None:
                     computed |= capabilities
     if used - computed:
         stored_only = {type for type, capability in ARITHMETIC_CAPABILITIES.items() if capability not in computed}
-        _Widening(stored_only).run(region)
+        for region in regions:
+            _Widening(stored_only).run(region)
 
 
 @cache

@@ -32,7 +32,23 @@ _Node = Value | Variable
 
 @compiler_pass(takes=Form.SHADER_SOURCE, after=[inline])
 def forbid_contraction(program: Program) -> None:
-    region = program.region
+    for function in program.functions():
+        _follow_precise_values(function.region)
+
+
+@compiler_pass(takes=Form.SHADER_SOURCE)
+def forbid_all_contraction(program: Program) -> None:
+    """Where calls are kept, values are not followed through them. One precise value then makes all of them precise."""
+    regions = [function.region for function in program.functions()]
+    instrs = [instr for region in regions for instr in region.walk()]
+    if any(instr.op is ops.PRECISE for instr in instrs):
+        for instr in instrs:
+            _forbid_fusing(instr)
+        for region in regions:
+            lower(region, {ops.PRECISE}, lambda builder, instr: ())
+
+
+def _follow_precise_values(region: Region) -> None:
     pending: list[_Node] = [instr.args[0] for instr in region.walk() if instr.op is ops.PRECISE]
     if not pending:
         return

@@ -9,7 +9,7 @@ from pumice.ir import ops
 from pumice.ir.matching import is_op
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
-from pumice.ir.shader import Root, chain, pointer_type
+from pumice.ir.shader import STORAGE_CLASS, Root, chain, pointer_type
 from pumice.ir.types import Array, Handle, Pointer, Space, Struct
 
 TYPED_ACCESSES = frozenset({ops.READ, ops.WRITE})
@@ -25,7 +25,8 @@ def initializer_of(start: Value) -> Value | None:
 
 
 def is_private(start: Value) -> bool:
-    is_object = isinstance(start, Root) or is_op(start, ops.LOCAL)
+    """Returns whether an object is one that only the function at hand can reach."""
+    is_object = (isinstance(start, Root) and STORAGE_CLASS not in start.decorations) or is_op(start, ops.LOCAL)
     return is_object and pointer_type(start).space is Space.PRIVATE
 
 

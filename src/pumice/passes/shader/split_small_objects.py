@@ -21,7 +21,7 @@ from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower
-from pumice.ir.shader import chain, pointer_type
+from pumice.ir.shader import SpirvType, chain, pointer_type
 from pumice.ir.types import (
     LARGEST_IN_REGISTERS,
     Array,
@@ -89,7 +89,7 @@ def _has_fixed_shape(type: Type) -> bool:
         return is_length_known and _has_fixed_shape(type.element)
     if isinstance(type, Struct):
         return all(map(_has_fixed_shape, parts_of(type)))
-    return not isinstance(type, Handle)
+    return not isinstance(type, Handle | SpirvType)
 
 
 def _are_valid_constants(type: Type, indices: Sequence[Value]) -> bool:

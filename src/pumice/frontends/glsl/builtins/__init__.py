@@ -14,15 +14,24 @@ from pumice.ir.types import Type
 
 # The module that defines each function, by how its name starts or ends. All others are in `maths`.
 _HOMES = {
+    "vendors.amd": (("min3", "max3", "mid3"), ("AMD",)),
+    "vendors.arm": ((), ("ARM",)),
+    "vendors.qualcomm": ((), ("QCOM",)),
+    "vendors.intel": (("count", "absoluteD", "addSat", "subtractSat", "average", "multiply32"), ()),
+    "vendors.cooperative_vectors": (("coopVec",), ()),
+    "vendors.footprints": (("textureFootprint",), ()),
+    "vendors.tensor_addressing": (("createTensor", "setTensor", "sliceTensor"), ("TensorNV",)),
+    "hit_objects": (("hitObject", "reorderThread"), ()),
+    "counters": (("atomicCounter",), ()),
     "textures": (("texture", "texel", "sparseT"), ()),
     "images": (("image", "sparseI", "subpass"), ("ReadEXT",)),
     "memory": (("atomic", "barrier", "memoryB", "groupM", "controlB"), ()),
     "subgroups": (("subgroup", "ballot", "read", "anyI", "allI"), ()),
-    "rays": (("rayQuery", "traceRay", "executeC", "reportI"), ()),
+    "rays": (("rayQuery", "trace", "executeC", "reportI", "ignoreI", "terminateR", "fetchMicro"), ()),
     "cooperative": (("coopMat",), ()),
     # This comes before `packing`, since `interpolate` starts with `int`.
     "stages": (
-        ("dFd", "fwidth", "Emit", "End", "SetMesh", "helperI", "clock", "debugP", "interpolate"),
+        ("dFd", "fwidth", "Emit", "End", "SetMesh", "helperI", "clock", "debugP", "interpolate", "abort", "writeP"),
         ("InterlockARB",),
     ),
     "packing": (("pack", "unpack", "float", "int", "uint", "double", "half", "bfloat", "bitcast", "saturated"), ()),

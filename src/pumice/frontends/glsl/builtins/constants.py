@@ -28,6 +28,14 @@ _LIMITS = """VertexAttribs=64 VaryingFloats=64 VaryingComponents=60 VaryingVecto
     CombinedAtomicCounters=8 AtomicCounterBindings=1 CombinedAtomicCounterBuffers=1 AtomicCounterBufferSize=16384
     TransformFeedbackBuffers=4 TransformFeedbackInterleavedComponents=64 DualSourceDrawBuffersEXT=1"""
 _VECTORS = {"MaxComputeWorkGroupCount": (65535, 65535, 65535), "MaxComputeWorkGroupSize": (1024, 1024, 64)}
+_VECTORS |= {f"Max{stage}WorkGroupSizeNV": (32, 1, 1) for stage in ("Mesh", "Task")}
+_MATRIX2 = "NV_cooperative_matrix2"
+_COMPONENT_TYPES = """Float16=0 Float32=1 Float64=2 SignedInt8=3 SignedInt16=4 SignedInt32=5 SignedInt64=6
+    UnsignedInt8=7 UnsignedInt16=8 UnsignedInt32=9 UnsignedInt64=10 SignedInt8Packed=1000491000
+    UnsignedInt8Packed=1000491001 FloatE4M3=1000491002 FloatE5M2=1000491003"""
+_REDUCTIONS = "Row=1 Column=2 RowAndColumn=3 2x2=4"
+_RAY_FLAGS = """None=0 Opaque=1 NoOpaque=2 TerminateOnFirstHit=4 SkipClosestHitShader=8 CullBackFacingTriangles=16
+    CullFrontFacingTriangles=32 CullOpaque=64 CullNoOpaque=128"""
 _RAYS = "EXT_ray_tracing EXT_ray_query"
 # The pattern of the names, their type, the words that fill the pattern with their values, and the extensions.
 _GROUPS = [
@@ -60,8 +68,17 @@ _GROUPS = [
         "2Vertical=1 4Vertical=2 2Horizontal=4 4Horizontal=8",
         "EXT_fragment_shading_rate",
     ),
-    ("RayFlags{}EXT", "uint", "None=0 Opaque=1 NoOpaque=2 TerminateOnFirstHit=4 SkipClosestHitShader=8", _RAYS),
-    ("RayFlagsCull{}EXT", "uint", "BackFacingTriangles=16 FrontFacingTriangles=32 Opaque=64 NoOpaque=128", _RAYS),
+    ("RayFlags{}EXT", "uint", _RAY_FLAGS, _RAYS),
+    ("RayFlags{}NV", "uint", _RAY_FLAGS, "NV_ray_tracing"),
+    ("MaxMesh{}NV", "int", "OutputVertices=256 OutputPrimitives=512 ViewCount=4", "NV_mesh_shader"),
+    ("ClusterID{}NV", "int", "None=-1", "NV_cluster_acceleration_structure"),
+    ("CooperativeMatrixReduce{}NV", "int", _REDUCTIONS, _MATRIX2),
+    ("CooperativeMatrixReduce{}EXT", "int", _REDUCTIONS, "EXT_cooperative_matrix_maintenance1"),
+    ("CooperativeMatrixClampMode{}NV", "int", "Undefined=0 Constant=1 ClampToEdge=2 Repeat=3 MirrorRepeat=4", _MATRIX2),
+    ("CooperativeMatrixLayout{}BlockedInterleavedARM", "int", "Row=4202 Column=4203", "KHR_cooperative_matrix"),
+    ("CooperativeVectorMatrixLayout{}NV", "int", "RowMajor=0 ColumnMajor=1 InferencingOptimal=2 TrainingOptimal=3", ""),
+    ("ComponentType{}NV", "int", _COMPONENT_TYPES, "NV_cooperative_vector"),
+    ("TensorOperands{}ARM", "uint", "NonTemporal=1 OutOfBoundsValue=2", "ARM_tensors"),
     ("RayFlagsSkip{}EXT", "uint", "Triangles=256 AABB=512", "EXT_ray_flags_primitive_culling"),
     ("RayFlags{}EXT", "uint", "ForceOpacityMicromap2State=1024", "EXT_opacity_micromap"),
     ("HitKind{}FacingTriangleEXT", "uint", "Front=254 Back=255", _RAYS),
@@ -69,6 +86,10 @@ _GROUPS = [
     ("RayQueryCommittedIntersection{}EXT", "uint", "=1 None=0 Triangle=1 Generated=2", _RAYS),
 ]
 CAPABILITIES = {
+    **{
+        f"gl_CooperativeMatrixLayout{way}BlockedInterleavedARM": "CooperativeMatrixLayoutsARM"
+        for way in ("Row", "Column")
+    },
     "gl_RayFlagsSkipTrianglesEXT": "RayTraversalPrimitiveCullingKHR",
     "gl_RayFlagsSkipAABBEXT": "RayTraversalPrimitiveCullingKHR",
     "gl_RayFlagsForceOpacityMicromap2StateEXT": "RayTracingOpacityMicromapEXT",

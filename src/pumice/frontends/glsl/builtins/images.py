@@ -58,13 +58,18 @@ def _access(call: Call, texel: Type, named: dict[str, Value]) -> Value:
     return finish(call, "Write" if writes else "Read", texel, operands, named, flags)
 
 
-def _load_or_store(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+def load_or_store(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     if not (image := _image(given)):
         return []
     texel = vector(image.element, 4)
-    if token.text == "imageStore":
-        return [signature(token, image, _coordinates(image) | {"data": texel}, VOID, {}, _access)]
-    return [signature(token, image, _coordinates(image), texel, {}, _access)]
+    parameters = _coordinates(image)
+    if "Lod" in token.text:
+        if image.multisampled or image.dim in ("Rect", "Buffer"):
+            return []
+        parameters["Lod"] = S32
+    if "Store" in token.text:
+        return [signature(token, image, parameters | {"data": texel}, VOID, {}, _access)]
+    return [signature(token, image, parameters, texel, {}, _access)]
 
 
 def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
@@ -120,8 +125,8 @@ def _color(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     )
 
 
-compute("imageLoad imageStore", _load_or_store)
-compute("sparseImageLoadARB", _load_or_store, "ARB_sparse_texture2")
+compute("imageLoad imageStore", load_or_store)
+compute("sparseImageLoadARB", load_or_store, "ARB_sparse_texture2")
 compute("imageSize imageSamples", _query)
 compute(" ".join(f"imageAtomic{name}" for name in ATOMICS), _atomics)
 compute("subpassLoad", _subpass, stages="frag")

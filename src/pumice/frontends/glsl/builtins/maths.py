@@ -11,7 +11,7 @@ from pumice.frontends.glsl.values import operators
 from pumice.frontends.glsl.values.conversions import convert
 from pumice.frontends.glsl.values.overloads import IN, Call, Signature
 from pumice.frontends.glsl.values.places import Place, extract
-from pumice.frontends.glsl.values.unit import RELAXED, Unit
+from pumice.frontends.glsl.values.unit import USUAL_MODE, Unit
 from pumice.ir import ops
 from pumice.ir.attributes import Rounding
 from pumice.ir.nodes import Value, const
@@ -144,7 +144,7 @@ for _name, _way in {
     "trunc": Rounding.ZERO,
     "roundEven": Rounding.NEAREST,
 }.items():
-    define(_name, "fhd", "T -> T", by(ops.FROUND, attr=RELAXED._replace(rounding=_way)))
+    define(_name, "fhd", "T -> T", by(ops.FROUND, attr=USUAL_MODE._replace(rounding=_way)))
 define("atan", "fh", "T -> T", by("Atan"))
 define("atan", "fh", "T T -> T", by("Atan2"))
 define("pow", "fh", "T T -> T", by("Pow"))

@@ -16,7 +16,7 @@ from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import MemorySemantics as Semantics
 from pumice.ir.grammar import Scope
 from pumice.ir.nodes import Const, Value, const
-from pumice.ir.types import F16, F32, F64, I32, I64, S32, S64, VOID, Space, Type
+from pumice.ir.types import F16, F32, F64, I32, I64, S32, S64, VOID, Space, Type, vector
 
 _MODEL = "KHR_memory_scope_semantics"
 # The count of operands, and the instructions for floats, signed integers and the rest.
@@ -28,6 +28,7 @@ ATOMICS = {
     **{name: (count, name, name, name) for name, count in {"Exchange": 1, "Load": 0, "Store": 1}.items()},
     "CompSwap": (2, "", "CompareExchange", "CompareExchange"),
 }
+_HALVES = (vector(F16, 2), vector(F16, 4))
 _ACQUIRE = Semantics.Acquire
 _RELEASE = Semantics.Release
 _BOTH = Semantics.AcquireRelease
@@ -85,7 +86,10 @@ def _semantics(call: Call, name: str, storage_value: Value, value: Value) -> int
 def atomic_forms(token: Token, name: str, type: Type) -> list[tuple[list[str], list[Type], Type]]:
     """For each overload, the modes and types of the parameters that follow the place, and the result."""
     count, *instructions = ATOMICS[name]
-    if type not in (S32, I32, S64, I64, F16, F32, F64) or not instructions[kind(type)]:
+    is_halves = (
+        type in _HALVES and name in ("Add", "Min", "Max", "Exchange") and token.has("NV_shader_atomic_fp16_vector")
+    )
+    if not (is_halves or type in (S32, I32, S64, I64, F16, F32, F64)) or not instructions[kind(type)]:
         return []
     # An explicit form takes a scope, and then storage and semantics for each outcome.
     explicit = 5 if name == "CompSwap" else 3
@@ -103,7 +107,9 @@ def atomic(call: Call, name: str, place: Place, pointer: Value, values: Sequence
     extras = values[count:]
     type = values[0].type if count else call.result
     is_image = token.text.startswith("image")
-    if type is F16 or (is_float(type) and name in ("Min", "Max")):
+    if type in _HALVES:
+        need(token, "NV_shader_atomic_fp16_vector")
+    elif type is F16 or (is_float(type) and name in ("Min", "Max")):
         need(token, "EXT_shader_atomic_float2")
     elif is_float(type) and not (is_image and name == "Exchange"):
         need(token, "EXT_shader_atomic_float", "EXT_shader_atomic_float2")

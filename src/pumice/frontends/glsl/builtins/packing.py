@@ -9,6 +9,7 @@ from pumice.frontends.glsl.syntax.extensions import ARITHMETIC
 from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES
+from pumice.frontends.glsl.values.constructors import construct
 from pumice.frontends.glsl.values.conversions import convert
 from pumice.frontends.glsl.values.operators import compare
 from pumice.frontends.glsl.values.overloads import IN, OUT, Call, Signature
@@ -16,7 +17,8 @@ from pumice.frontends.glsl.values.places import Place
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.nodes import Value, const
-from pumice.ir.types import E4M3, E5M2, I8, I32, VOID, Float, Type, integer, signed_integer
+from pumice.ir.shader import SATURATING_CONVERSION
+from pumice.ir.types import E4M3, E5M2, I8, I32, VOID, CooperativeMatrix, Float, Type, integer, signed_integer
 
 _SAME_BITS = by(ops.BITCAST)
 _INT64 = f"ARB_gpu_shader_int64 {ARITHMETIC}_int64"
@@ -115,7 +117,15 @@ def _saturate(call: Call, place: Place, value: Value) -> None:
     call.give(place, convert(unit, value, format))
 
 
+def _saturate_matrix(call: Call, place: Place, matrix: Value) -> None:
+    """A cooperative matrix cannot be compared, so the conversion itself saturates. The matrix's use may change too."""
+    narrow = call.unit.native(SATURATING_CONVERSION, matrix.type.with_scalar(place.type.scalar), matrix)
+    call.give(place, construct(call.unit, call.token, place.type, [narrow]))
+
+
 def _saturated(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+    if [isinstance(type, CooperativeMatrix) for type in given] == [True, True] and given[0].scalar in (E4M3, E5M2):
+        return [Signature([OUT, IN], given, VOID, _saturate_matrix)]
     fits = len(given) == 2 and given[0].scalar in (E4M3, E5M2) and given[1].with_scalar(given[0].scalar) is given[0]
     return [Signature([OUT, IN], given, VOID, _saturate)] if fits else []
 

@@ -24,6 +24,8 @@ from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector
 
 def _derivative(name: str, call: Call, x: Value) -> Value:
     """Vulkan has derivatives only of 32-bit floats."""
+    if not has_derivatives(call.unit) and call.token.has("NV_compute_shader_derivatives"):
+        return const(x.type, 0)  # That extension says so.
     if not has_derivatives(call.unit):
         call.token.fail(f"{call.token.text} needs a layout of derivative groups")
     return convert(
@@ -31,7 +33,7 @@ def _derivative(name: str, call: Call, x: Value) -> Value:
     )
 
 
-def _interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
+def interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
     """The instruction takes a whole vector, and its components are picked afterwards."""
     unit = call.unit
     indices = place.indices
@@ -43,6 +45,8 @@ def _interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
         whole = Place(outer, place.base, indices=indices[:-1])
     else:
         whole = Place(place.whole, place.base, indices=indices)
+    if "AMD" in name and "__explicitInterpAMD" not in place.traits:
+        call.token.fail(f"{call.token.text} takes an input that is __explicitInterpAMD")
     if whole.type.scalar is F64:  # such an input is always flat
         return load(unit, call.token, place)
     offsets = [convert(unit, value, F32) if isinstance(value.type, Vector) else value for value in rest]
@@ -68,7 +72,10 @@ def _interlock(name: str, call: Call) -> None:
 
 def _printf(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     def build(call: Call, text: Text, *values: Value) -> None:
-        call.native("DebugPrintf", text.text, *values)
+        call.native("AbortKHR" if token.text == "abortEXT" else "DebugPrintf", text.text, *values)
+
+    if not given and token.text == "abortEXT":
+        return [Signature([], [], VOID, lambda call: build(call, Text("")))]
 
     fits = given[:1] == (STRING,) and all(type.bits for type in given[1:])
     return [Signature([IN] * len(given), given, VOID, build)] if fits else []
@@ -81,6 +88,7 @@ for _name, _instruction in {"dFdx": "DPdx", "dFdy": "DPdy", "fwidth": "Fwidth"}.
             _name + _kind, "fhd", "T -> T", _build, "ARB_derivative_control", "frag", (450, NEVER) if _kind else (0, 0)
         )
         define(_name + _kind, "fhd", "T -> T", _build, "KHR_compute_shader_derivatives", WORKGROUPS)
+        define(_name + _kind, "fhd", "T -> T", _build, "NV_compute_shader_derivatives", "comp")
 for _kind, _forms in {
     "Centroid": "&T -> T",
     "Sample": "&T int -> T",
@@ -91,7 +99,7 @@ for _kind, _forms in {
         f"interpolateAt{_kind}",
         "fhd",
         _forms,
-        partial(_interpolate, f"InterpolateAt{_kind}"),
+        partial(interpolate, f"InterpolateAt{_kind}"),
         _needs,
         "frag",
         (400, 320),
@@ -112,6 +120,9 @@ define("SetMeshOutputsEXT", "", "uint uint -> void", by("SetMeshOutputsEXT"), "E
 define("EmitMeshTasksEXT", "", "uint uint uint -> void", _emit_tasks, "EXT_mesh_shader", "task")
 
 compute("debugPrintfEXT", _printf, "EXT_debug_printf")
+compute("abortEXT", _printf, "EXT_abort")
+_PACKED_INDICES = by("WritePackedPrimitiveIndices4x8NV")
+define("writePackedPrimitiveIndices4x8NV", "", "uint uint -> void", _PACKED_INDICES, "NV_mesh_shader", "mesh")
 for _name, _scope, _needs in [
     ("{}ARB", Scope.Subgroup, "ARB_shader_clock"),
     ("Realtime{}EXT", Scope.Device, "EXT_shader_realtime_clock"),

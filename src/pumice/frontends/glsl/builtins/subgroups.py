@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from pumice.frontends.glsl.builtins.memory import EVERYTHING, FENCES, fence
-from pumice.frontends.glsl.builtins.table import define
+from pumice.frontends.glsl.builtins.table import by, define
 from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import NEVER
@@ -20,8 +20,10 @@ from pumice.ir.types import BOOL, I32, I64, Vector, vector
 
 _SUBGROUP = const(I32, Scope.Subgroup)
 _ANY = "fhdIUb"
-_SCANS = {"": 0, "Inclusive": 1, "Exclusive": 2}
+SCANS = {"": 0, "Inclusive": 1, "Exclusive": 2}
 _CLUSTERED = 3
+_PARTITIONED = 6  # The three partitioned operations follow the order of the scans.
+_PARTITIONS = "NV_shader_subgroup_partitioned"
 # For floats, signed integers, unsigned ones and bools.
 _REDUCTIONS = {
     **{name: (f"F{name}", f"I{name}", f"I{name}", "") for name in ("Add", "Mul")},
@@ -82,6 +84,7 @@ for _name, _scalars, _forms, _family in [
     ("QuadBroadcast", _ANY, "T uint -> T", "quad"),
 ]:
     _define(_name, _scalars, _forms, partial(_group, _name), _family)
+define("subgroupPartitionNV", _ANY, "T -> uvec4", by("GroupNonUniformPartitionNV"), _PARTITIONS)
 _define("Rotate", _ANY, "T uint -> T", partial(_group, "RotateKHR"), "rotate")
 _define("ClusteredRotate", _ANY, "T uint #uint -> T", partial(_group, "RotateKHR"), "rotate")
 for _way, _name in enumerate(["Horizontal", "Vertical", "Diagonal"]):
@@ -94,12 +97,14 @@ for _name in ("QuadAll", "QuadAny"):
         lambda call, x: call.native(f"GroupNonUniform{call.token.text.removeprefix('subgroup')}KHR", x),
         "vote",
     )
-for _word, _scan in _SCANS.items():
+for _word, _scan in SCANS.items():
     _define(f"Ballot{_word}BitCount", "", "uvec4 -> uint", partial(_group, "BallotBitCount", first=(_scan,)), "ballot")
 for _name, _names in _REDUCTIONS.items():
     _scalars = "fhdIU" if _names[0] else "IUb"
     _define(f"Clustered{_name}", _scalars, "T #uint -> T", partial(_reduce, _names, _CLUSTERED), "clustered")
-    for _word, _scan in _SCANS.items():
+    for _word, _scan in SCANS.items():
+        _build = partial(_reduce, _names, _PARTITIONED + _scan)
+        define(f"subgroupPartitioned{_word}{_name}NV", _scalars, "T uvec4 -> T", _build, _PARTITIONS)
         _define(f"{_word}{_name}", _scalars, "T -> T", partial(_reduce, _names, _scan), "arithmetic")
 
 

@@ -16,13 +16,14 @@ from typing import Any
 
 from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.syntax.type_names import STRING, TYPES, require_arithmetic
+from pumice.frontends.glsl.syntax.type_names import STRING, TYPES, image_named, require_arithmetic
 from pumice.frontends.glsl.values import operators
 from pumice.frontends.glsl.values.overloads import IN, Call, Signature
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import types
 from pumice.ir.nodes import Value
 from pumice.ir.ops import Op
+from pumice.ir.shader import CooperativeVector, is_long_vector
 from pumice.ir.types import BOOL, F32, F64, I32, S32, Matrix, Type, Vector, vector
 
 Build = Callable[..., Any]
@@ -39,6 +40,7 @@ _SCALARS: dict[str, list[Type]] = {
     "U": [I32, types.I8, types.I16, types.I64],
     "b": [BOOL],
 }
+_ON_COOPERATIVE_VECTORS = "fma exp log tanh atan min max clamp step".split()
 _ALWAYS = (F32, S32, I32, BOOL)
 _FIXED_SCALARS = {"B": BOOL, "I": S32, "U": I32}
 
@@ -86,6 +88,8 @@ def define(
         if scalars:
             for type in given:
                 require_arithmetic(token, type)
+                if isinstance(type, CooperativeVector) and token.text not in _ON_COOPERATIVE_VECTORS:
+                    return []
         found = []
         for form in forms.split(";"):
             *parameters, _, result = form.split()
@@ -118,7 +122,7 @@ def _instances(
         return scalar if word == "t" else shape.with_scalar(_FIXED_SCALARS.get(word, scalar))
 
     instances = ([meaning(word, scalar) for word in words] for scalar in scalars)
-    long = [(at, type) for at, type in enumerate(given) if isinstance(type, Vector) and type.length not in (2, 3, 4)]
+    long = [(at, type) for at, type in enumerate(given) if is_long_vector(type)]
     # Long vectors have no implicit conversions.
     exact = (instance for instance in instances if all(instance[at] is type for at, type in long))
     return [Signature(modes, instance[:-1], instance[-1], build) for instance in exact]
@@ -129,7 +133,7 @@ def named(word: str) -> Type:
     if "[" in word:
         return types.array(named(word[:-3]), int(word[-2]), 0)
     name, _, length = word.partition("*")
-    return vector(TYPES[name], int(length)) if length else TYPES.get(name, STRING)
+    return vector(TYPES[name], int(length)) if length else TYPES.get(name) or image_named(name) or STRING
 
 
 def by(*choices: Op | str, attr: Any = None) -> Build:

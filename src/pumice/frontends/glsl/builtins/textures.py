@@ -37,7 +37,7 @@ def _image(token: Token, given: Sequence[Type], samplerless: bool) -> Image | No
     return image
 
 
-def _without_sampler(unit: Unit, value: Value) -> Value:
+def without_sampler(unit: Unit, value: Value) -> Value:
     image = value.type
     assert isinstance(image, Image)
     return unit.native("Image", image.but(use="texture"), value) if image.use == "sampled" else value
@@ -62,7 +62,7 @@ def _can_sample(token: Token, image: Image) -> bool:
     return True
 
 
-def _named_parameters(name: str, image: Image) -> _Parameters:
+def named_parameters(name: str, image: Image) -> _Parameters:
     """The parameters that the words of a function's name call for, by the names of SPIR-V's image operands."""
     parameters: _Parameters = {}
     if "Lod" in name:
@@ -88,7 +88,7 @@ def _optional_parameter(unit: Unit, token: Token, image: Image) -> _Parameters:
     return {} if needs_extension and not token.has("EXT_texture_shadow_lod") else {"Bias": F32}
 
 
-def _sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
+def sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     name = token.text
     image = _image(token, given, samplerless=False)
     if not image or not _can_sample(token, image):
@@ -96,13 +96,21 @@ def _sampling(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature
     gathers = "Gather" in name
     projects = "Proj" in name
     count = coordinate_count(image) + 1 if projects else coordinate_count(image)
-    required = _named_parameters(name, image)
+    required = named_parameters(name, image)
     if image.shadow and (gathers or count == 4):  # the depth to compare with is a parameter of its own
         required = {"reference": F32} | required
     elif image.shadow:
         count = 4 if projects else max(count + 1, 3)
     optional = _optional_parameter(unit, token, image)
     endings = [{}, optional] if optional else [{}]
+    if (
+        gathers
+        and optional
+        and "Lod" not in name
+        and has_derivatives(unit)
+        and token.has("AMD_texture_gather_bias_lod")
+    ):
+        endings.append(optional | {"Bias": F32})
     texel = F32 if image.shadow and not gathers else vector(image.element, 4)
     return [
         signature(token, image, {"place": several(F32, size)} | required, texel, ending, _sample)
@@ -156,6 +164,13 @@ def _checked_offset(call: Call, offset: Value) -> Value:
     return offset
 
 
+def gathered_component(call: Call, named: dict[str, Value]) -> Value:
+    component = named.get("component", const(S32, 0))
+    if isinstance(component, Const) and component.bits > 3:
+        call.token.fail("the component to gather must be from 0 to 3")
+    return component
+
+
 def _sample(call: Call, texel: Type, named: dict[str, Value]) -> Value:
     unit = call.unit
     name = call.token.text
@@ -175,10 +190,7 @@ def _sample(call: Call, texel: Type, named: dict[str, Value]) -> Value:
     if "Gather" in name:
         if reference:
             return finish(call, "DrefGather", texel, [named["image"], place, *reference], named)
-        component = named.get("component", const(S32, 0))
-        if isinstance(component, Const) and component.bits > 3:
-            call.token.fail("the component to gather must be from 0 to 3")
-        return finish(call, "Gather", texel, [named["image"], place, component], named)
+        return finish(call, "Gather", texel, [named["image"], place, gathered_component(call, named)], named)
     if "Grad" not in named and not has_derivatives(unit):
         named.setdefault("Lod", named.pop("MinLod", const(F32, 0)))
     projection = "Proj" if projects else ""
@@ -202,7 +214,7 @@ def _fetching(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature
 
 
 def _fetch(call: Call, texel: Type, named: dict[str, Value]) -> Value:
-    return finish(call, "Fetch", texel, [_without_sampler(call.unit, named["image"]), named["place"]], named)
+    return finish(call, "Fetch", texel, [without_sampler(call.unit, named["image"]), named["place"]], named)
 
 
 def size_type(image: Image) -> Type:
@@ -212,7 +224,7 @@ def size_type(image: Image) -> Type:
 
 
 def _ask(name: str, call: Call, image: Value, *rest: Value) -> Value:
-    return call.native(name, image if name == "ImageQueryLod" else _without_sampler(call.unit, image), *rest)
+    return call.native(name, image if name == "ImageQueryLod" else without_sampler(call.unit, image), *rest)
 
 
 def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
@@ -239,10 +251,10 @@ def _query(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
 
 _LEVELS = ("", "Lod", "Grad")
 _SHIFTS = ("", "Offset")
-compute(" ".join(f"texture{p}{level}{shift}" for p, level, shift in product(("", "Proj"), _LEVELS, _SHIFTS)), _sampling)
+compute(" ".join(f"texture{p}{level}{shift}" for p, level, shift in product(("", "Proj"), _LEVELS, _SHIFTS)), sampling)
 compute(
     "textureGather textureGatherOffset textureGatherOffsets",
-    _sampling,
+    sampling,
     "ARB_texture_gather ARB_gpu_shader5",
     since=(400, 310),
 )
@@ -254,7 +266,7 @@ compute("textureSamples", _query, "ARB_shader_texture_image_samples", since=(450
 
 _SPARSE = "ARB_sparse_texture2"
 _SPARSE_KINDS = [*(level + shift for level, shift in product((*_LEVELS, "Gather"), _SHIFTS)), "GatherOffsets"]
-compute(" ".join(f"sparseTexture{kind}ARB" for kind in _SPARSE_KINDS), _sampling, _SPARSE)
+compute(" ".join(f"sparseTexture{kind}ARB" for kind in _SPARSE_KINDS), sampling, _SPARSE)
 compute("sparseTexelFetchARB sparseTexelFetchOffsetARB", _fetching, _SPARSE)
 define(
     "sparseTexelsResidentARB",
@@ -264,4 +276,4 @@ define(
     _SPARSE,
 )
 for _start, _level, _shift in product(("texture", "sparseTexture"), ("", "Grad"), _SHIFTS):
-    compute(f"{_start}{_level}{_shift}ClampARB", _sampling, "ARB_sparse_texture_clamp")
+    compute(f"{_start}{_level}{_shift}ClampARB", sampling, "ARB_sparse_texture_clamp")

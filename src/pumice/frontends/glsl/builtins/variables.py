@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pumice.frontends.glsl.interface import execution_modes
-from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, WORKGROUPS
-from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, STENCIL_LAYOUTS, WORKGROUPS
+from pumice.frontends.glsl.syntax.extensions import OPENGL, need
 from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES, spelled
@@ -17,7 +17,7 @@ from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.nodes import FALSE, Const, Value, const
 from pumice.ir.shader import Root, Specialized
-from pumice.ir.types import BOOL, I32, I64, Array, Member, Type, array, block, vector
+from pumice.ir.types import BOOL, I32, I64, Array, Member, Type, array, block, innermost, vector
 
 _ALL = f"{GRAPHICS} {WORKGROUPS} {RAYS}"
 _HITS = "rint rahit rchit"
@@ -28,9 +28,10 @@ _MASKS = "Eq Ge Gt Le Lt".split()
 # Names without `gl_`, each with SPIR-V's if that differs; the type; the stages that read and that write; extensions.
 _VARIABLES = [
     ("VertexIndex InstanceIndex", "int", "vert", "", ""),
+    ("VertexID=VertexId InstanceID=InstanceId", "int", "vert", "", OPENGL),
     ("BaseVertex BaseInstance", "int", "vert", "", "460"),
     ("BaseVertexARB=BaseVertex BaseInstanceARB=BaseInstance", "int", "vert", "", "ARB_shader_draw_parameters"),
-    ("DrawID=DrawIndex", "int", "vert task mesh", "", "460 EXT_mesh_shader"),
+    ("DrawID=DrawIndex", "int", "vert task mesh", "", "460 EXT_mesh_shader NV_mesh_shader"),
     ("DrawIDARB=DrawIndex", "int", "vert task mesh", "", "ARB_shader_draw_parameters"),
     ("PatchVerticesIn=PatchVertices", "int", "tesc tese", "", ""),
     ("InvocationID=InvocationId", "int", "tesc geom", "", ""),
@@ -40,7 +41,8 @@ _VARIABLES = [
     ("TessLevelInner", "float[2]", "tese", "tesc", ""),
     ("TessCoord", "vec3", "tese", "", ""),
     ("Layer ViewportIndex", "int", "frag", "geom", ""),
-    ("Layer ViewportIndex", "int", "", "vert tese", "ARB_shader_viewport_layer_array"),
+    ("Layer ViewportIndex", "int", "", "vert tese", "ARB_shader_viewport_layer_array NV_viewport_array2"),
+    ("Layer ViewportIndex", "int", "", "tesc", "NV_viewport_array2"),
     ("FragCoord", "vec4", "frag", "", ""),
     ("FrontFacing HelperInvocation", "bool", "frag", "", ""),
     ("PointCoord SamplePosition", "vec2", "frag", "", ""),
@@ -87,7 +89,8 @@ _VARIABLES = [
     ("PrimitiveLineIndicesEXT", "uvec2[]", "", "mesh", ""),
     ("PrimitiveTriangleIndicesEXT", "uvec3[]", "", "mesh", ""),
     ("LaunchIDEXT=LaunchIdKHR LaunchSizeEXT=LaunchSizeKHR", "uvec3", RAYS, "", _TRACING),
-    ("InstanceID=InstanceId InstanceCustomIndexEXT=InstanceCustomIndexKHR", "int", _HITS, "", _TRACING),
+    ("InstanceID=InstanceId", "int", _HITS, "", f"{_TRACING} NV_ray_tracing"),
+    ("InstanceCustomIndexEXT=InstanceCustomIndexKHR", "int", _HITS, "", _TRACING),
     ("GeometryIndexEXT=RayGeometryIndexKHR", "int", _HITS, "", _TRACING),
     (
         "WorldRayOriginEXT=WorldRayOriginKHR WorldRayDirectionEXT=WorldRayDirectionKHR",
@@ -113,6 +116,15 @@ _VARIABLES = [
     ),
 ]
 _PER_VERTEX = "Position:vec4 PointSize:float ClipDistance:float[] CullDistance:float[]"
+_PER_VIEW = "PositionPerViewNV:vec4[4] ClipDistancePerViewNV:float[4][4] CullDistancePerViewNV:float[4][4]"
+_NV_PER_PRIMITIVE = """PrimitiveID:int Layer:int ViewportIndex:int ViewportMask:int[]
+    LayerPerViewNV:int[4] ViewportMaskPerViewNV:int[4][1]"""
+# Extensions add these members to gl_PerVertex. An input has only the positions.
+_ADDED_PER_VERTEX = {
+    "ViewportMask:int[]": "NV_viewport_array2",
+    **dict.fromkeys(["SecondaryPositionNV:vec4", "SecondaryViewportMaskNV:int[]"], "NV_stereo_view_rendering"),
+    **dict.fromkeys(["PositionPerViewNV:vec4[]", "ViewportMaskPerViewNV:int[]"], "NVX_multiview_per_view_attributes"),
+}
 _PER_PRIMITIVE = "PrimitiveID:int Layer:int ViewportIndex:int CullPrimitiveEXT:bool PrimitiveShadingRateEXT:int"
 
 
@@ -130,8 +142,14 @@ _BLOCKS = {
     "gl_out": _Block("gl_PerVertex", "out", "tesc", _PER_VERTEX),
     "gl_MeshVerticesEXT": _Block("gl_MeshPerVertexEXT", "out", "mesh", _PER_VERTEX),
     "gl_MeshPrimitivesEXT": _Block("gl_MeshPerPrimitiveEXT", "out", "mesh", _PER_PRIMITIVE),
+    "gl_MeshVerticesNV": _Block("gl_MeshPerVertexNV", "out", "mesh", f"{_PER_VERTEX} {_PER_VIEW}"),
+    "gl_MeshPrimitivesNV": _Block("gl_MeshPerPrimitiveNV", "out", "mesh", _NV_PER_PRIMITIVE),
 }
-_MEMBER_NAMES = {"PrimitiveID": "PrimitiveId", "PrimitiveShadingRateEXT": "PrimitiveShadingRateKHR"}
+_MEMBER_NAMES = {
+    "PrimitiveID": "PrimitiveId",
+    "ViewportMask": "ViewportMaskNV",
+    "PrimitiveShadingRateEXT": "PrimitiveShadingRateKHR",
+}
 # What using a built-in takes, beyond what the grammar tells: by its name, and the stages.
 _CAPABILITIES = [
     ("ClipDistance", _ALL, "ClipDistance"),
@@ -140,14 +158,29 @@ _CAPABILITIES = [
     ("PointSize", "tesc tese", "TessellationPointSize"),
     ("Layer", "vert tese", "ShaderViewportIndexLayerEXT"),
     ("ViewportIndex", "vert tese", "ShaderViewportIndexLayerEXT"),
+    ("ViewportMaskNV", _VERTICES, "ShaderViewportMaskNV"),
+    *((f"Secondary{name}NV", _VERTICES, "ShaderStereoViewNV") for name in ("Position", "ViewportMask")),
+    *((f"{name}PerViewNV", _VERTICES, "PerViewAttributesNV") for name in ("Position", "ViewportMask")),
+    ("Layer", "tesc", "ShaderViewportIndexLayerEXT"),
 ]
 _MODES = {"FragDepth": "DepthReplacing", "FragStencilRefEXT": "StencilRefReplacingEXT"}
+# Each of these layout qualifiers goes with one built-in.
+_REDECLARED_WITH = {
+    **{f"depth_{way}": "FragDepth" for way in ("any", "greater", "less", "unchanged")},
+    **dict.fromkeys(STENCIL_LAYOUTS, "FragStencilRefEXT"),
+    **dict.fromkeys(["origin_upper_left", "pixel_center_integer"], "FragCoord"),
+    **dict.fromkeys(["viewport_relative", "secondary_view_offset"], "Layer"),
+    "override_coverage": "SampleMask",
+}
 _MICROMAP = "gl_EnableOpacityMicromapEXT"
 
 
 def _type(text: str) -> Type:
-    name, bracket, length = text.partition("[")
-    return array(TYPES[name], int(length[:-1] or 0), 0) if bracket else TYPES[name]
+    name, *lengths = text.replace("]", "").split("[")
+    type = TYPES[name]
+    for length in reversed(lengths):
+        type = array(type, int(length or 0), 0)
+    return type
 
 
 def _add(unit: Unit, field: Field) -> Place:
@@ -172,11 +205,18 @@ def _block(unit: Unit, token: Token, instance: str) -> Place:
     tag, storage, _, entries = _BLOCKS[instance]
     found = Qualifiers(storage, frozenset(["perprimitiveEXT"] if "Primitive" in tag else []))
     members = []
+    if tag == "gl_PerVertex":
+        added = (entry for entry, extension in _ADDED_PER_VERTEX.items() if extension in unit.extensions)
+        entries += "".join(f" {entry}" for entry in added if storage == "out" or "Position" in entry)
+    elif unit.stage == "mesh":
+        need(token, "NV_mesh_shader" if tag.endswith("NV") else "EXT_mesh_shader")
     for entry in entries.split():
         name, type = entry.split(":")
         if _has_member(unit, token, tag, name):
             member = Field(token, _type(type), found, f"gl_{name}")
             member.builtin = _MEMBER_NAMES.get(name, name)
+            if unit.stage == "mesh" and "PerView" in name:
+                member.traits |= {"perviewNV"}
             members.append(member)
             if "Rate" in name and token.text != tag:
                 unit.declared.capabilities.add("FragmentShadingRateKHR")
@@ -195,9 +235,19 @@ def _set_members(field: Field, members: list[Field], length: int) -> None:
     field.type = array(type, length, 0) if field.arrayed else type
 
 
+def _rows(name: str) -> Sequence[tuple[str, str, str, str, str]]:
+    if not name.endswith(("NV", "AMD", "ARM", "QCOM", "OVR")):
+        return _VARIABLES
+    from pumice.frontends.glsl.builtins.vendors.variables import VARIABLES  # Few shaders need it.
+
+    return VARIABLES
+
+
 def _variable(unit: Unit, token: Token) -> Place | None:
     wanted = token.text.removeprefix("gl_")
-    for names, type, readers, writers, extensions in _VARIABLES:
+    if token.has(OPENGL) and wanted in ("VertexIndex", "InstanceIndex"):
+        token.fail(f"{token.text} is for Vulkan: write {token.text.replace('Index', 'ID')}")
+    for names, type, readers, writers, extensions in _rows(wanted):
         if wanted not in names or unit.stage not in f"{readers} {writers}".split():
             continue
         entry = next((entry for entry in names.split() if entry.partition("=")[0] == wanted), None)
@@ -222,11 +272,11 @@ def _variable(unit: Unit, token: Token) -> Place | None:
 
 def _traits(unit: Unit, token: Token, builtin: str) -> frozenset[str]:
     may_move = unit.stage in RAYS.split() and (
-        builtin.startswith("Subgroup") or (builtin, unit.stage) == ("RayTmaxKHR", "rint")
+        builtin.startswith(("Subgroup", "SMID", "WarpID")) or (builtin, unit.stage) == ("RayTmaxKHR", "rint")
     )
     traits = {
         "patch": builtin.startswith("TessLevel"),
-        "indices": builtin.endswith("IndicesEXT"),
+        "indices": builtin.endswith("IndicesEXT") or builtin == "PrimitiveIndicesNV",
         "volatile": may_move or builtin == "HelperInvocation",
     }
     return frozenset(trait for trait, holds in traits.items() if holds)
@@ -246,7 +296,8 @@ def builtin_variable(unit: Unit, token: Token) -> Operand | None:
         return None
     if name in _BLOCKS and unit.stage in _BLOCKS[name].stages.split():
         return _block(unit, token, name)
-    if f"{name.removeprefix('gl_')}:" in _PER_VERTEX and unit.stage in _BLOCKS[""].stages.split():
+    members = (entry.partition(":")[0] for entry in (*_PER_VERTEX.split(), *_ADDED_PER_VERTEX))
+    if name.removeprefix("gl_") in members and unit.stage in _BLOCKS[""].stages.split():
         whole = _block(unit, token, "")
         assert whole.field
         parts = (whole.part(m.type, const(I32, at), m) for at, m in enumerate(whole.field.members) if m.name == name)
@@ -336,8 +387,10 @@ def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Val
     if field.used and found.layout:
         name.fail(f"`{name.text}` must be declared again before it is used")
     _update(field, Field(name, type, found))
-    for key in [key for key in field.layout if key.startswith("depth_")]:
-        execution_modes.set_once(unit, f"out {key}", 0, name)
+    for key in field.layout.keys() & _REDECLARED_WITH.keys():
+        if field.builtin != _REDECLARED_WITH[key]:
+            name.fail(f"`{key}` cannot qualify `{name.text}`")
+        execution_modes.set_once(unit, f"{field.storage} {key}", 0, name)
         note_use(unit, name, field)
 
 
@@ -345,6 +398,7 @@ def _update(field: Field, new: Field) -> None:
     old = field.type
     type = new.type
     is_sized = isinstance(old, Array) and isinstance(type, Array) and not old.length and old.element is type.element
+    is_sized |= "perviewNV" in field.traits and innermost(old) is innermost(type)
     if (old is not type and not is_sized) or "location" in new.layout:
         new.token.fail(f"`{field.name}` is {spelled(old)}, and has no location")
     if (
@@ -361,6 +415,9 @@ def _update(field: Field, new: Field) -> None:
 
 def redeclare_block(unit: Unit, new: Field) -> None:
     """A built-in block that is declared again keeps only the members that the new declaration names."""
+    if "passthrough" in new.layout and not new.name:
+        new.name = "gl_in"
+        new.type = array(new.type, 0, 0)
     known = _BLOCKS.get(new.name)
     tag = new.token.text
     if (

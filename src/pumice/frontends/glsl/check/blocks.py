@@ -6,18 +6,19 @@ from pumice.frontends.glsl.builtins.variables import redeclare_block
 from pumice.frontends.glsl.check.expressions import with_sizes
 from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
 from pumice.frontends.glsl.interface.decorations import laid_out_block
-from pumice.frontends.glsl.interface.globals import add_global, check_contents, check_precision
+from pumice.frontends.glsl.interface.globals import add_global, check_contents, check_precision, with_views
 from pumice.frontends.glsl.interface.qualifiers import check_layout, forbid, merge_layout
 from pumice.frontends.glsl.syntax.extensions import need
-from pumice.frontends.glsl.syntax.keywords import MEMORY, VARYING
+from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
 from pumice.frontends.glsl.values.unit import POISON, Unit
 from pumice.ir.nodes import const
-from pumice.ir.types import I32, Array, Member, Reference, block
+from pumice.ir.types import I32, Array, Member, Reference, block, leaves_in
 
 _Members = list[tuple[list[Node], Node, list[Declarator]]]
+_HEAPS = ("resourceheap", "samplerheap")
 _WHOLE_ONLY = {*"set binding push_constant std140 std430 scalar buffer_reference shaderrecordext format index".split()}
 
 
@@ -25,7 +26,7 @@ def declare_block(
     unit: Unit, name: Token, qualifiers: list[Node], members: _Members, instance: Declarator | None
 ) -> None:
     try:
-        _declare(unit, name, read_qualifiers(unit, qualifiers), members, instance)
+        _declare(unit, name, qualifiers, members, instance)
     finally:
         for declarator in [instance] if instance else [d for _, _, declarators in members for d in declarators]:
             if not declarator.name.text.startswith("gl_"):
@@ -43,14 +44,15 @@ def reference_named(unit: Unit, name: Token) -> Reference:
     return reference
 
 
-def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, instance: Declarator | None) -> None:
+def _declare(unit: Unit, name: Token, qualifiers: list[Node], members: _Members, instance: Declarator | None) -> None:
+    found = read_qualifiers(unit, qualifiers)
     storage = found.storage
     if len(unit.scopes) > 1 or storage in ("", "const", "inout", "tileImageEXT"):
         name.fail("a block must stand outside functions, and be `uniform`, `buffer`, `in`, `out` or the like")
     if storage == "shared":
         need(name, "EXT_shared_memory_block", what="a shared block")
     check_layout(unit, found, storage)
-    forbidden = {"offset", "component", "format", "index"}
+    forbidden = {"offset", "component", "format", "index", "descriptor_size", *PRECISIONS}
     if storage not in ("uniform", "buffer"):
         forbidden |= MEMORY - {"volatile"}
     forbid(found, forbidden, "this block")
@@ -69,9 +71,24 @@ def _declare(unit: Unit, name: Token, found: Qualifiers, members: _Members, inst
         return
     if storage in ("uniform", "buffer", "shared"):
         field.layout = _packing(unit, name, found)
+    if "taskNV" in found.traits:
+        field.layout["std430"] = 0
+    if storage in _HEAPS or "buffer_type" in found.layout:
+        from pumice.frontends.glsl.check import heaps  # Few shaders need it.
+
+        if storage in _HEAPS:
+            heaps.declare_heap(unit, field, qualifiers)
+        else:
+            heaps.declare_buffer_type(unit, field)
+        return
     if reference:
         reference.alignment = found.layout.get("buffer_reference_align", 16)
         reference.pointee = laid_out_block(unit, field)
+        # As in glslang, the references in a block do not count.
+        numbers = (leaf for leaf in leaves_in(reference.pointee) if not isinstance(leaf, Reference))
+        widest = max((leaf.scalar.size for leaf in numbers), default=1)
+        if reference.alignment < widest:
+            name.fail(f"buffer_reference_align must be at least {widest}, the size of the block's largest scalar")
         unit.references[reference] = field
         if not instance:
             return
@@ -109,9 +126,13 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
         if found.storage not in ("", whole.storage) or node.kind == "struct":
             node.token.fail("a block's member can neither define a struct nor have another storage than the block")
         check_layout(unit, found, whole.storage)
-        forbid(
-            found, _WHOLE_ONLY | (set() if whole.storage in ("in", "out") else VARYING | {"location"}), "this member"
-        )
+        is_in_heap = whole.storage in _HEAPS
+        forbid(found, _WHOLE_ONLY - {"format"} if is_in_heap else _WHOLE_ONLY, "this member")
+        if whole.storage not in ("in", "out"):
+            forbid(found, VARYING | {"location"}, "this member")
+        if whole.storage not in ("buffer", *_HEAPS) and not isinstance(resolve(unit, node), Reference):
+            forbid(found, MEMORY - {"volatile"}, "this member")
+        forbid(found, {"spirv_decorate_id", "spirv_instruction"}, "a member")
         forbid(found, {"nonuniformEXT"}, "a member")
         found.storage = whole.storage
         found.traits = found.traits | whole.traits
@@ -121,12 +142,15 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
             if name.text in fields:
                 name.fail(f"the block has two members called `{name.text}`")
             field = fields[name.text] = Field(name, declared_type(unit, base, declarator, open_sizes=1), found)
+            if "perviewNV" in found.traits:
+                field.type = with_views(name, field.type)
             if not name.text.startswith("gl_"):
                 if precision := check_precision(unit, name, found, field.type):
                     field.traits |= {precision}
-                check_contents(unit, field, found)
+                if not is_in_heap:
+                    check_contents(unit, field, found)
     last = [*fields.values()][-1]
-    may_run_on = whole.storage == "buffer" or (
+    may_run_on = whole.storage in ("buffer", *_HEAPS) or (
         whole.storage == "uniform" and last.token.has("EXT_uniform_buffer_unsized_array")
     )
     if may_run_on and isinstance(last.type, Array) and not last.type.length:

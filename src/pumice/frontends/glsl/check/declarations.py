@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.builtins.variables import builtin_variable, redeclare, requalify
 from pumice.frontends.glsl.check import blocks
 from pumice.frontends.glsl.check.initializers import initial_value
 from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
 from pumice.frontends.glsl.interface import execution_modes
-from pumice.frontends.glsl.interface.globals import add_global, check_precision
+from pumice.frontends.glsl.interface.globals import add_global, check_precision, with_views
 from pumice.frontends.glsl.interface.qualifiers import check_layout, forbid
 from pumice.frontends.glsl.syntax.expression_parser import MAX_NESTING
-from pumice.frontends.glsl.syntax.extensions import need
+from pumice.frontends.glsl.syntax.extensions import OPENGL, need
 from pumice.frontends.glsl.syntax.keywords import MEMORY, NEVER, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
-from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
+from pumice.frontends.glsl.syntax.type_names import LOCAL_HANDLES, require_arithmetic, spelled
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
 from pumice.frontends.glsl.values.places import Place, forget, mark_precise, new_variable, store
+from pumice.frontends.glsl.values.precision import LOW_PRECISIONS
 from pumice.frontends.glsl.values.unit import POISON, Unit
+from pumice.ir.constants import CONSTANTS
 from pumice.ir.nodes import Const, Value
 from pumice.ir.shader import Root, Specialized
-from pumice.ir.types import F32, RAY_QUERY, S32, Array, Handle, Reference, Space, Type, innermost, leaves_in
+from pumice.ir.types import F32, S32, Array, Handle, Reference, Space, Type, array, innermost, leaves_in
 from pumice.library.specialization import FIXED
 
 
@@ -41,12 +44,17 @@ def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator)
     name = declarator.name
     is_global = len(unit.scopes) == 1
     open_sizes = 0 if unit.es and not is_global else 1
+    if "perviewNV" in found.traits:
+        open_sizes = 2
     if declarator.initializer:  # it may give all the sizes
         open_sizes = MAX_NESTING
     type = declared_type(unit, base, declarator, open_sizes)
     value = initial_value(unit, declarator.initializer, type) if declarator.initializer else None
     type = value.type if value else type
-    if name.text.startswith("gl_") and is_global:
+    forbid(found, {"spirv_instruction", "spirv_by_reference", "spirv_literal"}, "a variable")
+    if "perviewNV" in found.traits and isinstance(type, Array):
+        type = array(with_views(name, type.element), type.length, 0)
+    if name.text.startswith("gl_") and is_global and not found.decorations:
         redeclare(unit, name, found, type, value)
     elif is_global and _gives_size(unit, name, type):
         return
@@ -56,7 +64,8 @@ def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator)
         field = Field(name, type, found)
         unit.declare(name, add_global(unit, field, found))
         is_empty_list = declarator.initializer is not None and declarator.initializer.parts == ([],)
-        if value and not (found.storage == "shared" and is_empty_list):
+        is_opengl_uniform = found.storage == "uniform" and name.has(OPENGL) and isinstance(value, CONSTANTS)
+        if value and not (found.storage == "shared" and is_empty_list) and not is_opengl_uniform:
             name.fail(f"a variable that is `{found.storage}` cannot have an initial value")
         field.root.initializer = value
     else:
@@ -86,12 +95,21 @@ def _private(
             VARYING if isinstance(innermost(type), Reference) else VARYING | MEMORY - {"volatile"},
             "this variable",
         )
-    if not type.bits and any(isinstance(leaf, Handle) and (leaf is not RAY_QUERY or value) for leaf in leaves_in(type)):
+    if not type.bits and any(
+        isinstance(leaf, Handle) and (leaf not in LOCAL_HANDLES or value) for leaf in leaves_in(type)
+    ):
         name.fail(f"{spelled(type)} is opaque: it must be a uniform or a parameter, and has no initial value")
     if type.scalar.bits < 32:
         require_arithmetic(name, type)
-    check_precision(unit, name, found, type)
+    if found.decorations:
+        raise UnsupportedError(
+            "spirv_decorate is supported only on a shader's interface, and on members", name.location
+        )
+    precision = check_precision(unit, name, found, type)
+    traits = found.traits | {precision} if precision else found.traits
     if found.storage == "const":
+        if isinstance(value, CONSTANTS) and precision not in LOW_PRECISIONS:
+            unit.precisions.high_constants.add(value)
         forbid(found, {"nonuniformEXT"}, "a constant")
         if any(isinstance(leaf, Reference) for leaf in leaves_in(type)) or not value:
             name.fail("a reference cannot be `const`" if value else f"the constant `{name.text}` needs a value")
@@ -104,11 +122,7 @@ def _private(
     if isinstance(type, Array) and not type.length:
         field = Field(name, type, found)
         return add_global(unit, field, found)
-    place = (
-        new_variable(unit, name.text, type, found.traits)
-        if not is_global
-        else _global_variable(unit, name, found, type)
-    )
+    place = _global_variable(unit, name, traits, type) if is_global else new_variable(unit, name.text, type, traits)
     if "precise" in found.traits or innermost(type) in unit.precise_types:
         mark_precise(unit, place)
     if value:
@@ -118,9 +132,9 @@ def _private(
     return place
 
 
-def _global_variable(unit: Unit, name: Token, found: Qualifiers, type: Type) -> Place:
+def _global_variable(unit: Unit, name: Token, traits: frozenset[str], type: Type) -> Place:
     """Every function can see it, so its memory cannot be a function's own."""
-    place = new_variable(unit, name.text, type, found.traits)
+    place = new_variable(unit, name.text, type, traits)
     if isinstance(place.base, Value):
         unit.locals.pop()
         place.base = Root(name.text, type, Space.PRIVATE)

@@ -24,20 +24,23 @@ from pumice.frontends.glsl.values.conversions import convert, cost, implicitly
 from pumice.frontends.glsl.values.fields import Field
 from pumice.frontends.glsl.values.overloads import choose, formless, invoke
 from pumice.frontends.glsl.values.places import Operand, Place, load, store, writable
+from pumice.frontends.glsl.values.routines import Overloads
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
+from pumice.ir.attributes import Native
 from pumice.ir.constants import number
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Value, const
-from pumice.ir.shader import Specialized, default_of
+from pumice.ir.shader import Specialized, SpirvType, default_of, is_declared_by, is_nv_matrix
 from pumice.ir.types import (
     BOOL,
     I32,
+    I64,
     S32,
+    S64,
     VOID,
     Array,
     CooperativeMatrix,
     Extent,
-    Float,
     Handle,
     Int,
     Reference,
@@ -47,10 +50,9 @@ from pumice.ir.types import (
     Type,
     Vector,
     array,
-    cooperative,
+    integer,
     leaves_in,
     scalar_count,
-    vector,
 )
 from pumice.library.specialization import FIXED
 
@@ -79,6 +81,10 @@ def _name(unit: Unit, token: Token) -> Operand:
             note_use(unit, token, field)
             meaning.type = meaning.whole = field.type
         return meaning
+    if isinstance(meaning, list) and token.has("NV_cooperative_matrix2", "EXT_cooperative_matrix_maintenance1"):
+        return Overloads(meaning)
+    if callable(meaning):
+        return meaning()
     if not isinstance(meaning, Value):
         require_type(token, token.text, unit.version, unit.es)
         token.fail(f"`{token.text}` is not a variable" if meaning else f"`{token.text}` is not declared")
@@ -90,7 +96,7 @@ def _literal(unit: Unit, token: Token) -> Value:
 
 
 def _string(unit: Unit, token: Token) -> Value:
-    need(token, "EXT_debug_printf", what="a string")
+    need(token, "EXT_debug_printf", "EXT_spirv_intrinsics", "EXT_abort", what="a string")
     return Text(re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token.text[1:-1]))
 
 
@@ -102,6 +108,10 @@ def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Oper
         token.fail(f"an index must be an integer, not {spelled(index.type)}")
     if index.type.bits < 32:
         index = convert(unit, index, S32)
+    elif index.type.bits == 64 and not isinstance(type, Reference):
+        need(token, "EXT_shader_64bit_indexing", what="an index of 64 bits")
+    elif index.type is I32 and "promote_uint32_indices" in unit.pragmas and isinstance(type, Array):
+        index = convert(unit, index, I64)
     if isinstance(type, Reference):
         return operators.binary(unit, token, "+", load(unit, token, whole), index)
     if not isinstance(type, Series | CooperativeMatrix):
@@ -135,6 +145,8 @@ def _member(unit: Unit, token: Token, base: Node) -> Operand:
         block = unit.references.get(whole.type) or token.fail(f"{whole.type.tag} has not been defined yet")
         inherited = whole.traits - {"const", "readonly", "last"} if isinstance(whole, Place) else frozenset()
         whole = Place(block.type, load(unit, token, whole), block.traits | inherited, block)
+    elif is_declared_by(whole.type, "TypeBufferEXT") and isinstance(whole, Place):
+        whole = places.buffer_at(unit, whole)
     type = whole.type
     if isinstance(whole, Place) and whole.field and whole.field.members and isinstance(type, Struct):
         for at, member in enumerate(whole.field.members):
@@ -163,19 +175,24 @@ def _member(unit: Unit, token: Token, base: Node) -> Operand:
 def _length(unit: Unit, token: Token, whole: Operand) -> Value:
     type = whole.type
     field = whole.field if isinstance(whole, Place) else None
+    result = S64 if token.text == "length64" else S32
+    if is_nv_matrix(type):  # Its length may size an array.
+        length_of = Native("CooperativeMatrixLengthNV", (None,))
+        known = Specialized(const(I32, 1), expression=Instr(ops.NATIVE, I32, [const(type, 0)], length_of))
+        return convert(unit, known, S32)
     if isinstance(type, CooperativeMatrix):
         return convert(unit, unit.native("CooperativeMatrixLengthKHR", I32, const(type, 0)), S32)
     if not isinstance(type, Series):
         token.fail(f"{spelled(type)} has no length")
     length = type.length or (arrayed_length(unit, field) if field and field.arrayed else 0)
     if length:
-        return convert(unit, length.value, S32) if isinstance(length, Extent) else const(S32, length)
+        return convert(unit, length.value, result) if isinstance(length, Extent) else const(result, length)
     if not (isinstance(whole, Place) and whole.space is Space.STORAGE and "last" in whole.traits):
         token.fail("this array has no size yet")
     *outer, last = whole.indices
     assert isinstance(last, Const)
     block = places.address(unit, Place(VOID, whole.base, indices=tuple(outer)))
-    return convert(unit, unit.native("ArrayLength", I32, block, last.bits), S32)
+    return convert(unit, unit.native("ArrayLength", integer(result.bits), block, last.bits), result)
 
 
 def _arguments(unit: Unit, arguments: list[Node]) -> tuple[list[Operand], list[list[Instr]]]:
@@ -201,7 +218,9 @@ def _nonuniform(unit: Unit, token: Token, operand: Operand) -> Operand:
 
 
 def _call(unit: Unit, token: Token, callee: Node, arguments: list[Node]) -> Operand:
-    if callee.kind == "member" and token.text == "length" and not arguments:
+    if callee.kind == "member" and token.text in ("length", "length64") and not arguments:
+        if token.text == "length64":
+            need(token, "EXT_shader_64bit_indexing")
         return _length(unit, token, evaluate(unit, callee.parts[0]))
     if type := named_type(unit, callee):
         return construct(unit, token, type, [value_of(unit, argument) for argument in arguments])
@@ -225,7 +244,7 @@ def _call(unit: Unit, token: Token, callee: Node, arguments: list[Node]) -> Oper
 def _step(unit: Unit, token: Token, node: Node) -> tuple[Value, Value]:
     """Applies `++` or `--`, and returns the old value and the new one."""
     place = writable(unit, token, evaluate(unit, node))
-    old = load(unit, token, place)
+    old = load(unit, token, place, to_update=True)
     if not operators.is_number(old.type):
         token.fail(f"`{token.text}` does not work on {spelled(old.type)}")
     new = operators.binary(unit, token, token.text[0], old, const(old.type.scalar, 1))
@@ -237,7 +256,7 @@ def _assign(unit: Unit, token: Token, target: Node, source: Node) -> Value:
     place = writable(unit, token, evaluate(unit, target))
     value = value_of(unit, source)
     if token.text != "=":
-        value = operators.binary(unit, token, token.text[:-1], load(unit, token, place), value)
+        value = operators.binary(unit, token, token.text[:-1], load(unit, token, place, to_update=True), value)
     elif isinstance(place.type, Array | Struct):
         require_arithmetic(token, place.type)
     value = implicitly(unit, token, value, place.type)
@@ -276,13 +295,20 @@ def _choice(unit: Unit, token: Token, test: Node, then: Node, otherwise: Node) -
     arms = [_arm(unit, lambda: value_of(unit, then)), _arm(unit, lambda: value_of(unit, otherwise))]
     first, second = (arm.yields[0].type for arm in arms)
     type = second if cost(unit, token, first, second) is not None else first
-    if any(isinstance(leaf, Handle) for leaf in leaves_in(type)):
+    if any(isinstance(leaf, Handle | SpirvType) for leaf in leaves_in(type)):
         token.fail(f"`?` cannot choose between opaque values, such as {spelled(type)}")
     require_arithmetic(token, type)
     for arm in arms:
         with unit.builder.inside(arm):
             arm.yields = [implicitly(unit, token, arm.yields[0], type)]
     return _branch(unit, holds, arms)
+
+
+def _cast(unit: Unit, token: Token, target: Node, operand: Node) -> Value:
+    type = type_of(unit, target)
+    if isinstance(type, Array | Struct):
+        token.fail(f"nothing can be cast to {spelled(type)}")
+    return construct(unit, token, type, [value_of(unit, operand)])
 
 
 def _binary(unit: Unit, token: Token, left: Node, right: Node) -> Value:
@@ -339,25 +365,14 @@ def with_sizes(unit: Unit, token: Token, type: Type, sizes: Sequence[Node | None
 
 
 def _template(unit: Unit, name: Token, items: list[Node]) -> Type:
-    element = type_of(unit, items[0])
-    is_vector = name.text == "vector"
-    if not isinstance(element, Int | Float) or (element is BOOL and not is_vector):
-        name.fail(f"a {name.text} cannot hold {spelled(element)}")
-    if len(items) != (2 if is_vector else 5):
-        name.fail(
-            "a vector takes a type and a length"
-            if is_vector
-            else "a coopmat takes a type, a scope, rows, columns and a use"
-        )
-    numbers = [whole_number(unit, item, f"a parameter of {name.text}", specialized=True) for item in items[1:]]
-    if any(size < 1 and not isinstance(size, Extent) for size in numbers[:3]) or max(numbers) > 1 << 16:
-        name.fail(f"the sizes of a {name.text} must be between 1 and 65,536")
-    if is_vector:
-        return vector(element, numbers[0])
-    if not 0 <= numbers[3] <= 2:
-        name.fail("the use of a coopmat must be gl_MatrixUseA, gl_MatrixUseB or gl_MatrixUseAccumulator")
-    unit.declared.capabilities.add("VulkanMemoryModel")
-    return cooperative(element, *numbers)
+    # Few shaders need these modules.
+    if name.text == "spirv_type":
+        from pumice.frontends.glsl.check.intrinsics import foreign_type
+
+        return foreign_type(unit, name, items)
+    from pumice.frontends.glsl.values.templates import instantiate
+
+    return instantiate(unit, name, [named_type(unit, item) or value_of(unit, item) for item in items])
 
 
 _HANDLERS: dict[str, Callable[..., Operand]] = {
@@ -373,6 +388,8 @@ _HANDLERS: dict[str, Callable[..., Operand]] = {
     "prefix": lambda unit, token, operand: _step(unit, token, operand)[1],
     "postfix": lambda unit, token, operand: _step(unit, token, operand)[0],
     "binary": _binary,
+    "cast": _cast,
+    **dict.fromkeys(["setting", "spirv_id"], lambda unit, token, _: token.fail(f"`{token.text}` cannot stand here")),
     "logical": _logical,
     "choice": _choice,
     "assign": _assign,

@@ -11,26 +11,24 @@ from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
-from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
+from pumice.frontends.glsl.syntax.type_names import LOCAL_HANDLES, require_arithmetic, spelled
 from pumice.frontends.glsl.values.overloads import IN, INOUT, OUT, PLACE
 from pumice.frontends.glsl.values.places import Place, forget, load, mark_precise, new_variable, store
+from pumice.frontends.glsl.values.precision import LOW_PRECISIONS
 from pumice.frontends.glsl.values.routines import Routine
-from pumice.frontends.glsl.values.unit import Unit
+from pumice.frontends.glsl.values.unit import Unit, is_reserved
 from pumice.ir.nodes import Value
-from pumice.ir.types import RAY_QUERY, VOID, Handle, Reference, Space, Type, innermost, leaves_in, pointer
+from pumice.ir.shader import has_handles
+from pumice.ir.types import VOID, Handle, Reference, Space, Type, innermost, pointer
 
 _Parameters = list[tuple[list[Node], Node, Declarator]]
 _CheckStatements = Callable[[Unit, list[Node]], None]
 _MODES = {"": IN, "in": IN, "const": IN, "out": OUT, "inout": INOUT}
-_ALLOWED = {*_MODES, *PRECISIONS, *MEMORY, "precise", "nonuniformEXT"}
+_ALLOWED = {*_MODES, *PRECISIONS, *MEMORY, "precise", "nonuniformEXT", "spirv_by_reference", "spirv_literal"}
 _ATTRIBUTES = {
     "subgroup_uniform_control_flow": ("EXT_subgroup_uniform_control_flow", "SubgroupUniformControlFlowKHR"),
     "maximally_reconverges": ("EXT_maximal_reconvergence", "MaximallyReconvergesKHR"),
 }
-
-
-def _is_opaque(type: Type) -> bool:
-    return any(isinstance(leaf, Handle) for leaf in leaves_in(type))
 
 
 def declare_function(
@@ -45,11 +43,15 @@ def declare_function(
 ) -> None:
     found = read_qualifiers(unit, qualifiers)
     result = resolve(unit, node)
-    forbid(found, found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "const"}, "a function's result")
+    forbid(
+        found,
+        found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "const", "spirv_instruction"},
+        "a function's result",
+    )
     if result is not VOID:
         declared_type(unit, result, Declarator(name, []))
         require_arithmetic(name, result)
-    if _is_opaque(result):
+    if has_handles(result):
         name.fail(f"a function cannot return {spelled(result)}")
     modes: list[str] = []
     types: list[Type] = []
@@ -59,7 +61,17 @@ def declare_function(
         modes.append(mode)
         types.append(type)
         traits.append(own)
-    routine = _routine(unit, Routine(name, modes, types, result, traits))
+    routine = Routine(name, modes, types, result, traits)
+    if found.instruction:
+        from pumice.frontends.glsl.check.intrinsics import instruction_signature  # Few shaders need it.
+
+        if body:
+            name.fail("a function that is a spirv_instruction has no body")
+        routine.signature = instruction_signature(found.instruction, routine)
+    elif any("spirv_literal" in own for own in traits):
+        name.fail("only a spirv_instruction takes a spirv_literal")
+    routine = _routine(unit, routine)
+    routine.has_low_precision = check_precision(unit, name, found, result) in LOW_PRECISIONS
     for attribute in attributes:
         if attribute.token.text in _ATTRIBUTES:
             extension, mode = _ATTRIBUTES[attribute.token.text]
@@ -84,10 +96,11 @@ def _parameter(unit: Unit, words: list[Node], node: Node, declarator: Declarator
     has_memory = isinstance(innermost(type), Handle | Reference)
     forbid(found, found.tokens.keys() - (_ALLOWED if has_memory else _ALLOWED - MEMORY), "this parameter")
     require_arithmetic(name, type)
-    check_precision(unit, name, found, type)
-    if _is_opaque(type) and _MODES[found.storage] != IN and innermost(type) is not RAY_QUERY:
+    precision = check_precision(unit, name, found, type)
+    if has_handles(type) and _MODES[found.storage] != IN and innermost(type) not in LOCAL_HANDLES:
         name.fail(f"{spelled(type)} is opaque, and cannot be passed out")
-    return PLACE if _is_opaque(type) else _MODES[found.storage], type, found.traits
+    is_by_reference = has_handles(type) or "spirv_by_reference" in found.traits
+    return PLACE if is_by_reference else _MODES[found.storage], type, found.traits | {precision} - {""}
 
 
 def _routine(unit: Unit, new: Routine) -> Routine:
@@ -97,7 +110,7 @@ def _routine(unit: Unit, new: Routine) -> Routine:
     if name.text == "main" and (signature.types or signature.result is not VOID):
         name.fail("main takes no parameters and returns nothing")
     routines = unit.scopes[0].setdefault(name.text, [])
-    if not isinstance(routines, list) or name.text.startswith("gl_"):
+    if not isinstance(routines, list) or is_reserved(name):
         name.fail(f"`{name.text}` is already declared, or reserved")
     for old in routines:
         if old.signature.types == signature.types:
@@ -153,7 +166,8 @@ def _define(
 def _receive(unit: Unit, routine: Routine, name: Token, mode: str, type: Type, traits: frozenset[str]) -> Place:
     params = routine.function.region.params
     if mode == PLACE:
-        params.append(Value(pointer(type, Space.PRIVATE if innermost(type) is RAY_QUERY else Space.HANDLES)))
+        is_uniform = has_handles(type) and innermost(type) not in LOCAL_HANDLES
+        params.append(Value(pointer(type, Space.HANDLES if is_uniform else Space.PRIVATE)))
         place = Place(type, params[-1], traits)
     else:
         place = new_variable(unit, name.text, type, traits)

@@ -7,6 +7,7 @@ from functools import partial, reduce
 
 from pumice.frontends.glsl.check import blocks, declarations, functions
 from pumice.frontends.glsl.check.expressions import condition, evaluate, named_type, value_of, whole_number
+from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.syntax.tree import Node
 from pumice.frontends.glsl.syntax.type_names import spelled
@@ -17,7 +18,8 @@ from pumice.frontends.glsl.values.unit import MAX_MISTAKES, Unit
 from pumice.ir import ops
 from pumice.ir.attributes import Hint, Variable
 from pumice.ir.nodes import FALSE, TRUE, Region, Value, const
-from pumice.ir.types import BOOL, VOID, Int
+from pumice.ir.shader import MULTIPLE_WAIT_QUEUES
+from pumice.ir.types import BOOL, I32, VOID, Int
 
 # The instruction, the stage that has it, and whether it ends the invocation.
 _ENDINGS = {
@@ -69,6 +71,10 @@ def _hint(unit: Unit, attributes: list[Node], bits: dict[str, int]) -> Hint | No
     for attribute in attributes:
         bit = bits.get(attribute.token.text)
         (arguments,) = attribute.parts
+        if attribute.token.text == "multiple_wait_queuesQCOM" and bits is _LOOP_HINTS:
+            need(attribute.token, "QCOM_multiple_wait_queues")
+            queues = whole_number(unit, arguments[0], "the count") if arguments else 0
+            counts[MULTIPLE_WAIT_QUEUES.bit_length() - 1] = [queues & I32.mask]
         if bit is not None and len(arguments) == (1 if bit >= _FIRST_COUNTED else 0):
             counts[bit] = [whole_number(unit, argument, "the count") & 0xFFFFFFFF for argument in arguments]
     if _REQUEST in counts:

@@ -6,6 +6,7 @@ from itertools import count
 
 from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.interface.locations import assign_feedback, assign_locations
+from pumice.frontends.glsl.syntax.keywords import RAY_STORAGE
 from pumice.frontends.glsl.values.fields import Field
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.layout import alignment_of, laid_out, next_offset, size_of
@@ -41,13 +42,22 @@ _BY_TRAIT = {
     "readonly": "NonWritable",
     "writeonly": "NonReadable",
     "restrict": "Restrict",
+    "perviewNV": "PerViewNV",
+    "taskNV": "PerTaskNV",
+    "__explicitInterpAMD": "ExplicitInterpAMD",
 }
 # These become the decoration Coherent, unless Vulkan's memory model is in use, which marks each access instead.
 _COHERENT = ("coherent", "volatile", "devicecoherent", "queuefamilycoherent", "workgroupcoherent", "subgroupcoherent")
-_ON_MEMBERS_ONLY = ("Flat", "NoPerspective", "Centroid", "Sample", "Invariant", "PerPrimitiveEXT")
+_ON_MEMBERS_ONLY = (
+    "Flat NoPerspective Centroid Sample Invariant PerPrimitiveEXT PerViewNV PerTaskNV ExplicitInterpAMD".split()
+)
 _BY_LAYOUT = {"location": "Location", "component": "Component", "index": "Index"}
 _BY_LAYOUT |= {"input_attachment_index": "InputAttachmentIndex", "xfb_offset": "Offset"}
 _BY_LAYOUT |= {"xfb_buffer": "XfbBuffer", "xfb_stride": "XfbStride", "stream": "Stream"}
+_BY_LAYOUT |= {"secondary_view_offset": "SecondaryViewportRelativeNV"}
+_BY_PUSH_LAYOUT = {"bank": "BankNV", "member_offset": "MemberOffsetNV"}
+_BY_FLAG = {"override_coverage": "OverrideCoverageNV", "viewport_relative": "ViewportRelativeNV"}
+_BY_FLAG |= {"passthrough": "PassthroughNV"}
 
 
 def finish_interface(unit: Unit) -> None:
@@ -56,7 +66,7 @@ def finish_interface(unit: Unit) -> None:
         unit.attempt(_size, unit, field)
     assign_locations(unit, fields)
     assign_feedback(unit, fields)
-    _assign_bindings([field for field in fields if field.root.type.space in _DESCRIPTORS])
+    _assign_bindings([field for field in fields if _is_descriptor(field)])
     for reference, field in unit.references.items():
         reference.pointee = laid_out_block(unit, field)
     for field in fields:
@@ -67,6 +77,10 @@ def finish_interface(unit: Unit) -> None:
             field.token.fail("shared variables must be all in blocks, or all outside them")
         if field.members and shared[1:]:
             field.root.decorations["Aliased"] = None
+
+
+def _is_descriptor(field: Field) -> bool:
+    return field.root.type.space in _DESCRIPTORS and "loose" not in field.traits
 
 
 def _size(unit: Unit, field: Field) -> None:
@@ -121,6 +135,13 @@ def _decorations(unit: Unit, field: Field) -> Decorations:
             found["Coherent"] = None
     if field.storage in ("in", "out", "tileImageEXT") or "input_attachment_index" in field.layout:
         found |= {name: field.layout[key] for key, name in _BY_LAYOUT.items() if key in field.layout}
+    # An instruction of SPV_NV_ray_tracing finds its payload by the location.
+    is_nv_payload = "RayTracingNV" in unit.declared.capabilities and field.storage in RAY_STORAGE
+    if "location" in field.layout and (is_nv_payload or "loose" in field.traits or field.storage.startswith("spirv")):
+        found["Location"] = field.layout["location"]
+    found |= {name: field.layout[key] for key, name in _BY_PUSH_LAYOUT.items() if key in field.layout}
+    found |= {name: None for key, name in _BY_FLAG.items() if key in field.layout}
+    found |= field.decorations
     if field.builtin:
         found["BuiltIn"] = field.builtin
         scalar = innermost(field.type).scalar
@@ -165,7 +186,7 @@ def _finish_root(unit: Unit, field: Field) -> None:
     root.type = pointer(_around(field.type, laid_out_block(unit, field)) if field.members else field.type, space)
     if "descriptor_heap" in field.layout:
         root.decorations[HEAP] = field.layout.get("descriptor_stride")
-    elif space in _DESCRIPTORS:
+    elif _is_descriptor(field):
         root.decorations |= {"DescriptorSet": field.layout.get("set", 0), "Binding": field.layout["binding"]}
     if space is not Space.PRIVATE:
         unit.declared.roots.append(root)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS, merge_layout
+from pumice.frontends.glsl.interface.qualifiers import STENCIL_LAYOUTS, WORKGROUPS, merge_layout
+from pumice.frontends.glsl.syntax.extensions import OPENGL, need
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.nodes import Value, const
-from pumice.ir.shader import Specialized
+from pumice.ir.shader import TILE_SHADING_RATE, Specialized
 from pumice.ir.types import I32
 
 MAX_PATCH_VERTICES = 32
@@ -62,6 +63,20 @@ _GROUPS: dict[str, list[tuple[str, dict[str, str]]]] = {
         ("", {"in early_fragment_tests": "EarlyFragmentTests"}),
         ("", {"in post_depth_coverage": "PostDepthCoverage"}),
         ("", {"in full_quads": "RequireFullQuadsKHR"}),
+        ("", {"in early_and_late_fragment_tests_amd": "EarlyAndLateFragmentTestsAMD"}),
+        ("", {"in non_coherent_attachment_readqcom": "NonCoherentTileAttachmentReadQCOM"}),
+        ("", {"in pixel_center_integer": "PixelCenterInteger"}),
+        *(
+            (
+                "",
+                {
+                    f"out {name}": name.title().replace("_", "").replace("Amd", "AMD")
+                    for name in STENCIL_LAYOUTS
+                    if face in name
+                },
+            )
+            for face in ("front", "back")
+        ),
         (
             "",
             {
@@ -97,7 +112,9 @@ def settle(unit: Unit, storage: str, found: Qualifiers) -> None:
     if inherited:
         merge_layout(unit.defaults[storage].layout, inherited)
     for name, value in found.layout.items():
-        if name == "xfb_stride":
+        if name in ("binding", "offset"):
+            need(found.tokens[name], OPENGL, what=f"a default `{name}`")
+        elif name == "xfb_stride":
             buffer = unit.defaults["out"].layout.get("xfb_buffer", 0)
             set_once(unit, f"xfb_stride {buffer}", value, found.tokens[name])
         elif name not in inherited:
@@ -128,13 +145,16 @@ def has_derivatives(unit: Unit) -> bool:
 
 def is_arrayed(unit: Unit, storage: str, traits: frozenset[str]) -> bool:
     stages = {"in": ("tesc", "tese", "geom"), "out": ("tesc", "mesh")}.get(storage, ())
-    return (unit.stage in stages and "patch" not in traits) or "pervertexEXT" in traits
+    return (unit.stage in stages and traits.isdisjoint(["patch", "taskNV"])) or "pervertexEXT" in traits
 
 
 def arrayed_length(unit: Unit, field: Field) -> int:
     """How many vertices or primitives an arrayed input or output has, or 0 if the shader has not said yet."""
     if unit.stage == "geom":
         return next((count for key, count in _VERTICES.items() if key in unit.settings), 0)
+    if field.builtin == "PrimitiveIndicesNV":
+        corners = next((count for key, count in _VERTICES.items() if key.replace("in ", "out ") in unit.settings), 0)
+        return corners * setting(unit, "out max_primitives")
     if unit.stage == "mesh":
         is_per_primitive = not field.traits.isdisjoint(["perprimitiveEXT", "indices"])
         return setting(unit, "out max_primitives" if is_per_primitive else "out max_vertices")
@@ -160,6 +180,8 @@ def workgroup_size(unit: Unit) -> list[Value]:
 def finish_stage(unit: Unit, end: Token) -> None:
     declared = unit.declared
     settings = unit.settings
+    if any("passthrough" in field.layout for field in unit.interface):
+        _imply_passed_primitive(unit, end)
     for name, group in _groups(unit):
         chosen = [key for key in group if key in settings] or [k for k in _IMPLIED.get(unit.stage, []) if k in group]
         if name and not chosen:
@@ -168,7 +190,14 @@ def finish_stage(unit: Unit, end: Token) -> None:
             if group[key]:
                 declared.modes[group[key]] = [setting(unit, key, 1)] if group[key] in _COUNTS else []
     if unit.stage == "frag":
-        declared.modes["OriginUpperLeft"] = []
+        is_lower = end.has(OPENGL) and "in origin_upper_left" not in settings
+        declared.modes["OriginLowerLeft" if is_lower else "OriginUpperLeft"] = []
+    if "shader_64bit_indexing" in unit.pragmas:
+        need(end, "EXT_shader_64bit_indexing", what="#pragma shader_64bit_indexing")
+        declared.modes["Shader64BitIndexingEXT"] = []
+    rates = [f"in shading_rate_{axis}qcom" for axis in "xyz"]
+    if not settings.keys().isdisjoint(rates):
+        declared.modes[TILE_SHADING_RATE] = [setting(unit, rate, 1) for rate in rates]
     if "in post_depth_coverage" in settings and "EarlyFragmentTests" not in declared.modes:
         _, token = settings["in post_depth_coverage"]
         if not token.has("ARB_post_depth_coverage"):
@@ -180,6 +209,15 @@ def finish_stage(unit: Unit, end: Token) -> None:
         declared.block = workgroup_size(unit)
         declared.constants += [size for size in declared.block if isinstance(size, Specialized)]
         _check_derivative_groups(unit, end)
+
+
+def _imply_passed_primitive(unit: Unit, end: Token) -> None:
+    """A geometry shader of GL_NV_geometry_shader_passthrough gives out the one primitive that it takes."""
+    outputs = {"in points": "out points", "in lines": "out line_strip", "in triangles": "out triangle_strip"}
+    for taken, given in outputs.items():
+        if taken in unit.settings:
+            set_once(unit, given, 0, end)
+            set_once(unit, "out max_vertices", _VERTICES[taken], end)
 
 
 def _check_derivative_groups(unit: Unit, end: Token) -> None:

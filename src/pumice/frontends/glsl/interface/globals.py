@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from pumice.frontends.glsl.interface import execution_modes
-from pumice.frontends.glsl.interface.qualifiers import FORMATS, check_stage, forbid
-from pumice.frontends.glsl.syntax.extensions import need
-from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS, VARYING
+from pumice.frontends.glsl.interface.qualifiers import FORMATS, STENCIL_LAYOUTS, check_stage, forbid
+from pumice.frontends.glsl.syntax.extensions import OPENGL, need
+from pumice.frontends.glsl.syntax.keywords import HIT_OBJECT_STORAGE, MEMORY, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.syntax.type_names import require_arithmetic, spelled
+from pumice.frontends.glsl.syntax.type_names import ATOMIC_COUNTER, LOCAL_HANDLES, require_arithmetic, spelled
 from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
 from pumice.frontends.glsl.values.places import Place, mark_precise
 from pumice.frontends.glsl.values.unit import Unit
-from pumice.ir.shader import Root
+from pumice.ir.grammar import Decoration
+from pumice.ir.shader import STORAGE_CLASS, CooperativeVector, Root, SpirvType, is_declared_by, is_long_vector
 from pumice.ir.types import (
     BOOL,
     F32,
     I32,
     I64,
-    RAY_QUERY,
     S32,
     S64,
     Array,
@@ -30,15 +30,19 @@ from pumice.ir.types import (
     Space,
     Struct,
     Type,
-    Vector,
     array,
     innermost,
     leaves_in,
+    scalar_count,
 )
 
 _BLOCK_ONLY = {*"std140 std430 scalar row_major column_major offset align push_constant shaderrecordext".split()}
 _BLOCK_ONLY |= {"buffer_reference", "buffer_reference_align"}
 _BUILTIN_ONLY = {"origin_upper_left", "depth_any", "depth_greater", "depth_less", "depth_unchanged"}
+_BUILTIN_ONLY |= {"pixel_center_integer", "override_coverage", "viewport_relative", "secondary_view_offset"}
+_BUILTIN_ONLY |= {*STENCIL_LAYOUTS}
+MAX_VIEWS = 4  # gl_MaxMeshViewCountNV
+_BUILTIN_DECORATION = f"{Decoration.BuiltIn} "
 # A shader may have only one variable in each of these spaces.
 _SINGLE = {Space.PARAM: "push_constant block", Space.RECORD: "shaderRecordEXT block", Space.TASK: "task payload"}
 _SINGLE |= {Space.PAYLOAD_IN: "rayPayloadInEXT", Space.HIT: "hitAttributeEXT", Space.CALLABLE_IN: "callableDataInEXT"}
@@ -50,7 +54,8 @@ def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> s
     explicit = next(iter(found.traits & PRECISIONS), "")
     if inner not in (F32, S32, I32) and not isinstance(inner, Handle):
         return name.fail(f"{spelled(type)} has no precision") if explicit and inner.bits < 8 else ""
-    if explicit or not (unit.es or unit.has_precisions):
+    if explicit or not unit.has_precisions:
+        unit.has_precisions |= bool(explicit)
         return explicit
     spelling = "int" if inner is I32 else spelled(inner)
     default = str(unit.find(f"precision {spelling}") or "")
@@ -61,6 +66,13 @@ def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> s
     if (spelling == "float" and unit.stage == "frag") or (isinstance(inner, Image) and inner.use != "texture"):
         name.fail(f"{spelling} has no default precision: write `precision highp {spelling};`")
     return ""
+
+
+def with_views(name: Token, type: Type) -> Type:
+    """Gives its length to an array that has an element for each view."""
+    if not isinstance(type, Array) or type.length not in (0, MAX_VIEWS):
+        name.fail(f"`{name.text}` is perviewNV, so it needs a dimension of the size gl_MaxMeshViewCountNV")
+    return array(type.element, MAX_VIEWS, 0)
 
 
 def _space_of(field: Field) -> Space:
@@ -75,17 +87,39 @@ def _space_of(field: Field) -> Space:
 
 def _check_variable(unit: Unit, field: Field, found: Qualifiers) -> None:
     """Checks a global that is not a block."""
-    forbid(found, _BLOCK_ONLY, "anything but a block or its members")
+    is_counter = innermost(field.type) is ATOMIC_COUNTER
+    forbid(found, _BLOCK_ONLY - {"offset"} if is_counter else _BLOCK_ONLY, "anything but a block or its members")
     if precision := check_precision(unit, field.token, found, field.type):
         field.traits |= {precision}
-    if field.storage in ("uniform", "tileImageEXT"):
+    if field.storage == "uniform" and field.token.has(OPENGL) and not isinstance(innermost(field.type), Image):
+        _check_opengl_uniform(unit, field)
+    elif field.storage in ("uniform", "tileImageEXT"):
         _check_opaque(unit, field, found)
     else:
         check_contents(unit, field, found)
         if not isinstance(innermost(field.type), Reference):
             forbid(found, MEMORY - {"volatile"}, "this variable")
-    if field.storage == "buffer":
-        field.token.fail("a buffer must be a block")
+    if field.storage in ("buffer", "resourceheap", "samplerheap"):
+        field.token.fail(f"a {field.storage} must be a block")
+
+
+def _check_opengl_uniform(unit: Unit, field: Field) -> None:
+    """Checks an atomic counter, or a uniform that is in no block (GL_ARB_gl_spirv)."""
+    layout = field.layout
+    if innermost(field.type) is not ATOMIC_COUNTER:
+        field.traits |= {"loose"}
+        if "location" not in layout and not unit.options.map_locations:
+            field.token.fail(
+                f"`{field.name}` needs `layout(location = ...)`, unless locations are mapped automatically"
+            )
+        return
+    earlier = [
+        f for f in unit.interface if "Offset" in f.decorations and f.layout.get("binding") == layout.get("binding")
+    ]
+    end = max((f.layout["offset"] + I32.size * scalar_count(f.type) for f in earlier), default=0)
+    if layout.setdefault("offset", end) % I32.size:
+        field.token.fail("the offset of an atomic counter must be a multiple of 4")
+    field.decorations |= {STORAGE_CLASS: "AtomicCounter", "Offset": layout["offset"]}
 
 
 def add_global(unit: Unit, field: Field, found: Qualifiers) -> Place:
@@ -94,9 +128,14 @@ def add_global(unit: Unit, field: Field, found: Qualifiers) -> Place:
     forbid(found, forbidden, f"`{field.name}`")
     if not field.members:
         _check_variable(unit, field, found)
-    if field.storage in ("in", "out"):
+    if field.storage in HIT_OBJECT_STORAGE:
+        field.decorations[STORAGE_CLASS] = f"H{field.storage[1:]}"
+    for text in [text for text in field.decorations if text.startswith(_BUILTIN_DECORATION)]:
+        del field.decorations[text]
+        field.builtin = text.removeprefix(_BUILTIN_DECORATION)
+    if field.storage in ("in", "out") and not field.builtin:
         _check_varying(unit, field, found)
-    else:
+    elif field.storage not in ("in", "out"):
         forbid(found, VARYING, "anything but an input or an output")
     space = _space_of(field)
     _check_numbers(unit, field, found, space)
@@ -113,15 +152,15 @@ def check_contents(unit: Unit, field: Field, found: Qualifiers) -> None:
     name = field.token
     storage = field.storage
     is_varying = storage in ("in", "out")
-    is_flat = not found.traits.isdisjoint({"flat", "pervertexEXT", "perprimitiveEXT"})
+    is_flat = not found.traits.isdisjoint({"flat", "pervertexEXT", "perprimitiveEXT", "__explicitInterpAMD"})
+    is_flat |= bool(found.decorations)
     is_interpolated = storage == "in" and unit.stage == "frag" and not is_flat
     for leaf in leaves_in(field.type):
         scalar = leaf.scalar
         is_narrow_float = isinstance(scalar, Float) and scalar.bits < (16 if is_varying else 8)
-        is_long_vector = isinstance(leaf, Vector) and leaf.length not in (2, 3, 4)
-        if storage and (isinstance(leaf, Handle | CooperativeMatrix) or is_narrow_float):
+        if storage and (isinstance(leaf, Handle | CooperativeMatrix | CooperativeVector) or is_narrow_float):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
-        if is_varying and (scalar is BOOL or is_long_vector):
+        if is_varying and (scalar is BOOL or is_long_vector(leaf)):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
         if is_varying and isinstance(leaf, Reference):
             name.fail(f"what is `{storage}` cannot hold a reference")
@@ -134,7 +173,7 @@ def check_contents(unit: Unit, field: Field, found: Qualifiers) -> None:
 def _check_opaque(unit: Unit, field: Field, found: Qualifiers) -> None:
     name = field.token
     inner = innermost(field.type)
-    if not isinstance(inner, Handle) or inner is RAY_QUERY:
+    if not isinstance(inner, Handle | SpirvType) or inner in LOCAL_HANDLES:
         name.fail(
             f"a uniform {spelled(inner)} must be in a block"
             if not isinstance(inner, Struct)
@@ -155,9 +194,22 @@ def _check_opaque(unit: Unit, field: Field, found: Qualifiers) -> None:
     if "descriptor_heap" in field.layout and getattr(inner, "use", "") == "sampled" and dim != "Buffer":
         name.fail("a descriptor heap cannot hold images that are combined with samplers")
     if isinstance(inner, Image) and inner.use == "storage" and dim not in ("SubpassData", "TileImageDataEXT"):
-        field.type = _with_format(field.type, _format(unit, field, inner))
+        field.type = with_declared_format(unit, field)
+    elif is_declared_by(inner, "TypeTensorARM"):
+        forbid(found, {"format"}, spelled(inner))
     else:
         forbid(found, MEMORY - {"nonprivate"} | {"format"}, spelled(inner))
+    if "tile_attachmentqcom" in field.layout:
+        if dim != "2D":
+            name.fail("a tile attachment must be an image, a texture or a sampler of two dimensions")
+        field.decorations[STORAGE_CLASS] = "TileAttachmentQCOM"
+
+
+def with_declared_format(unit: Unit, field: Field) -> Type:
+    image = innermost(field.type)
+    if not isinstance(image, Image) or image.use != "storage":
+        field.token.fail(f"{spelled(image)} has no format")
+    return _with_format(field.type, _format(unit, field, image))
 
 
 def _format(unit: Unit, field: Field, image: Image) -> str:
@@ -192,13 +244,18 @@ def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
         )
         if isinstance(inner, Struct) or (way[0] == "out" and (isinstance(inner, Matrix) or inner.scalar.bits == 64)):
             name.fail(f"{'an input' if way[0] == 'in' else 'an output'} of this stage cannot be {spelled(inner)}")
-    if way == ("in", "mesh") or ("patch" in field.traits and way not in (("out", "tesc"), ("in", "tese"))):
+    is_for_tasks = way in (("in", "mesh"), ("out", "task"))
+    if is_for_tasks != ("taskNV" in field.traits) or (
+        "patch" in field.traits and way not in (("out", "tesc"), ("in", "tese"))
+    ):
         name.fail(f"this stage has no such `{field.storage}`")
     if field.members and unit.es and unit.version < 320:
         need(name, "EXT_shader_io_blocks", "EXT_geometry_shader", "EXT_tessellation_shader", what="this block")
     by_members = frozenset().union(*(member.traits for member in field.members)) & {"patch", "perprimitiveEXT"}
     field.traits |= by_members
     field.arrayed = execution_modes.is_arrayed(unit, field.storage, field.traits)
+    if "passthrough" in field.layout and not isinstance(field.type, Array):
+        field.arrayed = False
     if field.arrayed and not isinstance(field.type, Array):
         name.fail(f"`{field.name or name.text}` must be an array, with an element for each vertex or primitive")
     if field.storage == "out":
@@ -210,8 +267,16 @@ def _check_numbers(unit: Unit, field: Field, found: Qualifiers, space: Space) ->
     layout = field.layout
     if space in _SINGLE:
         forbid(found, {"set", "binding"}, f"a {_SINGLE[space]}")
-        if any(other.root.type.space is space for other in unit.interface):
+        bank = layout.get("bank", 0)
+        if any(other.root.type.space is space and other.layout.get("bank", 0) == bank for other in unit.interface):
             name.fail(f"a shader can have only one {_SINGLE[space]}")
+    if space is not Space.PARAM:
+        forbid(found, {"bank", "member_offset"}, "anything but a push_constant block")
+    if space is Space.PARAM and isinstance(field.type, Array):
+        name.fail("a push_constant block cannot be an array")
+    is_tensor = is_declared_by(innermost(field.type), "TypeTensorARM")  # As in glslang, it needs no binding.
+    if field.builtin or is_tensor or not field.traits.isdisjoint(["loose", "taskNV"]):
+        return
     if "descriptor_stride" in layout and "descriptor_heap" not in layout:
         name.fail("descriptor_stride needs descriptor_heap")
     if "descriptor_heap" in layout and not (isinstance(field.type, Array) and not field.type.length):

@@ -9,7 +9,20 @@ from pumice.frontends.glsl.syntax.keywords import INTERPOLATION
 from pumice.frontends.glsl.values.fields import Field
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.layout import alignment_of, laid_out, size_of
-from pumice.ir.types import Array, Image, Matrix, Series, Struct, Type, Vector, align_up, innermost, parts_of
+from pumice.ir.types import (
+    Array,
+    Image,
+    Matrix,
+    Member,
+    Struct,
+    Type,
+    Vector,
+    align_up,
+    innermost,
+    part_of,
+    parts_of,
+    struct,
+)
 
 MAX_LOCATION = 4095
 _Slot = tuple[str, int, int]  # the storage, the index for blending, and the location
@@ -26,20 +39,25 @@ def _widths(type: Type) -> list[int]:
 
 
 def _own_type(field: Field) -> Type:
-    """The type for one vertex or primitive."""
-    return field.type.element if field.arrayed and isinstance(field.type, Series) else field.type
+    """The type for one vertex or primitive, in one view."""
+    type = part_of(field.type, 0) if field.arrayed else field.type
+    if field.members and not isinstance(type, Array):
+        return struct("", *(Member("", _own_type(member)) for member in field.members))
+    return part_of(type, 0) if "perviewNV" in field.traits and not field.members else type
 
 
 def assign_locations(unit: Unit, fields: list[Field]) -> None:
     used: dict[_Slot, list[tuple[range, Field]]] = {}
     varyings = [field for field in fields if field.storage in ("in", "out", "tileImageEXT") and not field.builtin]
+    varyings = [field for field in varyings if "taskNV" not in field.traits]
+    _assign_uniform_locations([field for field in fields if "loose" in field.traits])
     unplaced = []
     for field in varyings:
         if any("location" in member.layout for member in field.members):
             location = field.layout.pop("location", 0)
             for member in field.members:
-                location = member.layout.setdefault("location", location) + len(_widths(member.type))
-                unit.attempt(_claim, used, member, member.type)
+                location = member.layout.setdefault("location", location) + len(_widths(_own_type(member)))
+                unit.attempt(_claim, used, member, _own_type(member))
         elif "location" in field.layout:
             unit.attempt(_claim, used, field, _own_type(field))
         else:
@@ -48,9 +66,27 @@ def assign_locations(unit: Unit, fields: list[Field]) -> None:
         span = range(len(_widths(_own_type(field))))
         field.layout["location"] = next(n for n in count() if all((field.storage, 0, n + k) not in used for k in span))
         unit.attempt(_claim, used, field, _own_type(field))
-    payloads = [field for field in fields if "location" in field.layout and field.storage.startswith(("ray", "call"))]
+    payloads = [
+        field for field in fields if "location" in field.layout and field.storage.startswith(("ray", "call", "hitO"))
+    ]
     for field in payloads:
         unit.attempt(_claim, used, field, None)
+
+
+def _uniform_count(type: Type) -> int:
+    """In OpenGL, each scalar, vector and matrix of a uniform that is in no block takes one location."""
+    if isinstance(type, Array):
+        return int(type.length) * _uniform_count(type.element)
+    return sum(map(_uniform_count, parts_of(type))) if isinstance(type, Struct) else 1
+
+
+def _assign_uniform_locations(fields: list[Field]) -> None:
+    placed = [field for field in fields if "location" in field.layout]
+    end = 0
+    for field in sorted(placed, key=lambda field: field.layout["location"]) + [f for f in fields if f not in placed]:
+        if field.layout.setdefault("location", end) < end:
+            field.token.fail(f"the location of `{field.name}` overlaps another uniform's")
+        end = field.layout["location"] + _uniform_count(field.type)
 
 
 def _claim(used: dict[_Slot, list[tuple[range, Field]]], field: Field, type: Type | None) -> None:

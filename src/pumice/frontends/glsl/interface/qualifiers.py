@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl.syntax.extensions import need
-from pumice.frontends.glsl.syntax.keywords import COHERENCE, INTERPOLATION, MEMORY, PRECISIONS, RAY_STORAGE
+from pumice.frontends.glsl.syntax.extensions import OPENGL, need
+from pumice.frontends.glsl.syntax.keywords import (
+    COHERENCE,
+    HIT_OBJECT_STORAGE,
+    INTERPOLATION,
+    MEMORY,
+    PRECISIONS,
+    RAY_STORAGE,
+)
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.fields import SPACES, Qualifiers
 from pumice.frontends.glsl.values.unit import Unit
@@ -19,7 +26,11 @@ FORMATS = {name.lower(): name for name in vars(ImageFormat) if name[0] == "R"}
 _EXCLUSIVE = (PRECISIONS, INTERPOLATION, {"centroid", "sample", "patch"}, {*COHERENCE})
 _STAGES = {
     "in": f"{GRAPHICS} mesh",
-    "out": f"{GRAPHICS} mesh",
+    "out": f"{GRAPHICS} mesh task",
+    "taskNV": "task mesh",
+    "perviewNV": "mesh",
+    "__explicitInterpAMD": "frag",
+    **dict.fromkeys(HIT_OBJECT_STORAGE, "rgen rchit rmiss"),
     "shared": WORKGROUPS,
     "taskPayloadSharedEXT": "task mesh",
     "tileImageEXT": "frag",
@@ -32,13 +43,35 @@ _STAGES = {
     "perprimitiveEXT": "mesh frag",
     "pervertexEXT": "frag",
 }
+# An older extension's words for what a newer one has too, each with the capability that the older one declares.
+_SYNONYMS = {
+    **{word.replace("EXT", "NV"): (word, "") for word in RAY_STORAGE},
+    "perprimitiveNV": ("perprimitiveEXT", "MeshShadingNV"),
+    "pervertexNV": ("pervertexEXT", "FragmentBarycentricNV"),
+    "shaderrecordnv": ("shaderrecordext", ""),
+    "derivative_group_quadsnv": ("derivative_group_quadskhr", "ComputeDerivativeGroupQuadsNV"),
+    "derivative_group_linearnv": ("derivative_group_linearkhr", "ComputeDerivativeGroupLinearNV"),
+}
+_HEAPS = "resourceheap samplerheap"
+STENCIL_LAYOUTS = [
+    f"stencil_ref_{way}_{face}_amd" for face in ("front", "back") for way in ("unchanged", "greater", "less")
+]
+_BLEND_EQUATIONS = """multiply screen overlay darken lighten colordodge colorburn hardlight softlight difference
+    exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity all_equations""".split()
+# OpenGL has none of these.
+_VULKAN_ONLY = ("push_constant", "input_attachment_index")
 _BLOCKS = "uniform uniform; buffer buffer; shared shared;"
 _FEEDBACK = "vert tesc tese geom"
 _INTERLOCKS = [f"{what}_interlock_{order}ordered" for what in ("pixel", "sample") for order in ("", "un")]
 _ATTACHMENTS = [f"non_coherent_{what}_attachment_readext" for what in ("color", "depth", "stencil")]
 # Names (`=` if they take a value), what they may qualify (`;` if it stands alone), the stages, and an extension.
 _LAYOUTS = [
-    ("location=", f"in out uniform tileImageEXT {' '.join(RAY_STORAGE)}", "", ""),
+    (
+        "location=",
+        f"in out uniform tileImageEXT {' '.join(RAY_STORAGE + HIT_OBJECT_STORAGE)} spirv_storage_class",
+        "",
+        "",
+    ),
     ("component=", "in out", "", ""),
     ("index=", "out", "frag", ""),
     ("set= binding=", "uniform buffer", "", ""),
@@ -71,6 +104,26 @@ _LAYOUTS = [
     ("full_quads", "in;", "frag", "EXT_shader_quad_control"),
     ("quad_derivatives", "in;", "", "EXT_shader_quad_control"),
     ("primitive_culling", ";", "", "EXT_ray_flags_primitive_culling"),
+    ("pixel_center_integer", "in", "frag", OPENGL),
+    ("binding= offset=", "uniform;", "", ""),
+    ("offset= row_major column_major", _HEAPS, "", ""),
+    ("heap_offset= descriptor_size=", _HEAPS, "", "EXT_structured_descriptor_heap"),
+    ("buffer_type", "uniform buffer", "", "EXT_structured_descriptor_heap"),
+    ("shaderrecordnv", "buffer", RAYS, "NV_ray_tracing"),
+    ("derivative_group_quadsnv derivative_group_linearnv", "in;", "comp", "NV_compute_shader_derivatives"),
+    ("bank= member_offset=", "uniform", "", "NV_push_constant_bank"),
+    ("override_coverage", "out", "frag", "NV_sample_mask_override_coverage"),
+    ("passthrough", "in", "geom", "NV_geometry_shader_passthrough"),
+    ("viewport_relative", "out", _FEEDBACK, "NV_viewport_array2"),
+    ("secondary_view_offset=", "out", _FEEDBACK, "NV_stereo_view_rendering"),
+    ("early_and_late_fragment_tests_amd", "in;", "frag", "AMD_shader_early_and_late_fragment_tests"),
+    (" ".join(STENCIL_LAYOUTS), "out", "frag", "AMD_shader_early_and_late_fragment_tests"),
+    ("tile_attachmentqcom", "uniform", "frag comp", "QCOM_tile_shading"),
+    ("non_coherent_attachment_readqcom", "in;", "frag", "QCOM_tile_shading"),
+    (" ".join(f"shading_rate_{axis}qcom=" for axis in "xyz"), "in;", "comp", "QCOM_tile_shading"),
+    # SPIR-V has no place for the next two, since the pipeline says the same.
+    ("num_views=", "in;", "vert", "OVR_multiview"),
+    (" ".join(f"blend_support_{name}" for name in _BLEND_EQUATIONS), "out;", "frag", ""),
 ]
 
 
@@ -86,13 +139,22 @@ _RULES: dict[str, list[_Rule]] = {}
 for _names, _places, _stages, _extensions in _LAYOUTS:
     for _name in _names.split():
         _RULES.setdefault(_name.rstrip("="), []).append(_Rule(_name.endswith("="), _places, _stages, _extensions))
-_FORMAT_RULE = [_Rule(False, "uniform", "", "")]
+_FORMAT_RULE = [_Rule(False, f"uniform {_HEAPS}", "", "")]
 _RIVALS = ({"std140", "std430", "scalar"}, {"row_major", "column_major"})
-_POWERS_OF_TWO = ("align", "buffer_reference_align", "descriptor_stride")
+_POWERS_OF_TWO = ("align", "buffer_reference_align", "descriptor_stride", "shading_rate_xqcom", "shading_rate_yqcom")
+
+
+def _usual_word(unit: Unit, word: str) -> str:
+    usual, capability = _SYNONYMS.get(word, (word, ""))
+    if capability:
+        unit.declared.capabilities.add(capability)
+    return usual
 
 
 def add_word(unit: Unit, found: Qualifiers, token: Token) -> None:
-    word = token.text
+    word = _usual_word(unit, token.text)
+    if word == "noperspective" and unit.es:
+        need(token, "NV_shader_noperspective_interpolation")
     if word in ("attribute", "varying"):
         if unit.since(420, 0) or (word == "attribute" and unit.stage != "vert"):
             token.fail(f"`{word}` is not allowed here: write `in` or `out`")
@@ -120,16 +182,16 @@ def _is_format(name: str) -> bool:
 def check_layout_name(token: Token, has_value: bool) -> None:
     name = token.text.lower()
     rules = _FORMAT_RULE if _is_format(name) else _RULES.get(name)
-    if not rules:
-        token.fail(f"Vulkan has no layout qualifier `{token.text}`")
+    if not rules or (name in _VULKAN_ONLY and token.has(OPENGL)):
+        token.fail(f"{'OpenGL' if token.has(OPENGL) else 'Vulkan'} has no layout qualifier `{token.text}`")
     if rules[0].takes_value != has_value:
         token.fail(f"`{token.text}` takes no value" if has_value else f"`{token.text}` needs a value")
     if rules[0].extensions:
         need(token, *rules[0].extensions.split())
 
 
-def add_layout(found: Qualifiers, token: Token, value: int) -> None:
-    name = token.text.lower()
+def add_layout(unit: Unit, found: Qualifiers, token: Token, value: int) -> None:
+    name = _usual_word(unit, token.text.lower())
     if not 0 <= value < 1 << 32 or (name in _POWERS_OF_TWO and value.bit_count() != 1):
         token.fail(f"`{name}` must be a power of two" if name in _POWERS_OF_TWO else f"`{name}` is out of range")
     if _is_format(name):
@@ -151,8 +213,8 @@ def merge_layout(layout: dict[str, int], newer: dict[str, int]) -> dict[str, int
 def check_layout(unit: Unit, found: Qualifiers, place: str) -> None:
     """`place` is a storage qualifier, with a `;` after it if the layout stands alone."""
     for name in found.layout:
-        rules = _RULES.get(name, _FORMAT_RULE)
         token = found.tokens[name]
+        rules = _RULES.get(token.text.lower(), _FORMAT_RULE)
         in_stage = [rule.places for rule in rules if not rule.stages or unit.stage in rule.stages.split()]
         if not in_stage:
             token.fail(f"`{token.text}` is not for this stage")
@@ -164,7 +226,7 @@ def check_layout(unit: Unit, found: Qualifiers, place: str) -> None:
 def check_stage(unit: Unit, found: Qualifiers) -> None:
     for word, token in found.tokens.items():
         if word in _STAGES and unit.stage not in _STAGES[word].split():
-            token.fail(f"`{word}` is not for this stage")
+            token.fail(f"`{token.text}` is not for this stage")
 
 
 def forbid(found: Qualifiers, words: frozenset[str] | set[str], cause: str) -> None:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.preprocess import conditions
 from pumice.frontends.glsl.preprocess.macros import Macros, spell
-from pumice.frontends.glsl.syntax.lexer import Context, Mistake, Token, scan
+from pumice.frontends.glsl.syntax.lexer import Context, Mistake, Token, scan, scan_lazily
 from pumice.frontends.library import Options
 from pumice.source import Source
 
 MAX_INCLUDE_DEPTH = 100
 MAX_INCLUDED_TOKENS = 4_000_000
+_CHARACTERS_IN_TOKEN = 4  # An included file counts by its length, as most of it may never be cut into tokens.
 _CONDITIONALS = ("if", "ifdef", "ifndef", "elif", "else", "endif")
 
 # Takes the directive's name, and the rest of its line.
@@ -79,7 +80,14 @@ class Preprocessor(ABC):
             settings = self.context.settings
         self.context = Context(source, settings, self.context.order + 1)
 
-    def file(self, lines: list[list[Token]]) -> None:
+    def is_skipping(self) -> bool:
+        return bool(self.conditionals) and not self.conditionals[-1].active
+
+    def lines(self) -> Iterator[list[Token]]:
+        """Returns the lines of the source that has just been entered."""
+        return scan_lazily(self.context.source.text, self.context, self.is_skipping)
+
+    def file(self, lines: Iterable[list[Token]]) -> None:
         outer_conditionals = self.conditionals
         self.conditionals = []
         text: list[Token] = []
@@ -197,13 +205,12 @@ class Preprocessor(ABC):
         includer = self.context.source
         self.files[path] = None
         self.enter(Source.read(path))
-        lines = scan(self.context.source.text, self.context)
-        self.included_tokens += sum(map(len, lines))
+        self.included_tokens += len(self.context.source.text) // _CHARACTERS_IN_TOKEN
         if len(self.include_stack) >= MAX_INCLUDE_DEPTH or self.included_tokens > MAX_INCLUDED_TOKENS:
             limits = f"{MAX_INCLUDE_DEPTH} deep, or bring more than {MAX_INCLUDED_TOKENS:,} tokens"
             raise UnsupportedError(f"includes nest over {limits}; does {text} include itself?", word.location)
         self.include_stack.append(path)
-        self.file(lines)
+        self.file(self.lines())
         self.include_stack.pop()
         self.enter(includer)
 

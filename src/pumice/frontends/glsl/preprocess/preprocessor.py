@@ -2,18 +2,38 @@
 
 from __future__ import annotations
 
+import itertools
+
 from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.preprocess import conditions
 from pumice.frontends.glsl.preprocess.directives import Handler, Preprocessor, macro_name
 from pumice.frontends.glsl.preprocess.macros import Macro, Macros, spell
-from pumice.frontends.glsl.syntax.extensions import EXTENSIONS, need
-from pumice.frontends.glsl.syntax.lexer import Token, scan
+from pumice.frontends.glsl.syntax.extensions import EXTENSIONS, OPENGL, need, with_implied
+from pumice.frontends.glsl.syntax.lexer import Context, Token, scan
 from pumice.frontends.library import Options
+from pumice.frontends.stages import choose_stage
 from pumice.source import Source
 
 _DESKTOP_VERSIONS = (140, 150, 330, 400, 410, 420, 430, 440, 450, 460)
 _ES_VERSIONS = (310, 320)
+_FIRST_WITH_PROFILE = 150
 _RESERVED_MACROS = ("defined", "__LINE__", "__FILE__", "__VERSION__")
+_STAGE_MACROS = {
+    "vert": "VERTEX_SHADER",
+    "tesc": "TESSELLATION_CONTROL_SHADER",
+    "tese": "TESSELLATION_EVALUATION_SHADER",
+    "geom": "GEOMETRY_SHADER",
+    "frag": "FRAGMENT_SHADER",
+    "comp": "COMPUTE_SHADER",
+    "task": "TASK_SHADER_NV",
+    "mesh": "MESH_SHADER_NV",
+    "rgen": "RAY_GENERATION_SHADER_EXT",
+    "rint": "INTERSECTION_SHADER_EXT",
+    "rahit": "ANY_HIT_SHADER_EXT",
+    "rchit": "CLOSEST_HIT_SHADER_EXT",
+    "rmiss": "MISS_SHADER_EXT",
+    "rcall": "CALLABLE_SHADER_EXT",
+}
 _ONE = Macro([], compute=lambda _: 1)
 
 
@@ -22,29 +42,36 @@ class GlslPreprocessor(Preprocessor):
         super().__init__(source, options, Macros())
         self.unsupported: list[Token] = []  # extensions that were asked for, but not required
         self.file_number = 0
-        lines = scan(source.text, self.context)
-        has_version = lines and [token.text for token in lines[0][:2]] == ["#", "version"]
-        version_line = lines.pop(0) if has_version else []
+        self.enabled: set[str] = set()  # the extensions that are enabled anywhere
+        if options.opengl:
+            self.enter(source, frozenset([OPENGL]))
+        lines = self.lines()
+        first_line = next(lines, [])
+        has_version = [token.text for token in first_line[:2]] == ["#", "version"]
+        version_line = first_line if has_version else []
         start = version_line[1] if has_version else Token("", 1, 1, False, self.context)
         given_version = [start.but(word) for word in options.version.split()]
         self.version, self.es = _read_version(start, given_version or version_line[2:])
         self.undefined_is_error = self.es
         self.kept.append((0, version_line))
-        self.predefine()
+        self.predefine(choose_stage(source.name, options.stage), options.opengl)
         self.define_all(options.defines)
-        self.file(lines)
+        self.file(scan(options.preamble, Context(Source("<command line>", options.preamble))))
+        self.file(lines if has_version or not first_line else itertools.chain([first_line], lines))
         last_line = source.text.count("\n") + 1
         last_column = len(source.text) - source.text.rfind("\n")
         self.end = Token("", last_line, last_column, False, self.context)
 
-    def predefine(self) -> None:
+    def predefine(self, stage: str, is_for_opengl: bool) -> None:
         flags = [f"GL_{name}" for name in EXTENSIONS]
+        if stage in _STAGE_MACROS:
+            flags.append(f"GL_{_STAGE_MACROS[stage]}")
         if self.es:
             flags += ["GL_ES", "GL_FRAGMENT_PRECISION_HIGH"]
         elif self.version > 140:
             flags.append("GL_core_profile")
         self.macros.defined = dict.fromkeys(flags, _ONE) | {
-            "VULKAN": Macro([], compute=lambda _: 100),
+            "GL_SPIRV" if is_for_opengl else "VULKAN": Macro([], compute=lambda _: 100),
             "__VERSION__": Macro([], compute=lambda _: self.version),
             "__LINE__": Macro([], compute=lambda token: token.location.line),
             "__FILE__": Macro([], compute=lambda _: self.file_number),
@@ -58,7 +85,10 @@ class GlslPreprocessor(Preprocessor):
 
     def define(self, word: Token, rest: list[Token]) -> None:
         name = macro_name(word, rest)
-        if name.text.startswith("GL_") or name.text in _RESERVED_MACROS:
+        if name.text.startswith("GL_") and name.has("EXT_spirv_intrinsics"):
+            # A header of intrinsics may stand in for an extension that Pumice has too.
+            self.macros.defined.pop(name.text, None)
+        elif name.text.startswith("GL_") or name.text in _RESERVED_MACROS:
             name.fail(f"the name {name.text} is reserved")
         super().define(word, rest)
 
@@ -71,14 +101,17 @@ class GlslPreprocessor(Preprocessor):
         if name == "all" and behaviour in ("require", "enable"):
             word.fail(f"`all` cannot go with {behaviour}")
         if name != "all" and name not in EXTENSIONS:
-            message = f"the extension {full_name} is not supported"
+            # Build scripts look for these words of glslang's, to learn which extensions they may use.
+            message = f"'#extension' : extension not supported: {full_name}"
             if behaviour == "require":
                 raise UnsupportedError(message, rest[0].location)
             if behaviour != "disable":
                 self.unsupported.append(rest[0])
             self.warnings.append(f"{rest[0].location}: {message}")
             return
-        names = {*EXTENSIONS} if name == "all" else {name, *EXTENSIONS[name]}
+        names = {*EXTENSIONS} if name == "all" else with_implied(name)
+        if behaviour != "disable" and name != "all":
+            self.enabled |= names
         enabled = self.context.settings
         self.enter(self.context.source, enabled - names if behaviour == "disable" else enabled | names)
 
@@ -103,6 +136,6 @@ def _read_version(start: Token, words: list[Token]) -> tuple[int, bool]:
     version = int(words[0].text)
     profile = spell(words[1:])
     known = _ES_VERSIONS if profile == "es" else _DESKTOP_VERSIONS
-    if version not in known or profile not in ("", "es", "core"):
+    if version not in known or profile not in ("", "es", "core") or (profile and version < _FIRST_WITH_PROFILE):
         words[0].fail(f"Vulkan takes the versions 140 to 460, 310 es and 320 es, and not {spell(words)}")
     return version, profile == "es"

@@ -9,6 +9,7 @@ from pumice.errors import UnsupportedError
 from pumice.frontends.glsl.syntax.keywords import RESERVED, TEMPLATES
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Node
+from pumice.frontends.glsl.syntax.type_names import TYPES
 
 MAX_NESTING = 1000
 _FRAMES = 8  # how many of Python's frames one level of nesting takes, here and in the passes
@@ -97,6 +98,12 @@ class ExpressionParser:
             token = self.take()
             self.deeper()
             return Node(_PREFIXES[text], token, self.unary())
+        if text == "(" and self.is_cast():
+            token = self.take()
+            self.deeper()
+            type = self.unary()
+            self.expect(")")
+            return Node("cast", token, type, self.unary())
         node = self.primary()
         while (text := self.texts[self.position]) in _POSTFIXES:
             token = self.take()
@@ -108,6 +115,14 @@ class ExpressionParser:
             else:
                 node = Node("member", self.name(), node) if text == "." else Node("postfix", token, node)
         return node
+
+    def is_cast(self) -> bool:
+        """Tells whether the `(` that comes next starts a cast of GL_NV_explicit_typecast."""
+        if not self.tokens[self.position].has("NV_explicit_typecast"):
+            return False
+        name, closer, following = self.texts[self.position + 1 : self.position + 4]
+        starts_operand = following[:1].isalnum() or following[:1] in ("_", "(", "!", "~") or following[1:2].isdigit()
+        return name.isidentifier() and closer == ")" and (starts_operand or name in TYPES)
 
     def primary(self) -> Node:
         text = self.texts[self.position]
@@ -131,12 +146,38 @@ class ExpressionParser:
         if not self.is_template(self.position):
             return Node("name", self.name())
         token = self.take()
+        if token.text == "spirv_type":
+            return Node("template", token, self.spirv_arguments())
         self.expect("<")
         items = [self.binary(_PRECEDENCE["<"])]
         while self.accept(","):
             items.append(self.binary(_PRECEDENCE["<"]))
         self.expect(">")
         return Node("template", token, items)
+
+    def spirv_arguments(self) -> list[Node]:
+        """Parses a list of GL_EXT_spirv_intrinsics, such as `(capabilities = [9], id = 22, 16)`."""
+        self.expect("(")
+        self.deeper()
+        items = [self.spirv_argument()]
+        while self.accept(","):
+            items.append(self.spirv_argument())
+        self.expect(")")
+        return items
+
+    def spirv_argument(self) -> Node:
+        if self.texts[self.position] == "spirv_id":
+            return Node("spirv_id", self.take(), self.assignment())
+        if self.texts[self.position + 1] != "=":
+            return self.assignment()
+        name = self.name()
+        self.expect("=")
+        is_list = self.accept("[")
+        values = [self.assignment()]
+        while is_list and not self.accept("]"):
+            self.expect(",")
+            values.append(self.assignment())
+        return Node("setting", name, values)
 
     def bracketed(self) -> Node | None:
         """Parses the index or size after a `[`, which may be left out."""

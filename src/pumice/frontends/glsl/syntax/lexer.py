@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NoReturn
 
 from pumice.errors import CompileError, UnsupportedError
@@ -16,6 +18,12 @@ _TOKEN = re.compile(
         | <<=? | >>=? | [-+*/%&|^<>=!]= | \+\+ | -- | && | \|\| | \^\^ | \#\# | \S)""",
     re.ASCII | re.VERBOSE,
 )
+# A line cannot end inside any of these: a comment, a string, or a backslash with its line break.
+_UNBROKEN = r'//(?:.*\\\n)*.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|\\\n'
+_END_OF_LINE = re.compile(rf"{_UNBROKEN}|\n")
+_BEFORE_CONDITIONAL = re.compile(rf"{_UNBROKEN}|\n(?=[ \t]*#[ \t]*(?:if|el|endif))")
+# This finds where a comment, a backslash or a rare kind of space might hide a conditional from the pattern above.
+_DISGUISED_DIRECTIVE = re.compile(r"\*/[ \t]*#|\\\n[ \t]*#|#[ \t]*(?:/|\w*\\)|[\r\f\v]")
 _SPLIT_TOKEN = r"(?<=[\w.])(?:(?:\\\n)+[\w.]+)+|(?<=[-+*/=&|^<>!#])(?:(?:\\\n)+[-+*/=&|^<>#]+)+"
 
 
@@ -76,15 +84,33 @@ class Mistake(CompileError):
         self.order = token.context.order, token.line
 
 
-def scan(text: str, context: Context) -> list[list[Token]]:
-    """The tokens of each line that is not blank. A comment or a backslash may join several lines into one."""
+def scan_lazily(text: str, context: Context, is_skipping: Callable[[], bool]) -> Iterator[list[Token]]:
+    """Yields what `scan` would, less the lines that a conditional directive has switched off.
+
+    Most of a header that serves many variants of a shader is such lines, and they are never cut into tokens.
+    """
     if len(text) > MAX_CHARACTERS:
         raise UnsupportedError(f"{context.source.name} has more than {MAX_CHARACTERS:,} characters")
+    cuts = [found.end() for found in _BEFORE_CONDITIONAL.finditer(text) if found[0] == "\n"]
+    line = 1
+    for start, end in pairwise([0, *cuts, len(text)]):
+        ends_of_lines = (found.end() for found in _END_OF_LINE.finditer(text, start, end) if found[0] == "\n")
+        after_directive = next(ends_of_lines, end)
+        yield from scan(text[start:after_directive], context, line)
+        line += text.count("\n", start, after_directive)
+        rest = text[after_directive:end]
+        if not is_skipping() or _DISGUISED_DIRECTIVE.search(rest):
+            yield from scan(rest, context, line)
+        line += rest.count("\n")
+
+
+def scan(text: str, context: Context, line: int = 1) -> list[list[Token]]:
+    """The tokens of each line that is not blank. A comment or a backslash may join several lines into one."""
     if "\\\n" in text:
         text = re.sub(_SPLIT_TOKEN, _rejoin, text)
     lines: list[list[Token]] = []
     tokens: list[Token] = []
-    line = column = 1
+    column = 1
     follows_gap = False  # whether a comment, or space before a backslash, parts the next token from the last
     for space, word in _TOKEN.findall(text):
         column += len(space)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.frontends.glsl.syntax.expression_parser import ExpressionParser
-from pumice.frontends.glsl.syntax.keywords import JUMPS, QUALIFIERS
+from pumice.frontends.glsl.syntax.keywords import JUMPS, QUALIFIERS, SPIRV_QUALIFIERS
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.syntax.type_names import builtin_type
@@ -85,6 +85,9 @@ class Parser(ExpressionParser):
         found = []
         while self.is_qualifier():
             token = self.take()
+            if token.text in SPIRV_QUALIFIERS:
+                found.append(Node("spirv", token, self.spirv_arguments()))
+                continue
             if token.text != "layout":
                 found.append(Node("word", token))
                 continue
@@ -175,8 +178,9 @@ class Parser(ExpressionParser):
             and not builtin_type(self.tokens[self.position], self.version, self.es)
         ):
             return Node("requalify", first, qualifiers, self.declarators(self.name(), initialized=False))
-        if qualifiers and following == "{" and text != "struct":
-            name = self.new_name()
+        is_unnamed_heap = text == "{" and any(qualifier.token.text.endswith("heap") for qualifier in qualifiers)
+        if is_unnamed_heap or (qualifiers and following == "{" and text != "struct"):
+            name = first.but("") if is_unnamed_heap else self.new_name()
             members = self.members()
             instance = None if self.texts[self.position] == ";" else Declarator(self.new_name(), self.sizes())
             self.expect(";")

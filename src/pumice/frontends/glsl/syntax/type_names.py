@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
-from pumice.frontends.glsl.syntax.extensions import ARITHMETIC, need
+from pumice.frontends.glsl.syntax.extensions import ARITHMETIC, OPENGL, need
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.ir import microscaling, types
 from pumice.ir.nodes import Value
+from pumice.ir.shader import CooperativeVector, SpirvHandle, SpirvType, spirv_handle
 from pumice.ir.types import (
     BOOL,
     F16,
@@ -59,10 +60,23 @@ _SCALARS: list[tuple[str, Type, str, tuple[str, ...]]] = [
     ),
 ]
 _RAYS = ("EXT_ray_tracing", "EXT_ray_query")
+_HIT_OBJECTS = {f"hitObject{author}": spirv_handle(f"TypeHitObject{author}", "") for author in ("EXT", "NV")}
+# A shader makes these objects itself. Every other opaque object is a uniform.
+LOCAL_HANDLES = (types.RAY_QUERY, *_HIT_OBJECTS.values())
+ATOMIC_COUNTER = spirv_handle("TypeInt", "nn", I32.bits, 0)
 TYPES: dict[str, Type] = {"void": types.VOID, "sampler": types.SAMPLER, "samplerShadow": types.SAMPLER}
 TYPES |= {"accelerationStructureEXT": types.ACCELERATOR, "rayQueryEXT": types.RAY_QUERY}
 # Names that are only types under one of these extensions.
 _BROUGHT_BY: dict[str, tuple[str, ...]] = {"accelerationStructureEXT": _RAYS, "rayQueryEXT": _RAYS[1:]}
+TYPES |= {"accelerationStructureNV": types.ACCELERATOR, "atomic_uint": ATOMIC_COUNTER, **_HIT_OBJECTS}
+_BROUGHT_BY |= {"accelerationStructureNV": ("NV_ray_tracing",), "atomic_uint": (OPENGL,)}
+_BROUGHT_BY |= {name: (f"{name.removeprefix('hitObject')}_shader_invocation_reorder",) for name in _HIT_OBJECTS}
+for _axes in (2, 3):
+    _name = f"gl_TextureFootprint{_axes}DNV"
+    _members = {"anchor": vector(I32, _axes), "offset": vector(I32, _axes), "mask": vector(I32, 2)}
+    _members |= {"lod": I32, "granularity": I32}  # type: ignore[dict-item]
+    TYPES[_name] = types.struct(_name, *(types.Member(*member) for member in _members.items()))
+    _BROUGHT_BY[_name] = ("NV_shader_texture_footprint",)
 for _name, _scalar, _prefix, _extensions in _SCALARS:
     _family: dict[str, Type] = {_name: _scalar, **{f"{_prefix}vec{n}": vector(_scalar, n) for n in (2, 3, 4)}}
     if _scalar in (F16, F32, F64):
@@ -92,7 +106,7 @@ class Text(Value):
 
 
 @cache
-def _image_named(name: str) -> Image | None:
+def image_named(name: str) -> Image | None:
     for prefix, element in _ELEMENTS.items():
         rest = name[len(prefix) :] if name.startswith(prefix) else ""
         if rest in _ATTACHMENTS and element.bits == 32:
@@ -109,14 +123,30 @@ def _image_named(name: str) -> Image | None:
 
 def builtin_type(token: Token, version: int, es: bool) -> Type | None:
     name = token.text
+    if name in ("sampler", "samplerShadow") and token.has(OPENGL):
+        return None
     if name in TYPES:
         return TYPES[name] if name not in _BROUGHT_BY or _has_type(token, name, version, es) else None
-    found = _image_named(name) if name.endswith(_IMAGE_ENDINGS) else None
+    found = image_named(name) if name.endswith(_IMAGE_ENDINGS) else None
     if found and (found.element.bits == 64 or found.dim == "TileImageDataEXT"):
         need(token, "EXT_shader_image_int64" if found.element.bits == 64 else "EXT_shader_tile_image")
     if found and es and found.dim in ("1D", "Rect"):
         token.fail(f"ES has no {name}")
+    if found and token.has(OPENGL) and (found.use == "texture" or found.dim == "SubpassData"):
+        return None  # These are Vulkan's, and in OpenGL they are ordinary names.
+    if found and es and version < 320:
+        _require_es_image(token, found)
     return found
+
+
+def _require_es_image(token: Token, image: Image) -> None:
+    """ES has these types from version 320 on, and before that by extensions."""
+    if image.dim == "Buffer":
+        need(token, "EXT_texture_buffer")
+    elif image.dim == "Cube" and image.arrayed:
+        need(token, "EXT_texture_cube_map_array")
+    elif image.multisampled and image.arrayed:
+        need(token, "OES_texture_storage_multisample_2d_array")
 
 
 def _has_type(token: Token, name: str, version: int, es: bool) -> bool:
@@ -132,8 +162,9 @@ def require_type(token: Token, name: str, version: int, es: bool) -> None:
         need(token, *extensions, what=name)
 
 
-def has_arithmetic(token: Token, scalar: Type) -> bool:
-    return scalar not in _SMALL or token.has(f"{ARITHMETIC}_{_SMALL[scalar]}")
+def converts_implicitly(token: Token, scalar: Type) -> bool:
+    """As in glslang, any one of the extensions for explicit types brings the implicit conversions of all of them."""
+    return scalar not in _SMALL or any(name.startswith(ARITHMETIC) for name in token.context.settings)
 
 
 def require_arithmetic(token: Token, type: Type) -> None:
@@ -157,6 +188,13 @@ def spelled(type: Type) -> str:
         base = words[0] if words else use + type.dim.replace("Rect", "2DRect")
         endings = {"MS": type.multisampled, "Array": type.arrayed, "Shadow": type.shadow}
         return prefix + base + "".join(ending for ending, is_present in endings.items() if is_present)
+    if isinstance(type, CooperativeVector):
+        return f"coopvecNV<{spelled(type.element)}, {type.length}>"
+    if isinstance(type, SpirvType | SpirvHandle) and type not in TYPES.values():
+        instruction, _, *operands = type.arguments
+        name = str(instruction).removeprefix("Type")
+        words = [spelled(operand) if isinstance(operand, Type) else str(operand) for operand in operands]
+        return f"{'spirv_type' if name.isdecimal() else name[0].lower() + name[1:]}<{', '.join(words)}>"
     if isinstance(type, CooperativeMatrix):
         return f"coopmat<{', '.join([spelled(type.element), *map(str, type.shape)])}>"
     other = f"vector<{spelled(type.element)}, {type.length}>" if isinstance(type, Vector) else type.name

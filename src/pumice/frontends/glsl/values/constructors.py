@@ -10,6 +10,7 @@ from pumice.frontends.glsl.values.places import extract
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import microscaling, ops
 from pumice.ir.nodes import Value, const
+from pumice.ir.shader import CooperativeVector, is_nv_matrix
 from pumice.ir.types import (
     ACCELERATOR,
     I32,
@@ -36,6 +37,8 @@ from pumice.ir.types import (
 from pumice.library.specialization import FIXED
 
 _PAIR = vector(I32, 2)
+_MAINTENANCE = "EXT_cooperative_matrix_maintenance1"
+_ACCUMULATOR = 2  # as the use of a cooperative matrix
 
 
 def construct(unit: Unit, token: Token, type: Type, values: list[Value]) -> Value:
@@ -53,6 +56,8 @@ def construct(unit: Unit, token: Token, type: Type, values: list[Value]) -> Valu
         return _address(unit, token, type, values)
     if isinstance(type, CooperativeMatrix) and len(values) == 1 and first.type.with_scalar(type.scalar) is type:
         return convert(unit, first, type.scalar)
+    if len(values) == 1 and _changes_use(first.type, type):
+        return _with_other_use(unit, token, type, first)
     for part in (type, *(value.type for value in values)):
         is_cooperative = isinstance(part, CooperativeMatrix) and (
             part is not type or values[1:] or parts_of(first.type)
@@ -62,6 +67,23 @@ def construct(unit: Unit, token: Token, type: Type, values: list[Value]) -> Valu
     if type.scalar in microscaling.FORMATS:
         _require_constant(token, type, values)
     return _numeric(unit, token, type, values)
+
+
+def _changes_use(source: Type, target: Type) -> bool:
+    if not isinstance(source, CooperativeMatrix) or not isinstance(target, CooperativeMatrix) or is_nv_matrix(target):
+        return False
+    return source.shape[:-1] == target.shape[:-1]
+
+
+def _with_other_use(unit: Unit, token: Token, type: Type, matrix: Value) -> Value:
+    """NVIDIA's extension converts only accumulators, and the later one converts to them too."""
+    assert isinstance(matrix.type, CooperativeMatrix) and isinstance(type, CooperativeMatrix)
+    need(token, "NV_cooperative_matrix2", _MAINTENANCE, what="a change of a matrix's use")
+    is_nv = token.has("NV_cooperative_matrix2") and matrix.type.shape[-1] == _ACCUMULATOR
+    if not is_nv and not (token.has(_MAINTENANCE) and _ACCUMULATOR in (matrix.type.shape[-1], type.shape[-1])):
+        token.fail(f"{spelled(type)} cannot be made of {spelled(matrix.type)}")
+    converted = convert(unit, matrix, type.scalar)
+    return unit.native("CooperativeMatrixConvertNV" if is_nv else "CooperativeMatrixConvertUseEXT", type, converted)
 
 
 def _require_constant(token: Token, type: Type, values: list[Value]) -> None:
@@ -93,6 +115,10 @@ def _numeric(unit: Unit, token: Token, type: Type, values: list[Value]) -> Value
         if values[1:]:
             token.fail("a matrix that is made of a matrix can have no other arguments")
         return _resized(unit, type, convert(unit, first, scalar))
+    if isinstance(type, CooperativeVector) and isinstance(type.length, Extent) and first.type is first.type.scalar:
+        # Whoever specialises the shader must give the vector this many components.
+        parts = [convert(unit, part, scalar) for value in values for part in _components(unit, value)]
+        return unit.native("CompositeConstruct", type, *parts)
     if any(isinstance(getattr(part, "length", 0), Extent) for part in (type, *(value.type for value in values))):
         token.fail("a vector whose length is a specialisation constant takes one scalar, or a vector of its length")
     wanted = scalar_count(type)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pumice.frontends.glsl.syntax.extensions import ARITHMETIC
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.syntax.type_names import has_arithmetic, spelled
+from pumice.frontends.glsl.syntax.type_names import converts_implicitly, spelled
 from pumice.frontends.glsl.values.places import extract
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.nodes import Value, const
+from pumice.ir.shader import CooperativeVector
 from pumice.ir.types import BF16, BOOL, F16, F32, F64, I32, S32, CooperativeMatrix, Float, Int, Matrix, Type
 
 # The ranks of conversions, from the best.
@@ -29,9 +30,15 @@ def cost(unit: Unit, token: Token, source: Type, target: Type) -> float | None:
         return EXACT
     old = source.scalar
     new = target.scalar
-    if source.with_scalar(new) is not target or isinstance(source, CooperativeMatrix) or BOOL in (old, new):
+    if (
+        source.with_scalar(new) is not target
+        or isinstance(source, CooperativeMatrix | CooperativeVector)
+        or BOOL in (old, new)
+    ):
         return None
-    if (unit.es and not token.has(*_ENABLERS)) or not (has_arithmetic(token, old) and has_arithmetic(token, new)):
+    if (unit.es and not token.has(*_ENABLERS)) or not (
+        converts_implicitly(token, old) and converts_implicitly(token, new)
+    ):
         return None
     width_penalty = new.bits / 100
     if isinstance(old, Int) and isinstance(new, Int):

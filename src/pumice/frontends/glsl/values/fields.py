@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.ir.shader import Root
+from pumice.ir.shader import Decorations, Root
 from pumice.ir.types import Space, Type
 
 SPACES = {
@@ -19,19 +19,25 @@ SPACES = {
     "hitAttributeEXT": Space.HIT,
     "callableDataEXT": Space.CALLABLE,
     "callableDataInEXT": Space.CALLABLE_IN,
+    # The roots of these name their own storage classes. Like payloads, they may change whenever other shaders run.
+    **dict.fromkeys(["hitObjectAttributeEXT", "hitObjectAttributeNV", "spirv_storage_class"], Space.PAYLOAD),
+    **dict.fromkeys(["resourceheap", "samplerheap"], Space.HANDLES),
 }
 
 
 class Qualifiers:
     """`traits` are the words other than the storage. A layout qualifier that takes no value has the value 0."""
 
-    __slots__ = ("layout", "storage", "tokens", "traits")
+    __slots__ = ("decorations", "instruction", "layout", "storage", "tokens", "traits")
 
     def __init__(self, storage: str = "", traits: frozenset[str] = frozenset()) -> None:
         self.storage = storage
         self.traits = traits
         self.layout: dict[str, int] = {}
         self.tokens: dict[str, Token] = {}
+        # These two are from the qualifiers of GL_EXT_spirv_intrinsics.
+        self.decorations: Decorations = {}
+        self.instruction = ""
 
 
 class Field:
@@ -43,7 +49,9 @@ class Field:
     `indices` for a mesh shader's indices. Only what is not a member has a `root`.
     """
 
-    __slots__ = "arrayed builtin indexed largest layout members name root storage token traits type used".split()
+    __slots__ = (
+        "arrayed builtin decorations indexed largest layout members name root storage token traits type used".split()
+    )
     root: Root
 
     def __init__(self, token: Token, type: Type, qualifiers: Qualifiers, name: str | None = None) -> None:
@@ -53,6 +61,7 @@ class Field:
         self.storage = qualifiers.storage
         self.traits = qualifiers.traits
         self.layout = dict(qualifiers.layout)
+        self.decorations = dict(qualifiers.decorations)
         self.members: list[Field] = []
         self.builtin = ""
         self.largest = -1

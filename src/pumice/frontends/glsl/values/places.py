@@ -6,13 +6,14 @@ from typing import TypeAlias
 
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.fields import Field
+from pumice.frontends.glsl.values.precision import LOW_PRECISIONS
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, Manner, Variable
 from pumice.ir.constants import aggregate
 from pumice.ir.grammar import Scope
 from pumice.ir.nodes import Const, Value, const, undef
-from pumice.ir.shader import READ_ONLY, pointer_type
+from pumice.ir.shader import READ_ONLY, SpirvType, pointer_type
 from pumice.ir.types import (
     BOOL,
     I32,
@@ -91,7 +92,7 @@ Operand: TypeAlias = Value | Place
 
 def new_variable(unit: Unit, name: str, type: Type, traits: frozenset[str] = frozenset()) -> Place:
     """An aggregate or an opaque object lives in memory, until a pass finds that it need not."""
-    if isinstance(type, Array | Struct | CooperativeMatrix | Handle):
+    if unit.keeps_variables or isinstance(type, Array | Struct | CooperativeMatrix | Handle | SpirvType):
         return Place(type, unit.local(name, type), traits)
     return Place(type, Variable(name, type), traits)
 
@@ -108,6 +109,20 @@ def address(unit: Unit, place: Place, *more: Value, type: Type | None = None) ->
     return (
         unit.emit(ops.PATH, pointer(type or place.whole, place.space), place.base, *indices) if indices else place.base
     )
+
+
+def pointer_to(unit: Unit, token: Token, place: Place) -> Value:
+    """Returns the address of an argument that is passed by reference."""
+    if place.swizzle:
+        token.fail(f"{token.text} cannot take a swizzle by reference")
+    return address(unit, place)
+
+
+def buffer_at(unit: Unit, descriptor: Place) -> Place:
+    """Returns the block of a buffer whose descriptor is in a heap."""
+    block = unit.buffer_types[descriptor.type]
+    start = unit.native("BufferPointerEXT", block.root.type, address(unit, descriptor))
+    return Place(block.type, start, block.traits | descriptor.traits, block)
 
 
 def extract(unit: Unit, whole: Value, index: Value | int) -> Value:
@@ -164,7 +179,8 @@ def swizzle(unit: Unit, token: Token, operand: Operand, order: tuple[int, ...]) 
     return place
 
 
-def load(unit: Unit, token: Token, place: Operand) -> Value:
+def load(unit: Unit, token: Token, place: Operand, to_update: bool = False) -> Value:
+    """As in glslang, what is `writeonly` may be read in order `to_update` it, as `|=` does."""
     if isinstance(place, Value):
         return place
     if isinstance(place.base, Variable):
@@ -174,10 +190,12 @@ def load(unit: Unit, token: Token, place: Operand) -> Value:
     elif isinstance(place.type, Handle):
         value = unit.emit(ops.READ, place.whole, address(unit, place), attr=PLAIN)
     else:
-        if "writeonly" in place.traits:
+        if "writeonly" in place.traits and not to_update:
             token.fail("this reads what is `writeonly`")
         _require_size(token, place.type)
         value = unit.emit(ops.READ, place.whole, address(unit, place), attr=place.manner())
+    if unit.has_precisions and not LOW_PRECISIONS.isdisjoint(place.traits):
+        unit.precisions.low.add(value)
     if place.swizzle:
         value = unit.emit(ops.SWIZZLE, place.type, value, attr=place.swizzle)
     return nonuniform(unit, value) if "nonuniformEXT" in place.traits else value

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.glsl.values.precision import Precisions
 from pumice.frontends.library import Options
 from pumice.ir import ops
-from pumice.ir.attributes import FloatMode
+from pumice.ir.attributes import FloatMode, Native
 from pumice.ir.builder import Builder
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.ops import Op
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
     from pumice.frontends.glsl.values.places import Place
     from pumice.frontends.glsl.values.routines import Routine
 
-RELAXED = FloatMode(fuse=True, loose=True)
+USUAL_MODE = FloatMode(fuse=True, loose=True)
 MAX_MISTAKES = 50
+# With these, any variable may be passed by its address, or be read by a function that is never inlined.
+_NEEDING_ADDRESSES = ("EXT_spirv_intrinsics", "NV_cooperative_matrix2", "EXT_cooperative_matrix_maintenance1")
 
 
 class Poison:
@@ -31,18 +34,29 @@ class Poison:
 
 
 POISON = Poison()
-# What a name may mean. A string is a default precision, which a scope holds under a key such as "precision float".
-Meaning: TypeAlias = "Type | Value | Place | list[Routine] | str"
+# What a name may mean. A function builds the code that finds a place in a descriptor heap.
+# A string is a default precision, which a scope holds under a key such as "precision float".
+Meaning: TypeAlias = "Type | Value | Place | list[Routine] | str | Callable[[], Place]"
 
 
 class Consequence(Exception):
     """The shader uses a name whose declaration failed. That mistake has been reported, so this one is not."""
 
 
+def is_reserved(name: Token) -> bool:
+    return name.text.startswith("gl_") and not name.has("EXT_spirv_intrinsics")
+
+
 class Unit:
     """A translation unit. `stage` is spelt as a file's suffix, such as `frag`."""
 
-    def __init__(self, stage: str, version: int, es: bool, pragmas: set[str], options: Options) -> None:
+    def __init__(
+        self, stage: str, version: int, es: bool, pragmas: set[str], extensions: set[str], options: Options
+    ) -> None:
+        """`extensions` are those that are enabled anywhere in the shader."""
+        self.extensions = extensions
+        self.keeps_variables = options.keep_variables or not extensions.isdisjoint(_NEEDING_ADDRESSES)
+        self.precisions = Precisions()
         self.stage = stage
         self.version = version
         self.es = es
@@ -58,6 +72,7 @@ class Unit:
         self.declared = Declarations()
         self.interface: list[Field] = []  # the global variables and blocks that Vulkan sees
         self.references: dict[Reference, Field] = {}  # the block that each buffer reference points to
+        self.buffer_types: dict[Type, Field] = {}  # the block that each type of descriptor in a heap leads to
         self.precise_types: set[Type] = set()
         self.settings: dict[str, tuple[int, Token]] = {}  # from such as `layout(triangles) in;`
         self.defaults = {storage: Qualifiers() for storage in ("uniform", "buffer", "out", "shared")}
@@ -65,7 +80,8 @@ class Unit:
         self.calls: dict[Routine, Token] = {}  # those of the prologue
         self.targets: list[dict[str, int]] = []  # the scopes that `break` and `continue` leave
         self.labels = 0
-        self.uses_device_scope = self.has_precisions = False
+        self.uses_device_scope = False
+        self.has_precisions = es
         self.overloads: dict[object, Signature] = {}  # the choice for each name and list of argument types
         self.block_names: set[tuple[str, str]] = set()  # each with its storage
         self.workgroup_constants: dict[int, Specialized] = {}  # by their ids
@@ -102,7 +118,7 @@ class Unit:
     def declare(self, name: Token, meaning: Meaning) -> None:
         if name.text in self.scopes[-1] and self.scopes[-1][name.text] is not POISON:
             name.fail(f"`{name.text}` is already declared")
-        if name.text.startswith("gl_"):
+        if is_reserved(name):
             name.fail(f"`{name.text}` cannot be declared: names that start with `gl_` are reserved")
         self.scopes[-1][name.text] = meaning
 
@@ -115,9 +131,15 @@ class Unit:
         return self.locals[-1]
 
     def emit(self, op: Op, type: Type, *args: Value, attr: Any = None) -> Value:
-        return self.builder.emit(
-            op, *args, attr=RELAXED if attr is None and op.attribute is FloatMode else attr, type=type
-        )
+        if attr is None and op.attribute is FloatMode:
+            attr = USUAL_MODE
+        value = self.builder.emit(op, *args, attr=attr, type=type)
+        if self.has_precisions:
+            self.precisions.follow(value, args)
+        return value
 
     def native(self, name: str, type: Type, *operands: Value | int | str) -> Value:
-        return native(self.builder, name, type, *operands)
+        value = native(self.builder, name, type, *operands)
+        if self.has_precisions:
+            self.precisions.follow(value, Native.values(operands))
+        return value

@@ -1,0 +1,1 @@
+"""The built-in functions and variables of the vendors' extensions."""
