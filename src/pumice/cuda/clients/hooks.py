@@ -57,6 +57,7 @@ _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "pycuda.compiler": _adapt_pycuda,
     "torch": torch.adapt_torch,
     "torch.utils.cpp_extension": torch.adapt_extensions,
+    "torch.version": torch.adapt_version,
     "torchvision.extension": torch.adapt_torchvision,
 }
 

@@ -24,10 +24,22 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+from pumice.cuda.libraries import OF_CUDA
+from pumice.cuda.loader.table import open_stubs
 from pumice.errors import UnsupportedError
 
 _SITE = Path(__file__).parents[2] / "site"
 _is_adapted = False
+
+
+def adapt_version(version: ModuleType) -> None:
+    """PyTorch imports this module before its libraries, which would bring in NVIDIA's cuBLAS and its kin.
+
+    With Pumice's loaded first, extensions can call those, and so can a CuPy that is imported later.
+    """
+    if version.cuda:
+        for library in OF_CUDA.get(int(version.cuda.partition(".")[0]), ()):
+            open_stubs(library)
 
 
 def adapt_torch(torch: ModuleType) -> None:

@@ -64,6 +64,7 @@ with fitting():
     current_stream_handle = _C._cuda_getCurrentRawStream
     empty_on_current_gpu = _C._dynamo.guards._empty_strided_cuda
     set_cudnn_enabled = _C._set_cudnn_enabled
+    sync_debug_mode = _C._cuda_get_sync_debug_mode
 
 
 def schema_of(overload: Overload) -> Any:

@@ -27,7 +27,10 @@ _NATIVE_IF_SPARSE = _NATIVE | set(
     """.split()
 )
 # The other kernels for nested tensors are written in terms of dense operators.
-_NESTED = re.compile(r"to_padded_tensor|bmm|_native_multi_head_attention|_transformer_encoder_layer_fwd")
+_NESTED = re.compile(
+    r"to_padded_tensor|bmm|(add|mul)_?|native_layer_norm(_backward)?|"
+    r"_native_multi_head_attention|_transformer_encoder_layer_fwd"
+)
 # These have one kernel for all devices, which goes to CUDA's code without asking the dispatcher.
 _GENERIC = {
     f"aten::{name}"

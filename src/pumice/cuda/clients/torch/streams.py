@@ -63,6 +63,8 @@ def _serve(operator: Operator, named: dict[str, Any], device: Any) -> Any:
     generator = None
     if operator.is_random and ("dropout_p" not in operator.parameters or named.get("dropout_p")):
         generator = generators.cuda_generator(named.get("generator"), device.index)
+    if door.sync_debug_mode() and deferred.needs_host(operator, named):
+        torch.cuda.current_stream(device).synchronize()  # this gives the warning or the error that was asked for
     if stream.capture:
         results = _capture(operator, named, device, stream, generator)
     elif busy_queues():
