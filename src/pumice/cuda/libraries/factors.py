@@ -40,8 +40,10 @@ def _factor_without_pivots(a: Array) -> int:
     return int(half) + right_info
 
 
-def checked_pivots(pivots: Array, rows: int, has_blocks: bool = False) -> Array:
+def checked_pivots(pivots: Array | None, rows: int, has_blocks: bool = False) -> Array:
     """LAPACK would follow a pivot out of the matrix. A pair of negative ones marks a symmetric block of two by two."""
+    if pivots is None:
+        return np.arange(1, rows + 1, dtype=INT32)
     numbers = abs(pivots) if has_blocks else pivots
     blocks = np.flatnonzero(pivots < 0)
     are_paired = np.array_equal(blocks[::2] + 1, blocks[1::2])
@@ -51,6 +53,4 @@ def checked_pivots(pivots: Array, rows: int, has_blocks: bool = False) -> Array:
 
 
 def solve_lu(operation: bytes, factors: Array, pivots: Array | None, b: Array) -> int:
-    order = len(factors)
-    swaps = np.arange(1, order + 1, dtype=INT32) if pivots is None else checked_pivots(pivots, order)
-    return lapack("getrs", b.dtype, operation, *b.shape, factors, swaps, b)
+    return lapack("getrs", b.dtype, operation, *b.shape, factors, checked_pivots(pivots, len(factors)), b)

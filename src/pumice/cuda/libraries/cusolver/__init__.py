@@ -1,6 +1,13 @@
 """cuSOLVER's dense routines, in their typed forms and their generic 64-bit ones, and two sparse ones."""
 
-from pumice.cuda.libraries.cusolver import sparse_systems, spectra, systems
+from pumice.cuda.libraries.cusolver import (
+    eigenvalues,
+    refinement,
+    reflections,
+    singular_values,
+    sparse_systems,
+    systems,
+)
 from pumice.cuda.libraries.cusolver.handles import LIBRARY
 
-__all__ = ["LIBRARY", "sparse_systems", "spectra", "systems"]
+__all__ = ["LIBRARY", "eigenvalues", "refinement", "reflections", "singular_values", "sparse_systems", "systems"]

@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from pumice.cuda.libraries.calls import Call
+from pumice.cuda.libraries.calls import Call, Handle
 from pumice.cuda.libraries.data_types import Array, Dtype, dtype_of, real_type
-from pumice.cuda.libraries.fortran import LETTERS
+from pumice.cuda.libraries.fortran import LETTERS, lapack
 from pumice.cuda.libraries.headers import cusolver as header
 from pumice.cuda.libraries.headers.cusolver import cusolverStatus
 from pumice.cuda.libraries.operands import WRITE
-from pumice.cuda.libraries.table import Handler, Library, Statuses, get_setting, get_stream, set_setting, set_stream
+from pumice.cuda.libraries.table import (
+    EMULATION_SETTINGS,
+    Handler,
+    Library,
+    Statuses,
+    get_setting,
+    get_stream,
+    set_setting,
+    set_stream,
+)
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require, unsupported
 
@@ -26,8 +36,25 @@ _SYNONYMS = {
     "batchSize": "batchCount",
     "Aarray": "A",
     "devIpiv": "ipiv",
+    **dict.fromkeys(["gesv_irs_params", "gels_irs_params"], "params"),
+    **dict.fromkeys(["gesv_irs_infos", "gels_irs_infos"], "infos"),
+    **{f"{name}rand": name for name in "SUV"},
+    **{f"dataType{name}rand": f"dataType{name}" for name in "SUV"},
+    "ldUrand": "ldu",
+    "ldVrand": "ldv",
+    "M": "m",
+    "N": "n",
     "TAU": "tau",
 }
+
+
+class SolverHandle(Handle):
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings["DeterministicMode"] = header.cusolverDeterministicMode.CUSOLVER_DETERMINISTIC_RESULTS
+        self.settings["MathMode"] = header.cusolverMathMode.CUSOLVER_DEFAULT_MATH
+
+
 LIBRARY = Library(
     "cusolver",
     header,
@@ -39,12 +66,14 @@ LIBRARY = Library(
         execution_failed=cusolverStatus.CUSOLVER_STATUS_EXECUTION_FAILED,
     ),
     _SYNONYMS,
+    SolverHandle,
 )
 # LAPACK's workspaces are on the host. Programs allocate what is asked for, and may take a size of zero for a failure.
 _WORKSPACE_SIZE = 1
 _WORKSPACES = ("lwork", "workspaceInBytesOnDevice", "workspaceInBytesOnHost")
+NOT_CONVERGED = 1  # the `info` of a method that has failed, where LAPACK gives no count
 _REAL_ARRAYS = ("W", "S")
-_SETTINGS = "(?P<setting>DeterministicMode|MathMode|EmulationStrategy)"
+_SETTINGS = f"(?P<setting>DeterministicMode|MathMode|{EMULATION_SETTINGS})"
 
 LIBRARY.serves("(Dn|Sp)Create")(LIBRARY.create)
 LIBRARY.serves("(Dn|Sp)Destroy", needs_device=False)(LIBRARY.destroy)
@@ -61,6 +90,9 @@ class Tuning:
 
     LAPACK's results are sorted and have the full precision, which satisfies whatever it may hold.
     """
+
+    # This gives the residual of the last problem that was not a batch. Few programs ask, so it is computed only then.
+    residual: Callable[[], float] | None = None
 
 
 @LIBRARY.serves("DnCreate(Params|SyevjInfo|GesvdjInfo)", needs_device=False)
@@ -80,6 +112,33 @@ def tune(call: Call) -> None:
     call.thing(next(iter(call.parameters)), Tuning)
 
 
+def remember_residual(call: Call, residual: Callable[[Array], float]) -> Callable[[Array], None]:
+    """Return a function for a routine to call with its matrix, before it overwrites that."""
+    if not call.function.endswith("j"):
+        return lambda a: None
+    tuning = call.thing("params", Tuning)
+
+    def remember(a: Array) -> None:
+        tuning.residual = partial(residual, a.copy())
+
+    return remember
+
+
+@LIBRARY.serves("DnX(syevj|gesvdj)Get(?P<what>Residual|Sweeps)")
+def report(call: Call) -> None:
+    """A direct method makes no sweep."""
+
+    def run(result: Array) -> None:
+        if tuning.residual and call.parts["what"] == "Residual":
+            result[0] = tuning.residual()
+        else:
+            result[0] = 0
+
+    tuning = call.thing("info", Tuning)
+    *_, name = call.parameters
+    call.submit(run, call.result_on_host(name, 1, WRITE, call.dtype(name)))
+
+
 def _buffer_size(call: Call) -> None:
     require(min(call.get(name, 0) for name in ("m", "n", "k", "nrhs")) >= 0)
     for name in _WORKSPACES:
@@ -97,13 +156,13 @@ def solver(pattern: str) -> Callable[[Handler], Handler]:
     return register
 
 
-def matrix_type(call: Call, unchecked: str = "") -> Dtype:
-    """Return the type of `A`. In a generic form, the other arrays and the arithmetic must have its precision."""
-    dtype = call.dtype("A")
+def matrix_type(call: Call, name: str = "A", unchecked: str = "") -> Dtype:
+    """Return the type of a matrix. In a generic form, the other arrays and the arithmetic must have its precision."""
+    dtype = call.dtype(name)
     is_uniform = all(
-        call.dtype(name) == (real_type(dtype) if name in _REAL_ARRAYS else dtype)
-        for name in call.type_parameters
-        if name not in unchecked.split()
+        call.dtype(other) == (real_type(dtype) if other in _REAL_ARRAYS else dtype)
+        for other in call.type_parameters
+        if other not in unchecked.split()
     )
     if (
         dtype not in LETTERS
@@ -123,4 +182,8 @@ def submit_with_info(call: Call, routine: Callable[..., Any], *arguments: Any) -
             info[:] = result
 
     require(all(call.get(name, _WORKSPACE_SIZE) >= _WORKSPACE_SIZE for name in _WORKSPACES))
-    call.submit(run, call.array("info", call.batchCount, WRITE) if call.info else None, *arguments)
+    call.submit(run, call.array("info", call.batchCount, WRITE) if call.get("info") else None, *arguments)
+
+
+def submit_lapack(call: Call, routine: str, *arguments: Any) -> None:
+    submit_with_info(call, lapack, routine, matrix_type(call), *arguments)

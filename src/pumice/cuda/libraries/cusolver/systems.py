@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.libraries.calls import Call
-from pumice.cuda.libraries.cusolver.handles import matrix_type, solver, submit_with_info
+from pumice.cuda.libraries.cusolver.handles import matrix_type, solver, submit_lapack, submit_with_info
 from pumice.cuda.libraries.data_types import INT32, Array, Dtype
 from pumice.cuda.libraries.dense import option
 from pumice.cuda.libraries.factors import checked_pivots, factor_lu, solve_lu
-from pumice.cuda.libraries.fortran import Workspace, lapack
-from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, Operand, Use
-from pumice.cuda.status import require, unsupported
+from pumice.cuda.libraries.fortran import Workspace, blas, lapack
+from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, BadArgumentError, Operand, Use
+from pumice.cuda.status import require
 
 
-def _lapack(call: Call, name: str, *arguments: Any) -> None:
-    submit_with_info(call, lapack, name, matrix_type(call), *arguments)
+def _pivots(call: Call, count: int, use: Use = READ) -> Operand | None:
+    """Without an array for pivots, the factorisation has none."""
+    return call.array("ipiv", count, use) if call.ipiv else None
 
 
 def _square(call: Call, use: Use = UPDATE) -> Operand:
@@ -51,52 +53,64 @@ def potrs(call: Call) -> None:
 
 @solver("Xtrtri")
 def trtri(call: Call) -> None:
-    _lapack(call, "trtri", option(call, "uplo"), option(call, "diag"), call.n, _square(call))
+    submit_lapack(call, "trtri", option(call, "uplo"), option(call, "diag"), call.n, _square(call))
 
 
 @solver("[SDCZX]getrf")
 def getrf(call: Call) -> None:
     matrix_type(call)
-    pivots = call.array("ipiv", min(call.m, call.n), WRITE) if call.ipiv else None
+    pivots = _pivots(call, min(call.m, call.n), WRITE)
     submit_with_info(call, factor_lu, call.matrix("A", call.m, call.n, UPDATE), pivots)
 
 
 @solver("[SDCZX]getrs")
 def getrs(call: Call) -> None:
     matrix_type(call)
-    pivots = call.array("ipiv", call.n) if call.ipiv else None
+    pivots = _pivots(call, call.n)
     submit_with_info(call, solve_lu, option(call, "trans"), _square(call, READ), pivots, _right_sides(call))
+
+
+def _factor_symmetric_without_pivots(uplo: bytes, a: Array, is_hermitian: bool) -> int:
+    """The unit factor and the diagonal are those of LU. The upper form is the lower one of the reversed matrix."""
+    lower = a if uplo == b"L" else a[::-1, ::-1]
+    mirrored = np.tril(lower, -1).T
+    whole = np.asfortranarray(np.tril(lower) + (mirrored.conj() if is_hermitian else mirrored))
+    info = factor_lu(whole, None)
+    np.copyto(lower, whole, where=np.tri(len(a), dtype=bool))
+    return len(a) + 1 - info if info and uplo == b"U" else info
 
 
 @solver("[SDCZX](?P<routine>sytrf|hetrf)")
 def sytrf(call: Call) -> None:
-    def run(uplo: bytes, a: Array, pivots: Array) -> int:
+    def run(uplo: bytes, a: Array, pivots: Array | None) -> int:
+        if pivots is None:
+            return _factor_symmetric_without_pivots(uplo, a, call.parts["routine"] == "hetrf")
         narrow = np.zeros(len(a), INT32)
         info = lapack(_for_type(call.parts["routine"], dtype), dtype, uplo, len(a), a, narrow, Workspace(dtype))
         pivots[:] = narrow
         return info
 
     dtype = matrix_type(call)
-    _require_pivots(call)
-    submit_with_info(call, run, option(call, "uplo"), _square(call), call.array("ipiv", call.n, WRITE))
+    submit_with_info(call, run, option(call, "uplo"), _square(call), _pivots(call, call.n, WRITE))
 
 
 @solver("X(?P<routine>sytrs|hetrs)")
 def sytrs(call: Call) -> None:
-    def run(uplo: bytes, a: Array, pivots: Array, b: Array) -> int:
+    def run(uplo: bytes, a: Array, pivots: Array | None, b: Array) -> int:
         name = _for_type(call.parts["routine"], dtype)
         return lapack(name, dtype, uplo, *b.shape, a, checked_pivots(pivots, len(a), has_blocks=True), b)
 
     dtype = matrix_type(call)
-    _require_pivots(call)
-    submit_with_info(
-        call, run, option(call, "uplo"), _square(call, READ), call.array("ipiv", call.n), _right_sides(call)
-    )
+    submit_with_info(call, run, option(call, "uplo"), _square(call, READ), _pivots(call, call.n), _right_sides(call))
 
 
-def _require_pivots(call: Call) -> None:
-    if call.n and not call.ipiv:
-        raise unsupported(f"{call.function} without pivots")
+@solver("[SDCZ]sytri")
+def sytri(call: Call) -> None:
+    def run(uplo: bytes, a: Array, pivots: Array | None) -> int:
+        pivots = checked_pivots(pivots, len(a), has_blocks=True)
+        return lapack("sytri", a.dtype, uplo, len(a), a, pivots, np.empty(2 * len(a), a.dtype))
+
+    submit_with_info(call, run, option(call, "uplo"), _square(call), _pivots(call, call.n))
 
 
 def _for_type(name: str, dtype: Dtype) -> str:
@@ -104,54 +118,20 @@ def _for_type(name: str, dtype: Dtype) -> str:
     return name if dtype.kind == "c" else name.replace("he", "sy")
 
 
-@solver("[SDCZX]geqrf")
-def geqrf(call: Call) -> None:
-    arrays = call.matrix("A", call.m, call.n, UPDATE), call.array("tau", min(call.m, call.n), WRITE)
-    _lapack(call, "geqrf", call.m, call.n, *arrays, Workspace(call.dtype("A")))
+@solver("[SDCZ]laswp")
+def laswp(call: Call) -> None:
+    """The call does not say how many rows the matrix has, so it has as many as there is room for."""
 
+    def run(a: Array, pivots: Array) -> None:
+        used = pivots[call.k1 - 1 :: abs(call.incx)]
+        if not 1 <= used.min() <= used.max() <= len(a):
+            raise BadArgumentError(f"the pivots are not those of a matrix of {len(a)} rows")
+        blas("laswp", dtype, call.n, a, call.k1, call.k2, pivots, call.incx)
 
-@solver("[SDCZ](?P<routine>orgqr|ungqr)")
-def orgqr(call: Call) -> None:
-    require(call.m >= call.n >= call.k)
-    arrays = call.matrix("A", call.m, call.n, UPDATE), call.array("tau", call.k)
-    _lapack(call, call.parts["routine"], call.m, call.n, call.k, *arrays, Workspace(call.dtype("A")))
-
-
-@solver("[SDCZ](?P<routine>ormqr|unmqr)")
-def ormqr(call: Call) -> None:
-    def run(a: Array, tau: Array, c: Array) -> int:
-        reflectors = a.copy("F")  # LAPACK changes them for a while, and another stream may be reading them
-        return lapack(
-            call.parts["routine"], dtype, side, trans, *c.shape, len(tau), reflectors, tau, c, Workspace(dtype)
-        )
-
-    dtype = matrix_type(call)
-    side = option(call, "side")
-    trans = option(call, "trans")
-    order = call.m if side == b"L" else call.n
-    require(call.k <= order and trans in (b"NC" if dtype.kind == "c" else b"NT"))
-    arrays = call.matrix("A", order, call.k), call.array("tau", call.k), call.matrix("C", call.m, call.n, UPDATE)
-    submit_with_info(call, run, *arrays)
-
-
-@solver("(S[SHBX]|D[DSHBX]|C[CEKY]|Z[ZCEKY])(?P<routine>gesv|gels)")
-def refined_solution(call: Call) -> None:
-    """The second letter is the lowest precision that may be used. A solution in the full one needs no refinement."""
-
-    def run(a: Array, b: Array, x: Array, pivots: Array | None) -> int:
-        factors = a.copy("F")
-        solution = b.copy("F")
-        if pivots is None:
-            info = lapack("gels", a.dtype, b"N", *a.shape, b.shape[1], factors, solution, Workspace(a.dtype))
-        else:
-            info = factor_lu(factors, pivots)
-            solve_lu(b"N", factors, pivots, solution)
-        x[...] = solution[: len(x)]
-        return info
-
-    rows = call.get("m", call.n)
-    require(rows >= call.n)
-    pivots = call.array("ipiv", call.n, WRITE) if call.parts["routine"] == "gesv" else None
-    matrices = call.matrix("A", rows, call.n), call.matrix("B", rows, call.nrhs)
-    call.put("iter", 0)
-    submit_with_info(call, run, *matrices, call.matrix("X", call.n, call.nrhs, WRITE), pivots)
+    dtype = call.dtype("A")
+    require(call.n >= 0 and call.k1 >= 1 and call.k2 <= call.lda)
+    if call.n and call.incx and call.k1 <= call.k2:
+        allocation = ALLOCATIONS.find(call.A)
+        room = (allocation.end - call.A) // dtype.itemsize - (call.n - 1) * call.lda if allocation else 0
+        a = call.matrix("A", min(max(room, call.k2), call.lda), call.n, UPDATE)
+        call.submit(run, a, call.array("ipiv", call.k1 + (call.k2 - call.k1) * abs(call.incx)))
