@@ -120,8 +120,15 @@ class Library:
         self.stubs = ctypes.CDLL(next(file for file in NUMERICAL_LIBRARIES if file.startswith(f"lib{name}.")))
         self.table = import_module(f"pumice.cuda.libraries.{name.lower()}").LIBRARY
 
+    def full_name(self, name):
+        return next(full for full in (f"{self.prefix}{name}_v2", self.prefix + name) if full in self.table.prototypes)
+
+    def invoke(self, name, arguments, on_device):
+        """`arguments` are in C's types, by the names of their parameters. `on_device` has the names of the arrays."""
+        return self.stubs[name](*arguments.values())
+
     def status(self, name, *arguments):
-        name = next(full for full in (f"{self.prefix}{name}_v2", self.prefix + name) if full in self.table.prototypes)
+        name = self.full_name(name)
         copies = []
 
         def convert(parameter, argument):
@@ -138,8 +145,10 @@ class Library:
                 return None
             return (argument if isinstance(argument, Host) else Host(argument, parameter.dtype)).array.ctypes
 
-        pairs = zip(self.table.parameters(name).values(), arguments, strict=True)
-        status = self.stubs[name](*[convert(*pair) for pair in pairs])
+        parameters = self.table.parameters(name)
+        given = dict(zip(parameters, arguments, strict=True))
+        on_device = {key for key, argument in given.items() if isinstance(argument, list | np.ndarray | OnDevice)}
+        status = self.invoke(name, {key: convert(parameters[key], given[key]) for key in given}, on_device)
         for copy in copies:
             copy.fetch()
         return status

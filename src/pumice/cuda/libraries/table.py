@@ -120,6 +120,9 @@ class Library:
             return None
         return next((entry for entry in self._entries if entry.pattern.fullmatch(_ENDINGS.sub("", function))), None)
 
+    def is_served(self, function: str) -> bool:
+        return self._entry_of(function) is not None
+
     def enumeration(self, name: str) -> type[IntEnum] | None:
         return getattr(self.header, name, None) or getattr(common, name, None)
 

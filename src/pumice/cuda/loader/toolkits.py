@@ -20,6 +20,7 @@ _TOOLKIT_VARIABLES = ("CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT")
 _COMPILER_VARIABLES = ("CUDACXX", "NVCC")  # CMake's, and that of many a Makefile
 _USUAL_TOOLKIT = "/usr/local/cuda"
 _FOR_LINKERS = "static"
+_EMPTY_ARCHIVE = "!<arch>\n"
 _SPLIT_BY_NVCC = re.compile(r"[^\w/.+-]")  # nvcc splits its flags at spaces and commas, and gives them to a shell
 _PARTS_OF_TOOLKIT = ("libcudart.so.{0}", "nvrtc{0}/libnvrtc.so.{0}", "libnvJitLink.so.{0}")
 _NVRTC_IN_WHEELS = ("cu13/lib", "cuda_nvrtc/lib")
@@ -80,12 +81,10 @@ def write_static_libraries(home: Path) -> None:
     """
     (home / _FOR_LINKERS).mkdir()
     (home / _FOR_LINKERS / "libcudart_static.a").write_text("INPUT(-lcudart)\n")
-    names = [library.removeprefix("lib").partition(".")[0] for library in OF_CUDA[13]]
-    scripts = {f"lib{name}_static.a": f"INPUT(-l{name})\n" for name in names}
-    scripts["libculibos.a"] = "/* Only NVIDIA's static libraries need this one. */\n"
-    for file, script in scripts.items():
-        for folder in (home, home / _FOR_LINKERS):
-            (folder / file).write_text(script)
+    for library in OF_CUDA[13]:
+        name = library.removeprefix("lib").partition(".")[0]
+        (home / f"lib{name}_static.a").write_text(f"INPUT(-l{name})\n")
+    (home / "libculibos.a").write_text(_EMPTY_ARCHIVE)  # only NVIDIA's static libraries need what it has
 
 
 def folders_for_linkers(base: Mapping[str, str], home: Path) -> list[Path]:
