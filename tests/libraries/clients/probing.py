@@ -1,6 +1,7 @@
 """Tries each function of a dense library with bad and empty arguments, and notes which functions the tests call."""
 
 import ctypes
+import re
 
 import numpy as np
 from calling import Host, Library
@@ -8,7 +9,7 @@ from calling import Host, Library
 SIZES = ("m", "n", "k", "nrhs", "rows", "cols", "batchCount")
 _FAR_TOO_MANY = 1 << 24
 # No routine touches its workspace.
-_WORKSPACES = ("work", "Work", "Workspace", "dWorkspace", "rwork", "bufferOnDevice")
+_WORKSPACES = ("work", "Work", "d_work", "Workspace", "dWorkspace", "rwork", "bufferOnDevice")
 
 
 class ProbedLibrary(Library):
@@ -39,7 +40,7 @@ class ProbedLibrary(Library):
         return wide if is_due and self.expects_success else name
 
     def invoke(self, name, arguments, on_device):
-        if self.expects_success and name not in self.called and on_device and "Grouped" not in name:
+        if self.expects_success and name not in self.called and on_device and not re.search("Grouped|_buffer", name):
             self._probe(name, arguments, on_device)
         status = super().invoke(name, arguments, on_device)
         if not status:

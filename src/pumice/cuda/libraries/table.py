@@ -45,8 +45,7 @@ _OPEN_ENUMERATIONS = ("cublasMath", "cublasGemmAlgo", "cublasComputeType", "cuda
 EMULATION_SETTINGS = r"Emulation\w+|FixedPointEmulation(MantissaControl|MaxMantissaBitCount|MantissaBitOffset)"
 ALL_SPECIAL_VALUES = common.cudaEmulationSpecialValuesSupport.CUDA_EMULATION_SPECIAL_VALUES_SUPPORT_DEFAULT
 _DEFAULT_SETTINGS = {"EmulationSpecialValuesSupport": ALL_SPECIAL_VALUES}  # the others start as zero
-# Each function gets an entry of its own from this text, as those of the runtime do. ctypes would swallow an exception,
-# and report success.
+# Each function gets an entry of its own from this text, as those of the runtime do.
 _ENTRY = """
 def serve({parameters}):
     try:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from pumice.cuda.loader.machines import THIS_MACHINE
 
-WORDS = 24  # the function with the most parameters needs this many
+WORDS = 26  # the function with the most parameters, cusolverDnXgesvdr, needs this many
 FLOAT_REGISTERS = 8
 _WORD_BYTES = 8
 _MOST_BYTES_IN_REGISTERS = 16  # of a structure
