@@ -232,6 +232,7 @@ void two_gpus() {
         OK(cudaGraphLaunch(executable, 0));
         OK(cudaPointerGetAttributes(&where, pooled));
         EXPECT(value_at(pooled) == 36 && where.device == 0);
+        if (!strstr(properties[0].name, "cpu")) return;  // Vulkan checks no access
         set<<<1, 1>>>(cells[0], 40);
         GIVES(cudaErrorIllegalAddress, cudaDeviceSynchronize());
         OK(cudaSetDevice(0));

@@ -43,6 +43,12 @@ __global__ void launch_graph(cudaGraphExec_t graph, cudaStream_t where, int* sta
 __global__ void relaunch(int* left, int* trips) {
     if (cudaGetCurrentGraphExec() && (++*trips, --*left)) cudaGraphLaunch(cudaGetCurrentGraphExec(), cudaStreamGraphTailLaunch);
 }
+__global__ void take_turns(volatile int* turn, int place) {
+    for (int mine = place; mine < 6; mine += 3) {
+        while (*turn != mine) {}
+        *turn = mine + 1;
+    }
+}
 __global__ void say(int number) { printf("device %d\n", number); }
 
 int* words;  // pinned
@@ -285,7 +291,6 @@ void ordering_of_launches() {
     GIVES(cudaErrorStreamCaptureUnsupported, cudaEventQuery(event));
     GIVES(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
 
-    if (!is_cpu) return;  // a Vulkan device runs one kernel at a time
     run(instantiated(captured([&] {
         spin<<<1, 1, 0, stream>>>(words + 2);
         cudaStreamUpdateCaptureDependencies(stream, nullptr, nullptr, 0, cudaStreamSetCaptureDependencies);
@@ -441,6 +446,20 @@ void launches_from_the_device() {
     INVALID(cudaGraphInstantiate(&for_host, with_host_node, cudaGraphInstantiateFlagDeviceLaunch));
 }
 
+// Three kernels in three streams take turns, in the reverse of the order in which they were launched.
+void kernels_that_wait_for_kernels() {
+    cudaStream_t third;
+    int* turn;
+    OK(cudaStreamCreateWithFlags(&third, cudaStreamNonBlocking));
+    OK(cudaMalloc(&turn, 4));
+    OK(cudaMemcpy(turn, words, 4, cudaMemcpyHostToDevice));
+    int place = 2;
+    for (cudaStream_t each : {stream, other, third}) take_turns<<<1, 1, 0, each>>>(turn, place--);
+    OK(cudaDeviceSynchronize());
+    OK(cudaMemcpy(words, turn, 4, cudaMemcpyDeviceToHost));
+    EXPECT(words[0] == 6);
+}
+
 void recaptures() {
 #if CUDART_VERSION >= 13030
     int* scratch;
@@ -591,7 +610,7 @@ int main(int count, char** arguments) {
     OK(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
     for (auto check : {events, values, interprocess_events, parameters_and_updates, edges, ordering_of_launches,
                        conditionals, memory_nodes, user_objects, cooperative_launches, launches_from_the_device,
-                       recaptures, faults}) {
+                       kernels_that_wait_for_kernels, recaptures, faults}) {
         OK(cudaDeviceSynchronize());
         memset(words, 0, 64);
         check();

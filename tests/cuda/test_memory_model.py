@@ -25,14 +25,15 @@ def test_memory_on_every_device(program, part, device):
     assert output_of(program, part, device=device) == ""
 
 
-@pytest.mark.parametrize("part", ["contexts", "read_only_mapping", "exporter"])
+@pytest.mark.parametrize("part", ["contexts", "read_only_mapping"])
 def test_memory_on_the_cpu(program, part):
     assert output_of(program, part, gpus=2) == ""
 
 
 @pytest.mark.parametrize("device", ["cpu", "vulkan"])
-def test_two_gpus(program, device):
-    assert output_of(program, "two_gpus", device=device, gpus=2) == ""
+@pytest.mark.parametrize("part", ["two_gpus", "exporter"])
+def test_two_gpus(program, part, device):
+    assert output_of(program, part, device=device, gpus=2) == ""
 
 
 def test_a_program_may_hide_gpus_before_its_first_call(program):

@@ -165,7 +165,7 @@ for handle in sys.argv[2:]:
 """
 
 
-@pytest.mark.parametrize(("name", "importer"), [("cpu", "cpu"), ("checking-cpu", "vulkan")])
+@pytest.mark.parametrize(("name", "importer"), [("cpu", "cpu"), ("checking-cpu", "vulkan"), ("vulkan", "cpu")])
 def test_another_process_writes_to_exported_allocations(name, importer):
     device = open_device(name)
     arrays = [device.array(np.full(size, 10 * index, np.int32)) for index, size in enumerate([4, 4, 4, 1 << 18])]
@@ -180,7 +180,5 @@ def test_another_process_writes_to_exported_allocations(name, importer):
 def test_what_cannot_be_shared_is_refused(cpu, vulkan):
     with pytest.raises(pumice.Error, match="not a handle"):
         cpu.backend.import_memory(bytes(64))
-    with pytest.raises(pumice.UnsupportedError, match="shared between processes"):
-        vulkan.backend.export_memory(vulkan.zeros(4).address)
     with pytest.raises(pumice.UnsupportedError, match="peer access"):
         vulkan.backend.set_peer_access(cpu.backend, True)

@@ -84,6 +84,7 @@ class Backend(ABC):
         # Until it has a queue, a back end whose launchers wait has nothing to synchronise.
         self.may_have_unfinished_work = self.is_asynchronous
         self._freed: deque[_Freed] = deque()
+        self._exported: set[int] = set()
         # The sizes of the imported ranges, and of those that the family has registered, by their addresses.
         self._foreign_sizes: dict[int, int] = {}
 
@@ -146,7 +147,9 @@ class Backend(ABC):
             return
         with self.lock:
             while self._freed and all(queue.finished >= count for queue, count in self._freed[0].users):
-                self._release(self._freed.popleft().address)
+                address = self._freed.popleft().address
+                self._exported.discard(address)
+                self._release(address)
 
     @abstractmethod
     def _allocate(self, size: int, alignment: int, host_visible: bool) -> int: ...
@@ -205,15 +208,15 @@ class Backend(ABC):
         for member in self.family:
             member._detach(address, size)
 
-    def can_access_peer(self, peer: Backend) -> bool:
-        return False
+    @abstractmethod
+    def can_access_peer(self, peer: Backend) -> bool: ...
 
+    @abstractmethod
     def set_peer_access(self, peer: Backend, is_granted: bool) -> None:
         """Lets this back end's kernels use all of the peer's own memory, now and later, or ends that.
 
-        Without it such an access is a LaunchError. Copies need no peer access.
+        Without it such an access is a LaunchError on the CPU. Copies need no peer access.
         """
-        raise self.refusal("peer access")
 
     def set_access(self, address: int, size: int, access: Access) -> None:
         """Says what this back end's kernels may do to a range that `virtual_memory.map_memory` has mapped.
@@ -230,7 +233,23 @@ class Backend(ABC):
 
         The first export of an allocation waits for the work of all queues.
         """
-        raise self.refusal("memory that is shared between processes")
+        if not self.can_export:
+            raise self.refusal("memory that is shared between processes")
+        if address not in self._exported:
+            # A write to the pages while they move would be lost.
+            for fence in [queue.fence() for queue in busy_queues()]:
+                fence.wait()
+            self.finish_launches()
+        with self.lock:
+            self._exported.add(address)
+            return self._export(address)
+
+    @property
+    def can_export(self) -> bool:
+        return True
+
+    @abstractmethod
+    def _export(self, address: int) -> bytes: ...
 
     def import_memory(self, handle: bytes) -> tuple[int, int]:
         """Returns the address and size of the memory that another process has exported. Raises Error if it is gone.

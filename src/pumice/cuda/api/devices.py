@@ -140,7 +140,7 @@ def shares_addresses(gpu: Gpu) -> bool:
 
 def exports_memory(gpu: Gpu) -> bool:
     """Whether another process can open the GPU's ordinary allocations."""
-    return bool(gpu.device.target.cpu)
+    return gpu.device.backend.can_export
 
 
 def _properties(gpu: Gpu) -> list[_Property]:

@@ -24,7 +24,6 @@ from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, RESIDENT_BLOCKS, Failure, shared_workers
 from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, layout_of
 from pumice.runtime.launch_values import put_values
-from pumice.runtime.queues import busy_queues
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
 
@@ -104,15 +103,10 @@ class CpuBackend(Backend):
                 peer.arena.expect_unseen_writes()
         self.attached.set_peer(peer.arena.start, peer.arena.capacity, is_granted)
 
-    def export_memory(self, address: int) -> bytes:
-        if address not in self.arena.exports.sizes:
-            # A write to the pages while they move would be lost.
-            for fence in [queue.fence() for queue in busy_queues()]:
-                fence.wait()
-        with self.lock:
-            size = self.arena.size_of(address)
-            self.arena.note_written(address, size)
-            return self.arena.exports.export(address, size)
+    def _export(self, address: int) -> bytes:
+        size = self.arena.size_of(address)
+        self.arena.note_written(address, size)
+        return self.arena.exports.export(address, size)
 
     def is_on_host(self, address: int) -> bool:
         return True

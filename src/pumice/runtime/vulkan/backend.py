@@ -1,7 +1,8 @@
 """Runs kernels through Vulkan. Launches are asynchronous; copies wait for them.
 
-All of a back end's queues share one VkQueue. So while a kernel from one of them waits on global memory, no other kernel
-starts. The host goes on, and so do copies, if the device's memory can be mapped.
+All of a back end's queues share one VkQueue, which a kernel that waits on global memory keeps for itself. The host goes
+on, and so do copies, if the device's memory can be mapped. On lavapipe, other kernels then run on a *spare*: a further
+logical device, which imports this one's memory. On other drivers they wait.
 """
 
 from __future__ import annotations
@@ -149,6 +150,10 @@ class VulkanBackend(Backend):
         self.importing = threading.RLock()  # it guards the heap's imports, which the whole family changes
         self.arenas_in_family = 0  # the family reaches this many of the heap's arenas
         self.stopwatch = Stopwatch()
+        # Lavapipe's kernels use the host's own pages, at the host's addresses, whichever logical device has them.
+        self.uses_host_addresses = self.adapter.is_lavapipe and bool(self.adapter.import_alignment)
+        self.peers: set[VulkanBackend] = set()  # the back ends whose memory this one's kernels may use
+        self.spares: list[VulkanBackend] = []  # those that no launch has borrowed
         self.staging = Buffer(self.adapter, self.handle, _STAGING_BYTES, mapped=True)
         # The mailbox holds each outstanding launch's status word, and its arguments if they go by address.
         self.mailbox = Buffer(self.adapter, self.handle, _MAILBOX_BYTES, mapped=True)
@@ -255,6 +260,32 @@ class VulkanBackend(Backend):
     def _detach(self, address: int, size: int) -> None:
         with self.importing:
             self.heap.detach(address, size)
+
+    def can_access_peer(self, peer: Backend) -> bool:
+        is_alike = isinstance(peer, VulkanBackend) and peer.adapter is self.adapter
+        return self.uses_host_addresses and is_alike and peer is not self
+
+    def set_peer_access(self, peer: Backend, is_granted: bool) -> None:
+        if not isinstance(peer, VulkanBackend) or not self.can_access_peer(peer):
+            raise self.refusal(f"peer access to {peer.description}")
+        self.peers = self.peers | {peer} if is_granted else self.peers - {peer}
+        self.mirror_peers()
+
+    def mirror_peers(self) -> None:
+        """Imports the memory that the peers have now."""
+        wanted: set[range] = set()
+        for peer in self.peers:
+            with peer.lock:
+                wanted |= peer.heap.ranges()
+        with self.importing:
+            self.heap.mirror(wanted)
+
+    @property
+    def can_export(self) -> bool:
+        return self.uses_host_addresses
+
+    def _export(self, address: int) -> bytes:
+        return self.heap.export(address)
 
     def _release(self, address: int) -> None:
         self.freed.append(address)
@@ -382,27 +413,54 @@ class VulkanBackend(Backend):
         self.check_fit(name, code, plan, target)
 
         @cache
-        def pipeline() -> _Pipeline:
-            handle = self.create_pipeline(name, code, plan, shared_room)
+        def pipeline(backend: VulkanBackend) -> _Pipeline:
+            handle = backend.create_pipeline(name, code, plan, shared_room)
             pace = Pace(self.multiprocessors, target.threads, plan.may_run_long) if self.multiprocessors else None
             made = _Pipeline(name, handle, plan, target.host_pointers > 0, pace)
-            self.pipelines.add(handle)
-            weakref.finalize(made, self.retired.append, handle).atexit = False
+            backend.pipelines.add(handle)
+            weakref.finalize(made, backend.retired.append, handle).atexit = False
             return made
 
         def launch(grid: Size3, arguments: bytes | bytearray) -> None:
             if not is_default_float_mode():
                 raise ForeignFloatModeError
-            self.launch(pipeline(), grid, bytearray(arguments))
+            with self.turn(can_go_without=self.uses_host_addresses) as has_queue:
+                if has_queue:
+                    self.launch(pipeline(self), grid, bytearray(arguments))
+                    return
+            with self.borrowed_spare() as spare:
+                spare.launch_for(self, pipeline(spare), grid, bytearray(arguments))
 
         if not self.adapter.is_lavapipe:
-            pipeline()
+            pipeline(self)
             return launch
         # Lavapipe makes no pipeline while a kernel runs. If that kernel waits for the host, the first launch makes it.
         with self.turn(can_go_without=True) as has_queue:
             if has_queue:
-                pipeline()
+                pipeline(self)
         return launch
+
+    @contextmanager
+    def borrowed_spare(self) -> Iterator[VulkanBackend]:
+        try:
+            spare = self.spares.pop()
+        except IndexError:
+            spare = VulkanBackend(self.name, self.target.exact)
+        try:
+            yield spare
+        finally:
+            self.spares.append(spare)
+
+    def launch_for(self, owner: VulkanBackend, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
+        """Runs another back end's launch to its end. It prints to this one's log, which nobody else is emptying."""
+        owner.mirror_peers()
+        with owner.lock, owner.importing:
+            self.heap.mirror(owner.heap.all_ranges())
+        if LaunchValue.LOG in pipeline.plan.launch_values:
+            self.print = owner.print
+            put_values(arguments, pipeline.plan, {LaunchValue.LOG: self.services.address_of(LaunchValue.LOG)})
+        self.dispatch_all(pipeline, grid, arguments)
+        self.finish_launches()
 
     @in_default_float_mode  # the driver compiles here
     def create_pipeline(self, name: str, code: bytes, plan: LaunchPlan, shared_room: int) -> int:
@@ -439,20 +497,22 @@ class VulkanBackend(Backend):
             return self.heap.allocate(_SCRATCH_BYTES)
 
     def launch(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
-        with self.submitting:
-            if not (pipeline.plan.may_wait and any(queue.backend is self for queue in busy_queues())):
-                self.dispatch_all(pipeline, grid, arguments)
-                return
-            self.drain_and_print()
-            try:
-                self.is_blocked = True
-                self.dispatch_all(pipeline, grid, arguments)
-                with suppress(VulkanError):  # `drain` reports it
-                    self.queue.wait()
-            finally:
-                self.is_blocked = False
-            # The failure must be this thread's to report, and not that of another which is waiting for its turn.
-            self.finish_launches()
+        """The caller has the VkQueue."""
+        if self.peers:
+            self.mirror_peers()
+        if not (pipeline.plan.may_wait and any(queue.backend is self for queue in busy_queues())):
+            self.dispatch_all(pipeline, grid, arguments)
+            return
+        self.drain_and_print()
+        try:
+            self.is_blocked = True
+            self.dispatch_all(pipeline, grid, arguments)
+            with suppress(VulkanError):  # `drain` reports it
+                self.queue.wait()
+        finally:
+            self.is_blocked = False
+        # The failure must be this thread's to report, and not that of another which is waiting for its turn.
+        self.finish_launches()
 
     def dispatch_all(self, pipeline: _Pipeline, grid: Size3, arguments: bytearray) -> None:
         plan = pipeline.plan

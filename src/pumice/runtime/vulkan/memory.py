@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import mmap
 from bisect import bisect, insort
 from contextlib import suppress
 from operator import attrgetter
@@ -12,6 +13,7 @@ from pumice.ir.abi import HOST_RANGES, LaunchValue
 from pumice.ir.types import align_up
 from pumice.runtime.address_space import affordable, host_bytes
 from pumice.runtime.allocator import ALIGNMENT, PAGE_ALIGNMENT, Allocator
+from pumice.runtime.shared_pages import Exports
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
@@ -142,6 +144,8 @@ class Heap:
         self.arenas: list[HostArena] = []
         self.undivided: set[int] = set()  # the addresses of the chunks that are each one allocation, with no padding
         self.imports: dict[range, Buffer] = {}  # by the host's addresses that were asked for
+        self.mirrors: dict[range, Buffer] = {}  # the imports of other heaps' memory, by its addresses
+        self.exports: dict[Buffer, Exports] = {}  # of the chunks that have any
 
     def allocate(self, size: int, alignment: int = ALIGNMENT) -> int:
         address = self.allocator.allocate(size, alignment)
@@ -198,12 +202,15 @@ class Heap:
                 f"{self.adapter.name} lacks VK_EXT_external_memory_host, so its kernels cannot use the program's own "
                 "memory: use pinned memory, or the cpu device"
             )
-        start = address - address % alignment
         asked = range(address, address + size)
         if asked not in self.imports:
-            pages = align_up(asked.stop, alignment) - start
-            self.imports[asked] = Buffer(self.adapter, self.device, pages, imported=start)
-        return self.imports[asked].address + address - start
+            self.imports[asked] = self._import(asked)
+        return self.imports[asked].address + address % alignment
+
+    def _import(self, asked: range) -> Buffer:
+        alignment = self.adapter.import_alignment
+        start = asked.start - asked.start % alignment
+        return Buffer(self.adapter, self.device, align_up(asked.stop, alignment) - start, imported=start)
 
     def detach(self, address: int, size: int) -> None:
         """What an import has outside the range is imported again."""
@@ -213,6 +220,30 @@ class Heap:
             for rest in (range(asked.start, address), range(end, asked.stop)):
                 if rest:
                     self.attach(rest.start, len(rest))
+
+    def ranges(self) -> set[range]:
+        """Return the addresses of the chunks, for a driver that gives memory the same address everywhere."""
+        return {range(chunk.address, chunk.address + chunk.size) for chunk in self.chunks}
+
+    def all_ranges(self) -> set[range]:
+        """Return the addresses of all that such a driver's kernels reach through this heap."""
+        arenas = [range(arena.start, arena.start + arena.buffer.size) for arena in self.arenas]
+        return self.ranges().union(arenas, self.imports, self.mirrors)
+
+    def mirror(self, wanted: set[range]) -> None:
+        """Import these ranges of other heaps, and drop the mirrors of any others."""
+        for stale in self.mirrors.keys() - wanted:
+            self.mirrors.pop(stale).destroy()
+        for fresh in wanted - self.mirrors.keys():
+            self.mirrors[fresh] = self._import(fresh)
+
+    def export(self, address: int) -> bytes:
+        """The driver's kernels must use the host's own pages, since exporting moves those into a file."""
+        chunk, _ = self.locate(address)
+        if chunk not in self.exports:
+            self.exports[chunk] = Exports(chunk.address - chunk.address % mmap.PAGESIZE)
+        size = chunk.size if address in self.undivided else self.allocator.sizes[address]
+        return self.exports[chunk].export(address, size)
 
     def locate(self, address: int) -> tuple[Buffer, int]:
         """Return the buffer that holds an address, and the offset in it."""
@@ -228,6 +259,8 @@ class Heap:
             arena.allocator.free(address)
             return
         chunk, _ = self.locate(address)
+        if chunk in self.exports:
+            self.exports[chunk].forget(address)
         if address in self.undivided:
             self.undivided.remove(address)
         else:
@@ -236,8 +269,9 @@ class Heap:
             if not (is_spare and self.allocator.remove_range_if_unused(*_usable_range(chunk, chunk.address))):
                 return
         self.chunks.remove(chunk)
+        self.exports.pop(chunk, None)
         chunk.destroy()
 
     def destroy(self) -> None:
-        for buffer in (*self.chunks, *self.imports.values(), *(arena.buffer for arena in self.arenas)):
+        for buffer in (*self.chunks, *self.imports.values(), *self.mirrors.values(), *(arena.buffer for arena in self.arenas)):
             buffer.destroy()
