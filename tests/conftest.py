@@ -1,6 +1,7 @@
 """Every test runs with the IR verifier after each pass, and with Vulkan's validation layers on."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -18,6 +19,31 @@ for number in (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, si
     signal.signal(number, signal.SIG_DFL)
 
 pipeline.observers.append(pipeline.verify_result)
+
+
+# Where scripts/with-tools could not install Vulkan and its tools, this says why.
+WITHOUT_VULKAN = os.environ.get("PUMICE_TEST_WITHOUT_VULKAN")
+NOT_INSTALLED = re.compile(
+    r"Vulkan is not installed|no Vulkan driver|No such file or directory: '(glslang|spirv-\w+)'"
+    r"|(glslang|spirv-\w+): (command )?not found"
+)
+
+
+def pytest_runtest_setup(item):
+    if WITHOUT_VULKAN and "vulkan" in item.name:
+        pytest.skip(WITHOUT_VULKAN)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A test that does not say that it needs those tools is skipped once it has found one of them missing."""
+    report = yield
+    if WITHOUT_VULKAN and report.failed:
+        error = call.excinfo.value if call.excinfo else None
+        if NOT_INSTALLED.search(f"{error} {getattr(error, 'stderr', '')} {report.capstderr}"):
+            report.outcome = "skipped"
+            report.longrepr = str(item.path), item.location[1], WITHOUT_VULKAN
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)
