@@ -8,11 +8,11 @@ from functools import cache
 from typing import NamedTuple
 
 import llvmlite
-import llvmlite.binding as llvm
 
 from pumice.cache import cached
 from pumice.errors import Error, UnsupportedError
 from pumice.ir.target import AVX2, AVX512, AVX512_BF16, BASELINE, CpuModel
+from pumice.runtime.cpu.llvm_library import llvm
 
 # The x86 extensions whose instructions LLVM may pick by itself. The others serve operating systems and intrinsics,
 # and virtual machines often hide them.

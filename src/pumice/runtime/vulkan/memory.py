@@ -273,5 +273,10 @@ class Heap:
         chunk.destroy()
 
     def destroy(self) -> None:
-        for buffer in (*self.chunks, *self.imports.values(), *self.mirrors.values(), *(arena.buffer for arena in self.arenas)):
+        for buffer in (
+            *self.chunks,
+            *self.imports.values(),
+            *self.mirrors.values(),
+            *(arena.buffer for arena in self.arenas),
+        ):
             buffer.destroy()
