@@ -15,12 +15,13 @@ step `2 * %n`, and `%sum` is not:
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.builder import evaluate
 from pumice.ir.dataflow import defined_values
 from pumice.ir.matching import match
-from pumice.ir.nodes import FALSE, Const, Instr, Undef, Value
+from pumice.ir.nodes import FALSE, Const, Instr, Undef, Value, from_bits
 from pumice.passes.analysis.linear_forms import LINEAR_TYPES, Linear, LinearForms
 
 
@@ -78,41 +79,80 @@ class Inductions:
         return sum(factor * self.steps[param].constant for param, factor in self.factors(value))
 
 
+class _Offset(NamedTuple):
+    """A value as a base that the loop does not change, plus a constant. A plain constant has no base."""
+
+    base: Value | None
+    amount: Const
+
+
 def trip_count(loop: Instr, limit: int) -> int | None:
-    """Returns how often a loop runs, if constants decide that and it is at most `limit`, by running the loop's test."""
+    """Returns how often a loop runs, if constants decide that and it is at most `limit`, by running the loop's test.
+
+    A pointer that walks from the start of an array to its end counts too, wherever the array lies.
+    """
     (body,) = loop.regions
     needed = _behind_test(loop)
     if needed is None:
         return None
     instrs = [instr for instr in body.body if instr in needed]
-    known = dict(zip(body.params, loop.args, strict=True))
+    carried = {param: following for param, following in zip(body.params, body.nexts, strict=True) if param in needed}
+    known = {param: _as_offset(start) for param, start in zip(body.params, loop.args, strict=True) if param in needed}
+
+    def current(value: Value) -> _Offset:
+        return known.get(value) or _as_offset(value)
+
     for trips in range(1, limit + 1):
         for instr in instrs:
-            value = evaluate(instr.op, instr.type, [known.get(arg, arg) for arg in instr.args], instr.attr)
-            if value is None:
+            result = _evaluate_offsets(instr, [current(operand) for operand in instr.args])
+            if result is None:
                 return None
-            known[instr] = value
-        if known.get(loop.selector, loop.selector) is FALSE:
+            known[instr] = result
+        again = current(loop.selector)
+        if again.base is not None:
+            return None
+        if again.amount is FALSE:
             return trips
-        known = {param: known.get(value, value) for param, value in zip(body.params, body.nexts, strict=True)}
+        known = {param: current(following) for param, following in carried.items()}
     return None
 
 
+def _as_offset(value: Value) -> _Offset:
+    if isinstance(value, Const):
+        return _Offset(None, value)
+    operands = match(value, ops.ADD)
+    if operands and isinstance(operands[1], Const):
+        return _Offset(operands[0], operands[1])
+    return _Offset(value, from_bits(value.type, 0))
+
+
+def _evaluate_offsets(instr: Instr, operands: list[_Offset]) -> _Offset | None:
+    bases = [operand.base for operand in operands if operand.base is not None]
+    if instr.op is ops.ADD and len(bases) == 1:
+        (base,) = bases
+    elif not bases or (instr.op in (ops.EQ, ops.NE) and bases == [bases[0]] * 2):
+        base = None
+    else:
+        return None
+    amount = evaluate(instr.op, instr.type, [operand.amount for operand in operands], instr.attr)
+    return _Offset(base, amount) if isinstance(amount, Const) else None
+
+
 def _behind_test(loop: Instr) -> set[Value] | None:
-    """Returns the values on which a loop's test rests, if they are all its own, pure, and start as constants."""
+    """Returns the loop's own values on which its test rests, if they are all parameters or pure instructions."""
     (body,) = loop.regions
-    carried = {param: pair for param, *pair in zip(body.params, loop.args, body.nexts, strict=True)}
-    own = set(body.body)
+    nexts = dict(zip(body.params, body.nexts, strict=True))
+    own = {value for instr in body.body for value in instr.outputs}
     found: set[Value] = set()
     pending = [loop.selector]
     while pending:
         value = pending.pop()
-        if value in found or isinstance(value, Const):
+        if value in found or not (value in own or value in nexts):
             continue
         found.add(value)
-        if value in carried:
-            pending += carried[value]
-        elif isinstance(value, Instr) and value in own and value.op.pure and value.args:
+        if value in nexts:
+            pending.append(nexts[value])
+        elif isinstance(value, Instr) and value.op.pure and value.args:
             pending += value.args
         else:
             return None

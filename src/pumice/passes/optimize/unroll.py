@@ -30,6 +30,8 @@ _MOST_TRIPS = 64
 # loop. The second is for one that gains constant indices, such as the tile of accumulators in a matrix product.
 _SHORT_LOOP_BUDGET = 320
 _INDEXING_LOOP_BUDGET = 6000
+# This is for a loop of matrix products, which then load and store their sums once for all the trips.
+_PRODUCT_LOOP_BUDGET = 1000
 
 
 @compiler_pass(takes=Form.KERNEL)
@@ -71,7 +73,15 @@ def _is_worthwhile(body: Region, trips: int) -> bool:
     unrolled_size = trips * len(instrs)
     if unrolled_size <= _SHORT_LOOP_BUDGET:
         return all(instr.op is not ops.LOOP for instr in instrs)
+    if unrolled_size <= _PRODUCT_LOOP_BUDGET and _only_deepens_products(instrs):
+        return True
     return unrolled_size <= _INDEXING_LOOP_BUDGET and _indexes_by_parameter(body)
+
+
+def _only_deepens_products(instrs: list[Instr]) -> bool:
+    """Returns whether a loop has matrix products that could be merged with those of its next trip."""
+    used_ops = {instr.op for instr in instrs}
+    return ops.MATRIX_PRODUCT in used_ops and ops.LOOP not in used_ops and used_ops.isdisjoint(ops.BARRIERS)
 
 
 def _indexes_by_parameter(body: Region) -> bool:
