@@ -129,3 +129,25 @@ def test_runs_of_products_in_any_order(device, seed):
     out = np.zeros(sums.shape, sum_type)
     cuda_kernel(device, text)(1, 64, (encode(a).view(np.uint8), encode(b).view(np.uint8), out, trips))
     assert_array_equal(out, sums, err_msg=text)
+
+
+@pytest.mark.parametrize("step", ["i", "i * i", "(i == 20 ? 0 : i)"])
+def test_a_long_unrolled_loop(cpu, step):
+    """The CPU rolls it up again only where the constants take even steps."""
+    text = f"""__global__ void k(unsigned* x) {{
+        __shared__ unsigned s[64]; unsigned a = 1, b = x[threadIdx.x];
+        _Pragma("unroll") for (int i = 0; i < 40; i++) {{
+            s[threadIdx.x] = a; __syncthreads();
+            _Pragma("unroll") for (int j = 0; j < 64; j++) {{ a = a * b + (s[j] >> j % 7); b ^= a; }}
+            a += x[64 + {step}]; __syncthreads(); }}
+        x[threadIdx.x] = a + b; }}"""
+    x = np.random.default_rng(0).integers(1 << 32, size=2048, dtype=np.uint32)
+    a = np.ones(64, np.uint32)
+    b = x[:64].copy()
+    for i in range(40):
+        for j, word in enumerate(a.copy()):
+            a = a * b + (word >> j % 7)
+            b ^= a
+        a += x[64 + {"i": i, "i * i": i * i}.get(step, 0 if i == 20 else i)]
+    cuda_kernel(cpu, text)(1, 64, (x,))
+    assert_array_equal(x[:64], a + b)

@@ -51,3 +51,15 @@ def test_induction_variables_and_trip_counts():
     assert (inductions.constant_step(i), inductions.constant_step(count)) == (None, -1)
     assert inductions.likely_movement(loop.regions[0].body[-1]) == -8
     assert (trip_count(loop, limit=3), trip_count(loop, limit=2)) == (3, None)
+
+
+def test_long_code_that_repeats_becomes_a_loop():
+    lines = ["form kernel", "kernel @k {", "%x: i64 = argument[0]", "%v0: i32 = thread_id[0]"]
+    for index in range(4000):
+        op = "add" if index % 400 else "mul"
+        lines.append(f"%v{index + 1}: i32 = {op} %v{index}, i32 {index}")
+    program = parse_program(Source("\n".join([*lines, "store[global] %x, %v4000", "}"]), "long.ir"))
+    assert reroll(program)
+    verify(program)
+    (loop,) = (instr for instr in program.region.body if instr.op is ops.LOOP)
+    assert trip_count(loop, 64) == 10

@@ -30,6 +30,7 @@ from pumice.passes.memory.split_accesses import split_vectors
 from pumice.passes.memory.wide_volatiles import lower_wide_volatiles
 from pumice.passes.optimize.hoist_invariants import hoist_invariants
 from pumice.passes.optimize.known_bits import use_known_bits
+from pumice.passes.optimize.reroll import reroll
 from pumice.passes.optimize.retype_loops import retype_loops
 from pumice.passes.optimize.simplify import simplify
 from pumice.passes.optimize.unroll import unroll
@@ -48,6 +49,8 @@ FOR_CPU: Steps = [
     simplify,
     # Unrolling comes before the layout, since it turns indices into constants and so private arrays into registers.
     WhileChanging([unroll], [simplify, *FEWER_PRIVATE_OBJECTS]),
+    # The checker's reports name the line of each instruction, which the trips need not share.
+    When(lambda program: not program.target.check, [reroll]),
     # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
     choose_warp_width,
     retype_loops,
