@@ -1,9 +1,12 @@
 """The analyses, on a few lines of IR each."""
 
+from pumice.ir import ops
 from pumice.ir.parser import parse_program
+from pumice.ir.verifier import verify
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.analysis.loops import Inductions, trip_count
 from pumice.passes.analysis.uniformity import Level, Uniformity
+from pumice.passes.optimize.reroll import reroll
 from pumice.source import Source
 
 
@@ -58,8 +61,25 @@ def test_long_code_that_repeats_becomes_a_loop():
     for index in range(4000):
         op = "add" if index % 400 else "mul"
         lines.append(f"%v{index + 1}: i32 = {op} %v{index}, i32 {index}")
-    program = parse_program(Source("\n".join([*lines, "store[global] %x, %v4000", "}"]), "long.ir"))
+    program = parse_program(Source("long.ir", "\n".join([*lines, "store[global] %x, %v4000", "}"])))
     assert reroll(program)
     verify(program)
     (loop,) = (instr for instr in program.region.body if instr.op is ops.LOOP)
     assert trip_count(loop, 64) == 10
+
+
+def test_a_walk_from_a_pointer_to_a_constant_past_it_has_a_trip_count():
+    def walk(test):
+        code = region(f"""
+            %first: i32 = add %n, i32 8
+            %end: i32 = add %n, i32 32
+            loop %first (%p: i32) {{
+              %next: i32 = add %p, i32 4
+              %more: bool = {test} %next, %end
+              yield %more, %next
+            }}""")
+        return trip_count(code.body[-1], 64)
+
+    assert walk("ne") == 6
+    # The sums may wrap, which changes their order.
+    assert walk("ult") is None

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.builder import Builder
-from pumice.ir.dataflow import used_values
+from pumice.ir.dataflow import free_values
 from pumice.ir.forms import Form
 from pumice.ir.nodes import Const, Instr, Region, Value, const, walk
 from pumice.ir.program import Program
@@ -183,9 +183,7 @@ class _Roller:
         start, period, trips = self.repetition
         rest = Region(yields=self.region.yields)
         rest.body = self.region.body[self.repetition.end :]
-        used_later = [
-            value for value in dict.fromkeys([*used_values(rest.body), *rest.yields]) if value in self.origins
-        ]
+        used_later = [value for value in free_values(rest) if value in self.origins]
         if any(self.origins[value][0] != trips - 1 for value in used_later):
             return False
         new_uses = []
