@@ -217,12 +217,15 @@ SIN = _float("sin", "F -> F", "Sine, within 2**-21 up to 100 pi.", math.sin)
 COS = _float("cos", "F -> F", "Cosine, as sin.", math.cos)
 TANH = _float("tanh", "F -> F", "Hyperbolic tangent, within a relative 2**-16.", math.tanh)
 
-# The steps of the approximate functions for which AVX-512 has instructions, on f32
+# The steps of functions for which AVX-512 has instructions, on f32
 _step = partial(Op, forms=Form.PLACED | Form.LOCKSTEP | Form.PLANNED | ON_VECTORS)
 FRACTION = _step("fraction", "F -> F", "The operand less the nearest integer; 0 for an infinity.")
 SCALE = _step("scale", "F F -> F", "The first operand times 2 to the power of the floor of the second.")
 EXPONENT = _step("exponent", "F -> F", "The floor of the binary logarithm of the magnitude.")
 MANTISSA = _step("mantissa", "F -> F", "The operand scaled into [1, 2); NaN below 0, and 1 or -1 for 0 or infinity.")
+QUIET = _step("quiet", "F -> F", "The operand, but a quiet NaN for a signalling one.")
+QUIET_MIN = _step("quiet_min", "F F -> F", "As fmin, if neither operand is a signalling NaN.")
+QUIET_MAX = _step("quiet_max", "F F -> F", "As fmax, if neither operand is a signalling NaN.")
 RSQRT_ESTIMATE = _step("rsqrt_estimate", "F -> F", "As rsqrt, within a relative 2**-14.")
 
 # Dot products of the two halves of 32-bit words, for which processors have instructions

@@ -1,4 +1,4 @@
-"""Shorter forms of the approximate functions, from instructions that already know every special case."""
+"""Shorter forms of some functions, from instructions that already know every special case."""
 
 from __future__ import annotations
 
@@ -6,8 +6,13 @@ import math
 from collections.abc import Callable
 
 from pumice.ir import ops
+from pumice.ir.nodes import Instr
 from pumice.ir.terms import Term
+from pumice.ir.types import F32
 from pumice.library.approximate import EXP2_SERIES, LOG2_SERIES, polynomial
+
+# LLVM may fold a product or a sum into one of its operands, so only these are sure to give no signalling NaN.
+_NEVER_SIGNALLING = frozenset({ops.QUIET_MIN, ops.QUIET_MAX, ops.STOF, ops.UTOF, ops.SCALE})
 
 
 def _exp2(x: Term) -> Term:
@@ -28,6 +33,17 @@ def _rsqrt(x: Term) -> Term:
     estimate = x.apply(ops.RSQRT_ESTIMATE)
     error = (x * estimate).fma(-estimate, 1)
     return error.eq(error).select((estimate * 0.5).fma(error, estimate), estimate)
+
+
+def extremum(op: ops.Op, a: Term, b: Term) -> Term:
+    """Builds fmin or fmax. The instruction lets only a quiet NaN give way."""
+    return _quiet(a).apply(ops.QUIET_MIN if op is ops.FMIN else ops.QUIET_MAX, _quiet(b))
+
+
+def _quiet(x: Term) -> Term:
+    is_result = isinstance(x.value, Instr) and x.value.op in _NEVER_SIGNALLING
+    is_number = x.known is not None and not math.isnan(F32.decode(x.known))
+    return x if is_result or is_number else x.apply(ops.QUIET)
 
 
 FUNCTIONS: dict[ops.Op, Callable[[Term], Term]] = {ops.EXP2: _exp2, ops.LOG2: _log2, ops.RSQRT: _rsqrt}

@@ -54,7 +54,8 @@ def is_tiny(x: Term) -> Term:
 
 
 def flush(x: Term) -> Term:
-    return is_tiny(x).select(x.bits() & x.format.sign, x.bits()).bitcast(x.type)
+    has_no_exponent = (x.bits() & x.format.infinity).eq(0)
+    return has_no_exponent.select(x.bits() & x.format.sign, x.bits()).bitcast(x.type)
 
 
 def with_sign(format: Float, negative: Term, bits: Term | int) -> Term:

@@ -29,6 +29,7 @@ _INTRINSICS = {
     **{op: op.name for op in (ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX, ops.FMA, ops.SQRT, ops.FABS)},
     ops.FMIN: "minimumnum",
     ops.FMAX: "maximumnum",
+    ops.QUIET: "canonicalize",
     ops.POPCOUNT: "ctpop",
     ops.REVERSE: "bitreverse",
 }

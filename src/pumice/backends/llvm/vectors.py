@@ -22,6 +22,9 @@ _CURRENT_ROUNDING = "i32 4"
 _FROM_NEAREST_INTEGER = "i32 8"
 # This makes VGETMANTPS scale into [1, 2), and give a NaN for a negative operand.
 _ONE_TO_TWO_OR_NAN = "i32 8"
+# These make VRANGEPS give the lesser or the greater operand, with that operand's own sign.
+_LESSER = "i32 4"
+_GREATER = "i32 5"
 
 # Each operation has the name of its intrinsic, and the operands that follow the data.
 _AVX512 = {
@@ -29,6 +32,8 @@ _AVX512 = {
     ops.SCALE: ("mask.scalef", [_UNMASKED, _CURRENT_ROUNDING]),
     ops.EXPONENT: ("mask.getexp", [_UNMASKED, _CURRENT_ROUNDING]),
     ops.MANTISSA: ("mask.getmant", [_ONE_TO_TWO_OR_NAN, _UNMASKED, _CURRENT_ROUNDING]),
+    ops.QUIET_MIN: ("mask.range", [_LESSER, _UNMASKED, _CURRENT_ROUNDING]),
+    ops.QUIET_MAX: ("mask.range", [_GREATER, _UNMASKED, _CURRENT_ROUNDING]),
     ops.RSQRT_ESTIMATE: ("rsqrt14", [_UNMASKED]),
 }
 

@@ -26,9 +26,14 @@ from pumice.ir.nodes import FALSE, Instr, Region, Value, const, undef
 from pumice.ir.ops import Op
 from pumice.ir.rewrite import copy_instr, inline_copy, lower_once
 from pumice.ir.terms import Term
-from pumice.ir.types import I32
+from pumice.ir.types import I32, Space
 from pumice.passes.analysis.loops import Inductions
+from pumice.passes.analysis.uniformity import Level
+from pumice.passes.cpu.accesses.shapes import AccessShapes
 
+# This many scalar instructions are taken to cost as much as one lane's share of a gather. A loop with more work than
+# that for each scattered load stays in vectors.
+_INSTRS_PER_GATHER = 16
 # Each turn passes the loop's state through the frame. A scan that lasts longer than this is taken to be long enough
 # that one mispredicted branch costs less.
 _MOST_TURNS = 16
@@ -44,6 +49,26 @@ class _Counter(NamedTuple):
     position: int
     less: Op
     bound: Value
+
+
+def is_scan(loop: Instr, shapes: AccessShapes) -> bool:
+    """Returns whether each thread reads its own stretch of memory, of its own length, and does little else."""
+    if shapes.uniformity[loop.selector] <= Level.WARP:
+        return False
+    instrs = loop.walk()
+    needs_no_other_lane = all(instr.op.pure or instr.regions or shapes.is_vectorizable(instr) for instr in instrs)
+    if not needs_no_other_lane:
+        return False
+    inductions = Inductions(loop, shapes.forms)
+
+    def is_sequential(load: Instr) -> bool:
+        factors = inductions.factors(load.args[0])
+        step = sum(factor * (inductions.constant_step(param) or 0) for param, factor in factors)
+        return 0 < abs(step) <= shapes.target.processor.cache_line_bytes
+
+    loads = [instr for instr in loop.regions[0].body if instr.op is ops.LOAD and instr.attr.space is Space.GLOBAL]
+    gathers = [load for load in loads if is_sequential(load) and shapes.is_scattered(load)]
+    return len(gathers) * _INSTRS_PER_GATHER > len(instrs)
 
 
 def arrange_scan(builder: Builder, loop: Instr) -> Sequence[Value]:

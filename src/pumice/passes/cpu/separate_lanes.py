@@ -24,16 +24,10 @@ from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term
-from pumice.ir.types import Space
 from pumice.passes import compiler_pass
-from pumice.passes.analysis.loops import Inductions
-from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.shapes import AccessShapes
-from pumice.passes.cpu.per_lane_loops import arrange_scan
+from pumice.passes.cpu.per_lane_loops import arrange_scan, is_scan
 
-# This many scalar instructions are taken to cost as much as one lane's share of a gather. A loop with more work than
-# that for each scattered load stays in vectors.
-_INSTRS_PER_GATHER = 16
 # Fewer accesses than this do not pay for passing the operands and results through the frame.
 _SMALLEST_GROUP = 3
 # Each member of a group takes a slot of the frame, so a longer run is cut into several groups.
@@ -53,33 +47,13 @@ class _Field(NamedTuple):
 def separate_lanes(program: Program) -> bool:
     shapes = AccessShapes(program.region, program.target)
     instrs = program.region.walk()
-    scans = {instr for instr in instrs if instr.op is ops.LOOP and _is_scan(instr, shapes)}
+    scans = {instr for instr in instrs if instr.op is ops.LOOP and is_scan(instr, shapes)}
     regions = [program.region, *(region for instr in instrs for region in instr.regions)]
     groups = [group for region in regions for group in _record_groups(region, shapes)]
     if not scans and not groups:
         return False
     _Separator(scans, groups).run(program.region)
     return True
-
-
-def _is_scan(loop: Instr, shapes: AccessShapes) -> bool:
-    """Returns whether each thread reads its own stretch of memory, of its own length, and does little else."""
-    if shapes.uniformity[loop.selector] <= Level.WARP:
-        return False
-    instrs = loop.walk()
-    needs_no_other_lane = all(instr.op.pure or instr.regions or shapes.is_vectorizable(instr) for instr in instrs)
-    if not needs_no_other_lane:
-        return False
-    inductions = Inductions(loop, shapes.forms)
-
-    def is_sequential(load: Instr) -> bool:
-        factors = inductions.factors(load.args[0])
-        step = sum(factor * (inductions.constant_step(param) or 0) for param, factor in factors)
-        return 0 < abs(step) <= shapes.target.processor.cache_line_bytes
-
-    loads = [instr for instr in loop.regions[0].body if instr.op is ops.LOAD and instr.attr.space is Space.GLOBAL]
-    gathers = [load for load in loads if is_sequential(load) and shapes.is_scattered(load)]
-    return len(gathers) * _INSTRS_PER_GATHER > len(instrs)
 
 
 def _record_groups(region: Region, shapes: AccessShapes) -> list[list[_Field]]:

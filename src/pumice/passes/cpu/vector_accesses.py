@@ -181,7 +181,8 @@ class VectorAccesses:
     def store_clusters(self, instr: Instr) -> Parts:
         _, data = instr.args
         pieces = pieces_of(instr.attr, data.type.size)
-        lanes = sorted(range(self.warp.width), key=pieces.places.__getitem__)
+        last_lane_at = {place: lane for lane, place in enumerate(pieces.places)}
+        lanes = [last_lane_at[place] for place in sorted(last_lane_at)]
         for number, start in enumerate(self.piece_starts(instr, pieces)):
             own_lanes = lanes[number * pieces.length : (number + 1) * pieces.length]
             self.store_span(Access(instr.attr.space), start, self.arrange(data, own_lanes))

@@ -125,6 +125,8 @@ def _change_sign(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term
 
 def _extremum(target: Target, instr: Instr, mode: FloatMode, a: Term, b: Term) -> Term | None:
     """LLVM has the IR's rule for signed zeros, and Vulkan does not."""
+    if target.cpu and target.cpu.has_avx512 and a.type is F32:
+        return avx512.extremum(instr.op, a, b)
     if _has_format(target, a.type) and (target.cpu or _may_approximate(target, mode)):
         return None
     if target.cpu:

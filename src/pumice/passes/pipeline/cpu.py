@@ -14,6 +14,7 @@ from pumice.passes.cpu.inductions import split_inductions
 from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.separate_lanes import separate_lanes
+from pumice.passes.cpu.small_arrays import choose_elements
 from pumice.passes.cpu.stalls import add_stalls
 from pumice.passes.cpu.stop_points import add_stop_points
 from pumice.passes.cpu.warp_loops import loop_over_warps
@@ -49,8 +50,11 @@ FOR_CPU: Steps = [
     simplify,
     # Unrolling comes before the layout, since it turns indices into constants and so private arrays into registers.
     WhileChanging([unroll], [simplify, *FEWER_PRIVATE_OBJECTS]),
-    # The checker's reports name the line of each instruction, which the trips need not share.
-    When(lambda program: not program.target.check, [reroll]),
+    # The checker must see each access as the source has it, and at its own line.
+    When(
+        lambda program: not program.target.check,
+        [IfChanged(choose_elements, [simplify, *FEWER_PRIVATE_OBJECTS]), reroll],
+    ),
     # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
     choose_warp_width,
     retype_loops,

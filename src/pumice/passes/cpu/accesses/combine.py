@@ -23,7 +23,7 @@ from pumice.ir import ops
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
 from pumice.ir.matching import accessed_type, commute
-from pumice.ir.nodes import TRUE, Instr, Region, Value
+from pumice.ir.nodes import TRUE, Instr, Region, Value, walk
 from pumice.ir.program import Program
 from pumice.ir.rewrite import substitute
 from pumice.ir.terms import Term, terms
@@ -33,6 +33,7 @@ from pumice.passes.analysis.motion import Motion
 from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.segments import WIDEST_SEGMENT_BYTES
 from pumice.passes.cpu.accesses.shapes import AccessShapes
+from pumice.passes.cpu.per_lane_loops import is_scan
 
 # Each doubling of a record's length adds a permute for every register.
 _MOST_FIELDS = 16
@@ -54,8 +55,11 @@ class _Field(NamedTuple):
 def combine_accesses(program: Program) -> bool:
     root = program.region
     instrs = root.walk()
-    combiner = _Combiner(AccessShapes(root, program.target))
-    regions = [root, *(region for instr in instrs for region in instr.regions)]
+    shapes = AccessShapes(root, program.target)
+    # `separate_lanes` will run these loops as scalars.
+    scans = set(walk([instr for instr in instrs if instr.op is ops.LOOP and is_scan(instr, shapes)]))
+    regions = [root, *(region for instr in instrs if instr not in scans for region in instr.regions)]
+    combiner = _Combiner(shapes)
     plans = [(region, list(combiner.records(region))) for region in regions if len(region.body) > 1]
     plans = [(region, records) for region, records in plans if records]
     for region, records in plans:

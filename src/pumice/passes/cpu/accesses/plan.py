@@ -76,10 +76,6 @@ class _Planner(Rewriter):
         # The analyses know only the original values, so the original address of each access is kept here.
         self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
         self.covered_by_neighbour: set[Instr] = set()
-        guards = (
-            instr for instr in region.walk() if instr.regions and self.shapes.uniformity.control(instr) > Level.WARP
-        )
-        self.masked = {inner for guard in guards for inner in guard.walk()}
         self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
             for nested in instr.regions:
@@ -195,7 +191,8 @@ class _Planner(Rewriter):
                 return self.scattered(access, address)
             return builder.for_each_lane(lambda: self.by_lane(access, place, is_per_lane=True))
 
-        if clusters.is_certain and (access not in self.masked or self.bounds.is_proven(address, access.attr.space)):
+        may_stray = access in self.shapes.masked and not self.bounds.is_proven(address, access.attr.space)
+        if clusters.is_certain and not may_stray:
             self.bounds.check_lanes(access, place)
             return perform()
         is_usable = self.bounds.is_inside(access, place)

@@ -15,7 +15,7 @@ from pumice.ir.types import I64, Space, Vector
 from pumice.passes.analysis.lane_samples import LaneSamples
 from pumice.passes.analysis.linear_forms import LinearForms
 from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
-from pumice.passes.analysis.uniformity import Uniformity
+from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
 from pumice.passes.cpu.accesses.clusters import find_clusters, pieces_of
 from pumice.passes.cpu.accesses.segments import cover
@@ -45,6 +45,10 @@ class AccessShapes:
         self.affine = Affine(region, self.forms, self.uniformity, target.columns)
         self.tables = ThreadTables(region, target)
         self.run_per_lane = per_lane_instrs(region)
+        constructs = (instr for instr in region.walk() if instr.regions)
+        guards = (instr for instr in constructs if self.uniformity.control(instr) > Level.WARP)
+        # These are the instructions that some lanes of a warp may skip.
+        self.masked = {inner for guard in guards for inner in guard.walk()}
 
     @cached_property
     def samples(self) -> LaneSamples:
@@ -95,12 +99,13 @@ class AccessShapes:
         shape = find_clusters(access.attr.space, known or self.samples.by_trial(address))
         lanes = self.target.lanes
         pieces = pieces_of(shape, accessed_type(access).size)
-        if access.op is ops.STORE and len(set(pieces.places)) < lanes:
+        # Of the lanes that store to one place, the last one wins. Under a mask, it is not known which that is.
+        if access.op is ops.STORE and len(set(pieces.places)) < lanes and access in self.masked:
             return None
         if _is_record(access):
             pays = len(set(shape.leaders)) <= lanes // _LEAST_RECORDS_PER_CLUSTER
         else:
-            pays = pieces.length > 1 and len(pieces.starts) <= lanes // _LEAST_LANES_PER_PIECE
+            pays = len(pieces.starts) <= lanes // _LEAST_LANES_PER_PIECE
         return Clusters(shape, is_certain=known is not None) if pays else None
 
     def is_scattered(self, access: Instr) -> bool:
