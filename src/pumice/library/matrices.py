@@ -15,9 +15,19 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from pumice.ir import ops
-from pumice.ir.attributes import SUMS_PER_TILE, Factor, FloatMode, Product, Rounding, TileLayout
+from pumice.ir.attributes import (
+    SUMS_PER_TILE,
+    TILE_ROWS,
+    WORDS_PER_ROW,
+    Access,
+    Factor,
+    FloatMode,
+    Product,
+    Rounding,
+    TileLayout,
+)
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BF16, F16, F32
+from pumice.ir.types import BF16, F16, F32, I32, Space, vector
 from pumice.library.floats import convert
 
 QUAD = 4
@@ -105,6 +115,33 @@ def multiply_add(
     chunks = [chunk.value for tile in (*operands.a, *operands.b) for chunk in tile]
     results = builder.emit_several(ops.MATRIX_PRODUCT, sums + chunks, [total.type for total in sums], product)
     return terms(builder, results)
+
+
+def load_rows(address: Term, space: Space) -> list[Term]:
+    """Returns four tiles of 16-bit elements, given that lane 8m + r has the address of row r of tile m."""
+    row = address.load(vector(I32, WORDS_PER_ROW), Access(space))
+    tiles = address.builder.emit_several(ops.DEAL_ROWS, [row.value], [I32] * WORDS_PER_ROW)
+    return terms(address.builder, tiles)
+
+
+def load_tiles(
+    lane: Term, locate: Callable[[Term, Term], Term], space: Space, tiles: tuple[int, int], is_by_rows: bool
+) -> list[Term]:
+    """Returns a lane's word of each tile of a matrix of 16-bit elements, one row of tiles after another.
+
+    `tiles` is how many the matrix has down and across. `locate` takes the number of a line in memory, which is a row or
+    else a column, and a place in that line. It returns the address, which must be a multiple of 16 for each tile.
+    """
+    down, across = tiles
+    count = down * across
+    words = []
+    for first in range(0, count, WORDS_PER_ROW):
+        tile = (lane // TILE_ROWS + first) % count
+        top = tile // across * TILE_ROWS
+        left = tile % across * TILE_ROWS
+        line, place = (top, left) if is_by_rows else (left, top)
+        words += load_rows(locate(line + lane % TILE_ROWS, place), space)[: count - first]
+    return words if is_by_rows else [word.apply(ops.TRANSPOSE_TILE) for word in words]
 
 
 def as_floats(chunk: Term, factor: Factor) -> list[Term]:

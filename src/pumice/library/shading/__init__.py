@@ -21,7 +21,7 @@ from pumice.library.shading.use import Operand, Use, leaf_types, signless
 
 # A module is imported only when those before it lack an instruction, to keep start-up short.
 _PURE_MODULES = ("maths", "bits")
-_MODULES = (*_PURE_MODULES, "groups", "memory", "images")
+_MODULES = (*_PURE_MODULES, "groups", "memory", "images", "cooperative")
 
 
 def expand(

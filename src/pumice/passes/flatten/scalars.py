@@ -16,6 +16,7 @@ from pumice.ir.ops import Op
 from pumice.ir.shader import Aggregate, Specialized
 from pumice.ir.terms import Term, join, terms
 from pumice.ir.types import Array, CooperativeMatrix, Extent, Struct, Type, Vector, array, parts_of, signed, vector
+from pumice.library.shading.cooperative import Fragment, fragment_type
 from pumice.library.shading.use import leaf_types
 
 Scalars = list[Term]
@@ -44,7 +45,10 @@ class Scalarizer:
 
     def _resolve(self, type: Type) -> Type:
         if isinstance(type, CooperativeMatrix):
-            raise UnsupportedError("the devices have no cooperative matrices", self.builder.location)
+            shape = [self.bits_of(number.value) if isinstance(number, Extent) else number for number in type.shape]
+            return fragment_type(type.element, shape, self.builder.location)
+        if isinstance(type, Fragment):
+            return type
         if isinstance(type, Struct):
             return type.with_members([member._replace(type=self.resolved(member.type)) for member in type.members])
         if isinstance(type, Array):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -14,8 +15,8 @@ from pumice.frontends.ptx.syntax import Operand
 from pumice.frontends.ptx.types import B32, TYPES, PtxType
 from pumice.ir import ops
 from pumice.ir.attributes import EXACT, SUMS_PER_TILE, TILE_ROWS, WARP_SIZE, WORDS_PER_ROW, Access, Factor
-from pumice.ir.terms import Term, constant, join, query, terms
-from pumice.ir.types import F16, F32, I16, I32, I64, Space, integer, vector
+from pumice.ir.terms import Term, constant, join, query
+from pumice.ir.types import F16, F32, I16, I32, I64, Space, integer
 from pumice.library import matrices
 from pumice.library.floats import convert
 from pumice.library.matrices import QUAD, Operands
@@ -262,25 +263,10 @@ def _load_16_bit_tiles(i: Site, address: Address, stride: Term | None) -> list[T
     chunks = _chunks(i, i.type)
     if not chunks:
         i.fail("has no such shape for this type")
-    count = (shape.m if is_a else shape.n) // TILE_ROWS * chunks
+    tiles = (shape.m if is_a else shape.n) // TILE_ROWS, chunks
     is_k_contiguous = (i["layout"] == "row") == is_a
-    lane = query(i.builder, ops.LANE_ID)
-    registers = []
-    for first in range(0, count, WORDS_PER_ROW):
-        register = (lane // TILE_ROWS + first) % count
-        across_k = register // chunks * TILE_ROWS
-        along_k = register % chunks * TILE_ROWS
-        major, minor = (across_k, along_k) if is_k_contiguous else (along_k, across_k)
-        row = _element_address(i, address, stride, major + lane % TILE_ROWS, minor)
-        registers += _load_rows(row, address.space)[: count - first]
-    return registers if is_k_contiguous else [word.apply(ops.TRANSPOSE_TILE) for word in registers]
-
-
-def _load_rows(address: Term, space: Space) -> list[Term]:
-    """Returns four tiles, given that lane 8m + r has the address of row r of tile m."""
-    row = address.load(vector(I32, WORDS_PER_ROW), Access(space))
-    tiles = address.builder.emit_several(ops.DEAL_ROWS, [row.value], [I32] * WORDS_PER_ROW)
-    return terms(address.builder, tiles)
+    locate = partial(_element_address, i, address, stride)
+    return matrices.load_tiles(query(i.builder, ops.LANE_ID), locate, address.space, tiles, is_k_contiguous)
 
 
 _MOVE = "sync{.aligned}.layout.shape{.space}.type"
@@ -317,7 +303,7 @@ def ldmatrix(i: Site, address: Address) -> list[Term]:
         # The addresses in the other lanes mean nothing, so those lanes repeat the first ones' rows.
         lane = query(i.builder, ops.LANE_ID)
         row = shuffle(row, lane % (count * TILE_ROWS), lane.like(-1))
-    tiles = _load_rows(row, Space.SHARED)[:count]
+    tiles = matrices.load_rows(row, Space.SHARED)[:count]
     return [word.apply(ops.TRANSPOSE_TILE) for word in tiles] if i["trans"] else tiles
 
 
