@@ -1,4 +1,8 @@
-"""List the devices that can run kernels here."""
+"""List the devices that can run kernels here, or test one against the CPU.
+
+pumice devices
+pumice devices --test vulkan:1
+"""
 
 from __future__ import annotations
 
@@ -8,12 +12,23 @@ import pumice
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    pass
+    parser.add_argument(
+        "--test",
+        nargs="?",
+        const="vulkan",
+        metavar="DEVICE",
+        help="compare a device's results with the CPU's, and print a report (default: vulkan)",
+    )
 
 
 def execute(options: argparse.Namespace) -> None:
     from pumice.runtime.device import vulkan_adapters
 
+    if options.test is not None:
+        from pumice.self_test.report import report_on
+
+        report_on(options.test)
+        return
     print(f"{'cpu':10}{pumice.Device('cpu').description}")
     try:
         adapters = vulkan_adapters()
