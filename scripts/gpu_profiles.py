@@ -1,8 +1,8 @@
 """Descriptions of real GPUs, for testing without one.
 
-The features are those of the reports in KhronosGroup/Vulkan-Profiles. No report says what a probe would find, or has a
-Qualcomm GPU with Vulkan 1.3, so `subnormals`, `fused`, `accurate` and all of that GPU are assumptions. They are chosen
-to differ, so that between them the profiles take each way of lowering floats.
+The float controls, subgroups and atomics are those of the reports in KhronosGroup/Vulkan-Profiles. The rest is assumed:
+what a probe would find, the newer extensions, and all of the Qualcomm GPU, which has no report with Vulkan 1.3. The
+assumptions differ on purpose, so that between them the profiles take each way of lowering floats and warps.
 """
 
 import copy
@@ -41,6 +41,7 @@ def _profile(
     subnormals: tuple[str, ...] = (),
     fused: tuple[str, ...] = (),
     accurate: tuple[str, ...] = (),
+    matrix_shapes: tuple[tuple[str, int, int, int], ...] = (),
 ) -> Profile:
     implied = [f"shaderFloat{name[1:]}" for name in floats if name != "f32"]
     for mode in FLOAT_CONTROLS:
@@ -50,6 +51,7 @@ def _profile(
         subnormals=subnormals,
         fused=fused,
         accurate=accurate,
+        matrix_shapes=matrix_shapes,
         subgroup_size=subgroup_size,
         features=tuple(sorted({*_COMMON, *features, *implied})),
         shared_limit=shared_kilobytes << 10,
@@ -67,11 +69,13 @@ PROFILES = {
             *_WIDE_ATOMICS,
             *("shaderMaximalReconvergence", "shaderFmaFloat16", "shaderFmaFloat32", "shaderFmaFloat64"),
             *("shaderBufferFloat32AtomicAdd", "shaderSharedFloat32AtomicAdd", "shaderBufferFloat64AtomicAdd"),
+            "cooperativeMatrix",
         ],
         floats=_ALL,
         subnormals=("f16",),
         fused=_ALL,
         accurate=(ATOMIC_SUM, *_FUNCTIONS),
+        matrix_shapes=(("f16", 16, 8, 16), ("f16", 16, 8, 8), ("s8", 16, 8, 32), ("u8", 16, 8, 32)),
     ),
     # A Radeon RX 6600 with Mesa's driver.
     "amd32": _profile(

@@ -3,7 +3,7 @@
 Usage: python scripts/round_trip.py [--gpu PROFILE] FOLDER...
 
 With one of the GPUs of `gpu_profiles`, the SPIR-V must be valid and need nothing that the GPU lacks. The case also runs
-on lavapipe, posing as that GPU. The CPU cannot read back what is meant for subgroups of 64.
+on lavapipe, posing as that GPU. The CPU cannot read back what is meant for subgroups of 64, nor cooperative matrices.
 
 Each folder has a `cases.json`. A case names its `file`, `entry`, `grid` and `block`, and gives each of its `buffers`
 in hexadecimal, before (`init`) and after (`expect`, which may be a prefix). `compare` is `bits`, `float` or `approx`.
@@ -20,9 +20,11 @@ import numpy as np
 from gpu_profiles import PROFILES, check_module, lavapipe_as
 
 import pumice
+from pumice.backends.spirv.sections import capabilities_of
 from pumice.compiler import compile_entries
 from pumice.frontends import Options, open_library
 from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
 
 TOLERANCE = 1e-5
@@ -110,7 +112,9 @@ def main() -> int:
             try:
                 path = folder / case["file"]
                 shader = compile_for(target, path, case)
-                if target.subgroup_size == WARP_SIZE:
+                if target.subgroup_size == WARP_SIZE and Capability.CooperativeMatrixKHR not in capabilities_of(
+                    shader.spirv
+                ):
                     check_buffers(launch(device, shader, case, Path(scratch.name)), case)
                 if profile and posing:
                     check_module(shader.spirv, profile)

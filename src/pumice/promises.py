@@ -17,23 +17,28 @@ class _Promise(NamedTuple):
     fused: tuple[str, ...] = ()
     accurate: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
+    matrix_shapes: tuple[tuple[str, int, int, int], ...] = ()
 
 
+_HALVES = _Promise(
+    floats=("f16",),
+    subnormals=("f16",),
+    features=(
+        "shaderDenormPreserveFloat16",
+        "shaderFloat16",
+        "shaderRoundingModeRTEFloat16",
+        "shaderSignedZeroInfNanPreserveFloat16",
+    ),
+)
 PROMISES = {
     "fma": _Promise(fused=("f32", "f64")),
     "shader_fma": _Promise(fused=("f32", "f64"), features=("shaderFmaFloat32", "shaderFmaFloat64")),
     "subnormals": _Promise(
         subnormals=("f32", "f64"), features=("shaderDenormPreserveFloat32", "shaderDenormPreserveFloat64")
     ),
-    "f16": _Promise(
-        floats=("f16",),
-        subnormals=("f16",),
-        features=(
-            "shaderDenormPreserveFloat16",
-            "shaderFloat16",
-            "shaderRoundingModeRTEFloat16",
-            "shaderSignedZeroInfNanPreserveFloat16",
-        ),
+    "f16": _HALVES,
+    "cooperative_matrices": _HALVES._replace(
+        features=(*_HALVES.features, "cooperativeMatrix"), matrix_shapes=(("f16", 16, 16, 16),)
     ),
     "functions": _Promise(accurate=("exp2", "fmax", "fmin", "fround", "log2", "rsqrt")),
     "float_atomics": _Promise(

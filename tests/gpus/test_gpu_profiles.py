@@ -239,3 +239,65 @@ def test_a_pipeline_is_made_from_the_driver_s_stored_data():
         assert x[0] == 7
         sizes.append(create.call_args.args[1].initialDataSize)
     assert sizes[0] == 0 < sizes[1]
+
+
+def test_loads_from_restricted_constants_are_decorated(vulkan):
+    text = "__global__ void k(const int4 *__restrict__ x, int *__restrict__ y) { *y += x->x * x->y + x->z * x->w; }"
+    shader = pumice.compile(text, language="cuda")
+    SCRIPT["check_module"](shader.spirv, PROFILES["nvidia"])
+    assert disassembly(shader.spirv).count("NonWritable") == disassembly(shader.spirv).count("Restrict") == 1
+    y = np.int32([100])
+    cuda_kernel(vulkan, text)(1, 1, (np.int32([2, 3, 4, 5]), y))
+    assert y[0] == 126
+
+
+PRODUCT = """
+#include <mma.h>
+using namespace nvcuda::wmma;
+extern "C" __global__ void k(const ELEMENT *a, const ELEMENT *b, SUM *c) {
+    extern __shared__ SUM spare[];
+    fragment<matrix_a, 32, 8, 16, ELEMENT, row_major> x;
+    fragment<matrix_b, 32, 8, 16, ELEMENT, row_major> y;
+    fragment<accumulator, 32, 8, 16, SUM> sums;
+    int warp = threadIdx.x / 32;
+    spare[threadIdx.x] = warp;
+    fill_fragment(sums, spare[threadIdx.x]);
+    load_matrix_sync(x, a + warp * 512, 16);
+    load_matrix_sync(y, b, 8);
+    #pragma unroll 1
+    for (int i = 0; i <= warp; i++) mma_sync(sums, x, y, sums);
+    store_matrix_sync(c + warp * 256, sums, 8, mem_row_major);
+}
+"""
+
+
+HALVES = {"ELEMENT": "half", "SUM": "float"}
+
+
+@pytest.mark.parametrize(
+    ("defines", "dtype", "shared_bytes", "is_cooperative"),
+    [
+        (HALVES, np.float16, 256, True),
+        (HALVES, np.float16, 31 << 10, False),
+        ({"ELEMENT": "signed char", "SUM": "int"}, np.int8, 256, True),
+    ],
+)
+def test_matrix_products_are_cooperative_while_shared_memory_has_room(defines, dtype, shared_bytes, is_cooperative):
+    device = posing_as("nvidia")
+    if device.target.subgroup_size != 8:
+        pytest.skip("lavapipe has cooperative matrices only with subgroups of 8")
+    rng = np.random.default_rng(1)
+    a, b = (rng.integers(-4, 5, shape).astype(dtype) for shape in ((2, 32, 16), (16, 8)))
+    c = np.zeros((2, 32, 8), np.float32 if dtype is np.float16 else np.int32)
+    kernel = cuda_kernel(device, PRODUCT, defines=defines)
+    kernel(1, 64, (a, b, c), shared_bytes)
+    warps = np.arange(2)[:, None, None]
+    assert (c == warps + (warps + 1) * (a.astype(int) @ b)).all()
+    plan = kernel.variant_for((1, 1, 1), (64, 1, 1), shared_bytes).plan
+    assert (plan.stages_matrices, plan.scratch_bytes) == (is_cooperative, 0)
+
+
+def test_cooperative_matrices_can_be_promised():
+    shader = pumice.compile(PRODUCT, language="cuda", defines=HALVES, block=64, promises=["cooperative_matrices"])
+    SCRIPT["check_module"](shader.spirv, PROFILES["nvidia"])
+    assert "OpCooperativeMatrixMulAddKHR" in disassembly(shader.spirv)

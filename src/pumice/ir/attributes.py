@@ -53,6 +53,7 @@ class Access(NamedTuple):
     space: Space
     volatile: bool = False
     scope: Scope = Scope.DEVICE
+    read_only: bool = False  # nothing writes to the memory while the kernel runs
 
 
 class Update(StrEnum):
@@ -141,6 +142,34 @@ class Product(NamedTuple):
     b_tiles: int
     layout: TileLayout = TileLayout.PTX
     rounding: Rounding = Rounding.NEAREST
+
+
+class Staging(NamedTuple):
+    """Three matrices that follow each other in memory: the rows of A, the columns of B, and the rows of the sums.
+
+    A row of A and a column of B each have `depth` words. The device's instruction has the shape `m`, `n` and `k`.
+    """
+
+    space: Space
+    factor: Factor
+    rows: int
+    columns: int
+    depth: int
+    m: int
+    n: int
+    k: int
+
+    @property
+    def b_start(self) -> int:
+        return self.rows * self.depth
+
+    @property
+    def sums_start(self) -> int:
+        return self.b_start + self.columns * self.depth
+
+    @property
+    def words(self) -> int:
+        return self.sums_start + self.rows * self.columns
 
 
 class Manner(NamedTuple):

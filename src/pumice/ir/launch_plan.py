@@ -47,6 +47,8 @@ class LaunchPlan:
 
         # `choose_subgroup_size`: the size that the Vulkan pipeline must require.
         self.subgroup_size = 0
+        # `use_cooperative_matrices`: whether it has taken some of the shared memory.
+        self.stages_matrices = False
         # `fit_dispatch`: the bytes of global memory that stand in for each block's shared memory.
         self.scratch_bytes = 0
         # `place_vulkan_arguments`: whether the push constants hold only the address of the arguments.

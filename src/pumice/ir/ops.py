@@ -27,6 +27,7 @@ from pumice.ir.attributes import (
     Native,
     Patterned,
     Product,
+    Staging,
     Strided,
     Symbol,
     Variable,
@@ -404,6 +405,14 @@ SUBGROUP_BALLOT = _subgroup("subgroup_ballot", "bool -> T", "Four words, with a 
 SUBGROUP_ANY = _subgroup("subgroup_any", "bool -> bool", "Whether the operand holds in any invocation.")
 SUBGROUP_SHUFFLE = _subgroup("subgroup_shuffle", "i32 i32 -> i32", "The first operand, as another invocation has it.")
 SUBGROUP_BARRIER = _subgroup("subgroup_barrier", "->", "A barrier for the subgroup.", effect=_WRITES)
+SUBGROUP_PRODUCT = Op(
+    "subgroup_product",
+    "i32 ->",
+    "Add A times B to the sums, all of which lie in memory from this address. The whole subgroup takes part.",
+    attribute=Staging,
+    effect=_WRITES,
+    forms=PER_LANE | ON_VULKAN,
+)
 
 BARRIERS = frozenset({BARRIER, BARRIER_COUNT, BLOCK_SUM})
 # These wait for the lanes that their last operand names.

@@ -71,6 +71,8 @@ class Target(NamedTuple):
     subgroup_size: int = WARP_SIZE
     # The optional features and float controls that the SPIR-V may use, by Vulkan's names, in alphabetical order.
     features: tuple[str, ...] = _USUAL_FEATURES
+    # The subgroup's matrix instructions that have 32-bit sums: each one's `Factor`, M, N and K.
+    matrix_shapes: tuple[tuple[str, int, int, int], ...] = ()
     # Whether the driver is lavapipe, whose faults some passes work around.
     lavapipe: bool = False
     # Whether a launch may be cut into dispatches that each start at a block of their own, for a driver's watchdog.

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, LOOSE, FloatMode, Rounding
+from pumice.ir.attributes import EXACT, FloatMode, Rounding
 from pumice.ir.terms import Term
 from pumice.ir.types import BF16, F32, F64, I16, I32, I64, Float, Type, integer
-from pumice.library.softfloat import copy_sign, is_nan, is_negative, is_tiny, magnitude, with_sign
+from pumice.library.softfloat import copy_sign, is_nan, is_negative, is_tiny, magnitude, may_round_outwards, with_sign
 
 
 def widen(x: Term, format: Float) -> Term:
@@ -80,15 +80,18 @@ def native_extremum(op: ops.Op, x: Term, y: Term) -> Term:
 
 
 def round_to_integral(x: Term, rounding: Rounding) -> Term:
-    """Extends a device's own instruction, which Vulkan does not bind on subnormals, signed zeros and NaNs."""
+    """Rounds by additions. Vulkan does not bind its own instructions on subnormals, signed zeros and NaNs."""
     format = x.format
     size = magnitude(x)
-    operand = x
-    if rounding in (Rounding.DOWN, Rounding.UP):
-        # The smallest normal number rounds as each subnormal of its sign does.
-        operand = copy_sign(size.eq(0).select(size, size.umax(format.smallest_normal)).bitcast(format), x)
-    rounded = operand.apply(ops.FROUND, attr=LOOSE._replace(rounding=rounding))
-    return (size < format.infinity).select(copy_sign(rounded, x), x)
+    # From this number up, every float is an integer.
+    rounder = 2.0**format.fraction_bits
+    whole = (size.bitcast(format) + rounder) - rounder
+    if rounding is not Rounding.NEAREST:
+        is_outwards = may_round_outwards(rounding, is_negative(x))
+        is_too_small = is_outwards & (whole.bits() < size)
+        is_too_large = ~is_outwards & (whole.bits() > size)
+        whole += is_too_small.select(1, is_too_large.select(-1, x.like(0)))
+    return (size < format.encode(rounder)).select(copy_sign(whole, x), x)
 
 
 def saturate(x: Term) -> Term:

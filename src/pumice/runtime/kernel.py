@@ -189,6 +189,10 @@ class Kernel:
         backend = self.backend
         with self.device.compiling:
             plan, code = self._compiler.compile(target)
+            if plan.stages_matrices and not plan.serves(shared_bytes):
+                # The launch's own shared memory comes first.
+                target = target._replace(matrix_shapes=())
+                plan, code = self._compiler.compile(target)
             if not plan.serves(shared_bytes):
                 target = target._replace(any_dynamic_shared=True)
                 plan, code = self._compiler.compile(target)

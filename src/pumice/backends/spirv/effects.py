@@ -9,7 +9,7 @@ from pumice.ir.attributes import Update
 from pumice.ir.grammar import BuiltIn, Capability, MemoryAccess, MemorySemantics, Opcode, Scope, StorageClass
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
-from pumice.ir.types import I32, I64, Float, Space, Type, integer
+from pumice.ir.types import I32, I64, Float, Member, Space, Type, block, integer
 
 _UPDATES = {
     Update.EXCHANGE: Opcode.AtomicExchange,
@@ -45,9 +45,11 @@ _ORDER_EVERYTHING = (
 
 
 def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
+    return pointer_to(w, instr.attr.space, w.id(instr.args[0]), type)
+
+
+def pointer_to(w: FunctionWriter, space: Space, address: int, type: Type) -> int:
     module = w.module
-    space = instr.attr.space
-    address = w.id(instr.args[0])
     if space is Space.GLOBAL:
         return w.emit(
             Opcode.ConvertUToPtr, module.pointer(StorageClass.PhysicalStorageBuffer, module.type(type)), address
@@ -63,6 +65,15 @@ def _pointer(w: FunctionWriter, instr: Instr, type: Type) -> int:
         if w.entry.has_shared_views:  # the array is then inside a block
             path.insert(0, only_member)
     return w.emit(Opcode.AccessChain, module.pointer(storage, module.type(type)), variable, *path)
+
+
+def _read_only_pointer(w: FunctionWriter, address: int, type: Type) -> int:
+    """Only a block's member can carry the decorations that let a driver cache a load, and move it past any store."""
+    module = w.module
+    storage = StorageClass.PhysicalStorageBuffer
+    wrapper = block("", Member("", type, 0, (("NonWritable", None), ("Restrict", None))))
+    whole = w.emit(Opcode.ConvertUToPtr, module.pointer(storage, module.type(wrapper)), address)
+    return w.emit(Opcode.AccessChain, module.pointer(storage, module.type(type)), whole, w.number(0))
 
 
 def _scope(w: FunctionWriter, instr: Instr) -> int:
@@ -100,6 +111,9 @@ def _load(w: FunctionWriter, instr: Instr) -> int:
     type = instr.type
     if _is_atomic(instr, type):
         return w.emit(Opcode.AtomicLoad, type, *_atomic_operands(w, instr, type))
+    if instr.attr.read_only and instr.attr.space is Space.GLOBAL:
+        pointer = _read_only_pointer(w, w.id(instr.args[0]), type)
+        return w.emit(Opcode.Load, type, pointer, MemoryAccess.Aligned, type.size)
     manner = _access_operands(w, instr, type, MemoryAccess.MakePointerVisible)
     return w.emit(Opcode.Load, type, _pointer(w, instr, type), *manner)
 

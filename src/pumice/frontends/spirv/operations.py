@@ -51,6 +51,7 @@ _INTEGER = {
 }
 _FLOAT = {
     **{name: ops.OPS[name.lower()] for name in "FAdd FSub FMul FDiv FAbs Fma Sqrt Exp2 Log2 Sin Cos".split()},
+    "FmaKHR": ops.FMA,
     "FNegate": ops.FNEG,
     "InverseSqrt": ops.RSQRT,
     "NMin": ops.FMIN,

@@ -23,6 +23,7 @@ from pumice.passes.threads.state_machine import schedule_threads
 from pumice.passes.threads.thread_ids import derive_thread_ids, derive_warp_ids, specialize_block
 from pumice.passes.threads.waits import insert_pauses
 from pumice.passes.vulkan.barriers import count_barriers_in_memory, exit_padding_threads
+from pumice.passes.vulkan.cooperative_matrices import use_cooperative_matrices
 from pumice.passes.vulkan.dispatch import allow_slices, fit_dispatch, rebase_host_pointers
 from pumice.passes.vulkan.graphics_stages import check_stage, resolve_handles
 from pumice.passes.vulkan.indices import narrow_indices
@@ -66,6 +67,7 @@ FOR_VULKAN: Steps = [
     When(lambda program: program.signature.stage != "compute", [check_stage, resolve_handles]),
     specialize_block,
     lower_switches,
+    When(lambda program: program.target.matrix_shapes, [use_cooperative_matrices]),
     lower_matrices,
     choose_subgroup_size,
     When(_has_warps, THREADS_FROM_WARPS),

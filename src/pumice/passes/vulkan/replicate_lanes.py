@@ -63,6 +63,7 @@ class _Replicator(Spreader):
             ops.SHUFFLE: self.shuffle,
             # One of these serves all of an invocation's lanes.
             ops.WARP_SYNC: lambda instr: [query(self.builder, ops.SUBGROUP_BARRIER)],
+            ops.SUBGROUP_PRODUCT: lambda instr: [self.copies_of(instr.args[0])[0].apply(instr.op, attr=instr.attr)],
             ops.BARRIER: lambda instr: [query(self.builder, ops.BARRIER)],
             ops.FENCE: lambda instr: [query(self.builder, ops.FENCE, instr.attr)],
         }

@@ -8,7 +8,7 @@ from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
-from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.attributes import WARP_SIZE, Factor
 from pumice.ir.grammar import Capability
 from pumice.ir.target import Target
 from pumice.runtime.vulkan import api, lavapipe_threads
@@ -32,6 +32,7 @@ _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
         api.VkPhysicalDeviceVulkan13Features,
     ],
     "VK_EXT_shader_atomic_float": [api.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT],
+    "VK_KHR_cooperative_matrix": [api.VkPhysicalDeviceCooperativeMatrixFeaturesKHR],
     "VK_KHR_shader_fma": [api.VkPhysicalDeviceShaderFmaFeaturesKHR],
     "VK_KHR_shader_maximal_reconvergence": [api.VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR],
     "VK_KHR_shader_subgroup_uniform_control_flow": [api.VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR],
@@ -53,6 +54,7 @@ _REQUIRED = ["shaderInt64", "bufferDeviceAddress", "vulkanMemoryModel", "vulkanM
 _NEEDED_FOR = {
     Capability.Int8: ["shaderInt8"],
     Capability.Int16: ["shaderInt16"],
+    Capability.CooperativeMatrixKHR: ["cooperativeMatrix"],
     Capability.Float16: ["shaderFloat16"],
     Capability.Float64: ["shaderFloat64"],
     Capability.Int64Atomics: ["shaderBufferInt64Atomics"],
@@ -75,6 +77,12 @@ _OPTIONAL = [
     *(f"shader{memory}Float{width}AtomicAdd" for memory in ("Buffer", "Shared") for width in (32, 64)),
 ]
 _WANTED = {*_REQUIRED, *_OPTIONAL, *(name for group in _NEEDED_FOR.values() for name in group)}
+# The factors of matrix products, by the types of the elements and of the sums.
+_FACTORS = {
+    (api.VK_COMPONENT_TYPE_FLOAT16_KHR, api.VK_COMPONENT_TYPE_FLOAT32_KHR): Factor.F16,
+    (api.VK_COMPONENT_TYPE_SINT8_KHR, api.VK_COMPONENT_TYPE_SINT32_KHR): Factor.S8,
+    (api.VK_COMPONENT_TYPE_UINT8_KHR, api.VK_COMPONENT_TYPE_UINT32_KHR): Factor.U8,
+}
 # The widths whose float controls must agree, by how independent the device says that they are.
 _TIED_WIDTHS = {
     api.VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL: (),
@@ -211,6 +219,16 @@ class Adapter:
             usable = promised if tied <= promised else promised - tied
             yield from (f"shader{mode}Float{width}" for width in usable)
 
+    def matrix_shapes(self) -> Iterator[tuple[str, int, int, int]]:
+        """Lavapipe's take twice as long as shuffles do, and ten times as long to compile."""
+        if "cooperativeMatrix" not in self.features or not self.is_gpu:
+            return
+        for each in enumerate_all(instance().vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, self.handle):
+            factor = _FACTORS.get((each.AType, each.CType))
+            is_plain = each.BType == each.AType and each.ResultType == each.CType and not each.saturatingAccumulation
+            if factor and is_plain and each.scope == api.VK_SCOPE_SUBGROUP_KHR:
+                yield factor.value, each.MSize, each.NSize, each.KSize
+
     def target(self, exact: bool) -> Target:
         """What the device's floats do is left for `probe` to find out."""
         widths = [width for width in (16, 32, 64) if width == 32 or f"shaderFloat{width}" in self.features]
@@ -220,6 +238,7 @@ class Adapter:
             subgroup_size=nearest if self.can_require_subgroup_size else self.v11.subgroupSize,
             floats=("f32", "f64") if 64 in widths else ("f32",),
             features=tuple(sorted({*self.features, *self.float_controls(widths)})),
+            matrix_shapes=tuple(self.matrix_shapes()),
             lavapipe=self.is_lavapipe,
             sliced=self.is_gpu,
             push_bytes=self.limits.maxPushConstantsSize,

@@ -34,6 +34,12 @@ VK_BUFFER_USAGE_STORAGE_BUFFER_BIT = 32
 VK_BUFFER_USAGE_TRANSFER_DST_BIT = 2
 VK_BUFFER_USAGE_TRANSFER_SRC_BIT = 1
 VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT = 1
+VK_COMPONENT_TYPE_FLOAT16_KHR = 0
+VK_COMPONENT_TYPE_FLOAT32_KHR = 1
+VK_COMPONENT_TYPE_SINT32_KHR = 5
+VK_COMPONENT_TYPE_SINT8_KHR = 3
+VK_COMPONENT_TYPE_UINT32_KHR = 9
+VK_COMPONENT_TYPE_UINT8_KHR = 7
 VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT = 4096
 VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT = 256
 VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT = 2
@@ -57,6 +63,7 @@ VK_PIPELINE_STAGE_HOST_BIT = 16384
 VK_PIPELINE_STAGE_TRANSFER_BIT = 4096
 VK_QUEUE_COMPUTE_BIT = 2
 VK_QUEUE_GRAPHICS_BIT = 1
+VK_SCOPE_SUBGROUP_KHR = 3
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY = 0
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL = 1
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE = 2
@@ -318,6 +325,23 @@ class VkMemoryRequirements(Struct):
 class VkMemoryHostPointerPropertiesEXT(Struct):
     structure_type = 1000178001
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("memoryTypeBits", c_uint32)]
+
+
+class VkCooperativeMatrixPropertiesKHR(Struct):
+    structure_type = 1000506001
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("MSize", c_uint32),
+        ("NSize", c_uint32),
+        ("KSize", c_uint32),
+        ("AType", c_int32),
+        ("BType", c_int32),
+        ("CType", c_int32),
+        ("ResultType", c_int32),
+        ("saturatingAccumulation", c_uint32),
+        ("scope", c_int32),
+    ]
 
 
 class VkPhysicalDeviceFeatures(Struct):
@@ -601,6 +625,16 @@ class VkImportMemoryHostPointerInfoEXT(Struct):
 class VkMemoryAllocateFlagsInfo(Struct):
     structure_type = 1000060000
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("flags", c_uint32), ("deviceMask", c_uint32)]
+
+
+class VkPhysicalDeviceCooperativeMatrixFeaturesKHR(Struct):
+    structure_type = 1000506000
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("cooperativeMatrix", c_uint32),
+        ("cooperativeMatrixRobustBufferAccess", c_uint32),
+    ]
 
 
 class VkPhysicalDeviceExternalMemoryHostPropertiesEXT(Struct):
@@ -1009,6 +1043,12 @@ COMMANDS: dict[str, list[Any]] = {
         c_int32,
         c_void_p,
         POINTER(VkMemoryHostPointerPropertiesEXT),
+    ],
+    "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR": [
+        c_int32,
+        c_void_p,
+        POINTER(c_uint32),
+        POINTER(VkCooperativeMatrixPropertiesKHR),
     ],
     "vkGetPhysicalDeviceFeatures2": [None, c_void_p, POINTER(VkPhysicalDeviceFeatures2)],
     "vkGetPhysicalDeviceMemoryProperties": [None, c_void_p, POINTER(VkPhysicalDeviceMemoryProperties)],

@@ -71,7 +71,8 @@ def mov(i: Site, destination: Operand, source: Operand) -> None:
 
 def _access(i: Site, address: Address) -> Access:
     strong = i["order"] not in ("", "weak") or i["cop"] == "cv"
-    return Access(address.space, strong and address.space not in (Space.PARAM, Space.CONSTANT), scope_of(i))
+    volatile = strong and address.space not in (Space.PARAM, Space.CONSTANT)
+    return Access(address.space, volatile, scope_of(i), read_only=bool(i["nc"]))
 
 
 def _pieces(i: Site, address: Address) -> list[tuple[Term, Type, int]]:
