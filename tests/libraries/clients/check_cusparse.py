@@ -1,10 +1,11 @@
+import ctypes
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import scipy.sparse
-from calling import RUNTIME, C, Host, Library, N, OnDevice, T, close, code, each_type, op, padded, random
+from calling import RUNTIME, C, Host, Library, N, OnDevice, T, close, code, each_type, ld, op, padded, random
 
 library = Library("cusparse")
 handle = library.create("Create")
@@ -15,6 +16,12 @@ each_format = pytest.mark.parametrize("kind", ["csr", "csc", "coo"])
 
 def holes(letter, rows, columns):
     return random(letter, rows, columns) * (random("S", rows, columns) > 0)
+
+
+def older(base=0):
+    properties = library.create("CreateMatDescr")
+    library.SetMatIndexBase(properties, base)
+    return properties
 
 
 class Sparse:
@@ -174,6 +181,88 @@ def test_sparse_vectors():
     library.Scatter(handle, x, y.id)
     library.SpVV(handle, N, x, y.id, result, 1, None)
     assert result.value == 10
+    library.Rot(handle, Host(2.0), Host(-1.0), x, y.id)
+    assert (values.fetch().tolist(), y.fetch().tolist()) == ([3, 1], [3, 4, 9, 8])
+
+
+@each_type
+@pytest.mark.parametrize("operation", [N, T])
+def test_a_dense_matrix_times_a_sparse_vector(letter, operation):
+    a, x, y = padded(random(letter, 4, 4)), random(letter, 2), random(letter, 4)
+    expected = 2 * op(operation, a)[:, [3, 1]] @ x + 3 * y
+    library[f"{letter}gemvi"](handle, operation, 4, 4, 2, a, ld(a), 2, x, np.int32([4, 2]), 3, y, 1, BUFFER)
+    close(y, expected)
+
+
+@each_type
+@pytest.mark.parametrize(("rows", "base"), [(4, 0), (5, 1), (0, 0)])
+def test_counting_and_dropping_elements(letter, rows, base):
+    a, counts, total = padded(holes(letter, rows, 6)), np.zeros(6, np.int32), Host(0, np.int32)
+    library[f"{letter}nnz"](handle, 1, rows, 6, older(), a, ld(a), counts, total)
+    assert (counts.tolist(), total.value) == ((a != 0).sum(axis=0).tolist(), np.count_nonzero(a))
+    matrix, kept = scipy.sparse.csr_array(a), scipy.sparse.csr_array(a * (abs(a) > 0.5))
+    values, indices, offsets = matrix.data.copy(), matrix.indices + base, matrix.indptr + base
+    library[f"{letter}nnz_compress"](handle, rows, older(base), values, offsets, counts, total, 0.5)
+    assert total.value == kept.nnz
+    expected = kept.data, kept.indices + base, kept.indptr + base
+    result = list(map(np.zeros_like, expected))
+    source = older(base), values, indices, offsets, matrix.nnz
+    library[f"{letter}csr2csr_compress"](handle, rows, 6, *source, counts, *result, 0.5)
+    assert [part.tolist() for part in result] == [part.tolist() for part in expected]
+
+
+@each_type
+def test_a_sort_can_be_undone(letter):
+    original, indices, info = random(letter, 4), np.int32([2, 0, 1, 0]), library.create("CreateCsru2csrInfo")
+    values = original.copy()
+    arguments = handle, 2, 3, 4, older(), values, np.int32([0, 3, 4]), indices, info, BUFFER
+    library[f"{letter}csru2csr"](*arguments)
+    assert (indices.tolist(), values.tolist()) == ([0, 1, 2, 0], original[[1, 2, 0, 3]].tolist())
+    library[f"{letter}csr2csru"](*arguments)
+    assert (indices.tolist(), values.tolist()) == ([2, 0, 1, 0], original.tolist())
+
+
+@each_type
+def test_a_product_that_reuses_its_pattern(letter):
+    a, b = holes(letter, 5, 4), holes(letter, 4, 6)
+    left, right, product = map(Sparse, [a, b, 0 * (a @ b)])
+    state, count, one = library.create("SpGEMM_createDescr"), Host(0), Host(1, a.dtype)
+    arguments = handle, N, N, left.id, right.id, product.id, 0, state
+    library.SpGEMMreuse_workEstimation(*arguments, 0, BUFFER)
+    library.SpGEMM_getNumProducts(state, count)
+    assert count.value == ((a != 0).astype(int) @ (b != 0)).sum()
+    library.SpGEMMreuse_nnz(*arguments, *[0, BUFFER] * 3)
+    product.make_room()
+    library.SpGEMMreuse_copy(*arguments, 0, BUFFER)
+    for _ in range(2):
+        library.SpGEMMreuse_compute(handle, N, N, one, left.id, right.id, one, product.id, code(a.dtype), 0, state)
+    close(product.fetch(), 2 * a @ b)
+
+
+def test_a_batch_of_sampled_products():
+    lefts, right, matrix = OnDevice(random("D", 2, 3, 4)), Dense(random("D", 4, 3)), Sparse(np.eye(3))
+    left, values = library.create("CreateDnMat", 3, 4, 4, lefts, 1, BY_ROWS), OnDevice(np.zeros((2, 3)))
+    library.DnMatSetStridedBatch(left, 2, 12)
+    columns = OnDevice(np.tile(np.arange(3), 2))
+    library.CsrSetPointers(matrix.id, matrix.parts[0], columns, values)
+    library.CsrSetStridedBatch(matrix.id, 2, 0, 3)
+    library.SDDMM(handle, N, N, Host(1.0), left, right.id, Host(0.0), matrix.id, 1, 0, None)
+    close(values.fetch(), np.einsum("bik,ki->bi", lefts.array, right.array))
+
+
+def test_a_graph_stores_a_dot_product_on_the_host():
+    stream, graph, executable = (ctypes.c_void_p() for _ in range(3))
+    indices, values, y, result = OnDevice(np.int32([1])), OnDevice(np.ones(1)), Dense(np.array([4.0, 5])), Host(0.0)
+    x, own = library.create("CreateSpVec", 2, 1, indices, values, INDEX_32, 0, 1), library.create("Create")
+    assert RUNTIME.cudaStreamCreate(ctypes.byref(stream)) == 0
+    library.SetStream(own, stream.value)
+    assert RUNTIME.cudaStreamBeginCapture(stream, 0) == 0
+    library.SpVV(own, N, x, y.id, result, 1, None)
+    assert RUNTIME.cudaStreamEndCapture(stream, ctypes.byref(graph)) == 0
+    assert result.value == 0
+    assert RUNTIME.cudaGraphInstantiate(ctypes.byref(executable), graph, ctypes.c_uint64()) == 0
+    assert RUNTIME.cudaGraphLaunch(executable, stream) == RUNTIME.cudaStreamSynchronize(stream) == 0
+    assert result.value == 5
 
 
 def multiply(matrix, size):

@@ -1,6 +1,25 @@
-"""cuSPARSE's generic interface, and its conversions and sorts, as `scipy.sparse` and NumPy carry them out."""
+"""cuSPARSE, as `scipy.sparse` and NumPy carry it out."""
 
-from pumice.cuda.libraries.cusparse import arithmetic, conversions
+from pumice.cuda.libraries.cusparse import (
+    banded,
+    blocks,
+    conversions,
+    incomplete,
+    products,
+    sparse_results,
+    triangles,
+    vectors,
+)
 from pumice.cuda.libraries.cusparse.descriptors import LIBRARY
 
-__all__ = ["LIBRARY", "arithmetic", "conversions"]
+__all__ = [
+    "LIBRARY",
+    "banded",
+    "blocks",
+    "conversions",
+    "incomplete",
+    "products",
+    "sparse_results",
+    "triangles",
+    "vectors",
+]

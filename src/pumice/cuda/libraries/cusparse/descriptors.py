@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pumice.cuda.libraries.calls import Call
-from pumice.cuda.libraries.data_types import INT32, POINTER
+from pumice.cuda.libraries.calls import Call, Parameter
+from pumice.cuda.libraries.data_types import INT32, POINTER, real_type
 from pumice.cuda.libraries.headers import cusparse as header
 from pumice.cuda.libraries.headers.cusparse import (
     cusparseFormat,
@@ -26,7 +26,18 @@ from pumice.cuda.libraries.table import (
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require, unsupported
 
-LIBRARY = Library(
+
+class _SparseLibrary(Library):
+    def parameters(self, function: str) -> dict[str, Parameter]:
+        """Only the real part of a complex tolerance counts. As the last argument, it is where a real one would be."""
+        parameters = super().parameters(function)
+        tolerance = parameters.get("tol")
+        if tolerance and tolerance.dtype is not None and not tolerance.stars:
+            parameters["tol"] = tolerance._replace(dtype=real_type(tolerance.dtype))
+        return parameters
+
+
+LIBRARY = _SparseLibrary(
     "cusparse",
     header,
     Statuses(
@@ -49,20 +60,33 @@ LIBRARY.serves("GetStream")(get_stream)
 LIBRARY.serves("Set(?P<setting>PointerMode)")(set_setting)
 LIBRARY.serves("Get(?P<setting>PointerMode)")(get_setting)
 
-# The arguments that follow the descriptor when one is created or read. `major` is the offsets of a compressed matrix
-# or the rows of coordinates, and `minor` is the other indices.
+# The arguments that follow the descriptor when one is created or read. `formats` explains `major` and `minor`.
 _COMPRESSED = "rows columns nnz major minor values major_type minor_type base value_type"
 _FIELDS = {
     "Csr": _COMPRESSED,
     "Csc": _COMPRESSED,
     "Coo": "rows columns nnz major minor values major_type base value_type",
+    "Bsr": "block_rows block_columns blocks block_height block_width major minor values major_type minor_type base "
+    "value_type order",
+    "BlockedEll": "rows columns block_height width minor values minor_type base value_type",
+    "SlicedEll": "rows columns nnz size slice_height major minor values major_type minor_type base value_type",
     "SpVec": "size nnz major values major_type base value_type",
     "DnVec": "size values value_type",
     "DnMat": "rows columns ld values value_type order",
 }
 _KIND = f"(?P<kind>{'|'.join(_FIELDS)})"
 _ANY_KIND = f"(?P<kind>SpMat|{'|'.join(_FIELDS)})"
-_SPARSE_MATRICES = ("Csr", "Csc", "Coo")
+_SPARSE_MATRICES = {
+    "Csr": cusparseFormat.CUSPARSE_FORMAT_CSR,
+    "Csc": cusparseFormat.CUSPARSE_FORMAT_CSC,
+    "Coo": cusparseFormat.CUSPARSE_FORMAT_COO,
+    "Bsr": cusparseFormat.CUSPARSE_FORMAT_BSR,
+    "BlockedEll": cusparseFormat.CUSPARSE_FORMAT_BLOCKED_ELL,
+    "SlicedEll": cusparseFormat.CUSPARSE_FORMAT_SLICED_ELLPACK,
+}
+# These hold what one routine's stages tell each other.
+_OPERATIONS = "SpGEMM|SpGEAM|SpSM|SpSV"
+_INFOS = "(?:Csric02|Csrilu02|Bsric02|Bsrilu02|Bsrsv2|Bsrsm2|Csru2csr)Info"
 _ATTRIBUTES = {
     cusparseSpMatAttribute.CUSPARSE_SPMAT_FILL_MODE: "FillMode",
     cusparseSpMatAttribute.CUSPARSE_SPMAT_DIAG_TYPE: "DiagType",
@@ -83,10 +107,26 @@ def descriptor(call: Call, name: str, kind: str) -> Descriptor:
     return found
 
 
+def info_of(call: Call) -> Descriptor:
+    """The name of a routine such as cusparseScsrilu02 says which kind of `info` it takes."""
+    return descriptor(call, "info", f"{call.parts['routine'].capitalize()}Info")
+
+
 def _subject(call: Call) -> tuple[Descriptor, list[str]]:
     """Return the descriptor that is the first argument, and the names of the other parameters."""
     first, *others = call.parameters
     return descriptor(call, first, call.parts["kind"]), others
+
+
+def with_blocks(matrix: Descriptor) -> Descriptor:
+    """Give a BSR matrix its sizes in elements."""
+    height = matrix["block_height"]
+    width = matrix["block_width"]
+    require(min(height, width) > 0)
+    matrix["rows"] = matrix["block_rows"] * height
+    matrix["columns"] = matrix["block_columns"] * width
+    matrix["nnz"] = matrix["blocks"] * height * width
+    return matrix
 
 
 @LIBRARY.serves(f"Create(Const)?{_KIND}")
@@ -95,19 +135,28 @@ def create(call: Call) -> None:
     fields = _FIELDS[call.parts["kind"]].split()
     made = Descriptor(zip(fields, [call[name] for name in names], strict=True), kind=call.parts["kind"], batch_count=1)
     made.setdefault("minor_type", made["major_type"])
+    made.setdefault("major_type", made["minor_type"])
+    if made["kind"] == "Bsr":
+        with_blocks(made)
+    elif made["kind"] == "BlockedEll":
+        require(made["block_height"] > 0 and 0 <= made["width"] <= made["columns"])
+        require(not any(made[field] % made["block_height"] for field in ("rows", "columns", "width")))
+        made["nnz"] = made["rows"] * made["width"]
+    elif made["kind"] == "SlicedEll":
+        require(made["slice_height"] > 0)
     require(call[result] and min(made[field] for field in ("rows", "columns", "nnz", "size")) >= 0)
     if "ld" in made:
         require(made["ld"] >= made["rows" if made["order"] == cusparseOrder.CUSPARSE_ORDER_COL else "columns"])
     call.put(result, SESSION.add(made))
 
 
-@LIBRARY.serves("Create(?P<kind>MatDescr)|(?P<operation>SpGEMM|SpGEAM|SpSM|SpSV)_createDescr")
+@LIBRARY.serves(f"Create(?P<kind>MatDescr|{_INFOS})|(?P<operation>{_OPERATIONS})_createDescr")
 def create_empty(call: Call) -> None:
     (result,) = call.parameters
     call.put(result, SESSION.add(Descriptor(kind=call.parts["kind"] or call.parts["operation"])))
 
 
-@LIBRARY.serves("Destroy(SpMat|SpVec|DnVec|DnMat|MatDescr)|(SpGEMM|SpGEAM|SpSM|SpSV)_destroyDescr", needs_device=False)
+@LIBRARY.serves(f"Destroy(SpMat|SpVec|DnVec|DnMat|MatDescr|{_INFOS})|({_OPERATIONS})_destroyDescr", needs_device=False)
 def destroy(call: Call) -> None:
     (name,) = call.parameters
     if call[name]:
@@ -131,7 +180,7 @@ def set_fields(call: Call) -> None:
 @LIBRARY.serves("(?P<kind>SpMat)GetFormat")
 def get_format(call: Call) -> None:
     subject, _ = _subject(call)
-    call.put("format", cusparseFormat[f"CUSPARSE_FORMAT_{subject['kind'].upper()}"])
+    call.put("format", _SPARSE_MATRICES[subject["kind"]])
 
 
 @LIBRARY.serves("(?P<kind>SpMat)(?P<way>Get|Set)Attribute")
@@ -148,17 +197,21 @@ def attribute(call: Call) -> None:
         subject[_ATTRIBUTES[call.attribute]] = int(data[0])
 
 
-@LIBRARY.serves("(?P<kind>DnMat|Coo|Csr)SetStridedBatch")
+@LIBRARY.serves("(?P<kind>DnMat|Coo|Csr|Bsr)SetStridedBatch")
 def set_batch(call: Call) -> None:
+    """A function's last stride serves for all the arrays that remain."""
     subject, names = _subject(call)
-    require(call.batchCount > 0)
-    subject.update(batch_count=call.batchCount, major_stride=call[names[1]], stride=call[names[-1]])
+    count, *strides = (call[name] for name in names)
+    require(count > 0)
+    subject["batch_count"] = count
+    for index, array in enumerate(("major", "minor", "values")):
+        subject[f"{array}_stride"] = strides[min(index, len(strides) - 1)]
 
 
 @LIBRARY.serves("(?P<kind>DnMat|SpMat)GetStridedBatch")
 def get_batch(call: Call) -> None:
     subject, names = _subject(call)
-    for name, field in zip(names, ("batch_count", "stride"), strict=False):
+    for name, field in zip(names, ("batch_count", "values_stride"), strict=False):
         call.put(name, subject[field])
 
 

@@ -1,7 +1,6 @@
 """From descriptors to operands, and from those to SciPy's matrices.
 
-SciPy follows indices without a check, so each is checked here. Only operations that leave a matrix's arrays as they
-are may be applied to it, since those are the device's memory.
+Only operations that leave a matrix's arrays as they are may be applied to it, since those are the device's memory.
 """
 
 from __future__ import annotations
@@ -15,14 +14,18 @@ import scipy.sparse
 
 from pumice.cuda.libraries.calls import Call
 from pumice.cuda.libraries.cusparse.descriptors import LIBRARY, Descriptor
+from pumice.cuda.libraries.cusparse.formats import as_blocks, compressed, entries, length_of
 from pumice.cuda.libraries.data_types import INT32, INT64, Array, arithmetic_type, dtype_of
+from pumice.cuda.libraries.dense import operation_of
 from pumice.cuda.libraries.headers.cusparse import cusparseIndexType, cusparseOrder
 from pumice.cuda.libraries.operands import READ, WRITE, BadArgumentError, Operand, Use
 from pumice.cuda.libraries.table import Handler
 from pumice.cuda.status import require, unsupported
 
 Sparse = Any  # SciPy has no annotations
+Store = Callable[[Sparse], None]
 _INDEX_TYPES = {cusparseIndexType.CUSPARSE_INDEX_32I: INT32, cusparseIndexType.CUSPARSE_INDEX_64I: INT64}
+_COMPRESSED = {"Csr": scipy.sparse.csr_array, "Csc": scipy.sparse.csc_array, "Bsr": scipy.sparse.bsr_array}
 # No routine needs a buffer, but some tell their stages apart by whether they are given one.
 BUFFER_BYTES = 4
 
@@ -71,7 +74,7 @@ def dense(matrix: Descriptor, use: Use) -> Operand:
         return Operand("a dense vector", matrix["values"], dtype, (1, matrix["size"], 1), (0, 1, 0), use)
     steps = (1, matrix["ld"]) if matrix["order"] == cusparseOrder.CUSPARSE_ORDER_COL else (matrix["ld"], 1)
     shape = matrix["batch_count"], *shape_of(matrix)
-    return Operand("a dense matrix", matrix["values"], dtype, shape, (matrix["stride"], *steps), use)
+    return Operand("a dense matrix", matrix["values"], dtype, shape, (matrix["values_stride"], *steps), use)
 
 
 def part(matrix: Descriptor, name: str, use: Use) -> Operand:
@@ -82,37 +85,24 @@ def part(matrix: Descriptor, name: str, use: Use) -> Operand:
         dtype = _INDEX_TYPES[matrix[f"{name}_type"]]
     else:
         raise unsupported("cuSPARSE's indices of 16 bits")
-    count = matrix["nnz"]
-    if name == "major" and matrix["kind"] in ("Csr", "Csc"):
-        count = matrix["rows" if matrix["kind"] == "Csr" else "columns"] + 1
-    stride = matrix["major_stride" if name == "major" else "stride"]
-    return Operand(f"a sparse {name} array", matrix[name], dtype, (matrix["batch_count"], count), (stride, 1), use)
+    shape = matrix["batch_count"], length_of(matrix, name)
+    return Operand(f"a sparse {name} array", matrix[name], dtype, shape, (matrix[f"{name}_stride"], 1), use)
 
 
-def checked_indices(indices: Array, base: int, limit: int) -> Array:
-    if len(indices) and not base <= indices.min() <= indices.max() < base + limit:
-        raise BadArgumentError("an index is outside its sparse matrix or vector")
-    return indices - base if base else indices
-
-
-def checked_offsets(offsets: Array, base: int, nnz: int) -> Array:
-    if offsets[0] != base or offsets[-1] > nnz + base or (offsets[1:] < offsets[:-1]).any():
-        raise BadArgumentError("a sparse matrix's offsets do not rise from its index base to at most its size")
-    return offsets - base if base else offsets
+def widened(values: Array) -> Array:
+    """SciPy has no sparse matrices of halves, and a sum of bytes would overflow."""
+    return values.astype(arithmetic_type(values.dtype) if values.dtype.kind != "i" else INT32, copy=False)
 
 
 def _matrix(matrix: Descriptor, major: Array, minor: Array, values: Array) -> Sparse:
-    rows, columns = shape = shape_of(matrix)
-    base = matrix["base"]
-    values = values.astype(arithmetic_type(values.dtype) if values.dtype.kind != "i" else INT32, copy=False)
-    if matrix["kind"] == "Coo":
-        coordinates = checked_indices(major, base, rows), checked_indices(minor, base, columns)
-        return scipy.sparse.coo_array((values, coordinates), shape)
-    offsets = checked_offsets(major, base, len(values))
-    used = slice(offsets[-1])
-    if matrix["kind"] == "Csr":
-        return scipy.sparse.csr_array((values[used], checked_indices(minor[used], base, columns), offsets), shape)
-    return scipy.sparse.csc_array((values[used], checked_indices(minor[used], base, rows), offsets), shape)
+    values = widened(values)
+    if matrix["kind"] not in _COMPRESSED:
+        rows, columns, places = entries(matrix, major, minor)
+        return scipy.sparse.coo_array((values[places], (rows, columns)), shape_of(matrix))
+    offsets, indices = compressed(matrix, major, minor)
+    if matrix["kind"] == "Bsr":
+        values = as_blocks(matrix, values)
+    return _COMPRESSED[matrix["kind"]]((values[: len(indices)], indices, offsets), shape_of(matrix))
 
 
 def sparse_batch(matrix: Descriptor) -> Group:
@@ -130,9 +120,11 @@ def sparse(matrix: Descriptor) -> Group:
 def destination(matrix: Descriptor, names: str = "major minor values") -> Group:
     """The routine gets a function that stores these parts of a SciPy matrix, in the descriptor's format."""
     kind = matrix["kind"].lower()
+    if kind not in ("csr", "csc", "coo"):
+        raise unsupported(f"a result in the format {matrix['kind']}")
     base = matrix["base"]
 
-    def build(*arrays: Array) -> Callable[[Sparse], None]:
+    def build(*arrays: Array) -> Store:
         def store(result: Sparse) -> None:
             result = result.asformat(kind)
             major, minor = result.coords if kind == "coo" else (result.indptr, result.indices)
@@ -162,4 +154,32 @@ def pattern_of(matrix: Descriptor) -> Group:
     """The routine gets the matrix with ones for its values, which are not read."""
     kept = Descriptor(matrix)
     operands = [part(kept, name, READ) for name in ("major", "minor")]
-    return Group(lambda major, minor: _matrix(kept, major[0], minor[0], np.ones(kept["nnz"], np.float32)), operands)
+    return Group(
+        lambda major, minor: _matrix(kept, major[0], minor[0], np.ones(length_of(kept, "values"), np.float32)), operands
+    )
+
+
+def entries_of(matrix: Descriptor) -> Group:
+    """The routine gets a list with the `Entries` of each member of the batch."""
+    kept = Descriptor(matrix)
+    operands = [part(kept, name, READ) for name in ("major", "minor")]
+    return Group(lambda *parts: [entries(kept, *member) for member in zip(*parts, strict=True)], operands)
+
+
+def operation_in(call: Call, name: str) -> bytes:
+    """cuSPARSE numbers its operations as cuBLAS does. A routine that lacks the parameter does not transpose."""
+    return operation_of(call.get(name, 0))
+
+
+def applied_to_sparse(operation: bytes, matrix: Sparse) -> Sparse:
+    if operation == b"N":
+        return matrix
+    return matrix.T.conj() if operation == b"C" else matrix.T
+
+
+def computed_scalar(call: Call, name: str, *matrices: Descriptor) -> Operand | Array:
+    """`matrices` must all fit in the type of the arithmetic."""
+    dtype = dtype_of(call.computeType)
+    if not all(np.can_cast(dtype_of(matrix["value_type"]), dtype) for matrix in matrices):
+        raise unsupported(f"this combination of types in {call.function}")
+    return call.scalar(name, dtype=dtype)
