@@ -34,12 +34,19 @@ assert cp.cuda.get_elapsed_time(start, end) > 0
 assert cp.cuda.runtime.getDeviceProperties(0)["name"].startswith(b"Pumice")
 np.testing.assert_raises(cp.cuda.memory.OutOfMemoryError, cp.empty, 1 << 45)
 
-# These have NVIDIA's runtime linked in. They must raise each time, or else be avoided.
-for unsupported in (cp.cuda.cub.device_scan, cp.cuda.cub.device_scan):
-    with np.testing.assert_raises_regex(Exception, "this part of the package cupy cannot be used"):
-        unsupported(1)
+# CuPy has CUB's routines only as machine code, so NumPy serves them.
 cp._core.set_routine_accelerators(["cub"])
-assert cp.asarray(n).sum() == n.sum()
+table = np.asfortranarray(np.arange(24.0).reshape(4, 6) * 7 % 11)
+for function in (
+    lambda xp, x: x.sum(),
+    lambda xp, x: x.max(axis=0, keepdims=True),
+    lambda xp, x: x.ravel().argmax(),
+    lambda xp, x: x.cumsum(),
+    lambda xp, x: xp.histogram(x, 3)[0],
+    lambda xp, x: xp.bincount(x.ravel().astype(int)),
+):
+    np.testing.assert_array_equal(function(cp, cp.asarray(table)).get(), function(np, table), strict=True)
+cp._core.set_routine_accelerators([])
 
 # NumPy does the sorts, and must not take subnormals for zeros when the host does.
 subnormals, libc, mode = cp.asarray(np.uint32([3, 1, 2]).view(np.float32)), ctypes.CDLL(None), (ctypes.c_uint32 * 2)()

@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from pumice.cuda.foreign_runtimes import static_runtime_message
-from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
 
 _INCLUDE = Path(__file__).with_name("include")
-
-
-def _refuse(module: Any, feature: str, *args: object, **kwargs: object) -> NoReturn:
-    raise UnsupportedError(f"{feature} is not supported. {static_runtime_message(module.__file__)}")
 
 
 def adapt_sorts(module: Any) -> None:
@@ -33,20 +26,11 @@ def adapt_generators(module: Any) -> None:
 
 
 def adapt_cub(module: Any) -> None:
-    for name in dir(module):
-        if name.startswith(("device_", "cub_")):
-            setattr(module, name, partial(_refuse, module, f"cupy.cuda.cub.{name}"))
+    from pumice.cuda.clients import cub
 
-
-def adapt_accelerators(module: Any) -> None:
-    """An accelerator is only a preference, and CuPy's own kernels give the same results as CUB's."""
-    choose: Callable[[list[object]], None] = module.set_routine_accelerators
-
-    def choose_without_cub(accelerators: Iterable[object]) -> None:
-        choose([accelerator for accelerator in accelerators if accelerator not in ("cub", module.ACCELERATOR_CUB)])
-
-    module.set_routine_accelerators = choose_without_cub
-    choose_without_cub(module.get_routine_accelerators())
+    for name in ("device_reduce", "device_scan", "device_histogram"):
+        setattr(module, name, in_default_float_mode(getattr(cub, name)))
+    module.device_segmented_reduce = module.device_reduce
 
 
 def adapt_callbacks(module: Any) -> None:

@@ -8,18 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pumice.cuda.allocations import ALLOCATIONS
-
-
-def _read(address: int, shape: Sequence[int], dtype: DTypeLike) -> NDArray[Any]:
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    with ALLOCATIONS.opened(address, size, on_device=True, read=True, write=False) as data:
-        return data.view(dtype).reshape(shape).copy()
-
-
-def _write(address: int, values: NDArray[Any]) -> None:
-    with ALLOCATIONS.opened(address, values.nbytes, on_device=True, read=False, write=True) as data:
-        data.view(values.dtype)[:] = values.ravel()
+from pumice.cuda.clients.cupy_work import contiguous, submit
+from pumice.cuda.libraries.operands import READ, UPDATE, WRITE
 
 
 def _order(values: NDArray[Any], descending: bool) -> NDArray[np.intp]:
@@ -32,15 +22,24 @@ def _order(values: NDArray[Any], descending: bool) -> NDArray[np.intp]:
 
 
 def sort(dtype: DTypeLike, data: int, keys: int, shape: Sequence[int], descending: bool = False) -> None:
-    values = _read(data, shape, dtype)
-    _write(data, np.take_along_axis(values, _order(values, descending), -1))
+    def run(values: NDArray[Any]) -> None:
+        values[...] = np.take_along_axis(values, _order(values, descending), -1)
+
+    submit("thrust.sort", run, contiguous(data, shape, dtype, UPDATE))
 
 
 def argsort(
     dtype: DTypeLike, indices: int, data: int, keys: int, shape: Sequence[int], descending: bool = False
 ) -> None:
-    _write(indices, _order(_read(data, shape, dtype), descending))
+    def run(values: NDArray[Any], result: NDArray[np.intp]) -> None:
+        result[...] = _order(values, descending)
+
+    submit("thrust.argsort", run, contiguous(data, shape, dtype, READ), contiguous(indices, shape, np.intp, WRITE))
 
 
 def lexsort(dtype: DTypeLike, indices: int, keys: int, count: int, length: int) -> None:
-    _write(indices, np.lexsort(_read(keys, (count, length), dtype)))
+    def run(values: NDArray[Any], result: NDArray[np.intp]) -> None:
+        result[:] = np.lexsort(values)
+
+    operands = contiguous(keys, (count, length), dtype, READ), contiguous(indices, (length,), np.intp, WRITE)
+    submit("thrust.lexsort", run, *operands)
