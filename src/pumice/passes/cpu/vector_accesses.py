@@ -15,7 +15,7 @@ from pumice.ir.dataflow import used_values
 from pumice.ir.nodes import FALSE, Instr, Region, Value, const
 from pumice.ir.ops import Op
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BOOL, I32, Space, Type, length_of, vector
+from pumice.ir.types import BOOL, I32, Space, Type, integer, length_of, vector
 from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.clusters import Pieces, pieces_of
 from pumice.passes.cpu.accesses.segments import Place, cover
@@ -167,7 +167,7 @@ class VectorAccesses:
         ]
 
     def load_clusters(self, instr: Instr) -> Parts:
-        pieces = pieces_of(instr.attr, instr.type.size)
+        pieces = pieces_of(instr.attr, instr.type.size, is_load=True)
         type = _run_of(instr.type, pieces.length)
         access = Access(instr.attr.space)
         starts = self.piece_starts(instr, pieces)
@@ -180,7 +180,7 @@ class VectorAccesses:
 
     def store_clusters(self, instr: Instr) -> Parts:
         _, data = instr.args
-        pieces = pieces_of(instr.attr, data.type.size)
+        pieces = pieces_of(instr.attr, data.type.size, is_load=False)
         last_lane_at = {place: lane for lane, place in enumerate(pieces.places)}
         lanes = [last_lane_at[place] for place in sorted(last_lane_at)]
         for number, start in enumerate(self.piece_starts(instr, pieces)):
@@ -217,7 +217,10 @@ class VectorAccesses:
 
         def gather() -> Parts:
             type = vector(instr.type, warp.width)
-            return [base.apply(ops.GATHER, indices, warp.active, attr=instr.attr, type=type).value]
+            if instr.type.size >= I32.size or not self.may_gather_words(instr):
+                return [base.apply(ops.GATHER, indices, warp.active, attr=instr.attr, type=type).value]
+            words = base.apply(ops.GATHER, indices, warp.active, attr=instr.attr, type=type.with_scalar(I32))
+            return [words.resize(type.with_scalar(integer(instr.type.bits))).bitcast(type).value]
 
         def one_by_one() -> Parts:
             one_lane = Region()
@@ -230,6 +233,10 @@ class VectorAccesses:
             return gather()
         is_sparse = warp.active.bits().popcount() <= warp.width // _SPARSE_RATIO
         return list(self.builder.if_(is_sparse.value, one_by_one, gather))
+
+    def may_gather_words(self, instr: Instr) -> bool:
+        """No processor gathers less than a word. The extra bytes are harmless, except past an attached range."""
+        return not (self.warp.target.attached_ranges and instr.attr.space is Space.GLOBAL)
 
     def load(self, instr: Instr) -> Parts:
         """An address that the warp or a row shares is loaded once for it."""

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from pumice.ir.attributes import Clustered
 from pumice.ir.types import Space, signed
 from pumice.passes.cpu.accesses.segments import WIDEST_SEGMENT_BYTES
+
+# A piece with gaps needs a permute, and is taken to cost as much as this many without.
+_COST_OF_GAPS = 4
 
 
 class Spot(NamedTuple):
@@ -22,7 +24,7 @@ class Spot(NamedTuple):
 
 
 class Pieces(NamedTuple):
-    """Runs of `length` scalars or records, which cover just what the lanes access."""
+    """Runs of `length` scalars or records, which cover what the lanes access."""
 
     starts: list[Spot]
     length: int
@@ -47,21 +49,30 @@ def find_clusters(space: Space, warps: Sequence[Sequence[int]]) -> Clustered:
 
 
 @lru_cache(maxsize=1024)
-def pieces_of(clusters: Clustered, size: int) -> Pieces:
-    """Returns the longest pieces of equal length, for lanes that each access `size` bytes."""
+def pieces_of(clusters: Clustered, size: int, is_load: bool) -> Pieces:
+    """Returns pieces of equal length for lanes that each access `size` bytes. Only a load's may have gaps."""
     spots = [Spot(*pair) for pair in zip(clusters.leaders, clusters.offsets, strict=True)]
-    distinct = sorted(set(spots))
+    longest = max(1, WIDEST_SEGMENT_BYTES // size)
+    choices = [_cover(spots, size, longest >> halvings) for halvings in range(longest.bit_length())]
+    best = next(pieces for pieces in choices if len(pieces.starts) * pieces.length == len(set(spots)))
+    if not is_load:
+        return best
+    sparse = min(choices, key=lambda pieces: (len(pieces.starts), pieces.length))
+    return sparse if len(sparse.starts) * _COST_OF_GAPS <= len(best.starts) else best
 
-    def cut(length: int) -> list[list[Spot]]:
-        return [distinct[start : start + length] for start in range(0, len(distinct), length)]
 
-    def is_whole(run: list[Spot], length: int) -> bool:
-        return len(run) == length and all(right == (left.leader, left.offset + size) for left, right in pairwise(run))
-
-    length = max(1, WIDEST_SEGMENT_BYTES // size)
-    while not all(is_whole(run, length) for run in cut(length)):
-        length //= 2
+def _cover(spots: list[Spot], size: int, length: int) -> Pieces:
+    start_of: dict[Spot, Spot] = {}
+    start = None
+    for spot in sorted(set(spots)):
+        if start is None or spot.leader != start.leader or spot.offset not in _reach(start, size, length):
+            start = spot
+        start_of[spot] = start
     # With the pieces in the order of the lanes, the result often needs no permute.
-    runs = sorted(cut(length), key=lambda run: min(map(spots.index, run)))
-    end_to_end = [spot for run in runs for spot in run]
-    return Pieces([run[0] for run in runs], length, [end_to_end.index(spot) for spot in spots])
+    starts = list(dict.fromkeys(start_of[spot] for spot in spots))
+    places = [starts.index(start_of[spot]) * length + (spot.offset - start_of[spot].offset) // size for spot in spots]
+    return Pieces(starts, length, places)
+
+
+def _reach(start: Spot, size: int, length: int) -> range:
+    return range(start.offset, start.offset + length * size, size)

@@ -98,7 +98,7 @@ class AccessShapes:
         known = self.tables.by_warp(self.forms[address], self.uniformity, address.type.bits)
         shape = find_clusters(access.attr.space, known or self.samples.by_trial(address))
         lanes = self.target.lanes
-        pieces = pieces_of(shape, accessed_type(access).size)
+        pieces = pieces_of(shape, accessed_type(access).size, is_load=access.op is ops.LOAD)
         # Of the lanes that store to one place, the last one wins. Under a mask, it is not known which that is.
         if access.op is ops.STORE and len(set(pieces.places)) < lanes and access in self.masked:
             return None
