@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pumice.runtime.array import Array
     from pumice.runtime.device import Device
     from pumice.runtime.kernel import Kernel
+    from pumice.runtime.metal_kernel import metal_kernel
     from pumice.runtime.module import Module
     from pumice.runtime.texture import Sampler, Texture
 
@@ -32,6 +33,7 @@ __all__ = [
     "UnsupportedError",
     "__version__",
     "compile",
+    "metal_kernel",
 ]
 
 # Loaded on first use, so that compiling a shader imports neither NumPy nor llvmlite.
@@ -41,6 +43,7 @@ _HOMES = {
     "Array": "runtime.array",
     "Device": "runtime.device",
     "Kernel": "runtime.kernel",
+    "metal_kernel": "runtime.metal_kernel",
     "Module": "runtime.module",
     "Sampler": "runtime.texture",
     "Texture": "runtime.texture",

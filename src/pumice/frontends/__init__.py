@@ -25,6 +25,7 @@ _LANGUAGES = {
     "cuda": _Language("cuda", ["cu"]),
     "ptx": _Language("cuda", ["ptx"]),
     "fatbin": _Language("cuda", ["fatbin"]),
+    "metal": _Language("metal.module", ["metal"]),
     "metallib": _Language("air.module", ["metallib"]),
     "air": _Language("air.module", ["air"]),
     "llvm": _Language("air.module", ["ll"]),
@@ -49,7 +50,7 @@ def _language(item: PathLike, options: Options) -> str:
         suffixes = ", ".join(f".{suffix}" for suffix in _BY_SUFFIX)
         raise UnsupportedError(
             f"cannot read {options.language or repr(os.fspath(item)[:200])}: the file types are "
-            f"{suffixes}; text needs language='cuda', 'ptx', 'llvm', 'glsl', 'slang' or 'hlsl'"
+            f"{suffixes}; text needs language='cuda', 'ptx', 'metal', 'llvm', 'glsl', 'slang' or 'hlsl'"
         )
     for option, languages in _SPECIAL_OPTIONS.items():
         if getattr(options, option) and language not in languages:

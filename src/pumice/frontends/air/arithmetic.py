@@ -159,9 +159,15 @@ def _resize(signed: bool) -> Rule:
 
 
 def _change_space(i: Instruction, type: Type, address: Term) -> Term:
-    if {type.space, i.type.scalar.space} != {Space.GLOBAL, Space.GENERIC}:
-        raise UnsupportedError(f"a cast from address space {type.number} to {i.type.scalar.number} is not supported")
-    return address
+    target = i.type.scalar
+    if Space.GENERIC not in (type.space, target.space):
+        raise UnsupportedError(f"a cast from address space {type.number} to {target.number} is not supported")
+    if type.ir is target.ir:
+        return address
+    if target.space is Space.GENERIC:
+        return address.apply(ops.TO_GENERIC, attr=type.space)
+    # Clang spells a null pointer to threadgroup memory as a cast of the generic one.
+    return pointer_from(address, target) if address.known == 0 else address.resize(target.ir)
 
 
 RULES: dict[str, Rule] = {

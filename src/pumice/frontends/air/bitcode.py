@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.air.bitcode_bodies import decode_alignment, read_body, read_constants
 from pumice.frontends.air.bitcode_codes import AttributeKind, BlockId, MetadataCode, ModuleCode, SymbolCode, TypeCode
 from pumice.frontends.air.bitstream import Bits, Block, Record, read_blocks
+from pumice.frontends.air.debug_lines import Locate, find_line
 from pumice.frontends.air.syntax import Constant, Function, Global, Module
-from pumice.frontends.air.types import Type
+from pumice.frontends.air.types import FROM_CLANG, Type
+from pumice.source import Location
 
 _PLAIN_TYPES = {
     TypeCode.VOID: "void",
@@ -52,21 +55,35 @@ _EXPLICIT_TYPE = 2
 _SPACE_SHIFT = 2
 
 
-def read_module(data: bytes) -> Module:
+def read_module(data: bytes, locate: Locate | None = None) -> Module:
+    """`locate` is given for what Clang made of Metal source, which has line numbers and generic pointers."""
     top = read_blocks(data)
     (block,) = top.blocks(BlockId.MODULE)
     module = Module()
     for table in block.blocks(BlockId.TYPES):
         module.types = _types(table)
+    if locate:
+        module.spaces = FROM_CLANG
+        for type in module.types:
+            if type.kind == "pointer":
+                type.number = module.space(type.number)
     module.attributes += _attributes(block)
     strings = b"".join(record.blob for record in _records(top, BlockId.STRINGS))
     defined = _symbols(module, block, strings)
     for constants in block.blocks(BlockId.CONSTANTS):
         read_constants(module.types, module.values, constants)
-    _Metadata(module).read(_records(block, BlockId.METADATA))
+    metadata = _Metadata(module, [])
+    metadata.read(_records(block, BlockId.METADATA))
     for function, body in zip(defined, block.blocks(BlockId.FUNCTION), strict=True):
-        read_body(module, function, body)
+        read_body(module, function, body, _line_finder(metadata, body, locate) if locate else None)
     return module
+
+
+def _line_finder(shared: _Metadata, body: Block, locate: Locate) -> Callable[[list[int]], Location | None]:
+    """A function's own entries of metadata are numbered after the module's."""
+    metadata = _Metadata(shared.module, list(shared.table))
+    metadata.read_entries(_records(body, BlockId.METADATA))
+    return partial(find_line, metadata.table, locate)
 
 
 def _records(parent: Block, id: int) -> list[Record]:
@@ -151,7 +168,7 @@ def _symbols(module: Module, block: Block, strings: bytes) -> list[Function]:
         else:
             raise UnsupportedError(f"bitcode of version {version} is not supported")
         if code == ModuleCode.VARIABLE:
-            module.values.append(_variable(name, fields, module.types))
+            module.values.append(_variable(name, fields, module))
             continue
         type_number, _convention, is_declaration, *_ = fields
         type = module.types[type_number]
@@ -163,11 +180,11 @@ def _symbols(module: Module, block: Block, strings: bytes) -> list[Function]:
     return defined
 
 
-def _variable(name: str, fields: list[int], types: list[Type]) -> Global:
+def _variable(name: str, fields: list[int], module: Module) -> Global:
     type_number, flags, initializer_plus_one, _linkage, alignment, *_ = fields
-    pointer = types[type_number]
+    pointer = module.types[type_number]
     if flags & _EXPLICIT_TYPE:
-        pointer = Type("pointer", flags >> _SPACE_SHIFT, [pointer])
+        pointer = Type("pointer", module.space(flags >> _SPACE_SHIFT), [pointer])
     initializer = initializer_plus_one - 1 if initializer_plus_one else None
     return Global(pointer, name, pointer.parts[0], initializer, decode_alignment(alignment), bool(flags & _READ_ONLY))
 
@@ -175,14 +192,20 @@ def _variable(name: str, fields: list[int], types: list[Type]) -> Global:
 class _Metadata:
     """Reads the named nodes of a module. A node may refer to later entries, so all are filled in at the end."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, table: list[Any]) -> None:
         self.module = module
-        self.table: list[Any] = []
+        self.table = table
         self.unfilled: list[tuple[list[Any], Callable[[list[int]], list[Any]], list[int]]] = []
 
     def read(self, records: list[Record]) -> None:
+        self.read_entries(records)
+        for node, read_items, fields in self.unfilled:
+            node += read_items(fields)
+
+    def read_entries(self, records: list[Record]) -> None:
         name = ""
-        for code, fields, blob in records:
+        for record in records:
+            code, fields, blob = record
             if code == MetadataCode.STRINGS:
                 self.add_strings(fields[0], fields[1], blob)
             elif code == MetadataCode.OLD_STRING:
@@ -198,9 +221,7 @@ class _Metadata:
             elif code == MetadataCode.NAMED_NODE:
                 self.unfilled.append((self.module.metadata.setdefault(name, []), self.items, fields))
             elif code not in MetadataCode.UNNUMBERED:
-                self.table.append(None)  # Debug information is not needed, but it takes up a number.
-        for node, read_items, fields in self.unfilled:
-            node += read_items(fields)
+                self.table.append(record)  # This is debug information.
 
     def add_strings(self, count: int, start: int, blob: bytes) -> None:
         """The blob has the lengths of the strings, then from `start` their characters."""
@@ -216,7 +237,8 @@ class _Metadata:
         self.unfilled.append((node, read_items, fields))
 
     def value(self, number: int) -> Any:
-        value = self.module.values[number]
+        """A function's own constants are not in the module's table, and no node that matters refers to them."""
+        value = self.module.values[number] if number < len(self.module.values) else None
         return value.bits if isinstance(value, Constant) else value
 
     def items(self, fields: list[int]) -> list[Any]:

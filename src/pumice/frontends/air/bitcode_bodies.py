@@ -10,6 +10,7 @@ from pumice.frontends.air.bitcode_codes import AttributeKey, BlockId, ConstantCo
 from pumice.frontends.air.bitstream import Block
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Function, Instruction, Module, Value
 from pumice.frontends.air.types import BOOL, VOID, Type
+from pumice.source import Location
 
 # The operations and the casts are listed by their codes.
 _BINARY = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor".split()
@@ -215,7 +216,8 @@ def _alloca(fields: _Fields) -> Instruction:
     count = fields.number()
     flags = fields.number()
     content = type if flags & _ALLOCA_HAS_TYPE else type.parts[0]
-    return Instruction(Type("pointer", 0, [content]), "alloca", [count], (content, decode_alignment(flags)))
+    pointer = Type("pointer", fields.module.space(0), [content])
+    return Instruction(pointer, "alloca", [count], (content, decode_alignment(flags)))
 
 
 @_reads(InstructionCode.LOAD)
@@ -338,14 +340,24 @@ _REFUSED = {
 }
 
 
-def read_body(module: Module, function: Function, block: Block) -> None:
+def read_body(
+    module: Module, function: Function, block: Block, find_line: Callable[[list[int]], Location | None] | None
+) -> None:
     function.parameters = [Value(type) for type in function.signature.parameters]
     values = function.values = module.values + function.parameters
     for constants in block.blocks(BlockId.CONSTANTS):
         read_constants(module.types, values, constants)
     instructions = []
+    instruction = None
+    location = None
     for code, fields, _ in block.records:
         if code in _IGNORED:
+            continue
+        if code in (InstructionCode.DEBUG_LOC, InstructionCode.DEBUG_LOC_AGAIN):
+            # The location follows its instruction.
+            if find_line and instruction:
+                location = find_line(fields) if code == InstructionCode.DEBUG_LOC else location
+                instruction.location = location
             continue
         if code not in _READERS:
             raise UnsupportedError(f"the instruction {_REFUSED.get(code, f'of code {code}')} is not supported")

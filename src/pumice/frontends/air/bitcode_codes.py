@@ -67,6 +67,9 @@ class MetadataCode:
     DISTINCT_NODE = 5
     OLD_NODE = 8
     NAMED_NODE = 10
+    SUBPROGRAM = 21
+    LEXICAL_BLOCK = 22
+    LEXICAL_BLOCK_FILE = 23
     STRINGS = 35
     UNNUMBERED = (6, 36, 38, 39)  # Kinds, attachments and the two records of the index define no entry.
 
@@ -119,7 +122,9 @@ class InstructionCode:
     SELECT = 29
     OLD_INBOUNDS_GEP = 30
     INDIRECT_BR = 31
+    DEBUG_LOC_AGAIN = 33
     CALL = 34
+    DEBUG_LOC = 35
     FENCE = 36
     OLD_ATOMIC_RMW = 38
     LOAD_ATOMIC = 41
@@ -131,4 +136,4 @@ class InstructionCode:
     UNOP = 56
     FREEZE = 58
     ATOMIC_RMW = 59
-    DEBUG = (33, 35, 61, 62, 63, 64, 65)  # These records give source locations and describe variables.
+    DEBUG = (61, 62, 63, 64, 65)  # These records describe variables.

@@ -33,6 +33,7 @@ class Globals:
         self.declared = declared
         self.symbols: dict[Global, Symbol] = {}
         self.offsets: dict[Global, int] = {}  # in the constant data
+        self.sampler_offsets: dict[int, int] = {}  # by the bits of the state
         self.bindings: dict[Global, int] = {}
         self.data = bytearray()
 
@@ -57,9 +58,7 @@ class Globals:
         """In a kernel, a constexpr sampler is constant data. In graphics it is a descriptor, after the arguments'."""
         bits = int.from_bytes(self.image(variable), "little")
         if self.stage == "compute":
-            if variable not in self.offsets:
-                self.offsets[variable] = self.append(descriptor(samplers.decode(bits), []), I64.size)
-            return self.data_address(builder, self.offsets[variable])
+            return self.constant_sampler(builder, bits)
         if variable not in self.bindings:
             number = binding(self.stage, "sampler", _SAMPLER_ARGUMENTS + len(self.declared.samplers))
             root = Root(variable.name, SAMPLER, Space.HANDLES, {"DescriptorSet": 0, "Binding": number})
@@ -67,6 +66,15 @@ class Globals:
             self.declared.samplers[root] = samplers.describe(bits)
             self.bindings[variable] = number
         return constant(builder, I64, self.bindings[variable])
+
+    def constant_sampler(self, builder: Builder, bits: int) -> Term:
+        if bits not in self.sampler_offsets:
+            self.sampler_offsets[bits] = self.append(descriptor(samplers.decode(bits), []), I64.size)
+        return self.data_address(builder, self.sampler_offsets[bits])
+
+    def sampler_address(self, builder: Builder, sampler: Term) -> Term:
+        """A sampler of Metal source holds its state if it is constexpr, and otherwise its address."""
+        return sampler if sampler.known is None else self.constant_sampler(builder, sampler.known)
 
     def is_defined(self, builder: Builder, variable: Value) -> Term:
         number = next(found.number for found in function_constants(self.module) if found.variable is variable)

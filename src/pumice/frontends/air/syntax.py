@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pumice.frontends.air.types import Type
+from pumice.source import Location
 
 
 @dataclass(eq=False)
@@ -53,6 +54,7 @@ class Instruction(Value):
     detail: Any = None
     fast: bool = False  # A fast float operation may be approximate.
     constant: bool = False  # A constant expression stands in no block.
+    location: Location | None = None
 
 
 @dataclass(eq=False)
@@ -83,3 +85,8 @@ class Module:
     metadata: dict[str, list[Any]] = field(default_factory=dict)
     # Each list of attributes maps a parameter's number and an attribute's key to the attribute's value.
     attributes: list[dict[tuple[int, int], int]] = field(default_factory=lambda: [{}])
+    # This has AIR's number for each address space that the file numbers otherwise.
+    spaces: dict[int, int] = field(default_factory=dict)
+
+    def space(self, number: int) -> int:
+        return self.spaces.get(number, number)

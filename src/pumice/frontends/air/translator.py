@@ -137,7 +137,8 @@ class Operands:
             raise UnsupportedError("an alloca whose size is not constant is not supported")
         size = max(content.size * count[0].known, 1)
         symbol = Symbol("local", Space.PRIVATE, size, max(alignment, content.alignment, I32.size))
-        return [query(self.builder, ops.ADDRESS, symbol)]
+        address = query(self.builder, ops.ADDRESS, symbol)
+        return [address.apply(ops.TO_GENERIC, attr=Space.PRIVATE) if i.type.space is Space.GENERIC else address]
 
     def _load(self, i: Instruction, address: Scalars) -> Scalars:
         alignment, volatile = i.detail
@@ -188,7 +189,11 @@ class _Body(Operands):
             *body, last = self.source.blocks[index]
             self.builder.body = self.block.region.body
             for i in body:
-                self.homes[i] = self.block, self.instruction(i)
+                self.builder.location = i.location or self.builder.location
+                try:
+                    self.homes[i] = self.block, self.instruction(i)
+                except UnsupportedError as error:
+                    raise UnsupportedError(error.message, error.location or self.builder.location) from None
             self.leave(index, last)
             order += [target for target in dict.fromkeys(last.detail) if target not in seen]
             seen.update(last.detail)
@@ -223,6 +228,8 @@ class _Body(Operands):
         if callee.name == "air.is_function_constant_defined":
             return [self.globals.is_defined(self.builder, self.underlying(numbers[0]))]
         arguments = [self.read(number) for number in numbers]
+        if callee.name == "pumice.sampler_address":
+            return [self.globals.sampler_address(self.builder, arguments[0][0])]
         if callee.blocks:
             return self.translation.call(self.builder, callee, [term for scalars in arguments for term in scalars])
         return intrinsics.translate(self.builder, i, callee, arguments, self.globals.stage)

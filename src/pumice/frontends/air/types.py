@@ -13,6 +13,8 @@ from pumice.ir.types import Space, align_up
 
 # Constant memory is generic: it is a buffer, or else a global that function constants decide, kept in private memory.
 SPACES = {0: Space.PRIVATE, 1: Space.GLOBAL, 2: Space.GENERIC, 3: Space.SHARED}
+# In what Clang makes of Metal source, the default space is generic, as constant memory is here.
+FROM_CLANG = {0: 2}
 MAX_VALUE_BYTES = 1 << 19
 _MATRIX_LENGTH = 64
 

@@ -18,6 +18,7 @@ from pumice.frontends.air.intrinsics import (
 )
 from pumice.frontends.air.intrinsics.call import Call
 from pumice.frontends.air.syntax import Function, Instruction
+from pumice.frontends.library import plain_names
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Term
 
@@ -50,6 +51,10 @@ def translate(
         count = len(instruction.type.leaves)
         return [each(call, *(scalars[index % len(scalars)] for scalars in arguments)) for index in range(count)]
     results = textures.translate(call, name, arguments)
+    if results is None and "tensor" in name:
+        raise UnsupportedError(f"Metal 4's tensors are not supported ({callee.name})")
+    if results is None and name.startswith("_Z"):
+        raise UnsupportedError(f"the function {(plain_names(name) or [name])[0]} has no definition")
     if results is None:
         raise UnsupportedError(f"the function {callee.name} is not supported")
     return results
