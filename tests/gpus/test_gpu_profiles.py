@@ -14,6 +14,7 @@ import pumice
 from pumice.compiler import compile_entries
 from pumice.frontends import Options, open_library
 from pumice.runtime.array import Array
+from pumice.runtime.queues import Fence, Queue
 from pumice.runtime.transfers import Fill, Place
 from pumice.runtime.vulkan import slices
 from pumice.runtime.vulkan.loader import VulkanError, instance
@@ -301,3 +302,22 @@ def test_cooperative_matrices_can_be_promised():
     shader = pumice.compile(PRODUCT, language="cuda", defines=HALVES, block=64, promises=["cooperative_matrices"])
     SCRIPT["check_module"](shader.spirv, PROFILES["nvidia"])
     assert "OpCooperativeMatrixMulAddKHR" in disassembly(shader.spirv)
+
+
+@pytest.mark.parametrize(("blocks", "submissions"), [(1, 4), (16, 11)])
+def test_queued_launches_share_submissions_as_far_as_the_watchdog_allows(blocks, submissions):
+    device = posing_as("intel")
+    text = (
+        f"__global__ void k{blocks}(int *x) {{ if (!threadIdx.x && !blockIdx.x) do ++*x; while (*x * *x % 7 != 1); }}"
+    )
+    x = device.zeros(1, np.int32)
+    launch = cuda_kernel(device, text).prepare((blocks, 1, 1), (1024, 1, 1), x.address.to_bytes(8, "little"))
+    queue = Queue(device.backend)
+    gate = Fence()
+    queue.wait_for(gate)
+    for _ in range(40):
+        queue.submit(launch)
+    with mock.patch.object(instance(), "vkQueueSubmit", wraps=instance().vkQueueSubmit) as submit:
+        gate.signal()
+        queue.synchronize()
+    assert (submit.call_count, x.numpy()[0]) == (submissions, 139)

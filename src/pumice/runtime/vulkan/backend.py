@@ -569,7 +569,8 @@ class VulkanBackend(Backend):
             start = slot + _SLOT_ALIGNMENT
             self.mailbox.view[start : start + len(pushed)] = pushed
             pushed = (self.mailbox.address + start).to_bytes(8, "little")
-        with self.queue.submission() as commands:
+        share = prod(groups) / pipeline.pace.blocks if pipeline.pace else 0
+        with self.queue.submission(self.more_follows, share) as commands:
             vk.vkCmdBindPipeline(commands, api.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
             if pushed:
                 vk.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)

@@ -11,6 +11,7 @@ from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.loader import VulkanError, create, instance, items
 
 DEPTH = 64  # the submissions that may be outstanding
+_MOST_BATCHED = 16  # launches in one submission; more would save little, and keep the device waiting longer
 
 _STAGES = api.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | api.VK_PIPELINE_STAGE_TRANSFER_BIT
 _BARRIER = api.VkMemoryBarrier(
@@ -36,15 +37,36 @@ class CommandQueue:
             for buffer in buffers
         ]
         self.outstanding = 0
+        # How full the last of the outstanding buffers is, from 0 to 1, if it has yet to be submitted.
+        self.held: float | None = None
 
     @contextmanager
-    def submission(self) -> Iterator[int]:
-        """Yield a command buffer to record into, then submit it. Fewer than `DEPTH` may be outstanding."""
-        commands, submit = self.submissions[self.outstanding]
-        self.outstanding += 1
-        self.vk.vkBeginCommandBuffer(commands, _BEGIN)
+    def submission(self, more_follows: bool = False, share: float = 0) -> Iterator[int]:
+        """Yield a command buffer to record into, then submit it. Fewer than `DEPTH` may be outstanding.
+
+        If `more_follows`, the caller will soon submit again or wait, so the buffer may be held back to take that work
+        too. `share` is the work's part of the time that one submission may take.
+        """
+        share = max(share, 1 / _MOST_BATCHED)
+        if self.held is not None and self.held + share > 1:
+            self.flush()
+        if self.held is None:
+            self.vk.vkBeginCommandBuffer(self.submissions[self.outstanding][0], _BEGIN)
+            self.outstanding += 1
+            self.held = 0
+        commands, _ = self.submissions[self.outstanding - 1]
+        self.held += share
         yield commands
         self.barrier(commands)
+        # The first submission goes at once, so that the device works while the rest are recorded.
+        if not more_follows or self.outstanding == 1:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.held is None:
+            return
+        self.held = None
+        commands, submit = self.submissions[self.outstanding - 1]
         self.vk.vkEndCommandBuffer(commands)
         try:
             self.vk.vkQueueSubmit(self.handle, 1, submit, 0)
@@ -59,6 +81,7 @@ class CommandQueue:
 
     def wait(self) -> None:
         if self.outstanding:
+            self.flush()
             self.vk.vkQueueWaitIdle(self.handle)
             self.vk.vkResetCommandPool(self.device, self.pool, 0)
             self.outstanding = 0
