@@ -42,7 +42,7 @@ def _softmax(operator: Any, self: Tensor, dim: int, half_to_float: bool) -> Tens
 
 
 def _softmax_backward(operator: Any, grad_output: Tensor, output: Tensor, dim: int, input_dtype: Dtype) -> Tensor:
-    return operator(grad_output, output, dim, grad_output.dtype).to(input_dtype)
+    return operator(grad_output, output.to(grad_output.dtype), dim, grad_output.dtype).to(input_dtype)
 
 
 for _name, _out in (("_softmax", "grad_input"), ("_log_softmax", "out")):
