@@ -27,7 +27,7 @@ from pumice.ir.builder import Builder
 from pumice.ir.dataflow import defined_values, used_values
 from pumice.ir.forms import Form
 from pumice.ir.matching import barrier_holders
-from pumice.ir.nodes import Instr, Region, Static, Undef, Value, const
+from pumice.ir.nodes import Instr, Region, Static, Undef, Value, const, walk
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
 from pumice.ir.terms import Term, query
@@ -38,6 +38,7 @@ from pumice.passes.lower.arguments import place_cpu_arguments
 from pumice.passes.lower.atomics import lower_atomics
 
 _FRAME = Access(Space.FRAME)
+_WRITING_OPS = frozenset({ops.STORE, ops.STORE_MASKED, ops.STORE_STREAMING, ops.ATOMIC, ops.CAS})
 # Up to this many instructions are repeated in place of a store and a load, unless one of them is slow.
 _MOST_RECOMPUTED = 10
 _SLOW_OPS = frozenset({ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PERMUTE})
@@ -103,16 +104,29 @@ def _phases(region: Region, boundaries: set[Instr]) -> list[_Phase]:
     return [*phases, _Phase(instrs, None)]
 
 
+def _overtaken_loads(region: Region, boundaries: set[Instr]) -> set[Instr]:
+    """Returns the loads in phases that also write their space. One warp's write may come between two warps' reads."""
+    loads: set[Instr] = set()
+    for instrs, end in _phases(region, boundaries):
+        inner = walk(instrs)
+        written = {instr.attr.space for instr in inner if instr.op in _WRITING_OPS}
+        loads.update(instr for instr in inner if instr.op is ops.LOAD and instr.attr.space in written)
+        if end:
+            for nested in end.regions:
+                loads |= _overtaken_loads(nested, boundaries)
+    return loads
+
+
 class _Looper:
     def __init__(self, program: Program) -> None:
         self.builder = Builder()
         self.warps = program.target.warps
         self.slot_alignment = program.target.processor.cache_line_bytes
         self.unroll_budget = _MOST_UNROLLED_IN_KERNEL
-        self.uniformity = Uniformity(program.region)
         # These are the barriers, and the constructs that hold one.
         self.boundaries = barrier_holders(program.region)
         _drop_redundant_barriers(program.region, self.boundaries)
+        self.uniformity = Uniformity(program.region, out_of_step=_overtaken_loads(program.region, self.boundaries))
 
         # These are the values that some phase uses and does not define.
         self.crossing: set[Value] = set()
