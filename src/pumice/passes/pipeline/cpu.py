@@ -13,6 +13,7 @@ from pumice.passes.cpu.frame import measure_frame
 from pumice.passes.cpu.inductions import split_inductions
 from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
+from pumice.passes.cpu.matrices.local_sums import localize_sums
 from pumice.passes.cpu.separate_lanes import separate_lanes
 from pumice.passes.cpu.small_arrays import choose_elements
 from pumice.passes.cpu.stalls import add_stalls
@@ -44,16 +45,18 @@ from pumice.passes.threads.state_machine import schedule_threads
 from pumice.passes.threads.thread_ids import derive_thread_ids, specialize_block
 from pumice.passes.threads.waits import insert_pauses
 
+_PROMOTE: Steps = [simplify, *FEWER_PRIVATE_OBJECTS]
+
 FOR_CPU: Steps = [
     specialize_block,
     lower_switches,
     simplify,
     # Unrolling comes before the layout, since it turns indices into constants and so private arrays into registers.
-    WhileChanging([unroll], [simplify, *FEWER_PRIVATE_OBJECTS]),
+    WhileChanging([unroll], _PROMOTE),
     # The checker must see each access as the source has it, and at its own line.
     When(
         lambda program: not program.target.check,
-        [IfChanged(choose_elements, [simplify, *FEWER_PRIVATE_OBJECTS]), reroll],
+        [IfChanged(choose_elements, _PROMOTE), IfChanged(localize_sums, _PROMOTE), reroll],
     ),
     # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
     choose_warp_width,
