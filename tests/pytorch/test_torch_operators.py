@@ -116,6 +116,8 @@ def test_cases_that_the_cpus_kernels_refuse():
     assert (lower.tolist(), upper.tolist()) == ([[1, 0], [3, 1]], [[1, 2], [0, -2]])
     assert_close(matrix.long().histc(2), torch.tensor([2, 2], device="cuda"))
     assert torch.tensor([1j, float("nan"), 2], device="cuda").nansum().item() == 2 + 1j
+    halves = matrix.half() / 4
+    assert torch._softmax_backward_data(matrix, halves, 1, torch.half).tolist()[0] == [-0.0625, 0.375]
     assert matrix.nansum(0).tolist() == [4, 6]
     assert torch.mode(matrix, out=(matrix.new_empty(0), matrix.new_empty(0).long())).values.tolist() == [1, 3]
     assert torch.ldexp(matrix, matrix.int()).tolist() == [[2, 8], [24, 64]]
@@ -253,6 +255,23 @@ def test_pinned_memory_and_loaders():
     batches = list(torch.utils.data.DataLoader(torch.arange(6), batch_size=3, pin_memory=True))
     assert all(batch.is_pinned() for batch in batches)
     assert [batch.cuda(non_blocking=True).sum().item() for batch in batches] == [3, 12]
+
+
+@pytest.mark.filterwarnings("ignore:Synchronization debug mode")
+def test_the_sync_debug_mode_finds_what_a_gpu_would_wait_for():
+    values = cuda(2)
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        total = values.sum()
+        for waiting in (total.item, values.cpu, values.nonzero):
+            with pytest.raises(RuntimeError, match="synchronizing"):
+                waiting()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_extensions_get_a_handle_of_pumices_cublas():
+    assert torch.cuda.current_blas_handle()
 
 
 def test_memory_statistics():

@@ -19,8 +19,14 @@ def assert_succeeds_quietly(done):
     assert "pumice:" not in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("device", "order"), [("cpu", "torch triton numba.cuda cupy"), ("vulkan", "cupy numba.cuda triton torch")]
+)
+def test_cupy_and_numba_share_tensors_after_any_order_of_imports(device, order):
+    assert_succeeds_quietly(execute(HERE / "programs/sharing.py", *order.split(), options=["--device", device]))
+
+
 def test_the_vulkan_device():
-    """It also imports Triton before PyTorch."""
     assert_succeeds_quietly(execute(HERE / "programs/staged.py", options=["--device", "vulkan"]))
 
 

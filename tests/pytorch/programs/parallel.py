@@ -17,9 +17,25 @@ def gradients(module, batch):
     return [parameter.grad.cpu() for parameter in module.parameters()]
 
 
+def exchange_messages(rank):
+    message = torch.zeros(2, device="cuda")
+    torch.cuda._sleep(50_000_000)
+    message += rank + 1
+    (dist.recv if rank else dist.send)(message, 1 - rank)
+    assert message.tolist() == [1, 1]
+
+    parts = [torch.zeros(size, device="cuda") for size in (1, 2)]
+    dist.all_gather(parts, torch.full([rank + 1], rank + 5.0, device="cuda"))
+    assert [part.tolist() for part in parts] == [[5], [6, 6]]
+
+    alone = dist.new_group([0])
+    assert dist.get_rank(alone) == (-1 if rank else 0)
+
+
 def run_rank(rank):
     torch.cuda.set_device(rank)
-    dist.init_process_group("nccl", init_method=f"file://{sys.argv[1]}", rank=rank, world_size=2)
+    dist.init_process_group("nccl", init_method=f"file://{sys.argv[1]}", rank=rank, world_size=2, device_id=rank)
+    exchange_messages(rank)
     twin = nn.SyncBatchNorm.convert_sync_batchnorm(copy.deepcopy(model)).cuda()
     parallel = nn.parallel.DistributedDataParallel(twin, device_ids=[rank])
     torch.testing.assert_close(gradients(parallel, inputs.chunk(2)[rank].cuda()), gradients(model, inputs))

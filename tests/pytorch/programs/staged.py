@@ -1,10 +1,8 @@
 """Mixes operators, a kernel and a graph, on a device whose memory the host may not reach."""
 
+import torch
 import triton
 import triton.language as tl
-
-# isort: split
-import torch
 
 
 @triton.jit
@@ -30,3 +28,10 @@ with torch.cuda.graph(graph):
 graph.replay()
 graph.replay()
 assert total.item() == 320
+
+torch.cuda._sleep(100_000_000)
+values[:4] += 1
+double[(1,)](values)
+late = values[:4].flip(0)
+assert not torch.cuda.current_stream().query()
+assert late.tolist() == [82, 34, 18, 2]

@@ -11,7 +11,7 @@ place, which runs PyTorch's CPU kernel on the same memory, as a piece of work in
     generators        draws seeds from CUDA's generators
     precision         gives CPU kernels a GPU's dtypes and accumulators
     gpu_only          has the kernels that the CPU lacks; `attention` and `packed_attention` have those of attention
-    libraries         keeps PyTorch away from cuDNN and NCCL
+    libraries         keeps PyTorch away from cuDNN and NCCL, and `collectives` puts Gloo in NCCL's place
     checked_tensors   gives each tensor an allocation of its own, for the checker
 
 Importing this module does not import PyTorch.

@@ -136,22 +136,13 @@ def replace(role: str, function: Kernel) -> None:
 
 def use_gloo_for_nccl() -> None:
     """Gloo, PyTorch's other library of collectives, takes CUDA tensors too."""
-    if not torch.distributed.is_available():
-        return
     c10d = torch.distributed.distributed_c10d
     for variant in ("nccl", "nccl2", "nccl_lazy"):
         setattr(c10d, f"_create_{variant}_process_group", c10d._create_gloo_process_group)
     c10d._register_builtin_nccl_backend()
-    for name in ("all_gather_single", "reduce_scatter_single"):
-        setattr(c10d.ProcessGroup, name, _on_flat_tensors(getattr(c10d.ProcessGroup, name)))
+    # NCCL makes a subgroup with the help of the ranks that are left out of it, and Gloo needs none.
+    c10d.ProcessGroupGloo.perform_nocolor_split = lambda group, device: None
 
 
-def _on_flat_tensors(collective: Kernel) -> Kernel:
-    """NCCL asks only for the right number of elements, where Gloo splits the first dimension among the ranks."""
-
-    def flatten_and_call(group: Any, output: Tensor, input: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if output.is_cuda and output.is_contiguous():
-            return collective(group, output.view(-1), input.reshape(-1), *args, **kwargs)
-        return collective(group, output, input, *args, **kwargs)
-
-    return flatten_and_call
+def backend_of_group(group: Any, device: Any) -> Any:
+    return group._get_backend(device)

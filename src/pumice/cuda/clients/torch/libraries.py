@@ -57,7 +57,10 @@ def avoid_closed_libraries() -> None:
     door.replace("broadcast_out", _broadcast_out)
     door.replace("broadcast_coalesced", _broadcast_coalesced)
     torch.cuda.nccl.is_available = _is_nccl_available
-    door.use_gloo_for_nccl()
+    if torch.distributed.is_available():
+        from pumice.cuda.clients.torch import collectives
+
+        collectives.replace_nccl()
 
 
 def offer_runtime_to_linker() -> None:
