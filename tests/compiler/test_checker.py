@@ -12,6 +12,7 @@ from helpers import cuda_kernel, open_device, seeds
 from metal.test_air import mapped
 
 import pumice
+from pumice.passes.checks import outlining
 
 
 @pytest.fixture
@@ -86,7 +87,11 @@ def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
         ("if (t < 40) { y[i] = 1; __syncthreads(); x[t] = 2; } __syncthreads(); y[i]++;", None, "barrier is divergent"),
     ],
 )
-def test_a_fault_is_reported_with_its_place(checker, tmp_path, body, thread, message):
+@pytest.mark.parametrize("is_outlined", [False, True], ids=["in place", "in routines"])
+def test_a_fault_is_reported_with_its_place(checker, tmp_path, monkeypatch, is_outlined, body, thread, message):
+    if is_outlined:
+        monkeypatch.setattr(outlining, "MOST_ACCESSES_IN_PLACE", 0)
+        monkeypatch.setenv("PUMICE_CACHE_DIR", str(tmp_path / "cache"))
     with pytest.raises(pumice.LaunchError, match=message) as caught:
         launch(checker, tmp_path, body, shared_bytes=128)
     place = rf"\w+, block \([01], 0, 0\), thread \({'[0-9]+' if thread is None else thread}, 0, 0\).*k\.cu:3"

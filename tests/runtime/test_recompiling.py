@@ -114,3 +114,17 @@ pumice.Device("cpu").load("__global__ void slow() {}", language="cuda").kernel("
     os.close(reader)
     os.close(writer)
     assert said.startswith(b"pumice: compiling slow ..." if is_terminal else b"end")
+
+
+def test_a_large_checked_kernel_is_compiled_again_once_it_is_hot(passes, monkeypatch):
+    text = "__global__ void k(volatile int* x) { " + "x[threadIdx.x] += 1; " * 40 + "}"
+    kernel = cuda_kernel(open_device("checking-cpu"), text)
+    x = kernel.device.zeros(32, np.int32)
+    kernel(1, 32, (x,))
+    kernel(1, 32, (x,))
+    assert passes.count("add_checks") == 1
+    monkeypatch.setattr(pumice.runtime.kernel, "HOT_SECONDS", 0)
+    for _ in range(3):
+        kernel(1, 32, (x,))
+    assert passes.count("add_checks") == 2
+    np.testing.assert_array_equal(x.numpy(), 200)

@@ -42,6 +42,8 @@ class LaunchPlan:
         self.frame_bytes = 0
         # `add_checks`: the bytes that the checker keeps after the dynamic shared memory.
         self.shadow_bytes = 0
+        # `add_checks`: whether the checks were compiled quickly, and would run faster for a target that is hot.
+        self.is_hasty = False
         # `check_alignment` and `add_checks`: the number of each message that a report may carry.
         self.sites: dict[str, int] = {}
 

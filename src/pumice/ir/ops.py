@@ -387,6 +387,13 @@ STOP = _stopping("stop", "i32 ->", "Leave the block, with the number of a fault.
 STOPPED = _stopping("stopped", "-> i32", "The number of the fault that has stopped the launch, or 0.", effect=_READS)
 REPORT = _stopping("report", "i64 i32 ->", "Leave the block, with a report and a thread's number.", forms=ON_VECTORS)
 
+# How a block on the CPU calls the program's routines
+_routine = partial(Op, forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON)
+ROUTINE = _routine("routine", "...", "Run the routine of this number, which may fail.", attribute=int, effect=_WRITES)
+ROUTINE_SCALAR = _routine("routine_scalar", "-> T", "An argument that all the lanes share.", attribute=int)
+ROUTINE_LANES = _routine("routine_lanes", "-> T", "An argument that varies by lane.", attribute=int)
+ROUTINE_RESULT = _routine("routine_result", "T ->", "Give this routine's result.", effect=_WRITES)
+
 # How a block on the CPU waits for other blocks, other launches and the host
 _spinning = partial(Op, effect=_WRITES, forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON)
 SPIN = _spinning(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pumice.ir.flow import reachable
@@ -12,6 +12,7 @@ from pumice.ir.nodes import Function, Region
 from pumice.ir.shader import Declarations
 from pumice.ir.signature import Signature
 from pumice.ir.target import Target
+from pumice.ir.types import Type
 
 
 class DataImage(NamedTuple):
@@ -26,10 +27,22 @@ class DataImage(NamedTuple):
     managed: bool = False
 
 
+class Routine(NamedTuple):
+    """Code that a kernel on the CPU calls from many places. It shares the kernel's memory, target and launch plan.
+
+    A call passes the `scalars`, which are constants, and then the `varying` arguments. The first of those says whether
+    the lane is active.
+    """
+
+    program: Program
+    scalars: Sequence[Type]
+    varying: Sequence[Type]
+
+
 class Program:
     """A front end makes a program. Its caller then sets `target` and `constant_bits`, and runs a pipeline on it."""
 
-    __slots__ = ("constant_bits", "declared", "entry", "form", "plan", "signature", "target")
+    __slots__ = ("constant_bits", "declared", "entry", "form", "plan", "routines", "signature", "target")
 
     def __init__(self, entry: Function, signature: Signature, form: Form, declared: Declarations | None = None) -> None:
         self.entry = entry
@@ -40,6 +53,7 @@ class Program:
         # The values that the user gave to function or specialisation constants, by their numbers.
         self.constant_bits: Mapping[int, int] = {}
         self.plan = LaunchPlan()
+        self.routines: list[Routine] = []
 
     @property
     def region(self) -> Region:

@@ -56,6 +56,8 @@ class Target(NamedTuple):
     exact: bool = True
     # Whether the checker is on.
     check: bool = False
+    # Whether the kernel has run for so long that fast checks are worth any time that they take to compile.
+    is_hot: bool = False
     # The float formats that the device computes in, and those of them whose subnormals it keeps.
     floats: tuple[str, ...] = ("f32", "f64")
     subnormals: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, repeat
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from pumice.runtime.module import Module
 
 MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture
+# Compiling a large kernel's checks well takes about this long, so that is done once the kernel has run for as long.
+HOT_SECONDS = 2.0
 OTHER_VERSION = "this module or kernel was pickled by another version of Pumice: load it from its source again"
 
 # Metal aligns each of a kernel's threadgroup arguments to this many bytes.
@@ -73,6 +76,8 @@ class Kernel:
         self._variants: dict[tuple[Target, int], Variant] = {}
         # The same variants by the sizes of a launch and the back end's epoch, which are quicker to look up.
         self._variants_by_size: dict[object, Variant] = {}
+        # The time that launches have spent in code that was compiled in haste.
+        self._hasty_seconds = 0.0
         self._shortcuts: dict[object, _Shortcut] = {}
 
     def __repr__(self) -> str:
@@ -132,7 +137,8 @@ class Kernel:
         if variant is None:
             if len(self._variants_by_size) > _MOST_SHORTCUTS:
                 self._variants_by_size.clear()
-            wanted = self.backend.target_for(grid, block), int(shared_bytes)
+            target = self.backend.target_for(grid, block)
+            wanted = target._replace(is_hot=True) if self._hasty_seconds > HOT_SECONDS else target, int(shared_bytes)
             variant = self._variants.get(wanted) or self._variants.setdefault(wanted, self._make_variant(*wanted))
             self._variants_by_size[key] = variant
         return variant
@@ -202,7 +208,18 @@ class Kernel:
             room = backend.shared_room_for(plan, shared_bytes)
             if (target, room) not in self._launchers:
                 self._launchers[target, room] = backend.launcher(self.name, code, plan, target, room)
-            return Variant(self._launchers[target, room], plan, tail, backend.is_asynchronous)
+            launch = self._launchers[target, room]
+            return Variant(self._timed(launch) if plan.is_hasty else launch, plan, tail, backend.is_asynchronous)
+
+    def _timed(self, launch: Launcher) -> Launcher:
+        def launch_and_time(grid: Size3, arguments: bytes | bytearray) -> None:
+            start = perf_counter()
+            launch(grid, arguments)
+            self._hasty_seconds += perf_counter() - start
+            if self._hasty_seconds > HOT_SECONDS:
+                self.backend.epoch += 1  # so every launch chooses its code again
+
+        return launch_and_time
 
 
 if not TYPE_CHECKING:

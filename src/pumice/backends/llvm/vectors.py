@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_constant, llvm_type
 from pumice.ir import ops
-from pumice.ir.nodes import Const, Instr
+from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
 from pumice.ir.types import F32, I16, I32, Type, Vector, vector
 
 _FLOATS_PER_REGISTER = 16
+_WORDS = vector(I32, 16)  # one register of AVX-512
 _REGISTER = vector(F32, _FLOATS_PER_REGISTER)
 
 # These are the operands that follow the data in the intrinsics of AVX-512. The first pair is the value for elements
@@ -74,14 +75,39 @@ def _swizzle(out: Emitter, instr: Instr) -> str:
 
 
 def _permute(out: Emitter, instr: Instr) -> str:
-    """LLVM IR has no shuffle by variable indices, so this one goes element by element."""
+    """LLVM IR has no shuffle by variable indices. It compiles a gather from the stack far faster than single picks."""
     assert isinstance(instr.type, Vector)
     source, indices = instr.args
     length = instr.type.length
     wrapped = out.define(f"and {out.typed(indices)}, {llvm_constant(indices.type, length - 1)}")
-    picks = [out.define(f"extractelement {llvm_type(indices.type)} {wrapped}, i32 {lane}") for lane in range(length)]
-    elements = [out.define(f"extractelement {out.typed(source)}, i32 {pick}") for pick in picks]
-    return _assemble(out, instr.type, elements)
+    copy = out.fresh_name()
+    out.prologue.append(f"{copy} = alloca {llvm_type(instr.type)}, align 64")
+    out.statement(f"store {out.typed(source)}, ptr {copy}, align 64")
+    element = llvm_type(instr.type.element)
+    pointers = out.define(f"getelementptr {element}, ptr {copy}, {llvm_type(indices.type)} {wrapped}")
+    operands = (
+        f"<{length} x ptr> align 1 {pointers}",
+        f"<{length} x i1> splat (i1 1)",
+        f"{llvm_type(instr.type)} poison",
+    )
+    return out.call("masked.gather", instr.type, *operands)
+
+
+def permute_on_avx512(out: Emitter, instr: Instr) -> str:
+    """A warp's words fill two registers, and one instruction picks a register's worth from any two."""
+    if instr.type is not vector(I32, 2 * _WORDS.length):
+        return _permute(out, instr)
+
+    def halves(value: Value) -> list[str]:
+        name = out.name(value)
+        starts = (0, _WORDS.length)
+        parts = [_shuffle(out, list(range(start, start + _WORDS.length)), value.type, name, name) for start in starts]
+        return [f"{llvm_type(_WORDS)} {part}" for part in parts]
+
+    source, indices = instr.args
+    low, high = halves(source)
+    picked = [out.call("x86.avx512.vpermi2var.d.512", _WORDS, low, picks, high) for picks in halves(indices)]
+    return _shuffle(out, list(range(2 * _WORDS.length)), _WORDS, *picked)
 
 
 def _avx512(out: Emitter, instr: Instr) -> str:

@@ -10,12 +10,13 @@ The CPU's scheduler calls it with these parameters, in this order:
 
 from __future__ import annotations
 
-from pumice.backends.llvm import arithmetic, control, memory, vectors
-from pumice.backends.llvm.emitter import Emitter, Rule
+from pumice.backends.llvm import arithmetic, control, memory, routines, vectors
+from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
 from pumice.ir.abi import WORKER_VALUES
 from pumice.ir.ops import Op
-from pumice.ir.program import Program
+from pumice.ir.program import Program, Routine
+from pumice.ir.types import vector
 
 _GRID_OPS = (ops.BLOCK_ID, ops.GRID_SIZE)
 _AXES = range(3)
@@ -39,18 +40,48 @@ _RULES: dict[Op, Rule] = {
 }
 
 
+_GRID_NAMES = [_grid_name(op, axis) for op in _GRID_OPS for axis in _AXES]
+_BASES = [f"ptr noalias {base}" for base in memory.BASES.values()]
+_WORKER_VALUES = [f"i64 %{value}" for value in WORKER_VALUES]
+
+
+def _rules_for(program: Program) -> dict[Op, Rule]:
+    return _RULES | {ops.PERMUTE: vectors.permute_on_avx512} if program.target.processor.has_avx512 else _RULES
+
+
+def _function(name: str, parameters: list[str], out: Emitter) -> str:
+    header = f"define i32 {name}({', '.join(parameters)}) {_ATTRIBUTES} {{"
+    return "\n".join([header, "entry:", *out.prologue, *out.lines, "}", *out.metadata])
+
+
 def write_module(program: Program) -> str:
-    grid_names = [_grid_name(op, axis) for op in _GRID_OPS for axis in _AXES]
-    parameters = [
-        *(f"ptr noalias {base}" for base in memory.BASES.values()),
-        *(f"i64 {name}.wide" for name in grid_names),
-        *(f"i64 %{value}" for value in WORKER_VALUES),
-        f"ptr {control.STOP_WORD}",
-    ]
-    out = Emitter(_RULES)
-    for name in grid_names:
+    """The module only declares the program's routines."""
+    grid = [f"i64 {name}.wide" for name in _GRID_NAMES]
+    out = Emitter(_rules_for(program) | routines.caller_rules([*_BASES, *_WORKER_VALUES]))
+    for name in _GRID_NAMES:
         out.statement(f"{name} = trunc i64 {name}.wide to i32")
     out.write_region(program.region)
     out.statement("ret i32 0")
-    header = f"define i32 @block({', '.join(parameters)}) {_ATTRIBUTES} {{"
-    return "\n".join([header, "entry:", *out.prologue, *out.lines, "}", *out.metadata])
+    if program.routines:
+        out.prologue += routines.CALLER_PROLOGUE
+        out.lines += routines.CALLER_EXIT
+    block = _function("@block", [*_BASES, *grid, *_WORKER_VALUES, f"ptr {control.STOP_WORD}"], out)
+    declarations = [
+        f"declare i32 {routines.routine_name(number)}({', '.join(_routine_parameters(routine))})"
+        for number, routine in enumerate(program.routines)
+    ]
+    return "\n".join([block, *declarations])
+
+
+def write_routine(number: int, routine: Routine) -> str:
+    out = Emitter(_rules_for(routine.program) | routines.CALLEE_RULES)
+    out.write_region(routine.program.region)
+    out.statement("ret i32 0")
+    return _function(routines.routine_name(number), _routine_parameters(routine), out)
+
+
+def _routine_parameters(routine: Routine) -> list[str]:
+    lanes = routine.program.target.lanes
+    types = [*routine.scalars, *(vector(type, lanes) for type in routine.varying)]
+    arguments = [f"{llvm_type(type)} {routines.argument_name(number)}" for number, type in enumerate(types)]
+    return [*_BASES, *_WORKER_VALUES, f"ptr {routines.RESULT}", f"i32 {routines.WARP}", *arguments]

@@ -42,7 +42,7 @@ _FIXED_LEVELS = {
     ops.LANE_ROW: Level.ROW,
     **dict.fromkeys([ops.THREAD_ID, ops.LANE_ID, ops.LANE_COLUMN, ops.ATOMIC, ops.CAS], Level.LANE),
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
-    **dict.fromkeys([ops.LOAD_CLUSTERS, ops.TRANSPOSE_TILE], Level.LANE),
+    **dict.fromkeys([ops.LOAD_CLUSTERS, ops.ROUTINE, ops.ROUTINE_LANES, ops.TRANSPOSE_TILE], Level.LANE),
 }
 # In these spaces, one address may name different memory in each thread.
 _PER_THREAD_SPACES = (Space.PRIVATE, Space.FRAME, Space.GENERIC)

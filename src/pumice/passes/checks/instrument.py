@@ -38,3 +38,4 @@ def add_checks(program: Program) -> None:
         Builder(prologue).emit(ops.BARRIER)
     region.body[:0] = prologue.body
     promote(region)
+    shadows.outliner.finish()

@@ -94,7 +94,8 @@ class _RaceDetector:
             block_time = (block_clock.load(I32, _SHARED) + barriers).resize(I64)
             warp_time = (warp_clock.load(I32, _SHARED) & _WARP_CLOCK_MASK).resize(I64)
             time = (block_time << _BLOCK_CLOCK_SHIFT) | (warp_time << _WARP_CLOCK_SHIFT)
-            self.check_access(builder, instr, time + thread_number(builder, self.shadows.target).resize(I64))
+            mine = time + thread_number(builder, self.shadows.target).resize(I64)
+            self.shadows.outliner.apart(builder, lambda: self.check_access(builder, instr, mine))
 
     def check_access(self, builder: Builder, access: Instr, mine: Term) -> None:
         address = Term(builder, access.args[0])

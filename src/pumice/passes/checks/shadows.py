@@ -16,6 +16,7 @@ from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.terms import Operand, Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Space, align_up, integer
+from pumice.passes.checks.outlining import Outliner
 from pumice.passes.checks.sites import described, report
 from pumice.passes.memory.attached_ranges import is_attached
 
@@ -41,6 +42,7 @@ class Shadows:
         self.plan = plan = program.plan
         self.target = program.target
         self.prologue = prologue
+        self.outliner = Outliner(program)
         # The bytes of shared memory that are laid out, and those of them that this launch has.
         self.shared_room = plan.shared_room(self.target)
         dynamic_bytes = self.dynamic_shared_bytes()

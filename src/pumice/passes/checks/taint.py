@@ -111,7 +111,9 @@ class _Tainter:
         elif instr.regions:
             self.require_clean(instr.selector)
         elif instr.op in ops.ACCESSES and instr in self.watched:
-            self.check_access(instr)
+            taint = self.shadows.outliner.apart(self.builder, lambda: self.check_access(instr))
+            if taint is not None:
+                self.taints[instr] = taint
         for nested in instr.regions:
             self.visit(nested, instr)
         self.builder.body.append(instr)
@@ -135,7 +137,8 @@ class _Tainter:
             return reduce(Term.umin, (self.taint_of(arg) for arg in instr.args if not isinstance(arg, Const)))
         return reduce(Term.umax, taints)
 
-    def check_access(self, access: Instr) -> None:
+    def check_access(self, access: Instr) -> Term | None:
+        """Returns the taint of what the access reads, if it may have any."""
         address, *operands = access.args
         self.require_clean(address)
         place, shadow = self.shadows.look_up(self.builder, access)
@@ -144,7 +147,7 @@ class _Tainter:
         if access.op is not ops.STORE and not is_poll:
             self.taints[access] = self.taint_of_read(access, shadow)
         if access.op is ops.LOAD:
-            return
+            return self.taints.get(access)
 
         is_global = access.attr.space is Space.GLOBAL
         if is_global:
@@ -156,6 +159,7 @@ class _Tainter:
         # Global memory that has just been found written is left alone, or the cores would fight over its shadow.
         if not (uses_old_value and is_global):
             self.note_write(access, place, shadow, self.taint_of(operands[-1]))
+        return self.taints.get(access)
 
     def taint_of_read(self, access: Instr, shadow: Term) -> Term:
         address = Term(self.builder, access.args[0])

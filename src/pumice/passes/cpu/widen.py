@@ -13,7 +13,7 @@ Arithmetic simply changes its type. This module has the rules for the operations
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import reduce
 from operator import and_, or_
@@ -23,10 +23,10 @@ from pumice.ir.forms import Form
 from pumice.ir.matching import is_per_lane
 from pumice.ir.nodes import Instr, Region, Value, const
 from pumice.ir.ops import Op
-from pumice.ir.program import Program
+from pumice.ir.program import Program, Routine
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, query, terms
-from pumice.ir.types import I32, vector
+from pumice.ir.types import I32, VOID, vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
 from pumice.passes.analysis.uniformity import Level
@@ -40,12 +40,13 @@ from pumice.passes.threads.spread import Parts
 
 @compiler_pass(takes=Form.PLANNED, gives=Form.VECTOR, after=[lower_floats, lower_integers])
 def widen(program: Program) -> None:
-    _Widener(program.region, program.target).spread(program.region)
+    _Widener(program.region, program.target, program.routines).spread(program.region)
 
 
 class _Widener(WarpVectors):
-    def __init__(self, region: Region, target: Target) -> None:
+    def __init__(self, region: Region, target: Target, routines: Sequence[Routine]) -> None:
         super().__init__(region, target)
+        self.routines = routines
         self.tables = ThreadTables(region, target)
         # A rule that returns None leaves the instruction to be repeated on each part of its operands.
         self.rules: dict[Op, Callable[[Instr], Term | Parts | None]] = {
@@ -65,6 +66,8 @@ class _Widener(WarpVectors):
             ops.FAULT: self.fault,
             ops.REQUIRE: self.require,
             ops.VERIFY: self.verify,
+            ops.ROUTINE: self.routine,
+            ops.ROUTINE_RESULT: self.routine_result,
             ops.CONSTRUCT: self.construct,
             ops.EXTRACT: self.extract,
             **matrix_rules(self),
@@ -169,6 +172,18 @@ class _Widener(WarpVectors):
                 thread = query(self.builder, ops.WARP_ID) * self.width + lane
                 read_report = self.lane_loop().reader(report)
                 read_report(lane).apply(ops.REPORT, thread)
+        return []
+
+    def routine(self, instr: Instr) -> Parts:
+        count = len(self.routines[instr.attr].scalars)
+        scalars = map(self.scalar, instr.args[:count])
+        vectors = [self.as_vector(argument).value for argument in instr.args[count:]]
+        warp = query(self.builder, ops.WARP_ID).value
+        type = VOID if instr.type is VOID else vector(instr.type, self.width)
+        return [self.builder.emit(ops.ROUTINE, warp, *scalars, self.active.value, *vectors, attr=instr.attr, type=type)]
+
+    def routine_result(self, instr: Instr) -> Parts:
+        self.builder.like(instr, self.as_vector(instr.args[0]).value)
         return []
 
     def failing_lanes(self, condition: Value) -> Term:

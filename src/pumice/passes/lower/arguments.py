@@ -71,10 +71,11 @@ def place_vulkan_arguments(program: Program) -> None:
 
 def _append_launch_values(program: Program) -> None:
     plan = program.plan
-    plan.argument_bytes = align_up(program.signature.declared_bytes, LAUNCH_VALUE_BYTES)
+    # A routine adds its values to those of its kernel.
+    plan.argument_bytes = max(plan.argument_bytes, align_up(program.signature.declared_bytes, LAUNCH_VALUE_BYTES))
     used = {instr.attr: None for instr in program.region.walk() if instr.op is ops.LAUNCH_VALUE}
     for value in used:
-        if value not in WORKER_VALUES:
+        if value not in WORKER_VALUES and value not in plan.launch_values:
             plan.launch_values[value] = plan.argument_bytes
             plan.argument_bytes += LAUNCH_VALUE_BYTES
 

@@ -27,7 +27,8 @@ from pumice.passes import compiler_pass
 
 @compiler_pass(takes=Form.PLACED | Form.VECTOR)
 def number_faults(program: Program) -> None:
-    numbers: dict[str, int] = {}
+    # A routine goes on from the numbers of its kernel.
+    numbers = {message: number for number, message in enumerate(program.plan.faults, 1)}
 
     def report(builder: Builder, instr: Instr) -> Replacement:
         if instr.op is ops.REQUIRE:

@@ -42,7 +42,14 @@ class WhileChanging:
         self.then = then
 
 
-Steps: TypeAlias = "Sequence[Pass | When | IfChanged | WhileChanging]"
+class EachRoutine:
+    """Runs some steps on each of the program's routines, which have been through the earlier passes as part of it."""
+
+    def __init__(self, steps: Steps) -> None:
+        self.steps = steps
+
+
+Steps: TypeAlias = "Sequence[Pass | When | IfChanged | WhileChanging | EachRoutine]"
 
 
 class Finished(NamedTuple):
@@ -94,6 +101,9 @@ class _Runner:
                 case WhileChanging():
                     while sum(map(self.step, step.passes)):
                         self.run(step.then)
+                case EachRoutine():
+                    for routine in self.program.routines:
+                        _Runner(routine.program, self.watching, checks_order=False).run(step.steps)
 
     def step(self, step: Pass) -> bool:
         """Every pass of every pipeline goes through here. Returns whether the program may have changed."""
@@ -115,7 +125,7 @@ def passes_in(steps: Steps) -> Iterator[Pass]:
         match step:
             case Pass():
                 yield step
-            case When():
+            case When() | EachRoutine():
                 yield from passes_in(step.steps)
             case IfChanged():
                 yield from passes_in([step.first, *step.then])

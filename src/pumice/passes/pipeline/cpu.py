@@ -36,7 +36,7 @@ from pumice.passes.optimize.reroll import reroll
 from pumice.passes.optimize.retype_loops import retype_loops
 from pumice.passes.optimize.simplify import simplify
 from pumice.passes.optimize.unroll import unroll
-from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging
+from pumice.passes.pipeline import EachRoutine, IfChanged, Steps, When, WhileChanging
 from pumice.passes.pipeline.common import FEWER_PRIVATE_OBJECTS, THREADS_FROM_WARPS
 from pumice.passes.threads.barriers import converge_barriers
 from pumice.passes.threads.global_waits import note_global_waits
@@ -46,6 +46,20 @@ from pumice.passes.threads.thread_ids import derive_thread_ids, specialize_block
 from pumice.passes.threads.waits import insert_pauses
 
 _PROMOTE: Steps = [simplify, *FEWER_PRIVATE_OBJECTS]
+
+# A routine of the checker has no barrier, no wait and no arithmetic that needs lowering.
+_FOR_ROUTINE: Steps = [
+    interleave_private,
+    derive_thread_ids,
+    simplify,
+    mask_warps,
+    plan_accesses,
+    simplify,
+    widen,
+    number_faults,
+    place_cpu_arguments,
+    simplify,
+]
 
 FOR_CPU: Steps = [
     specialize_block,
@@ -64,7 +78,8 @@ FOR_CPU: Steps = [
     # The checks know only shuffles.
     When(lambda program: program.target.check, [lower_matrices]),
     derive_thread_ids,
-    use_known_bits,
+    # This may turn an `or` into an `add`, by which the checker would no longer see a word being put together.
+    When(lambda program: not program.target.check, [use_known_bits]),
     *THREADS_FROM_WARPS,
     lay_out_memory,
     split_vectors,
@@ -115,4 +130,5 @@ FOR_CPU: Steps = [
     simplify,
     store_early,
     measure_frame,
+    EachRoutine(_FOR_ROUTINE),
 ]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import marshal
 from functools import lru_cache
 from threading import get_ident, main_thread
 from typing import Any
 
-from pumice.backends.llvm.writer import write_module
+from pumice.backends.llvm.writer import write_module, write_routine
+from pumice.cache import cached
 from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.float_mode import ForeignFloatModeError
 from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, NO_ADDRESS, REPORTED, LaunchValue
@@ -132,7 +134,17 @@ class CpuBackend(Backend):
         return self.jit.identity
 
     def translate(self, program: Program) -> bytes:
-        return self.jit.compile(write_module(program))
+        """The code is a list of object files: the kernel's, and one for each of its routines."""
+        text = write_module(program)
+        if not program.routines:
+            return marshal.dumps([self.jit.compile(text)])
+        routines = [self.compile_routine(write_routine(*numbered)) for numbered in enumerate(program.routines)]
+        return marshal.dumps([self.jit.compile_hastily(text), *routines])
+
+    def compile_routine(self, text: str) -> bytes:
+        """Kernels have many routines in common."""
+        _, code = cached(("routine", text, self.jit.identity), lambda: (None, self.jit.compile(text)))
+        return code
 
     def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target, shared_room: int) -> Launcher:
         launch = self.plain_launcher(name, code, plan, target)
@@ -150,7 +162,7 @@ class CpuBackend(Backend):
             raise OutOfMemoryError(f"a block of {name} needs over {MAX_WORKSPACE_BYTES >> 20} MB for its local values")
         workers = self.workers
         workspaces = workers.workspaces_for(layout)
-        loaded = self.jit.load(code, "block")
+        loaded = self.jit.load(marshal.loads(code), "block")
         arena = self.arena
         run = workers.launch
         may_run_long = plan.may_run_long

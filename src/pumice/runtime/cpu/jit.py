@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import weakref
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import count
 from typing import Any
@@ -43,10 +44,14 @@ class Jit:
             self.processor.name, self.processor.features, opt=level, reloc="pic", codemodel="small"
         )
 
-    def optimize(self, text: str, machine: Any) -> Any:
+    def parse(self, text: str, machine: Any) -> Any:
         module = llvm.parse_assembly(text, llvm.create_context())
         module.triple = machine.triple
         module.data_layout = str(machine.target_data)
+        return module
+
+    def optimize(self, text: str, machine: Any) -> Any:
+        module = self.parse(text, machine)
         passes = llvm.create_new_module_pass_manager()
         passes.add_simplify_cfg_pass()
         if text.count("\nbr ") < _MOST_BLOCKS:
@@ -65,8 +70,16 @@ class Jit:
         code: bytes = machine.emit_object(module)
         return code
 
-    def load(self, code: bytes, *names: str) -> LoadedCode:
-        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+    def compile_hastily(self, text: str) -> bytes:
+        """This is for code that spends its time in the functions that it calls."""
+        machine = self.machine(level=0)
+        code: bytes = machine.emit_object(self.parse(text, machine))
+        return code
+
+    def load(self, objects: Sequence[bytes], *names: str) -> LoadedCode:
+        builder = llvm.JITLibraryBuilder().add_current_process()
+        for code in objects:
+            builder.add_object_img(code)
         for name in names:
             builder.export_symbol(name)
         number = next(_library_numbers)

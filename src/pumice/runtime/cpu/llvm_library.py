@@ -35,7 +35,7 @@ class _LatePrototype:
         return _LateCallback(self.prototype, function)
 
 
-def _function_type_for_caller(*types: Any, **options: bool) -> Any:
+def _function_type_for_caller(*types: Any, **options: Any) -> Any:
     """Other threads may use ctypes meanwhile, and other modules may keep this function, so it looks at its caller."""
     prototype = _function_type(*types, **options)
     return _LatePrototype(prototype) if sys._getframe(1).f_globals.get("__name__") == _MAKER_OF_CALLBACKS else prototype

@@ -158,7 +158,7 @@ class Workers:
     def __init__(self) -> None:
         jit = Jit()
         _, code = cached(("scheduler", jit.identity), lambda: (None, jit.compile(_scheduler_text())))
-        self.code = jit.load(code, "launch", "help")
+        self.code = jit.load([code], "launch", "help")
         self.launch = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p)(self.code["launch"])
         self.pool_pages = reserve(ctypes.sizeof(Pool))
         self.all_workspaces: WeakSet[Workspaces] = WeakSet()

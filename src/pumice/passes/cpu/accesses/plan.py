@@ -205,7 +205,7 @@ class _Planner(Rewriter):
         if access.op is ops.STORE or isinstance(access.type, Vector):
             return self.by_lane(access, Term(self.builder, address))
         space = access.attr.space
-        self.bounds.check_lanes(access, Term(self.builder, address))
+        self.check_active_lanes(access, Term(self.builder, address))
         indexed = self.with_narrow_index(address)
         if indexed is None:
             indexed = _Indexed(constant(self.builder, address.type, 0), Term(self.builder, address), scale=1)
@@ -233,8 +233,13 @@ class _Planner(Rewriter):
 
     def by_lane(self, access: Instr, address: Term, is_per_lane: bool = False) -> Sequence[Value]:
         if access not in self.covered_by_neighbour:
-            self.bounds.check_lanes(access, address, is_per_lane or access in self.per_lane)
+            self.check_active_lanes(access, address, is_per_lane or access in self.per_lane)
         return self.emit(access, access.op, [address], access.attr)
+
+    def check_active_lanes(self, access: Instr, address: Term, is_per_lane: bool = False) -> None:
+        """The checker has made an exact test of each active lane already."""
+        if not self.target.check:
+            self.bounds.check_lanes(access, address, is_per_lane)
 
     def varying_terms(self, address: Value) -> list[Value]:
         """Returns the terms of an address that the warp does not share."""
