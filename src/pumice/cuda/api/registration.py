@@ -22,7 +22,8 @@ class _Variable(NamedTuple):
     name: bytes
 
 
-_FUNCTIONS: dict[int, int] = {}  # by the address of the host's stub
+_KERNELS: dict[int, tuple[int, bytes]] = {}  # the code and the name, by the address of the host's stub
+_FUNCTIONS: dict[int, int] = {}  # the handles of the kernels that have been used, by the same addresses
 _VARIABLES: dict[int, _Variable] = {}  # by the address of the host's shadow
 _MANAGED: dict[int, dict[bytes, int]] = {}  # for each code, the host's pointer to each of its managed variables
 
@@ -39,7 +40,19 @@ def keep_code() -> None:
 
 @export("__cudaRegisterFunction", "p p _ s", always=True)
 def register_function(code: int, stub: int, name: bytes) -> None:
-    _FUNCTIONS[stub] = SESSION.get(code, Code).function(name.decode())
+    """A large library registers tens of thousands of kernels as it loads, so each gets its handle on first use."""
+    _KERNELS[stub] = code, name
+    _FUNCTIONS.pop(stub, None)  # a library that has been unloaded may have had this address
+
+
+def _resolved(stub_or_handle: int) -> int:
+    handle = _FUNCTIONS.get(stub_or_handle)
+    if handle:
+        return handle
+    if stub_or_handle not in _KERNELS:
+        return stub_or_handle
+    code, name = _KERNELS[stub_or_handle]
+    return _FUNCTIONS.setdefault(stub_or_handle, SESSION.get(code, Code).function(name.decode()))
 
 
 @export("__cudaRegisterVar", "p p _ s", always=True)
@@ -64,19 +77,19 @@ def initialize_module(code: int) -> bool:
 
 @export("__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol", ">p p", always=True)
 def handle_of(stub: int) -> int:
-    handle = _FUNCTIONS.get(stub, stub)
+    handle = _resolved(stub)
     SESSION.get(handle, Entry, Status.INVALID_DEVICE_FUNCTION)
     return handle
 
 
 def stub_of(handle: int) -> int:
     """Returns the address of a kernel's stub on the host, or the handle itself if the kernel has no stub."""
-    stubs = (stub for stub, registered in _FUNCTIONS.items() if registered == handle)
+    stubs = (stub for stub, registered in list(_FUNCTIONS.items()) if registered == handle)
     return next(stubs, handle)
 
 
 def function_of(stub_or_handle: int) -> Function:
-    handle = _FUNCTIONS.get(stub_or_handle, stub_or_handle)
+    handle = _resolved(stub_or_handle)
     return SESSION.get(handle, Entry, Status.INVALID_DEVICE_FUNCTION).function()
 
 

@@ -39,7 +39,7 @@ with fitting():
     _Key = _C.DispatchKey
 
     # The dispatcher.
-    operator_names = _C._dispatch_get_all_op_names
+    operators_with_kernel = _C._dispatch_get_registrations_for_dispatch_key
     has_kernel = _C._dispatch_has_kernel_for_dispatch_key
     _ONLY_CPU = _C.DispatchKeySet(_Key.CPU)
     _ABOVE_KERNELS = (

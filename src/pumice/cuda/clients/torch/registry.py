@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NoReturn
 
@@ -36,21 +37,27 @@ _GENERIC = {
     f"aten::{name}"
     for name in "copy_ convolution _convolution ldexp.Tensor ldexp.out ldexp_ conj_physical_ mode.values".split()
 }
+# For each dispatch key, this says whether an operator's kernel is replaced, given its name without the overload's.
+_IS_REPLACED: dict[str, Callable[[str], object]] = {
+    "CUDA": lambda name: name not in _NATIVE,
+    "SparseCUDA": lambda name: name not in _NATIVE_IF_SPARSE,
+    "SparseCsrCUDA": lambda name: name not in _NATIVE_IF_SPARSE,
+    "NestedTensorCUDA": _NESTED.fullmatch,
+}
 _CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
 
 _LIBRARIES: list[Any] = []  # a library withdraws its kernels when it is collected
 
 
-def _keys_to_replace(name: str) -> list[str]:
-    base_name = name.partition("::")[2].partition(".")[0]
-    keys = []
-    if base_name not in _NATIVE:
-        keys.append("CUDA")
-    if base_name not in _NATIVE_IF_SPARSE:
-        keys += ["SparseCUDA", "SparseCsrCUDA"]
-    if _NESTED.fullmatch(base_name):
-        keys.append("NestedTensorCUDA")
-    return ["CUDA"] if name in _GENERIC else [key for key in keys if door.has_kernel(name, key)]
+def _kernels_to_replace() -> Iterator[tuple[str, str]]:
+    """Yields the operator's name and the dispatch key of each."""
+    for name in _GENERIC:
+        yield name, "CUDA"
+    for key, is_replaced in _IS_REPLACED.items():
+        for name in door.operators_with_kernel(key):
+            base_name = name.partition("::")[2].partition(".")[0]
+            if name not in _GENERIC and is_replaced(base_name):
+                yield name, key
 
 
 def _overload_named(name: str) -> Overload:
@@ -95,7 +102,6 @@ def replace_kernels(namespace: str) -> None:
     prefix = f"{namespace}::"
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        for name in door.operator_names():
+        for name, key in _kernels_to_replace():
             if name.startswith(prefix):
-                for key in _keys_to_replace(name):
-                    library.impl(name.removeprefix(prefix), _on_first_call(name, key), key, allow_override=True)
+                library.impl(name.removeprefix(prefix), _on_first_call(name, key), key, allow_override=True)
