@@ -89,10 +89,12 @@ def test_dependencies(project, flags):
     ("line", "message"),
     [
         ("glslc --frobnicate a.frag -o x", "--frobnicate"),
-        ("glslang -V -G a.frag -o x", "-G"),
+        ("glslang -V -G a.frag -o x", "both OpenGL and Vulkan"),
+        ("glslang -V a.frag -o x", "a.frag:3"),
+        ("glslc -fubo-binding-base a.frag -o x", "-fubo-binding-base"),
         ("glslc a.frag -o x", "a.frag:3"),
         ("glslc missing.frag -o x", "missing.frag"),
-        ("glslc -Iinc --target-env=opengl a.frag -o x", "opengl"),
+        ("glslc -Iinc --target-env=webgpu a.frag -o x", "webgpu"),
         ("glslc -Iinc a.frag -o a.frag", "a.frag"),
     ],
 )

@@ -188,10 +188,44 @@ def test_bindings_go_by_attribute_then_register_then_declaration():
     }
 
 
-def test_registers_that_collide_in_spirv_are_reported():
+def test_registers_of_two_classes_share_a_binding_with_no_warning():
     shader = compiled(f"Buffer<float> a : register(t0);\nRWBuffer<float> b : register(u0);\n{EMPTY_MAIN}")
-    (warning,) = shader.warnings
-    assert re.match(r"<string>:2:\d+: b and a both have the binding 0", warning)
+    assert not shader.warnings
+    assert [descriptor["binding"] for descriptor in shader.reflection["entry_points"][0]["descriptors"]] == [0, 0]
+
+
+def test_a_resource_that_slang_drops_keeps_its_binding():
+    text = "ByteAddressBuffer unused; RWBuffer<int> used; [numthreads(1, 1, 1)] void main() { used[0] = 1; }"
+    (entry,) = compiled(text).reflection["entry_points"]
+    assert {descriptor["name"]: descriptor["binding"] for descriptor in entry["descriptors"]}["used"] == 1
+
+
+def test_templates(cpu):
+    head = """
+        template <typename T> T halved(T x) { return x / 2; }
+        template <typename T, int N> T total(vector<T, N> v) {
+            T sum = 0;
+            for (int i = 0; i < N; i++) sum += halved(v[i]);
+            return sum;
+        }
+        template <typename T, uint N = 2> struct Box { T items[N]; T last() { return items[N - 1]; } };
+        static Box<vector<float, 2>> pairs = {{float2(1, 2), float2(3, 4)}};
+        static Box<int, 1 + 2> three = {{5, 6, 7}};"""
+    results = ["halved(7)", "halved(7.0)", "halved<float>(3)", "total(int3(3, 5, 7))", "halved(halved(float2(2, 6))).y"]
+    assert run(cpu, head, [*results, "pairs.last().x", "three.last()"]) == [3, 3.5, 1.5, 6, 1.5, 3, 7]
+
+
+def test_a_patch_function_reads_its_primitive():
+    shader = compiled(
+        """struct V { float4 p : POSITION; };
+        struct K { float outer[3] : SV_TessFactor; float inner : SV_InsideTessFactor; };
+        K constants(uint id : SV_PrimitiveID, InputPatch<V, 3> patch) { K k = (K)0; k.inner = id; return k; }
+        [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")] [outputcontrolpoints(3)]
+        [patchconstantfunc("constants")]
+        V main(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }""",
+        stage="tesc",
+    )
+    assert "BuiltIn PrimitiveId" in disassembly(shader.spirv)
 
 
 def test_vertex_shaders_have_dxcs_locations_and_indices():

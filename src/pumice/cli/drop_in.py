@@ -4,72 +4,157 @@ from __future__ import annotations
 
 import argparse
 import gc
+import re
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from pumice.cli.common import FORMATTER, defines, guarded, refuse_overwriting, write_file
+from pumice.cli.binding_flags import BindingFlags
+from pumice.cli.common import (
+    FORMATTER,
+    add_shift_options,
+    defines,
+    guarded,
+    refuse_overwriting,
+    register_shifts,
+    write_file,
+)
 from pumice.compiler import Shader, compile_entries, target_for
 from pumice.errors import Error
 from pumice.frontends import Options, open_library
 from pumice.frontends.library import Library
+from pumice.frontends.stages import suffix_of
+from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.passes.pipeline import without_collection
+from pumice.source import Source
 from pumice.version import __version__
 
+_OPENGL_TARGETS = ("opengl", "opengl4.5", "opengl100")
+_OTHER_SPELLINGS = {"vulkan": "vulkan1.0", "vulkan100": "vulkan1.0", **dict.fromkeys(_OPENGL_TARGETS, "spirv1.0")}
+# A warning starts with its place, if it has one.
+_PLACED = r"(?s)(.*?):(\d+):(\d+): (.*)"
 
-def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(name, description=description, formatter_class=FORMATTER, allow_abbrev=False)
-    parser.add_argument("files", nargs="*", metavar="FILE")
-    parser.add_argument("--version", action="version", version=f"{name} {__version__}")
-    parser.add_argument("-o", dest="output", metavar="FILE", help="the output, or - for standard output")
-    parser.add_argument(
-        "-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro"
+
+class Input(NamedTuple):
+    """`-` is standard input. The `linked` files are further parts of the same stage."""
+
+    file: str
+    language: str
+    stage: str | None
+    entry: str | None
+    linked: Sequence[str] = ()
+
+
+class Diagnostic(NamedTuple):
+    severity: str
+    message: str
+    file: str = ""
+    line: int = 0
+    column: int = 0
+
+
+def new_parser(name: str, description: str | None, epilog: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        name, description=description, epilog=epilog, formatter_class=FORMATTER, allow_abbrev=False
     )
-    parser.add_argument(
-        "-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search for includes"
+    flag = parser.add_argument
+    flag("files", nargs="*", metavar="FILE")
+    flag("--version", action="version", version=f"{name} {__version__}")
+    flag("-o", dest="output", metavar="FILE", help="the output, or - for standard output")
+    flag("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
+    flag("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search for includes")
+    flag("-E", dest="preprocess", action="store_true", help="only preprocess")
+    flag("-g", dest="debug", action="store_true", help="keep the source and its lines; optimises only with -O")
+    flag("-O", "-Os", dest="optimize", action="store_true", default=None, help="optimise, which is the default")
+    flag("-O0", "-Od", dest="optimize", action="store_false", default=None, help="keep functions and variables")
+    flag(
+        "-w",
+        "--suppress-warnings",
+        dest="warnings",
+        action="store_const",
+        const="",
+        default="warning",
+        help="no warnings",
     )
-    parser.add_argument("-E", dest="preprocess", action="store_true", help="only preprocess")
-    parser.add_argument("-g", dest="debug", action="store_true", help="keep the source and its lines")
-    parser.add_argument("-O", "-O0", "-Od", "-Os", action="store_true", help="the output is always optimised")
-    parser.add_argument("-w", dest="warnings", action="store_const", const="", default="warning", help="no warnings")
+    flag("-fhlsl_functionality1", "-fhlsl-functionality1", dest="semantics", action="store_true", help="keep semantics")
+    flag("-Zpr", dest="matrix_layout", action="store_const", const="row_major", help="store HLSL's matrices by rows")
+    flag("-Zpc", dest="matrix_layout", action="store_const", const="column_major", help="or by columns (the default)")
+    add_shift_options(parser)
     return parser
 
 
-def run(execute: Callable[[argparse.Namespace], None], options: argparse.Namespace) -> int:
+def language_of(file: str) -> str:
+    return "hlsl" if suffix_of(file) == "hlsl" else "glsl"
+
+
+def run(execute: Callable[[], None]) -> int:
     """A build starts one short process for each shader, which is over sooner if Python never looks for cycles."""
     with without_collection():
-        status = guarded(execute, options)
+        status = guarded(lambda _: execute(), argparse.Namespace())
         gc.freeze()  # or the first allocation after this would look at everything
     return status
 
 
-def reading_options(options: argparse.Namespace) -> Options:
-    macros = {name: value for name, value in defines(options.defines).items() if name not in options.undefines}
-    return Options(
-        options.language,
-        macros,
+def is_for_opengl(options: argparse.Namespace) -> bool:
+    return any(name in _OPENGL_TARGETS for name in options.targets)
+
+
+def target_of(options: argparse.Namespace) -> Target:
+    """A version of SPIR-V overrides the one that a version of Vulkan implies."""
+    if is_for_opengl(options) and any(name.startswith("vulkan") for name in options.targets):
+        raise Error("the target cannot be both OpenGL and Vulkan")
+    names = options.targets or ["vulkan1.0"]
+    spirv_names = [name for name in names if name.startswith("sp")]
+    name = (spirv_names or names)[-1]
+    if name.startswith("spv"):
+        name = "spirv" + name.removeprefix("spv")
+    target = target_for(_OTHER_SPELLINGS.get(name, name), debug=options.debug)
+    is_for_debugger = options.debug or options.debug_info
+    optimize = not is_for_debugger if options.optimize is None else options.optimize
+    return target._replace(debug_info=options.debug_info, optimize=optimize)
+
+
+def open_input(options: argparse.Namespace, input: Input) -> Library:
+    target = target_of(options)
+    reading = Options(
+        input.language,
+        {name: value for name, value in defines(options.defines).items() if name not in options.undefines},
         options.include_dirs,
-        options.stage,
+        input.stage,
         map_bindings=options.bind,
         map_locations=options.locate,
         version=options.std,
-        spirv_version=_target(options).version,
+        spirv_version=target.version,
+        entry=input.entry or "main",
+        preamble="".join(f"{text}\n" for text in options.preambles),
+        opengl=is_for_opengl(options),
+        hlsl_offsets=options.hlsl_offsets,
+        default_block=options.default_block,
+        keep_variables=not target.optimize,
+    )
+    source = sys.stdin.buffer.read().decode(errors="surrogateescape") if input.file == "-" else _File(input.file)
+    if input.language == "glsl":
+        return _linked_glsl(source, input.linked, reading) if input.linked else open_library(source, reading)
+    if reading.opengl or input.linked:
+        raise Error("HLSL is compiled for Vulkan, and from one file for each stage")
+    # One command may mix the languages, so only HLSL gets these.
+    shifts = register_shifts(options)
+    is_narrow = options.enable_16bit_types
+    return open_library(
+        source,
+        reading._replace(matrix_layout=options.matrix_layout, enable_16bit_types=is_narrow, register_shifts=shifts),
     )
 
 
-def open_source(options: argparse.Namespace, file: str, reading: Options) -> Library:
-    """`-` is standard input."""
-    source = sys.stdin.buffer.read().decode(errors="surrogateescape") if file == "-" else _File(file)
-    library = open_library(source, reading)
-    if options.language == "hlsl" and not options.only_rule:
-        library.resolve(options.entry or "main")  # which compiles it, and may warn
-    if options.warnings:
-        for message in library.warnings:
-            print(f"{options.warnings}: {message}", file=sys.stderr)
-    if library.warnings and options.warnings == "error":
-        raise Error("warnings count as errors")
-    return library
+def _linked_glsl(first: str | _File, others: Sequence[str], reading: Options) -> Library:
+    from pumice.frontends.glsl.module import GlslLibrary  # HLSL starts sooner without it.
+
+    try:
+        return GlslLibrary(reading.read(first), reading, [Source.read(file) for file in others])
+    except OSError as error:
+        raise Error(f"cannot read {error.filename}: {error.strerror}") from None
 
 
 class _File:
@@ -82,26 +167,63 @@ class _File:
         return self.path
 
 
-def _target(options: argparse.Namespace) -> Target:
-    """A version of SPIR-V overrides the one that a version of Vulkan implies."""
-    names = options.targets or ["vulkan1.0"]
-    spirv_names = [name for name in names if name.startswith("sp")]
-    name = (spirv_names or names)[-1]
-    if name == "vulkan":
-        name = "vulkan1.0"
-    elif name.startswith("spv"):
-        name = "spirv" + name.removeprefix("spv")
-    return target_for(name, debug=options.debug)
+def translate(
+    options: argparse.Namespace, bindings: BindingFlags, input: Input, library: Library, name: str | None
+) -> Shader:
+    """The entry point gets the `name` in the output. In GLSL's source it is always `main`."""
+
+    def adjust(program: Program) -> None:
+        program.entry.name = name or program.entry.name
+        if bindings.entries:
+            bindings.apply(program, library.stage)
+        _adjust(options, input, program)
+
+    entry = "main" if input.language == "glsl" else library.resolve(input.entry or "main")
+    return compile_entries(library, [entry], target_of(options), adjust=adjust)
 
 
-def translate(options: argparse.Namespace, library: Library) -> Shader:
-    """GLSL's entry point is always `main`, so a name is the one that it gets in the output."""
-    target = _target(options)
-    if options.language == "glsl":
-        return compile_entries(
-            library, ["main"], target, adjust=lambda p: setattr(p.entry, "name", options.entry or "main")
+def _adjust(options: argparse.Namespace, input: Input, program: Program) -> None:
+    wanted = {
+        "invert_y": options.invert_y,
+        "pass_over_nan": options.nan_clamp,
+        "declare_semantics": options.semantics,
+        "forget_formats": options.forget_formats,
+        "invert_w": options.invert_w and input.language == "hlsl",
+        "terminate_on_discard": options.discard_is_terminate,
+    }
+    for name in (name for name, is_wanted in wanted.items() if is_wanted):
+        from pumice.passes.shader import adjustments  # Few builds need it.
+
+        getattr(adjustments, name)(program)
+
+
+def warnings_of(options: argparse.Namespace, library: Library) -> list[Diagnostic]:
+    """With -Werror, each is an error."""
+    found = []
+    for text in library.warnings if options.warnings else ():
+        placed = re.fullmatch(_PLACED, text)
+        if placed:
+            file, line, column, message = placed.groups()
+            found.append(Diagnostic(options.warnings, message, file, int(line), int(column)))
+        else:
+            found.append(Diagnostic(options.warnings, text))
+    return found
+
+
+def errors_in(error: Error) -> list[Diagnostic]:
+    found = []
+    for each in (error, *getattr(error, "others", ())):
+        place = each.location
+        found.append(
+            Diagnostic("error", each.message, *((place.source.name, place.line, place.column) if place else ()))
         )
-    return compile_entries(library, [library.resolve(options.entry or "main")], target)
+    return found
+
+
+def assembly(spirv: bytes) -> bytes:
+    from pumice.backends.spirv.assembly import disassemble  # Few builds need it.
+
+    return disassemble(spirv).encode()
 
 
 def hexadecimal(spirv: bytes) -> str:
@@ -116,9 +238,7 @@ def dependencies(target: str, library: Library) -> bytes:
     return f"{names[0]}: {' '.join(names[1:])}\n".encode(errors="surrogateescape")
 
 
-def emit(library: Library, outputs: dict[str | None, Callable[[], bytes]]) -> None:
-    """Writes each output that has a path. Nothing is written unless all the outputs can be made."""
-    made = {path: make() for path, make in outputs.items() if path}
-    refuse_overwriting(made, [library.name, *library.includes])
-    for path, data in made.items():
+def emit(library: Library, outputs: dict[str, bytes]) -> None:
+    refuse_overwriting(outputs, [library.name, *library.includes])
+    for path, data in outputs.items():
         write_file(path, data)

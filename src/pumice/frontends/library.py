@@ -37,8 +37,11 @@ class Options(NamedTuple):
     enable_16bit_types: bool = False  # whether HLSL's `half` has 16 bits
     register_shifts: RegisterShifts = {}
     entry: str | None = None  # the only entry point that will be asked for, which spares Slang a search for others
-    preamble: str = ""  # GLSL that is read before the file, but after its `#version`
+    preamble: str = ""  # text that is read before a shader's file, but after any `#version`
     opengl: bool = False  # whether GLSL is for OpenGL's SPIR-V, and not Vulkan's
+    hlsl_offsets: bool = False  # whether GLSL's blocks pack vectors as HLSL's do
+    # GLSL may have uniforms outside blocks if this gives the name, the set and the binding of a block for them.
+    default_block: tuple[str, int, int] | None = None
     keep_variables: bool = False  # whether every variable is kept in memory, where a debugger can see it
 
     def read(self, item: PathLike) -> Source:
@@ -89,7 +92,7 @@ class Library(ABC):
         return self
 
     def preprocessed(self) -> bytes:
-        raise UnsupportedError(f"only GLSL can be preprocessed by itself, and {self.name} is not GLSL")
+        raise UnsupportedError(f"only GLSL and HLSL can be preprocessed by themselves, and {self.name} is neither")
 
     def link(self, program: Program, names: Sequence[str]) -> None:  # noqa: B027
         """Fit a stage's inputs to the other stages' outputs. `names` are the entry points that are compiled with it."""

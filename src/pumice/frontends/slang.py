@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import subprocess
-import sys
+from contextlib import suppress
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pumice.cache import digest
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.library import MATRIX_LAYOUTS, Defines, Library, Options, PathLike
+from pumice.frontends.slang_process import CrashError, library_path, worker
 from pumice.frontends.spirv.module import SpirvLibrary
 from pumice.frontends.stages import SUFFIXES, choose_stage
 from pumice.ir.program import DataImage, Program
 from pumice.ir.signature import Signature
+from pumice.ir.types import Space, pointer
 from pumice.source import Location, Source
 
-# Pumice does the optimising, and buffers that go unused keep their place.
-_FLAGS = "-target spirv -O0 -g1 -preserve-params -fvk-use-entrypoint-name -enable-machine-readable-diagnostics".split()
+# Pumice does the optimising.
+_FLAGS = "-target spirv -O0 -g1 -fvk-use-entrypoint-name -enable-machine-readable-diagnostics".split()
+# With this, buffers that go unused keep their place.
+_KEEP_UNUSED = "-preserve-params"
+# The codes of the errors that Slang finds in the source start like this. Any other is a failure of its own.
+_SOURCE_ERROR = re.compile(r"^E[0-3]\d+\t(?:fatal )?error", re.MULTILINE)
+_MARK = re.compile(r"\[\s*(?:shader|numthreads)\b", re.IGNORECASE)
+_FRAGMENT_MARK = re.compile(r'\[\s*shader\s*\(\s*"(?:fragment|pixel)"\s*\)\s*\]')
+_MEMBER_FOR_POINT_SIZE = re.compile(r"(\w+)\s*:\s*SV_PointSize\b")
 # Slang's name and number (`SlangStage` in slang.h) for each stage, by its suffix.
 _STAGES = {
     "vert": ("vertex", 1),
@@ -59,13 +65,19 @@ class Diagnostic(NamedTuple):
     location: Location | None
 
 
-def _library_path() -> str:
-    package = find_spec("slangpy")
-    folders = package.submodule_search_locations if package else None
-    found = [path for folder in folders or () for path in sorted(Path(folder).glob("libslang-compiler*"))]
-    if not found:
-        raise UnsupportedError("Slang and HLSL need the Slang library: pip install 'pumice[slang]'")
-    return str(found[0])
+class _WithoutCullDistance(SpirvLibrary):
+    def __reduce__(self) -> tuple[object, ...]:
+        return _WithoutCullDistance, (self.name, self.content)
+
+    def program(self, kernel: str) -> Program:
+        program = super().program(kernel)
+        declared = program.declared
+        declared.capabilities.discard("CullDistance")
+        for root in [root for root in declared.roots if root.decorations.get("BuiltIn") == "CullDistance"]:
+            declared.roots.remove(root)
+            root.decorations = {}
+            root.type = pointer(root.type.pointee, Space.PRIVATE)
+        return program
 
 
 class SlangLibrary(Library):
@@ -81,8 +93,42 @@ class SlangLibrary(Library):
         self.options = options
         self.stage = self.stage or choose_stage(source.name, options.stage)
         self.named: dict[str, SpirvLibrary] = {}
-        self.marked = self.compile(None)
-        self.kernels = [*self.marked.kernels] if self.marked else []
+        if self.marks_entry_points():
+            for library in self.compile_marked():
+                self.named = dict.fromkeys(library.kernels, library) | self.named
+        self.kernels = list(self.named)
+
+    def marks_entry_points(self) -> bool:
+        """Tells whether a compile with no entry point named may find any. An included file may have them."""
+        return bool(_MARK.search(self.source.text)) or (not self.options.entry and "include" in self.source.text)
+
+    def compile_marked(self) -> list[SpirvLibrary]:
+        """Returns the libraries of the entry points that have an attribute. The first that has a name counts."""
+        try:
+            library = self.compile(None)
+        except CompileError as error:
+            if "'SV_PointSize' cannot be used as input" not in error.message or not self.never_reads_point_size():
+                raise
+            return self.compile_fragments_apart()
+        return [library] if library else []
+
+    def never_reads_point_size(self) -> bool:
+        text = self.source.text
+        members = _MEMBER_FOR_POINT_SIZE.findall(text)
+        is_read = any(re.search(rf"\.\s*{member}\b(?!\s*=[^=])", text) for member in members)
+        return bool(members) and not is_read and "culldistance" not in text.lower()
+
+    def compile_fragments_apart(self) -> list[SpirvLibrary]:
+        """Many shaders give a fragment stage the struct that has the vertex's point size, which Slang once allowed.
+
+        For those stages, the member becomes a system value that takes no location either, and is then dropped.
+        """
+        layout = self.options.matrix_layout or "row_major"
+        defines = self.options.defines
+        without_fragments = _FRAGMENT_MARK.sub(lambda mark: re.sub(".", " ", mark[0]), self.source.text)
+        others = self.run(Source(self.name, without_fragments), None, layout, [], defines)
+        fragments = self.run(self.source, None, layout, [], {**defines, "SV_PointSize": "SV_CullDistance"})
+        return [SpirvLibrary(self.name, others), _WithoutCullDistance(self.name, fragments)]
 
     def compile(self, entry: Entry | None) -> SpirvLibrary | None:
         layout = self.options.matrix_layout or "row_major"
@@ -95,7 +141,6 @@ class SlangLibrary(Library):
         if self.options.spirv_version >= _FIRST_VERSION_WITH_DEMOTE:
             flags += ["-capability", "SPV_EXT_demote_to_helper_invocation"]
         request = {
-            "library": _library_path(),
             "flags": flags,
             "name": self.name,
             "text": source.encoded().decode("latin-1"),
@@ -103,18 +148,23 @@ class SlangLibrary(Library):
             "folders": [os.fspath(folder) for folder in self.options.include_dirs],
             "entry": [entry.name, _STAGES[entry.stage][1]] if entry else None,
         }
-        command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("slang_worker.py"))]
-        done = subprocess.run(command, input=json.dumps(request).encode(), capture_output=True, check=False)
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip()[-400:]
-            raise UnsupportedError(
-                f"the Slang library crashed on {self.name} (status {done.returncode}) {said}".strip()
-            )
-        reply = json.loads(done.stdout.splitlines()[-1])
+        reply = self.ask(request)
         read = [path for path in reply["files"] if path != self.name and os.path.isfile(path)]
         self.includes = list(dict.fromkeys([*self.includes, *read]))
         self.report(reply["diagnostics"], reply["failed"])
         return bytes.fromhex(reply["code"])
+
+    def ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Slang fails on some declarations if it must keep them unused. It is then asked to drop those."""
+        with suppress(CrashError):
+            reply = worker.ask(request | {"flags": [*request["flags"], _KEEP_UNUSED]})
+            said = reply["diagnostics"]
+            if not reply["failed"] or _SOURCE_ERROR.search(said) or _NO_ENTRY_POINT in said:
+                return reply
+        try:
+            return worker.ask(request)
+        except CrashError as crash:
+            raise UnsupportedError(f"the Slang library crashed on {self.name} (status {crash})") from None
 
     def locate(self, file: str, line: int, column: int) -> Location:
         """The place in the user's files that Slang means."""
@@ -152,7 +202,7 @@ class SlangLibrary(Library):
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
         contents = [Path(path).read_bytes() for path in self.includes]
-        return digest(self.source.text, type(self).__name__, self.options, contents, _library_path())
+        return digest(self.source.text, type(self).__name__, self.options, contents, library_path())
 
     def __getstate__(self) -> dict[str, object]:
         return {"fingerprint": self.fingerprint} | vars(self)
@@ -177,14 +227,13 @@ class SlangLibrary(Library):
         return "comp"
 
     def program(self, kernel: str) -> Program:
-        library = self.named.get(kernel) or self.marked
-        assert library
-        return library.program(kernel)
+        return self.named[kernel].program(kernel)
 
     def signature(self, kernel: str) -> Signature:
         return self.program(kernel).signature
 
     def check(self) -> None:
+        self.compile(None)  # for its errors
         raise Error(f'{self.name} marks no entry point, as with [shader("compute")]: name one')
 
 

@@ -1,4 +1,7 @@
-"""A program that runs the Slang library once: a request in JSON on standard input, and a reply on standard output."""
+"""A program that runs the Slang library, whose path is its argument.
+
+Each line of standard input is a request in JSON, and gets a line of standard output as its reply.
+"""
 
 from __future__ import annotations
 
@@ -24,15 +27,18 @@ class _SessionOptions(Structure):
     )
 
 
-def compile(request: dict[str, Any]) -> dict[str, Any]:
-    slang = CDLL(request["library"])
+def start_session(slang: CDLL) -> c_void_p:
     session = c_void_p()
     slang.spCreateCompileRequest.restype = slang.spGetCompileRequestCode.restype = c_void_p
     slang.spGetDiagnosticOutput.restype = slang.spGetDependencyFilePath.restype = c_char_p
     options = _SessionOptions(size=sizeof(_SessionOptions), api=0, language=2025, glsl=True)
     if slang.slang_createGlobalSession2(byref(options), byref(session)):
         sys.exit("cannot start a session")
-    job = c_void_p(slang.spCreateCompileRequest(session))
+    return session
+
+
+def compile(slang: CDLL, job: c_void_p, request: dict[str, Any]) -> dict[str, Any]:
+    os.chdir(request["folder"])
     flags = [flag.encode() for flag in request["flags"]]
     failed = slang.spProcessCommandLineArguments(job, (c_char_p * len(flags))(*flags), len(flags)) < 0
     for name, value in request["defines"].items():
@@ -58,6 +64,18 @@ def compile(request: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def main() -> None:
+    # Whatever the library prints must not mix with the replies.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    slang = CDLL(sys.argv[1])
+    session = start_session(slang)
+    for line in sys.stdin:
+        job = c_void_p(slang.spCreateCompileRequest(session))
+        print(json.dumps(compile(slang, job, json.loads(line))), file=replies, flush=True)
+        slang.spDestroyCompileRequest(job)
+
+
 if __name__ == "__main__":
-    print(f"\n{json.dumps(compile(json.load(sys.stdin)))}", flush=True)
+    main()
     os._exit(0)

@@ -203,7 +203,7 @@ class Declarations:
     `capabilities` has the capabilities that the code does not imply, and any such extensions.
     """
 
-    __slots__ = ("block", "capabilities", "constants", "modes", "roots", "samplers")
+    __slots__ = ("block", "capabilities", "constants", "modes", "roots", "samplers", "semantics", "unbound")
 
     def __init__(self) -> None:
         self.roots: list[Root] = []
@@ -212,6 +212,9 @@ class Declarations:
         self.block: Sequence[Value] = ()
         self.samplers: dict[Root, dict[str, object]] = {}  # The source fixes the state of these samplers.
         self.capabilities: set[str] = set()
+        # Only a compiler's flags need these: the roots to which the source gives no binding, and HLSL's semantics.
+        self.unbound: list[Root] = []
+        self.semantics: dict[Root, str] = {}
 
 
 def is_long_vector(type: Type) -> bool:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pumice.ir.signature import ELEMENT_NAMES, Parameter
 from pumice.library.sampler import Kind
 from pumice.library.shading.images import format_fields
+from pumice.library.shading.packed_texels import PACKINGS
 from pumice.runtime.array import Array
 from pumice.runtime.texture import Texture
 
@@ -89,7 +90,9 @@ def _flat(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
 
 def as_texture(parameter: Parameter, array: Array) -> Texture:
     """An array's axes are the layers, if any, then the image's from the last to the first, then any channels."""
-    axes, faces, _ = parameter.image
+    axes, faces, format = parameter.image
+    if parameter.element in ("q", "Q") and array.dtype.kind in "iu" and array.dtype.itemsize == 8:
+        array = array.part(np.broadcast_to(np.uint32(0), (*array.shape, 2)), array.address)  # two words for each texel
     shape = array.shape
     count = axes + 1 if faces else axes
     if len(shape) not in (count, count + 1) or (faces and shape[0] % faces):
@@ -99,15 +102,20 @@ def as_texture(parameter: Parameter, array: Array) -> Texture:
     channels: Any = shape[-1] if len(shape) > count else 1
     if len(shape) > count and channels == 1:
         view = view.reshaped(view.shape[:-1])
-    return Texture(view, channels=channels, as_float=parameter.element == "f" and array.dtype.kind != "f")
+    as_float = parameter.element == "f" and array.dtype.kind != "f" and format not in PACKINGS
+    return Texture(view, channels=channels, as_float=as_float)
 
 
 def check_texture(parameter: Parameter, texture: Texture) -> None:
     header = texture.header._asdict()
     _, _, format = parameter.image
+    if parameter.element in ("q", "Q") and format == "Unknown":
+        format = "R64ui"  # Only one format has channels of 64 bits.
     if any(header[field] != value for field, value in format_fields(format).items()):
         raise ValueError(f"{texture.levels[0]} does not have the format {format.lower()}")
-    if (parameter.element == "f") != (header["kind"] == Kind.FLOAT or bool(header["as_float"])):
+    if format not in PACKINGS and (parameter.element == "f") != (
+        header["kind"] == Kind.FLOAT or bool(header["as_float"])
+    ):
         raise ValueError(
             f"{texture.levels[0]} gives {'integers; see as_float' if parameter.element == 'f' else 'floats'}"
         )

@@ -36,6 +36,7 @@ class FunctionWriter:
         self.nonuniform: set[Value] = set()
         self.pointer_decorations: dict[Value, set[str]] = {}  # what uses need of each pointer's id
         self.block = 0
+        self.marks_lines = self.module.debug
         self.is_shader = entry.program.is_shader
         self.specializing = False
         self.module.specialized = self.specialized
@@ -47,7 +48,6 @@ class FunctionWriter:
         id = module.function_ids[function]
         first = module.new_id()
         self.block = first
-        self.entry.locals = Section()
         self.ids |= {param: module.new_id() for param in region.params}
         self.region(region)
         returned = result_type(region.yields)
@@ -64,6 +64,7 @@ class FunctionWriter:
                 module.decorate(self.ids[param], Decoration.Aliased)
         module.functions.add(Opcode.Label, first)
         module.functions += self.entry.locals + self.opening + self.code
+        self.entry.locals = Section()
         module.functions.add(Opcode.ReturnValue if results else Opcode.Return, *results)
         module.functions.add(Opcode.FunctionEnd)
         return id
@@ -87,7 +88,7 @@ class FunctionWriter:
             if instr.op not in rules:
                 raise UnsupportedError(f"SPIR-V output has no `{instr.op}` operation", instr.location)
             module.location = instr.location
-            if module.debug and instr.location:
+            if self.marks_lines and instr.location:
                 self.mark_line(instr.location)
             if instr.op is not ops.NATIVE_EFFECT or instr.attr.name not in TERMINATORS:
                 ids[instr] = rules[instr.op](self, instr) or 0

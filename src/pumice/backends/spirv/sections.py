@@ -12,7 +12,7 @@ from pumice.source import Location, Source
 
 MAGIC = 0x07230203
 _LONGEST_SOURCE = 1 << 17  # bytes of text in one instruction
-_HEADER_WORDS = 5
+HEADER_WORDS = 5
 _GLSL = 2  # as a source language
 # Where any of several capabilities will do and the module has none, the first is taken, but for these. A ray-tracing
 # stage has declared RayTracingKHR by then, so an acceleration structure is for a ray query.
@@ -160,8 +160,7 @@ class Sections:
     def source(self, source: Source) -> int:
         """The id of a file's name. The first use also adds the file's text, for debuggers."""
         if (Opcode.String, source.name) not in self.texts:
-            step = _LONGEST_SOURCE // 4
-            first, *rest = (source.text[at : at + step] for at in range(0, len(source.text) + 1, step))
+            first, *rest = in_pieces(source.text)
             self.strings.add(Opcode.Source, _GLSL, 450, self.text(source.name), *string(first))
             for piece in rest:
                 self.strings.add(Opcode.SourceContinued, *string(piece))
@@ -186,10 +185,33 @@ class Sections:
         return struct.pack(f"<{len(words)}I", *words)
 
 
+def split_instructions(spirv: bytes) -> list[tuple[int, ...]]:
+    words = struct.unpack(f"<{len(spirv) // 4}I", spirv)
+    found = []
+    at = HEADER_WORDS
+    while at < len(words):
+        found.append(words[at : at + (words[at] >> 16)])
+        at += len(found[-1])
+    return found
+
+
+def without_names(spirv: bytes) -> bytes:
+    instructions = (
+        each for each in split_instructions(spirv) if each[0] & 0xFFFF not in (Opcode.Name, Opcode.MemberName)
+    )
+    return spirv[: 4 * HEADER_WORDS] + b"".join(struct.pack(f"<{len(each)}I", *each) for each in instructions)
+
+
+def in_pieces(text: str) -> list[str]:
+    """Cuts a source's text into pieces that each fit in an instruction."""
+    step = _LONGEST_SOURCE // 4
+    return [text[at : at + step] for at in range(0, len(text) + 1, step)]
+
+
 def capabilities_of(spirv: bytes) -> list[int]:
     words = memoryview(spirv).cast("I")
     found = []
-    at = _HEADER_WORDS
+    at = HEADER_WORDS
     while words[at] & 0xFFFF == Opcode.Capability:
         found.append(words[at + 1])
         at += 2

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from pumice.backends.spirv import arithmetic, effects, matrices, roots, shader
 from pumice.backends.spirv.entry_point import EntryPoint
@@ -28,16 +29,29 @@ def write_module(programs: Sequence[Program]) -> bytes:
         if stage not in _CORE_STAGES and program.declared.capabilities.isdisjoint(_NV_STAGE_CAPABILITIES):
             module.require_version(f"the {stage} stage", _VERSION_OF_NEWER_STAGES)
         module.require(sorted(program.declared.capabilities) if program.is_shader else _KERNEL_NEEDS)
-        entry = EntryPoint(module, program)
-        functions = program.functions() if program.is_shader else [program.entry]
-        module.function_ids |= {function: module.new_id() for function in functions}
-        writers = [FunctionWriter(entry, _RULES, roots.rematerialize) for _ in functions]
-        for constant in program.declared.constants:
-            module.static(constant)
-        roots.declare_roots(entry)
-        for writer, function in zip(writers, functions, strict=True):
-            id = writer.write(function)
-            if function is not program.entry:
-                module.name(id, function.name)
-        entry.declare(module.function_ids[program.entry])
+        _write_entry_point(module, program)
     return module.assemble()
+
+
+def _write_entry_point(module: Module, program: Program) -> None:
+    entry = EntryPoint(module, program)
+    functions = program.functions() if program.is_shader else [program.entry]
+    module.function_ids |= {function: module.new_id() for function in functions}
+    new_writer: Callable[..., FunctionWriter] = FunctionWriter
+    info = None
+    if program.target.debug_info:
+        from pumice.backends.spirv.debug_info import DebugInfo, DescribingWriter  # Few compiles need it.
+
+        info = DebugInfo(module, program)
+        new_writer = partial(DescribingWriter, info)
+    writers = [new_writer(entry, _RULES, roots.rematerialize) for _ in functions]
+    for constant in program.declared.constants:
+        module.static(constant)
+    roots.declare_roots(entry)
+    for writer, function in zip(writers, functions, strict=True):
+        id = writer.write(function)
+        if function is not program.entry:
+            module.name(id, function.name)
+    if info:
+        info.finish(entry)
+    entry.declare(module.function_ids[program.entry])

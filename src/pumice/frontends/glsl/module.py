@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from pumice.errors import CompileError, Error, UnsupportedError
@@ -30,13 +31,15 @@ _RAY_EXTENSIONS = {"NV_ray_tracing", "EXT_ray_tracing", "EXT_shader_invocation_r
 class GlslLibrary(Library):
     data = DataImage()
 
-    def __init__(self, source: Source, options: Options) -> None:
+    def __init__(self, source: Source, options: Options, linked: Sequence[Source] = ()) -> None:
+        """The `linked` files are further parts of the same stage."""
         self.name = source.name
         self.kernels = ["main"]
         self.options = options
         self.text = text = GlslPreprocessor(source, options)
-        self.includes = list(text.files)
-        self.warnings = text.warnings
+        self.texts = [text, *(GlslPreprocessor(other, options) for other in linked)]
+        self.includes = [*(other.name for other in linked), *(file for each in self.texts for file in each.files)]
+        self.warnings = [warning for each in self.texts for warning in each.warnings]
         self.stage = choose_stage(source.name, options.stage, text.pragmas)
         self.first: Program | None = None  # the translation that `interface` made, kept for the next `program`
 
@@ -71,20 +74,31 @@ class GlslLibrary(Library):
 
     def translate(self) -> Program:
         text = self.text
-        unit = Unit(self.stage, text.version, text.es, text.pragmas, text.enabled, self.options)
+        unit = Unit(
+            self.stage,
+            text.version,
+            text.es,
+            text.pragmas,
+            set().union(*(each.enabled for each in self.texts)),
+            self.options,
+        )
         if self.stage in RAYS.split() and text.enabled & _RAY_EXTENSIONS == {"NV_ray_tracing"}:
             unit.declared.capabilities.add("RayTracingNV")
         if self.stage in ("task", "mesh") and "NV_mesh_shader" in text.enabled:
             unit.declared.capabilities.add("MeshShadingNV")
         if "use_vulkan_memory_model" in text.pragmas:
             unit.declared.capabilities.add("VulkanMemoryModel")
-        if text.tokens:
-            statements.run_all(unit, Parser(text.tokens, text.end, text.version, text.es).unit())
-        if not unit.mistakes and not text.errors:
+        for each in self.texts:
+            if each is not text:
+                unit.start_linked_file(each.version, each.pragmas)
+            if each.tokens:
+                statements.run_all(unit, Parser(each.tokens, each.end, each.version, each.es).unit())
+        errors = [error for each in self.texts for error in each.errors]
+        if not unit.mistakes and not errors:
             unit.attempt(_finish, unit, text.end)
         else:
             unit.attempt(finish_interface, unit)
-        self.report(text.errors + unit.mistakes)
+        self.report(errors + unit.mistakes)
         unit.prologue.body[:0] = unit.locals
         signature = shader_signature(SUFFIXES[self.stage], unit.declared)
         return Program(Function("main", unit.prologue), signature, Form.SHADER_SOURCE, unit.declared)

@@ -15,6 +15,9 @@ from pumice.frontends.spirv.binary import Binary
 GLOBALS = "globalParams"  # Slang's name for the constant buffer that DXC calls $Globals
 _CLASSES = ("b", "s", "t", "u")
 _WITH_COUNTERS = ("AppendStructuredBuffer", "ConsumeStructuredBuffer")
+_RESOURCE = re.compile(
+    r"\w*(Buffer|SamplerState|SamplerComparisonState|AccelerationStructure)$|(RW)?Texture|SubpassInput"
+)
 _LARGEST_NUMBER = (1 << 32) - 1
 
 
@@ -37,6 +40,15 @@ def register_of(variable: Variable) -> Register:
         else:
             variable.token.fail(f"register({argument}) is neither a register, as t0 is, nor a space, as space1 is")
     return register
+
+
+def _stated_place(variable: Variable) -> tuple[int, int]:
+    binding, descriptor_set, *_ = *variable.annotations["vk::binding"].arguments, "0"
+    if not binding.isdecimal() or not descriptor_set.isdecimal():
+        raise UnsupportedError(
+            f"{variable.name} is never used, so its vk::binding must be plain numbers", variable.token.location
+        )
+    return int(descriptor_set), int(binding)
 
 
 def check_shifts(shifts: RegisterShifts) -> None:
@@ -65,7 +77,7 @@ class Bindings:
         self.outline = outline
         self.shifts = shifts
         self.registers: dict[int, str] = {}
-        self.warnings: list[str] = []
+        self.unbound: set[int] = set()  # the variables to which the source gives no binding
         self.unclaimed: dict[str, list[int]] = defaultdict(list)  # the module's variables, by name
         bound = [id for id in binary.globals if "Binding" in binary.decorations[id]]
         for id in sorted(bound, key=self.slang_place):
@@ -100,6 +112,8 @@ class Bindings:
                 resources += self.claim_buffer(variable)
             elif claimed := self.claim(variable.name, variable):
                 resources += claimed
+            elif _RESOURCE.match(variable.type.name) and "vk::push_constant" not in variable.annotations:
+                resources.append(_Resource([], variable))  # Slang has dropped it, but it keeps its binding.
             elif variable.annotations.keys().isdisjoint(
                 ["vk::push_constant", "vk::constant_id", "vk::shader_record_ext"]
             ):
@@ -120,7 +134,11 @@ class Bindings:
 
     def check_arrays(self) -> None:
         """Where a file has a struct of resources, DXC gives each element of each array of resources a binding."""
-        declared = [(resource, resource.declaration) for resource in self.resources if resource.declaration]
+        declared = [
+            (resource, resource.declaration)
+            for resource in self.resources
+            if resource.declaration and resource.variables
+        ]
         if not any(declaration.type.name in self.outline.structs for _, declaration in declared):
             return
         types = self.binary.globals
@@ -131,14 +149,15 @@ class Bindings:
                 raise UnsupportedError(f"{declaration.name}: {message}", declaration.token.location)
 
     def place_explicit(self) -> None:
-        holders: dict[tuple[int, int], Variable] = {}
         for resource in self.resources:
             declaration = resource.declaration
             if not declaration or resource.counted:
                 continue
             register = register_of(declaration)
             if "vk::binding" in declaration.annotations:
-                resource.place = self.slang_place(resource.variables[0])
+                resource.place = (
+                    self.slang_place(resource.variables[0]) if resource.variables else _stated_place(declaration)
+                )
             elif register.kind in _CLASSES:
                 is_combined = "vk::combinedImageSampler" in declaration.annotations
                 kind = "t" if is_combined else register.kind
@@ -146,12 +165,6 @@ class Bindings:
                 shift = self.shifts.get((kind, register.space), self.shifts.get(kind, 0))
                 resource.place = register.space, number + shift
                 self.registers |= dict.fromkeys(resource.variables, f"{kind}{number}")
-                holder = holders.setdefault(resource.place, declaration)
-                if register_of(holder).kind != register.kind and not is_combined:
-                    self.warnings.append(
-                        f"{declaration.token.location}: {declaration.name} and {holder.name} both have the binding "
-                        f"{number + shift} in SPIR-V, as with DXC; shift one class of registers to part them"
-                    )
         for counter in self.resources:
             attribute = counter.declaration.annotations.get("vk::counter_binding") if counter.declaration else None
             if counter.counted and attribute:
@@ -171,3 +184,4 @@ class Bindings:
                 descriptor_set = self.set_of(resource)
                 resource.place = next((descriptor_set, n) for n in count() if (descriptor_set, n) not in taken)
                 taken.add(resource.place)
+                self.unbound.update(resource.variables)

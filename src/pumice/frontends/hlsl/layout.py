@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 
 from pumice.errors import UnsupportedError
+from pumice.frontends.glsl.interface.decorations import REGISTER_BYTES, next_relaxed_offset
 from pumice.frontends.hlsl.bindings import register_of
 from pumice.frontends.hlsl.outline import Outline, TypeName, Variable
 from pumice.ir.layout import alignment_of, laid_out, next_offset, size_of
 from pumice.ir.types import Array, Matrix, Member, Struct, Type, Vector, align_up, array
 
-_REGISTER_BYTES = 16
 _WIDEST_RELAXED_SCALAR = 4  # bytes; DXC leaves vectors of wider scalars aligned to their size
 # Slang names a struct after its namespaces, its kind, itself and its layout.
 _TAG = re.compile(r"(?:.*\.)?(SLANG_ParameterGroup_)?(.*?)(?:_std140|_std430|_natural)?")
@@ -95,12 +95,9 @@ class Layout:
         return type.with_members([by_member_name[member.name] for member in members])
 
     def next_offset(self, earlier: list[Member], type: Type) -> int:
-        """A vector is aligned like its scalars, unless it would then straddle two registers."""
         if not isinstance(type, Vector) or type.scalar.size > _WIDEST_RELAXED_SCALAR:
             return next_offset(earlier, type, self.rules)
-        offset = next_offset(earlier, type.scalar, self.rules)
-        straddles = offset // _REGISTER_BYTES != (offset + type.size - 1) // _REGISTER_BYTES
-        return align_up(offset, _REGISTER_BYTES) if straddles else offset
+        return next_relaxed_offset(earlier, type, self.rules)
 
 
 def _matrix_in(declaration: Variable) -> TypeName:
@@ -113,4 +110,4 @@ def _fixed_offset(variable: Variable, member: Member) -> int | None:
     if "vk::offset" in variable.annotations or "packoffset" in variable.annotations:
         return member.offset  # Slang has worked it out
     register = register_of(variable)
-    return register.number * _REGISTER_BYTES if register.kind == "c" else None
+    return register.number * REGISTER_BYTES if register.kind == "c" else None

@@ -14,8 +14,11 @@ from pumice.ir.types import Array, Matrix, Pointer, Struct, Type
 _BITS_IN_LOCATION = 128
 
 
-def assign_locations(scope: Scope, outline: Outline, entry: Function, model: int, listed: list[int]) -> None:
-    """`listed` has the variables that the entry point uses. Those that it does not use keep their locations free."""
+def assign_locations(scope: Scope, outline: Outline, entry: Function, model: int, listed: list[int]) -> dict[int, str]:
+    """Returns the semantic of each variable that has a location.
+
+    `listed` has the variables that the entry point uses. Those that it does not use keep their locations free.
+    """
     inputs = _Interface(scope, StorageClass.Input, listed)
     outputs = _Interface(scope, StorageClass.Output, listed)
     is_hull = model == ExecutionModel.TessellationControl
@@ -34,6 +37,8 @@ def assign_locations(scope: Scope, outline: Outline, entry: Function, model: int
     # The two tessellation stages meet in the order of their semantics, since they declare them in different orders.
     inputs.assign(entry, alphabetical=is_domain)
     outputs.assign(entry, alphabetical=is_hull)
+    slots = [*inputs.slots.values(), *outputs.slots.values()]
+    return {id: slot.element.semantic for slot in slots for id in slot.variables}
 
 
 class _Slot:

@@ -15,9 +15,11 @@ from pumice.frontends.hlsl.locations import assign_locations
 from pumice.frontends.hlsl.outline import Function, Outline
 from pumice.frontends.hlsl.preprocessor import HlslPreprocessor
 from pumice.frontends.hlsl.respell import Respelling
+from pumice.frontends.hlsl.templates import Templates
 from pumice.frontends.hlsl.unsupported import check_supported, refuse, types_after
 from pumice.frontends.library import Options, PathLike
 from pumice.frontends.slang import Entry, SlangLibrary
+from pumice.frontends.slang_process import worker
 from pumice.frontends.spirv.declarations import Scope
 from pumice.frontends.spirv.module import SpirvLibrary
 from pumice.frontends.stages import choose_stage
@@ -45,18 +47,38 @@ class _Origin(NamedTuple):
 class HlslLibrary(SlangLibrary):
     def __init__(self, source: Source, options: Options) -> None:
         check_shifts(options.register_shifts)
+        worker.start()
         with within_depth(source.name):
             preprocessor = HlslPreprocessor(source, options)
             if preprocessor.errors:
                 first, *rest = preprocessor.errors
                 raise CompileError(first.message, first.location, rest)
-            self.tokens = preprocessor.tokens
-            self.outline = Outline(self.tokens)
+            self.templates = Templates(preprocessor.tokens)
+            self.read(options)
         self.includes = list(preprocessor.files)
         self.warnings = preprocessor.warnings + _ignored_initializers(self.outline)
         self.stage = choose_stage(source.name, options.stage, preprocessor.pragmas)
-        check_supported(self.tokens, self.outline, options.enable_16bit_types)
         super().__init__(source, options)
+
+    def read(self, options: Options) -> None:
+        with within_depth("a template"):
+            self.tokens = self.templates.expand()
+        self.outline = Outline(self.tokens)
+        check_supported(self.tokens, self.outline, options.enable_16bit_types)
+
+    def marks_entry_points(self) -> bool:
+        wanted = [f for f in self.outline.functions if self.options.entry in (None, f.result.name)]
+        return any(name.lower() in ("shader", "numthreads") for f in wanted for name in f.result.annotations)
+
+    def compile_marked(self) -> list[SpirvLibrary]:
+        entry = self.outline.definition(self.options.entry or "")
+        if entry and "shader" not in entry.result.annotations:
+            return []  # Task and mesh shaders have `numthreads` too, so the options must give the stage.
+        library = self.compile(None)
+        return [library] if library else []
+
+    def preprocessed(self) -> bytes:
+        return HlslPreprocessor(self.source, self.options).text().encode(errors="surrogateescape")
 
     def mentions(self, name: str) -> bool:
         return self.outline.definition(name) is not None
@@ -64,18 +86,26 @@ class HlslLibrary(SlangLibrary):
     def compile(self, entry: Entry | None) -> SpirvLibrary | None:
         if not self.tokens:
             return None
-        self.respelling = Respelling(
-            self.tokens, self.outline, self.vertex_entries(entry), self.options.enable_16bit_types
-        )
-        layout = _layout_for_slang(self.tokens, self.outline)
-        code = self.run(Source(self.name, self.respelling.text), entry, layout, _FLAGS, {})
+        code = self.translate(entry)
         if not code:
             return None
         is_precise = any(token.text == "precise" for token in self.tokens)
         module = _Module(code, _Origin(self.name, self.outline, self.respelling, self.options, is_precise))
         check_double_constants(module.binary, self.tokens)
-        self.warnings = list(dict.fromkeys([*self.warnings, *module.bindings.warnings]))
         return module
+
+    def translate(self, entry: Entry | None) -> bytes:
+        """Slang's errors tell the types of the arguments of templates, so a file with those may take several runs."""
+        while True:
+            has_16_bits = self.options.enable_16bit_types
+            self.respelling = Respelling(self.tokens, self.outline, self.vertex_entries(entry), has_16_bits)
+            layout = _layout_for_slang(self.tokens, self.outline)
+            try:
+                return self.run(Source(self.name, self.respelling.text), entry, layout, _FLAGS, {})
+            except CompileError as error:
+                if not self.templates.deduce([each.message for each in (error, *error.others)]):
+                    raise
+            self.read(self.options)
 
     def vertex_entries(self, entry: Entry | None) -> list[Function]:
         def is_vertex_shader(function: Function) -> bool:
@@ -118,12 +148,13 @@ class _Module(SpirvLibrary):
     def __init__(self, code: bytes, origin: _Origin) -> None:
         super().__init__(origin.name, code)
         self.origin = origin
+        self.semantics: dict[int, str] = {}
         self.bindings = Bindings(self.binary, origin.outline, origin.options.register_shifts)
         with reading(self.name):
             scope = self.scope_for_translation()
             for name, (model, _, _, *listed) in self.entries.items():
                 if function := origin.outline.definition(name):
-                    assign_locations(scope, origin.outline, function, model, listed)
+                    self.semantics |= assign_locations(scope, origin.outline, function, model, listed)
             instructions.correct_strides(scope)
         instructions.correct_intrinsics(self.binary)
         if origin.is_precise:
@@ -140,7 +171,7 @@ class _Scope(Scope):
     def __init__(self, module: _Module) -> None:
         super().__init__(module.binary)
         self.origin = module.origin
-        self.registers = module.bindings.registers
+        self.module = module
         self.declarations = {variable.name: variable for variable in module.origin.outline.globals}
 
     def layout(self, rules: str) -> Layout:
@@ -157,8 +188,13 @@ class _Scope(Scope):
             root.type = pointer(layout.apply(root.type.pointee, declaration), space)
         if space is Space.PRIVATE and not root.initializer:  # a static variable starts as zero
             root.initializer = from_bits(root.type.pointee, 0)
-        if id in self.registers:
-            root.decorations["Register"] = self.registers[id]
+        bindings = self.module.bindings
+        if id in bindings.registers:
+            root.decorations["Register"] = bindings.registers[id]
+        if id in bindings.unbound:
+            self.declared.unbound.append(root)
+        if id in self.module.semantics:
+            self.declared.semantics[root] = self.module.semantics[id]
 
     def referenced_type(self, id: int) -> Type:
         return self.layout("std430").apply(self.type(id), None)

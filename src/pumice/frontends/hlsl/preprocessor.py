@@ -5,7 +5,7 @@ from __future__ import annotations
 from pumice.frontends.glsl.preprocess import conditions
 from pumice.frontends.glsl.preprocess.directives import Handler, Preprocessor, macro_name
 from pumice.frontends.glsl.preprocess.macros import Macro, Macros, spell
-from pumice.frontends.glsl.syntax.lexer import Token
+from pumice.frontends.glsl.syntax.lexer import Context, Token, scan
 from pumice.frontends.library import MATRIX_LAYOUTS, Options
 from pumice.source import Source
 
@@ -32,6 +32,7 @@ class HlslPreprocessor(Preprocessor):
         if options.enable_16bit_types:
             predefined["__HLSL_ENABLE_16_BIT"] = 1
         self.define_all({**predefined, **options.defines})
+        self.file(scan(options.preamble, Context(Source("<command line>", options.preamble))))
         self.file(self.lines())
 
     def handlers(self) -> dict[str, Handler]:

@@ -35,6 +35,7 @@ _BUILTINS = {
     '"DrawIndex"': "SV_DrawIndex",
     '"DeviceIndex"': "SV_DeviceIndex",
 }
+_PRIMITIVE_ID = "spirv_asm { result:$$uint = OpLoad builtin(PrimitiveId:uint) }"
 # Pumice carries these out itself.
 _OWN_ATTRIBUTES = ("vk::builtin", "vk::counter_binding", "vk::combinedImageSampler")
 _STAGE_ATTRIBUTES = ("vk::location", "vk::index")
@@ -57,6 +58,7 @@ class Respelling:
         self.respell_words(tokens)
         self.respell_attributes()
         self.respell_semantics(vertex_entries)
+        self.respell_patch_functions()
         self.merge_overloads()
         self.lines: list[list[tuple[int, Token]]] = []
         self.text = self.write(tokens)
@@ -136,6 +138,25 @@ class Respelling:
                 self.changed[token] = "SV_VulkanVertexID"
             elif token.text.upper() == "SV_INSTANCEID":
                 self.changed[token] = "SV_VulkanInstanceID" if token in inputs else "PassedInstanceID"
+
+    def respell_patch_functions(self) -> None:
+        """Slang crashes on SV_PrimitiveID as a parameter of a patch constant function, so it becomes a local."""
+        attributes = (function.result.annotations.get("patchconstantfunc") for function in self.outline.functions)
+        names = {name.strip('"') for attribute in attributes if attribute for name in attribute.arguments}
+        for function in filter(None, map(self.outline.definition, names)):
+            tokens = function.tokens
+            for parameter in function.parameters:
+                if not parameter.semantic or parameter.semantic.text.upper() != "SV_PRIMITIVEID":
+                    continue
+                end = tokens.index(parameter.semantic) + 1
+                start = max(at for at in range(end) if tokens[at].text in ("(", ","))
+                if tokens[start].text == "(":
+                    start += 1
+                    if tokens[end].text == ",":
+                        end += 1
+                self.drop(tokens[start:end])
+                brace = next(token for token in tokens[end:] if token.text == "{")
+                self.changed[brace] = f"{{ {parameter.type.name} {parameter.name} = {_PRIMITIVE_ID};"
 
     def merge_overloads(self) -> None:
         """Overloads for `half` and for `float` become one function, which is right only if they do the same."""

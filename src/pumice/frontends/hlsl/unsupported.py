@@ -12,7 +12,7 @@ from pumice.frontends.hlsl.outline import Outline, TypeName
 
 _REFUSED_WORDS = {
     **dict.fromkeys(
-        "ResourceDescriptorHeap SamplerDescriptorHeap WaveOpsIncludeHelperLanes template".split(), "is not supported"
+        "ResourceDescriptorHeap SamplerDescriptorHeap WaveOpsIncludeHelperLanes".split(), "is not supported"
     ),
     **dict.fromkeys(
         "ParameterBlock Std140DataLayout Std430DataLayout ScalarDataLayout CDataLayout".split(),

@@ -15,7 +15,7 @@ from pumice.ir.attributes import PLAIN, Hint, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.constants import fold
 from pumice.ir.nodes import TRUE, Function, Region, Value, const, from_bits
-from pumice.ir.shader import TERMINATORS, is_rematerialized
+from pumice.ir.shader import TERMINATORS, is_rematerialized, pointer_type
 from pumice.ir.types import I32, LARGEST_IN_REGISTERS, VOID, Pointer, Space, Type, pointer, scalar_count
 
 _Exit = Callable[[], object]  # builds the jump to a block that ends a construct
@@ -100,6 +100,7 @@ class _Function:
         return self.locals.emit(ops.LOCAL, attr=name, type=pointer(type, Space.PRIVATE))
 
     def keep(self, key: object, value: Value) -> None:
+        value = self.operations.without_layout(value)
         carrier = self.carrier(key, value.type)
         if isinstance(carrier, Variable):
             self.builder.set(carrier, value)
@@ -112,14 +113,19 @@ class _Function:
             return self.builder.get(carrier)
         return self.builder.emit(ops.READ, carrier, attr=PLAIN, type=type)
 
+    def is_remade(self, i: Instruction) -> bool:
+        """A pointer or a handle that is chosen at run time goes through a carrier, like any other value."""
+        if not is_rematerialized(self.type_of(i)) or i.name in ("Phi", "FunctionCall", "Select"):
+            return False
+        return i.name != "Load" or pointer_type(self.value(i.operands[0])).space is not Space.PRIVATE
+
     def value(self, id: int) -> Value:
         if known := self.here.get(id) or self.everywhere.get(id):
             return known
         if id not in self.definitions:
             return self.scope.value(id)
         i = self.definitions[id]
-        is_remade = is_rematerialized(self.type_of(i)) and i.name not in ("Phi", "FunctionCall", "Select")
-        value = self.operations.translate(i) if is_remade else self.fetch(id, self.type_of(i))
+        value = self.operations.translate(i) if self.is_remade(i) else self.fetch(id, self.type_of(i))
         assert value
         self.here[id] = value
         return value
@@ -202,7 +208,7 @@ class _Function:
             value = self.operations.translate(i)
         if value and type is not VOID:
             self.here[i.result] = value
-            if i.result in self.carried:
+            if i.result in self.carried and not self.is_remade(i):
                 self.keep(i.result, value)
 
     def set_phis(self, label: int, targets: list[int]) -> None:

@@ -235,7 +235,11 @@ class Operations:
         return self.emit(ops.READ, type, place, attr=self.manner(place, *words))
 
     def store(self, type: Type, place: Value, value: Value, *words: int) -> None:
-        self.emit(ops.WRITE, VOID, place, value, attr=self.manner(place, *words))
+        self.emit(ops.WRITE, VOID, place, self.without_layout(value), attr=self.manner(place, *words))
+
+    def without_layout(self, value: Value) -> Value:
+        """A root's type has a layout. A path with no indices gives it the type that other such pointers have."""
+        return self.emit(ops.PATH, plain(value.type), value) if isinstance(value, Root) else value
 
     def split(self, type: Type, x: Value, place: Value, name: str) -> Value:
         """`Modf` and `Frexp` write their second result through a pointer. The IR has only their `Struct` forms."""
@@ -277,7 +281,7 @@ _RULES: dict[str, Callable[..., Value | None]] = {
     "SConvert": partial(Operations.resized, signed=True),
     "ConvertUToPtr": lambda o, type, x: o.emit(ops.BITCAST, type, o.resized(I64, x)),
     "ConvertPtrToU": lambda o, type, x: o.resized(type, o.emit(ops.BITCAST, I64, x)),
-    "Select": lambda o, type, *args: o.emit(ops.SELECT, type, *args),
+    "Select": lambda o, type, *args: o.emit(ops.SELECT, type, *map(o.without_layout, args)),
     "CompositeConstruct": Operations.construct,
     "CompositeConstructReplicateEXT": lambda o, type, x: (
         o.emit(ops.SPLAT, type, x)

@@ -19,6 +19,9 @@ from pumice.library.shading.use import Each, Operand, Use, Whole
 Scalars = list[Term]
 _REDUCE, _INCLUSIVE, _EXCLUSIVE, _CLUSTERED = range(4)  # These are the values of SPIR-V's GroupOperation.
 _QUAD = 4
+# In a quad, these bits of a lane's index say that it is on the right, and that it is below.
+ACROSS = 1
+DOWN = 2
 _LAST_LANE = WARP_SIZE - 1
 # Each reduction has an operation, and a function that gives its identity for a width in bits.
 _REDUCTIONS: dict[str, tuple[Op, Callable[[int], float]]] = {
@@ -99,6 +102,18 @@ def _in_quad(op: Op, x: Term) -> Term:
     return simd.reduce(x, _QUAD, lambda a, b: a.apply(op, b))
 
 
+def derivative(step: int, is_fine: bool, x: Term) -> Term:
+    """A coarse derivative is that of the quad's first row or column, and a fine one that of the lane's own."""
+    kept = (ACROSS | DOWN) ^ step if is_fine else 0
+    before = simd.shuffle(x, _QUAD, lambda lane: lane & kept)
+    after = simd.shuffle(x, _QUAD, lambda lane: (lane & kept) | step)
+    return after - before
+
+
+def _width(is_fine: bool, x: Term) -> Term:
+    return derivative(ACROSS, is_fine, x).apply(ops.FABS) + derivative(DOWN, is_fine, x).apply(ops.FABS)
+
+
 _GROUP_EACH: Each = {
     **{name: partial(_reduction, *entry) for name, entry in _REDUCTIONS.items()},
     "All": lambda scope, holds: simd.votes(~holds).eq(0),
@@ -122,6 +137,15 @@ _GROUP_EACH: Each = {
 }
 EACH: Each = {
     **{f"GroupNonUniform{name}": function for name, function in _GROUP_EACH.items()},
+    **{
+        name + kind: partial(function, kind != "Coarse")
+        for name, function in {
+            "DPdx": partial(derivative, ACROSS),
+            "DPdy": partial(derivative, DOWN),
+            "Fwidth": _width,
+        }.items()
+        for kind in ("", "Fine", "Coarse")
+    },
     # These older instructions have no operand for the scope.
     **{f"Subgroup{name}KHR": partial(_GROUP_EACH[name], None) for name in ("All", "Any")},
     "SubgroupFirstInvocationKHR": simd.first,

@@ -9,9 +9,11 @@ from pumice.errors import UnsupportedError
 from pumice.ir import ops
 from pumice.ir.grammar import ImageOperands
 from pumice.ir.terms import Term
-from pumice.ir.types import F32, I32, Float
+from pumice.ir.types import F32, I32, Float, integer
 from pumice.library import floats, sampler
 from pumice.library.sampler import Image, Kind, Lookup
+from pumice.library.shading.groups import ACROSS, DOWN, derivative
+from pumice.library.shading.packed_texels import PACKINGS
 from pumice.library.shading.use import Each, Operand, Use, Whole, leaf_types
 
 Scalars = list[Term]
@@ -43,6 +45,14 @@ def format_fields(format: str) -> dict[str, int]:
     """The fields of an image's header that the name of a format decides."""
     if format == "Unknown":
         return {}
+    if format in PACKINGS:
+        return {
+            "channels": PACKINGS[format].words,
+            "channel_bytes": I32.size,
+            "kind": Kind.UNSIGNED,
+            "as_float": 0,
+            "srgb": 0,
+        }
     found = re.fullmatch(r"(R|Rg|Rgba)(8|16|32)(f|ui|i|Snorm|)", format)
     if not found:
         raise UnsupportedError(f"the devices have no images of the format {format.lower()}")
@@ -51,11 +61,16 @@ def format_fields(format: str) -> dict[str, int]:
     return {"channels": len(channels), "channel_bytes": int(bits) // 8, "kind": kind, "as_float": as_float, "srgb": 0}
 
 
+def _format_of(type: Any) -> str:
+    """Only one format has channels of 64 bits, so such an image need not declare it."""
+    return "R64ui" if type.element.bits == 64 else str(type.format)
+
+
 def _image(use: Use, handle: Operand) -> Image:
     type = handle.type
     if type.multisampled or type.dim not in ("1D", "2D", "3D", "Cube", "Buffer", "Rect"):
         raise UnsupportedError("the devices have neither multisampled images nor attachments", use.builder.location)
-    known = format_fields(type.format)
+    known = format_fields(_format_of(type))
     if type.dim == "Rect":
         known["normalized"] = 0
     return Image(handle[0], 0, handle[-1], known)  # an image without a sampler stands in for its own
@@ -106,6 +121,14 @@ def _lookup(use: Use, image: Image, type: Any, place: Scalars, reference: Term |
     return Lookup(coordinates, layer, _as_indices(offsets), reference=reference)
 
 
+def _implicit_gradients(use: Use, type: Any, place: Scalars, bias: Scalars | None) -> list[Scalars]:
+    """A bias of one level is the same as gradients that are twice as long."""
+    place = _as_floats(place)
+    coordinates = [x / place[type.axes] if "Proj" in use.name else x for x in place[: type.axes]]
+    scale = _as_floats(bias)[0].apply(ops.EXP2) if bias else 1
+    return [[derivative(step, False, x) * scale for x in coordinates] for step in (ACROSS, DOWN)]
+
+
 def _sample(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
     image = _image(use, handle)
     reference = None
@@ -115,6 +138,8 @@ def _sample(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
     options = _options(*rest)
     lookup = _lookup(use, image, handle.type, place, reference, options.get("Offset", []))
     least_level = _as_floats(options["MinLod"])[0] if "MinLod" in options else None
+    if "Implicit" in use.name:
+        options["Grad"] = _implicit_gradients(use, handle.type, place, options.get("Bias"))
     if "Grad" in options:
         gradients = [_as_floats(gradient) for gradient in options["Grad"]]
         return _results(use, sampler.sample_with_gradients(image, lookup, gradients, least_level))
@@ -168,12 +193,17 @@ def _read(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
     for index, bits in enumerate(image.texel(point)):
         outside = (image["channels"] > index).select(0, image.missing(index))
         channels.append(image.contains(point).select(bits, outside))
+    if packing := PACKINGS.get(_format_of(handle.type)):
+        channels = packing.unpack(channels)
     return _results(use, channels)
 
 
 def _write(use: Use, handle: Operand, place: Operand, texel: Operand, *rest: Any) -> None:
     signed = handle.type.element.signed
-    channels = [floats.convert(x, F32).bits() if isinstance(x.type, Float) else x.resize(I32, signed) for x in texel]
+    stored = integer(max(handle.type.element.bits, I32.bits))
+    channels = [floats.convert(x, F32).bits() if isinstance(x.type, Float) else x.resize(stored, signed) for x in texel]
+    if packing := PACKINGS.get(_format_of(handle.type)):
+        channels = packing.pack(channels)
     image = _at_level(use, handle, _options(*rest).get("Lod"))
     image.write(_texel_place(handle.type, place, []), channels)
 
@@ -183,6 +213,9 @@ def _texel_address(use: Use, handle: Operand, place: Operand, sample: Operand) -
     image = _image(use, handle)
     point = _texel_place(handle.type, place, [])
     spare = handle[0] + sampler.FIELD_BYTES * sampler.Header._fields.index("spare")
+    if handle.type.element.bits == 64:
+        # The header has no spare word of this size. The fields of the border serve, since a storage image has none.
+        spare = handle[0] + sampler.FIELD_BYTES * sampler.Header._fields.index("border_r")
     return [image.contains(point).select(image.texel_address(point), spare)]
 
 
@@ -203,7 +236,12 @@ EACH: Each = {}
 WHOLE: Whole = {
     "SampledImage": lambda use, image, state: [*image, *state],
     "Image": lambda use, both: both[:1],
-    **{f"ImageSample{proj}{dref}ExplicitLod": _sample for proj in ("", "Proj") for dref in ("", "Dref")},
+    **{
+        f"ImageSample{proj}{dref}{level}Lod": _sample
+        for proj in ("", "Proj")
+        for dref in ("", "Dref")
+        for level in ("Explicit", "Implicit")
+    },
     **dict.fromkeys(["ImageGather", "ImageDrefGather"], _gather),
     **dict.fromkeys(["ImageFetch", "ImageRead"], _read),
     "ImageWrite": _write,

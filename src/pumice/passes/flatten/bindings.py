@@ -41,6 +41,7 @@ _DESCRIPTOR_SPACES = (Space.UNIFORM, Space.STORAGE, Space.HANDLES)
 _NOT_AN_ARRAY = 0
 _ANY_LENGTH = -1
 _BYTE_CODE = "B"
+_PUSH_CONSTANTS = "push_constants"  # They go by this name if they have no other.
 
 # A member has a name, an offset, an element's code, a shape and strides, as `Parameter.fields` says.
 _Field = tuple[str, int, str, Sequence[int], Sequence[int]]
@@ -58,18 +59,22 @@ def bind(roots: list[Root], needing_size: Container[object], resolved: Callable[
     parameters: dict[Root, Parameter] = {}
     descriptors = sorted((root for root in roots if root.type.space in _DESCRIPTOR_SPACES), key=_slot_of)
     end = 0
-    for _, group in groupby(descriptors, _slot_of):
+    names = set()
+    for slot, group in groupby(descriptors, _slot_of):
         views = {root: _descriptor(root, resolved(root.type.pointee), root in needing_size) for root in group}
         parameter = _merged(list(views.values()))._replace(offset=end)
+        if not parameter.name or parameter.name in names:
+            parameter = parameter._replace(name=f"set{slot.set}_binding{slot.binding}{slot.register}")
+        names.add(parameter.name)
         parameters.update(dict.fromkeys(views, parameter))
         end += parameter.size
     for root in roots:
         if root.type.space is Space.PARAM:
             block = resolved(root.type.pointee)
             assert isinstance(block, Struct)
-            parameters[root] = _block_parameter(root, block, "bytes")._replace(
-                size=size_of(block), offset=align_up(end, ADDRESS_BYTES)
-            )
+            pushed = _block_parameter(root, block, "bytes")
+            name = pushed.name if pushed.name and pushed.name not in names else _PUSH_CONSTANTS
+            parameters[root] = pushed._replace(name=name, size=size_of(block), offset=align_up(end, ADDRESS_BYTES))
     return parameters
 
 
@@ -138,9 +143,13 @@ def _block_parameter(root: Root, block: Struct, kind: str) -> Parameter:
     if kind == "buffer" and len(members) == 1 and isinstance(members[0].type, Array):
         candidates.append(members[0].name)
     candidates.append(block.tag)
-    name, *aliases = [candidate for candidate in candidates if candidate] or ["_"]
-    fields = [field for member in members for field in _fields(member.name, member.offset, member.type)]
+    name, *aliases = [candidate for candidate in candidates if candidate] or [""]
+    fields = [field for at, m in enumerate(members) for field in _fields(_member_name(block, at), m.offset, m.type)]
     return Parameter(name, kind, size=0, offset=0, aliases=aliases, fields=fields)
+
+
+def _member_name(struct: Struct, index: int) -> str:
+    return struct.members[index].name or f"member{index}"
 
 
 def _fields(name: str, offset: int, type: Type) -> list[_Field]:
@@ -148,8 +157,8 @@ def _fields(name: str, offset: int, type: Type) -> list[_Field]:
     if isinstance(type, Struct):
         return [
             field
-            for member in type.members
-            for field in _fields(f"{name}.{member.name}", offset + member.offset, member.type)
+            for index, member in enumerate(type.members)
+            for field in _fields(f"{name}.{_member_name(type, index)}", offset + member.offset, member.type)
         ]
     inner = innermost(type)
     if isinstance(inner, Struct) or not _code(inner):

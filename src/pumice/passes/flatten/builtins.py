@@ -16,7 +16,10 @@ from pumice.ir.types import I32
 _AXES = range(3)
 
 
-def builtin_input(builder: Builder, name: str) -> list[Term]:
+def builtin_input(builder: Builder, name: str, in_quads: bool) -> list[Term]:
+    """`in_quads` says that each four lanes must be a square of two by two invocations, for derivatives."""
+    if in_quads and name in ("LocalInvocationId", "GlobalInvocationId", "LocalInvocationIndex"):
+        return _in_quads(builder, name)
     if name not in _BUILTINS:
         raise UnsupportedError(f"the devices have no built-in {name}", builder.location)
     return _BUILTINS[name](builder)
@@ -41,6 +44,21 @@ def _global_id(builder: Builder) -> list[Term]:
         query(builder, ops.BLOCK_ID, axis) * query(builder, ops.BLOCK_SIZE, axis) + query(builder, ops.THREAD_ID, axis)
         for axis in _AXES
     ]
+
+
+def _in_quads(builder: Builder, name: str) -> list[Term]:
+    thread = linear_thread_id(builder)
+    sizes = _along_axes(ops.BLOCK_SIZE, builder)
+    width, height, _ = sizes
+    quad = thread >> 2
+    row = quad // (width >> 1) * 2 + ((thread >> 1) & 1)  # This counts on through the layers.
+    x = quad % (width >> 1) * 2 + (thread & 1)
+    if name == "LocalInvocationIndex":
+        return [row * width + x]
+    local = [x, row % height, row // height]
+    if name == "LocalInvocationId":
+        return local
+    return [query(builder, ops.BLOCK_ID, axis) * sizes[axis] + local[axis] for axis in _AXES]
 
 
 def _lane_mask(from_own_bit: Callable[[Term], Term], builder: Builder) -> list[Term]:

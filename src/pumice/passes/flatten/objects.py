@@ -53,6 +53,7 @@ class Objects:
         # This is the code that prepares the objects, and that must run before all else.
         self.prologue = Region()
         self.constant_data = bytearray.fromhex(program.signature.constant_data)
+        self._in_quads = "DerivativeGroupQuadsKHR" in program.declared.modes
         self._places: dict[Value, Place] = {}
         # All shared blocks alias each other (SPV_KHR_workgroup_memory_explicit_layout), so they have one symbol.
         self._shared_blocks = Symbol("blocks", Space.SHARED, 0, _BLOCK_ALIGNMENT)
@@ -151,7 +152,7 @@ class Objects:
         symbol = _new_symbol(start, Space.PRIVATE, type)
         place = Place(query(self.builder, ops.ADDRESS, symbol), Space.PRIVATE, type)
         if isinstance(start, Root) and space is Space.INPUT:
-            place.store(builtin_input(self.builder, str(start.decorations.get("BuiltIn"))), PLAIN)
+            place.store(builtin_input(self.builder, str(start.decorations.get("BuiltIn")), self._in_quads), PLAIN)
         elif initializer:
             place.store(self.scalars.of(initializer), PLAIN)
         return place

@@ -10,6 +10,7 @@ from pumice.passes.control.inline import inline
 from pumice.passes.optimize.promote_variables import promote_variables
 from pumice.passes.optimize.simplify import simplify
 from pumice.passes.pipeline import IfChanged, Steps, When, WhileChanging, in_form, run
+from pumice.passes.shader.chosen_pointers import has_chosen_pointers, resolve_chosen_pointers
 from pumice.passes.shader.forward_copies import forward_copies
 from pumice.passes.shader.functions import inline_where_needed, share_globals
 from pumice.passes.shader.narrow_reads import narrow_reads
@@ -45,6 +46,7 @@ OPTIMIZE: Steps = [
         has_composites,
         [*_FEWER_COPIES, WhileChanging([join_copy_loops, split_assembled_structs], [simplify, *_FEWER_COPIES])],
     ),
+    When(has_chosen_pointers, [resolve_chosen_pointers, simplify]),
 ]
 
 

@@ -24,9 +24,11 @@ from pumice.ir.rewrite import Replacement, lower
 from pumice.ir.shader import SpirvType, chain, pointer_type
 from pumice.ir.types import (
     LARGEST_IN_REGISTERS,
+    SAMPLER,
     Array,
     Extent,
     Handle,
+    Image,
     Matrix,
     Struct,
     Type,
@@ -89,7 +91,7 @@ def _has_fixed_shape(type: Type) -> bool:
         return is_length_known and _has_fixed_shape(type.element)
     if isinstance(type, Struct):
         return all(map(_has_fixed_shape, parts_of(type)))
-    return not isinstance(type, Handle | SpirvType)
+    return isinstance(type, Image) or type is SAMPLER or not isinstance(type, Handle | SpirvType)
 
 
 def _are_valid_constants(type: Type, indices: Sequence[Value]) -> bool:

@@ -245,6 +245,8 @@ def _rows(name: str) -> Sequence[tuple[str, str, str, str, str]]:
 
 def _variable(unit: Unit, token: Token) -> Place | None:
     wanted = token.text.removeprefix("gl_")
+    if unit.options.default_block and unit.stage == "vert" and wanted in ("VertexID", "InstanceID"):
+        wanted = wanted.replace("ID", "Index")  # as GL_EXT_vulkan_glsl_relaxed says
     if token.has(OPENGL) and wanted in ("VertexIndex", "InstanceIndex"):
         token.fail(f"{token.text} is for Vulkan: write {token.text.replace('Index', 'ID')}")
     for names, type, readers, writers, extensions in _rows(wanted):

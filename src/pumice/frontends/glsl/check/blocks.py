@@ -13,9 +13,11 @@ from pumice.frontends.glsl.syntax.keywords import MEMORY, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.glsl.values.places import Place
 from pumice.frontends.glsl.values.unit import POISON, Unit
 from pumice.ir.nodes import const
-from pumice.ir.types import I32, Array, Member, Reference, block, leaves_in
+from pumice.ir.shader import Root
+from pumice.ir.types import I32, Array, Member, Reference, Space, block, leaves_in
 
 _Members = list[tuple[list[Node], Node, list[Declarator]]]
 _HEAPS = ("resourceheap", "samplerheap")
@@ -92,9 +94,17 @@ def _declare(unit: Unit, name: Token, qualifiers: list[Node], members: _Members,
         unit.references[reference] = field
         if not instance:
             return
+    earlier = unit.linked.get(f"{storage} {name.text}")
+    if isinstance(earlier, Place) and earlier.field:
+        if earlier.type is not field.type:
+            name.fail(f"another file gives the block `{name.text}` other members")
+        place = earlier
+        fields = earlier.field.members
     else:
-        _reserve_name(unit, name, storage)
-    place = add_global(unit, field, found)
+        if not reference:
+            _reserve_name(unit, name, storage)
+        place = add_global(unit, field, found)
+    unit.scopes[0][f"{storage} {name.text}"] = place
     if instance:
         unit.declare(instance.name, place)
         return
@@ -102,9 +112,26 @@ def _declare(unit: Unit, name: Token, qualifiers: list[Node], members: _Members,
         unit.declare(member.token, place.part(member.type, const(I32, at), member))
 
 
+def add_to_default_block(unit: Unit, member: Field) -> None:
+    """Under GL_EXT_vulkan_glsl_relaxed, the uniforms that are in no block make up one."""
+    assert unit.options.default_block
+    tag, descriptor_set, binding = unit.options.default_block
+    if tag not in unit.builtins:
+        found = Qualifiers("uniform")
+        found.layout = {"std140": 0, "set": descriptor_set} | ({"binding": binding} if binding >= 0 else {})
+        field = Field(member.token.but(tag), block(tag), found, "")
+        field.root = Root("", field.type, Space.UNIFORM)
+        unit.interface.append(field)
+        unit.builtins[tag] = Place(field.type, field.root, field=field)
+    whole = unit.builtins[tag]
+    assert whole.field
+    member.layout = {}  # A location has no meaning in a block.
+    unit.declare(member.token, whole.part(member.type, const(I32, len(whole.field.members)), member))
+    whole.field.members.append(member)
+
+
 def _reserve_name(unit: Unit, name: Token, storage: str) -> None:
-    is_taken = (storage, name.text) in unit.block_names
-    unit.block_names.add((storage, name.text))
+    is_taken = f"{storage} {name.text}" in unit.scopes[0]
     is_function = isinstance(unit.scopes[0].get(name.text), list)
     if is_taken or is_function:
         name.fail(f"the name of the block `{name.text}` is already in use")

@@ -17,12 +17,13 @@ from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.syntax.type_names import LOCAL_HANDLES, require_arithmetic, spelled
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
-from pumice.frontends.glsl.values.places import Place, forget, mark_precise, new_variable, store
+from pumice.frontends.glsl.values.overloads import formless
+from pumice.frontends.glsl.values.places import Place, forget, mark_precise, new_variable, store, writable
 from pumice.frontends.glsl.values.precision import LOW_PRECISIONS
 from pumice.frontends.glsl.values.unit import POISON, Unit
 from pumice.ir.constants import CONSTANTS
 from pumice.ir.nodes import Const, Value
-from pumice.ir.shader import Root, Specialized
+from pumice.ir.shader import Root, Specialized, has_handles
 from pumice.ir.types import F32, S32, Array, Handle, Reference, Space, Type, array, innermost, leaves_in
 from pumice.library.specialization import FIXED
 
@@ -56,8 +57,12 @@ def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator)
         type = array(with_views(name, type.element), type.length, 0)
     if name.text.startswith("gl_") and is_global and not found.decorations:
         redeclare(unit, name, found, type, value)
-    elif is_global and _gives_size(unit, name, type):
+    elif is_global and (_gives_size(unit, name, type) or _joins_linked(unit, name, found, type, value)):
         return
+    elif is_global and found.storage == "uniform" and unit.options.default_block and not has_handles(type):
+        if value:
+            name.fail("a uniform cannot have an initial value in Vulkan")
+        blocks.add_to_default_block(unit, Field(name, type, found))
     elif found.storage not in ("", "const") or (is_global and isinstance(type, Array) and not type.length):
         if not is_global:
             name.fail(f"only a global variable can be `{found.storage}`")
@@ -70,6 +75,22 @@ def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator)
         field.root.initializer = value
     else:
         unit.declare(name, _private(unit, name, found, type, value, is_global))
+
+
+def _joins_linked(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None) -> bool:
+    """A global that an earlier file of the same stage has declared is the same variable (GLSL 4.60, section 4.2)."""
+    earlier = unit.linked.get(name.text)
+    if not isinstance(earlier, Place | Specialized):
+        return False
+    field = earlier.field if isinstance(earlier, Place) else None
+    storage = field.storage if field else "const" if isinstance(earlier, Specialized) else ""
+    has_same_layout = not field or all(field.layout.get(key) == number for key, number in found.layout.items())
+    if formless(earlier.type) is not formless(type) or storage != found.storage or not has_same_layout:
+        name.fail(f"another file declares `{name.text}` with another type, or other qualifiers")
+    unit.declare(name, earlier)
+    if value and isinstance(earlier, Place):
+        store(unit, name, writable(unit, name, earlier), value)
+    return True
 
 
 def _gives_size(unit: Unit, name: Token, type: Type) -> bool:

@@ -13,6 +13,7 @@ from pumice.ir.layout import alignment_of, laid_out, next_offset, size_of
 from pumice.ir.shader import HEAP, Decorations
 from pumice.ir.types import (
     BOOL,
+    I32,
     Array,
     Block,
     Float,
@@ -20,6 +21,7 @@ from pumice.ir.types import (
     Reference,
     Space,
     Type,
+    Vector,
     align_up,
     array,
     block,
@@ -27,6 +29,7 @@ from pumice.ir.types import (
     pointer,
 )
 
+REGISTER_BYTES = 16
 _DESCRIPTORS = (Space.UNIFORM, Space.STORAGE, Space.HANDLES)
 _BY_TRAIT = {
     "flat": "Flat",
@@ -66,7 +69,7 @@ def finish_interface(unit: Unit) -> None:
         unit.attempt(_size, unit, field)
     assign_locations(unit, fields)
     assign_feedback(unit, fields)
-    _assign_bindings([field for field in fields if _is_descriptor(field)])
+    _assign_bindings(unit, [field for field in fields if _is_descriptor(field)])
     for reference, field in unit.references.items():
         reference.pointee = laid_out_block(unit, field)
     for field in fields:
@@ -112,12 +115,13 @@ def _around(arrays: Type, element: Type) -> Type:
     return array(_around(arrays.element, element), arrays.length, 0) if isinstance(arrays, Array) else element
 
 
-def _assign_bindings(fields: list[Field]) -> None:
+def _assign_bindings(unit: Unit, fields: list[Field]) -> None:
     taken = {(field.layout.get("set", 0), field.layout.get("binding")) for field in fields}
     for field in fields:
         layout = field.layout
         if "descriptor_heap" not in layout and "binding" not in layout:
             layout["binding"] = next(n for n in count() if (layout.get("set", 0), n) not in taken)
+            unit.declared.unbound.append(field.root)
             taken.add((layout.get("set", 0), layout["binding"]))
 
 
@@ -161,14 +165,23 @@ def laid_out_block(unit: Unit, field: Field) -> Block:
         if rules:
             row_major = "row_major" in layout or ("row_major" in field.layout and "column_major" not in layout)
             type = laid_out(type, rules, row_major)
-            offset = layout.get("offset", next_offset(members, type, rules))
-            if offset % (alignment := alignment_of(type, rules)):
+            is_relaxed = unit.options.hlsl_offsets and isinstance(type, Vector) and type.scalar.size <= I32.size
+            offset = layout.get("offset", (next_relaxed_offset if is_relaxed else next_offset)(members, type, rules))
+            alignment = alignment_of(type.scalar if is_relaxed else type, rules)
+            if offset % alignment:
                 member.token.fail(f"the offset of `{member.name}` must be a multiple of {alignment}")
             offset = align_up(offset, layout.get("align", field.layout.get("align", 1)))
             if has_offsets:
                 _check_overlap(member, offset, type, members)
         members.append(Member(member.name, type, offset, tuple(_decorations(unit, member).items())))
     return block(field.token.text, *members)
+
+
+def next_relaxed_offset(earlier: list[Member], vector: Type, rules: str) -> int:
+    """HLSL aligns a vector like its scalars, unless it would then straddle two registers."""
+    offset = next_offset(earlier, vector.scalar, rules)
+    straddles = offset // REGISTER_BYTES != (offset + vector.size - 1) // REGISTER_BYTES
+    return align_up(offset, REGISTER_BYTES) if straddles else offset
 
 
 def _check_overlap(field: Field, offset: int, type: Type, earlier: list[Member]) -> None:

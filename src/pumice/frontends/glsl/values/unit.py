@@ -35,7 +35,8 @@ class Poison:
 
 POISON = Poison()
 # What a name may mean. A function builds the code that finds a place in a descriptor heap.
-# A string is a default precision, which a scope holds under a key such as "precision float".
+# A string is a default precision, which a scope holds under a key such as "precision float". The global scope also
+# holds each block, under a key such as "uniform Light".
 Meaning: TypeAlias = "Type | Value | Place | list[Routine] | str | Callable[[], Place]"
 
 
@@ -83,8 +84,15 @@ class Unit:
         self.uses_device_scope = False
         self.has_precisions = es
         self.overloads: dict[object, Signature] = {}  # the choice for each name and list of argument types
-        self.block_names: set[tuple[str, str]] = set()  # each with its storage
+        self.linked: dict[str, Meaning | Poison] = {}  # the globals of the files that came before this one
         self.workgroup_constants: dict[int, Specialized] = {}  # by their ids
+
+    def start_linked_file(self, version: int, pragmas: set[str]) -> None:
+        """Goes on to another file of the stage. It shares the functions, and any globals that it declares again."""
+        self.linked |= self.scopes[0]
+        self.scopes = [{key: meaning for key, meaning in self.linked.items() if isinstance(meaning, list)}]
+        self.version = version
+        self.pragmas = self.pragmas | pragmas
 
     def since(self, desktop: int, es: int) -> bool:
         """Whether the shader's version is at least the one that is given for its profile."""
