@@ -35,6 +35,10 @@ def test_cupy(device):
     assert "pumice:" not in execute(sys.executable, CLIENTS / "use_cupy_libraries.py", device=device).stderr
 
 
+def test_nvmath_and_numba():
+    assert "pumice:" not in execute(sys.executable, CLIENTS / "use_nvmath.py").stderr
+
+
 def test_a_native_program_under_the_checker(tmp_path):
     execute("nvcc", CLIENTS / "product.cu", "-lcublas", "-o", tmp_path / "program")
     assert execute(tmp_path / "program", options=["--check"]).stdout == "46 68 62 92\n"

@@ -127,7 +127,8 @@ def is_inverse(call: Call, source: Side, to: Side) -> bool:
 def _types(call: Call) -> tuple[Dtype, Dtype]:
     if "type" in call.parameters:
         return _TYPES[call.type]
-    whole = call.executiontype
+    # The precision is that of the execution type, which nvmath-python gives as a real type for a real transform.
+    whole = next((code for code, real in _REAL_PARTS.items() if real == call.executiontype), call.executiontype)
     part = _REAL_PARTS.get(whole)
     require_type(part is not None)
     require_type((call.inputtype, call.outputtype) in [(whole, whole), (part, whole), (whole, part)])
