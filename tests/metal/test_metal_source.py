@@ -124,6 +124,8 @@ def test_overloads_see_address_spaces(cpu):
 def test_methods_serve_objects_in_every_address_space(device):
     text = f"""struct Pair {{
           float2 v;
+          Pair() = default;
+          Pair() threadgroup = default;
           float sum() const thread {{ return v.x + v.y; }}
           float sum() const device {{ return v.x + v.y; }}
           float sum() const threadgroup {{ return v.x + v.y; }}
@@ -133,7 +135,7 @@ def test_methods_serve_objects_in_every_address_space(device):
           threadgroup Pair shared[4], *own = shared + i;
           *own = i % 2 ? pairs[i] : extra;
           threadgroup_barrier(mem_flags::mem_threadgroup);
-          Pair copy = shared[3 - i];
+          Pair copy{{shared[3 - i].v}};
           out[i] = pairs[i].sum() + 100 * shared[3 - i].sum() + 10000 * copy.sum() - extra.sum();
         }}"""
     out = np.zeros(4, np.float32)
@@ -233,7 +235,11 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
         ("kernel void k(\narray<texture2d<float>, 2> t [[texture(0)]]) {}", pumice.UnsupportedError, "array<"),
         ("\n#include <metal_raytracing>", pumice.UnsupportedError, "<metal_raytracing>"),
         ("int f(int); kernel void k(device int* x) {\n *x = f(1); }", pumice.UnsupportedError, "f has no definition"),
-        ("struct S { int f() thread { return 1; }\nint f() device { return 2; } };", pumice.UnsupportedError, "bodies"),
+        (
+            "struct S { int f() thread { return 1; }\nint f() device { return 2; } };",
+            pumice.UnsupportedError,
+            "body depends",
+        ),
         ("kernel void k(device int* x) {\n [[unheard_of]] for (;;) {} }", pumice.UnsupportedError, "unheard_of"),
         ("\n#pragma METAL novelty", pumice.UnsupportedError, "novelty"),
     ],

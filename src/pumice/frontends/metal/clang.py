@@ -60,12 +60,9 @@ _LLVM_OPTIONS = [
 _DIAGNOSTIC = re.compile(
     r"^(?P<file>.+?):(?P<line>\d+):(?P<column>\d+):(?:\S*:)? (?:fatal )?(?P<kind>error|note): (?P<text>.*)", re.M
 )
-_MIXED_CHOICE = re.compile(
-    rb"^\d+:\d+:\d+:\{([-:\d]+)\}\{([-:\d]+)\}: error: "
-    rb"incompatible operand types .*(?:address_space|device|threadgroup|constant)",
-    re.M,
-)
-_MOST_REPAIRS = 16  # Each run of Clang reports only its first errors.
+_MIXED_CHOICE = re.compile(rb"^\d+:\d+:\d+:\{([-:\d]+)\}\{([-:\d]+)\}: error: incompatible operand types", re.M)
+_MOST_REPAIRS = 16
+_LOAD = b"::__metal::loaded("
 # Messages name things as Metal does.
 _SPELLINGS = {
     "__attribute__((address_space(1)))": "device",
@@ -165,12 +162,15 @@ def preprocess(
 def _compile(mode: list[str], text: str, locate: Locate) -> bytes:
     arguments = [*_LANGUAGE, *_METAL_RULES, *mode, "-fdiagnostics-print-source-range-info", f"-iquote{_INCLUDE}", "-"]
     program = text.encode(errors="surrogateescape")
+    # Each run of Clang reports only its first errors, so it may take several to find all the operands.
     for _ in range(_MOST_REPAIRS):
         result = _run(arguments, program)
-        operands = {operand for pair in _MIXED_CHOICE.findall(result.stderr) for operand in pair}
-        if not operands:
+        repaired = _load_operands(
+            program, {operand for pair in _MIXED_CHOICE.findall(result.stderr) for operand in pair}
+        )
+        if repaired == program:
             break
-        program = _load_operands(program, operands)
+        program = repaired
     return _output(result, locate)
 
 
@@ -180,11 +180,12 @@ def _load_operands(program: bytes, operands: set[bytes]) -> bytes:
     Metal's vectors are plain values, but ours are classes, and C++ cannot choose between objects in two address spaces.
     Only Clang knows where that happens, and where the operands end.
     """
+    lines = program.split(b"\n")
     insertions = []
     for operand in operands:
         first_line, first_column, last_line, end_column = map(int, re.split(rb"[-:]", operand))
-        insertions += [(first_line, first_column, b" ::__metal::loaded("), (last_line, end_column, b")")]
-    lines = program.split(b"\n")
+        if not lines[first_line - 1].startswith(_LOAD, first_column - 1):
+            insertions += [(first_line, first_column, b" " + _LOAD), (last_line, end_column, b")")]
     for number, column, addition in sorted(insertions, reverse=True):
         line = lines[number - 1]
         lines[number - 1] = line[: column - 1] + addition + line[column - 1 :]

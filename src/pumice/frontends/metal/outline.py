@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends.air.builtins import BUILTINS
-from pumice.frontends.metal.respell import NOT_CALLS, Attribute, attribute_lists, respell, respell_pragmas, swizzles
+from pumice.frontends.metal.respell import Attribute, attribute_lists, respell, respell_pragmas, swizzles
 from pumice.frontends.metal.tokens import Tokens, string_value
 from pumice.source import Source
 
@@ -176,27 +176,12 @@ class _Outliner:
         self.tokens.spellings[semicolon] = f" = {reader}::value(); using {name}__function_constant = {reader};"
         self.result.constants.append(name)
 
-    def name_before(self, end: int) -> range:
-        """Returns the tokens of a name such as `a::b<c>`, which ends before `end`."""
-        words = self.words
-        depth = 0  # of angle brackets
-        start = end - 1
-        for start in self.tokens.backwards(end - 1):
-            if depth == 0 and words[start] != ">":
-                break
-            depth += {">": 1, "<": -1}.get(words[start], 0)
-        while words[start - 1] == "::":
-            if words[start - 2] in ("void", ")"):
-                return range(start - 1, end)
-            start -= 2
-        return range(start, end)
-
     def instantiation(self, declaration: _Declaration, stage: str, host_name: Attribute | None) -> None:
         """`template T f<A>;` becomes `T (*pointer) = f<A>;`, which makes Clang instantiate the template."""
         tokens = self.tokens
         start, end, _ = declaration
         semicolon = end - 1
-        name = self.name_before(tokens.partners[semicolon - 1] if self.words[semicolon - 1] == ")" else semicolon)
+        name = tokens.name_before(tokens.partners[semicolon - 1] if self.words[semicolon - 1] == ")" else semicolon)
         function = tokens.expression(name.start, name.stop)
         pointer = f"{tokens.text(start, name.start)} (*{KERNEL_POINTER}){tokens.line_breaks(name.start, name.stop)}"
         chosen = _announcement(f"{pointer}{tokens.text(name.stop, semicolon)} = {function}")
@@ -206,11 +191,10 @@ class _Outliner:
     def definition(self, declaration: _Declaration, stage: str, host_name: Attribute | None) -> None:
         tokens = self.tokens
         start, end, _ = declaration
-        groups = (index for index in tokens.forwards(start, end) if self.words[index] == "(")
-        parameters = next((index for index in groups if self.words[index - 1] not in NOT_CALLS), None)
+        parameters = tokens.first_call(start, end)
         if parameters is None:
             raise CompileError(f"only a function can be a {stage} function", tokens.location(start))
-        name = self.name_before(parameters)
+        name = tokens.name_before(parameters)
         whole = tokens.text(start, end)
         chosen = whole + _announcement(f"auto {KERNEL_POINTER} = &{tokens.expression(name.start, name.stop)}")
         absent = tokens.line_breaks(start, end)

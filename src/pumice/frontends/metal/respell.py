@@ -7,17 +7,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pumice.errors import CompileError, UnsupportedError
-from pumice.frontends.metal.tokens import Tokens, line_at, place
+from pumice.frontends.metal.classes import keep_aggregates, merge_methods, qualifies_method
+from pumice.frontends.metal.tokens import NOT_CALLS, Tokens, line_at, place
 from pumice.source import Source
 
 _SPACES = ("thread", "device", "threadgroup", "constant")
-# These words take parentheses that are not those of a call or of a function's parameters.
-NOT_CALLS = ("decltype", "alignas", "__attribute__", "static_assert", "asm", "__asm", "__asm__", "sizeof")
 _FLOAT = re.compile(r"(0[xX][\w.']+[pP][+-]?\d+|[\d']*\.[\d']*(?:[eE][+-]?\d+)?|[\d']+[eE][+-]?\d+)(|[hH]|bf|BF)")
 _FLOAT_SPELLINGS = {"": "{}f", "h": "{}f16", "bf": "::bfloat({}f)"}
 _NEWER_KEYWORDS = {"char8_t", "concept", "consteval", "constinit", "co_await", "co_return", "co_yield", "requires"}
 _SWIZZLE = re.compile(r"[xyzw]{2,4}|[rgba]{1,4}")
-_AFTER_METHOD = ("{", ";", ":", "=", "->", "&", "&&", "const", "volatile", "noexcept", "__attribute__")
 # Unrolling is a hint, and the devices' own passes decide. Precise arithmetic satisfies every `math_mode`.
 _HINT = re.compile(r"^#pragma +(?:(?:no)?unroll|clang +loop|METAL +internals|METAL +fp +math_mode)\b.*", re.M)
 _CONTRACT = re.compile(r"^#pragma +METAL +fp +contract", re.M)
@@ -51,7 +49,7 @@ def respell(tokens: Tokens) -> None:
     in_parentheses = []
     for index, word in enumerate(tokens.words):
         if word in _SPACES:
-            if _qualifies_method(tokens, index):
+            if qualifies_method(tokens, index):
                 methods.append(index)
             elif tokens.bracket_around(index) == "(":
                 _decay_array(tokens, index)
@@ -68,7 +66,8 @@ def respell(tokens: Tokens) -> None:
             raise CompileError("Metal has no type 'double'", tokens.location(index))
         elif word in _REFUSED and tokens.words[index + 1] not in (")", ",", ";", "="):
             raise UnsupportedError(f"{_REFUSED[word]} ('{word}') is not supported", tokens.location(index))
-    _merge_methods(tokens, methods)
+    merge_methods(tokens, methods)
+    keep_aggregates(tokens)
     _constrain_overloads(tokens, in_parentheses)
 
 
@@ -130,7 +129,12 @@ def _declares_variable(tokens: Tokens, index: int) -> bool:
         return False
     if {"typedef", "using", "<", "="} & set(words[tokens.statement_start(index) : index]):
         return False
-    return words[_after_type(tokens, index)] in ("[", ";", ",", "=", "{")
+    end = _after_type(tokens, index)
+    while words[end] == "[":
+        end = tokens.partners[end] + 1
+    if words[end] in ("=", "{"):
+        raise CompileError("a threadgroup variable cannot have an initializer", tokens.location(index))
+    return words[end] in (";", ",", "__attribute__")
 
 
 def _decay_array(tokens: Tokens, space: int) -> None:
@@ -152,54 +156,6 @@ def _after_type(tokens: Tokens, space: int) -> int:
         elif not word.isidentifier() and word != "::" and words[index - 1] not in NOT_CALLS:
             return index
     return space
-
-
-def _parameters_before(tokens: Tokens, qualifier: int) -> int | None:
-    """Returns the opening parenthesis of the parameters that a qualifier follows, if it follows any."""
-    before = qualifier - 1
-    while tokens.words[before] in ("const", "volatile"):
-        before -= 1
-    if tokens.words[before] != ")" or tokens.words[tokens.partners[before] - 1] in NOT_CALLS:
-        return None
-    return tokens.partners[before]
-
-
-def _qualifies_method(tokens: Tokens, index: int) -> bool:
-    return tokens.words[index + 1] in _AFTER_METHOD and _parameters_before(tokens, index) is not None
-
-
-def _method_end(tokens: Tokens, qualifier: int) -> int:
-    for index in tokens.forwards(qualifier):
-        if tokens.words[index] in (";", "}"):
-            return index + 1
-        # Braces before a comma or before other braces initialise a member.
-        if tokens.words[index] == "{" and tokens.words[tokens.partners[index] + 1] not in (",", "{"):
-            return tokens.partners[index] + 1
-    return len(tokens.words)
-
-
-def _merge_methods(tokens: Tokens, qualifiers: list[int]) -> None:
-    """Here `this` is generic, so one method serves every address space. The copies for other spaces are dropped."""
-    bodies: dict[object, list[str]] = {}
-    for qualifier in qualifiers:
-        start = tokens.statement_start(qualifier)
-        end = _method_end(tokens, qualifier)
-        space = tokens.words[qualifier]
-        # A result in the object's own space is generic too.
-        for index in [*range(start, _parameters_before(tokens, qualifier) or start), qualifier]:
-            if tokens.words[index] == space:
-                tokens.spellings[index] = ""
-        head = tokens.enclosing[qualifier], *filter(None, tokens.spellings[start:qualifier])
-        if tokens.words[qualifier + 1] == "const":
-            head += ("const",)
-        body = [word for word in tokens.words[qualifier:end] if word != space]
-        if head not in bodies:
-            bodies[head] = body
-        elif bodies[head] == body:
-            tokens.erase(start, end)
-        else:
-            message = "methods that differ only in their address space, but have different bodies, are not supported"
-            raise UnsupportedError(message, tokens.location(qualifier))
 
 
 def _constrain_overloads(tokens: Tokens, spaces: list[int]) -> None:

@@ -20,6 +20,8 @@ _TOKEN = re.compile(
     re.M | re.X,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+# These words take parentheses that are not those of a call or of a function's parameters.
+NOT_CALLS = ("decltype", "alignas", "__attribute__", "static_assert", "asm", "__asm", "__asm__", "sizeof")
 _NOT_THE_USERS = "library"
 OUTSIDE = -1  # This is the enclosing bracket of a token that has none.
 
@@ -127,6 +129,26 @@ class Tokens:
             if follows_label or self.words[before] in (";", "{", "}"):
                 return before + 1
         return 0
+
+    def name_before(self, end: int) -> range:
+        """Returns the tokens of a name such as `a::b<c>`, which ends before `end`."""
+        words = self.words
+        depth = 0  # of angle brackets
+        start = end - 1
+        for start in self.backwards(end - 1):
+            if depth == 0 and words[start] != ">":
+                break
+            depth += {">": 1, "<": -1}.get(words[start], 0)
+        while words[start - 1] == "::":
+            if words[start - 2] in ("void", ")"):
+                return range(start - 1, end)
+            start -= 2
+        return range(start, end)
+
+    def first_call(self, start: int, end: int) -> int | None:
+        """Returns the first opening parenthesis that may be that of a function's parameters."""
+        groups = (index for index in self.forwards(start, end) if self.words[index] == "(")
+        return next((index for index in groups if self.words[index - 1] not in NOT_CALLS), None)
 
     def erase(self, start: int, end: int) -> None:
         self.spellings[start:end] = [""] * (end - start)

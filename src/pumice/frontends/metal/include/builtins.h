@@ -1,4 +1,4 @@
-// Functions that are built into Apple's compiler. The specification omits them, but MLX and PyTorch call them.
+// Names that only Apple's compiler has. The specification omits them, but MLX, PyTorch and Candle use them.
 
 // A last operand may say whether to use the fast form.
 #define _METAL_MATH_BUILTIN(name, count, ...) _METAL_MATH_BUILTIN_##count(name)
@@ -49,3 +49,9 @@ template <typename T>
 T __metal_get_thread_index_in_simdgroup(T) { return __metal::lane_index(); }
 template <typename T>
 constexpr T __metal_get_simdgroup_size(T) { return 32; }
+
+namespace metal {
+template <typename T>
+struct __is_valid_simdgroup_type
+    : bool_constant<__metal::is_lane_data<T> && !__metal::is_one_of<make_scalar_t<T>, bool, bfloat>> {};
+}

@@ -65,8 +65,12 @@ struct no_limits {
 
 namespace metal {
 
+// Candle specialises this class, by the name that it has in Apple's library.
 template <typename T>
-struct numeric_limits : conditional_t<__is_integral(T), __metal::integer_limits<T>, __metal::no_limits> {};
+struct _numeric_limits_impl : conditional_t<__is_integral(T), __metal::integer_limits<T>, __metal::no_limits> {};
+
+template <typename T>
+struct numeric_limits : _numeric_limits_impl<T> {};
 template <typename T>
 struct numeric_limits<const T> : numeric_limits<T> {};
 template <>

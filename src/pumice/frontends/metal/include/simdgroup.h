@@ -4,7 +4,9 @@ namespace __metal {
 
 // Metal passes no integers of 64 bits between lanes, and programs add overloads of their own for those.
 template <typename T>
-using lane_data = enable_if_t<is_number<T> && sizeof(typename shape<T>::element) <= 4, typename shape<T>::unpacked>;
+constexpr bool is_lane_data = is_number<T> && sizeof(typename shape<T>::element) <= 4;
+template <typename T>
+using lane_data = enable_if_t<is_lane_data<T>, typename shape<T>::unpacked>;
 
 // The intrinsics take a bfloat as a float, and a bool as an int.
 template <typename T>
