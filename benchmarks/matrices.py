@@ -1,4 +1,4 @@
-"""Products of 1024 by 1024 matrices on the CPU device, by MLX's GEMM and by a Triton kernel, beside NumPy's.
+"""Products of 1024 by 1024 matrices on the CPU device, by MLX's GEMM, Triton and `wmma`, beside NumPy's.
 
 Usage: scripts/with-tools pumice exec --device cpu -- python benchmarks/matrices.py
 """
@@ -7,6 +7,7 @@ import os
 import struct
 import time
 import timeit
+from pathlib import Path
 
 import cupy
 import numpy as np
@@ -33,7 +34,7 @@ def with_mlx():
     out = device.zeros((N, N))
     plan = struct.pack("<8i3q3i4x", *[N] * 6, *tiles, 0, 0, 0, 0, N // 16, 1)
     arguments = device.array(A), device.array(B), None, out, plan
-    return lambda: kernel(tiles, (32, 2, 2), arguments), out.numpy
+    return lambda: (kernel(tiles, (32, 2, 2), arguments), device.synchronize()), out.numpy
 
 
 @triton.jit
@@ -65,9 +66,21 @@ def with_triton(dtype):
     return lambda: (product[N // 64, N // 64](out, a, b, N, 64, 32), cupy.cuda.Device().synchronize()), out.array.get
 
 
+def with_wmma(name, grid, block):
+    device = pumice.Device("cpu")
+    kernel = device.load(Path(__file__).with_name("wmma_kernels.cu")).kernel(name)
+    out = device.zeros((N, N))
+    arguments = device.array(A.astype(np.float16)), device.array(B.astype(np.float16)), out, np.int32(N)
+    return lambda: (kernel(grid, block, arguments), device.synchronize()), out.numpy
+
+
 def main():
+    if slowing := {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"} & os.environ.keys():
+        raise SystemExit(f"Unset {' and '.join(sorted(slowing))}, which can slow NumPy.")
     entrants = {"NumPy": with_numpy(), "MLX, f32": with_mlx()}
     entrants |= {"Triton, f16": with_triton(np.float16), "Triton, tf32": with_triton(np.float32)}
+    entrants["wmma, tiled"] = with_wmma("tiled", (N // 128, N // 128), 128)
+    entrants["wmma, plain"] = with_wmma("plain", (N // 64, N // 64), (128, 4))
     best = {}
     for name, (run, read) in entrants.items():
         first = timeit.timeit(run, number=1)

@@ -15,6 +15,14 @@ TYPES = [
     ("double", np.float64),
 ]
 ELEMENTS = 1 << 15
+# Each is what a thread makes of its element j, in C++ and for NumPy.
+CHANGES = [
+    ("v[j] + j", lambda v, t, j, shift: v + j),
+    ("v[j] < 50 ? v[j] * 2 : shift", lambda v, t, j, shift: np.where(v < 50, v * 2, shift)),
+    ("v[j] - v[0] + t % 16", lambda v, t, j, shift: v - v[:, :1] + t % 16),
+    ("(t + j) % 3 ? -v[j] : v[j]", lambda v, t, j, shift: np.where((t + j) % 3, -v, v)),
+    ("t < 70 ? (int)((float)v[j] * 0.5f) : v[j]", lambda v, t, j, shift: np.where(t < 70, v // 2, v)),
+]
 
 
 def random_start(random, fields):
@@ -41,12 +49,13 @@ def test_threads_with_neighbouring_elements(device, seed):
     source, target = random_start(random, fields), random_start(random, fields)
     reads, writes = random_condition(random), random_condition(random)
     partner = random.choice(["t", "(t ^ 33)", "(t ^ t >> 4)", "(t / 4)", "(t % 8 * 16 + t / 8)"])
+    change, changed = random.choice(CHANGES)
     each = f'_Pragma("unroll") for (int j = 0; j < {fields}; j++)'
     text = f"""__global__ void k({name}* x, {name}* y, int pitch, int shift, int small, int n) {{
         const int F = {fields}; __shared__ {name} s[128 * F]; {name} v[F];
         int t = threadIdx.y * blockDim.x + threadIdx.x;
         {each} v[j] = {reads} ? x[{source} + j] : 7;
-        {each} s[t * F + j] = v[j] + j;
+        {each} s[t * F + j] = {change};
         __syncthreads();
         {each} v[j] = s[{partner} * F + j];
         {each} if ({writes}) y[{target} + j] = v[F - 1 - j]; }}"""
@@ -60,7 +69,8 @@ def test_threads_with_neighbouring_elements(device, seed):
         def evaluate(expression, names=names):
             return np.broadcast_to(eval(expression.replace("/", "//"), names), (128, fields))
 
-        shared = np.where(evaluate(reads), x[evaluate(f"{source} + j")], 7) + np.arange(fields)
+        loaded = np.where(evaluate(reads), x[evaluate(f"{source} + j")], 7)
+        shared = changed(loaded, **{name: names[name] for name in ("t", "j", "shift")}).astype(dtype)
         passed = shared[evaluate(partner)[:, 0], ::-1]
         is_written = evaluate(writes).astype(bool)
         expected = np.full(ELEMENTS, -1, dtype)

@@ -54,8 +54,13 @@ def divide_signed(a: Term, b: Term) -> Term:
 
 
 def divide_in_f64(a: Term, b: Term) -> Term:
-    """Division in f64 is exact for integers of up to 32 bits, and unlike theirs it has a vector instruction."""
-    return (a.apply(ops.UTOF, type=F64) / b.apply(ops.UTOF, type=F64)).apply(ops.FTOU, type=a.type)
+    """Divides integers of up to 32 bits in f64, which has vector instructions.
+
+    (a + 1/2) / b is at least a relative 2**-33 from any integer, so two roundings cannot change its integral part. The
+    reciprocal is worth having because the divisor is often the same in all lanes.
+    """
+    reciprocal = 1 / b.apply(ops.UTOF, type=F64)
+    return ((a.apply(ops.UTOF, type=F64) + 0.5) * reciprocal).apply(ops.FTOU, type=a.type)
 
 
 def _add(a: Term, b: Term) -> Term:

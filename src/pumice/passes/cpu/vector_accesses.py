@@ -167,7 +167,7 @@ class VectorAccesses:
         ]
 
     def load_clusters(self, instr: Instr) -> Parts:
-        pieces = pieces_of(instr.attr, instr.type.size, is_load=True)
+        pieces = pieces_of(instr.attr, instr.type.size)
         type = _run_of(instr.type, pieces.length)
         access = Access(instr.attr.space)
         starts = self.piece_starts(instr, pieces)
@@ -180,11 +180,10 @@ class VectorAccesses:
 
     def store_clusters(self, instr: Instr) -> Parts:
         _, data = instr.args
-        pieces = pieces_of(instr.attr, data.type.size, is_load=False)
+        pieces = pieces_of(instr.attr, data.type.size)
         last_lane_at = {place: lane for lane, place in enumerate(pieces.places)}
-        lanes = [last_lane_at[place] for place in sorted(last_lane_at)]
         for number, start in enumerate(self.piece_starts(instr, pieces)):
-            own_lanes = lanes[number * pieces.length : (number + 1) * pieces.length]
+            own_lanes = [last_lane_at.get(number * pieces.length + index) for index in range(pieces.length)]
             self.store_span(Access(instr.attr.space), start, self.arrange(data, own_lanes))
         return []
 
@@ -206,7 +205,7 @@ class VectorAccesses:
         arranged = warp.swizzle(_fields(data.type, picks), warp.as_vector(data).value)
         mask = warp.swizzle([lane for lane in picks for _ in range(length_of(data.type))], warp.active.value)
         if None in lanes:
-            is_owned = [const(BOOL, lane is not None) for lane in lanes]
+            is_owned = [const(BOOL, lane is not None) for lane in lanes for _ in range(length_of(data.type))]
             mask = self.builder.emit(ops.AND, mask, self.builder.emit(ops.CONSTRUCT, *is_owned, type=mask.type))
         return _MaskedData(arranged, mask)
 

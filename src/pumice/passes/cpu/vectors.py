@@ -89,9 +89,11 @@ class WarpVectors(Spreader):
 
     def choose(self, condition: Value, then: Value, otherwise: Value) -> Value:
         """A lane's condition holds for all of its record."""
-        record_length = length_of(then.type) // self.width
-        picks = [lane for lane in range(self.width) for _ in range(record_length)]
-        return super().choose(self.swizzle(picks, condition), then, otherwise)
+        repeats = length_of(then.type) // length_of(condition.type)
+        return super().choose(self.repeat_lanes(condition, repeats), then, otherwise)
+
+    def repeat_lanes(self, lanes: Value, count: int) -> Value:
+        return self.swizzle([lane for lane in range(length_of(lanes.type)) for _ in range(count)], lanes)
 
     def interleave(self, fields: Parts) -> Value:
         """Returns the records that have these fields. Halving the list takes one permute for each register."""

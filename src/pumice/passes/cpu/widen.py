@@ -26,7 +26,7 @@ from pumice.ir.ops import Op
 from pumice.ir.program import Program, Routine
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, query, terms
-from pumice.ir.types import I32, VOID, vector
+from pumice.ir.types import BOOL, I32, VOID, length_of, vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.thread_tables import ThreadTables
 from pumice.passes.analysis.uniformity import Level
@@ -69,6 +69,7 @@ class _Widener(WarpVectors):
             ops.ROUTINE: self.routine,
             ops.ROUTINE_RESULT: self.routine_result,
             ops.CONSTRUCT: self.construct,
+            ops.SPLAT: self.splat_record,
             ops.EXTRACT: self.extract,
             **matrix_rules(self),
             **VectorAccesses(self, region).rules,
@@ -110,6 +111,11 @@ class _Widener(WarpVectors):
             return None
         return [self.interleave([self.as_vector(field).value for field in instr.args])]
 
+    def splat_record(self, instr: Instr) -> Parts | None:
+        if self.level(instr) is not Level.LANE:
+            return None
+        return [self.repeat_lanes(self.as_vector(instr.args[0]).value, length_of(instr.type))]
+
     def extract(self, instr: Instr) -> Parts | None:
         if self.level(instr) is not Level.LANE:
             return None
@@ -120,7 +126,7 @@ class _Widener(WarpVectors):
         condition, then, otherwise = instr.args
         if self.level(instr) is not Level.LANE:
             return None
-        if self.level(condition) is not Level.WARP:
+        if self.level(condition) is not Level.WARP or condition.type is not BOOL:
             return [self.choose(*(self.as_vector(operand).value for operand in instr.args))]
         return self.as_scalar(condition).select(self.as_vector(then), self.as_vector(otherwise))
 

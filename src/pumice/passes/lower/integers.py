@@ -30,7 +30,9 @@ from pumice.passes import compiler_pass
 _DIVISIONS = frozenset({ops.UDIV, ops.SDIV, ops.UREM, ops.SREM})
 _BIT_OPS = frozenset({ops.CLZ, ops.POPCOUNT, ops.REVERSE})
 _HIGH_PRODUCTS = frozenset({ops.UMULHI, ops.SMULHI})
-_LOWERED = frozenset({*integers.BY_HALVES, *_DIVISIONS, *_HIGH_PRODUCTS, ops.ZEXT})
+# The others are lowered only where they have 128 bits, or on Vulkan.
+ALWAYS_LOWERED = _DIVISIONS | _HIGH_PRODUCTS
+_LOWERED = frozenset({*integers.BY_HALVES, *ALWAYS_LOWERED, ops.ZEXT})
 
 
 @compiler_pass(takes=Form.PLACED | Form.PLANNED | Form.VECTOR | Form.INVOCATION)

@@ -14,6 +14,7 @@ from pumice.passes.cpu.inductions import split_inductions
 from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.matrices.local_sums import localize_sums
+from pumice.passes.cpu.pack_records import pack_records
 from pumice.passes.cpu.separate_lanes import separate_lanes
 from pumice.passes.cpu.small_arrays import choose_elements
 from pumice.passes.cpu.stalls import add_stalls
@@ -100,7 +101,7 @@ FOR_CPU: Steps = [
     simplify,
     # This is the last place where the order of a thread's accesses is plain to see.
     choose_deferred_sums,
-    IfChanged(combine_accesses, [simplify]),
+    IfChanged(combine_accesses, [simplify, pack_records, simplify]),
     separate_lanes,
     # Splitting comes after the separation, since it would hide the loops that each lane runs by itself.
     split_inductions,

@@ -15,7 +15,7 @@ from pumice.ir.types import Space, signed
 from pumice.passes.cpu.accesses.segments import WIDEST_SEGMENT_BYTES
 
 # A piece with gaps needs a permute, and is taken to cost as much as this many without.
-_COST_OF_GAPS = 4
+_COST_OF_GAPS = 2
 
 
 class Spot(NamedTuple):
@@ -49,14 +49,12 @@ def find_clusters(space: Space, warps: Sequence[Sequence[int]]) -> Clustered:
 
 
 @lru_cache(maxsize=1024)
-def pieces_of(clusters: Clustered, size: int, is_load: bool) -> Pieces:
-    """Returns pieces of equal length for lanes that each access `size` bytes. Only a load's may have gaps."""
+def pieces_of(clusters: Clustered, size: int) -> Pieces:
+    """Returns pieces of equal length for lanes that each access `size` bytes. Gaps are taken if they save enough."""
     spots = [Spot(*pair) for pair in zip(clusters.leaders, clusters.offsets, strict=True)]
     longest = max(1, WIDEST_SEGMENT_BYTES // size)
     choices = [_cover(spots, size, longest >> halvings) for halvings in range(longest.bit_length())]
     best = next(pieces for pieces in choices if len(pieces.starts) * pieces.length == len(set(spots)))
-    if not is_load:
-        return best
     sparse = min(choices, key=lambda pieces: (len(pieces.starts), pieces.length))
     return sparse if len(sparse.starts) * _COST_OF_GAPS <= len(best.starts) else best
 

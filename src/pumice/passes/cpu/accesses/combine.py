@@ -20,6 +20,7 @@ from operator import and_, or_
 from typing import NamedTuple
 
 from pumice.ir import ops
+from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
 from pumice.ir.matching import accessed_type, commute
@@ -27,7 +28,7 @@ from pumice.ir.nodes import TRUE, Instr, Region, Value, walk
 from pumice.ir.program import Program
 from pumice.ir.rewrite import substitute
 from pumice.ir.terms import Term, terms
-from pumice.ir.types import BOOL, Space, Vector, vector
+from pumice.ir.types import BOOL, Space, Type, Vector, vector
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.motion import Motion
 from pumice.passes.analysis.uniformity import Level
@@ -64,6 +65,8 @@ def combine_accesses(program: Program) -> bool:
     plans = [(region, records) for region, records in plans if records]
     for region, records in plans:
         combiner.rebuild(region, records)
+    for region in regions if plans else ():
+        combiner.expose_records(region)
     if plans:
         substitute(root, combiner.replacements)
     return bool(plans)
@@ -181,6 +184,24 @@ class _Combiner:
             if statement.regions:
                 self.select_results(statement)
 
+    def expose_records(self, region: Region) -> None:
+        """Makes each `if` that only loads a record yield the record, so that its fields are taken out in the open."""
+        builder = self.builder
+        statements = region.body
+        region.body = builder.body = []
+        for statement in statements:
+            load = _lone_access(statement) if statement.regions and statement.results else None
+            if load is None or not isinstance(load.type, Vector) or statement.regions[0].yields == [load]:
+                region.body.append(statement)
+                continue
+            for instr in statement.regions[0].body:
+                builder.location = instr.location
+                if instr is load:
+                    self.replacements[load] = self.load_if(statement.selector, load.args[0], load.type, load.attr)
+                else:
+                    region.body.append(instr)
+            self.select_results(statement)
+
     def select_results(self, branch: Instr) -> None:
         then, otherwise = branch.regions
         for result, if_true, if_false in zip(branch.results, then.yields, otherwise.yields, strict=True):
@@ -190,6 +211,10 @@ class _Combiner:
         leader = _leader(record)
         return Term(self.builder, leader.access.args[0]) + (record[0].offset - leader.offset)
 
+    def load_if(self, condition: Value, address: Value, type: Type, access: Access) -> Value:
+        (loaded,) = self.builder.if_(condition, lambda: [Term(self.builder, address).load(type, access).value])
+        return loaded
+
     def load(self, record: list[_Field], motion: Motion) -> dict[Instr, Value]:
         """Returns the value that stands for each of the loads."""
         builder = self.builder
@@ -198,7 +223,7 @@ class _Combiner:
         is_wanted = reduce(or_, terms(builder, motion.compute_before(builder, conditions, _leader(record).position)))
         start = self.start_of(record)
         type = vector(first.type, len(record))
-        (whole,) = builder.if_(is_wanted.value, lambda: [start.load(type, first.attr).value])
+        whole = self.load_if(is_wanted.value, start.value, type, first.attr)
         parts = Term(builder, whole).parts(len(record))
         return {field.access: part.bitcast(field.access.type).value for field, part in zip(record, parts, strict=True)}
 
@@ -210,18 +235,16 @@ class _Combiner:
         parts = [Term(builder, field.access.args[1]).bitcast(type.element) for field in record]
         conditions = terms(builder, list(dict.fromkeys(field.condition for field in record)))
 
-        def store_whole() -> None:
-            whole = builder.emit(ops.CONSTRUCT, *(part.value for part in parts), type=type)
-            start.store(Term(builder, whole), first.attr)
+        whole = Term(builder, builder.emit(ops.CONSTRUCT, *(part.value for part in parts), type=type))
 
         def store_some() -> Sequence[Value]:
-            for index, (field, part) in enumerate(zip(record, parts, strict=True)):
+            for index, (field, part) in enumerate(zip(record, whole.parts(len(record)), strict=True)):
                 with builder.when(field.condition):
                     (start + index * part.type.size).store(part, first.attr)
             return ()
 
         is_whole = reduce(and_, conditions)
-        builder.if_(is_whole.value, store_whole)
+        builder.if_(is_whole.value, lambda: start.store(whole, first.attr))
         if len(conditions) > 1:
             with builder.when((reduce(or_, conditions) & ~is_whole).value):
                 builder.for_each_lane(store_some)

@@ -1,4 +1,4 @@
-"""Bounds on 32-bit integers, read as signed, where they follow from constants and the shape of the block.
+"""Bounds on 32-bit integers, read as signed, where they follow from constants, counted loops and the block's shape.
 
 The bounds hold in every lane, whether it is active or not, since they take no account of conditions.
 """
@@ -12,7 +12,8 @@ from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.ops import Op
 from pumice.ir.target import Target
 from pumice.ir.types import I32
-from pumice.passes.analysis.linear_forms import LinearForms
+from pumice.passes.analysis.linear_forms import Linear, LinearForms
+from pumice.passes.analysis.loops import trip_count
 
 
 class Range(NamedTuple):
@@ -24,6 +25,8 @@ class Range(NamedTuple):
 
 _UNKNOWN = Range(-(1 << 31), (1 << 31) - 1)
 _ANY_UNSIGNED = Range(0, (1 << 32) - 1)
+# Finding how often a loop runs means running its test, and this bounds that work.
+_MOST_TRIPS = 256
 _BOUNDED_BY_CONSTANT = frozenset({ops.AND, ops.UMIN, ops.UREM, ops.UDIV, ops.LSHR})
 
 
@@ -37,6 +40,20 @@ class Ranges:
         for instr in region.walk():
             if instr.type is I32:
                 self.term_ranges[instr] = self.compute(instr)
+            elif instr.op is ops.LOOP:
+                self.note_counters(instr)
+
+    def note_counters(self, loop: Instr) -> None:
+        trips = trip_count(loop, _MOST_TRIPS)
+        if trips is None:
+            return
+        (body,) = loop.regions
+        for param, start, following in zip(body.params, loop.args, body.nexts, strict=True):
+            step = self.forms[following].plus(Linear.of(param), -1, I32.bits)
+            if param.type is I32 and not step.terms:
+                low, high = self[start]
+                distance = step.constant * (trips - 1)
+                self.term_ranges[param] = _unless_it_wraps(Range(low + min(distance, 0), high + max(distance, 0)))
 
     def __getitem__(self, value: Value) -> Range:
         form = self.forms[value]

@@ -22,10 +22,8 @@ from pumice.passes.cpu.accesses.segments import cover
 
 # With a step of more elements than this, a row's vector holds too much that is not wanted.
 _WIDEST_STEP = 4
-# A pattern with fewer lanes than this to a segment, on average, is no better than a gather.
+# With fewer lanes than this to a segment or a piece, on average, a plan is no better than a gather.
 _LEAST_LANES_PER_SEGMENT = 2
-# Clusters beat a gather if a piece serves at least this many lanes on average.
-_LEAST_LANES_PER_PIECE = 4
 # Records have no gather. They beat a loop over the lanes if at least this many lanes share each leader's address.
 _LEAST_RECORDS_PER_CLUSTER = 2
 
@@ -98,14 +96,14 @@ class AccessShapes:
         known = self.tables.by_warp(self.forms[address], self.uniformity, address.type.bits)
         shape = find_clusters(access.attr.space, known or self.samples.by_trial(address))
         lanes = self.target.lanes
-        pieces = pieces_of(shape, accessed_type(access).size, is_load=access.op is ops.LOAD)
+        pieces = pieces_of(shape, accessed_type(access).size)
         # Of the lanes that store to one place, the last one wins. Under a mask, it is not known which that is.
         if access.op is ops.STORE and len(set(pieces.places)) < lanes and access in self.masked:
             return None
         if _is_record(access):
             pays = len(set(shape.leaders)) <= lanes // _LEAST_RECORDS_PER_CLUSTER
         else:
-            pays = len(pieces.starts) <= lanes // _LEAST_LANES_PER_PIECE
+            pays = len(pieces.starts) <= lanes // _LEAST_LANES_PER_SEGMENT
         return Clusters(shape, is_certain=known is not None) if pays else None
 
     def is_scattered(self, access: Instr) -> bool:
