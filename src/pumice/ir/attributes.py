@@ -125,6 +125,13 @@ class Factor(StrEnum):
     XOR_BITS = "xor_bits"
 
 
+class Signs(NamedTuple):
+    """Which operands of a dot product are signed."""
+
+    first: bool = False
+    second: bool = False
+
+
 class TileLayout(StrEnum):
     """How the lanes of a warp hold a tile of eight rows. `library.matrices` has the details."""
 

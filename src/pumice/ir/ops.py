@@ -27,6 +27,7 @@ from pumice.ir.attributes import (
     Native,
     Patterned,
     Product,
+    Signs,
     Staging,
     Strided,
     Symbol,
@@ -229,6 +230,9 @@ QUIET_MIN = _step("quiet_min", "F F -> F", "As fmin, if neither operand is a sig
 QUIET_MAX = _step("quiet_max", "F F -> F", "As fmax, if neither operand is a signalling NaN.")
 RSQRT_ESTIMATE = _step("rsqrt_estimate", "F -> F", "As rsqrt, within a relative 2**-14.")
 
+DOT_BYTES = Op(
+    "dot_bytes", "I I I -> I", "The third operand, plus the products of the four bytes of the others.", attribute=Signs
+)
 # Dot products of the two halves of 32-bit words, for which processors have instructions
 DOT_S16 = _step("dot_s16", "I I I -> I", "The third operand, plus the products of the signed halves of the others.")
 DOT_BF16 = _step("dot_bf16", "I I F -> F", "As dot_s16, of bf16 halves. Subnormals count as zeros.")

@@ -64,8 +64,7 @@ def _loop(out: Emitter, instr: Instr) -> None:
     for line, following in enumerate(body.nexts, first_phi_line):
         out.lines[line] += f", [{out.name(following)}, {out.current_block}]"
 
-    # No two loops start at the same line, so the line can number the loop's metadata.
-    node = f"!{first_phi_line}"
+    node = f"!{len(out.metadata)}"
     unrolling = _UNROLLING.get(instr.attr, _NO_UNROLLING)
     out.metadata.append(f"{node} = distinct !{{{node}, !{{{unrolling}}}}}")
     out.statement(f"br {out.typed(instr.selector)}, label {header}, label {exit_label}, !llvm.loop {node}")
@@ -78,6 +77,16 @@ def _return(out: Emitter, status: str) -> None:
     """Leaves the function. What follows in the region goes into a basic block that nothing reaches."""
     out.statement(f"ret {status}")
     out.start_block(out.fresh_name())
+
+
+def return_unless_zero(out: Emitter, status: str) -> None:
+    fault_label = out.fresh_name()
+    next_label = out.fresh_name()
+    is_zero = out.define(f"icmp eq i32 {status}, 0")
+    out.statement(f"br i1 {is_zero}, label {next_label}, label {fault_label}{_LIKELY}")
+    out.start_block(fault_label)
+    out.statement(f"ret i32 {status}")
+    out.start_block(next_label)
 
 
 def _in_workspace(out: Emitter, offset: int) -> str:

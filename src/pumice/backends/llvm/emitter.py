@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 from pumice.errors import UnsupportedError
@@ -53,11 +54,16 @@ def _float_constant(bits: int) -> str:
 
 
 class Emitter:
-    """The text of the function so far, and the name that each of the IR's values has in it."""
+    """The text of the module so far, and the name that each of the IR's values has in it."""
+
+    # The frame's first objects go on the stack, where LLVM may turn them into registers. The rest go in the worker's
+    # frame, so that no kernel can overflow the stack.
+    stack_bytes = 32 << 10
 
     def __init__(self, rules: Mapping[Op, Rule]) -> None:
         self.rules = rules
-        # The prologue comes before the lines, in the entry block. The metadata follows the function.
+        self.functions: list[str] = []
+        # The prologue of the current function comes before its lines, in the entry block.
         self.prologue: list[str] = []
         self.lines: list[str] = []
         self.metadata: list[str] = []
@@ -65,9 +71,25 @@ class Emitter:
         self.name_count = 0
         self.current_block = "%entry"
         self.stores_since_fence = 0
-        # The pointer to each object of the frame that has been placed, and the bytes that those take together.
-        self.frame_objects: dict[Symbol, str] = {}
+        # Each object of the frame that has been placed has an offset, and a pointer in the current function.
+        self.frame_offsets: dict[Symbol, int] = {}
+        self.frame_pointers: dict[Symbol, str] = {}
         self.frame_bytes = 0
+
+    @contextmanager
+    def function(self, header: str) -> Iterator[None]:
+        """Makes a function of what is written inside, which returns 0 at its end."""
+        outer = self.prologue, self.lines, self.frame_pointers, self.current_block
+        self.prologue = []
+        self.lines = []
+        self.frame_pointers = {}
+        self.current_block = "%entry"
+        yield
+        self.functions.append("\n".join([f"{header} {{", "entry:", *self.prologue, *self.lines, "ret i32 0", "}"]))
+        self.prologue, self.lines, self.frame_pointers, self.current_block = outer
+
+    def module_text(self) -> str:
+        return "\n".join([*self.functions, *self.metadata])
 
     def name(self, value: Value) -> str:
         if isinstance(value, Const):
@@ -108,7 +130,10 @@ class Emitter:
         return self.define(text)
 
     def write_region(self, region: Region) -> None:
-        for instr in region.body:
+        self.write_instrs(region.body)
+
+    def write_instrs(self, instrs: Sequence[Instr]) -> None:
+        for instr in instrs:
             rule = self.rules.get(instr.op)
             if rule is None:
                 raise UnsupportedError(f"the CPU device has no `{instr.op}` operation", instr.location)

@@ -17,9 +17,6 @@ from pumice.ir.types import VOID, Space, Vector, align_up, signed
 # The function's parameter at which each space starts, in the order of the parameters.
 BASES = {Space.PARAM: "%arguments", Space.SHARED: "%shared", Space.PRIVATE: "%private", Space.FRAME: "%frame"}
 
-# The frame's first objects go on the stack, where LLVM may turn them into registers. The rest go in the worker's
-# frame, so that no kernel can overflow the stack.
-_MOST_STACK_BYTES = 32 << 10
 # Objects on the stack and streaming stores are aligned to a cache line.
 _LINE_ALIGNMENT = "align 64"
 # A constant term below this size fits in the displacement of an x86 instruction. It also cannot have made the rest of
@@ -35,18 +32,19 @@ _INTO_EVERY_LEVEL = "i32 3"
 _DATA_CACHE = "i32 1"
 
 
-def _address(out: Emitter, instr: Instr) -> str:
-    """Places an object of the frame. Its address is 0, since each access counts from the object's own pointer."""
-    symbol: Symbol = instr.attr
-    if symbol not in out.frame_objects:
-        name = out.frame_objects[symbol] = out.fresh_name()
-        offset = out.frame_bytes
+def _frame_pointer(out: Emitter, symbol: Symbol) -> str:
+    """Returns the pointer to an object of the frame, which is placed when it is first accessed."""
+    if symbol not in out.frame_offsets:
+        out.frame_offsets[symbol] = out.frame_bytes
         out.frame_bytes += align_up(symbol.size, symbol.alignment)
-        if out.frame_bytes <= _MOST_STACK_BYTES:
+    if symbol not in out.frame_pointers:
+        name = out.frame_pointers[symbol] = out.fresh_name()
+        offset = out.frame_offsets[symbol]
+        if offset + symbol.size <= out.stack_bytes:
             out.prologue.append(f"{name} = alloca [{symbol.size} x i8], {_LINE_ALIGNMENT}")
         else:
             out.prologue.append(f"{name} = getelementptr i8, ptr {BASES[Space.FRAME]}, i64 {offset}")
-    return "0"
+    return out.frame_pointers[symbol]
 
 
 def _split_displacement(address: Value) -> tuple[Value, int]:
@@ -66,7 +64,7 @@ def _pointer(out: Emitter, access: Instr) -> str:
     if space is Space.GLOBAL:
         pointer = out.define(f"inttoptr {out.typed(address)} to ptr")
     else:
-        base = out.frame_objects[frame_object(address)] if space is Space.FRAME else BASES[space]
+        base = _frame_pointer(out, frame_object(address)) if space is Space.FRAME else BASES[space]
         pointer = out.define(f"getelementptr i8, ptr {base}, {out.typed(address)}")
     if displacement:
         return out.define(f"getelementptr i8, ptr {pointer}, i64 {displacement}")
@@ -138,7 +136,8 @@ def _fence(out: Emitter, instr: Instr) -> None:
 
 
 RULES: dict[Op, Rule] = {
-    ops.ADDRESS: _address,
+    # Each access counts from its object's own pointer.
+    ops.ADDRESS: lambda out, instr: "0",
     ops.LOAD: _load,
     ops.STORE: _store,
     ops.STORE_STREAMING: _store_streaming,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pumice.backends.llvm.control import return_unless_zero
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
@@ -17,12 +18,8 @@ from pumice.ir.types import I64, VOID, vector
 
 RESULT = "%result"
 WARP = "%warp"
-_STATUS = "%status"
-_FAILED = "%failed"
-
-# A function that calls routines starts with the first lines, and has the second among its basic blocks.
-CALLER_PROLOGUE = [f"{RESULT} = alloca {llvm_type(vector(I64, WARP_SIZE))}, align 64", f"{_STATUS} = alloca i32"]
-CALLER_EXIT = [f"{_FAILED[1:]}:", f"%fault = load i32, ptr {_STATUS}", "ret i32 %fault"]
+# A function that calls routines starts with this line.
+RESULT_DECLARATION = f"{RESULT} = alloca {llvm_type(vector(I64, WARP_SIZE))}, align 64"
 
 
 def routine_name(number: int) -> str:
@@ -37,11 +34,7 @@ def caller_rules(common_arguments: Sequence[str]) -> dict[Op, Rule]:
     def call(out: Emitter, instr: Instr) -> str | None:
         arguments = ", ".join([*common_arguments, f"ptr {RESULT}", *map(out.typed, instr.args)])
         status = out.define(f"call i32 {routine_name(instr.attr)}({arguments})")
-        out.statement(f"store i32 {status}, ptr {_STATUS}")
-        has_passed = out.define(f"icmp eq i32 {status}, 0")
-        following = out.fresh_name()
-        out.statement(f"br i1 {has_passed}, label {following}, label {_FAILED}")
-        out.start_block(following)
+        return_unless_zero(out, status)
         return None if instr.type is VOID else out.define(f"load {llvm_type(instr.type)}, ptr {RESULT}, align 64")
 
     return {ops.ROUTINE: call}

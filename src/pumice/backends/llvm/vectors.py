@@ -8,7 +8,7 @@ from pumice.backends.llvm.emitter import Emitter, Rule, llvm_constant, llvm_type
 from pumice.ir import ops
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
-from pumice.ir.types import F32, I16, I32, Type, Vector, vector
+from pumice.ir.types import F32, I8, I16, I32, Type, Vector, length_of, vector
 
 _FLOATS_PER_REGISTER = 16
 _WORDS = vector(I32, 16)  # one register of AVX-512
@@ -145,19 +145,45 @@ def _concatenate(out: Emitter, pieces: list[str], type: Vector) -> tuple[str, Ve
     return pieces[0], type
 
 
-def _dot_s16(out: Emitter, instr: Instr) -> str:
-    """LLVM recognises this form, and picks the processor's instruction for it."""
-    assert isinstance(instr.type, Vector)
-    *factors, total = instr.args
-    count = 2 * instr.type.length
-    halves = llvm_type(vector(I16, count))
+def _halves_of(out: Emitter, words: Value) -> str:
+    return out.define(f"bitcast {out.typed(words)} to {llvm_type(vector(I16, 2 * length_of(words.type)))}")
+
+
+def _add_products(out: Emitter, type: Type, total: str, left: str, right: str) -> str:
+    """Adds the products of neighbouring halves. LLVM recognises this form, and picks the processor's instruction."""
+    count = 2 * length_of(type)
     wide = vector(I32, count)
-    narrow = [out.define(f"bitcast {out.typed(factor)} to {halves}") for factor in factors]
-    left, right = (out.define(f"sext {halves} {factor} to {llvm_type(wide)}") for factor in narrow)
-    products = out.define(f"mul {llvm_type(wide)} {left}, {right}")
+    halves = llvm_type(vector(I16, count))
+    factors = [out.define(f"sext {halves} {factor} to {llvm_type(wide)}") for factor in (left, right)]
+    products = out.define(f"mul {llvm_type(wide)} {', '.join(factors)}")
     even, odd = (_shuffle(out, range(first, count, 2), wide, products, products) for first in range(2))
-    pairs = out.define(f"add {llvm_type(instr.type)} {even}, {odd}")
-    return out.define(f"add {out.typed(total)}, {pairs}")
+    sums = f"<{length_of(type)} x i32>"
+    pairs = out.define(f"add {sums} {even}, {odd}")
+    return out.define(f"add {llvm_type(type)} {total}, {out.define(f'bitcast {sums} {pairs} to {llvm_type(type)}')}")
+
+
+def _dot_s16(out: Emitter, instr: Instr) -> str:
+    left, right, total = instr.args
+    return _add_products(out, instr.type, out.name(total), _halves_of(out, left), _halves_of(out, right))
+
+
+def _dot_bytes(out: Emitter, instr: Instr) -> str:
+    """The even bytes and the odd ones are each extended to the halves that they lie in."""
+    halves_type = vector(I16, 2 * length_of(instr.type))
+    by_a_byte = llvm_constant(halves_type, I8.bits)
+
+    def shifted(opcode: str, halves: str) -> str:
+        return out.define(f"{opcode} {llvm_type(halves_type)} {halves}, {by_a_byte}")
+
+    def extended(words: Value, is_signed: bool) -> list[str]:
+        halves = _halves_of(out, words)
+        return [shifted("ashr" if is_signed else "lshr", upper) for upper in (shifted("shl", halves), halves)]
+
+    first, second, addend = instr.args
+    total = out.name(addend)
+    for left, right in zip(extended(first, instr.attr.first), extended(second, instr.attr.second), strict=True):
+        total = _add_products(out, instr.type, total, left, right)
+    return total
 
 
 def _dot_bf16(out: Emitter, instr: Instr) -> str:
@@ -176,6 +202,7 @@ def _dot_bf16(out: Emitter, instr: Instr) -> str:
 
 RULES: dict[Op, Rule] = {
     **dict.fromkeys(_AVX512, _avx512),
+    ops.DOT_BYTES: _dot_bytes,
     ops.DOT_S16: _dot_s16,
     ops.DOT_BF16: _dot_bf16,
     ops.CONSTRUCT: _construct,

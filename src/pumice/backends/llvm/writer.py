@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from pumice.backends.llvm import arithmetic, control, memory, routines, vectors
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
+from pumice.backends.llvm.outline import MOST_CONSTRUCTS, OutliningEmitter
 from pumice.ir import ops
 from pumice.ir.abi import WORKER_VALUES
 from pumice.ir.ops import Op
@@ -38,8 +39,6 @@ _RULES: dict[Op, Rule] = {
     # `place_cpu_arguments` has left only the launch values that are parameters.
     ops.LAUNCH_VALUE: lambda out, instr: f"%{instr.attr}",
 }
-
-
 _GRID_NAMES = [_grid_name(op, axis) for op in _GRID_OPS for axis in _AXES]
 _BASES = [f"ptr noalias {base}" for base in memory.BASES.values()]
 _WORKER_VALUES = [f"i64 %{value}" for value in WORKER_VALUES]
@@ -49,35 +48,38 @@ def _rules_for(program: Program) -> dict[Op, Rule]:
     return _RULES | {ops.PERMUTE: vectors.permute_on_avx512} if program.target.processor.has_avx512 else _RULES
 
 
-def _function(name: str, parameters: list[str], out: Emitter) -> str:
-    header = f"define i32 {name}({', '.join(parameters)}) {_ATTRIBUTES} {{"
-    return "\n".join([header, "entry:", *out.prologue, *out.lines, "}", *out.metadata])
+def _header(name: str, parameters: list[str]) -> str:
+    return f"define i32 {name}({', '.join(parameters)}) {_ATTRIBUTES}"
 
 
 def write_module(program: Program) -> str:
     """The module only declares the program's routines."""
-    grid = [f"i64 {name}.wide" for name in _GRID_NAMES]
-    out = Emitter(_rules_for(program) | routines.caller_rules([*_BASES, *_WORKER_VALUES]))
-    for name in _GRID_NAMES:
-        out.statement(f"{name} = trunc i64 {name}.wide to i32")
-    out.write_region(program.region)
-    out.statement("ret i32 0")
-    if program.routines:
-        out.prologue += routines.CALLER_PROLOGUE
-        out.lines += routines.CALLER_EXIT
-    block = _function("@block", [*_BASES, *grid, *_WORKER_VALUES, f"ptr {control.STOP_WORD}"], out)
+    rules = _rules_for(program) | routines.caller_rules([*_BASES, *_WORKER_VALUES])
+    others = [*_WORKER_VALUES, f"ptr {control.STOP_WORD}"]
+    # Code that calls routines is compiled in haste, which takes linear time anyway.
+    if program.routines or sum(1 for instr in program.region.walk() if instr.regions) <= MOST_CONSTRUCTS:
+        out = Emitter(rules)
+    else:
+        passed_on = [*_BASES, *(f"i32 {name}" for name in _GRID_NAMES), *others]
+        out = OutliningEmitter(rules, program.region, passed_on, _ATTRIBUTES)
+    with out.function(_header("@block", [*_BASES, *(f"i64 {name}.wide" for name in _GRID_NAMES), *others])):
+        if program.routines:
+            out.prologue.append(routines.RESULT_DECLARATION)
+        for name in _GRID_NAMES:
+            out.statement(f"{name} = trunc i64 {name}.wide to i32")
+        out.write_region(program.region)
     declarations = [
         f"declare i32 {routines.routine_name(number)}({', '.join(_routine_parameters(routine))})"
         for number, routine in enumerate(program.routines)
     ]
-    return "\n".join([block, *declarations])
+    return "\n".join([out.module_text(), *declarations])
 
 
 def write_routine(number: int, routine: Routine) -> str:
     out = Emitter(_rules_for(routine.program) | routines.CALLEE_RULES)
-    out.write_region(routine.program.region)
-    out.statement("ret i32 0")
-    return _function(routines.routine_name(number), _routine_parameters(routine), out)
+    with out.function(_header(routines.routine_name(number), _routine_parameters(routine))):
+        out.write_region(routine.program.region)
+    return out.module_text()
 
 
 def _routine_parameters(routine: Routine) -> list[str]:

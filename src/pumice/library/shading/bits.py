@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pumice.ir import ops
+from pumice.ir.attributes import Signs
 from pumice.ir.terms import Term, join
 from pumice.ir.types import F16, F32, I32, integer
 from pumice.library import floats, integers, softfloat
@@ -76,6 +77,8 @@ def _unpack(format: _Normalized, use: Use, word: Operand) -> Scalars:
 def _integer_dot(a_signed: bool, b_signed: bool, use: Use, a: Operand, b: Operand, packing: int = 0) -> Scalars:
     """A factor that is a scalar holds four bytes, which is the only `packing` that SPIR-V has."""
     (result_type,) = leaf_types(use.type)
+    if len(a) == 1 and result_type is I32 and None in (a[0].known, b[0].known):
+        return [a[0].apply(ops.DOT_BYTES, b[0], 0, attr=Signs(a_signed, b_signed))]
 
     def elements(factor: Operand, signed: bool) -> Scalars:
         parts = factor if len(factor) > 1 else factor[0].split(4)

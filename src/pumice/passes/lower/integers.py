@@ -23,8 +23,9 @@ from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, join, terms
-from pumice.ir.types import I32, I64, I128, Vector
+from pumice.ir.types import I8, I32, I64, I128, Vector
 from pumice.library import integers
+from pumice.library.matrices import fields
 from pumice.passes import compiler_pass
 
 _DIVISIONS = frozenset({ops.UDIV, ops.SDIV, ops.UREM, ops.SREM})
@@ -32,7 +33,7 @@ _BIT_OPS = frozenset({ops.CLZ, ops.POPCOUNT, ops.REVERSE})
 _HIGH_PRODUCTS = frozenset({ops.UMULHI, ops.SMULHI})
 # The others are lowered only where they have 128 bits, or on Vulkan.
 ALWAYS_LOWERED = _DIVISIONS | _HIGH_PRODUCTS
-_LOWERED = frozenset({*integers.BY_HALVES, *ALWAYS_LOWERED, ops.ZEXT})
+_LOWERED = frozenset({*integers.BY_HALVES, *ALWAYS_LOWERED, ops.ZEXT, ops.DOT_BYTES})
 
 
 @compiler_pass(takes=Form.PLACED | Form.PLANNED | Form.VECTOR | Form.INVOCATION)
@@ -54,6 +55,10 @@ def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
         return join([low, low.like(0)])
     if op in _BIT_OPS and not target.cpu:
         return _bit_op_on_words(op, Term(builder, instr.args[0]))
+    if op is ops.DOT_BYTES and not target.cpu:
+        left, right, total = terms(builder, instr.args)
+        pairs = zip(fields(left, I8.bits, instr.attr.first), fields(right, I8.bits, instr.attr.second), strict=True)
+        return sum((x * y for x, y in pairs), total)
     if op in _HIGH_PRODUCTS:
         a, b = terms(builder, instr.args)
         return integers.multiply_high(a, b, op is ops.SMULHI)

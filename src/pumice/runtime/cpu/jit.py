@@ -13,7 +13,6 @@ import llvmlite
 from pumice.runtime.cpu.llvm_library import llvm
 from pumice.runtime.cpu.processor import chosen_processor
 
-_MOST_BLOCKS = 3500  # unrolling, and the good register allocator, take time that grows with the square of this number
 _LIBRARIES_PER_LINKER = 32  # a linker never forgets a library altogether, so each serves a few and goes with the last
 _library_numbers = count()
 
@@ -54,9 +53,8 @@ class Jit:
         module = self.parse(text, machine)
         passes = llvm.create_new_module_pass_manager()
         passes.add_simplify_cfg_pass()
-        if text.count("\nbr ") < _MOST_BLOCKS:
-            passes.add_loop_unroll_pass()
-            passes.add_sroa_pass()
+        passes.add_loop_unroll_pass()
+        passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2)))
@@ -64,10 +62,7 @@ class Jit:
 
     def compile(self, text: str) -> bytes:
         machine = self.machine()
-        module = self.optimize(text, machine)
-        if sum(1 for function in module.functions for _ in function.blocks) > _MOST_BLOCKS:
-            machine = self.machine(level=0)
-        code: bytes = machine.emit_object(module)
+        code: bytes = machine.emit_object(self.optimize(text, machine))
         return code
 
     def compile_hastily(self, text: str) -> bytes:

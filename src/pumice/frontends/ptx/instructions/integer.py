@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pumice.frontends.ptx.forms import INTEGERS, SIGNED, Site, form
 from pumice.ir import ops
+from pumice.ir.attributes import Signs
 from pumice.ir.terms import Term
 from pumice.ir.types import BOOL, I32, I64
 from pumice.library.matrices import fields
@@ -112,9 +113,13 @@ def sign(i: Site, a: Term) -> Term:
 
 
 @form("dp4a.type.btype d, a, b, c", type="u32 s32", btype="u32 s32")
+def dp4a(i: Site, a: Term, b: Term, c: Term) -> Term:
+    return a.apply(ops.DOT_BYTES, b, c, attr=Signs(i.type.signed, i.type_of("btype").signed))
+
+
 @form("dp2a.mode.type.btype d, a, b, c", mode="lo hi", type="u32 s32", btype="u32 s32")
-def dot_product(i: Site, a: Term, b: Term, c: Term) -> Term:
-    left = fields(a, 16 if i.mnemonic == "dp2a" else 8, i.type.signed)
+def dp2a(i: Site, a: Term, b: Term, c: Term) -> Term:
+    left = fields(a, 16, i.type.signed)
     right = fields(b, 8, i.type_of("btype").signed)
     if i["mode"] == "hi":
         right = right[2:]
