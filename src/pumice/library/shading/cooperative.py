@@ -144,13 +144,13 @@ def _multiply_floats(use: Use, a: Operand, b: Operand, c: Operand) -> list[Term]
 
 
 def _multiply_bytes(use: Use, a: Operand, b: Operand, c: Operand, flags: int) -> list[Term]:
-    factors = [Factor.S8 if flags & bit else Factor.U8 for bit in (_A_SIGNED, _B_SIGNED)]
+    left, right = (Factor.S8 if flags & bit else Factor.U8 for bit in (_A_SIGNED, _B_SIGNED))
     if not flags & _SATURATING:
         sums = [total.resize(I32, signed=bool(flags & _C_SIGNED)) for total in c]
-        return matrices.multiply_add(Operands(sums, _packed(a), _packed(b)), *factors)
+        return matrices.multiply_add(Operands(sums, _packed(a), _packed(b)), left, right)
     # The specification saturates only the addition of C, and leaves an overflow of the product undefined.
     zeros = [constant(use.builder, I32, 0)] * len(c)
-    products = matrices.multiply_add(Operands(zeros, _packed(a), _packed(b)), *factors)
+    products = matrices.multiply_add(Operands(zeros, _packed(a), _packed(b)), left, right)
     lowest = -(1 << 31) if flags & _RESULT_SIGNED else 0
     pairs = zip(products, c, strict=True)
     wide = [x.resize(I64, signed=True) + total.resize(I64, signed=bool(flags & _C_SIGNED)) for x, total in pairs]

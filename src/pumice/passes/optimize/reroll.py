@@ -192,8 +192,8 @@ class _Roller:
             if None in operands:
                 return False
             new_uses.append([operand for operand in operands if operand is not None])
-        for instr, operands in zip(self.trips[0], new_uses, strict=True):
-            _set_uses(instr, operands)
+        for instr, uses in zip(self.trips[0], new_uses, strict=True):
+            _set_uses(instr, uses)
 
         self.body.body += self.region.body[start : start + period]
         (counter,) = self.body.params
