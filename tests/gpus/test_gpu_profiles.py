@@ -1,6 +1,7 @@
 """Kernels and launches as real GPUs would get them, on lavapipe posing as each, or simulated."""
 
 import functools
+import re
 import runpy
 from pathlib import Path
 from unittest import mock
@@ -13,6 +14,7 @@ from workgroup_simulator import Workgroup
 import pumice
 from pumice.compiler import compile_entries
 from pumice.frontends import Options, open_library
+from pumice.ir.grammar import MemorySemantics
 from pumice.runtime.array import Array
 from pumice.runtime.queues import Fence, Queue
 from pumice.runtime.transfers import Fill, Place
@@ -321,3 +323,20 @@ def test_queued_launches_share_submissions_as_far_as_the_watchdog_allows(blocks,
         gate.signal()
         queue.synchronize()
     assert (submit.call_count, x.numpy()[0]) == (submissions, 139)
+
+
+def test_a_barrier_makes_global_memory_visible_only_after_a_write():
+    text = """__global__ void k(int *x) {
+        __shared__ int tile[64];
+        tile[threadIdx.x] = x[threadIdx.x];
+        __syncthreads();
+        x[threadIdx.x] = tile[63 - threadIdx.x];
+        __syncthreads();
+        x[64 + threadIdx.x] = x[threadIdx.x ^ 1];
+    }"""
+    shader = pumice.compile(text, language="cuda")
+    SCRIPT["check_module"](shader.spirv, PROFILES["nvidia"])
+    semantics = re.findall(r"Op(\w+)Barrier .*%uint_(\d+)", disassembly(shader.spirv))
+    controls = [int(bits) & MemorySemantics.UniformMemory for kind, bits in semantics if kind == "Control"]
+    assert [kind for kind, _ in semantics] == ["Memory", "Control", "Memory", "Control"]
+    assert controls == [0, MemorySemantics.UniformMemory]

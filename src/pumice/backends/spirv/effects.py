@@ -139,10 +139,18 @@ def _cas(w: FunctionWriter, instr: Instr) -> int:
     return w.emit(Opcode.AtomicCompareExchange, instr.type, *place, place[-1], new, expected)
 
 
-def _barrier(w: FunctionWriter, scope: int) -> None:
-    if scope == Scope.Subgroup:
+def _barrier(w: FunctionWriter, instr: Instr) -> None:
+    scope = w.number(Scope.Workgroup if instr.op is ops.BARRIER else Scope.Subgroup)
+    if instr.op is ops.SUBGROUP_BARRIER:
         w.module.capabilities.add(Capability.GroupNonUniform)
-    w.code.add(Opcode.ControlBarrier, w.number(scope), w.number(scope), w.number(_ORDER_EVERYTHING))
+    if instr not in w.entry.before_global_traffic:
+        w.code.add(Opcode.ControlBarrier, scope, scope, w.number(_ORDER_EVERYTHING))
+        return
+    # No write to global memory needs to become visible, which would make the later loads bypass a GPU's nearest caches.
+    # The earlier loads must still stay ahead of the later stores.
+    w.code.add(Opcode.MemoryBarrier, scope, w.number(MemorySemantics.Release | MemorySemantics.UniformMemory))
+    w.code.add(Opcode.ControlBarrier, scope, scope, w.number(_ORDER_EVERYTHING & ~MemorySemantics.UniformMemory))
+    w.code.add(Opcode.MemoryBarrier, scope, w.number(MemorySemantics.Acquire | MemorySemantics.UniformMemory))
 
 
 def _argument(w: FunctionWriter, instr: Instr) -> int:
@@ -176,6 +184,6 @@ RULES: dict[Op, Rule] = {
     ops.ATOMIC: _atomic,
     ops.CAS: _cas,
     ops.FENCE: lambda w, i: w.code.add(Opcode.MemoryBarrier, _scope(w, i), w.number(_ORDER_EVERYTHING)),
-    ops.BARRIER: lambda w, i: _barrier(w, Scope.Workgroup),
-    ops.SUBGROUP_BARRIER: lambda w, i: _barrier(w, Scope.Subgroup),
+    ops.BARRIER: _barrier,
+    ops.SUBGROUP_BARRIER: _barrier,
 }

@@ -10,7 +10,7 @@ from pumice.backends.spirv.sections import Section, string
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.grammar import BuiltIn, Capability, Decoration, ExecutionMode, Opcode, StorageClass
-from pumice.ir.nodes import Const, Value
+from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.shader import STAGES, TILE_SHADING_RATE, default_of
 from pumice.ir.types import F16, F32, F64, I32, I64, Space, Type, vector
@@ -29,6 +29,12 @@ _RECONVERGENCE = {
 }
 _FOLD = {Opcode.IAdd: int.__add__, Opcode.IMul: int.__mul__, Opcode.UDiv: int.__floordiv__}
 _SCALAR_BUILTINS = (BuiltIn.SubgroupId, BuiltIn.SubgroupLocalInvocationId)
+
+
+def _is_global_traffic(instr: Instr) -> bool:
+    if instr.op in ops.ACCESSES:
+        return instr.attr.space is Space.GLOBAL and (instr.op is not ops.LOAD or instr.attr.volatile)
+    return instr.op is ops.FENCE
 
 
 class EntryPoint:
@@ -100,6 +106,20 @@ class EntryPoint:
         """Atomics on 64 bits or on floats need further views of shared memory, which take an extension."""
         accesses = (instr for instr in self.program.region.walk() if instr.op in ops.ACCESSES)
         return any(access.attr.space is Space.SHARED and access.type in (I64, F32, F64) for access in accesses)
+
+    @cached_property
+    def before_global_traffic(self) -> set[Instr]:
+        """Returns the instructions that run before any thread can have written global memory or synchronised with it."""
+        found: set[Instr] = set()
+        # Lavapipe has no such caches as `effects` tries to keep in use, and each further barrier costs it time.
+        if self.program.is_shader or self.target.lavapipe:
+            return found
+        for instr in self.program.region.walk():
+            # All of a loop's body may have run before any part of it.
+            if any(map(_is_global_traffic, instr.walk() if instr.op is ops.LOOP else [instr])):
+                break
+            found.add(instr)
+        return found
 
     def shared(self, element: Type) -> int:
         module = self.module
