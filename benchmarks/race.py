@@ -1,7 +1,7 @@
 """Runs the same kernels on Pumice and on its peers, in turn, and prints the ratios. Wrong results do not count.
 
     race.py cpu      Pumice's CPU device, from CUDA, against the fastest CPU peer for each kernel
-    race.py vulkan   Pumice's Vulkan device, from CUDA with exact=False, against glslang and spirv-opt
+    race.py vulkan   Pumice's Vulkan device, from CUDA, against glslang and spirv-opt; PUMICE_INEXACT=1 applies
     race.py glsl     Pumice's SPIR-V for the GLSL, against glslang and spirv-opt
     race.py peers    the peers alone
 
@@ -94,8 +94,7 @@ def cuda(device_name: str, work: Workload) -> Runner:
     source = write_source(f"{work.name}.cu", work.cuda())
     ptx = source.with_suffix(".ptx")
     subprocess.run(["nvcc", "-w", "-ptx", "-arch=sm_80", source, "-o", ptx], check=True)
-    # On Vulkan the peer is GLSL, whose floats are not exact, so Pumice gives up its default of exact floats there.
-    device = pumice.Device(device_name, exact=device_name == "cpu")
+    device = pumice.Device(device_name)
     kernel = device.load(ptx).kernel(work.name)
     arrays = {name: device.array(data) for name, data in work.buffers.items()}
     arguments = (*arrays.values(), *work.scalars.values())

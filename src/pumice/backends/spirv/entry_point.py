@@ -109,7 +109,7 @@ class EntryPoint:
 
     @cached_property
     def before_global_traffic(self) -> set[Instr]:
-        """Returns the instructions that run before any thread can have written global memory or synchronised with it."""
+        """Returns the instructions that run before any thread can have written or synchronised global memory."""
         found: set[Instr] = set()
         # Lavapipe has no such caches as `effects` tries to keep in use, and each further barrier costs it time.
         if self.program.is_shader or self.target.lavapipe:

@@ -20,7 +20,7 @@ from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance
 
 _CHUNK_BYTES = 32 << 20  # drivers limit the number of allocations, so small arrays share one
 # A driver commits all of a mapped buffer at once, so the first arena is small. A large allocation enlarges any.
-_HOST_ARENA_BYTES = (32 << 20, 512 << 20, 4 << 30)
+_HOST_ARENA_BYTES = (32 << 20, 512 << 20, 2 << 30)
 _MAPPABLE = api.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | api.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _USAGE = (
     api.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT
