@@ -52,6 +52,7 @@ def _describe(device: Device, reference: Device) -> None:
         "subnormals": " ".join(target.subnormals),
         "fused": " ".join(target.fused),
         "accurate": " ".join(target.accurate),
+        "matrices": " ".join(f"{factor}:{m}x{n}x{k}" for factor, m, n, k in target.matrix_shapes),
         "features": " ".join(target.features),
     }
     for label, text in facts.items():
