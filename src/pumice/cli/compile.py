@@ -71,7 +71,7 @@ def write(options: argparse.Namespace, library: Library, names: list[str], outpu
     if len(names) >= _MANY:
         from pumice.cli.cores import map_to_programs
 
-        each = map_to_programs
+        each = partial(map_to_programs, files=library.files)
     shader = compile_entries(library, names, target, dict(options.constants), options.block, each=each)
     write_file(output, shader.spirv)
     if reflection:

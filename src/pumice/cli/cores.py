@@ -5,7 +5,6 @@ Only the commands do this, since a library must not fork a program that may have
 
 from __future__ import annotations
 
-import pickle
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -14,12 +13,13 @@ from multiprocessing import get_context
 from typing import Any, TypeVar
 
 from pumice.host import CORES
-from pumice.ir.pickling import dumps
+from pumice.ir.pickling import dumps, loads
+from pumice.source import Source
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCHES = 8 * CORES  # enough to even out the work; each carries a copy of the source back
+_BATCHES = 8 * CORES  # enough to even out the work
 _job: list[Callable[[Any], Any]] = []  # a worker gets its function by forking, since a closure does not pickle
 
 
@@ -38,12 +38,15 @@ def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> I
         yield from pool.map(_do, items)
 
 
-def map_to_programs(function: Callable[[str], Result], names: Sequence[str]) -> list[Result]:
-    """Map a function whose results hold IR. A result that is nested too deeply to pickle is made again here."""
+def map_to_programs(function: Callable[[str], Result], names: Sequence[str], files: Sequence[Source]) -> list[Result]:
+    """Map a function whose results hold IR. A result that is nested too deeply to pickle is made again here.
+
+    The results may refer to the `files`, which need not travel with them.
+    """
 
     def packed(batch: Sequence[str]) -> bytes | None:
         try:
-            return dumps([*map(function, batch)])
+            return dumps([*map(function, batch)], files)
         except RecursionError:
             return None
 
@@ -51,5 +54,5 @@ def map_to_programs(function: Callable[[str], Result], names: Sequence[str]) -> 
     batches = [names[start : start + size] for start in range(0, len(names), size)]
     results: list[Result] = []
     for data, batch in zip(map_on_cores(packed, batches), batches, strict=True):
-        results += map(function, batch) if data is None else pickle.loads(data)
+        results += map(function, batch) if data is None else loads(data, files)
     return results

@@ -104,6 +104,9 @@ WRITTEN = 2
 # Attached ranges have no shadow. What would go there goes to the last bytes of device memory, which are kept free.
 SPARE_SHADOW_BYTES = 64
 
+# The numbers that stand for functions' addresses are this far apart, since C++ uses a pointer's low bits.
+FUNCTION_SPACING = 16
+
 # A thread's call stack has this many bytes, unless the program asks for more.
 DEFAULT_STACK_BYTES = 8 << 10
 MAX_PRIVATE_BYTES = 512 << 10

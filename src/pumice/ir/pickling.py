@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pumice.ir import types
-from pumice.ir.nodes import Const, Undef, from_bits, undef
+from pumice.ir.nodes import Const, Instr, Undef, from_bits, undef
 from pumice.ir.ops import OPS, Op
 from pumice.source import Source
 
@@ -43,7 +43,16 @@ def _undef(type: types.Type) -> Undef:
     return undef(type)
 
 
+def _reduce_instr(instr: Instr) -> tuple[Any, ...]:
+    """Pickle's own way with slots takes twice as long."""
+    arguments = instr.op, instr.type, instr.args, instr.attr, instr.location
+    if instr.regions or instr.results:
+        return Instr, arguments, (None, {"regions": instr.regions, "results": instr.results})
+    return Instr, arguments
+
+
 _REDUCERS: dict[type, Callable[[Any], Any]] = {
+    Instr: _reduce_instr,
     Op: lambda op: (_op, (op.name,)),
     Const: lambda value: (from_bits, (value.type, value.bits)),
     Undef: lambda value: (_undef, (value.type,)),

@@ -32,7 +32,7 @@ class Rewriter:
             region.body = builder.body = []
             self.feed(old)
             builder.body = outer
-        if region.yields:
+        if region.yields and not self.replaced.keys().isdisjoint(region.yields):
             region.yields = self.current(region.yields)
 
     def feed(self, instrs: Sequence[Instr]) -> None:
@@ -53,8 +53,12 @@ class Rewriter:
                 for region in instr.regions:
                     self.run(region)
                 builder.body.append(instr)
-            elif isinstance(new, Term | Value):
-                replaced[instr] = new.value if isinstance(new, Term) else new
+            elif isinstance(new, Value):
+                # An entry for a value that stays would make each of its users rebuild its operands.
+                if new is not instr:
+                    replaced[instr] = new
+            elif isinstance(new, Term):
+                replaced[instr] = new.value
             else:
                 replaced.update(zip(instr.outputs, new, strict=True))
 

@@ -13,7 +13,7 @@ from pumice.cuda.api import contexts, devices, errors, functions, limits
 from pumice.cuda.api.modules import Function
 from pumice.cuda.enums import names_in
 from pumice.cuda.session import SESSION
-from pumice.frontends.ptx.linker import FUNCTION_SPACING
+from pumice.ir.abi import FUNCTION_SPACING
 from pumice.ir.types import align_up
 from pumice.library import child_launches
 from pumice.library.child_launches import ARGUMENT_ALIGNMENT, ARGUMENTS, WORD_BYTES, Child, Header, Transfer

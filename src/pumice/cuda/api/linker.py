@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from pumice.cuda import abi
 from pumice.cuda.api.code_images import device_runtime, read_file, read_image
 from pumice.cuda.api.jit_options import JitOptions
+from pumice.cuda.api.outlines import parse
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import require, unsupported
 from pumice.frontends import fatbin
-from pumice.frontends.ptx.module import PtxLibrary
-from pumice.frontends.ptx.parser import parse_unit
 from pumice.source import Source
 
 
@@ -68,7 +67,7 @@ def _add(handle: int, kind: int, image: int, size: int, name: str, options: JitO
 def complete(handle: int) -> tuple[int, int]:
     link = SESSION.get(handle, Link)
     with link.options.reporting():
-        PtxLibrary([parse_unit(source) for source in link.sources])  # raises the errors that loading would
+        parse(link.sources)  # raises the errors that loading would
     bundle = fatbin.bundle(link.sources)
     link.output = ctypes.create_string_buffer(bundle)
     return ctypes.addressof(link.output), len(bundle)

@@ -17,7 +17,7 @@ from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.api.code_images import Image, read_file, read_image
 from pumice.cuda.api.devices import ARCHITECTURE
 from pumice.cuda.api.jit_options import JitOptions
-from pumice.cuda.api.outlines import OutlinedLibrary
+from pumice.cuda.api.outlines import OutlinedLibrary, parse
 from pumice.cuda.c_data import array_at, lasting_string
 from pumice.cuda.enums import require_member
 from pumice.cuda.exports import export
@@ -100,7 +100,7 @@ class Code:
         Kernels find a variable by its offset from their module's data, so the offsets of those reach into the
         other data.
         """
-        library = self.library.parse()
+        library = parse(self.library.image.sources())
         module = Module(context.device, library)
         distance = managed_data.address - module.data.address
         for variable in library.linker.offsets:

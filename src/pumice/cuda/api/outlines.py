@@ -25,6 +25,14 @@ if TYPE_CHECKING:
 _TARGET = re.compile(r"^\s*\.target\s+sm_(\d+)", re.MULTILINE)
 
 
+def parse(sources: Sequence[Source]) -> PtxLibrary:
+    """A warm start does without the front end, which takes a fifth of its time to import."""
+    from pumice.frontends.ptx.module import PtxLibrary
+    from pumice.frontends.ptx.parser import parse_unit
+
+    return PtxLibrary([parse_unit(source) for source in sources])
+
+
 class Variable(NamedTuple):
     name: str
     offset: int
@@ -58,15 +66,9 @@ class OutlinedLibrary(Library):
         self.variables = {variable.name: (variable.offset, variable.size) for variable in self.outline.variables}
         self.constant_bytes = self.outline.constant_bytes
 
-    def parse(self) -> PtxLibrary:
-        from pumice.frontends.ptx.module import PtxLibrary
-        from pumice.frontends.ptx.parser import parse_unit
-
-        return PtxLibrary([parse_unit(source) for source in self.image.sources()])
-
     @cached_property
     def parsed(self) -> PtxLibrary:
-        return self.parse()
+        return parse(self.image.sources())
 
     @property
     def files(self) -> Sequence[Source]:

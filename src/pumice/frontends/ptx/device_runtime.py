@@ -16,10 +16,10 @@ from operator import and_
 from typing import Any, NamedTuple
 
 from pumice.frontends.ptx.function import Translation
-from pumice.frontends.ptx.linker import FUNCTION_SPACING, Linker
+from pumice.frontends.ptx.linker import Linker
 from pumice.frontends.ptx.syntax import Routine
 from pumice.ir import ops
-from pumice.ir.abi import LaunchValue
+from pumice.ir.abi import FUNCTION_SPACING, LaunchValue
 from pumice.ir.attributes import Access, Atomic, Symbol, Update
 from pumice.ir.builder import Builder
 from pumice.ir.terms import Operand, Term, constant, iterate, launch_value, query

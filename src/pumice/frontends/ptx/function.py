@@ -201,6 +201,8 @@ class FunctionState:
 
     def read(self, operand: Operand, type: PtxType, relaxed: bool = False) -> Term:
         """With `relaxed`, a register may be wider than the type, as for ld, st and cvt."""
+        if variable := self.plain_register(operand, type):
+            return self.get(variable).bitcast(type.ir)
         if isinstance(operand, Number):
             return Term(self.builder, from_bits(type.ir, encode(operand, type)))
         if isinstance(operand, Group):
@@ -220,6 +222,15 @@ class FunctionState:
         if operand.negated and type.kind != "p":
             raise CompileError("this operand cannot be negated", operand.location)
         return ~term if operand.negated else term.bitcast(type.ir)
+
+    def plain_register(self, operand: Operand, type: PtxType) -> Variable | None:
+        """Returns the variable of a bare name for a scalar register of the type's width, which most operands are."""
+        if not isinstance(operand, Name) or operand.selector or operand.offset or operand.negated or operand.subscript:
+            return None
+        register = self.scope.find(operand.text)
+        if isinstance(register, Register) and len(register.variables) == 1 and register.type.bits == type.bits:
+            return register.variables[0]
+        return None
 
     def constant_or_special(self, name: Name, meaning: Meaning | None) -> Term:
         if isinstance(meaning, Memory):
@@ -242,6 +253,9 @@ class FunctionState:
             raise CompileError(f"{name.text} is .{have.name}, but this operand is .{want.name}", name.location)
 
     def write(self, operand: Operand, term: Term, type: PtxType, relaxed: bool = False) -> None:
+        if (plain := self.plain_register(operand, type)) and term.type is plain.type:
+            self.assigned[plain] = term.value
+            return
         if isinstance(operand, Name) and operand.text == "_":
             return
         register = self.resolve(operand)

@@ -17,6 +17,7 @@ from pumice.frontends.ptx.lexer import COMMENT, IDENTIFIER, STRING
 from pumice.frontends.ptx.parser import body_of, instructions_of
 from pumice.frontends.ptx.syntax import Declaration, Group, Name, Number, Operand, Routine, Unit
 from pumice.frontends.ptx.types import TYPES, PtxType
+from pumice.ir.abi import FUNCTION_SPACING
 from pumice.ir.program import DataImage
 from pumice.ir.types import align_up
 
@@ -32,7 +33,6 @@ _BARRIER = re.compile(r"\bbar(?:rier)?((?:\.\w+)+)([^;]*)")
 _DEVICE_RUNTIME_MARK = "__pumice_device_runtime"
 
 _ENDS_THREAD = {"exit", "trap", "brkpt"}
-FUNCTION_SPACING = 16  # between the numbers that stand for functions' addresses; C++ uses a pointer's low bits
 _FIRST_OFFSET = 16  # in the module's data, so that no constant's address is null
 _ADDRESS_BYTES = 8
 _LOWEST_BYTE = 0xFF

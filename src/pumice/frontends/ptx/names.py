@@ -60,13 +60,17 @@ class Scope:
         if name in self.names:
             return self.names[name]
         for prefix, declaration in self.ranges.items():
+            if not name.startswith(prefix):
+                continue
             number = name[len(prefix) :]
-            if name.startswith(prefix) and _NUMBER.fullmatch(number) and int(number) < (declaration.count or 0):
+            if _NUMBER.fullmatch(number) and int(number) < (declaration.count or 0):
                 self.names[name] = Register.declared(name, declaration)
                 return self.names[name]
         return None
 
     def find(self, name: str) -> Meaning | None:
+        if name in self.names:
+            return self.names[name]
         scope: Scope | None = self
         while scope:
             if (meaning := scope.find_here(name)) is not None:

@@ -44,6 +44,10 @@ _FIXED_LEVELS = {
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
     **dict.fromkeys([ops.LOAD_CLUSTERS, ops.ROUTINE, ops.ROUTINE_LANES, ops.TRANSPOSE_TILE], Level.LANE),
 }
+# The level of these is the highest among their operands.
+_FOLLOWING_OPERANDS = frozenset(op for op in ops.OPS.values() if op.evaluate and op not in _FIXED_LEVELS) | {ops.SELECT}
+# Python takes as long to fetch an enum's member as to call a function.
+_BLOCK = Level.BLOCK
 # In these spaces, one address may name different memory in each thread.
 _PER_THREAD_SPACES = (Space.PRIVATE, Space.FRAME, Space.GENERIC)
 
@@ -56,21 +60,18 @@ class Uniformity:
         self.levels: dict[Value, Level] = {}
         self.row_level = Level.ROW if rows > 1 else Level.WARP
         self.out_of_step = out_of_step
-        self.has_changed = True
-        while self.has_changed:
-            self.has_changed = False
-            self.visit(region, Level.BLOCK)
+        self.visit(region, Level.BLOCK)
 
     def __getitem__(self, value: Value) -> Level:
-        return self.levels.get(value, Level.BLOCK)
+        return self.levels.get(value, _BLOCK)
 
     def control(self, construct: Instr) -> Level:
         """Returns the level of the value that steers a construct."""
-        return self[construct.selector]
+        return self.levels.get(construct.selector, _BLOCK)
 
     def widest(self, values: Sequence[Value]) -> Level:
         """Returns the highest level among some values."""
-        level = Level.BLOCK
+        level = _BLOCK
         levels = self.levels
         for value in values:
             if value in levels and levels[value] > level:
@@ -79,8 +80,16 @@ class Uniformity:
 
     def visit(self, region: Region, floor: Level) -> None:
         """`floor` is the lowest level of a load here: WARP where only some of the block's threads come."""
+        levels = self.levels
         for instr in region.body:
-            if instr.op is ops.LOOP:
+            if instr.op in _FOLLOWING_OPERANDS:
+                # Most instructions are plain arithmetic, so this repeats `widest` in order to save two calls.
+                level = _BLOCK
+                for value in instr.args:
+                    if value in levels and levels[value] > level:
+                        level = levels[value]
+                levels[instr] = level
+            elif instr.op is ops.LOOP:
                 self.visit_loop(instr, floor)
             elif instr.regions:
                 self.visit_branch(instr, floor)
@@ -110,8 +119,10 @@ class Uniformity:
 
     def visit_branch(self, branch: Instr, floor: Level) -> None:
         control = self.control(branch)
+        inner_floor = max(floor, min(control, Level.WARP))
         for arm in branch.regions:
-            self.visit(arm, max(floor, min(control, Level.WARP)))
+            if arm.body:
+                self.visit(arm, inner_floor)
         for index, result in enumerate(branch.results):
             choices = [arm.yields[index] for arm in branch.regions if not isinstance(arm.yields[index], Undef)]
             paths_differ = len(choices) > 1 or is_per_lane(branch)
@@ -119,16 +130,17 @@ class Uniformity:
 
     def visit_loop(self, loop: Instr, floor: Level) -> None:
         (body,) = loop.regions
-        control = self.control(loop)
         for param, start in zip(body.params, loop.args, strict=True):
             self.levels[param] = max(self[param], self[start])
-        self.visit(body, max(floor, min(control, Level.WARP)))
-        if self.control(loop) > control:
-            self.has_changed = True
-        for param, following in zip(body.params, body.nexts, strict=True):
-            if self[following] > self[param]:
-                self.levels[param] = self[following]
-                self.has_changed = True
+        has_changed = True
+        while has_changed:
+            control = self.control(loop)
+            self.visit(body, max(floor, min(control, Level.WARP)))
+            has_changed = min(self.control(loop), Level.WARP) > max(floor, control)
+            for param, following in zip(body.params, body.nexts, strict=True):
+                if self[following] > self[param]:
+                    self.levels[param] = self[following]
+                    has_changed = True
         for result, last in zip(loop.results, body.exits, strict=True):
             self.levels[result] = self.merged([last], self.control(loop), paths_differ=True)
 

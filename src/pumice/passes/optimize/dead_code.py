@@ -93,17 +93,18 @@ def _sweep(region: Region, live: set[Value]) -> None:
     for instr in region.body:
         if not instr.regions:
             continue
+        keeps_results = live.issuperset(instr.results)
         for nested in instr.regions:
             if instr.op is ops.LOOP:
                 again, *passed_on = nested.yields
                 nested.yields = [again, *_of_live(passed_on, [*nested.params, *instr.results], live)]
                 instr.args = _of_live(instr.args, nested.params, live)
                 nested.params = [param for param in nested.params if param in live]
-            elif nested.yields:
+            elif not keeps_results:
                 nested.yields = _of_live(nested.yields, instr.results, live)
             if nested.body:
                 _sweep(nested, live)
-        if instr.results:
+        if not keeps_results:
             instr.results = [result for result in instr.results if result in live]
 
 

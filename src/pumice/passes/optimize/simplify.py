@@ -102,7 +102,10 @@ class _Simplifier(Rewriter):
         if op.commutes and isinstance(args[0], Const):
             args.reverse()
         key = (op, instr.type, instr.attr, *args)
-        value = self.available.get(key) or self.evaluate(op, instr.type, args, instr.attr) or self.apply_rules(instr)
+        value = self.available.get(key)
+        if value is not None:
+            return value
+        value = self.evaluate(op, instr.type, args, instr.attr) or self.apply_rules(instr)
         if value is None:
             value = instr
             self.builder.body.append(instr)
@@ -110,14 +113,16 @@ class _Simplifier(Rewriter):
         return value
 
     def apply_rules(self, instr: Instr) -> Value | None:
-        if instr.op is ops.EXTRACT:
+        op = instr.op
+        if op is ops.EXTRACT:
             return self.extract(instr)
-        if instr.op not in RULES or self.rule_depth >= _DEEPEST_RULE:
+        if op not in RULES or self.rule_depth >= _DEEPEST_RULE:
             return None
         value = None
         self.rule_depth += 1
-        for rule in RULES[instr.op]:
-            value = rule(self.make, instr.op, instr.type, *instr.args)
+        arguments = self.make, op, instr.type, *instr.args
+        for rule in RULES[op]:
+            value = rule(*arguments)
             if value:
                 break
         self.rule_depth -= 1
@@ -248,7 +253,11 @@ def _is_worth_speculating(branch: Instr) -> bool:
 
 def _top_level_values(region: Region) -> set[Value]:
     """Returns the values that a region's yields can name, but that the code after the region cannot."""
-    return {*region.params, *(value for instr in region.body for value in instr.outputs)}
+    values = {*region.params, *region.body}
+    for instr in region.body:
+        if instr.results:
+            values.update(instr.results)
+    return values
 
 
 def _branches_by_result(region: Region) -> dict[Value, Instr]:

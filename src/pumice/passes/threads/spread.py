@@ -19,6 +19,7 @@ from pumice.ir.types import Type
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
 Parts = list[Value]
+_WARP = Level.WARP
 
 
 class Spreader(ABC):
@@ -51,7 +52,7 @@ class Spreader(ABC):
 
     def level(self, value: Value) -> Level:
         """The code is one warp's, so nothing is more uniform than WARP."""
-        return max(self.uniformity[value], Level.WARP)
+        return self.uniformity.levels.get(value) or _WARP
 
     def at(self, value: Value, level: Level) -> Parts:
         """Returns an old value's parts at a level, which is its own or a less uniform one."""
@@ -65,10 +66,9 @@ class Spreader(ABC):
 
     def each_part(self, instr: Instr, level: Level) -> Parts:
         operands = [self.at(arg, level) for arg in instr.args]
-        return [
-            self.builder.emit(instr.op, *(parts[index] for parts in operands), attr=instr.attr, type=type)
-            for index, type in enumerate(self.types(instr.type, level))
-        ]
+        emit = self.builder.emit
+        rows = zip(self.types(instr.type, level), *operands, strict=False)
+        return [emit(instr.op, *parts, attr=instr.attr, type=type) for type, *parts in rows]
 
     def visit(self, region: Region) -> None:
         for instr in region.body:

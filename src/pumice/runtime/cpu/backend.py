@@ -7,7 +7,6 @@ from functools import lru_cache
 from threading import get_ident, main_thread
 from typing import Any
 
-from pumice.backends.llvm.writer import write_module, write_routine
 from pumice.cache import cached
 from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.float_mode import ForeignFloatModeError
@@ -135,6 +134,8 @@ class CpuBackend(Backend):
 
     def translate(self, program: Program) -> bytes:
         """The code is a list of object files: the kernel's, and one for each of its routines."""
+        from pumice.backends.llvm.writer import write_module, write_routine  # a warm start does without them
+
         text = write_module(program)
         if not program.routines:
             return marshal.dumps([self.jit.compile(text)])
