@@ -17,7 +17,7 @@ from pumice.ir.types import I32, Int
 from pumice.passes.analysis.thread_tables import evaluate_each
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
-# Sizes, strides and bases tend to be large and round, so a made-up number is a multiple of this.
+# Sizes, strides and bases tend to be large and round, so a made-up number that a warp shares is a multiple of this.
 _ROUND = 256
 _LARGEST_MULTIPLE = 1 << 12
 # Two trials could agree by chance.
@@ -86,7 +86,7 @@ class LaneSamples:
     def make_up(self, value: Value, keys: Sequence[int]) -> Sequence[int]:
         """Returns random samples that are equal where the keys are, within each trial."""
         mask = (1 << value.type.bits) - 1
-        step = _ROUND if value.type.bits >= I32.bits else 1
+        step = _ROUND if value.type.bits >= I32.bits and self.uniformity[value] <= Level.WARP else 1
         places = [(index // self.lanes, key) for index, key in enumerate(keys)]
         numbers = {place: self.random.randrange(1, _LARGEST_MULTIPLE) * step & mask for place in dict.fromkeys(places)}
         return [numbers[place] for place in places]

@@ -5,6 +5,7 @@
     step evenly along each row                            `load_row` or `store_row`
     follow from the thread's index, and lie close         `load_pattern` or `store_pattern`
     usually step evenly                                   a test, and then a row or else one of the plans below
+    lie in a table of up to 32 elements                   `load_row` of the table, and a `shuffle`
     are, or usually are, in clusters                      a test if need be, and `load_clusters` or `store_clusters`
     are anything else                                     `load_indexed`, or a `store` that goes lane by lane
 
@@ -29,6 +30,7 @@ from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32, VOID, Vector
+from pumice.library.warps import shuffle
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear
 from pumice.passes.analysis.thread_tables import Pattern
@@ -37,7 +39,7 @@ from pumice.passes.cpu.accesses.affine import Row
 from pumice.passes.cpu.accesses.bounds import Bounds
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.prefetch import Prefetcher
-from pumice.passes.cpu.accesses.shapes import AccessShapes, Clusters
+from pumice.passes.cpu.accesses.shapes import AccessShapes, Clusters, Lookup
 from pumice.passes.cpu.accesses.streaming import Streaming
 
 # These are the factors by which an x86 gather can scale its indices.
@@ -75,6 +77,9 @@ class _Planner(Rewriter):
         self.streaming = Streaming(region, self.forms, self.target)
         # The analyses know only the original values, so the original address of each access is kept here.
         self.addresses = {instr: instr.args[0] for instr in region.walk() if instr.op in ops.ACCESSES}
+        # These shapes are found by following operands, which the rewriting will change.
+        uneven = filter(self.shapes.is_uneven, self.addresses)
+        self.uneven_shapes = {access: self.shapes.uneven_shape(access) for access in uneven}
         self.covered_by_neighbour: set[Instr] = set()
         self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
@@ -113,8 +118,10 @@ class _Planner(Rewriter):
             if pattern:
                 return self.by_pattern(access, address, pattern)
         if stride is None:
-            clusters = None if may_be_attached else shapes.clusters(access, address)
-            return self.by_clusters(access, address, clusters) if clusters else self.scattered(access, address)
+            shape = None if may_be_attached else self.uneven_shapes.get(access)
+            if isinstance(shape, Lookup):
+                return self.by_lookup(access, address, shape)
+            return self.by_clusters(access, address, shape) if shape else self.scattered(access, address)
         row = shapes.affine.row(self.builder, address)
         # A row that runs past the end of an attached range must go lane by lane.
         if row.is_even.value is TRUE and not (may_be_attached and stride):
@@ -174,6 +181,16 @@ class _Planner(Rewriter):
         if_clear, if_set = pattern.variants
         is_set = query(self.builder, ops.WARP_ID).bit(pattern.mixed_bit)
         return self.builder.if_(is_set.value, partial(perform, if_set), partial(perform, if_clear))
+
+    def by_lookup(self, load: Instr, address: Value, lookup: Lookup) -> Sequence[Value]:
+        """The table is loaded as a row, and each lane takes its element from the lane that has it."""
+        builder = self.builder
+        space = load.attr.space
+        start = lookup.start.build(builder, address.type)
+        self.bounds.check_pattern(address, start, (0,), space)
+        elements = start.apply(ops.LOAD_ROW, attr=Strided(space, load.type.size), type=load.type)
+        index = lookup.offset.build(builder, address.type).resize(I32) // load.type.size
+        return [shuffle(elements, index, index.like(-1)).value]
 
     def by_clusters(self, access: Instr, address: Value, clusters: Clusters) -> Sequence[Value]:
         """Each lane's address is used, whether the lane is active or not."""

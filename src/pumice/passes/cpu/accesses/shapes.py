@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.abi import NEAR
-from pumice.ir.attributes import Clustered
+from pumice.ir.attributes import WARP_SIZE, Clustered
 from pumice.ir.matching import accessed_type, per_lane_instrs
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
-from pumice.ir.types import I64, Space, Vector
+from pumice.ir.types import I32, I64, Space, Vector
 from pumice.passes.analysis.lane_samples import LaneSamples
-from pumice.passes.analysis.linear_forms import LinearForms
+from pumice.passes.analysis.linear_forms import Linear, LinearForms
+from pumice.passes.analysis.possible_bits import PossibleBits
 from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
@@ -34,6 +35,13 @@ class Clusters(NamedTuple):
     is_certain: bool
 
 
+class Lookup(NamedTuple):
+    """An address as the start of a table, which the warp shares, plus a small offset."""
+
+    start: Linear
+    offset: Linear
+
+
 class AccessShapes:
     def __init__(self, region: Region, target: Target) -> None:
         self.region = region
@@ -51,6 +59,10 @@ class AccessShapes:
     @cached_property
     def samples(self) -> LaneSamples:
         return LaneSamples(self.region, self.uniformity, self.target)
+
+    @cached_property
+    def possible_bits(self) -> PossibleBits:
+        return PossibleBits(self.region, self.target)
 
     def is_vectorizable(self, instr: Instr) -> bool:
         """Returns whether an instruction is a load or a store that the lanes may perform together."""
@@ -106,12 +118,37 @@ class AccessShapes:
             pays = len(pieces.starts) <= lanes // _LEAST_LANES_PER_SEGMENT
         return Clusters(shape, is_certain=known is not None) if pays else None
 
+    def lookup(self, access: Instr, address: Value) -> Lookup | None:
+        """Returns the table that a load reads, if one permute can pick every lane's element from it."""
+        target = self.target
+        can_permute = target.processor.has_avx512 and target.lanes == target.columns == WARP_SIZE
+        if not can_permute or access.op is not ops.LOAD or _is_record(access) or access.type.size > I32.size:
+            return None
+        form = self.forms[address]
+        varying = [term for term in form.terms if self.uniformity[term] > Level.WARP]
+        if len(varying) != 1:
+            return None
+        (term,) = varying
+        factor = form.terms[term]
+        # Every offset is at most this, and has at least its trailing zeros.
+        largest = self.possible_bits[term] * factor
+        if not 0 < largest < WARP_SIZE * access.type.size or largest % access.type.size:
+            return None
+        return Lookup(start=form.plus(Linear.of(term), -factor, address.type.bits), offset=Linear(0, {term: factor}))
+
+    def is_uneven(self, access: Instr) -> bool:
+        """Returns whether the lanes may perform an access together, but neither as rows nor by a pattern."""
+        if not self.is_vectorizable(access):
+            return False
+        address = access.args[0]
+        return self.stride(access, address) is None and not self.pattern(access, address)
+
+    def uneven_shape(self, access: Instr) -> Lookup | Clusters | None:
+        return self.lookup(access, access.args[0]) or self.clusters(access, access.args[0])
+
     def is_scattered(self, access: Instr) -> bool:
         """Returns whether vectors would have to gather or scatter for an access."""
-        address = access.args[0]
-        if not self.is_vectorizable(access) or self.stride(access, address) is not None:
-            return False
-        return not self.pattern(access, address) and not self.clusters(access, address)
+        return self.is_uneven(access) and not self.uneven_shape(access)
 
 
 def _is_record(access: Instr) -> bool:
