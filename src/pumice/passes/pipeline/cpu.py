@@ -7,6 +7,7 @@ from pumice.passes.control.switches import lower_switches
 from pumice.passes.cpu.accesses.combine import combine_accesses
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
 from pumice.passes.cpu.accesses.plan import plan_accesses
+from pumice.passes.cpu.broadcasts import read_broadcasts_first
 from pumice.passes.cpu.deferred_sums import choose_deferred_sums, defer_sums
 from pumice.passes.cpu.early_stores import store_early
 from pumice.passes.cpu.frame import measure_frame
@@ -90,6 +91,8 @@ FOR_CPU: Steps = [
     When(lambda program: program.plan.may_wait, [add_stalls]),
     insert_pauses,
     schedule_threads,
+    # The whole block reaches each barrier that is left, so one may be added. The checker is to report the race instead.
+    When(lambda program: not program.target.check, [read_broadcasts_first]),
     converge_barriers,
     lower_wide_volatiles,
     interleave_private,
