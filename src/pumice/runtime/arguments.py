@@ -32,12 +32,14 @@ _DTYPE_KINDS = {"int": "iub", "float": "f"}  # other parameters take any dtype o
 class Packed:
     """A launch's arguments as bytes, with device copies of the NumPy arrays among them."""
 
-    def __init__(self, device: Device, kernel: str, signature: Signature, arguments: Arguments) -> None:
+    def __init__(
+        self, device: Device, kernel: str, signature: Signature, arguments: Arguments, spares: list[Array]
+    ) -> None:
         self.device = device
         self.data = bytearray(signature.declared_bytes)
         self.kept: list[Array] = []  # what the launch needs, and nothing else may refer to
         values = _in_order(kernel, signature, arguments)
-        self.host_arrays = HostArrays(device, kernel, _uses(signature, values))
+        self.host_arrays = HostArrays(device, kernel, _uses(signature, values), spares)
         self.results = [use for use in self.host_arrays.staged.values() if use.may_be_written]
         for index, (parameter, value) in enumerate(zip(signature.parameters, values, strict=True)):
             try:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from pumice.runtime.device import Device
 
 _Kind = TypeVar("_Kind", NDArray[Any], Array)
+# To allocate and free a copy of up to this many bytes takes longer than to fill it.
+_LARGEST_SPARE = 64 << 10
 _ADVICE = "pass a copy of one, or make both contiguous"
 
 
@@ -43,8 +45,10 @@ _HostUse = Use[NDArray[Any]]
 
 
 class HostArrays:
-    def __init__(self, device: Device, kernel: str, uses: Sequence[Use[Any]]) -> None:
+    def __init__(self, device: Device, kernel: str, uses: Sequence[Use[Any]], spares: list[Array]) -> None:
+        """`spares` are the copies that the kernel's last launch left, which this one takes or drops."""
         self.device = device
+        self.spares = spares
         self.kernel = kernel
         self.staged: dict[int, _HostUse] = {}  # the NumPy arrays that have to be copied, by their ids
         self.on_device: dict[int, Array] = {}  # what stands for each NumPy array, by its id
@@ -107,8 +111,25 @@ class HostArrays:
             if self.has_views:
                 self.copy_in(self.group_of(self.staged[id(host)]))
             else:
-                self.on_device[id(host)] = self.device.array(host)
+                self.on_device[id(host)] = self.copy_of(host)
         return self.on_device[id(host)]
+
+    def copy_of(self, host: NDArray[Any]) -> Array:
+        spare = self.spares.pop() if self.spares else None
+        if spare is None or spare.shape != host.shape or spare.dtype != host.dtype:
+            return self.device.array(host)
+        self.device.backend.write(spare.address, bytes_of(host))
+        return spare
+
+    def left_over(self) -> list[Array]:
+        """Return the copies that are worth keeping for the next launch, with the first last.
+
+        The checker gets new ones each time, so that it sees a kernel use a pointer from an earlier launch.
+        """
+        copies = [*reversed(self.on_device.values())]
+        if self.has_views or self.device.target.check or any(copy.nbytes > _LARGEST_SPARE for copy in copies):
+            return []
+        return copies
 
     def group_of(self, first: _HostUse) -> list[_HostUse]:
         """Return the arrays that must share memory with one, directly or through others."""

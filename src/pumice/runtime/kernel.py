@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -78,6 +79,8 @@ class Kernel:
         self._variants_by_size: dict[object, Variant] = {}
         # The time that launches have spent in code that was compiled in haste.
         self._hasty_seconds = 0.0
+        # The device's copies of the NumPy arrays of the last launch, unless another launch has taken them.
+        self._spares: deque[list[Array]] = deque(maxlen=1)
         self._shortcuts: dict[object, _Shortcut] = {}
 
     def __repr__(self) -> str:
@@ -107,7 +110,7 @@ class Kernel:
         size = as_size(grid, "grid")
         block = self._block(block)
         self._run([ragged.Launch(size, block, {})], arguments, shared_bytes)
-        if key and isinstance(shared_bytes, int):
+        if key and isinstance(shared_bytes, int) and np.ndarray not in key:
             self._remember(key, size, self.variant_for(size, block, shared_bytes), arguments)
 
     def dispatch_threads(self, threads: Size, block: Size, arguments: Arguments = (), shared_bytes: Size = 0) -> None:
@@ -174,11 +177,16 @@ class Kernel:
         shared_bytes, starts = self._divide_shared(shared_sizes)
         largest = launches[0]
         self.check_sizes(largest.grid, largest.block, shared_bytes)
-        packed = Packed(self.device, self.name, self.signature, arguments)
+        try:
+            spares = self._spares.pop()
+        except IndexError:
+            spares = []
+        packed = Packed(self.device, self.name, self.signature, arguments, spares)
         for grid, block, values in launches:
             self.prepare(grid, block, packed.data, shared_bytes, values | starts).run()
         if packed.results:
             packed.copy_back(self.name)
+        self._spares.append(packed.host_arrays.left_over())
 
     def _remember(self, key: object, grid: Size3, variant: Variant, arguments: Arguments) -> None:
         """Keeps a shortcut, so that a launch like this one needs no checks."""
