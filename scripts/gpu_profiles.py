@@ -20,6 +20,9 @@ from pumice.runtime.vulkan.adapter import adapters, missing_features
 _COMMON = [
     *("shaderInt8", "shaderInt16", "shaderInt64", "storageBuffer8BitAccess", "storageBuffer16BitAccess"),
     *("subgroupSizeControl", "computeFullSubgroups", "shaderSubgroupUniformControlFlow"),
+    *("shaderSampledImageArrayDynamicIndexing", "shaderSampledImageArrayNonUniformIndexing"),
+    *("descriptorBindingPartiallyBound", "descriptorBindingSampledImageUpdateAfterBind"),
+    "descriptorBindingUpdateUnusedWhilePending",
 ]
 _WIDE_ATOMICS = ["shaderBufferInt64Atomics", "shaderSharedInt64Atomics", "workgroupMemoryExplicitLayout"]
 _FUNCTIONS = ("exp2", "fmax", "fmin", "fround", "log2", "rsqrt")

@@ -13,7 +13,7 @@ from pumice.self_test import instructions, kernels
 def few_checks(monkeypatch):
     sample = list(islice(instructions.checks(), 4, 8))
     monkeypatch.setattr(instructions, "checks", lambda: sample)
-    monkeypatch.setattr(kernels, "checks", lambda all=kernels.checks: islice(all(), 3, 5))
+    monkeypatch.setattr(kernels, "checks", lambda all=kernels.checks: islice(all(), 1, 3))
 
 
 def test_lavapipe_passes(few_checks, capsys):

@@ -416,6 +416,13 @@ SUBGROUP_BALLOT = _subgroup("subgroup_ballot", "bool -> T", "Four words, with a 
 SUBGROUP_ANY = _subgroup("subgroup_any", "bool -> bool", "Whether the operand holds in any invocation.")
 SUBGROUP_SHUFFLE = _subgroup("subgroup_shuffle", "i32 i32 -> i32", "The first operand, as another invocation has it.")
 SUBGROUP_BARRIER = _subgroup("subgroup_barrier", "->", "A barrier for the subgroup.", effect=_WRITES)
+SAMPLE_NATIVELY = Op(
+    "sample_natively",
+    "i32 i32 f32 f32 -> T",
+    "The four channels of the device's image in a slot, by its sampler of a number, at normalised coordinates.",
+    effect=_READS,
+    forms=PER_LANE | ON_VULKAN,
+)
 SUBGROUP_PRODUCT = Op(
     "subgroup_product",
     "i32 ->",

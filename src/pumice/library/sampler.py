@@ -9,7 +9,7 @@ that stands alone is a header too.
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import reduce
 from operator import add, and_
@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.attributes import Access, FloatMode, Rounding
-from pumice.ir.terms import Term, iterate, join
-from pumice.ir.types import F16, F32, I8, I16, I32, I64, Space
+from pumice.ir.nodes import Value
+from pumice.ir.terms import Term, iterate, join, terms
+from pumice.ir.types import F16, F32, I8, I16, I32, I64, Space, vector
 from pumice.library.floats import convert, to_integer_saturating
 
 _GLOBAL = Access(Space.GLOBAL)
@@ -56,6 +57,10 @@ class Addressing(IntEnum):
     BORDER = 3
 
 
+# A device's own samplers have these modes, which are the first of `Addressing`.
+NATIVE_ADDRESSING = (Addressing.WRAP, Addressing.CLAMP, Addressing.MIRROR)
+
+
 class Header(NamedTuple):
     channels: int
     channel_bytes: int
@@ -85,6 +90,7 @@ class Header(NamedTuple):
     seamless: int = 0  # linear filtering crosses the edges of a cube's faces, as it always does in a shader
     anisotropy: int = 1  # the most samples that a lookup with gradients may take
     spare: int = 0  # atomic operations outside the image land here
+    slot: int = 0  # of the device's own image of these texels, or 0 if it has none
 
     def with_addressing(self, modes: Iterable[int]) -> Header:
         x, y, z = modes
@@ -113,7 +119,7 @@ class Header(NamedTuple):
 
 
 # These fields describe an image's texels. The rest belong to its sampler.
-_IMAGE_FIELDS = ("channels", "channel_bytes", "kind", "as_float", "srgb", "levels", "layers")
+_IMAGE_FIELDS = ("channels", "channel_bytes", "kind", "as_float", "srgb", "levels", "layers", "slot")
 _BORDER_FIELDS = ("border_r", "border_g", "border_b", "border_a")
 _FLOAT_FIELDS = ("level_bias", "lowest_level", "highest_level", "default_blend")
 
@@ -541,6 +547,23 @@ def sample(top: Image, lookup: Lookup, level: Term | None = None, least_level: T
 
     _, *channels = iterate([zero] * 5, visit)
     return channels
+
+
+def sample_natively_or(in_software: Callable[[], list[Term]], image: Image, x: Term, y: Term) -> list[Term]:
+    """Uses the device's own sampler if it has the image, which then has two dimensions and one level, and the state."""
+    builder = x.builder
+    modes = len(NATIVE_ADDRESSING)
+    across = image["addressing_x"]
+    down = image["addressing_y"]
+    has_state = image.is_normalized & image["other_when_smaller"].eq(0) & (across.umax(down) < modes)
+
+    def natively() -> list[Value]:
+        state = (image["linear"].umin(1) * modes + down) * modes + across
+        channels = image["slot"].apply(ops.SAMPLE_NATIVELY, state, x, y, type=vector(F32, len(_BORDER_FIELDS)))
+        return [channel.bits().value for channel in channels.parts(len(_BORDER_FIELDS))]
+
+    is_native = image["slot"].ne(0) & has_state
+    return terms(builder, builder.if_(is_native.value, natively, lambda: [channel.value for channel in in_software()]))
 
 
 def sample_with_gradients(

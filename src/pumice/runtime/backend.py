@@ -18,7 +18,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Sequence
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pumice.errors import OutOfMemoryError, UnsupportedError
 from pumice.ir.abi import DEFAULT_STACK_BYTES
@@ -31,6 +31,9 @@ from pumice.runtime.queues import Queue, busy_queues, queues_of
 from pumice.runtime.services import Services, write_out
 from pumice.runtime.shared_pages import map_exported, unmap_exported
 from pumice.runtime.work import Piece
+
+if TYPE_CHECKING:
+    from pumice.library.sampler import Header, Level
 
 # A frame saves all the values that live across a call, where a GPU leaves some in registers.
 _STACK_EXPANSION = 2
@@ -201,6 +204,10 @@ class Backend(ABC):
     def view(self, address: int, size: int) -> memoryview | None:
         """Returns the memory itself, if the host can use it in step with launches."""
         return None
+
+    def add_image(self, header: Header, level: Level, owner: object) -> int:
+        """Lets the device's own samplers read a texture while `owner` lives. Returns its slot, or 0 if they cannot."""
+        return 0
 
     def note_written(self, address: int, size: int) -> None:  # noqa: B027
         """Tells the checker, if there is one, that the host has written to this memory in place."""

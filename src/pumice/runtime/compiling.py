@@ -39,7 +39,9 @@ class KernelCompiler:
         self._file_names = library.file_names
         # Linked files may have one name, and then a message does not say which of them it means.
         namesakes = [self._file_names.index(file) for file in self._file_names]
-        self._identity = library.fingerprint, namesakes, name, constant_bits, backend.target.check
+        # The first step depends on no more of the device than this.
+        self._first_target = Target(check=backend.target.check, has_samplers=backend.target.has_samplers)
+        self._identity = library.fingerprint, namesakes, name, constant_bits, self._first_target
         # The result of the first step, which the first compile for a target takes over.
         self._program: Program | None = None
         self._compiled: dict[Target, Compiled] = {}
@@ -74,7 +76,7 @@ class KernelCompiler:
         return {"signature": program.signature, "plan": self._stored(program.plan)}, b""
 
     def _translate(self) -> Program:
-        """Returns a new program in the form KERNEL, which is the same for all devices."""
+        """Returns a new program in the form KERNEL, which is the same for nearly all devices."""
         from pumice.passes.pipeline.common import TO_KERNEL
         from pumice.passes.pipeline.targets import require_portable
 
@@ -83,7 +85,7 @@ class KernelCompiler:
         if stage != "compute":
             raise UnsupportedError(f"{self.name} is a {stage} shader: it can be compiled, but not launched")
         require_portable(program)
-        program.target = Target(check=self.backend.target.check)
+        program.target = self._first_target
         program.constant_bits = {**program.constant_bits, **self._constant_bits}
         pipeline.run(TO_KERNEL, program)
         return program

@@ -139,7 +139,8 @@ class Texture(Sampler):
         )
         if dtype.kind != "f" and not as_float and "border" in sampling:  # a float could not hold every integer
             header = header.with_border_bits(int(channel) % (1 << 32) for channel in sampling["border"])
-        self.describe(self.levels[0].device, header, levels)
+        device = self.levels[0].device
+        self.describe(device, header._replace(slot=device.backend.add_image(header, levels[0], self)), levels)
 
 
 def _level(array: Array, channels: int) -> Level:

@@ -11,11 +11,22 @@ import numpy as np
 
 from pumice.runtime.array import Array
 from pumice.runtime.device import Device
+from pumice.runtime.texture import Texture
 from pumice.self_test import Check, Numbers
 
 _SOURCE = Path(__file__).with_suffix(".ptx")
 # A copy of this many words needs more than one trip through the staging buffer.
 _MANY_WORDS = 5 << 20
+_TEXTURE_SIDE = 64
+_SAMPLING = f"""#version 460
+layout(local_size_x = {_TEXTURE_SIDE}) in;
+layout(binding = 0) uniform sampler2D picture;
+layout(binding = 1) buffer Colours {{ vec4 colours[]; }};
+void main() {{
+    vec2 point = vec2(gl_LocalInvocationID.x, gl_WorkGroupID.x) * 0.037 - 0.6;
+    colours[gl_GlobalInvocationID.x] = textureLod(picture, point, 0);
+}}
+"""
 
 
 class _Launch(NamedTuple):
@@ -46,6 +57,7 @@ _LAUNCHES = {
 
 def checks() -> Iterator[Check]:
     yield Check("copies and fills", _copy_and_fill)
+    yield Check("a filtered texture", _sample, tolerance=2**-6, floats=np.float32)
     for name, launch in _LAUNCHES.items():
         yield Check(name, partial(_run, launch))
 
@@ -58,6 +70,15 @@ def _copy_and_fill(device: Device) -> Numbers:
     copied = device.array(_random_words(_MANY_WORDS)).numpy()
     filled = device.zeros(_MANY_WORDS, np.uint32).numpy()
     return np.concatenate([copied, filled])[:, None]
+
+
+def _sample(device: Device) -> Numbers:
+    """A GPU's own filter keeps only a few bits of each weight."""
+    texels = _random_words(_TEXTURE_SIDE**2).view(np.uint8).reshape(_TEXTURE_SIDE, _TEXTURE_SIDE, 4)
+    texture = Texture(device.array(texels), channels=4, as_float=True, filter="linear", addressing=("wrap", "mirror"))
+    colours = device.zeros((_TEXTURE_SIDE**2, 4))
+    device.load(_SAMPLING, language="glsl").kernel("main")(_TEXTURE_SIDE, None, (texture, colours))
+    return colours.numpy().view(np.uint32).reshape(-1, 1)
 
 
 def _run(launch: _Launch, device: Device) -> Numbers:

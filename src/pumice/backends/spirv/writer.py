@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pumice.backends.spirv import arithmetic, effects, matrices, roots, shader
+from pumice.backends.spirv import arithmetic, effects, matrices, roots, shader, textures
 from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.function import FunctionWriter
 from pumice.backends.spirv.module import Module
@@ -16,7 +16,7 @@ _CORE_STAGES = ("compute", "vertex", "tess_control", "tess_evaluation", "geometr
 # The other stages need this minor version, unless one of NVIDIA's older extensions brings them.
 _VERSION_OF_NEWER_STAGES = 4
 _NV_STAGE_CAPABILITIES = ("RayTracingNV", "MeshShadingNV")
-_RULES = arithmetic.RULES | effects.RULES | matrices.RULES | shader.RULES
+_RULES = arithmetic.RULES | effects.RULES | matrices.RULES | textures.RULES | shader.RULES
 
 
 def write_module(programs: Sequence[Program]) -> bytes:

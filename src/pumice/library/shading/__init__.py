@@ -25,14 +25,19 @@ _MODULES = (*_PURE_MODULES, "groups", "memory", "images", "cooperative")
 
 
 def expand(
-    builder: Builder, attr: Native, type: Type, values: Sequence[Operand], modules: Sequence[str] = _MODULES
+    builder: Builder,
+    attr: Native,
+    type: Type,
+    values: Sequence[Operand],
+    modules: Sequence[str] = _MODULES,
+    has_samplers: bool = False,
 ) -> list[Term]:
     """Builds the code for an instruction, and returns the scalars of its result."""
     operands = native_operands(attr, values)
     for name in modules:
         module = import_module(f"{__name__}.{name}")
         if attr.name in module.WHOLE:
-            return module.WHOLE[attr.name](Use(builder, attr, type), *operands) or []
+            return module.WHOLE[attr.name](Use(builder, attr, type, has_samplers), *operands) or []
         if attr.name in module.EACH:
             function = module.EACH[attr.name]
             return [function(*_components(operands, index)) for index in range(len(leaf_types(type)))]

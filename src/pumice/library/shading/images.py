@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import Any
 
 from pumice.errors import UnsupportedError
@@ -144,7 +145,12 @@ def _sample(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
         gradients = [_as_floats(gradient) for gradient in options["Grad"]]
         return _results(use, sampler.sample_with_gradients(image, lookup, gradients, least_level))
     (level,) = _as_floats(options["Lod"])
-    return _results(use, sampler.sample(image, lookup, level, least_level))
+    in_software = partial(sampler.sample, image, lookup, level, least_level)
+    type = handle.type
+    is_plain = type.dim == "2D" and not type.arrayed and reference is None and not lookup.offsets
+    if use.has_samplers and is_plain and isinstance(type.element, Float):
+        return _results(use, sampler.sample_natively_or(in_software, image, *lookup.coordinates))
+    return _results(use, in_software())
 
 
 def _gather(use: Use, handle: Operand, place: Operand, choice: Operand, *rest: Any) -> Scalars:

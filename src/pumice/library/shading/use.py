@@ -28,8 +28,9 @@ class Operand(list[Term]):
 class Use:
     """One use of an instruction: where to build it, its result's type, and whether its arithmetic may fuse."""
 
-    def __init__(self, builder: Builder, attr: Native, type: Type) -> None:
+    def __init__(self, builder: Builder, attr: Native, type: Type, has_samplers: bool = False) -> None:
         self.builder = builder
+        self.has_samplers = has_samplers
         self.name = attr.name
         self.type: Any = type
         self.mode = FloatMode(fuse=not attr.precise, loose=True)

@@ -129,7 +129,8 @@ class _Flattener:
             _, member_index = instr.attr.operands
             return [self.objects.array_length(instr.args[0], member_index)]
         type = self.scalars.resolved(instr.type)
-        return shading.expand(self.builder, instr.attr, type, [self.operand(arg) for arg in instr.args]) or []
+        operands = [self.operand(arg) for arg in instr.args]
+        return shading.expand(self.builder, instr.attr, type, operands, has_samplers=self.program.target.has_samplers)
 
     def operand(self, value: Value) -> Operand:
         if isinstance(value.type, Handle):

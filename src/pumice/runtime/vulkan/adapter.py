@@ -76,7 +76,15 @@ _OPTIONAL = [
     *(f"shaderFmaFloat{width}" for width in (16, 32, 64)),
     *(f"shader{memory}Float{width}AtomicAdd" for memory in ("Buffer", "Shared") for width in (32, 64)),
 ]
-_WANTED = {*_REQUIRED, *_OPTIONAL, *(name for group in _NEEDED_FOR.values() for name in group)}
+# The table of images needs all of these.
+_FOR_SAMPLERS = {
+    "descriptorBindingPartiallyBound",
+    "descriptorBindingSampledImageUpdateAfterBind",
+    "descriptorBindingUpdateUnusedWhilePending",
+    "shaderSampledImageArrayDynamicIndexing",
+    "shaderSampledImageArrayNonUniformIndexing",
+}
+_WANTED = {*_REQUIRED, *_FOR_SAMPLERS, *_OPTIONAL, *(name for group in _NEEDED_FOR.values() for name in group)}
 # The factors of matrix products, by the types of the elements and of the sums.
 _FACTORS = {
     (api.VK_COMPONENT_TYPE_FLOAT16_KHR, api.VK_COMPONENT_TYPE_FLOAT32_KHR): Factor.F16,
@@ -239,6 +247,7 @@ class Adapter:
             floats=("f32", "f64") if 64 in widths else ("f32",),
             features=tuple(sorted({*self.features, *self.float_controls(widths)})),
             matrix_shapes=tuple(self.matrix_shapes()),
+            has_samplers=self.is_gpu and self.features >= _FOR_SAMPLERS,
             lavapipe=self.is_lavapipe,
             sliced=self.is_gpu,
             push_bytes=self.limits.maxPushConstantsSize,

@@ -43,9 +43,39 @@ VK_COMPONENT_TYPE_UINT8_KHR = 7
 VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT = 4096
 VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT = 256
 VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT = 2
+VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT = 4
+VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT = 1
+VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT = 2
+VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT = 2
+VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT = 2
+VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE = 2
+VK_DESCRIPTOR_TYPE_SAMPLER = 0
 VK_DRIVER_ID_MESA_LLVMPIPE = 13
 VK_ERROR_DEVICE_LOST = -4
 VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT = 128
+VK_FILTER_LINEAR = 1
+VK_FILTER_NEAREST = 0
+VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT = 1
+VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT = 4096
+VK_FORMAT_R16G16B16A16_SFLOAT = 97
+VK_FORMAT_R16G16B16A16_UNORM = 91
+VK_FORMAT_R16G16_SFLOAT = 83
+VK_FORMAT_R16G16_UNORM = 77
+VK_FORMAT_R16_SFLOAT = 76
+VK_FORMAT_R16_UNORM = 70
+VK_FORMAT_R32G32B32A32_SFLOAT = 109
+VK_FORMAT_R32G32_SFLOAT = 103
+VK_FORMAT_R32_SFLOAT = 100
+VK_FORMAT_R8G8B8A8_UNORM = 37
+VK_FORMAT_R8G8_UNORM = 16
+VK_FORMAT_R8_UNORM = 9
+VK_IMAGE_ASPECT_COLOR_BIT = 1
+VK_IMAGE_LAYOUT_GENERAL = 1
+VK_IMAGE_LAYOUT_PREINITIALIZED = 8
+VK_IMAGE_TILING_LINEAR = 1
+VK_IMAGE_TYPE_2D = 1
+VK_IMAGE_USAGE_SAMPLED_BIT = 4
+VK_IMAGE_VIEW_TYPE_2D = 1
 VK_INSTANCE_CREATE_ENUMERATE_PORTABILITY_BIT_KHR = 1
 VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT = 2
 VK_MEMORY_HEAP_DEVICE_LOCAL_BIT = 1
@@ -58,11 +88,16 @@ VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU = 2
 VK_PIPELINE_BIND_POINT_COMPUTE = 1
 VK_PIPELINE_CREATE_DISPATCH_BASE_BIT = 16
 VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT = 2
+VK_PIPELINE_STAGE_ALL_COMMANDS_BIT = 65536
 VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT = 2048
 VK_PIPELINE_STAGE_HOST_BIT = 16384
 VK_PIPELINE_STAGE_TRANSFER_BIT = 4096
 VK_QUEUE_COMPUTE_BIT = 2
 VK_QUEUE_GRAPHICS_BIT = 1
+VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE = 2
+VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT = 1
+VK_SAMPLER_ADDRESS_MODE_REPEAT = 0
+VK_SAMPLE_COUNT_1_BIT = 1
 VK_SCOPE_SUBGROUP_KHR = 3
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY = 0
 VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL = 1
@@ -81,6 +116,17 @@ class VkCommandBufferAllocateInfo(Struct):
         ("commandPool", c_uint64),
         ("level", c_int32),
         ("commandBufferCount", c_uint32),
+    ]
+
+
+class VkDescriptorSetAllocateInfo(Struct):
+    structure_type = 34
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("descriptorPool", c_uint64),
+        ("descriptorSetCount", c_uint32),
+        ("pSetLayouts", POINTER(c_uint64)),
     ]
 
 
@@ -215,6 +261,43 @@ class VkDebugUtilsMessengerCreateInfoEXT(Struct):
     ]
 
 
+class VkDescriptorPoolSize(Struct):
+    _fields_ = [("type", c_int32), ("descriptorCount", c_uint32)]
+
+
+class VkDescriptorPoolCreateInfo(Struct):
+    structure_type = 33
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("maxSets", c_uint32),
+        ("poolSizeCount", c_uint32),
+        ("pPoolSizes", POINTER(VkDescriptorPoolSize)),
+    ]
+
+
+class VkDescriptorSetLayoutBinding(Struct):
+    _fields_ = [
+        ("binding", c_uint32),
+        ("descriptorType", c_int32),
+        ("descriptorCount", c_uint32),
+        ("stageFlags", c_uint32),
+        ("pImmutableSamplers", POINTER(c_uint64)),
+    ]
+
+
+class VkDescriptorSetLayoutCreateInfo(Struct):
+    structure_type = 32
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("bindingCount", c_uint32),
+        ("pBindings", POINTER(VkDescriptorSetLayoutBinding)),
+    ]
+
+
 class VkDeviceQueueCreateInfo(Struct):
     structure_type = 2
     _fields_ = [
@@ -240,6 +323,49 @@ class VkDeviceCreateInfo(Struct):
         ("enabledExtensionCount", c_uint32),
         ("ppEnabledExtensionNames", POINTER(c_char_p)),
         ("pEnabledFeatures", c_void_p),
+    ]
+
+
+class VkExtent3D(Struct):
+    _fields_ = [("width", c_uint32), ("height", c_uint32), ("depth", c_uint32)]
+
+
+class VkImageCreateInfo(Struct):
+    structure_type = 14
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("imageType", c_int32),
+        ("format", c_int32),
+        ("extent", VkExtent3D),
+        ("mipLevels", c_uint32),
+        ("arrayLayers", c_uint32),
+        ("samples", c_int32),
+        ("tiling", c_int32),
+        ("usage", c_uint32),
+        ("sharingMode", c_int32),
+        ("queueFamilyIndexCount", c_uint32),
+        ("pQueueFamilyIndices", POINTER(c_uint32)),
+        ("initialLayout", c_int32),
+    ]
+
+
+class VkComponentMapping(Struct):
+    _fields_ = [("r", c_int32), ("g", c_int32), ("b", c_int32), ("a", c_int32)]
+
+
+class VkImageViewCreateInfo(Struct):
+    structure_type = 15
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("image", c_uint64),
+        ("viewType", c_int32),
+        ("format", c_int32),
+        ("components", VkComponentMapping),
+        ("subresourceRange", VkImageSubresourceRange),
     ]
 
 
@@ -298,6 +424,30 @@ class VkPipelineLayoutCreateInfo(Struct):
     ]
 
 
+class VkSamplerCreateInfo(Struct):
+    structure_type = 31
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("flags", c_uint32),
+        ("magFilter", c_int32),
+        ("minFilter", c_int32),
+        ("mipmapMode", c_int32),
+        ("addressModeU", c_int32),
+        ("addressModeV", c_int32),
+        ("addressModeW", c_int32),
+        ("mipLodBias", c_float),
+        ("anisotropyEnable", c_uint32),
+        ("maxAnisotropy", c_float),
+        ("compareEnable", c_uint32),
+        ("compareOp", c_int32),
+        ("minLod", c_float),
+        ("maxLod", c_float),
+        ("borderColor", c_int32),
+        ("unnormalizedCoordinates", c_uint32),
+    ]
+
+
 class VkShaderModuleCreateInfo(Struct):
     structure_type = 16
     _fields_ = [
@@ -320,6 +470,20 @@ class VkBufferDeviceAddressInfo(Struct):
 
 class VkMemoryRequirements(Struct):
     _fields_ = [("size", c_uint64), ("alignment", c_uint64), ("memoryTypeBits", c_uint32)]
+
+
+class VkImageSubresource(Struct):
+    _fields_ = [("aspectMask", c_uint32), ("mipLevel", c_uint32), ("arrayLayer", c_uint32)]
+
+
+class VkSubresourceLayout(Struct):
+    _fields_ = [
+        ("offset", c_uint64),
+        ("size", c_uint64),
+        ("rowPitch", c_uint64),
+        ("arrayPitch", c_uint64),
+        ("depthPitch", c_uint64),
+    ]
 
 
 class VkMemoryHostPointerPropertiesEXT(Struct):
@@ -407,6 +571,10 @@ class VkPhysicalDeviceFeatures(Struct):
 class VkPhysicalDeviceFeatures2(Struct):
     structure_type = 1000059000
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("features", VkPhysicalDeviceFeatures)]
+
+
+class VkFormatProperties(Struct):
+    _fields_ = [("linearTilingFeatures", c_uint32), ("optimalTilingFeatures", c_uint32), ("bufferFeatures", c_uint32)]
 
 
 class VkMemoryType(Struct):
@@ -566,10 +734,6 @@ class VkPhysicalDeviceProperties2(Struct):
     _fields_ = [("sType", c_int32), ("pNext", c_void_p), ("properties", VkPhysicalDeviceProperties)]
 
 
-class VkExtent3D(Struct):
-    _fields_ = [("width", c_uint32), ("height", c_uint32), ("depth", c_uint32)]
-
-
 class VkQueueFamilyProperties(Struct):
     _fields_ = [
         ("queueFlags", c_uint32),
@@ -594,6 +758,41 @@ class VkSubmitInfo(Struct):
     ]
 
 
+class VkDescriptorImageInfo(Struct):
+    _fields_ = [("sampler", c_uint64), ("imageView", c_uint64), ("imageLayout", c_int32)]
+
+
+class VkWriteDescriptorSet(Struct):
+    structure_type = 35
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("dstSet", c_uint64),
+        ("dstBinding", c_uint32),
+        ("dstArrayElement", c_uint32),
+        ("descriptorCount", c_uint32),
+        ("descriptorType", c_int32),
+        ("pImageInfo", POINTER(VkDescriptorImageInfo)),
+        ("pBufferInfo", c_void_p),
+        ("pTexelBufferView", POINTER(c_uint64)),
+    ]
+
+
+class VkCopyDescriptorSet(Struct):
+    structure_type = 36
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("srcSet", c_uint64),
+        ("srcBinding", c_uint32),
+        ("srcArrayElement", c_uint32),
+        ("dstSet", c_uint64),
+        ("dstBinding", c_uint32),
+        ("dstArrayElement", c_uint32),
+        ("descriptorCount", c_uint32),
+    ]
+
+
 class VkDebugUtilsMessengerCallbackDataEXT(Struct):
     structure_type = 1000128003
     _fields_ = [
@@ -609,6 +808,16 @@ class VkDebugUtilsMessengerCallbackDataEXT(Struct):
         ("pCmdBufLabels", c_void_p),
         ("objectCount", c_uint32),
         ("pObjects", c_void_p),
+    ]
+
+
+class VkDescriptorSetLayoutBindingFlagsCreateInfo(Struct):
+    structure_type = 1000161000
+    _fields_ = [
+        ("sType", c_int32),
+        ("pNext", c_void_p),
+        ("bindingCount", c_uint32),
+        ("pBindingFlags", POINTER(c_uint32)),
     ]
 
 
@@ -971,9 +1180,22 @@ ERRORS = {
 # Result, then parameters
 COMMANDS: dict[str, list[Any]] = {
     "vkAllocateCommandBuffers": [c_int32, c_void_p, POINTER(VkCommandBufferAllocateInfo), POINTER(c_void_p)],
+    "vkAllocateDescriptorSets": [c_int32, c_void_p, POINTER(VkDescriptorSetAllocateInfo), POINTER(c_uint64)],
     "vkAllocateMemory": [c_int32, c_void_p, POINTER(VkMemoryAllocateInfo), c_void_p, POINTER(c_uint64)],
     "vkBeginCommandBuffer": [c_int32, c_void_p, POINTER(VkCommandBufferBeginInfo)],
     "vkBindBufferMemory": [c_int32, c_void_p, c_uint64, c_uint64, c_uint64],
+    "vkBindImageMemory": [c_int32, c_void_p, c_uint64, c_uint64, c_uint64],
+    "vkCmdBindDescriptorSets": [
+        None,
+        c_void_p,
+        c_int32,
+        c_uint64,
+        c_uint32,
+        c_uint32,
+        POINTER(c_uint64),
+        c_uint32,
+        POINTER(c_uint32),
+    ],
     "vkCmdBindPipeline": [None, c_void_p, c_int32, c_uint64],
     "vkCmdCopyBuffer": [None, c_void_p, c_uint64, c_uint64, c_uint32, POINTER(VkBufferCopy)],
     "vkCmdDispatchBase": [None, c_void_p, c_uint32, c_uint32, c_uint32, c_uint32, c_uint32, c_uint32],
@@ -1010,17 +1232,33 @@ COMMANDS: dict[str, list[Any]] = {
         c_void_p,
         POINTER(c_uint64),
     ],
+    "vkCreateDescriptorPool": [c_int32, c_void_p, POINTER(VkDescriptorPoolCreateInfo), c_void_p, POINTER(c_uint64)],
+    "vkCreateDescriptorSetLayout": [
+        c_int32,
+        c_void_p,
+        POINTER(VkDescriptorSetLayoutCreateInfo),
+        c_void_p,
+        POINTER(c_uint64),
+    ],
     "vkCreateDevice": [c_int32, c_void_p, POINTER(VkDeviceCreateInfo), c_void_p, POINTER(c_void_p)],
+    "vkCreateImage": [c_int32, c_void_p, POINTER(VkImageCreateInfo), c_void_p, POINTER(c_uint64)],
+    "vkCreateImageView": [c_int32, c_void_p, POINTER(VkImageViewCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkCreateInstance": [c_int32, POINTER(VkInstanceCreateInfo), c_void_p, POINTER(c_void_p)],
     "vkCreatePipelineCache": [c_int32, c_void_p, POINTER(VkPipelineCacheCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkCreatePipelineLayout": [c_int32, c_void_p, POINTER(VkPipelineLayoutCreateInfo), c_void_p, POINTER(c_uint64)],
+    "vkCreateSampler": [c_int32, c_void_p, POINTER(VkSamplerCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkCreateShaderModule": [c_int32, c_void_p, POINTER(VkShaderModuleCreateInfo), c_void_p, POINTER(c_uint64)],
     "vkDestroyBuffer": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyCommandPool": [None, c_void_p, c_uint64, c_void_p],
+    "vkDestroyDescriptorPool": [None, c_void_p, c_uint64, c_void_p],
+    "vkDestroyDescriptorSetLayout": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyDevice": [None, c_void_p, c_void_p],
+    "vkDestroyImage": [None, c_void_p, c_uint64, c_void_p],
+    "vkDestroyImageView": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyPipeline": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyPipelineCache": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyPipelineLayout": [None, c_void_p, c_uint64, c_void_p],
+    "vkDestroySampler": [None, c_void_p, c_uint64, c_void_p],
     "vkDestroyShaderModule": [None, c_void_p, c_uint64, c_void_p],
     "vkEndCommandBuffer": [c_int32, c_void_p],
     "vkEnumerateDeviceExtensionProperties": [
@@ -1036,6 +1274,14 @@ COMMANDS: dict[str, list[Any]] = {
     "vkGetBufferDeviceAddress": [c_uint64, c_void_p, POINTER(VkBufferDeviceAddressInfo)],
     "vkGetBufferMemoryRequirements": [None, c_void_p, c_uint64, POINTER(VkMemoryRequirements)],
     "vkGetDeviceQueue": [None, c_void_p, c_uint32, c_uint32, POINTER(c_void_p)],
+    "vkGetImageMemoryRequirements": [None, c_void_p, c_uint64, POINTER(VkMemoryRequirements)],
+    "vkGetImageSubresourceLayout": [
+        None,
+        c_void_p,
+        c_uint64,
+        POINTER(VkImageSubresource),
+        POINTER(VkSubresourceLayout),
+    ],
     "vkGetInstanceProcAddr": [c_void_p, c_void_p, c_char_p],
     "vkGetMemoryHostPointerPropertiesEXT": [
         c_int32,
@@ -1051,6 +1297,7 @@ COMMANDS: dict[str, list[Any]] = {
         POINTER(VkCooperativeMatrixPropertiesKHR),
     ],
     "vkGetPhysicalDeviceFeatures2": [None, c_void_p, POINTER(VkPhysicalDeviceFeatures2)],
+    "vkGetPhysicalDeviceFormatProperties": [None, c_void_p, c_int32, POINTER(VkFormatProperties)],
     "vkGetPhysicalDeviceMemoryProperties": [None, c_void_p, POINTER(VkPhysicalDeviceMemoryProperties)],
     "vkGetPhysicalDeviceProperties2": [None, c_void_p, POINTER(VkPhysicalDeviceProperties2)],
     "vkGetPhysicalDeviceQueueFamilyProperties": [None, c_void_p, POINTER(c_uint32), POINTER(VkQueueFamilyProperties)],
@@ -1059,4 +1306,12 @@ COMMANDS: dict[str, list[Any]] = {
     "vkQueueSubmit": [c_int32, c_void_p, c_uint32, POINTER(VkSubmitInfo), c_uint64],
     "vkQueueWaitIdle": [c_int32, c_void_p],
     "vkResetCommandPool": [c_int32, c_void_p, c_uint64, c_uint32],
+    "vkUpdateDescriptorSets": [
+        None,
+        c_void_p,
+        c_uint32,
+        POINTER(VkWriteDescriptorSet),
+        c_uint32,
+        POINTER(VkCopyDescriptorSet),
+    ],
 }

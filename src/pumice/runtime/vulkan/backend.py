@@ -27,16 +27,19 @@ from pumice.errors import Error, LaunchError, UnsupportedError
 from pumice.float_mode import ForeignFloatModeError, in_default_float_mode, is_default_float_mode
 from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.grammar import Capability
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
+from pumice.library.sampler import Header, Level
 from pumice.runtime.backend import Access, Backend, Launcher
 from pumice.runtime.launch_values import put_values
 from pumice.runtime.queues import busy_queues, finish_at_exit
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter, adapters
+from pumice.runtime.vulkan.images import ImageTable
 from pumice.runtime.vulkan.loader import VulkanError, chain, create, instance, items
 from pumice.runtime.vulkan.memory import Buffer, Heap
 from pumice.runtime.vulkan.pipeline_cache import create_cached
@@ -65,6 +68,8 @@ class _Pipeline:
     plan: LaunchPlan
     # Whether the kernel translates the host's pointers.
     rebases: bool
+    # Whether the kernel uses the table of images.
+    samples: bool
     # It is None on a device that has no watchdog.
     pace: Pace | None
 
@@ -96,14 +101,13 @@ def _row_regions(offsets: list[int], width: int, staged: range) -> list[api.VkBu
 
 
 def _close(
-    handle: int, queue: CommandQueue, heap: Heap, buffers: list[Buffer], layout: int, pipelines: set[int]
+    handle: int, queue: CommandQueue, heap: Heap, parts: list[Buffer | ImageTable], layout: int, pipelines: set[int]
 ) -> None:
     vk = instance()
     with suppress(Error):  # a lost device, or a forked process, can only let go
         queue.wait()
-    heap.destroy()
-    for buffer in buffers:
-        buffer.destroy()
+    for part in (*parts, heap):
+        part.destroy()
     for pipeline in pipelines:
         vk.vkDestroyPipeline(handle, pipeline, None)
     vk.vkDestroyPipelineLayout(handle, layout, None)
@@ -165,10 +169,17 @@ class VulkanBackend(Backend):
         self.retired: deque[int] = deque()  # pipelines that will not be launched again
         pushed = api.VkPushConstantRange(stageFlags=_COMPUTE, size=self.target.push_bytes)
         layout = api.VkPipelineLayoutCreateInfo(pushConstantRangeCount=1, pPushConstantRanges=ctypes.pointer(pushed))
+        self.images = ImageTable(self.adapter, self.handle) if self.target.has_samplers else None
+        self.dropped_slots: deque[int] = deque()  # of the images whose textures have gone
+        if self.images:
+            layout.setLayoutCount = 1
+            layout.pSetLayouts = items(ctypes.c_uint64, self.images.layout)
         self.layout = create(self.vk.vkCreatePipelineLayout, self.handle, layout)
         self.pipelines: set[int] = set()
-        buffers = [self.staging, self.mailbox]
-        close = weakref.finalize(self, _close, self.handle, self.queue, self.heap, buffers, self.layout, self.pipelines)
+        parts: list[Buffer | ImageTable] = [self.staging, self.mailbox]
+        if self.images:
+            parts.append(self.images)
+        close = weakref.finalize(self, _close, self.handle, self.queue, self.heap, parts, self.layout, self.pipelines)
         close.atexit = False
         _CLOSERS.append(close)
 
@@ -221,6 +232,8 @@ class VulkanBackend(Backend):
                 self.failures.append(f"{pipeline.name}: {pipeline.plan.faults[fault - 1]}")
         self.unchecked = []
         self.mailbox_used = 0
+        while self.images and self.dropped_slots:
+            self.images.remove(self.dropped_slots.popleft())
         super().reclaim()
         with self.lock:
             while self.freed:
@@ -377,6 +390,20 @@ class VulkanBackend(Backend):
                 commands, source.handle, destination.handle, len(regions), items(api.VkBufferCopy, *regions)
             )
 
+    def add_image(self, header: Header, level: Level, owner: object) -> int:
+        if not self.images:
+            return 0
+        buffer, offset = self.locate(level.address_high << 32 | level.address_low)
+        with self.turn(can_go_without=True) as has_queue:
+            slot = self.images.add(header, level, buffer, offset) if has_queue else 0
+            if slot:
+                if self.queue.outstanding == DEPTH:
+                    self.drain()
+                with self.queue.submission() as commands:
+                    self.images.transition(commands, slot)
+                weakref.finalize(owner, self.dropped_slots.append, slot).atexit = False
+        return slot
+
     def target_for(self, grid: Size3, block: Size3) -> Target:
         arenas = self.heap.arenas
         rebased = len(arenas) if any(arena.start != arena.buffer.address for arena in arenas) else 0
@@ -416,7 +443,8 @@ class VulkanBackend(Backend):
         def pipeline(backend: VulkanBackend) -> _Pipeline:
             handle = backend.create_pipeline(name, code, plan, shared_room)
             pace = Pace(self.multiprocessors, target.threads, plan.may_run_long) if self.multiprocessors else None
-            made = _Pipeline(name, handle, plan, target.host_pointers > 0, pace)
+            samples = Capability.SampledImageArrayNonUniformIndexing in capabilities_of(code)
+            made = _Pipeline(name, handle, plan, target.host_pointers > 0, samples, pace)
             backend.pipelines.add(handle)
             weakref.finalize(made, backend.retired.append, handle).atexit = False
             return made
@@ -572,6 +600,9 @@ class VulkanBackend(Backend):
         share = prod(groups) / pipeline.pace.blocks if pipeline.pace else 0
         with self.queue.submission(self.more_follows, share) as commands:
             vk.vkCmdBindPipeline(commands, api.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle)
+            if pipeline.samples and self.images:
+                point = api.VK_PIPELINE_BIND_POINT_COMPUTE
+                vk.vkCmdBindDescriptorSets(commands, point, self.layout, 0, 1, self.images.set, 0, None)
             if pushed:
                 vk.vkCmdPushConstants(commands, self.layout, _COMPUTE, 0, len(pushed), pushed)
             vk.vkCmdDispatchBase(commands, *first, *groups)

@@ -60,6 +60,7 @@ class Buffer:
         needs = api.VkMemoryRequirements()
         vk.vkGetBufferMemoryRequirements(device, self.handle, needs)
         memory_type = _memory_type(adapter, needs.memoryTypeBits & importable_types, mapped or bool(imported))
+        self.memory_type = memory_type
         info = api.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=memory_type)
         flags = api.VkMemoryAllocateFlagsInfo(flags=api.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
         pointer_info = api.VkImportMemoryHostPointerInfoEXT(handleType=_HOST_ALLOCATION, pHostPointer=imported)

@@ -1,0 +1,194 @@
+"""Lets a GPU's own samplers read textures.
+
+A texture reads its array in place. So its image has linear tiling and is bound to the array's own memory, which works
+only if the driver lays such an image out as the array is. Kernels find the images and samplers in one descriptor set.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from itertools import product
+
+from pumice.ir.target import NATIVE_IMAGES
+from pumice.library.sampler import NATIVE_ADDRESSING, Addressing, Header, Kind, Level
+from pumice.runtime.vulkan import api
+from pumice.runtime.vulkan.adapter import Adapter
+from pumice.runtime.vulkan.loader import chain, create, instance, items
+from pumice.runtime.vulkan.memory import Buffer
+
+# The formats for 1, 2 and 4 channels, by the channels' kind and bytes. Integers are read as fractions.
+_FORMATS: dict[tuple[int, int], tuple[int, int, int]] = {
+    (Kind.FLOAT, 4): (api.VK_FORMAT_R32_SFLOAT, api.VK_FORMAT_R32G32_SFLOAT, api.VK_FORMAT_R32G32B32A32_SFLOAT),
+    (Kind.FLOAT, 2): (api.VK_FORMAT_R16_SFLOAT, api.VK_FORMAT_R16G16_SFLOAT, api.VK_FORMAT_R16G16B16A16_SFLOAT),
+    (Kind.UNSIGNED, 2): (api.VK_FORMAT_R16_UNORM, api.VK_FORMAT_R16G16_UNORM, api.VK_FORMAT_R16G16B16A16_UNORM),
+    (Kind.UNSIGNED, 1): (api.VK_FORMAT_R8_UNORM, api.VK_FORMAT_R8G8_UNORM, api.VK_FORMAT_R8G8B8A8_UNORM),
+}
+_CHANNELS = (1, 2, 4)
+_ADDRESS_MODES = {
+    Addressing.WRAP: api.VK_SAMPLER_ADDRESS_MODE_REPEAT,
+    Addressing.CLAMP: api.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+    Addressing.MIRROR: api.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+}
+_FILTERABLE = api.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT | api.VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT
+_WHOLE_IMAGE = api.VkImageSubresourceRange(aspectMask=api.VK_IMAGE_ASPECT_COLOR_BIT, levelCount=1, layerCount=1)
+# An image may be added or removed while launches that do not use it are running.
+_CHANGES_FREELY = (
+    api.VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT
+    | api.VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT
+    | api.VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT
+)
+
+
+class ImageTable:
+    """The set's first binding has the images, by their slots. Its second has a sampler for each state."""
+
+    def __init__(self, adapter: Adapter, device: int) -> None:
+        vk = instance()
+        self.adapter = adapter
+        self.device = device
+        self.images: dict[int, tuple[int, int]] = {}  # each image and its view, by their slot
+        filters = (api.VK_FILTER_NEAREST, api.VK_FILTER_LINEAR)
+        modes = [_ADDRESS_MODES[mode] for mode in NATIVE_ADDRESSING]
+        self.samplers = [
+            create(
+                vk.vkCreateSampler,
+                device,
+                api.VkSamplerCreateInfo(magFilter=filter, minFilter=filter, addressModeU=x, addressModeV=y),
+            )
+            for filter, y, x in product(filters, modes, modes)
+        ]
+        counts = {
+            api.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE: NATIVE_IMAGES,
+            api.VK_DESCRIPTOR_TYPE_SAMPLER: len(self.samplers),
+        }
+        self.layout = self.create_layout(counts)
+        sizes = [api.VkDescriptorPoolSize(type=kind, descriptorCount=count) for kind, count in counts.items()]
+        pool_info = api.VkDescriptorPoolCreateInfo(
+            flags=api.VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT,
+            maxSets=1,
+            poolSizeCount=len(sizes),
+            pPoolSizes=items(api.VkDescriptorPoolSize, *sizes),
+        )
+        self.pool = create(vk.vkCreateDescriptorPool, device, pool_info)
+        self.set = ctypes.c_uint64()
+        set_info = api.VkDescriptorSetAllocateInfo(
+            descriptorPool=self.pool, descriptorSetCount=1, pSetLayouts=items(ctypes.c_uint64, self.layout)
+        )
+        vk.vkAllocateDescriptorSets(device, set_info, self.set)
+
+    def create_layout(self, counts: dict[int, int]) -> int:
+        images, samplers = (
+            api.VkDescriptorSetLayoutBinding(
+                binding=number, descriptorType=kind, descriptorCount=count, stageFlags=api.VK_SHADER_STAGE_COMPUTE_BIT
+            )
+            for number, (kind, count) in enumerate(counts.items())
+        )
+        samplers.pImmutableSamplers = items(ctypes.c_uint64, *self.samplers)
+        info = api.VkDescriptorSetLayoutCreateInfo(
+            flags=api.VK_DESCRIPTOR_SET_LAYOUT_CREATE_UPDATE_AFTER_BIND_POOL_BIT,
+            bindingCount=len(counts),
+            pBindings=items(api.VkDescriptorSetLayoutBinding, images, samplers),
+        )
+        flags = api.VkDescriptorSetLayoutBindingFlagsCreateInfo(
+            bindingCount=len(counts), pBindingFlags=items(ctypes.c_uint32, _CHANGES_FREELY, 0)
+        )
+        chain(info, flags)
+        return create(instance().vkCreateDescriptorSetLayout, self.device, info)
+
+    def add(self, header: Header, level: Level, buffer: Buffer, offset: int) -> int:
+        """Returns the slot of a new image over a texture's memory, or 0 if there can be none.
+
+        `transition` must be submitted before the image is used.
+        """
+        vk = instance()
+        format = self.format_of(header, level)
+        slot = next((slot for slot in range(1, NATIVE_IMAGES) if slot not in self.images), 0)
+        if format is None or not slot:
+            return 0
+        image_info = api.VkImageCreateInfo(
+            imageType=api.VK_IMAGE_TYPE_2D,
+            format=format,
+            extent=api.VkExtent3D(width=level.width, height=level.height, depth=1),
+            mipLevels=1,
+            arrayLayers=1,
+            samples=api.VK_SAMPLE_COUNT_1_BIT,
+            tiling=api.VK_IMAGE_TILING_LINEAR,
+            usage=api.VK_IMAGE_USAGE_SAMPLED_BIT,
+            initialLayout=api.VK_IMAGE_LAYOUT_PREINITIALIZED,
+        )
+        image = create(vk.vkCreateImage, self.device, image_info)
+        if not self.fits(image, level, buffer, offset):
+            vk.vkDestroyImage(self.device, image, None)
+            return 0
+        vk.vkBindImageMemory(self.device, image, buffer.memory, offset)
+        view_info = api.VkImageViewCreateInfo(
+            image=image, viewType=api.VK_IMAGE_VIEW_TYPE_2D, format=format, subresourceRange=_WHOLE_IMAGE
+        )
+        view = create(vk.vkCreateImageView, self.device, view_info)
+        self.images[slot] = image, view
+        write = api.VkWriteDescriptorSet(
+            dstSet=self.set,
+            dstArrayElement=slot,
+            descriptorCount=1,
+            descriptorType=api.VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+            pImageInfo=ctypes.pointer(
+                api.VkDescriptorImageInfo(imageView=view, imageLayout=api.VK_IMAGE_LAYOUT_GENERAL)
+            ),
+        )
+        vk.vkUpdateDescriptorSets(self.device, 1, write, 0, None)
+        return slot
+
+    def format_of(self, header: Header, level: Level) -> int | None:
+        """Returns the format in which the GPU can filter a texture, if there is one."""
+        vk = instance()
+        formats = _FORMATS.get((header.kind, header.channel_bytes))
+        gives_floats = header.kind == Kind.FLOAT or header.as_float
+        if not formats or not gives_floats or header.srgb or header.levels > 1 or level.depth > 1:
+            return None
+        format = formats[_CHANNELS.index(header.channels)]
+        properties = api.VkFormatProperties()
+        vk.vkGetPhysicalDeviceFormatProperties(self.adapter.handle, format, properties)
+        if properties.linearTilingFeatures & _FILTERABLE != _FILTERABLE:
+            return None
+        is_within_limits = 0 < max(level.width, level.height) <= self.adapter.limits.maxImageDimension2D
+        return format if is_within_limits else None
+
+    def fits(self, image: int, level: Level, buffer: Buffer, offset: int) -> bool:
+        """Returns whether an image can be bound so that its texels are the array's."""
+        vk = instance()
+        layout = api.VkSubresourceLayout()
+        colour = api.VkImageSubresource(aspectMask=api.VK_IMAGE_ASPECT_COLOR_BIT)
+        vk.vkGetImageSubresourceLayout(self.device, image, colour, layout)
+        needs = api.VkMemoryRequirements()
+        vk.vkGetImageMemoryRequirements(self.device, image, needs)
+        is_laid_out_alike = layout.offset == 0 and layout.rowPitch == level.row_bytes
+        has_room = offset % needs.alignment == 0 and offset + needs.size <= buffer.size
+        return bool(is_laid_out_alike and has_room and needs.memoryTypeBits & (1 << buffer.memory_type))
+
+    def transition(self, commands: int, slot: int) -> None:
+        """A linear image keeps its memory's content on the way from its first layout to the general one."""
+        image, _ = self.images[slot]
+        barrier = api.VkImageMemoryBarrier(
+            dstAccessMask=api.VK_ACCESS_MEMORY_READ_BIT,
+            oldLayout=api.VK_IMAGE_LAYOUT_PREINITIALIZED,
+            newLayout=api.VK_IMAGE_LAYOUT_GENERAL,
+            image=image,
+            subresourceRange=_WHOLE_IMAGE,
+        )
+        stages = api.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+        instance().vkCmdPipelineBarrier(commands, stages, stages, 0, 0, None, 0, None, 1, barrier)
+
+    def remove(self, slot: int) -> None:
+        """The device must be idle."""
+        image, view = self.images.pop(slot)
+        instance().vkDestroyImageView(self.device, view, None)
+        instance().vkDestroyImage(self.device, image, None)
+
+    def destroy(self) -> None:
+        vk = instance()
+        for slot in list(self.images):
+            self.remove(slot)
+        vk.vkDestroyDescriptorPool(self.device, self.pool, None)
+        vk.vkDestroyDescriptorSetLayout(self.device, self.layout, None)
+        for sampler in self.samplers:
+            vk.vkDestroySampler(self.device, sampler, None)
