@@ -31,6 +31,10 @@ assert sorted(cp.random.choice(50, 50, replace=False).get()) == list(range(50))
 draws = [cp.random.default_rng(seed).gamma(cp.asarray([2.0, 20.0]), size=(1000, 2)).get() for seed in (1, 1, 2)]
 assert (draws[0] == draws[1]).all() and (draws[0] != draws[2]).all()
 np.testing.assert_allclose(draws[0].mean(axis=0), [2, 20], rtol=0.1)
+generator = cp.random.default_rng(0)
+assert generator.hypergeometric(5, 10, cp.asarray([0.0, 15, 16])).tolist() == [0, 5, 5]
+np.testing.assert_allclose(generator.dirichlet(cp.ones((2, 3)), size=4).get().sum(axis=-1), np.ones((4, 2)))
+np.testing.assert_raises(TypeError, generator.standard_normal, 2, np.int32)
 
 holes = scipy.sparse.csr_matrix(a * (b > 0.5))
 matrix = cupyx.scipy.sparse.csr_matrix(holes)

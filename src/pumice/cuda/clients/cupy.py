@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from pumice.float_mode import in_default_float_mode
 
-_INCLUDE = Path(__file__).with_name("include")
+_INCLUDES_CUFFT = re.compile(r'#\s*include\s*[<"]cufft(Xt)?\.h[>"]')
+# Each type of a transform's elements has a letter in the names of its callbacks' types, a name, and a meaning.
+_CUFFT_ELEMENTS = [
+    ("R", "cufftReal", "float"),
+    ("D", "cufftDoubleReal", "double"),
+    ("C", "cufftComplex", "cuComplex"),
+    ("Z", "cufftDoubleComplex", "cuDoubleComplex"),
+]
 
 
 def adapt_sorts(module: Any) -> None:
@@ -33,20 +40,37 @@ def adapt_cub(module: Any) -> None:
     module.device_segmented_reduce = module.device_reduce
 
 
+def _types_of_callbacks() -> str:
+    """Return the part of cufftXt.h that a callback needs."""
+    types = []
+    for letter, name, meaning in _CUFFT_ELEMENTS:
+        types.append(f"using {name} = {meaning};")
+        for prefix, offset in [("cufftCallback", "size_t"), ("cufftJITCallback", "unsigned long long")]:
+            types.append(f"using {prefix}Load{letter} = {name} (*)(void *, {offset}, void *, void *);")
+            types.append(f"using {prefix}Store{letter} = void (*)(void *, {offset}, {name}, void *, void *);")
+    return f"#include <cuComplex.h>\n{' '.join(types)}"
+
+
 def adapt_callbacks(module: Any) -> None:
     """For a legacy callback, CuPy would link a module with cuFFT's static library. NVRTC compiles both kinds here."""
     original = module.set_cufft_callbacks
 
-    def set_cufft_callbacks(
-        cb_load: Any = None, cb_store: Any = None, *, cb_ver: str = "legacy", nvrtc_options: Any = (), **others: Any
-    ) -> Any:
-        if cb_ver == "legacy":
+    def completed(code: Any, is_legacy: bool) -> Any:
+        if not code or not isinstance(code, str):
+            return code or None
+        if is_legacy:
+            code = f"#include <cufftXt.h>\n{code}"
+        if module.find_nvidia_header_directory("cufft"):
+            return code
+        return _INCLUDES_CUFFT.sub(_types_of_callbacks(), code)
+
+    def set_cufft_callbacks(cb_load: Any = None, cb_store: Any = None, *, cb_ver: str = "legacy", **others: Any) -> Any:
+        is_legacy = cb_ver == "legacy"
+        if is_legacy:
             message = 'Using the legacy callback is considered deprecated, please switch to use cb_ver="jit" instead'
             warnings.warn(message, DeprecationWarning, stacklevel=2)  # as CuPy does
-            cb_load, cb_store = (f"#include <cufftXt.h>\n{code}" if code else None for code in (cb_load, cb_store))
-            cb_ver = "jit"
-        headers = module.find_nvidia_header_directory("cufft") or _INCLUDE
-        return original(cb_load, cb_store, cb_ver=cb_ver, nvrtc_options=(*nvrtc_options, f"-I{headers}"), **others)
+        callbacks = completed(cb_load, is_legacy), completed(cb_store, is_legacy)
+        return original(*callbacks, cb_ver="jit" if is_legacy else cb_ver, **others)
 
     module.set_cufft_callbacks = staticmethod(set_cufft_callbacks)  # CuPy makes it an attribute of a class
 

@@ -14,10 +14,14 @@ from numpy.typing import DTypeLike
 from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
 
-# CuPy's methods of these names take the same arguments as NumPy's.
-_AS_IN_NUMPY = (
-    "binomial chisquare dirichlet exponential f gamma geometric hypergeometric logseries poisson power".split()
-)
+# NumPy's methods of these names serve, with CuPy's conversions. CuPy builds its others from those of `Generator`.
+_AS_IN_NUMPY = {
+    "binomial": {"n": np.int64, "p": np.float64},
+    "geometric": {"p": np.float64},
+    "hypergeometric": {"ngood": np.int64, "nbad": np.int64, "nsample": np.int64},
+    "logseries": {"p": np.float64},
+    "poisson": {"lam": np.float64},
+}
 
 
 def _on_host(value: Any) -> Any:
@@ -42,6 +46,11 @@ def _random_raw(bit_generator: Any, out: Any) -> None:
     out[...] = _draw(bit_generator, "integers", 2**32, size=out.shape, dtype=np.uint32).view(out.dtype)
 
 
+def _require_float(method: str, dtype: DTypeLike) -> None:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise TypeError(f"Unsupported dtype {np.dtype(dtype).name} for {method}")
+
+
 def adapt(module: Any) -> None:
     """`module` is cupy.random._generator_api."""
 
@@ -63,9 +72,13 @@ def adapt(module: Any) -> None:
             return self._floats("random", size, dtype, out)
 
         def standard_normal(self, size: Any = None, dtype: DTypeLike = np.float64, out: Any = None) -> Any:
+            _require_float("standard_normal", dtype)
             return self._floats("standard_normal", size, dtype, out)
 
         def standard_gamma(self, shape: Any, size: Any = None, dtype: DTypeLike = np.float64, out: Any = None) -> Any:
+            _require_float("standard_gamma", dtype)
+            if out is not None:
+                self._check_output_array(dtype, size, out, check_only_c_cont=True)
             return self._floats("standard_gamma", size, dtype, out, shape)
 
         def standard_exponential(
@@ -92,7 +105,16 @@ def adapt(module: Any) -> None:
             return _draw(self.bit_generator, "integers", *bounds, size, dtype, endpoint).astype(dtype, copy=False)
 
     def method_of(name: str) -> Any:
-        return lambda self, *arguments, **options: _draw(self.bit_generator, name, *arguments, **options)
+        def method(self: Generator, *arguments: Any, **options: Any) -> Any:
+            types = _AS_IN_NUMPY[name]
+            options |= dict(zip([*types, "size"], arguments, strict=False))
+            for parameter in types.keys() & options.keys():
+                options[parameter] = np.asarray(_on_host(options[parameter])).astype(types[parameter])
+            if name == "hypergeometric":  # CuPy takes all that there are if it is asked for more
+                options["nsample"] = np.minimum(options["nsample"], options["ngood"] + options["nbad"])
+            return _draw(self.bit_generator, name, **options)
+
+        return method
 
     for name in _AS_IN_NUMPY:
         setattr(Generator, name, method_of(name))
