@@ -1,4 +1,4 @@
-"""Times a whole command that opens MLX's library and runs one small kernel, with an empty cache.
+"""Times whole commands that run one small kernel with an empty cache: from MLX's library, and from source.
 
 Usage: scripts/with-tools python benchmarks/metal.py
 """
@@ -13,10 +13,19 @@ from pathlib import Path
 
 import numpy as np
 
+SOURCE = """#include <metal_stdlib>
+using namespace metal;
 
-def seconds(folder: Path) -> float:
+kernel void vv_Addfloat32(const device float* a, const device float* b, device float* sum,
+                          uint i [[thread_position_in_grid]]) {
+    sum[i] = a[i] + b[i];
+}
+"""
+
+
+def seconds(file: Path, folder: Path) -> float:
     np.save(folder / "x.npy", x := np.arange(1000, dtype=np.float32))
-    command = ["pumice", "run", os.environ["MLX_METALLIB"], "x.npy", "x.npy", "float32[1000]:sum.npy"]
+    command = ["pumice", "run", str(file), "x.npy", "x.npy", "float32[1000]:sum.npy"]
     command += ["-k", "vv_Addfloat32", "--threads", "1000", "--block", "250", "--device", "cpu"]
     start = time.perf_counter()
     subprocess.run(command, cwd=folder, env=os.environ | {"PUMICE_CACHE_DIR": str(folder / "cache")}, check=True)
@@ -27,8 +36,12 @@ def seconds(folder: Path) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        median = statistics.median(seconds(Path(tempfile.mkdtemp(dir=scratch))) for _ in range(7))
-    print(f"{median:.2f} s, {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10} MB")
+        source = Path(scratch, "add.metal")
+        source.write_text(SOURCE)
+        for file in (Path(os.environ["MLX_METALLIB"]), source):
+            median = statistics.median(seconds(file, Path(tempfile.mkdtemp(dir=scratch))) for _ in range(7))
+            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+            print(f"{file.name}: {median:.2f} s, {peak} MB at most so far")
 
 
 if __name__ == "__main__":

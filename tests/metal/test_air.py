@@ -261,6 +261,36 @@ def test_damage_gives_only_pumice_s_errors(tmp_path, suffix, wrap):
     assert refused > 150
 
 
+def test_an_old_library_gives_no_sizes(tmp_path):
+    whole = metallib(llvm.parse_assembly(SCALED).as_bitcode())
+    (path := tmp_path / "k.metallib").write_bytes(whole.replace(b"MDSZ", b"NONE"))
+    assert_valid_spirv(pumice.compile(path).spirv)
+
+
+def test_what_matches_its_checksum_is_not_called_damaged(tmp_path):
+    text = mapped("%r = call i32 @air.mul_hi.u.i32(i32 %a)", "declare i32 @air.mul_hi.u.i32(i32)")
+    (path := tmp_path / "k.metallib").write_bytes(metallib(llvm.parse_assembly(text).as_bitcode()))
+    with pytest.raises(pumice.UnsupportedError, match="k has something that Pumice fails to translate"):
+        pumice.compile(path)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_newer_matrix_loads_have_strides(cpu, transposed):
+    matrix = "<64 x float>"
+    pair = "<2 x i64>"
+    strides = "<i64 10, i64 1>" if transposed else "<i64 1, i64 10>"
+    body = f"""%m = call {matrix} @air.simdgroup_matrix_8x8_load.v64f32.p1f32(
+          ptr addrspace(1) %x, {pair} <i64 10, i64 10>, {pair} {strides}, {pair} <i64 2, i64 1>)
+        call void @air.simdgroup_matrix_8x8_store.v64f32.p1f32(
+          {matrix} %m, ptr addrspace(1) %y, {pair} <i64 8, i64 8>, {pair} <i64 1, i64 8>, {pair} zeroinitializer)"""
+    rest = f"""declare {matrix} @air.simdgroup_matrix_8x8_load.v64f32.p1f32(ptr addrspace(1), {pair}, {pair}, {pair})
+        declare void @air.simdgroup_matrix_8x8_store.v64f32.p1f32({matrix}, ptr addrspace(1), {pair}, {pair}, {pair})"""
+    x = np.arange(100, dtype=np.float32).reshape(10, 10)
+    y = np.zeros((8, 8), np.float32)
+    cpu.load(module(body, rest=rest, types=("float", "float")), language="llvm").kernel("k")(1, 32, (x, y))
+    assert_array_equal(y, (x.T if transposed else x)[1:9, 2:10])
+
+
 def test_the_command_line(tmp_path, capsys):
     (path := tmp_path / "k.metallib").write_bytes(metallib(llvm.parse_assembly(SCALED).as_bitcode()))
     np.save(x := tmp_path / "x.npy", np.int32([1, 2, 3]))

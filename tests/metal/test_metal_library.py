@@ -200,7 +200,7 @@ def test_textures(device):
           constexpr sampler nearer(compare_func::less);
           float2 middle = (float2(at) + 0.5) / float2(image.get_width(), image.get_height());
           device float4* own = rest + 3 * (at.y * 8 + at.x);
-          own[0] = float4(image.sample(given, middle, level(0), int2(1, 0)));
+          own[0] = float4(image.sample(at.y ? given : sampler(address::repeat), middle, level(0), int2(1, 0)));
           own[1] = float4(layers.read(at, 1).x, layers.get_array_size(), depth.read(at), depth.sample_compare(nearer, middle, 7.5));
           own[2] = float4(image.gather(pixels, float2(1), int2(0), component::y));
         }"""

@@ -73,6 +73,22 @@ def test_a_shift_takes_its_count_modulo_the_width(cpu):
     assert values(cpu, "put(shifted(one, 33), (uchar2(one) << 9).x, 64L >> (64 + one));", head) == [2, 2, 32]
 
 
+def test_idioms_that_llvm_turns_into_intrinsics(device):
+    head = "struct Row { int n[40]; }; int sign_of(int a, int b) { return a < b ? -1 : a != b; }"
+    statements = """uint big = 0x80000000u * one;
+        put(sign_of(one, 2), sign_of(one, -2), uint(big + one) * 2 / uint(big + one) != 2, big + (big + one) < big);
+        for (float x : {0.0, -0.0, -1e-40, 1.0, -INFINITY, NAN})
+          put(__builtin_isfpclass(as_type<float>(as_type<int>(x) * one), 0b0000110110));
+        ulong sum = 0;
+        for (ulong n = 0; n < 10 * one; n++) sum += n * n;
+        put(sum);
+        for (int n = 0; n < 41; n++) out[50 + n] = n;
+        Row row = *(device Row*)(out + 50);
+        *(device Row*)(out + 50 + one) = row;
+        put(out[90]);"""
+    assert values(device, statements, head) == [-1, 1, 1, 1, 0, 1, 1, 0, 1, 1, 285, 39]
+
+
 def test_layouts(cpu):
     head = "struct Mixed { char a; float3 b; packed_half3 c; half d; bool2 e; float3x3 f; };"
     statements = (
@@ -241,6 +257,13 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
             "body depends",
         ),
         ("kernel void k(device int* x) {\n [[unheard_of]] for (;;) {} }", pumice.UnsupportedError, "unheard_of"),
+        ("\nuint i [[thread_position_in_grid]];", pumice.UnsupportedError, "outside a kernel's parameters"),
+        ("kernel void k() {\n threadgroup int n = 0; }", pumice.CompileError, "initializer"),
+        (
+            "struct S { int n = 1; }; kernel void k(device int* x) { threadgroup S s;\n *x = s.n; }",
+            pumice.UnsupportedError,
+            "constructor",
+        ),
         ("\n#pragma METAL novelty", pumice.UnsupportedError, "novelty"),
     ],
 )

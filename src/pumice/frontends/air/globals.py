@@ -49,6 +49,8 @@ class Globals:
             return self.data_address(builder, self.offsets[variable])
         if space is Space.GLOBAL:
             raise UnsupportedError(f"the device variable {variable.name} is not supported")
+        if space is Space.SHARED and variable.initializer is not None and any(self.image(variable)):
+            raise UnsupportedError("a threadgroup variable whose constructor gives it a value is not supported")
         home = Space.SHARED if space is Space.SHARED else Space.PRIVATE
         symbol = Symbol(variable.name, home, max(size, 1), alignment, Lifetime.THREAD)
         address = query(builder, ops.ADDRESS, self.symbols.setdefault(variable, symbol))
@@ -72,9 +74,12 @@ class Globals:
             self.sampler_offsets[bits] = self.append(descriptor(samplers.decode(bits), []), I64.size)
         return self.data_address(builder, self.sampler_offsets[bits])
 
-    def sampler_address(self, builder: Builder, sampler: Term) -> Term:
+    def sampler_address(self, sampler: Term, states: list[int]) -> Term:
         """A sampler of Metal source holds its state if it is constexpr, and otherwise its address."""
-        return sampler if sampler.known is None else self.constant_sampler(builder, sampler.known)
+        address = sampler
+        for bits in states:
+            address = sampler.eq(bits).select(self.constant_sampler(sampler.builder, bits), address)
+        return address
 
     def is_defined(self, builder: Builder, variable: Value) -> Term:
         number = next(found.number for found in function_constants(self.module) if found.variable is variable)

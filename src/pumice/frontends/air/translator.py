@@ -229,10 +229,21 @@ class _Body(Operands):
             return [self.globals.is_defined(self.builder, self.underlying(numbers[0]))]
         arguments = [self.read(number) for number in numbers]
         if callee.name == "pumice.sampler_address":
-            return [self.globals.sampler_address(self.builder, arguments[0][0])]
+            return [self.globals.sampler_address(arguments[0][0], self.constant_choices(numbers[0]))]
         if callee.blocks:
             return self.translation.call(self.builder, callee, [term for scalars in arguments for term in scalars])
         return intrinsics.translate(self.builder, i, callee, arguments, self.globals.stage)
+
+    def constant_choices(self, number: int) -> list[int]:
+        """Returns the constants among which selects and phis choose a value."""
+        numbers = [number]
+        for chosen in numbers:
+            value = self.values[chosen]
+            if isinstance(value, Instruction) and value.opcode in ("select", "phi"):
+                choices = value.operands[1:] if value.opcode == "select" else value.operands
+                numbers += [choice for choice in choices if choice not in numbers]
+        values = [self.values[chosen] for chosen in numbers]
+        return [value.bits for value in values if isinstance(value, Constant) and value.bits]
 
     def underlying(self, number: int) -> syntax.Value:
         """Returns a value without the bitcasts that typed pointers need."""

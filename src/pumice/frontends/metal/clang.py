@@ -55,6 +55,7 @@ _LLVM_OPTIONS = [
     "-unroll-allow-partial=false",
     "-unroll-runtime=false",
     "-unroll-allow-peeling=false",
+    "-replexitval=never",  # A formula for a loop's result may need integers of more than 64 bits.
 ]
 
 _DIAGNOSTIC = re.compile(

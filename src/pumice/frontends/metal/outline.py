@@ -17,6 +17,8 @@ _KEYWORDS = ("kernel", "vertex", "fragment")
 _STAGES = (*_KEYWORDS, "mesh", "object", "intersection")
 # These attributes are C++'s own, or start the name of one of a compiler's.
 _STANDARD = ("maybe_unused", "nodiscard", "fallthrough", "deprecated", "noreturn", "likely", "unlikely", "clang", "gnu")
+# A visible or stitchable function can be linked with other libraries. Within its own file it is an ordinary one.
+_OF_OTHER_DECLARATIONS = {"function_constant", "max_total_threads_per_threadgroup", "visible", "stitchable"}
 _OF_MEMBERS = {
     *"id attribute user function_constant raster_order_group buffer texture sampler threadgroup".split(),
     *"position point_size clip_distance render_target_array_index viewport_array_index invariant".split(),
@@ -118,6 +120,9 @@ class _Outliner:
         if "function_constant" in own:
             self.function_constant(start, end - 1, own["function_constant"])
         if not stages and "host_name" not in own:
+            for name in own.keys() - _OF_OTHER_DECLARATIONS:
+                message = f"the attribute [[{name}]] is not supported outside a kernel's parameters"
+                raise UnsupportedError(message, tokens.location(own[name].token))
             return
         stage = stages[0] if stages else "kernel"
         first = next(index for index in tokens.forwards(start, end) if self.words[index] != "[")

@@ -7,13 +7,15 @@ from functools import partial
 from pumice.errors import UnsupportedError
 from pumice.frontends.air import memory
 from pumice.frontends.air.intrinsics.call import Call, Whole
+from pumice.frontends.air.types import Type
 from pumice.ir import ops
-from pumice.ir.attributes import Access, Atomic, Fence, Scope, Update
-from pumice.ir.terms import Term, join
-from pumice.ir.types import Float, Space, integer
+from pumice.ir.attributes import Access, Atomic, Fence, Scope, Symbol, Update
+from pumice.ir.terms import Term, join, query
+from pumice.ir.types import I32, Float, Space, integer
 
 _RELAXED = 0  # This is `memory_order_relaxed`.
 _THREADGROUP_SCOPE = 1
+_PRIVATE_POINTER = Type("pointer", 0)
 _UPDATES = {
     "add": Update.ADD,
     "sub": Update.ADD,
@@ -36,6 +38,19 @@ def _copy(call: Call, target: list[Term], source: list[Term], length: list[Term]
 
     alignment = min(target_alignment, source_alignment)
     memory.fill(target[0], Access(target_type.space, is_volatile), length[0], alignment, piece)
+
+
+def _move(call: Call, target: list[Term], source: list[Term], length: list[Term], volatile: list[Term]) -> None:
+    """The two ranges may overlap, so the bytes go by way of private memory."""
+    if length[0].known is None:
+        raise UnsupportedError("a memmove whose length is not constant is not supported")
+    target_type, source_type, *rest = call.parameters
+    alignment = min(call.instruction.detail[:2])
+    between = [
+        query(call.builder, ops.ADDRESS, Symbol("moved", Space.PRIVATE, length[0].known or 1, max(alignment, I32.size)))
+    ]
+    _copy(call._replace(parameters=[_PRIVATE_POINTER, source_type, *rest]), between, source, length, volatile)
+    _copy(call._replace(parameters=[target_type, _PRIVATE_POINTER, *rest]), target, between, length, volatile)
 
 
 def _set(call: Call, target: list[Term], byte: list[Term], length: list[Term], volatile: list[Term]) -> None:
@@ -91,6 +106,7 @@ def _relaxed(name: str, call: Call, address: Term, operands: list[Term], access:
 
 WHOLE: Whole = {
     "llvm.memcpy": _copy,
+    "llvm.memmove": _move,
     "llvm.memset": _set,
     "air.atomic.fence": _fence,
     **{

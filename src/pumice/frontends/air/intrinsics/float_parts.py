@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
+from operator import add
 
 from pumice.frontends.air.arithmetic import mode_for
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
@@ -13,6 +15,7 @@ from pumice.ir.types import I32
 from pumice.library.softfloat import is_infinite, is_nan, is_negative, is_zero, magnitude, with_sign
 
 _LEAST_INT = -(1 << 31)
+_MINUS_ZERO_BIT = 5  # in the mask of `llvm.is.fpclass`
 _GREATEST_INT = (1 << 31) - 1
 
 
@@ -64,5 +67,16 @@ def _next_after(call: Call, x: Term, goal: Term) -> Term:
     return (is_nan(x) | is_nan(goal)).select(math.nan, has_arrived.select(goal, neighbour))
 
 
-EACH: Each = {"air.ilogb": _ilogb, "air.nextafter": _next_after}
+def _is_of_class(call: Call, x: Term, mask: Term) -> Term:
+    """The mask has a bit for each kind of NaN, then one for each class from minus infinity up to plus infinity."""
+    format = x.format
+    bits = magnitude(x)
+    least_of_classes = (1, format.smallest_normal, format.infinity)  # These follow zero.
+    size_class = reduce(add, ((bits >= least).resize(I32) for least in least_of_classes))
+    position = is_negative(x).select(_MINUS_ZERO_BIT - size_class, _MINUS_ZERO_BIT + 1 + size_class)
+    is_quiet = bits.bit(format.fraction_bits - 1)
+    return mask.bit(is_nan(x).select(is_quiet.resize(I32), position))
+
+
+EACH: Each = {"llvm.is.fpclass": _is_of_class, "air.ilogb": _ilogb, "air.nextafter": _next_after}
 WHOLE: Whole = {"air.frexp": _frexp, "air.modf": _modf}

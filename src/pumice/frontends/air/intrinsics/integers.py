@@ -7,9 +7,11 @@ from functools import partial, reduce
 from operator import and_, or_
 
 from pumice.errors import UnsupportedError
+from pumice.frontends.air.arithmetic import narrowed, widened
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.ir import ops
 from pumice.ir.terms import Term, join
+from pumice.ir.types import I32
 from pumice.library.integers import add_saturating, subtract_saturating
 from pumice.library.shading import bits
 
@@ -58,6 +60,22 @@ def _multiply_add_saturating(call: Call, a: Term, b: Term, c: Term) -> Term:
     return high.eq(low.sar(sign_shift)).select(low, limit)
 
 
+def _three_way(signed: bool, call: Call, a: Term, b: Term) -> Term:
+    a, b = (widened(x, call.parameters[0].scalar, signed) for x in (a, b))
+    is_less = a.slt(b) if signed else a < b
+    return narrowed(is_less.select(-1, a.ne(b).resize(I32)), call.result)
+
+
+def _with_overflow(name: str, call: Call, first: list[Term], second: list[Term]) -> list[Term]:
+    """LLVM makes these of the ways in which programs test unsigned arithmetic."""
+    if call.parameters[0].has_odd_width or len(first) > 1:
+        raise UnsupportedError(f"llvm.{name}.with.overflow of this type is not supported")
+    (a,), (b,) = first, second
+    if name == "umul":
+        return [a * b, a.apply(ops.UMULHI, b).ne(0)]
+    return [a + b, a + b < a] if name == "uadd" else [a - b, a < b]
+
+
 # A key lists all the names of a function.
 _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.popcount llvm.ctpop": lambda call, x: x.popcount(),
@@ -84,4 +102,9 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "air.insert_bits": lambda call, *field: bits.EACH["BitFieldInsert"](*field),
 }
 EACH: Each = {name: partial(_whole_width, function) for names, function in _FUNCTIONS.items() for name in names.split()}
-WHOLE: Whole = {"air.any": lambda call, v: [reduce(or_, v)], "air.all": lambda call, v: [reduce(and_, v)]}
+EACH |= {"llvm.scmp": partial(_three_way, True), "llvm.ucmp": partial(_three_way, False)}
+WHOLE: Whole = {
+    **{f"llvm.{name}.with.overflow": partial(_with_overflow, name) for name in ("uadd", "usub", "umul")},
+    "air.any": lambda call, v: [reduce(or_, v)],
+    "air.all": lambda call, v: [reduce(and_, v)],
+}

@@ -50,9 +50,9 @@ struct function_constant {
 template <typename T>
 using in_thread = enable_if_t<__is_same(__remove_cv(T), plain<T>), int>;
 
-// Copies an operand of `?:` out of its address space.
+// Copies an operand of `?:` out of its address space. The copy is constant, so that no assignment to it is lost.
 template <typename T>
-constexpr T loaded(T x) { return x; }
+constexpr const T loaded(T x) { return x; }
 
 // String literals are in the constant address space.
 template <size_t N>
