@@ -16,7 +16,7 @@ def like(x, device, **more):
 @pytest.mark.parametrize("dtype", [np.float32, bfloat16])
 def test_templates(device, dtype):
     source = """uint i = thread_position_in_grid.x;
-        T grown = metal::exp(inp[i]);
+        T grown = max(metal::exp(inp[i]), Limits<T>::min);
         out[i] = Negate ? -grown * N : grown;"""
     kernel = pumice.metal_kernel(name="grow", input_names=["inp"], output_names=["out"], source=source)
     x = np.linspace(-2, 2, 300).astype(dtype).reshape(3, 100)

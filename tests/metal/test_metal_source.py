@@ -57,6 +57,9 @@ def test_constructors_and_swizzles(cpu):
         v.wx = v.xw;
         v.yz *= 10;
         v.a += one;
+        volatile float4 kept;
+        kept = v;
+        v = float4(kept);
         float3 mixed(v.bg, filled[one + 2]);
         put(v.x, v.y, v.z, v.w, mixed.x, mixed.y, mixed.z, braced.x, braced.y, v.wzyx.yx.x, float2().y);"""
     assert values(cpu, statements) == [4, 20, 30, 2, 30, 20, 7, 5, 0, 30, 0]
@@ -129,12 +132,14 @@ def test_overloads_see_address_spaces(cpu):
         template <typename T> int where(const device T*) { return 1; }
         template <typename T> int whence(thread T& x) { return 0; }
         template <typename T> int whence(const threadgroup T& x) { return 3; }
+        template <typename T> int length_of(T) { return 1; }
+        template <typename T, uint N> int length_of(vec<T, N>) { return N; }
         int first(constant char* text) { return text[0]; }
         constant array<float, 2> table = {1, 2};"""
     statements = """float own; threadgroup float shared[2];
         put(space(&own), space(out), space(table.data()), space(shared), first("A" "B"));
-        put(where(&own), where(out), whence(own), whence(shared[0]));"""
-    assert values(cpu, statements, head) == [0, 1, 2, 3, 65, 0, 1, 0, 3]
+        put(where(&own), where(out), whence(own), whence(shared[0]), length_of(half3()));"""
+    assert values(cpu, statements, head) == [0, 1, 2, 3, 65, 0, 1, 0, 3, 3]
 
 
 def test_methods_serve_objects_in_every_address_space(device):
@@ -263,6 +268,12 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
             "struct S { int n = 1; }; kernel void k(device int* x) { threadgroup S s;\n *x = s.n; }",
             pumice.UnsupportedError,
             "constructor",
+        ),
+        ("\nkernel void k(texture2d_ms<float> t) {}", pumice.UnsupportedError, "texture2d_ms is not supported"),
+        (
+            "kernel void k(texture2d<uint, access::read_write> t) {\n t.atomic_load(0); }",
+            pumice.UnsupportedError,
+            "atomic_load",
         ),
         ("\n#pragma METAL novelty", pumice.UnsupportedError, "novelty"),
     ],

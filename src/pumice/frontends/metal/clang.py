@@ -21,7 +21,14 @@ _INCLUDE = Path(__file__).with_name("include")
 # A program gets the whole library in any case, so these headers only have to exist.
 _HEADERS = "stdlib array assert atomic common compute config geometric graphics integer limits math matrix numeric pack"
 _HEADERS += " packed_vector quadgroup relational simdgroup simdgroup_matrix texture type_traits types uniform utility"
-_OTHER_HEADER = re.compile(r"'(metal_\w+|MetalPerformancePrimitives/.*)' file not found")
+# If Clang does not know one of these names, the program is right and our library lacks that part of Metal.
+_LEFT_OUT = re.compile(
+    r"'(metal_\w+|MetalPerformancePrimitives/.*)' file not found"
+    r"|(?:no \w+ named|use of undeclared identifier|unknown type name) "
+    r"'(\w+2d_ms\w*|array_ref|imageblock|raytracing|\w*tensor|os_log\w*"
+    r"|\w*_function_table|command_buffer|s?r[gba]*\d+[us]norm|rg11b10f|rgb9e5|rgb10a2"
+    r"|sparse_\w+|atomic_\w+(?=' in 'texture))'"
+)
 
 _TARGET = ["-triple", "nvptx64"]
 _LANGUAGE = ["-x", "c++", "-nostdsysteminc", "-nobuiltininc", "-w", "-ferror-limit", "8"]
@@ -65,6 +72,7 @@ _MIXED_CHOICE = re.compile(rb"^\d+:\d+:\d+:\{([-:\d]+)\}\{([-:\d]+)\}: error: in
 _MOST_REPAIRS = 16
 _LOAD = b"::__metal::loaded("
 # Messages name things as Metal does.
+_VECTOR = re.compile(r"basic_vector<([\w: ]+?) ?\[(\d+)\](?:, false)?>")
 _SPELLINGS = {
     "__attribute__((address_space(1)))": "device",
     "__attribute__((address_space(3)))": "threadgroup",
@@ -107,7 +115,7 @@ def _error(log: str, locate: Locate) -> Error:
     messages: list[str] = []
     locations: list[Location | None] = []
     for found in _DIAGNOSTIC.finditer(log):
-        text = found["text"]
+        text = _VECTOR.sub(r"vec<\1, \2>", found["text"])
         for spelling, metal in _SPELLINGS.items():
             text = text.replace(spelling, metal)
         if found["kind"] == "error":
@@ -117,8 +125,9 @@ def _error(log: str, locate: Locate) -> Error:
             locations[-1] = locate(found["file"], int(found["line"]), int(found["column"]), messages[-1])
     if not messages:
         return CompileError(f"Clang failed: {log.strip()[:2000]}")
-    if header := _OTHER_HEADER.match(messages[0]):
-        return UnsupportedError(f"the header <{header[1]}> is not supported", locations[0])
+    if left_out := _LEFT_OUT.match(messages[0]):
+        header, name = left_out.groups()
+        return UnsupportedError(f"{name or f'the header <{header}>'} is not supported", locations[0])
     first, *others = starmap(CompileError, dict.fromkeys(zip(messages, locations, strict=True)))
     first.others = others
     return first
@@ -161,14 +170,13 @@ def preprocess(
 
 
 def _compile(mode: list[str], text: str, locate: Locate) -> bytes:
-    arguments = [*_LANGUAGE, *_METAL_RULES, *mode, "-fdiagnostics-print-source-range-info", f"-iquote{_INCLUDE}", "-"]
+    arguments = [*_LANGUAGE, *_METAL_RULES, *mode, "-fdiagnostics-print-source-range-info", f"-I{_INCLUDE}", "-"]
     program = text.encode(errors="surrogateescape")
     # Each run of Clang reports only its first errors, so it may take several to find all the operands.
     for _ in range(_MOST_REPAIRS):
         result = _run(arguments, program)
-        repaired = _load_operands(
-            program, {operand for pair in _MIXED_CHOICE.findall(result.stderr) for operand in pair}
-        )
+        operands = {operand for pair in _MIXED_CHOICE.findall(result.stderr) for operand in pair}
+        repaired = _load_operands(program, operands)
         if repaired == program:
             break
         program = repaired

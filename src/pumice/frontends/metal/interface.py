@@ -30,7 +30,7 @@ _CONSTANT_TEXT = re.compile(r'describe_constant\(\) \[Ordinal = (\d+), T = (.*),
 _GIVEN = re.compile(r"^(@_ZN7__metal5givenILi(\d+)E\w+) = ", re.M)
 
 _DECORATION = re.compile(r"__attribute__\(\(address_space\(\d\)\)\)|\b(?:const|volatile|__restrict)\b|[*&]")
-_VECTOR = re.compile(r"__metal::vector<(?P<element>[^,]+), (?P<length>\d+)(?:, (?P<packed>true|false))?>")
+_VECTOR = re.compile(r"__metal::basic_vector<(?P<element>[^,]+?) ?\[(?P<length>\d+)\], (?P<packed>true|false)>")
 _TEXTURE = re.compile(r"__metal::texture<__metal::(\w+), ([^,]+), metal::access::(\w+)>")
 _SCALARS = {
     "unsigned char": "uchar",

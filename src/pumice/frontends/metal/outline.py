@@ -98,7 +98,7 @@ class _Outliner:
         self.tokens = tokens
         self.words = tokens.words
         self.mentions = Counter(tokens.words)
-        self.result = Outline([f'#define _METAL_SWIZZLES {swizzles(tokens)}\n#include "library.h"\n'], {}, [])
+        self.result = Outline([f"#define _METAL_SWIZZLES {swizzles(tokens)}\n#include <library.h>\n"], {}, [])
         self.done = 0  # The tokens before this one are in the pieces.
 
     def run(self) -> Outline:
@@ -120,7 +120,7 @@ class _Outliner:
         if "function_constant" in own:
             self.function_constant(start, end - 1, own["function_constant"])
         if not stages and "host_name" not in own:
-            for name in own.keys() - _OF_OTHER_DECLARATIONS:
+            for name in sorted(own.keys() - _OF_OTHER_DECLARATIONS):
                 message = f"the attribute [[{name}]] is not supported outside a kernel's parameters"
                 raise UnsupportedError(message, tokens.location(own[name].token))
             return
@@ -210,14 +210,21 @@ class _Outliner:
         other = whole if self.mentions[self.words[name.start]] > 1 else absent
         self.add(declaration, stage, name, host_name, other, chosen, whole)
 
-    def add(self, declaration: _Declaration, stage: str, name: range, host_name: Attribute | None, *texts: str) -> None:
-        """The texts are the piece itself, then its replacements."""
+    def add(
+        self,
+        declaration: _Declaration,
+        stage: str,
+        name: range,
+        host_name: Attribute | None,
+        piece: str,
+        chosen: str,
+        checked: str,
+    ) -> None:
         pieces = self.result.pieces
         plain_name = "::".join([*declaration.namespaces, "".join(self.words[name.start : name.stop])])
         public_name = self.host_name(host_name) if host_name else plain_name
         if public_name in self.result.entries:
             raise CompileError(f"there is another entry point named {public_name}", self.tokens.location(name.start))
-        piece, chosen, checked = texts
         pieces += [self.tokens.text(self.done, declaration.start), piece]
         self.done = declaration.end
         entry = Entry(stage, len(pieces) - 1, chosen, checked, *self.tokens.line_of(name.start))

@@ -3,13 +3,13 @@
 namespace __metal {
 
 #define _METAL_ATOMIC_UPDATE(T, words, name) T atomic_##name(T*, T, int) __asm__("air.atomic.global." #name words);
-#define _METAL_ATOMIC_ACCESSES(T, words)                                                \
-  T atomic_load(T*, int) __asm__("air.atomic.global.load" words);                       \
-  void atomic_store(T*, T, int) __asm__("air.atomic.global.store" words);               \
-  T atomic_cmpxchg(T*, T*, T, int) __asm__("air.atomic.global.cmpxchg.weak" words);     \
+#define _METAL_ATOMIC_ACCESSES(T, words)                                            \
+  T atomic_load(T*, int) __asm__("air.atomic.global.load" words);                   \
+  void atomic_store(T*, T, int) __asm__("air.atomic.global.store" words);           \
+  T atomic_cmpxchg(T*, T*, T, int) __asm__("air.atomic.global.cmpxchg.weak" words); \
   _METAL_ATOMIC_UPDATE(T, words, xchg) _METAL_ATOMIC_UPDATE(T, words, add) _METAL_ATOMIC_UPDATE(T, words, sub)
-#define _METAL_ATOMIC_INTEGER(T, words)                                                                     \
-  _METAL_ATOMIC_ACCESSES(T, words) _METAL_ATOMIC_UPDATE(T, words, min) _METAL_ATOMIC_UPDATE(T, words, max)  \
+#define _METAL_ATOMIC_INTEGER(T, words)                                                                    \
+  _METAL_ATOMIC_ACCESSES(T, words) _METAL_ATOMIC_UPDATE(T, words, min) _METAL_ATOMIC_UPDATE(T, words, max) \
   _METAL_ATOMIC_UPDATE(T, words, and) _METAL_ATOMIC_UPDATE(T, words, or) _METAL_ATOMIC_UPDATE(T, words, xor)
 
 _METAL_ATOMIC_INTEGER(int, ".s.i32")
@@ -60,10 +60,10 @@ bool atomic_compare_exchange_weak_explicit(A* object, typename A::__type* expect
   else return found == wanted;
 }
 
-#define _METAL_ATOMIC_FUNCTION(name, update)                                            \
-  template <typename A>                                                                 \
-  typename A::__type name(A* object, typename A::__type operand, memory_order order) {  \
-    return __metal::update(__metal::storage_of(object), operand, order);                \
+#define _METAL_ATOMIC_FUNCTION(name, update)                                           \
+  template <typename A>                                                                \
+  typename A::__type name(A* object, typename A::__type operand, memory_order order) { \
+    return __metal::update(__metal::storage_of(object), operand, order);               \
   }
 
 _METAL_ATOMIC_FUNCTION(atomic_exchange_explicit, atomic_xchg)

@@ -42,15 +42,15 @@ template <typename A, typename B>
 using bfloat_operation = enable_if_t<metal::is_arithmetic_v<A> && metal::is_arithmetic_v<B>,
                                      beside_bfloat<conditional_t<__is_same(A, bfloat), B, A>>>;
 
-#define _METAL_BFLOAT_OPERATOR(op)                                      \
+#define _METAL_BFLOAT_OPERATOR(op)                                       \
   template <typename A, typename B, typename T = bfloat_operation<A, B>> \
   constexpr auto operator op(A a, B b) { return wrapped(T(unwrapped(a)) op T(unwrapped(b))); }
-#define _METAL_BFLOAT_ARITHMETIC(op)                                        \
-  _METAL_BFLOAT_OPERATOR(op)                                                \
+#define _METAL_BFLOAT_ARITHMETIC(op)                                          \
+  _METAL_BFLOAT_OPERATOR(op)                                                  \
   template <typename A, typename B, typename = bfloat_operation<plain<A>, B>> \
-  constexpr A& operator op##=(A& a, B b) {                                  \
-    a = plain<A>(a op b);                                                   \
-    return a;                                                               \
+  constexpr A& operator op##=(A& a, B b) {                                    \
+    a = plain<A>(a op b);                                                     \
+    return a;                                                                 \
   }
 
 _METAL_BFLOAT_ARITHMETIC(+)

@@ -18,8 +18,8 @@ T __metal_ldexp(T x, int k, bool = false) { return metal::ldexp(x, k); }
 template <typename T>
 T __metal_frexp(T x, int* exponent) { return metal::frexp(x, *exponent); }
 
-#define _METAL_SIMD_BUILTIN(name)                  \
-  template <typename T, typename... Rest>          \
+#define _METAL_SIMD_BUILTIN(name)         \
+  template <typename T, typename... Rest> \
   T __metal_simd_##name(T data, Rest... rest) { return metal::simd_##name(data, rest...); }
 
 _METAL_SIMD_BUILTIN(broadcast)

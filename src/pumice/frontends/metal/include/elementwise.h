@@ -50,7 +50,7 @@ using number_kind = typename number_kind_of<T>::type;
 
 }  // namespace __metal
 
-#define _METAL_FOR_ANY(kind, count)                                                \
+#define _METAL_FOR_ANY(kind, count)                                                   \
   template <typename... Operands, enable_if_t<sizeof...(Operands) == count, int> = 0, \
             typename V = ::__metal::kind<::__metal::common_t<Operands...>>>
 #define _METAL_ELEMENTWISE(kind, count, name) \

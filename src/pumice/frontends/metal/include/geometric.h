@@ -2,7 +2,7 @@
 
 namespace metal {
 
-#define _METAL_FOR_VECTORS(...)                                   \
+#define _METAL_FOR_VECTORS(...)                                     \
   typename V = __metal::float_kind<__metal::common_t<__VA_ARGS__>>, \
   typename T = enable_if_t<__metal::shape<V>::is_vector, make_scalar_t<V>>
 

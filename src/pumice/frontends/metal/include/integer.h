@@ -2,7 +2,7 @@
 
 namespace metal {
 
-#define _METAL_INTEGER(name, count, symbol)               \
+#define _METAL_INTEGER(name, count, symbol)                \
   _METAL_INTEGERS(_METAL_INTRINSIC_##count, name, #symbol) \
   _METAL_ELEMENTWISE(integer_kind, count, name)
 
@@ -21,8 +21,8 @@ _METAL_INTEGER(rhadd, 2, rhadd)
 _METAL_INTEGER(rotate, 2, rotate)
 _METAL_INTEGER(subsat, 2, sub_sat)
 
-#define _METAL_FIELDS_OF(T, words, ...)                          \
-  __make_unsigned(T) absdiff(T, T) _METAL_PURE("abs_diff" words); \
+#define _METAL_FIELDS_OF(T, words, ...)                            \
+  __make_unsigned(T) absdiff(T, T) _METAL_PURE("abs_diff" words);  \
   T extract_bits(T, uint, uint) _METAL_PURE("extract_bits" words); \
   T insert_bits(T, T, uint, uint) _METAL_PURE("insert_bits" words);
 _METAL_INTEGERS(_METAL_FIELDS_OF)

@@ -30,5 +30,6 @@
 #include "simdgroup_matrix.h"
 #include "sampler.h"
 #include "texture.h"
+#include "graphics.h"
 #include "builtins.h"
 #include "interface.h"

@@ -14,7 +14,7 @@
   apply(sin, 1, sin) apply(sinh, 1, sinh) apply(sinpi, 1, sinpi) apply(sqrt, 1, sqrt) apply(tan, 1, tan)   \
   apply(tanh, 1, tanh) apply(tanpi, 1, tanpi) apply(trunc, 1, trunc)
 // Integers have functions of these names too.
-#define _METAL_NUMBER_FUNCTIONS(apply)                                              \
+#define _METAL_NUMBER_FUNCTIONS(apply)                                               \
   apply(abs, 1, fabs) apply(clamp, 3, clamp) apply(max, 2, fmax) apply(min, 2, fmin) \
   apply(max3, 3, fmax3) apply(median3, 3, fmedian3) apply(min3, 3, fmin3)
 
@@ -26,9 +26,9 @@
   _METAL_INTEGERS(_METAL_INTRINSIC_##count, name, #name) \
   _METAL_ELEMENTWISE(number_kind, count, name)
 // A half has no fast form.
-#define _METAL_FAST(name, count, symbol)                          \
-  _METAL_INTRINSIC_##count(float, ".f32", name, "fast_" #symbol)  \
-  _METAL_INTRINSIC_##count(half, ".f16", name, #symbol)           \
+#define _METAL_FAST(name, count, symbol)                         \
+  _METAL_INTRINSIC_##count(float, ".f32", name, "fast_" #symbol) \
+  _METAL_INTRINSIC_##count(half, ".f16", name, #symbol)          \
   _METAL_ELEMENTWISE(float_kind, count, name)
 #define _METAL_USE_PRECISE(name, ...) using precise::name;
 
@@ -42,10 +42,10 @@
 
 namespace __metal {
 
-#define _METAL_PARTS_OF(T, words, ...)                  \
-  T ldexp(T, int) _METAL_PURE("ldexp" words);           \
-  int ilogb(T) _METAL_PURE("ilogb" words);              \
-  T frexp(T, int*) __asm__("air.frexp" words);          \
+#define _METAL_PARTS_OF(T, words, ...)         \
+  T ldexp(T, int) _METAL_PURE("ldexp" words);  \
+  int ilogb(T) _METAL_PURE("ilogb" words);     \
+  T frexp(T, int*) __asm__("air.frexp" words); \
   T modf(T, T*) __asm__("air.modf" words);
 _METAL_FLOATS(_METAL_PARTS_OF)
 

@@ -40,11 +40,11 @@ struct matrix {
 
   constexpr auto& operator[](this auto&& self, int i) { return self.columns[i]; }
 
-#define _METAL_BY_COLUMN(op, Operand, column)                    \
-  constexpr matrix& operator op##=(Operand other) {              \
-    for (int i = 0; i < Columns; i++) columns[i] op##= column;   \
-    return *this;                                                \
-  }                                                              \
+#define _METAL_BY_COLUMN(op, Operand, column)                  \
+  constexpr matrix& operator op##=(Operand other) {            \
+    for (int i = 0; i < Columns; i++) columns[i] op##= column; \
+    return *this;                                              \
+  }                                                            \
   friend constexpr matrix operator op(matrix a, Operand b) { return a op##= b; }
 
   _METAL_BY_COLUMN(+, matrix, other[i])
@@ -90,7 +90,9 @@ T determinant(matrix<T, 3, 3> m) { return dot(m[0], cross(m[1], m[2])); }
 // This is Laplace's expansion by the minors of the first two columns and of the last two.
 template <typename T>
 T determinant(matrix<T, 4, 4> m) {
-  auto minor = [&](int column, int a, int b) { return m[column][a] * m[column + 1][b] - m[column][b] * m[column + 1][a]; };
+  auto minor = [&](int column, int a, int b) {
+    return m[column][a] * m[column + 1][b] - m[column][b] * m[column + 1][a];
+  };
   return minor(0, 0, 1) * minor(2, 2, 3) - minor(0, 0, 2) * minor(2, 1, 3) + minor(0, 0, 3) * minor(2, 1, 2) +
          minor(0, 1, 2) * minor(2, 0, 3) - minor(0, 1, 3) * minor(2, 0, 2) + minor(0, 2, 3) * minor(2, 0, 1);
 }

@@ -1,15 +1,18 @@
 // Packing and unpacking of normalised numbers.
 
-#define _METAL_PACKING_OF(T, words, name, symbol, Word, N)                                                  \
-  namespace __metal {                                                                                      \
-  Word pack_##name(native<T, N>) _METAL_PURE("pack." symbol words);                                        \
-  native<T, N> unpack_##name##_to_##T(Word) _METAL_PURE("unpack." symbol words);                           \
-  }                                                                                                        \
-  namespace metal {                                                                                        \
-  template <typename = void>                                                                               \
-  Word pack_##T##_to_##name(T##N x) { return __metal::pack_##name(__metal::to_native(x)); }                \
-  template <typename V = T##N>                                                                             \
-  V unpack_##name##_to_##T(Word x) { return __metal::from_native<make_scalar_t<V>, N>(__metal::unpack_##name##_to_##T(x)); } \
+// The functions are templates, so that a program which calls none does not pay for their vectors.
+#define _METAL_PACKING_OF(T, words, name, symbol, Word, N)                                  \
+  namespace __metal {                                                                       \
+  Word pack_##name(native<T, N>) _METAL_PURE("pack." symbol words);                         \
+  native<T, N> unpack_##name##_to_##T(Word) _METAL_PURE("unpack." symbol words);            \
+  }                                                                                         \
+  namespace metal {                                                                         \
+  template <typename = void>                                                                \
+  Word pack_##T##_to_##name(T##N x) { return __metal::pack_##name(__metal::to_native(x)); } \
+  template <typename V = T##N>                                                              \
+  V unpack_##name##_to_##T(Word x) {                                                        \
+    return __metal::from_native<make_scalar_t<V>, N>(__metal::unpack_##name##_to_##T(x));   \
+  }                                                                                         \
   }
 
 _METAL_FLOATS(_METAL_PACKING_OF, unorm4x8, "unorm4x8", uint, 4)

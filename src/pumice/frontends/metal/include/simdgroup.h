@@ -41,12 +41,12 @@ class vote {
   }
 #define _METAL_FOR_LANES template <typename T, typename V = __metal::lane_data<T>>
 
-#define _METAL_COMBINATION(name)                                                            \
-  _METAL_LANE_INTRINSICS(_METAL_LANE_INTRINSIC, name)                                       \
-  namespace metal {                                                                         \
-  _METAL_FOR_LANES V name(T data) {                                                         \
-    return __metal::across_lanes([](auto x) { return __metal::name(x); }, V(data));         \
-  }                                                                                         \
+#define _METAL_COMBINATION(name)                                                    \
+  _METAL_LANE_INTRINSICS(_METAL_LANE_INTRINSIC, name)                               \
+  namespace metal {                                                                 \
+  _METAL_FOR_LANES V name(T data) {                                                 \
+    return __metal::across_lanes([](auto x) { return __metal::name(x); }, V(data)); \
+  }                                                                                 \
   }
 #define _METAL_SHUFFLE(name)                                                                \
   _METAL_LANE_INTRINSICS(_METAL_LANE_INTRINSIC, name, ushort)                               \
@@ -63,30 +63,30 @@ class vote {
   }                                                                                                               \
   }
 
-#define _METAL_GROUP_FUNCTIONS(group, Bits, words, width)                                                     \
-  _METAL_SHUFFLE(group##_broadcast) _METAL_SHUFFLE(group##_shuffle) _METAL_SHUFFLE(group##_shuffle_xor)       \
-  _METAL_SHUFFLE(group##_shuffle_down) _METAL_SHUFFLE(group##_shuffle_up)                                     \
-  _METAL_SHUFFLE(group##_shuffle_rotate_down) _METAL_SHUFFLE(group##_shuffle_rotate_up)                       \
-  _METAL_FILL(group##_shuffle_and_fill_down, width) _METAL_FILL(group##_shuffle_and_fill_up, width)           \
-  _METAL_COMBINATION(group##_broadcast_first) _METAL_COMBINATION(group##_sum)                                 \
-  _METAL_COMBINATION(group##_product) _METAL_COMBINATION(group##_min) _METAL_COMBINATION(group##_max)         \
-  _METAL_COMBINATION(group##_and) _METAL_COMBINATION(group##_or) _METAL_COMBINATION(group##_xor)              \
-  _METAL_COMBINATION(group##_prefix_inclusive_sum) _METAL_COMBINATION(group##_prefix_exclusive_sum)           \
-  _METAL_COMBINATION(group##_prefix_inclusive_product) _METAL_COMBINATION(group##_prefix_exclusive_product)   \
-  namespace __metal {                                                                                         \
-  Bits group##_ballot(bool) __asm__("air." #group "_ballot" words);                                           \
-  Bits group##_active_threads_mask() __asm__("air." #group "_active_threads_mask" words);                     \
-  }                                                                                                           \
-  namespace metal {                                                                                           \
-  using group##_vote = __metal::vote<Bits, width>;                                                            \
-  inline group##_vote group##_ballot(bool holds) { return group##_vote(__metal::group##_ballot(holds)); }     \
-  inline group##_vote group##_active_threads_mask() {                                                         \
-    return group##_vote(__metal::group##_active_threads_mask());                                              \
-  }                                                                                                           \
-  bool group##_all(bool) __asm__("air." #group "_all");                                                       \
-  bool group##_any(bool) __asm__("air." #group "_any");                                                       \
-  bool group##_is_first() __asm__("air." #group "_is_first");                                                 \
-  constexpr bool group##_is_helper_thread() { return false; }                                                 \
+#define _METAL_GROUP_FUNCTIONS(group, Bits, words, width)                                                   \
+  _METAL_SHUFFLE(group##_broadcast) _METAL_SHUFFLE(group##_shuffle) _METAL_SHUFFLE(group##_shuffle_xor)     \
+  _METAL_SHUFFLE(group##_shuffle_down) _METAL_SHUFFLE(group##_shuffle_up)                                   \
+  _METAL_SHUFFLE(group##_shuffle_rotate_down) _METAL_SHUFFLE(group##_shuffle_rotate_up)                     \
+  _METAL_FILL(group##_shuffle_and_fill_down, width) _METAL_FILL(group##_shuffle_and_fill_up, width)         \
+  _METAL_COMBINATION(group##_broadcast_first) _METAL_COMBINATION(group##_sum)                               \
+  _METAL_COMBINATION(group##_product) _METAL_COMBINATION(group##_min) _METAL_COMBINATION(group##_max)       \
+  _METAL_COMBINATION(group##_and) _METAL_COMBINATION(group##_or) _METAL_COMBINATION(group##_xor)            \
+  _METAL_COMBINATION(group##_prefix_inclusive_sum) _METAL_COMBINATION(group##_prefix_exclusive_sum)         \
+  _METAL_COMBINATION(group##_prefix_inclusive_product) _METAL_COMBINATION(group##_prefix_exclusive_product) \
+  namespace __metal {                                                                                       \
+  Bits group##_ballot(bool) __asm__("air." #group "_ballot" words);                                         \
+  Bits group##_active_threads_mask() __asm__("air." #group "_active_threads_mask" words);                   \
+  }                                                                                                         \
+  namespace metal {                                                                                         \
+  using group##_vote = __metal::vote<Bits, width>;                                                          \
+  inline group##_vote group##_ballot(bool holds) { return group##_vote(__metal::group##_ballot(holds)); }   \
+  inline group##_vote group##_active_threads_mask() {                                                       \
+    return group##_vote(__metal::group##_active_threads_mask());                                            \
+  }                                                                                                         \
+  bool group##_all(bool) __asm__("air." #group "_all");                                                     \
+  bool group##_any(bool) __asm__("air." #group "_any");                                                     \
+  bool group##_is_first() __asm__("air." #group "_is_first");                                               \
+  constexpr bool group##_is_helper_thread() { return false; }                                               \
   }
 
 _METAL_GROUP_FUNCTIONS(simd, ulong, ".i64", 32)

@@ -11,28 +11,28 @@ using tile = native<decltype(unwrapped(T())), 2>;
 template <typename T>
 struct tile_intrinsics;
 
-#define _METAL_TILE_MEMORY(T, words, space, pointer_words)                                \
-  static tile<T> load(const space T*, ulong, native<ulong, 2>, bool)                      \
-      __asm__("air.simdgroup_matrix_8x8_load.v64" words pointer_words);                   \
-  static void store(tile<T>, space T*, ulong, native<ulong, 2>, bool)                     \
+#define _METAL_TILE_MEMORY(T, words, space, pointer_words)              \
+  static tile<T> load(const space T*, ulong, native<ulong, 2>, bool)    \
+      __asm__("air.simdgroup_matrix_8x8_load.v64" words pointer_words); \
+  static void store(tile<T>, space T*, ulong, native<ulong, 2>, bool)   \
       __asm__("air.simdgroup_matrix_8x8_store.v64" words pointer_words);
-#define _METAL_TILE_PRODUCT(T, words, A, a_words, B, b_words) \
+#define _METAL_TILE_PRODUCT(T, words, A, a_words, B, b_words)   \
   static tile<T> multiply_accumulate(tile<A>, tile<B>, tile<T>) \
       __asm__("air.simdgroup_matrix_8x8_multiply_accumulate.v64" words ".v64" a_words ".v64" b_words ".v64" words);
-#define _METAL_TILE_PRODUCTS(...)                 \
-  _METAL_TILE_PRODUCT(__VA_ARGS__, float, "f32")  \
-  _METAL_TILE_PRODUCT(__VA_ARGS__, half, "f16")   \
+#define _METAL_TILE_PRODUCTS(...)                \
+  _METAL_TILE_PRODUCT(__VA_ARGS__, float, "f32") \
+  _METAL_TILE_PRODUCT(__VA_ARGS__, half, "f16")  \
   _METAL_TILE_PRODUCT(__VA_ARGS__, bfloat, "bf16")
-#define _METAL_TILE_INTRINSICS(T, words)                                                                   \
-  template <>                                                                                              \
-  struct tile_intrinsics<T> {                                                                              \
+#define _METAL_TILE_INTRINSICS(T, words)                                                                       \
+  template <>                                                                                                  \
+  struct tile_intrinsics<T> {                                                                                  \
     static tile<T> diagonal(decltype(unwrapped(T()))) __asm__("air.simdgroup_matrix_8x8_init_diag.v64" words); \
-    _METAL_TILE_MEMORY(T, words, thread, ".p0")                                                            \
-    _METAL_TILE_MEMORY(T, words, device, ".p1")                                                            \
-    _METAL_TILE_MEMORY(T, words, threadgroup, ".p3")                                                       \
-    _METAL_TILE_PRODUCTS(T, words, float, "f32")                                                           \
-    _METAL_TILE_PRODUCTS(T, words, half, "f16")                                                            \
-    _METAL_TILE_PRODUCTS(T, words, bfloat, "bf16")                                                         \
+    _METAL_TILE_MEMORY(T, words, thread, ".p0")                                                                \
+    _METAL_TILE_MEMORY(T, words, device, ".p1")                                                                \
+    _METAL_TILE_MEMORY(T, words, threadgroup, ".p3")                                                           \
+    _METAL_TILE_PRODUCTS(T, words, float, "f32")                                                               \
+    _METAL_TILE_PRODUCTS(T, words, half, "f16")                                                                \
+    _METAL_TILE_PRODUCTS(T, words, bfloat, "bf16")                                                             \
   };
 
 _METAL_TILE_INTRINSICS(float, "f32")
@@ -52,7 +52,9 @@ struct simdgroup_matrix {
 
   simdgroup_matrix() = default;
   template <typename U, enable_if_t<is_arithmetic_v<U>, int> = 0>
-  explicit simdgroup_matrix(U diagonal) { __set(__metal::tile_intrinsics<T>::diagonal(__metal::unwrapped(T(diagonal)))); }
+  explicit simdgroup_matrix(U diagonal) {
+    __set(__metal::tile_intrinsics<T>::diagonal(__metal::unwrapped(T(diagonal))));
+  }
 
   storage_type& thread_elements() { return __elements; }
   const storage_type& thread_elements() const { return __elements; }

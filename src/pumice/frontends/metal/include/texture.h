@@ -105,14 +105,16 @@ class texture {
   static T narrowed(Wide x) { return T(x); }
   static Four narrowed(native<Wide, 4> x) { return Four(from_native<Wide, 4>(x)); }
 
-  // Passes the leading arguments of a lookup to `finish`, followed by the optional ones.
+  // Every lookup starts with the same arguments. `finish` gets a function that calls an intrinsic with those and with
+  // any more, and then the program's remaining arguments.
   template <typename Finish, typename... Rest>
   auto look_up(Finish finish, metal::sampler sampler, Place place, Rest... rest) const {
     static_assert(Access == metal::access::sample, "the texture is not declared for sampling");
     auto with_place = [&](auto... start) {
       if constexpr (is_arrayed) {
         return [&](uint layer, auto... options) {
-          return finish([&](auto call, auto... end) { return call(start..., to_native(place), layer, end...); }, options...);
+          auto with_layer = [&](auto call, auto... end) { return call(start..., to_native(place), layer, end...); };
+          return finish(with_layer, options...);
         }(rest...);
       } else {
         return finish([&](auto call, auto... end) { return call(start..., to_native(place), end...); }, rest...);
@@ -136,7 +138,8 @@ class texture {
     lookup_options<axes> options(given...);
     return with_offset(options, [&](auto... offset) {
       if constexpr ((__is_same(Options, gradient<axes>) || ...))
-        return call(by_gradient, to_native(options.along_x), to_native(options.along_y), options.least_level, offset...);
+        return call(by_gradient, to_native(options.along_x), to_native(options.along_y),
+                    options.least_level, offset...);
       else return call(by_level, offset..., options.is_explicit, options.level, options.least_level);
     });
   }
@@ -166,7 +169,8 @@ class texture {
   T sample_compare(metal::sampler sampler, Place place, Rest... rest) const {
     auto finish = [](auto call, float reference, auto... options) {
       auto with_reference = [&](auto intrinsic, auto... end) { return call(intrinsic, reference, end...); };
-      return sample_with(_METAL_CALL_OF(sample_compare), _METAL_CALL_OF(sample_compare_gradient), with_reference, options...);
+      return sample_with(_METAL_CALL_OF(sample_compare), _METAL_CALL_OF(sample_compare_gradient),
+                         with_reference, options...);
     };
     return look_up(finish, sampler, place, rest...);
   }
@@ -175,7 +179,9 @@ class texture {
   Four gather(metal::sampler sampler, Place place, Rest... rest) const {
     auto finish = [](auto call, auto... given) {
       lookup_options<axes> options(given...);
-      return with_offset(options, [&](auto... offset) { return call(_METAL_CALL_OF(gather), offset..., options.component); });
+      return with_offset(options, [&](auto... offset) {
+        return call(_METAL_CALL_OF(gather), offset..., options.component);
+      });
     };
     return look_up(finish, sampler, place, rest...);
   }
@@ -183,7 +189,9 @@ class texture {
   template <typename... Rest>
   Four gather_compare(metal::sampler sampler, Place place, Rest... rest) const {
     auto finish = [](auto call, float reference, auto... given) {
-      return with_offset({given...}, [&](auto... offset) { return call(_METAL_CALL_OF(gather_compare), reference, offset...); });
+      return with_offset({given...}, [&](auto... offset) {
+        return call(_METAL_CALL_OF(gather_compare), reference, offset...);
+      });
     };
     return look_up(finish, sampler, place, rest...);
   }
@@ -202,7 +210,8 @@ class texture {
   void write(Four color, Position position, Indices... indices) const {
     static_assert(Access >= metal::access::write, "the texture is not declared for writing");
     auto texel = to_native(vector<Wide, 4>(color));
-    at_texel([&](uint level, auto... place) { Air::write(handle, place..., texel, level, int(Access)); }, position, indices...);
+    auto store = [&](uint level, auto... place) { Air::write(handle, place..., texel, level, int(Access)); };
+    at_texel(store, position, indices...);
   }
 
   uint get_width(uint level = 0) const { return Air::width(handle, level); }
@@ -218,20 +227,20 @@ class texture {
 
 }  // namespace __metal
 
-#define _METAL_TEXTURE(name, symbol, Axes, Flags, default_access)        \
-  namespace __metal {                                                    \
-  struct name {                                                          \
-    static constexpr int axes = Axes;                                    \
-    static constexpr int flags = Flags;                                  \
-    static constexpr bool is_depth = flags & depth;                      \
-  };                                                                     \
-  _METAL_TEXEL_INTRINSICS(name, symbol, float, ".v4f32")                 \
-  _METAL_TEXEL_INTRINSICS(name, symbol, int, ".s.v4i32")                 \
-  _METAL_TEXEL_INTRINSICS(name, symbol, uint, ".u.v4i32")                \
-  }                                                                      \
-  namespace metal {                                                      \
-  template <typename T, access Access = access::default_access>          \
-  using name = __metal::texture<__metal::name, T, Access>;               \
+#define _METAL_TEXTURE(name, symbol, Axes, Flags, default_access) \
+  namespace __metal {                                             \
+  struct name {                                                   \
+    static constexpr int axes = Axes;                             \
+    static constexpr int flags = Flags;                           \
+    static constexpr bool is_depth = flags & depth;               \
+  };                                                              \
+  _METAL_TEXEL_INTRINSICS(name, symbol, float, ".v4f32")          \
+  _METAL_TEXEL_INTRINSICS(name, symbol, int, ".s.v4i32")          \
+  _METAL_TEXEL_INTRINSICS(name, symbol, uint, ".u.v4i32")         \
+  }                                                               \
+  namespace metal {                                               \
+  template <typename T, access Access = access::default_access>   \
+  using name = __metal::texture<__metal::name, T, Access>;        \
   }
 
 _METAL_TEXTURE(texture1d, "texture_1d", 1, plain_texture, sample)

@@ -6,8 +6,11 @@
 
 namespace __metal {
 
+// The length is the bound of an array type, since only then can a template deduce it as any type of integer.
+template <typename Array, bool Packed>
+struct basic_vector;
 template <typename T, int N, bool Packed = false>
-struct vector;
+using vector = basic_vector<T[N], Packed>;
 
 template <typename T>
 struct shape {
@@ -71,9 +74,9 @@ struct vector_operators {
 #define _METAL_BINARY(Result, Element, op) \
   friend constexpr Result operator op(V a, V b) { return each([](auto x, auto y) { return Element(x op y); }, a, b); }
 // A shift takes its count modulo the width of an element.
-#define _METAL_SHIFT(op)                                                                       \
-  template <typename Count>                                                                    \
-  friend constexpr auto operator op(V a, Count count) -> decltype(V(count)) {                  \
+#define _METAL_SHIFT(op)                                                                        \
+  template <typename Count>                                                                     \
+  friend constexpr auto operator op(V a, Count count) -> decltype(V(count)) {                   \
     return each([](auto x, auto n) { return T(x op (n & (8 * sizeof(T) - 1))); }, a, V(count)); \
   }
 
@@ -107,72 +110,85 @@ constexpr int vector_alignment(int element_size, int length, bool packed) {
 }
 
 template <typename T, int N, bool Packed>
-struct alignas(vector_alignment(sizeof(T), N, Packed)) vector : elements<T, N>, vector_operators<T, N> {
-  vector() = default;
+struct alignas(vector_alignment(sizeof(T), N, Packed)) basic_vector<T[N], Packed>
+    : elements<T, N>, vector_operators<T, N> {
+  using Unpacked = vector<T, N>;
 
-  constexpr vector(T x) : elements<T, N>{} {
+  basic_vector() = default;
+
+  constexpr basic_vector(T x) : elements<T, N>{} {
     for (int i = 0; i < N; i++) this->at(i) = x;
   }
   // These are the scalars that only a cast makes a T, such as a float for a bfloat.
   template <typename U, enable_if_t<metal::is_arithmetic_v<U> && !__is_convertible(U, T), int> = 0>
-  constexpr explicit vector(U x) : vector(T(x)) {}
+  constexpr explicit basic_vector(U x) : basic_vector(T(x)) {}
   template <typename U, enable_if_t<__is_same(U, bfloat) && __is_same(T, float), long> = 0>
-  constexpr vector(U x) : vector(T(x)) {}
+  constexpr basic_vector(U x) : basic_vector(T(x)) {}
   template <typename U, enable_if_t<__is_integral(U) && __is_same(T, bfloat), char> = 0>
-  constexpr vector(U x) : vector(T(x)) {}
+  constexpr basic_vector(U x) : basic_vector(T(x)) {}
 
   // Braces fill the first elements, and leave zeros in the others.
-  constexpr vector(std::initializer_list<T> list) : elements<T, N>{} {
+  constexpr basic_vector(std::initializer_list<T> list) : elements<T, N>{} {
     for (int i = 0; i < N; i++)
       if (i < int(list.size())) this->at(i) = list.begin()[i];
   }
 
   template <typename... Parts, enable_if_t<(sizeof...(Parts) > 1 && (shape<Parts>::length + ...) == N), int> = 0>
-  constexpr vector(Parts... parts) : elements<T, N>{} {
+  constexpr basic_vector(Parts... parts) : elements<T, N>{} {
     int start = 0;
     ((put(start, parts), start += shape<Parts>::length), ...);
   }
 
-  constexpr vector(vector<T, N, !Packed> other) : elements<T, N>{} { put(0, other); }
+  constexpr basic_vector(vector<T, N, !Packed> other) : elements<T, N>{} { put(0, other); }
   template <typename U, bool P, enable_if_t<!__is_same(U, T), int> = 0>
-  constexpr explicit vector(vector<U, N, P> other) : elements<T, N>{} { put(0, other); }
+  constexpr explicit basic_vector(vector<U, N, P> other) : elements<T, N>{} { put(0, other); }
+
+  // C++ gives a class no copy from or to a volatile object.
+  template <typename V, enable_if_t<__is_volatile(V) && __is_same(plain<V>, basic_vector), int> = 0>
+  basic_vector(V& other) {
+    for (int i = 0; i < N; i++) this->at(i) = ((const volatile T*)&other)[i];
+  }
+  template <typename V, enable_if_t<__is_volatile(V) && !__is_const(V), int> = 0>
+  void operator=(this V& self, basic_vector other) {
+    for (int i = 0; i < N; i++) ((volatile T*)&self)[i] = other[i];
+  }
 
   constexpr T& operator[](int i) { return this->at(i); }
-  constexpr const T& operator[](int i) const { return const_cast<vector*>(this)->at(i); }
+  constexpr const T& operator[](int i) const { return const_cast<basic_vector*>(this)->at(i); }
 
 #define _METAL_COMPOUND(Operand, op) \
-  constexpr vector& operator op##=(Operand other) { return *this = vector<T, N>(*this) op other; }
+  constexpr basic_vector& operator op##=(Operand other) { return *this = vector<T, N>(*this) op other; }
 
-  _METAL_COMPOUND(typename shape<vector>::unpacked, +)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, -)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, *)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, /)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, %)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, &)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, |)
-  _METAL_COMPOUND(typename shape<vector>::unpacked, ^)
+  _METAL_COMPOUND(Unpacked, +)
+  _METAL_COMPOUND(Unpacked, -)
+  _METAL_COMPOUND(Unpacked, *)
+  _METAL_COMPOUND(Unpacked, /)
+  _METAL_COMPOUND(Unpacked, %)
+  _METAL_COMPOUND(Unpacked, &)
+  _METAL_COMPOUND(Unpacked, |)
+  _METAL_COMPOUND(Unpacked, ^)
   template <typename Count>
   _METAL_COMPOUND(Count, <<)
   template <typename Count>
   _METAL_COMPOUND(Count, >>)
 
-  constexpr vector& operator++() { return *this += T(1); }
-  constexpr vector& operator--() { return *this -= T(1); }
-  constexpr vector operator++(int) {
-    vector before = *this;
+  constexpr basic_vector& operator++() { return *this += T(1); }
+  constexpr basic_vector& operator--() { return *this -= T(1); }
+  constexpr basic_vector operator++(int) {
+    basic_vector before = *this;
     ++*this;
     return before;
   }
-  constexpr vector operator--(int) {
-    vector before = *this;
+  constexpr basic_vector operator--(int) {
+    basic_vector before = *this;
     --*this;
     return before;
   }
 
   // A swizzle is a property. It reads as a constant, so that an assignment to a part of it cannot be silently lost.
   // The compiler defines _METAL_SWIZZLES as those that the program mentions, since all 676 would take long to declare.
-#define _METAL_SWIZZLE(name, Type, ...)                                      \
-  constexpr const Type __get_##name() const { return gather<Type, __VA_ARGS__>(); } \
+#define _METAL_SWIZZLE(name, Type, ...)                                                 \
+  constexpr const Type __get_##name() const { return gather<Type, __VA_ARGS__>(); }     \
   constexpr const Type __put_##name(Type value) { return scatter<__VA_ARGS__>(value); } \
   __declspec(property(get = __get_##name, put = __put_##name)) Type name;
 
@@ -241,7 +257,7 @@ struct vec_elements : integral_constant<int, __metal::shape<__metal::plain<T>>::
 
 }  // namespace metal
 
-#define _METAL_VECTOR_TYPE(T, N)     \
+#define _METAL_VECTOR_TYPE(T, N)      \
   _METAL_TYPE(T##N, metal::vec<T, N>) \
   _METAL_TYPE(packed_##T##N, metal::packed_vec<T, N>)
 #define _METAL_VECTOR_TYPES(T, ...) _METAL_VECTOR_TYPE(T, 2) _METAL_VECTOR_TYPE(T, 3) _METAL_VECTOR_TYPE(T, 4)

@@ -32,8 +32,8 @@ template <typename T>
 struct Limits {
   static constexpr constant T finite_max = numeric_limits<T>::max();
   static constexpr constant T finite_min = numeric_limits<T>::lowest();
-  static constexpr constant T max = is_floating_point_v<T> ? numeric_limits<T>::infinity() : numeric_limits<T>::max();
-  static constexpr constant T min = is_floating_point_v<T> ? T(-numeric_limits<T>::infinity()) : numeric_limits<T>::min();
+  static constexpr constant T max = is_floating_point_v<T> ? numeric_limits<T>::infinity() : T(finite_max);
+  static constexpr constant T min = is_floating_point_v<T> ? T(-max) : T(finite_min);
 };
 
 // Returns where an element is in a strided array, given its index in the order of rows.

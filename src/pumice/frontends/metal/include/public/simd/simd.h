@@ -2,12 +2,12 @@
 
 #pragma once
 
-#define _METAL_SIMD_VECTOR(T)    \
-  typedef ::T vector_##T;        \
-  typedef ::T simd_##T;          \
+#define _METAL_SIMD_VECTOR(T)           \
+  typedef ::T vector_##T;               \
+  typedef ::T simd_##T;                 \
   typedef ::packed_##T simd_packed_##T; \
-  namespace simd {               \
-  using ::T;                     \
+  namespace simd {                      \
+  using ::T;                            \
   }
 #define _METAL_SIMD_MATRIX(T)  \
   typedef metal::T matrix_##T; \
