@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pumice.ir.attributes import SUMS_PER_TILE, Factor, TileLayout
-from pumice.ir.terms import Term
-from pumice.ir.types import F32
+from pumice.ir.terms import Term, join
+from pumice.ir.types import F16, F32
 from pumice.library import floats, matrices
 from pumice.library.simd import lane_of
 
@@ -25,7 +25,13 @@ def matrix_addresses(
     return [base + ((top + y) * pitch + left + x) * element_size for x, y in places]
 
 
-def multiply_accumulate(*operands: list[Term]) -> list[Term]:
+def multiply_accumulate(a: list[Term], b: list[Term], c: list[Term]) -> list[Term]:
     """Returns this lane's elements of A times B plus C, in f32."""
-    a, b, c = ([floats.convert(x, F32) for x in matrix] for matrix in operands)
-    return matrices.multiply_add(matrices.Operands(c, [a], [b]), Factor.F32, Factor.F32, TileLayout.METAL)
+    sums = [floats.convert(x, F32) for x in c]
+    if a[0].type is F16 and b[0].type is F16:
+        factor = Factor.F16
+        left, right = ([join(matrix)] for matrix in (a, b))
+    else:
+        factor = Factor.F32
+        left, right = ([floats.convert(x, F32) for x in matrix] for matrix in (a, b))
+    return matrices.multiply_add(matrices.Operands(sums, [left], [right]), factor, factor, TileLayout.METAL)

@@ -78,7 +78,8 @@ def _reorder(region: Region, use_counts: Counter[Value]) -> None:
             moved[symbol][instr] = anchor
             stores_after[anchor].append(instr)
             continue
-        if instr.op.pure and (use_counts[instr] == 1 or not isinstance(instr.type, Vector)):
+        is_free = instr.op is ops.BITCAST or not isinstance(instr.type, Vector)
+        if instr.op.pure and (is_free or use_counts[instr] == 1):
             movable.add(instr)
             anchors[instr] = anchor
             continue

@@ -12,9 +12,10 @@ from pumice.ir import ops
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import used_values
+from pumice.ir.matching import match
 from pumice.ir.nodes import FALSE, Instr, Region, Value, const
 from pumice.ir.ops import Op
-from pumice.ir.terms import Term, terms
+from pumice.ir.terms import Term, constant, terms
 from pumice.ir.types import BOOL, I32, Space, Type, integer, length_of, vector
 from pumice.passes.analysis.uniformity import Level
 from pumice.passes.cpu.accesses.clusters import Pieces, pieces_of
@@ -160,11 +161,17 @@ class VectorAccesses:
         return []
 
     def piece_starts(self, instr: Instr, pieces: Pieces) -> list[Term]:
-        addresses = self.warp.as_vector(instr.args[0])
-        return [
-            addresses.apply(ops.EXTRACT, attr=leader, type=addresses.type.scalar) + offset
-            for leader, offset in pieces.starts
-        ]
+        """A term that the warp shares is added to the leaders' addresses, and not to all the lanes'."""
+        warp = self.warp
+        address = instr.args[0]
+        shared = constant(self.builder, address.type, 0)
+        operands = match(address, ops.ADD)
+        if operands and warp.level(operands[1]) is Level.WARP:
+            address = operands[0]
+            shared = warp.as_scalar(operands[1])
+        lanes = warp.as_vector(address)
+        leaders = {leader: lanes.apply(ops.EXTRACT, attr=leader, type=address.type) for leader, _ in pieces.starts}
+        return [leaders[leader] + shared + offset for leader, offset in pieces.starts]
 
     def load_clusters(self, instr: Instr) -> Parts:
         pieces = pieces_of(instr.attr, instr.type.size)

@@ -18,7 +18,7 @@ from pumice.ir import ops
 from pumice.ir.matching import match, negated
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Undef, Value, from_bits
 from pumice.ir.ops import Op
-from pumice.ir.types import BOOL, Type, lowest_set_bit
+from pumice.ir.types import BOOL, I32, I64, Type, lowest_set_bit
 
 
 class Make(Protocol):
@@ -204,6 +204,16 @@ def _truncates_for_free(value: Value) -> bool:
     return isinstance(value, Const) or (isinstance(value, Instr) and value.op in (*_EXTENSIONS, ops.TO_GENERIC))
 
 
+@_rule(ops.TRUNC)
+def _truncate_upper_half(make: Make, op: Op, type: Type, source: Value) -> Value | None:
+    """Shifting the upper half down and truncating is `high`, which the other rules and passes look for."""
+    shift = match(source, ops.LSHR)
+    is_half = source.type is I64 and type is I32
+    if shift and is_half and isinstance(shift[1], Const) and shift[1].bits == type.scalar.bits:
+        return make(ops.HIGH, type, shift[0])
+    return None
+
+
 @_rule(ops.HIGH)
 def _high_of_join(make: Make, op: Op, type: Type, source: Value) -> Value | None:
     halves = match(source, ops.JOIN)
@@ -218,18 +228,31 @@ def _join_of_halves(make: Make, op: Op, type: Type, low: Value, high: Value) -> 
     return None
 
 
+@_rule(ops.JOIN)
+def _join_of_fields(make: Make, op: Op, type: Type, *halves: Value) -> Value | None:
+    """The two fields of a vector, joined, are the vector's own bits."""
+    fields = [(match(half, ops.BITCAST) or [half])[0] for half in halves]
+    pair = match(fields[0], ops.EXTRACT)
+    if not pair or pair[0].type.bits != type.bits:
+        return None
+    is_whole = all(_is_part(field, pair[0], index) for index, field in enumerate(fields))
+    return make(ops.BITCAST, type, pair[0]) if is_whole else None
+
+
+def _is_part(value: Value, whole: Value, index: int) -> bool:
+    return isinstance(value, Instr) and value.op is ops.EXTRACT and value.args[0] is whole and value.attr == index
+
+
 # Composites and warps
 
 
 @_rule(ops.CONSTRUCT)
 def _construct_from_parts(make: Make, op: Op, type: Type, *parts: Value) -> Value | None:
     """All the parts of a composite, in order, are that composite."""
-    extracts = [part for part in parts if isinstance(part, Instr) and part.op is ops.EXTRACT]
-    if len(extracts) < len(parts):
+    source = match(parts[0], ops.EXTRACT)
+    if not source or source[0].type is not type:
         return None
-    (whole,) = extracts[0].args
-    is_in_order = all(extract.args[0] is whole and extract.attr == index for index, extract in enumerate(extracts))
-    return whole if is_in_order and whole.type is type else None
+    return source[0] if all(_is_part(part, source[0], index) for index, part in enumerate(parts)) else None
 
 
 @_rule(ops.SPLAT)

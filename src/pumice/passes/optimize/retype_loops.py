@@ -6,8 +6,8 @@
       yield %again, (trunc %y), (high %y)                         }
     }
 
-PTX passes the halves of a word round separately, and floats as integers. As vectors, the halves would be unpacked and
-packed again in every trip. A cast costs nothing by itself, but across a barrier it makes a copy.
+PTX passes the halves of a word round separately, and floats as integers. Clang packs two floats into one integer. As
+vectors, those would be unpacked and packed again in every trip. Even a plain cast makes a copy across a barrier.
 """
 
 from __future__ import annotations
@@ -21,7 +21,8 @@ from pumice.ir.matching import match
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Rewriter
-from pumice.ir.terms import Term
+from pumice.ir.terms import Term, join, terms
+from pumice.ir.types import I64
 from pumice.passes import compiler_pass
 
 
@@ -55,25 +56,30 @@ class _Retyper(Rewriter):
     def uncast_parameters(self, loop: Instr, header: Builder) -> None:
         (body,) = loop.regions
         for param, start, following in list(zip(body.params, loop.args, body.nexts, strict=True)):
-            if cast := match(following, ops.BITCAST):
-                (made,) = cast
-                first = Term(self.builder, start).bitcast(made.type)
-                carried = Term(header, _add_parameter(loop, first.value, made))
-                self.replaced[param] = carried.bitcast(param.type).value
+            if made := _before_casts(following):
+                firsts = zip(Term(self.builder, start).split(len(made)), made, strict=True)
+                carried = [_add_parameter(loop, first.bitcast(part.type).value, part) for first, part in firsts]
+                self.replaced[param] = join(terms(header, carried)).bitcast(param.type).value
 
     def uncast_results(self, loop: Instr) -> Sequence[Value]:
         """Returns what stands for each result, the new ones included."""
         (body,) = loop.regions
         replacements = list(loop.results)
         for index, last in enumerate(body.exits):
-            if cast := match(last, ops.BITCAST):
-                (made,) = cast
-                result = Value(made.type)
-                body.yields.append(made)
-                loop.results = [*loop.results, result]
-                replacements[index] = Term(self.builder, result).bitcast(last.type).value
-                replacements.append(result)
+            if made := _before_casts(last):
+                results = [Value(part.type) for part in made]
+                body.yields += made
+                loop.results = [*loop.results, *results]
+                replacements[index] = join(terms(self.builder, results)).bitcast(last.type).value
+                replacements += results
         return replacements
+
+
+def _before_casts(value: Value) -> list[Value]:
+    """Returns the value whose bits this one has, or the two whose bits are its halves, if there are such."""
+    parts = match(value, ops.JOIN) if value.type is I64 else None
+    casts = [match(part, ops.BITCAST) for part in parts or [value]]
+    return [cast[0] for cast in casts if cast] if all(casts) else []
 
 
 def _parts_of_words(loop: Instr, op: ops.Op) -> dict[tuple[Value, Value], Value]:

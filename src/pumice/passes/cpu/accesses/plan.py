@@ -196,12 +196,17 @@ class _Planner(Rewriter):
         """Each lane's address is used, whether the lane is active or not."""
         builder = self.builder
         place = Term(builder, address)
+        # The part that varies by lane often stays the same in a loop, and then so do its test and its leaders.
+        form = self.forms[address]
+        varying_part = Linear(0, {term: form.terms[term] for term in self.varying_terms(address)})
+        varying = varying_part.build(builder, address.type)
+        in_parts = varying + form.plus(varying_part, -1, address.type.bits).build(builder, address.type)
 
         def perform() -> Sequence[Value]:
             if access.op is ops.STORE:
-                return self.emit(access, ops.STORE_CLUSTERS, [place], clusters.shape)
+                return self.emit(access, ops.STORE_CLUSTERS, [in_parts], clusters.shape)
             distance = self.prefetcher.distance_for_clusters(access, place)
-            return self.emit(access, ops.LOAD_CLUSTERS, [place, distance], clusters.shape)
+            return self.emit(access, ops.LOAD_CLUSTERS, [in_parts, distance], clusters.shape)
 
         def otherwise() -> Sequence[Value]:
             if access.op is ops.LOAD and not isinstance(access.type, Vector):
@@ -214,7 +219,7 @@ class _Planner(Rewriter):
             return perform()
         is_usable = self.bounds.is_inside(access, place)
         if not clusters.is_certain:
-            is_usable &= place.apply(ops.IN_CLUSTER, attr=clusters.shape)
+            is_usable &= varying.apply(ops.IN_CLUSTER, attr=clusters.shape)
         all_usable = ~(~is_usable).apply(ops.ANY_LANE)
         return builder.if_(all_usable.apply(ops.EXPECT).value, perform, otherwise)
 

@@ -27,8 +27,8 @@ _LONG_STEP_BYTES = 16 << 10
 _LOOKAHEAD_BYTES = 1 << 10
 # A row with a wider stride would need too many requests, unless it uses all that it fetches.
 _WIDEST_STRIDE_BYTES = 16
-# A step such as `gridDim.x * blockDim.x`, with its casts, has the grid's size within this many levels of operands.
-_GRID_SEARCH_DEPTH = 4
+# A step such as `gridDim.x * blockDim.x`, with its casts, is seen within this many levels of operands.
+_SEARCH_DEPTH = 4
 
 
 class Prefetcher:
@@ -40,8 +40,12 @@ class Prefetcher:
         self.requested: set[Hashable] = set()
         # This has the induction variables of each load's innermost loop, which the walk reaches last.
         self.inductions: dict[Instr, Inductions] = {}
+        # These are the operands of each product and extension, as they are before the planner rewrites them.
+        self.operands: dict[Value, tuple[Value, ...]] = {}
         for instr in region.walk():
-            if instr.op is ops.LOOP:
+            if instr.op in (ops.MUL, ops.SEXT, ops.ZEXT):
+                self.operands[instr] = tuple(instr.args)
+            elif instr.op is ops.LOOP:
                 loads = (inner for inner in instr.walk() if inner.op is ops.LOAD)
                 self.inductions |= dict.fromkeys(loads, Inductions(instr, forms))
 
@@ -55,44 +59,47 @@ class Prefetcher:
             return
         self.requested.add(place)
 
-        if load in self.inductions:
-            distance = _long_step(base.builder, address, self.inductions[load])
-            if distance is None:
-                return
-        else:
+        if load not in self.inductions:
             distance = base.like(_LOOKAHEAD_BYTES)
+        elif _has_long_step(address, self.inductions[load]):
+            distance = self.step(base.builder, address, self.inductions[load])
+        else:
+            return
         for offset in range(0, stride * self.target.columns, self.target.processor.cache_line_bytes):
             (base + distance + offset).apply(ops.PREFETCH, attr=Access(Space.GLOBAL))
 
     def distance_for_clusters(self, load: Instr, address: Term) -> Term:
         """Builds how far ahead a load of clusters prefetches: to its next trip, or not at all."""
-        inductions = self.inductions.get(load)
-        if inductions is None or load.attr.space is not Space.GLOBAL:
+        if load not in self.inductions or load.attr.space is not Space.GLOBAL:
             return address.like(0)
-        steps = (inductions.steps[param] for param, _ in inductions.factors(address.value))
-        if self.uniformity.widest([term for step in steps for term in step.terms]) > Level.WARP:
-            return address.like(0)
-        return _step(address.builder, address.value, inductions)
+        return self.step(address.builder, address.value, self.inductions[load])
+
+    def step(self, builder: Builder, value: Value, inductions: Inductions, depth: int = _SEARCH_DEPTH) -> Term:
+        """Builds how far a value moves in one trip, leaving out whatever the lanes do not share."""
+        distance = constant(builder, I64, 0)
+        for term, factor in self.forms[value].terms.items():
+            step = inductions.steps.get(term)
+            operands = self.operands.get(term, ()) if depth else ()
+            invariants = [operand for operand in operands if operand not in inductions.inside]
+            if step and self.uniformity.widest(list(step.terms)) <= Level.WARP:
+                distance += step.build(builder, term.type).resize(I64, signed=True) * factor
+            elif len(operands) == len(invariants) + 1 and self.uniformity.widest(invariants) <= Level.WARP:
+                (moving,) = set(operands) - set(invariants)
+                moved = self.step(builder, moving, inductions, depth - 1)
+                for invariant in invariants:
+                    moved *= Term(builder, invariant).resize(I64, signed=True)
+                distance += moved * factor
+        return distance
 
 
-def _long_step(builder: Builder, address: Value, inductions: Inductions) -> Term | None:
-    """Builds how far an address moves in one trip, if that is likely to be far."""
-    factors = inductions.factors(address)
-    has_grid_stride = any(_uses_grid_size(term) for param, _ in factors for term in inductions.steps[param].terms)
-    if not has_grid_stride and abs(inductions.likely_movement(address)) < _LONG_STEP_BYTES:
-        return None
-    return _step(builder, address, inductions)
+def _has_long_step(address: Value, inductions: Inductions) -> bool:
+    """Returns whether an address is likely to move far in each trip."""
+    steps = (inductions.steps[param] for param, _ in inductions.factors(address))
+    has_grid_stride = any(_uses_grid_size(term) for step in steps for term in step.terms)
+    return has_grid_stride or abs(inductions.likely_movement(address)) >= _LONG_STEP_BYTES
 
 
-def _step(builder: Builder, address: Value, inductions: Inductions) -> Term:
-    distance = constant(builder, I64, 0)
-    for param, factor in inductions.factors(address):
-        step = inductions.steps[param].build(builder, param.type)
-        distance += step.resize(I64, signed=True) * factor
-    return distance
-
-
-def _uses_grid_size(value: Value, depth: int = _GRID_SEARCH_DEPTH) -> bool:
+def _uses_grid_size(value: Value, depth: int = _SEARCH_DEPTH) -> bool:
     if not isinstance(value, Instr) or depth == 0:
         return False
     return value.op is ops.GRID_SIZE or any(_uses_grid_size(arg, depth - 1) for arg in value.args)

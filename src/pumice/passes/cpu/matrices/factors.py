@@ -1,7 +1,7 @@
 """Gives the operands of each matrix product a format that the processor multiplies.
 
-Halves and TF32 become f32, unless the processor has a dot product of bf16. Small integers become pairs of 16 bits. A
-chunk then turns into several, which makes the product deeper.
+Narrow floats become f32, unless the processor has a dot product for them, or `kernel` can convert them while it packs
+them. Small integers become pairs of 16 bits. A chunk then turns into several, which makes the product deeper.
 """
 
 from __future__ import annotations
@@ -28,7 +28,8 @@ _BOTH_HALVES = 0x10001
 
 @compiler_pass(takes=Form.PLACED)
 def unpack_factors(program: Program) -> None:
-    has_bf16_dot = program.target.processor.has_bf16_dot
+    processor = program.target.processor
+    can_take = {Factor.F16: processor.converts_f16, Factor.BF16: processor.has_bf16_dot, Factor.TF32: False}
 
     def unpack(builder: Builder, instr: Instr) -> Replacement:
         product: Product = instr.attr
@@ -37,7 +38,7 @@ def unpack_factors(program: Program) -> None:
             return with_shuffles(builder, instr)
         if product.a in SMALL_INTEGERS:
             return _unpacked(builder, instr, Factor.S16, _as_pairs)
-        if product.a in NARROW_FLOATS and not (product.a is Factor.BF16 and has_bf16_dot):
+        if product.a in NARROW_FLOATS and not can_take[product.a]:
             return _unpacked(builder, instr, Factor.F32, matrices.as_floats)
         return None
 

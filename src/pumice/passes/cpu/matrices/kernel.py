@@ -20,12 +20,13 @@ from itertools import product as combinations
 from math import isqrt
 
 from pumice.ir import ops
-from pumice.ir.attributes import SUMS_PER_TILE, TILE_ROWS, WARP_SIZE, WORDS_PER_ROW, Access, Product, Symbol
+from pumice.ir.attributes import SUMS_PER_TILE, TILE_ROWS, WARP_SIZE, WORDS_PER_ROW, Access, Factor, Product, Symbol
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
 from pumice.ir.terms import Term, constant, iterate, query
-from pumice.ir.types import I16, I32, Space, vector
+from pumice.ir.types import F16, F32, I16, I32, Space, vector
 from pumice.library import matrices
+from pumice.library.floats import convert
 from pumice.library.matrices import QUAD, Operands, Tiles
 from pumice.passes.cpu.vectors import WarpVectors
 from pumice.passes.threads.spread import Parts
@@ -34,6 +35,9 @@ _FRAME = Access(Space.FRAME)
 # The sums may fill this share of the vector registers. The operands need the rest.
 _SHARE_OF_REGISTERS = 1 / 2
 _LANES = range(WARP_SIZE)
+
+# This has the slab and the lane from which each element of a packed vector comes.
+_Holders = list[tuple[int, int]]
 
 
 def matrix_rules(warp: WarpVectors) -> dict[Op, Callable[[Instr], Parts]]:
@@ -66,29 +70,45 @@ class _ProductLoops:
         self.layout = matrices.LAYOUTS[self.product.layout]
         sums, a, b = Operands.of(self.product, [warp.as_vector(operand) for operand in instr.args])
         self.sums = list(sums)
-        self.slab_type = a[0][0].type
-        self.packed_a = self.pack("packed_a", [[self.by_quads(slab) for slab in tile] for tile in a])
-        self.packed_b = self.pack("packed_b", [[self.by_steps(tile, slab) for slab in range(len(tile))] for tile in b])
+        # Halves are unpacked here, where one permute of 16-bit elements can also put them in order.
+        self.has_halves = self.product.a is Factor.F16
+        if self.has_halves:
+            self.product = self.product._replace(a=Factor.F32, b=Factor.F32, depth=2 * self.product.depth)
+        self.slab_type = vector(F32, WARP_SIZE) if self.has_halves else a[0][0].type
+        self.packed_a = self.pack("packed_a", a, self.holders_of_a)
+        self.packed_b = self.pack("packed_b", b, self.holders_of_b)
 
     def by_quads(self, held: Term) -> Term:
         """Puts the lanes of each quad side by side, where the processor's cheapest shuffles reach them."""
-        return self.warp.pick([self.layout.lane(lane // QUAD, lane % QUAD) for lane in _LANES], held)
+        return self.warp.pick([lane for _, lane in self.holders_of_a(0)], held)
 
     def by_lanes(self, quads: Term) -> Term:
         """Undoes `by_quads`."""
         return self.warp.pick([self.layout.row(lane) * QUAD + self.layout.position(lane) for lane in _LANES], quads)
 
-    def by_steps(self, tile: Sequence[Term], slab: int) -> Term:
+    def holders_of_a(self, slab: int) -> _Holders:
+        return [(slab, self.layout.lane(lane // QUAD, lane % QUAD)) for lane in _LANES]
+
+    def holders_of_b(self, slab: int) -> _Holders:
         """Returns the chunks of B that meet a slab of A, in the order in which the loop reads them."""
         order = combinations(range(QUAD), range(SUMS_PER_TILE), range(QUAD))
-        holders = [self.layout.holder_of_b(slab, step, position, column) for step, column, position in order]
-        sources = sorted({source for source, _ in holders})
-        picks = [sources.index(source) * WARP_SIZE + lane for source, lane in holders]
-        return self.warp.pick(picks, *(tile[source] for source in sources))
+        return [self.layout.holder_of_b(slab, step, position, column) for step, column, position in order]
 
-    def pack(self, name: str, tiles: Tiles) -> Term:
+    def gather(self, tile: Sequence[Term], holders: _Holders) -> Term:
+        """Returns a vector of the chunks that some holders have of a tile."""
+        if not self.has_halves:
+            sources = sorted({slab for slab, _ in holders})
+            picks = [sources.index(slab) * WARP_SIZE + lane for slab, lane in holders]
+            return self.warp.pick(picks, *(tile[slab] for slab in sources))
+        # Each word has a lane's elements of two slabs.
+        (word,) = {slab // 2 for slab, _ in holders}
+        halves = tile[word].bitcast(vector(F16, 2 * WARP_SIZE))
+        picked = self.warp.pick([2 * lane + slab % 2 for slab, lane in holders], halves)
+        return convert(picked, self.slab_type)
+
+    def pack(self, name: str, tiles: Tiles, holders: Callable[[int], _Holders]) -> Term:
         """Stores the slabs of some tiles in the frame, and returns their address."""
-        slabs = [slab for tile in tiles for slab in tile]
+        slabs = [self.gather(tile, holders(slab)) for tile in tiles for slab in range(self.product.depth)]
         size = self.slab_type.size
         # All products use the same objects, which then stay in the cache.
         alignment = self.warp.target.processor.cache_line_bytes
