@@ -376,6 +376,7 @@ IN_CLUSTER = Op(
 )
 LOAD_INDEXED = _load("load_indexed", "A I -> T", "Load at the address plus a signed index times the stride.")
 PREFETCH = _memory("prefetch", "A ->", "Start to fetch a cache line. Any address will do.", forms=_PLANNED_ON)
+PREFETCH_FAR = _memory("prefetch_far", "A ->", "As prefetch, into the second level of the cache.", forms=ON_VECTORS)
 
 # The CPU's vectors
 _vector = partial(_memory, forms=ON_VECTORS)
@@ -439,6 +440,8 @@ MATRIX_OPS = frozenset({MATRIX_PRODUCT, TRANSPOSE_TILE, DEAL_ROWS})
 WARP_OPS = SYNCING_WARP_OPS | MATRIX_OPS | {ACTIVE_LANES}
 # These have no regions, and yet list their results as constructs do.
 WITH_RESULT_LISTS = frozenset({CALL, MATRIX_PRODUCT, DEAL_ROWS})
+# Each of these gives one of its last two operands.
+CHOICES = frozenset({SELECT, UMIN, UMAX, SMIN, SMAX})
 NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})
 # A vertex or fragment function of Metal's is a kernel that is never flattened, so it keeps these in every form.

@@ -28,7 +28,7 @@ _UPDATES = {Update.EXCHANGE: "xchg", Update.SMIN: "min", Update.SMAX: "max"}
 
 # These are the last three operands of `llvm.prefetch`.
 _FOR_READING = "i32 0"
-_INTO_EVERY_LEVEL = "i32 3"
+_LOCALITY = {ops.PREFETCH: "i32 3", ops.PREFETCH_FAR: "i32 2"}
 _DATA_CACHE = "i32 1"
 
 
@@ -110,7 +110,7 @@ def _gather(out: Emitter, instr: Instr) -> str:
 
 
 def _prefetch(out: Emitter, instr: Instr) -> None:
-    out.call("prefetch", VOID, f"ptr {_pointer(out, instr)}", _FOR_READING, _INTO_EVERY_LEVEL, _DATA_CACHE)
+    out.call("prefetch", VOID, f"ptr {_pointer(out, instr)}", _FOR_READING, _LOCALITY[instr.op], _DATA_CACHE)
 
 
 def _argument(out: Emitter, instr: Instr) -> str:
@@ -143,7 +143,7 @@ RULES: dict[Op, Rule] = {
     ops.STORE_STREAMING: _store_streaming,
     ops.STORE_MASKED: _store_masked,
     ops.GATHER: _gather,
-    ops.PREFETCH: _prefetch,
+    **dict.fromkeys(_LOCALITY, _prefetch),
     ops.ARGUMENT: _argument,
     ops.ATOMIC: _atomic,
     ops.CAS: _compare_and_swap,

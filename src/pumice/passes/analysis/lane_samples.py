@@ -74,9 +74,17 @@ class LaneSamples:
         if op is ops.SHUFFLE:
             offered, sources = (self.samples(operand, depth) for operand in value.args[:2])
             return [offered[index - index % self.lanes + source % self.lanes] for index, source in enumerate(sources)]
+        if op in ops.CHOICES and (unclamped := self.unclamped(value)):
+            return self.samples(unclamped, depth)
         if op.evaluate or op is ops.SELECT:
             return evaluate_each(value, [self.samples(operand, depth) for operand in value.args])
         return None
+
+    def unclamped(self, choice: Instr) -> Value | None:
+        """A limit that is known only at run time, and that the warp shares, is expected not to apply."""
+        shared, other = sorted(choice.args[-2:], key=self.uniformity.__getitem__)
+        is_clamp = self.uniformity[shared] <= Level.WARP < self.uniformity[other] and not isinstance(shared, Const)
+        return other if is_clamp else None
 
     def sharers(self, value: Value) -> Sequence[int]:
         """Returns a number for each sample, which is the same wherever an unknown value must be."""

@@ -181,8 +181,9 @@ class VectorAccesses:
         loaded = [start.load(type, access).value for start in starts]
         distance = self.warp.as_scalar(instr.args[1])
         if distance.known != 0:
+            # The rows of a matrix tend to be a power of two apart, and so would evict each other from the first level.
             for start in starts:
-                (start + distance).apply(ops.PREFETCH, attr=access)
+                (start + distance).apply(ops.PREFETCH_FAR, attr=access)
         return [self.warp.swizzle(_fields(instr.type, pieces.places), self.warp.concatenate(loaded))]
 
     def store_clusters(self, instr: Instr) -> Parts:

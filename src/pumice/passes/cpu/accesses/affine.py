@@ -21,8 +21,6 @@ from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
 _RESIZES = frozenset({ops.SEXT, ops.ZEXT, ops.TRUNC})
-# Each of these gives one of its last two operands.
-_CHOICES = frozenset({ops.SELECT, ops.UMIN, ops.UMAX, ops.SMIN, ops.SMAX})
 _RIGHT_SHIFTS = frozenset({ops.LSHR, ops.ASHR})
 # If consecutive numbers are divided by at least a row's length, the remainders are usually consecutive and the
 # quotients equal. This is the stride that each operation then gives.
@@ -70,7 +68,7 @@ class Affine:
         if op in _RESIZES:
             (operand,) = instr.args
             return self.stride(operand) if operand.type.bits >= I32.bits else None
-        if op in _CHOICES:
+        if op in ops.CHOICES:
             return self.common_stride(instr.args[-2:])
         if op is ops.AND or op in _STRIDE_AFTER_DIVISION:
             return self.predict_division(instr)
