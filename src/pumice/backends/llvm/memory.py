@@ -47,10 +47,11 @@ def _frame_pointer(out: Emitter, symbol: Symbol) -> str:
     return out.frame_pointers[symbol]
 
 
-def _split_displacement(address: Value) -> tuple[Value, int]:
+def _split_displacement(out: Emitter, address: Value) -> tuple[Value, int]:
     """Returns an address without its small constant term, and that term."""
     operands = match(address, ops.ADD)
-    if operands and isinstance(operands[1], Const):
+    # The sum may have been made in another function.
+    if operands and isinstance(operands[1], Const) and operands[0] in out.names:
         term = signed(operands[1].bits, address.type.bits)
         if abs(term) < _DISPLACEMENT_LIMIT:
             return operands[0], term
@@ -59,7 +60,7 @@ def _split_displacement(address: Value) -> tuple[Value, int]:
 
 def _pointer(out: Emitter, access: Instr) -> str:
     """Returns the pointer for an access. A constant term is added last, where LLVM makes it the displacement."""
-    address, displacement = _split_displacement(access.args[0])
+    address, displacement = _split_displacement(out, access.args[0])
     space = access.attr.space
     if space is Space.GLOBAL:
         pointer = out.define(f"inttoptr {out.typed(address)} to ptr")

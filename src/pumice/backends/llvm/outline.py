@@ -65,8 +65,14 @@ class OutliningEmitter(Emitter):
         piece.body = run
         own_uses = Counter(used_values(run))
         outputs = [value for instr in run for value in instr.outputs if self.use_counts[value] > own_uses[value]]
-        arguments = self.arguments_for(free_values(piece))
+        inputs = [value for value in free_values(piece) if not isinstance(value, Static)]
+        arguments = self.arguments_for(inputs)
+        # Each function knows only the names of its own values.
+        outer_names = self.names
+        self.names = {value: outer_names[value] for value in inputs}
         name = self.write_piece(run, arguments, outputs)
+        outer_names.update((value, self.names[value]) for value in outputs)
+        self.names = outer_names
 
         record = _record_type(outputs)
         results = self.fresh_name()
@@ -80,7 +86,7 @@ class OutliningEmitter(Emitter):
 
     def needs_passing(self, value: Value) -> bool:
         """A constant is spelled out wherever it is used."""
-        return not isinstance(value, Static) and self.name(value).startswith("%")
+        return self.name(value).startswith("%")
 
     def arguments_for(self, inputs: Sequence[Value]) -> list[str]:
         """The piece's parameters have the names that the caller's values have, so no use needs renaming."""
