@@ -458,6 +458,11 @@ void kernels_that_wait_for_kernels() {
     OK(cudaDeviceSynchronize());
     OK(cudaMemcpy(words, turn, 4, cudaMemcpyDeviceToHost));
     EXPECT(words[0] == 6);
+
+    spin<<<20, 1, 0, stream>>>(words + 1);
+    usleep(50000);
+    set<<<1, 1, 0, other>>>(words + 1, 1);
+    OK(cudaDeviceSynchronize());
 }
 
 void recaptures() {

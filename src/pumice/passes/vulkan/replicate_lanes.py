@@ -77,6 +77,11 @@ class _Replicator(Spreader):
     def special(self, instr: Instr) -> Parts | None:
         if instr.op in self.rules:
             return [term.value for term in self.rules[instr.op](instr)]
+        if instr.op.pure and self.copies == 1:
+            # This is most of the work on a device whose subgroups are warps, and it needs none of the levels.
+            parts = self.parts
+            operands = [parts[operand][0] if operand in parts else operand for operand in instr.args]
+            return [self.builder.like(instr, *operands)]
         if instr.op.pure or (instr.op is ops.LOAD and self.level(instr) is Level.WARP):
             return None
         return self.for_active_copies(instr)

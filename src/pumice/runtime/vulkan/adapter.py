@@ -22,6 +22,7 @@ from pumice.runtime.vulkan.loader import (
     instance,
     items,
     names,
+    new_instance,
 )
 
 # The structures that hold the features, by the extension that brings them. Those of Vulkan itself have no name.
@@ -259,6 +260,14 @@ class Adapter:
         missing = missing_features(capabilities, self.features)
         operations = [_SUBGROUP_OPERATIONS[c] for c in capabilities if c in _SUBGROUP_OPERATIONS]
         return missing + [name for name, bit in operations if not self.v11.subgroupSupportedOperations & bit]
+
+    @in_default_float_mode
+    def apart(self) -> Adapter:
+        """Return the same device in a new instance, where lavapipe gives it threads of its own."""
+        vk = new_instance()
+        with lavapipe_threads.asked_for():
+            found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
+        return next(adapter for adapter in found if adapter.name == self.name)
 
     def open(self) -> tuple[int, int]:
         """Return a new logical device, and the family of its one queue."""

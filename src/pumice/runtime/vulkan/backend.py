@@ -134,10 +134,10 @@ def open_backend(name: str, exact: bool, check: bool) -> Backend:
 class VulkanBackend(Backend):
     is_asynchronous = True
 
-    def __init__(self, name: str, exact: bool) -> None:
+    def __init__(self, name: str, exact: bool, adapter: Adapter | None = None) -> None:
         super().__init__(name)
         self.vk = instance()
-        self.adapter = choose_adapter(self.name)
+        self.adapter = adapter or choose_adapter(self.name)
         self.description = self.adapter.name
         self.target = self.adapter.target(exact)
         self.largest_grid = tuple(self.adapter.limits.maxComputeWorkGroupCount)
@@ -473,7 +473,8 @@ class VulkanBackend(Backend):
         try:
             spare = self.spares.pop()
         except IndexError:
-            spare = VulkanBackend(self.name, self.target.exact)
+            # The waiting kernel may have taken all the threads that lavapipe has in this instance.
+            spare = VulkanBackend(self.name, self.target.exact, self.adapter.apart())
         try:
             yield spare
         finally:

@@ -117,8 +117,12 @@ def _callback() -> Any:
 
 
 @cache
-@in_default_float_mode
 def instance() -> Commands:
+    return new_instance()
+
+
+@in_default_float_mode
+def new_instance() -> Commands:
     try:
         library = ctypes.CDLL(_LIBRARY)
     except OSError:
