@@ -136,7 +136,7 @@ def test_overloads_see_address_spaces(cpu):
         template <typename T, uint N> int length_of(vec<T, N>) { return N; }
         int first(constant char* text) { return text[0]; }
         constant array<float, 2> table = {1, 2};"""
-    statements = """float own; threadgroup float shared[2];
+    statements = """float own; threadgroup float shared[2] = {0};
         put(space(&own), space(out), space(table.data()), space(shared), first("A" "B"));
         put(where(&own), where(out), whence(own), whence(shared[0]), length_of(half3()));"""
     assert values(cpu, statements, head) == [0, 1, 2, 3, 65, 0, 1, 0, 3, 3]
@@ -263,11 +263,10 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
         ),
         ("kernel void k(device int* x) {\n [[unheard_of]] for (;;) {} }", pumice.UnsupportedError, "unheard_of"),
         ("\nuint i [[thread_position_in_grid]];", pumice.UnsupportedError, "outside a kernel's parameters"),
-        ("kernel void k() {\n threadgroup int n = 0; }", pumice.CompileError, "initializer"),
         (
             "struct S { int n = 1; }; kernel void k(device int* x) { threadgroup S s;\n *x = s.n; }",
             pumice.UnsupportedError,
-            "constructor",
+            "initial value",
         ),
         ("\nkernel void k(texture2d_ms<float> t) {}", pumice.UnsupportedError, "texture2d_ms is not supported"),
         (

@@ -49,8 +49,9 @@ class Globals:
             return self.data_address(builder, self.offsets[variable])
         if space is Space.GLOBAL:
             raise UnsupportedError(f"the device variable {variable.name} is not supported")
+        # Apple's compiler accepts an initializer here, and stores nothing. MLX has some of zeros, and needs none.
         if space is Space.SHARED and variable.initializer is not None and any(self.image(variable)):
-            raise UnsupportedError("a threadgroup variable whose constructor gives it a value is not supported")
+            raise UnsupportedError("an initial value of a threadgroup variable, other than zero, is not supported")
         home = Space.SHARED if space is Space.SHARED else Space.PRIVATE
         symbol = Symbol(variable.name, home, max(size, 1), alignment, Lifetime.THREAD)
         address = query(builder, ops.ADDRESS, self.symbols.setdefault(variable, symbol))

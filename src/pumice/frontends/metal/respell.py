@@ -129,12 +129,7 @@ def _declares_variable(tokens: Tokens, index: int) -> bool:
         return False
     if {"typedef", "using", "<", "="} & set(words[tokens.statement_start(index) : index]):
         return False
-    end = _after_type(tokens, index)
-    while words[end] == "[":
-        end = tokens.partners[end] + 1
-    if words[end] in ("=", "{"):
-        raise CompileError("a threadgroup variable cannot have an initializer", tokens.location(index))
-    return words[end] in (";", ",", "__attribute__")
+    return words[_after_type(tokens, index)] in ("[", ";", ",", "=", "{")
 
 
 def _decay_array(tokens: Tokens, space: int) -> None:
