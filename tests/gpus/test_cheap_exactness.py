@@ -123,19 +123,28 @@ def small_numbers(rng, dtype, shape):
     powers = rng.choice([*thresholds, info.maxexp - 3], (shape[0], 1)) + rng.integers(-3, 3, shape)
     powers = np.where(rng.random(shape) < 0.2, rng.choice(thresholds, shape), powers)
     significands = rng.choice([0, 1, -1, 1 + info.eps, -1 - info.eps, 1 - info.eps, 1.5, -1.25], shape)
+    significands = np.where(rng.random(shape) < 0.03, rng.choice([-0.0, np.inf, -np.inf, np.nan], shape), significands)
     return np.ldexp(significands, powers).astype(dtype)
 
 
 def random_arithmetic(rng, name, registers):
     dtype = DTYPES[name]
-    constants = small_numbers(rng, dtype, (8, 1)).ravel()
+    constants = np.append(small_numbers(rng, dtype, (8, 1)), dtype([0, -0.0, 1, -1, np.inf]))
     literals = [f"0{'f' if name == 'f32' else 'd'}{bits:0{2 * constants.itemsize}X}" for bits in bits_of(constants)]
     forms = ["add.rn.T D, A, B", "sub.rn.T D, A, B", "mul.rn.T D, A, B", "fma.rn.T D, A, B, C", "fma.rn.T D, A, B, D"]
     forms += ["neg.T D, A", "max.T D, A, B", "cvt.rpi.T.T D, A", "setp.lt.T p, A, B; selp.T D, A, C, p"]
+    forms += [
+        "min.T D, A, B",
+        "abs.T D, A",
+        "div.rn.T D, A, B",
+        "sqrt.rn.T D, A",
+        "setp.geu.T p, A, B; selp.T D, A, B, p",
+    ]
     if name == "f32":
+        forms += ["{ .reg .b16 h; cvt.rn.f16.T h, A; fma.rn.f16 h, h, h, h; cvt.T.f16 D, h; } mov.b32 D, D"]
         forms += ["mul.rn.ftz.T D, A, B", "add.rn.ftz.T D, A, B"]
     names = [f"x{n}" for n in range(registers)]
-    for form in rng.choice(forms, 7):
+    for form in rng.choice(forms, 9):
         operands = {"D": rng.choice(names), "A": rng.choice(names), "T": name}
         operands |= {slot: rng.choice(literals if rng.random() < 0.2 else names) for slot in "BC"}
         yield "".join(operands.get(letter, letter) for letter in form) + ";\n"
@@ -183,3 +192,17 @@ def test_promises_shape_the_code_and_are_listed(promises, present, absent):
 def test_an_unknown_promise_is_refused():
     with pytest.raises(pumice.UnsupportedError, match=r"no promise 'fmaa'.*subnormals"):
         pumice.compile(AXPY, language="cuda", promises=["fmaa"])
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_conversion_and_its_inverse_still_round(exact):
+    device = pumice.Device("vulkan", exact=exact)
+    rows = np.random.default_rng(1).uniform(-4, 4, (64, 3))
+    body = """{ .reg .b16 h; .reg .b32 s;
+        cvt.rn.f32.f64 s, x0; cvt.f64.f32 x0, s;
+        cvt.rn.f32.f64 s, x1; cvt.rn.f16.f32 h, s; cvt.f32.f16 s, h; cvt.f64.f32 x1, s;
+        cvt.u32.u64 s, x2; cvt.rn.f32.s32 s, s; cvt.rzi.s32.f32 s, s; cvt.rn.f64.s32 x2, s;
+    }"""
+    singles = rows.astype(np.float32)
+    expected = [singles[:, 0], singles[:, 1].astype(np.float16), rows.view(np.int32)[:, 4].astype(np.float32)]
+    assert (run_rows(device, body, rows, 64) == np.transpose(expected)).all()

@@ -131,8 +131,24 @@ def _rounded(w: FunctionWriter, instr: Instr) -> int:
     return id
 
 
+def _convert(w: FunctionWriter, instr: Instr) -> int:
+    """A driver would otherwise drop a conversion and its inverse, and with them a rounding that the kernel wants."""
+    id = _core(w, instr)
+    if not w.entry.program.is_shader:
+        w.module.decorate(id, Decoration.NoContraction)
+    return id
+
+
 def _extended(w: FunctionWriter, instr: Instr, number: int | None = None) -> int:
     return w.emit(Opcode.ExtInst, instr.type, w.module.glsl, number or _EXTENDED[instr.op], *w.operands(instr))
+
+
+def _extremum(w: FunctionWriter, instr: Instr) -> int:
+    """A driver would otherwise merge two of these into a clamp, which has other rules for NaNs and signed zeros."""
+    id = _extended(w, instr)
+    if w.entry.target.exact:
+        w.module.decorate(id, Decoration.NoContraction)
+    return id
 
 
 def _fma(w: FunctionWriter, instr: Instr) -> int:
@@ -190,6 +206,8 @@ RULES: dict[Op, Rule] = {
     **dict.fromkeys(_ROUNDED, _rounded),
     **dict.fromkeys(_EXTENDED, _extended),
     **dict.fromkeys(_SHIFTS, _shift),
+    **dict.fromkeys([ops.FCONVERT, ops.STOF, ops.UTOF], _convert),
+    **dict.fromkeys([ops.FMIN, ops.FMAX], _extremum),
     ops.FMA: _fma,
     ops.ZEXT: _extend,
     ops.SEXT: _extend,

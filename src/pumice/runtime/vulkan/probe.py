@@ -48,6 +48,10 @@ def _precisely(function: Callable[[Numbers], Numbers]) -> Callable[..., Numbers]
     return lambda a, b: function(a.astype(np.float64))
 
 
+def _scaled_half(a: Numbers) -> Numbers:
+    return (a.astype(np.float32) * np.float32(0.7)).astype(np.float16)
+
+
 _BASICS = [
     _Trial("add.rn.T d, a, b", np.add),
     _Trial("sub.rn.T d, a, b", np.subtract),
@@ -61,13 +65,19 @@ _BASICS = [
     _Trial("mov.B d, 0; mul.rn.T d, a, d", lambda a, b: a * 0),
     _Trial("mov.B d, 0; add.rn.T d, a, d", lambda a, b: a + 0),
 ]
+# Two of these convert to a narrower format and straight back, which a compiler may think that it can leave out.
 _CONVERSIONS = {
     "f16": _Trial(
-        "cvt.f32.f16 single, a; mul.rn.f32 single, single, 0.7; cvt.rn.f16.f32 d, single",
-        lambda a, b: (a.astype(np.float32) * np.float32(0.7)).astype(np.float16),
+        "cvt.f32.f16 single, a; mul.rn.f32 single, single, 0.7; cvt.rn.f16.f32 d, single;"
+        "cvt.f32.f16 single, d; mul.rn.f32 single, single, 0.7; cvt.rn.f16.f32 d, single",
+        lambda a, b: _scaled_half(_scaled_half(a)),
     ),
     "f32": _Trial("mov.b32 word, a; cvt.rn.f32.s32 d, word", lambda a, b: a.view(np.int32).astype(np.float32)),
-    "f64": _Trial("mov.b64 {word, _}, a; cvt.rn.f64.s32 d, word", lambda a, b: a.view(np.int32)[::2].astype(float)),
+    "f64": _Trial(
+        "mov.b64 {word, _}, a; cvt.rn.f64.s32 d, word; add.rn.f64 d, d, 0.1; cvt.rn.f32.f64 single, d;"
+        "cvt.f64.f32 d, single",
+        lambda a, b: (a.view(np.int32)[::2] + 0.1).astype(np.float32).astype(np.float64),
+    ),
 }
 # Except in the rows of `_fused_cases`, c is -0, and so the fma is a product.
 _FMA = _Trial("fma.rn.T d, a, b, c", np.multiply)
