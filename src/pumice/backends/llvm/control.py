@@ -109,8 +109,10 @@ def _spin(out: Emitter, instr: Instr) -> None:
     function = out.define(f"load ptr, ptr {_in_workspace(out, STALL_FUNCTION_OFFSET)}")
     context = out.define(f"load ptr, ptr {_in_workspace(out, STALL_CONTEXT_OFFSET)}")
     is_long = out.define(f"icmp uge i32 {spins}, {out.name(sleepy_from)}")
-    may_sleep = out.define(f"zext i1 {is_long} to i32")
-    out.statement(f"call void {function}(ptr {context}, i32 {may_sleep}) cold nounwind")
+    idle_spins = out.define(f"sub i32 {spins}, {out.name(sleepy_from)}")
+    earlier_calls = out.define(f"udiv i32 {idle_spins}, {out.name(period)}")
+    idle_calls = out.define(f"select i1 {is_long}, i32 {out.define(f'add i32 {earlier_calls}, 1')}, i32 0")
+    out.statement(f"call void {function}(ptr {context}, i32 {idle_calls}) cold nounwind")
     out.statement(f"br label {merge_label}")
     out.start_block(merge_label)
 

@@ -215,9 +215,9 @@ define internal i64 @nanoseconds() nounwind {
   ret i64 %total
 }
 
-; A block calls this when it has spun for a while. %is.long is nonzero once it has done nothing else for long.
+; A block calls this when it has spun for a while. %idle.calls counts the calls since it has been idle for long.
 ; If no block has been claimed for some time, the blocks that run may all be waiting for one that does not.
-define internal void @stall(ptr %job, i32 %is.long) nounwind {
+define internal void @stall(ptr %job, i32 %idle.calls) nounwind {
 entry:
   $OPEN_JOB
   %claimed = load atomic i64, ptr %job.next_block seq_cst, align 8
@@ -249,12 +249,17 @@ rest:
   ; Hundreds of threads that only yield would starve the one that has work to do.
   %extra = load atomic i64, ptr %job.extra_threads monotonic, align 8
   %is.crowded = icmp ne i64 %extra, 0
-  %is.idle = icmp ne i32 %is.long, 0
+  %is.idle = icmp ne i32 %idle.calls, 0
   %should.sleep = and i1 %is.crowded, %is.idle
   br i1 %should.sleep, label %sleep, label %yield
 sleep:
   %sleepers = trunc i64 %extra to i32
-  %microseconds = mul i32 %sleepers, $SLEEP_MICROSECONDS_PER_THREAD
+  %shortest = mul i32 %sleepers, $SLEEP_MICROSECONDS_PER_THREAD
+  ; The longer a wait has lasted, the less a late waking matters, and the more the cores are needed for the work.
+  %growth = udiv i32 %idle.calls, $SLEEPS_PER_STEP
+  %step = add i32 %growth, 1
+  %factor = call i32 @llvm.umin(i32 %step, i32 $LONGEST_SLEEP_FACTOR)
+  %microseconds = mul i32 %shortest, %factor
   call i32 @usleep(i32 %microseconds)
   ret void
 yield:

@@ -35,6 +35,9 @@ RESIDENT_BLOCKS = 1024
 _PATIENCE_NANOSECONDS = 1_000_000
 # Waking a thread takes a few microseconds, so sleepers that each wait this long per sleeper leave most of a core free.
 _SLEEP_MICROSECONDS_PER_THREAD = 20
+# A block that goes on waiting sleeps for one more such period each time that it has slept this often, up to a limit.
+_SLEEPS_PER_STEP = 2
+_LONGEST_SLEEP_FACTOR = 16
 _RETRY_MICROSECONDS = 100  # for a launch that finds no room for a workspace until another ends
 
 
@@ -143,6 +146,8 @@ def _scheduler_text() -> str:
         POLLS_BEFORE_SLEEP=_POLLS_BEFORE_SLEEP,
         PATIENCE_NANOSECONDS=_PATIENCE_NANOSECONDS,
         SLEEP_MICROSECONDS_PER_THREAD=_SLEEP_MICROSECONDS_PER_THREAD,
+        SLEEPS_PER_STEP=_SLEEPS_PER_STEP,
+        LONGEST_SLEEP_FACTOR=_LONGEST_SLEEP_FACTOR,
         RETRY_MICROSECONDS=_RETRY_MICROSECONDS,
         FOREIGN_FLOAT_MODE=FOREIGN_FLOAT_MODE,
         FE_DEFAULT=FE_DEFAULT,
