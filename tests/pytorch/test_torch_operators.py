@@ -118,6 +118,7 @@ def test_cases_that_the_cpus_kernels_refuse():
     assert torch.tensor([1j, float("nan"), 2], device="cuda").nansum().item() == 2 + 1j
     halves = matrix.half() / 4
     assert torch._softmax_backward_data(matrix, halves, 1, torch.half).tolist()[0] == [-0.0625, 0.375]
+    assert (matrix > 1).abs().trace().item() == 1
     assert matrix.nansum(0).tolist() == [4, 6]
     assert torch.mode(matrix, out=(matrix.new_empty(0), matrix.new_empty(0).long())).values.tolist() == [1, 3]
     assert torch.ldexp(matrix, matrix.int()).tolist() == [[2, 8], [24, 64]]

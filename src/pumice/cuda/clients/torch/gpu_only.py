@@ -319,6 +319,18 @@ def _histogram(self: Tensor, **named: Any) -> Tensor:
     return _aten.histc.default(self.double(), **named).to(self.dtype)
 
 
+@serves("abs.out")
+def _absolute(self: Tensor, out: Tensor) -> Tensor:
+    if self.dtype is torch.bool:
+        return _aten.logical_or.out(self, self, out=out)
+    return _aten.abs.out(self, out=out)
+
+
+@serves("trace")
+def _trace(self: Tensor) -> Tensor:
+    return _aten.trace.default(self.long() if self.dtype is torch.bool else self)
+
+
 @serves("nansum")
 def _sum_without_nans(self: Tensor, dim: list[int] | None = None, **named: Any) -> Tensor:
     if self.is_complex():
