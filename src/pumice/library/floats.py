@@ -26,7 +26,8 @@ def narrow_to_f32(x: Term) -> Term:
     # The last place of this number is worth f32's smallest subnormal, so adding it rounds x and leaves x's bits lowest.
     rounder = F32.decode(1) * 2.0**F64.fraction_bits
     subnormal = (abs(x) + rounder).bits().resize(I32)
-    is_subnormal = abs(x) < F32.decode(F32.smallest_normal)
+    # Lavapipe gets this wrong as a comparison of floats, where x is a negative number times a constant infinity.
+    is_subnormal = magnitude(x) < F64.encode(F32.decode(F32.smallest_normal))
     return is_subnormal.select(with_sign(F32, is_negative(x), subnormal), x.apply(ops.FCONVERT, type=F32))
 
 
