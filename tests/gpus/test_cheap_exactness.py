@@ -206,3 +206,10 @@ def test_a_conversion_and_its_inverse_still_round(exact):
     singles = rows.astype(np.float32)
     expected = [singles[:, 0], singles[:, 1].astype(np.float16), rows.view(np.int32)[:, 4].astype(np.float32)]
     assert (run_rows(device, body, rows, 64) == np.transpose(expected)).all()
+
+
+def test_a_constant_negative_zero_keeps_its_sign(vulkan):
+    got = run_rows(
+        vulkan, "add.rn.f32 x0, x0, x0; max.f32 x0, x0, 0f80000000;", np.float32([[-1], [0], [1], [-0.0]]), 4
+    )
+    assert got.tobytes() == np.float32([-0.0, 0, 2, -0.0]).tobytes()

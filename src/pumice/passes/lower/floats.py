@@ -131,7 +131,8 @@ def _extremum(target: Target, instr: Instr, mode: FloatMode, a: Term, b: Term) -
         return None
     if target.cpu:
         return floats.extremum(instr.op, a, b, mode)
-    if not _is_trusted(target, a.type, mode):
+    # Lavapipe takes a constant -0 for +0 here, and a probe whose operands come from memory cannot see that.
+    if not _is_trusted(target, a.type, mode) or a.format.sign in (a.known, b.known):
         return softfloat.extremum(instr.op, a, b)
     if _is_accurate(target, instr) or _is_normal_constant(a) or _is_normal_constant(b):
         return None
