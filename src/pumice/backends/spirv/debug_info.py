@@ -42,7 +42,7 @@ class DebugInfo:
     def __init__(self, module: Module, program: Program) -> None:
         self.module = module
         self.program = program
-        self.sources: dict[str, int] = {}
+        self.sources: dict[tuple[str, bool], int] = {}
         self.types: dict[Type, int] = {}
         self.start = start_of(program.entry) or Location(Source(program.entry.name, ""), 1, 1)
         language = _LANGUAGES.get(os.path.splitext(self.start.source.name)[1], "GLSL")
@@ -62,15 +62,17 @@ class DebugInfo:
         return [self.module.constant(I32, number) for number in numbers]
 
     def source(self, source: Source) -> int:
-        if source.name not in self.sources:
-            # A file that `#line` has renumbered would not match its text. Slang leaves only the names of its files.
-            has_text = self.module.debug and not source.shift
+        # A stretch that `#line` has renumbered would not match the text.
+        has_text = self.module.debug and not source.shift
+        key = source.name, has_text
+        if key not in self.sources:
+            # Slang leaves only the names of its files.
             text = source.text or (Source.read(source.name).text if os.path.isfile(source.name) else "")
             pieces = [*map(self.module.text, in_pieces(text))] if has_text and text else []
-            self.sources[source.name] = self.declare("Source", self.module.text(source.name), *pieces[:1])
+            self.sources[key] = self.declare("Source", self.module.text(source.name), *pieces[:1])
             for piece in pieces[1:]:
                 self.module.new_value(Opcode.ExtInst, self.module.type(VOID), *self.words("SourceContinued", piece))
-        return self.sources[source.name]
+        return self.sources[key]
 
     def position(self, location: Location | None) -> list[int]:
         """Returns a source, a line and a column. A statement is described as its whole line, which is column 0."""

@@ -45,12 +45,17 @@ def _home_of(name: str) -> str:
     return "maths"
 
 
+def is_builtin(unit: Unit, token: Token) -> bool:
+    import_module(f"{__name__}.{_home_of(token.text)}")
+    return any(family.is_in(unit.stage) and family.is_present(unit, token) for family in FAMILIES.get(token.text, []))
+
+
 def signatures(unit: Unit, token: Token, types: Sequence[Type], optional: bool) -> list[Signature]:
     """The built-in overloads that might fit the arguments. Unless they are `optional`, it is a mistake to find none."""
     name = token.text
     import_module(f"{__name__}.{_home_of(name)}")
     known = FAMILIES.get(name, [])
-    in_stage = [family for family in known if not family.stages or unit.stage in family.stages.split()]
+    in_stage = [family for family in known if family.is_in(unit.stage)]
     usable = [family for family in in_stage if family.is_present(unit, token)]
     if not usable and not optional:
         if not known:

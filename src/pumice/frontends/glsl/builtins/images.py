@@ -90,6 +90,9 @@ def _atomics(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]
         format = getattr(place.type, "format", "")
         if not format.startswith(("R32", "R64")) and (format != "Unknown" or place.field):
             token.fail(f"{token.text} needs an image of one channel of 32 or 64 bits")
+        for barred in {"Load": ["writeonly"], "Store": ["readonly"]}.get(name, ["readonly", "writeonly"]):
+            if barred in place.traits:
+                token.fail(f"{token.text} cannot take an image that is `{barred}`")
         if unit.es and unit.version < 320:
             need(token, "OES_shader_image_atomic")
         at = [*values[: len(where)], const(I32, 0)][:2]

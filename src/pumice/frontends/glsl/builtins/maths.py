@@ -58,6 +58,10 @@ def _multiply_wide(name: str, call: Call, a: Value, b: Value, high: Place, low: 
         call.give(place, half)
 
 
+def _choose(call: Call, a: Value, b: Value, second: Value) -> Value:
+    return call.unit.emit(ops.SELECT, a.type, second, b, a)
+
+
 def _dot(call: Call, a: Value, b: Value) -> Value:
     return call.native("Dot", a, b) if isinstance(a.type, Vector) else call.unit.emit(ops.FMUL, a.type, a, b)
 
@@ -160,7 +164,8 @@ define("min", "fhdIU", "T T -> T; T t -> T", spread(by("FMin", ops.SMIN, ops.UMI
 define("max", "fhdIU", "T T -> T; T t -> T", spread(by("FMax", ops.SMAX, ops.UMAX)))
 define("clamp", "fhdIU", "T T T -> T; T t t -> T", spread(by("FClamp", "SClamp", "UClamp")))
 define("mix", "fhd", "T T T -> T; T T t -> T", spread(by("FMix")))
-define("mix", "fhdIUb", "T T B -> T", lambda call, a, b, second: call.unit.emit(ops.SELECT, a.type, second, b, a))
+define("mix", "fhd", "T T B -> T", _choose)
+define("mix", "IUb", "T T B -> T", _choose, "EXT_shader_integer_mix", since=(450, 310))
 define("step", "fhd", "T T -> T; t T -> T", spread(by("Step")))
 define("smoothstep", "fhd", "T T T -> T; t t T -> T", spread(by("SmoothStep")))
 define("isnan", "fhd", "T -> B", by("IsNan"))

@@ -145,7 +145,16 @@ def fence(scope: int, storage: int, call: Call) -> None:
     call.native("MemoryBarrier", _scope(call, scope or _widest(call.unit)), const(I32, storage | _BOTH))
 
 
+def _check_place_in_patch(call: Call) -> None:
+    """GLSL 4.60, section 8.16."""
+    unit = call.unit
+    is_in_main = unit.routine and unit.routine.name.text == "main" and not unit.routine.has_return
+    if unit.stage == "tesc" and (not is_in_main or unit.branches or unit.targets):
+        call.token.fail("in this stage, a barrier must stand in main, outside all control flow and before any return")
+
+
 def _barrier(name: str, order: int, call: Call) -> None:
+    _check_place_in_patch(call)
     workgroup = const(I32, Scope.Workgroup)
     if call.unit.stage != "tesc":
         semantics = order | _SHARED

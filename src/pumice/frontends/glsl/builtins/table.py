@@ -56,6 +56,9 @@ class Family:
         self.stages = stages
         self.since = since or ((NEVER, NEVER) if extensions else (0, 0))
 
+    def is_in(self, stage: str) -> bool:
+        return not self.stages or stage in self.stages.split()
+
     def is_present(self, unit: Unit, token: Token) -> bool:
         return unit.since(*self.since) or token.has(*self.extensions.split())
 

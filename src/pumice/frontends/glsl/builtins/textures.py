@@ -156,6 +156,8 @@ def finish(call: Call, name: str, texel: Type, operands: list[Value], named: dic
 def _checked_offset(call: Call, offset: Value) -> Value:
     token = call.token
     if "Gather" in token.text:
+        if not isinstance(offset, FIXED) and not token.text.endswith("QCOM"):
+            call.unit.require(token, 400, 320, "ARB_gpu_shader5 EXT_gpu_shader5", "an offset that is not a constant")
         return offset
     if not isinstance(offset, FIXED) and not token.has("EXT_texture_offset_non_const"):
         token.fail(f"the offset of {token.text} must be a constant expression")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pumice.frontends.glsl.interface import execution_modes
-from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, STENCIL_LAYOUTS, WORKGROUPS
+from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, STENCIL_LAYOUTS, WORKGROUPS, forbid
 from pumice.frontends.glsl.syntax.extensions import OPENGL, need
-from pumice.frontends.glsl.syntax.keywords import NEVER
+from pumice.frontends.glsl.syntax.keywords import MEMORY, NEVER, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import TYPES, spelled
 from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
@@ -164,6 +164,21 @@ _CAPABILITIES = [
     ("Layer", "tesc", "ShaderViewportIndexLayerEXT"),
 ]
 _MODES = {"FragDepth": "DepthReplacing", "FragStencilRefEXT": "StencilRefReplacingEXT"}
+# A fragment shader has each of these from a desktop and an ES version on, or with one of some extensions.
+_IN_FRAGMENTS_SINCE = {
+    **dict.fromkeys(
+        ["SampleId", "SamplePosition", "SampleMask"],
+        (400, 320, "ARB_sample_shading OES_sample_variables ARB_gpu_shader5"),
+    ),
+    **dict.fromkeys(["Layer", "PrimitiveId"], (0, 320, "EXT_geometry_shader")),
+    **dict.fromkeys(["ClipDistance", "CullDistance"], (0, NEVER, "EXT_clip_cull_distance")),
+    "HelperInvocation": (450, 0, ""),
+}
+# Only these variables may be declared again.
+_REDECLARABLE = """FragCoord FragDepth FragStencilRefEXT ClipDistance CullDistance SampleMask Layer PrimitiveIndicesNV
+    PrimitivePointIndicesEXT PrimitiveLineIndicesEXT PrimitiveTriangleIndicesEXT""".split()
+# These arrays have no size, but cannot be longer than this.
+LONGEST = {"ClipDistance": 8, "CullDistance": 8, "SampleMask": 1}
 # Each of these layout qualifiers goes with one built-in.
 _REDECLARED_WITH = {
     **{f"depth_{way}": "FragDepth" for way in ("any", "greater", "less", "unchanged")},
@@ -258,6 +273,8 @@ def _variable(unit: Unit, token: Token) -> Place | None:
         if extensions and not (extensions.startswith("460") and unit.since(460, NEVER)):
             need(token, *extensions.replace("460", "ARB_shader_draw_parameters").split())
         builtin = entry.rpartition("=")[2]
+        if unit.stage == "frag" and builtin in _IN_FRAGMENTS_SINCE:
+            unit.require(token, *_IN_FRAGMENTS_SINCE[builtin])
         storage = "in" if unit.stage in readers.split() else "out"
         if (builtin, storage) not in unit.builtins:
             declared = "int[1]" if unit.es and builtin == "SampleMask" else type
@@ -386,6 +403,11 @@ def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Val
     field = place.field if isinstance(place, Place) else None
     if not field or field.members or value or field.storage != found.storage:
         name.fail(f"`{name.text}` cannot be declared in this way: names that start with `gl_` are reserved")
+    is_old_style = field.builtin in ("Position", "PointSize") and name.has("ARB_separate_shader_objects")
+    if (field.builtin not in _REDECLARABLE and not is_old_style) or (unit.es and field.builtin == "FragCoord"):
+        name.fail(f"`{name.text}` cannot be declared again")
+    if field.builtin.startswith("Frag"):
+        forbid(found, VARYING | MEMORY, f"`{name.text}`")
     if field.used and found.layout:
         name.fail(f"`{name.text}` must be declared again before it is used")
     _update(field, Field(name, type, found))
@@ -406,7 +428,7 @@ def _update(field: Field, new: Field) -> None:
     if (
         isinstance(type, Array)
         and type.length
-        and (type.length <= field.largest or ("Distance" in field.name and type.length > 8))
+        and (type.length <= field.largest or type.length > LONGEST.get(field.builtin, type.length))
     ):
         new.token.fail(f"this size does not fit `{field.name}`")
     field.type = type
@@ -431,8 +453,9 @@ def redeclare_block(unit: Unit, new: Field) -> None:
         new.token.fail(f"this stage has no such block as `{tag}`")
     field = _block(unit, new.token, new.name).field
     assert field
-    if any(member.used for member in field.members):
-        new.token.fail(f"`{tag}` must be declared again before it is used")
+    if ("redeclared" in field.traits and not unit.linked) or any(member.used for member in field.members):
+        new.token.fail(f"`{tag}` may be declared again only once, and before it is used")
+    field.traits |= {"redeclared"}
     named = {member.name: member for member in new.members}
     kept = [member for member in field.members if member.name in named]
     for member in kept:

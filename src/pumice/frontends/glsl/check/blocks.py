@@ -14,12 +14,14 @@ from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.values.fields import Field, Qualifiers
 from pumice.frontends.glsl.values.places import Place
-from pumice.frontends.glsl.values.unit import POISON, Unit
+from pumice.frontends.glsl.values.unit import POISON, Unit, is_reserved
 from pumice.ir.nodes import const
 from pumice.ir.shader import Root
 from pumice.ir.types import I32, Array, Member, Reference, Space, block, leaves_in
 
 _Members = list[tuple[list[Node], Node, list[Declarator]]]
+# The other qualifiers of inputs and outputs go on members only.
+_ON_BLOCKS = frozenset({"patch", "perprimitiveEXT", "pervertexEXT", "perviewNV", "taskNV"})
 _HEAPS = ("resourceheap", "samplerheap")
 _WHOLE_ONLY = {*"set binding push_constant std140 std430 scalar buffer_reference shaderrecordext format index".split()}
 
@@ -57,9 +59,11 @@ def _declare(unit: Unit, name: Token, qualifiers: list[Node], members: _Members,
     forbidden = {"offset", "component", "format", "index", "descriptor_size", *PRECISIONS}
     if storage not in ("uniform", "buffer"):
         forbidden |= MEMORY - {"volatile"}
-    forbid(found, forbidden, "this block")
+    forbid(found, forbidden | VARYING - _ON_BLOCKS, "this block")
+    if storage in ("in", "out") and "location" in found.layout:
+        unit.require(found.tokens["location"], 440, 0, "ARB_enhanced_layouts ARB_separate_shader_objects")
     reference = reference_named(unit, name) if "buffer_reference" in found.layout else None
-    fields = _members(unit, found, members)
+    fields = _members(unit, found, members, is_builtin=name.text.startswith("gl_"))
     type = block(name.text, *(Member(field.name, field.type) for field in fields))
     field = Field(
         name,
@@ -132,8 +136,7 @@ def add_to_default_block(unit: Unit, member: Field) -> None:
 
 def _reserve_name(unit: Unit, name: Token, storage: str) -> None:
     is_taken = f"{storage} {name.text}" in unit.scopes[0]
-    is_function = isinstance(unit.scopes[0].get(name.text), list)
-    if is_taken or is_function:
+    if is_taken or unit.scopes[0].get(name.text, POISON) is not POISON:
         name.fail(f"the name of the block `{name.text}` is already in use")
 
 
@@ -146,7 +149,7 @@ def _packing(unit: Unit, name: Token, found: Qualifiers) -> dict[str, int]:
     return layout
 
 
-def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Field]:
+def _members(unit: Unit, whole: Qualifiers, declarations: _Members, is_builtin: bool) -> list[Field]:
     fields: dict[str, Field] = {}
     for qualifiers, node, declarators in declarations:
         found = read_qualifiers(unit, qualifiers)
@@ -161,6 +164,10 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
             forbid(found, MEMORY - {"volatile"}, "this member")
         forbid(found, {"spirv_decorate_id", "spirv_instruction"}, "a member")
         forbid(found, {"nonuniformEXT"}, "a member")
+        if found.layout.get("stream", whole.layout.get("stream")) != whole.layout.get(
+            "stream", found.layout.get("stream")
+        ):
+            node.token.fail("a member must have the stream of its block")
         found.storage = whole.storage
         found.traits = found.traits | whole.traits
         base = resolve(unit, node)
@@ -169,6 +176,8 @@ def _members(unit: Unit, whole: Qualifiers, declarations: _Members) -> list[Fiel
             if name.text in fields:
                 name.fail(f"the block has two members called `{name.text}`")
             field = fields[name.text] = Field(name, declared_type(unit, base, declarator, open_sizes=1), found)
+            if is_reserved(name) and not is_builtin:
+                name.fail(f"`{name.text}` cannot be declared: names that start with `gl_` are reserved")
             if "perviewNV" in found.traits:
                 field.type = with_views(name, field.type)
             if not name.text.startswith("gl_"):

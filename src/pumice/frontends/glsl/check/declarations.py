@@ -44,7 +44,7 @@ def variables(unit: Unit, token: Token, qualifiers: list[Node], node: Node, decl
 def _variable(unit: Unit, found: Qualifiers, base: Type, declarator: Declarator) -> None:
     name = declarator.name
     is_global = len(unit.scopes) == 1
-    open_sizes = 0 if unit.es and not is_global else 1
+    open_sizes = 0 if unit.es and not found.storage else 1
     if "perviewNV" in found.traits:
         open_sizes = 2
     if declarator.initializer:  # it may give all the sizes
@@ -221,4 +221,6 @@ def _add_traits(unit: Unit, name: Token, found: Qualifiers) -> None:
         fits = meaning.space is Space.OUTPUT or (allows_inputs and meaning.space is Space.INPUT)
         if not meaning.field or not fits or len(unit.scopes) > 1:
             name.fail("only an output can be `invariant`, and only outside functions")
+        if meaning.field.used:
+            name.fail(f"`{name.text}` must be made invariant before it is used")
         meaning.field.traits |= {"invariant"}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.glsl import builtins
-from pumice.frontends.glsl.builtins.variables import builtin_variable, note_use
+from pumice.frontends.glsl.builtins.variables import LONGEST, builtin_variable, note_use
 from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import NEVER
@@ -27,10 +27,10 @@ from pumice.frontends.glsl.values.places import Operand, Place, load, store, wri
 from pumice.frontends.glsl.values.routines import Overloads
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
-from pumice.ir.attributes import Native
+from pumice.ir.attributes import Native, Variable
 from pumice.ir.constants import number
 from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Value, const
-from pumice.ir.shader import Specialized, SpirvType, default_of, is_declared_by, is_nv_matrix
+from pumice.ir.shader import Specialized, SpirvType, default_of, has_handles, is_declared_by, is_nv_matrix
 from pumice.ir.types import (
     BOOL,
     I32,
@@ -52,6 +52,7 @@ from pumice.ir.types import (
     array,
     integer,
     leaves_in,
+    part_of,
     scalar_count,
 )
 from pumice.library.specialization import FIXED
@@ -123,10 +124,25 @@ def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Oper
         if at < 0 or (length and at >= length and not isinstance(length, Extent)):
             token.fail(f"the index {at} is outside {spelled(type)}")
         if field and type is field.type:
+            if at >= LONGEST.get(field.builtin, at + 1):
+                token.fail(f"`{field.name}` has at most {LONGEST[field.builtin]} elements")
             field.largest = max(field.largest, at)
     elif isinstance(type, Array) and not length and field and type is field.type:
         _index_unsized(token, field)
+    if unit.es and field and type is field.type and not isinstance(index, FIXED):
+        _index_in_es(unit, token, field)
     return places.element(unit, whole, index)
+
+
+def _index_in_es(unit: Unit, token: Token, field: Field) -> None:
+    """ES limits the arrays that may be indexed at run time (GLSL ES 3.20, sections 4.1.7, 4.3.6 and 4.3.9)."""
+    if field.builtin or not isinstance(field.type, Array):
+        return
+    what = f"a run-time index into `{field.name}`"
+    if (field.storage, unit.stage) == ("out", "frag") or (field.storage == "buffer" and field.members):
+        unit.require(token, 0, NEVER, "EXT_nonuniform_qualifier", what)
+    elif field.storage == "uniform" and (field.members or has_handles(field.type)):
+        unit.require(token, 0, 320, "EXT_gpu_shader5 EXT_nonuniform_qualifier", what)
 
 
 def _index_unsized(token: Token, field: Field) -> None:
@@ -184,6 +200,8 @@ def _length(unit: Unit, token: Token, whole: Operand) -> Value:
         return convert(unit, unit.native("CooperativeMatrixLengthKHR", I32, const(type, 0)), S32)
     if not isinstance(type, Series):
         token.fail(f"{spelled(type)} has no length")
+    if not isinstance(type, Array):
+        unit.require(token, 420, 0, "ARB_shading_language_420pack", "the length of a vector or a matrix")
     length = type.length or (arrayed_length(unit, field) if field and field.arrayed else 0)
     if length:
         return convert(unit, length.value, result) if isinstance(length, Extent) else const(result, length)
@@ -259,6 +277,7 @@ def _assign(unit: Unit, token: Token, target: Node, source: Node) -> Value:
         value = operators.binary(unit, token, token.text[:-1], load(unit, token, place, to_update=True), value)
     elif isinstance(place.type, Array | Struct):
         require_arithmetic(token, place.type)
+        operators.require_whole_value(token, place.type)
     value = implicitly(unit, token, value, place.type)
     store(unit, token, place, value)
     return value
@@ -315,6 +334,16 @@ def _binary(unit: Unit, token: Token, left: Node, right: Node) -> Value:
     return operators.binary(unit, token, token.text, value_of(unit, left), value_of(unit, right))
 
 
+def _sequence(unit: Unit, token: Token, items: list[Node]) -> Value:
+    """A sequence is never a constant expression, so a constant passes through a variable."""
+    last = [value_of(unit, item) for item in items][-1]
+    if not isinstance(last, FIXED):
+        return last
+    variable = Variable("last", last.type)
+    unit.builder.set(variable, last)
+    return unit.builder.get(variable)
+
+
 def whole_number(unit: Unit, node: Node, what: str, specialized: bool = False) -> int:
     """The value of a constant expression. One that may be specialised is an `Extent`."""
     value = value_of(unit, node)
@@ -359,6 +388,8 @@ def with_sizes(unit: Unit, token: Token, type: Type, sizes: Sequence[Node | None
         if (size and length < 1 and not isinstance(length, Extent)) or type is VOID:
             (size.token if size else token).fail("an array needs at least one element, of a type other than void")
         type = array(type, length, 0)
+    if sizes and isinstance(part_of(type, 0), Array) and "NV_mesh_shader" not in unit.extensions:
+        unit.require(token, 430, 0, "ARB_arrays_of_arrays", "an array of arrays")
     if sizes and scalar_count(type) >= MAX_SCALARS:
         raise UnsupportedError(f"an array of {MAX_SCALARS:,} scalars or more is not supported", token.location)
     return type
@@ -393,5 +424,5 @@ _HANDLERS: dict[str, Callable[..., Operand]] = {
     "logical": _logical,
     "choice": _choice,
     "assign": _assign,
-    "sequence": lambda unit, token, items: [value_of(unit, item) for item in items][-1],
+    "sequence": _sequence,
 }

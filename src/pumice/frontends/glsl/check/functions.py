@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from pumice.frontends.glsl.builtins import is_builtin
 from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
 from pumice.frontends.glsl.interface.globals import check_precision
 from pumice.frontends.glsl.interface.qualifiers import forbid
@@ -45,7 +46,7 @@ def declare_function(
     result = resolve(unit, node)
     forbid(
         found,
-        found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "const", "spirv_instruction"},
+        found.tokens.keys() - PRECISIONS - {"precise", "nonuniformEXT", "spirv_instruction"},
         "a function's result",
     )
     if result is not VOID:
@@ -61,6 +62,8 @@ def declare_function(
         modes.append(mode)
         types.append(type)
         traits.append(own)
+    if unit.es and (unit.routine or is_builtin(unit, name)):
+        name.fail("in ES, a function is declared outside functions, and cannot have the name of a built-in one")
     routine = Routine(name, modes, types, result, traits)
     if found.instruction:
         from pumice.frontends.glsl.check.intrinsics import instruction_signature  # Few shaders need it.
@@ -103,6 +106,11 @@ def _parameter(unit: Unit, words: list[Node], node: Node, declarator: Declarator
     return PLACE if is_by_reference else _MODES[found.storage], type, found.traits | {precision} - {""}
 
 
+def _qualifiers_differ(first: frozenset[str], second: frozenset[str]) -> bool:
+    """A parameter that states no precision agrees with any."""
+    return ("const" in first) != ("const" in second) or len((first | second) & PRECISIONS) > 1
+
+
 def _routine(unit: Unit, new: Routine) -> Routine:
     """Enters a function in the global scope. If it was declared before, that earlier one is returned."""
     name = new.name
@@ -114,7 +122,8 @@ def _routine(unit: Unit, new: Routine) -> Routine:
         name.fail(f"`{name.text}` is already declared, or reserved")
     for old in routines:
         if old.signature.types == signature.types:
-            if (old.signature.result, old.signature.modes) != (signature.result, signature.modes):
+            differs = any(map(_qualifiers_differ, old.traits, new.traits))
+            if differs or (old.signature.result, old.signature.modes) != (signature.result, signature.modes):
                 name.fail(f"{name.text} was declared with another result, or other qualifiers")
             return old
     routines.append(new)

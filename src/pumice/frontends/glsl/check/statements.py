@@ -88,8 +88,10 @@ def _if(unit: Unit, token: Token, attributes: list[Node], test: Node, then: Node
     branch.attr = _hint(unit, attributes, _SELECTION_HINTS)
     for arm, node in zip(branch.regions, (then, otherwise), strict=True):
         if node:
+            unit.branches += 1
             with unit.builder.inside(arm):
                 _scoped(unit, [node])
+            unit.branches -= 1
 
 
 def _test(unit: Unit, node: Node) -> Value:

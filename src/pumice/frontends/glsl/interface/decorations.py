@@ -99,7 +99,7 @@ def _size(unit: Unit, field: Field) -> None:
         return
     length = arrayed_length(unit, field) if field.arrayed else 0
     if length:
-        may_be_shorter = unit.stage == "frag" or (unit.stage in ("tesc", "tese") and field.storage == "in")
+        may_be_shorter = unit.stage == "frag" or (field.name == "gl_in" and unit.stage != "geom")
         fits = type.length <= length if may_be_shorter else type.length in (0, length)
         if not fits or field.largest >= length:
             field.token.fail(f"`{field.name}` has {length} elements in this stage")

@@ -12,6 +12,7 @@ from pumice.ir.shader import TILE_SHADING_RATE, Specialized
 from pumice.ir.types import I32
 
 MAX_PATCH_VERTICES = 32
+_MOST_EMITTED_VERTICES = 256
 _VERTICES = {"in points": 1, "in lines": 2, "in lines_adjacency": 4, "in triangles": 3, "in triangles_adjacency": 6}
 # Groups of settings with their execution modes. A shader may have one of each, and must if the group has a name.
 _GROUPS: dict[str, list[tuple[str, dict[str, str]]]] = {
@@ -126,6 +127,8 @@ def set_once(unit: Unit, key: str, value: int, token: Token) -> None:
     first_value, _ = unit.settings.setdefault(key, (value, token))
     if first_value != value or not unit.settings.keys().isdisjoint(rivals):
         token.fail(f"`{token.text}` contradicts what was declared before")
+    if (unit.stage, key) == ("geom", "out max_vertices") and value > _MOST_EMITTED_VERTICES:
+        token.fail(f"`{token.text}` is more than gl_MaxGeometryOutputVertices")
     is_count = key in _LIMITS or key in ("in local_size_x", "in local_size_y", "in local_size_z")
     if is_count and not 0 < value <= _LIMITS.get(key, value):
         token.fail(f"`{token.text}` is out of range")

@@ -33,6 +33,7 @@ from pumice.ir.types import (
     array,
     innermost,
     leaves_in,
+    parts_of,
     scalar_count,
 )
 
@@ -222,6 +223,8 @@ def _format(unit: Unit, field: Field, image: Image) -> str:
     ending = {"64ui": I64, "64i": S64, "ui": I32, "i": S32, "": F32}
     if next(type for end, type in ending.items() if format.endswith(end)) is not image.element:
         name.fail(f"the format {format.lower()} does not fit {spelled(image)}")
+    if unit.es and not format.startswith(("Rgba32", "Rgba16f", "Rgba16i", "Rgba16ui", "Rgba8", "R32", "R64")):
+        name.fail(f"ES lacks the format {format.lower()}")
     if unit.es and format not in ("R32f", "R32i", "R32ui") and field.traits.isdisjoint({"readonly", "writeonly"}):
         name.fail(f"in ES, an image of the format {format.lower()} must be `readonly` or `writeonly`")
     return format
@@ -234,6 +237,16 @@ def _with_format(type: Type, format: str) -> Type:
     return type.but(format=format)
 
 
+def _check_shape_in_es(field: Field, is_attribute: bool) -> None:
+    """GLSL ES 3.20, sections 4.3.4 and 4.3.6."""
+    type = field.type
+    parts = parts_of(type)[:1] if isinstance(type, Array) else parts_of(type)
+    if any(isinstance(part, Array | Struct) for part in parts) or (is_attribute and isinstance(type, Array)):
+        field.token.fail(
+            f"in ES, what is `{field.storage}` in this stage cannot be {spelled(type)}, or nest arrays and structs"
+        )
+
+
 def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
     name = field.token
     inner = innermost(field.type)
@@ -244,6 +257,14 @@ def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
         )
         if isinstance(inner, Struct) or (way[0] == "out" and (isinstance(inner, Matrix) or inner.scalar.bits == 64)):
             name.fail(f"{'an input' if way[0] == 'in' else 'an output'} of this stage cannot be {spelled(inner)}")
+    if field.storage == "in" and unit.since(420, 0):
+        forbid(found, {"invariant"}, "an input")
+    if "location" in field.layout and way not in (("in", "vert"), ("out", "frag")):
+        unit.require(found.tokens["location"], 410, 0, "ARB_separate_shader_objects", "a location between stages")
+    if "xfb_offset" in field.layout and isinstance(field.type, Array) and not field.type.length:
+        name.fail("an array that has no size cannot have an xfb_offset")
+    if unit.es and unit.stage in ("vert", "frag") and not field.members and "pervertexEXT" not in field.traits:
+        _check_shape_in_es(field, is_attribute=way == ("in", "vert"))
     is_for_tasks = way in (("in", "mesh"), ("out", "task"))
     if is_for_tasks != ("taskNV" in field.traits) or (
         "patch" in field.traits and way not in (("out", "tesc"), ("in", "tese"))

@@ -54,6 +54,8 @@ def assign_locations(unit: Unit, fields: list[Field]) -> None:
     unplaced = []
     for field in varyings:
         if any("location" in member.layout for member in field.members):
+            if isinstance(part_of(field.type, 0) if field.arrayed else field.type, Array):
+                field.token.fail("the members of an array of blocks cannot have locations")
             location = field.layout.pop("location", 0)
             for member in field.members:
                 location = member.layout.setdefault("location", location) + len(_widths(_own_type(member)))
@@ -142,6 +144,8 @@ def assign_feedback(unit: Unit, fields: list[Field]) -> None:
         field.layout["xfb_stride"] = stride = setting(unit, f"xfb_stride {field.layout['xfb_buffer']}", least)
         if stride < max((span.stop for span in spans), default=0):
             field.token.fail(f"the xfb_stride {stride} is too small for what the buffer holds")
+        if stride % max((span.step for span in spans), default=1):
+            field.token.fail(f"the xfb_stride {stride} is not a multiple of the largest scalar in the buffer")
 
 
 def _capture(unit: Unit, field: Field, spans: list[range]) -> None:

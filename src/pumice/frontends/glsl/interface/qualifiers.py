@@ -8,6 +8,7 @@ from pumice.frontends.glsl.syntax.keywords import (
     HIT_OBJECT_STORAGE,
     INTERPOLATION,
     MEMORY,
+    NEVER,
     PRECISIONS,
     RAY_STORAGE,
 )
@@ -15,6 +16,7 @@ from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.values.fields import SPACES, Qualifiers
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import ImageFormat
+from pumice.ir.types import I32
 
 # Groups of stages, by their files' suffixes.
 GRAPHICS = "vert tesc tese geom frag"
@@ -23,7 +25,7 @@ RAYS = "rgen rint rahit rchit rmiss rcall"
 # GLSL's spelling of each is SPIR-V's in lower case, with a few underscores.
 FORMATS = {name.lower(): name for name in vars(ImageFormat) if name[0] == "R"}
 
-_EXCLUSIVE = (PRECISIONS, INTERPOLATION, {"centroid", "sample", "patch"}, {*COHERENCE})
+_EXCLUSIVE = (PRECISIONS, INTERPOLATION, {"centroid", "sample", "patch"}, {*INTERPOLATION, "patch"}, {*COHERENCE})
 _STAGES = {
     "in": f"{GRAPHICS} mesh",
     "out": f"{GRAPHICS} mesh task",
@@ -141,6 +143,15 @@ for _names, _places, _stages, _extensions in _LAYOUTS:
         _RULES.setdefault(_name.rstrip("="), []).append(_Rule(_name.endswith("="), _places, _stages, _extensions))
 _FORMAT_RULE = [_Rule(False, f"uniform {_HEAPS}", "", "")]
 _RIVALS = ({"std140", "std430", "scalar"}, {"row_major", "column_major"})
+# Each of these exists from a desktop and an ES version on, or with one of some extensions.
+_LAYOUTS_SINCE = {
+    **dict.fromkeys(["component", "xfb_buffer", "xfb_offset", "xfb_stride"], (440, NEVER, "ARB_enhanced_layouts")),
+    **{f"depth_{way}": (0, NEVER, "EXT_conservative_depth") for way in ("any", "greater", "less", "unchanged")},
+    "binding": (420, 0, "ARB_shading_language_420pack"),
+    "early_fragment_tests": (420, 0, "ARB_shader_image_load_store"),
+}
+# These are glslang's values of the built-in constants that limit each.
+_LARGEST = {"xfb_buffer": 3, "xfb_stride": 256, "local_size_x": 1024, "local_size_y": 1024}
 _POWERS_OF_TWO = ("align", "buffer_reference_align", "descriptor_stride", "shading_rate_xqcom", "shading_rate_yqcom")
 
 
@@ -192,7 +203,7 @@ def check_layout_name(token: Token, has_value: bool) -> None:
 
 def add_layout(unit: Unit, found: Qualifiers, token: Token, value: int) -> None:
     name = _usual_word(unit, token.text.lower())
-    if not 0 <= value < 1 << 32 or (name in _POWERS_OF_TWO and value.bit_count() != 1):
+    if not 0 <= value <= _LARGEST.get(name, I32.mask) or (name in _POWERS_OF_TWO and value.bit_count() != 1):
         token.fail(f"`{name}` must be a power of two" if name in _POWERS_OF_TWO else f"`{name}` is out of range")
     if _is_format(name):
         value = list(FORMATS).index(name.replace("_", ""))
@@ -218,6 +229,8 @@ def check_layout(unit: Unit, found: Qualifiers, place: str) -> None:
         in_stage = [rule.places for rule in rules if not rule.stages or unit.stage in rule.stages.split()]
         if not in_stage:
             token.fail(f"`{token.text}` is not for this stage")
+        if name in _LAYOUTS_SINCE:
+            unit.require(token, *_LAYOUTS_SINCE[name], what=f"`{token.text}`")
         if not any(place in places.split() for places in in_stage):
             choices = [f"`{word}` alone" if word[-1] == ";" else f"`{word}`" for word in " ".join(in_stage).split()]
             token.fail(f"`{token.text}` can only go with {' or '.join(choices).replace(';`', '`')}")

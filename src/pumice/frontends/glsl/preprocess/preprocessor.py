@@ -34,6 +34,7 @@ _STAGE_MACROS = {
     "rmiss": "MISS_SHADER_EXT",
     "rcall": "CALLABLE_SHADER_EXT",
 }
+_OPERAND_COUNTS = {"else": 0, "endif": 0, "ifdef": 1, "ifndef": 1, "undef": 1}
 _ONE = Macro([], compute=lambda _: 1)
 
 
@@ -92,6 +93,15 @@ class GlslPreprocessor(Preprocessor):
             name.fail(f"the name {name.text} is reserved")
         super().define(word, rest)
 
+    def directive(self, line: list[Token]) -> None:
+        """Unlike C's compilers, GLSL takes nothing after a directive's operands."""
+        super().directive(line)
+        _, word, *rest = line
+        is_in_skipped_text = len(self.conditionals) > 1 and not self.conditionals[-2].active
+        surplus = rest[_OPERAND_COUNTS.get(word.text, len(rest)) :]
+        if surplus and not is_in_skipped_text and not (word.text == "endif" and self.is_skipping()):
+            surplus[0].fail(f"`{surplus[0].text}` follows #{word.text}")
+
     def extension(self, word: Token, rest: list[Token]) -> None:
         texts = [token.text for token in rest]
         if len(texts) != 3 or texts[1] != ":" or texts[2] not in ("require", "enable", "warn", "disable"):
@@ -123,7 +133,9 @@ class GlslPreprocessor(Preprocessor):
             need(left[0], "GOOGLE_cpp_style_line_directive", "ARB_shading_language_include", what="a file's name")
             name = left[0].text[1:-1]
         elif left:
-            self.file_number, _ = conditions.evaluate(word, left, self.es)
+            self.file_number, surplus = conditions.evaluate(word, left, self.es)
+            if surplus:
+                surplus[0].fail(f"`{surplus[0].text}` follows #line")
         # Before version 330 the number is that of the directive's own line, and since then that of the next.
         numbered_line = word.line + 1 if self.es or self.version >= 330 else word.line
         self.enter(Source(name, source.text, number - numbered_line))

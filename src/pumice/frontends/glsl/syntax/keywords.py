@@ -65,6 +65,8 @@ RESERVED = frozenset(
     "external interface long short half fixed unsigned superp input output hvec2 hvec3 hvec4 fvec2 fvec3 fvec4 "
     "filter sizeof cast namespace using sampler3DRect".split()
 )
+# ES reserves these too, unless a version or an extension has given them a meaning.
+RESERVED_IN_ES = frozenset("resource patch sample double dvec2 dvec3 dvec4 dmat2 dmat3 dmat4".split())
 PRECISIONS = frozenset({"highp", "mediump", "lowp"})
 INTERPOLATION = frozenset({"smooth", "flat", "noperspective", "pervertexEXT", "__explicitInterpAMD"})
 VARYING = INTERPOLATION | {"centroid", "sample", "patch", "perprimitiveEXT", "perviewNV", "taskNV", "invariant"}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.frontends.glsl.syntax.expression_parser import ExpressionParser
-from pumice.frontends.glsl.syntax.keywords import JUMPS, QUALIFIERS, SPIRV_QUALIFIERS
+from pumice.frontends.glsl.syntax.keywords import JUMPS, QUALIFIERS, RESERVED_IN_ES, SPIRV_QUALIFIERS
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
 from pumice.frontends.glsl.syntax.tree import Declarator, Node
 from pumice.frontends.glsl.syntax.type_names import builtin_type
@@ -58,7 +58,9 @@ class Parser(ExpressionParser):
         return bool(self.version >= (es if self.es else desktop)) or self.tokens[self.position].has(*extensions)
 
     def new_name(self) -> Token:
-        if self.is_qualifier() or builtin_type(self.tokens[self.position], self.version, self.es):
+        text = self.texts[self.position]
+        is_reserved = text in RESERVED_IN_ES if self.es else text == "resource" and self.version >= 420
+        if is_reserved or self.is_qualifier() or builtin_type(self.tokens[self.position], self.version, self.es):
             self.tokens[self.position].fail(f"`{self.texts[self.position]}` is a keyword, and cannot be a name")
         return self.name()
 

@@ -45,8 +45,9 @@ class Field:
 
     `largest` is the highest constant index into an array that has no size, or -1, and `indexed` says that there is an
     index that is not a constant. An array is `arrayed` if the stage gives it an element for each vertex or primitive.
-    Besides the qualifiers' words, `traits` may have `last` for an array that runs to the end of its buffer, and
-    `indices` for a mesh shader's indices. Only what is not a member has a `root`.
+    Besides the qualifiers' words, `traits` may have `last` for an array that runs to the end of its buffer,
+    `indices` for a mesh shader's indices, `loose` for OpenGL's uniform in no block, and `redeclared` for a built-in
+    block. Only what is not a member has a `root`.
     """
 
     __slots__ = (

@@ -22,15 +22,18 @@ from pumice.ir.types import (
     F64,
     S64,
     Array,
+    Block,
     CooperativeMatrix,
     Extent,
     Float,
     Int,
     Matrix,
     Reference,
+    Struct,
     Type,
     Vector,
     align_up,
+    innermost,
     leaves_in,
     matrix,
     parts_of,
@@ -147,12 +150,27 @@ def binary(unit: Unit, token: Token, text: str, a: Value, b: Value) -> Value:
         return (_arithmetic(unit, text, a, b) if is_number(a.type) else None) or _refuse(token, a, b)
     if a.type is not b.type or not _is_comparable(text, a.type):
         _refuse(token, a, b)
+    require_whole_value(token, a.type)
     if scalar_count(a.type) > MAX_COMPARED:
         raise UnsupportedError(f"comparing more than {MAX_COMPARED:,} scalars at once is not supported", token.location)
     if text in ("==", "!=", "^^") and (parts_of(a.type) or a.type is BOOL):
         same = _equal(unit, a, b)
         return same if text == "==" else unit.emit(ops.XOR, BOOL, same, TRUE)
     return compare(unit, text, a, b)
+
+
+def require_whole_value(token: Token, type: Type) -> None:
+    """Fails on a type whose values can neither be assigned nor compared whole."""
+    if isinstance(innermost(type), Block):
+        token.fail(f"`{token.text}` does not work on a whole block")
+    if _has_specialized_size(type) and not token.has("EXT_spec_constant_composites"):
+        token.fail(f"`{token.text}` does not work on an array whose size is a specialisation constant")
+
+
+def _has_specialized_size(type: Type) -> bool:
+    if isinstance(type, Array):
+        return isinstance(type.length, Extent) or _has_specialized_size(type.element)
+    return isinstance(type, Struct) and any(map(_has_specialized_size, parts_of(type)))
 
 
 def _is_comparable(text: str, type: Type) -> bool:

@@ -12,7 +12,7 @@ from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, Manner, Variable
 from pumice.ir.constants import aggregate
 from pumice.ir.grammar import Scope
-from pumice.ir.nodes import Const, Value, const, undef
+from pumice.ir.nodes import Const, Instr, Value, const, undef
 from pumice.ir.shader import READ_ONLY, SpirvType, pointer_type
 from pumice.ir.types import (
     BOOL,
@@ -212,6 +212,14 @@ def _require_size(token: Token, type: Type) -> None:
         token.fail("an array that has no size cannot be used whole")
 
 
+def _is_own_vertex(unit: Unit, place: Place) -> bool:
+    if not any(field.root is place.base and field.arrayed for field in unit.interface):
+        return True
+    index = place.indices[0]
+    invocation = unit.builtins.get(("InvocationId", "in"))
+    return bool(invocation and isinstance(index, Instr) and index.args == [invocation.base])
+
+
 def writable(unit: Unit, token: Token, operand: Operand) -> Place:
     if isinstance(operand, Value):
         token.fail("only a variable, or a part of one with no component twice, can be written")
@@ -224,6 +232,8 @@ def writable(unit: Unit, token: Token, operand: Operand) -> Place:
         "uniform": space in READ_ONLY,
         "read-only in this stage": (space, unit.stage) in _READ_ONLY_IN_STAGE,
     }
+    if unit.stage == "tesc" and space is Space.OUTPUT and operand.indices and not _is_own_vertex(unit, operand):
+        token.fail("this stage writes the outputs of a vertex only at the index gl_InvocationID")
     for cause, holds in causes.items():
         if holds:
             token.fail(f"this writes to what is {cause}")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Mistake, Token
-from pumice.frontends.glsl.values.fields import Field, Qualifiers
+from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
 from pumice.frontends.glsl.values.precision import Precisions
 from pumice.frontends.library import Options
 from pumice.ir import ops
@@ -80,6 +81,7 @@ class Unit:
         self.routine: Routine | None = None
         self.calls: dict[Routine, Token] = {}  # those of the prologue
         self.targets: list[dict[str, int]] = []  # the scopes that `break` and `continue` leave
+        self.branches = 0  # how many `if` statements enclose the code that is being built
         self.labels = 0
         self.uses_device_scope = False
         self.has_precisions = es
@@ -97,6 +99,18 @@ class Unit:
     def since(self, desktop: int, es: int) -> bool:
         """Whether the shader's version is at least the one that is given for its profile."""
         return self.version >= (es if self.es else desktop)
+
+    def require(self, token: Token, desktop: int, es: int, extensions: str = "", what: str = "") -> None:
+        """Fails unless the version is at least the one for the shader's profile, or one of the extensions is on."""
+        if self.since(desktop, es) or token.has(*extensions.split()):
+            return
+        first = es if self.es else desktop
+        usable = [name for name in extensions.split() if name.startswith("ARB") != self.es]
+        ways = [f"version {first}"] if first != NEVER else []
+        ways += [f"`#extension GL_{name} : require`" for name in usable[:1]]
+        token.fail(
+            f"{what or token.text} needs {' or '.join(ways)}" if ways else f"this profile lacks {what or token.text}"
+        )
 
     def attempt(self, step: Callable[..., object], *arguments: Any) -> bool:
         """Runs a step, and returns whether it succeeded. After a mistake, the scopes are as they were before."""
@@ -126,6 +140,8 @@ class Unit:
     def declare(self, name: Token, meaning: Meaning) -> None:
         if name.text in self.scopes[-1] and self.scopes[-1][name.text] is not POISON:
             name.fail(f"`{name.text}` is already declared")
+        if len(self.scopes) == 1 and any(f"{storage} {name.text}" in self.scopes[0] for storage in SPACES):
+            name.fail(f"`{name.text}` is already the name of a block")
         if is_reserved(name):
             name.fail(f"`{name.text}` cannot be declared: names that start with `gl_` are reserved")
         self.scopes[-1][name.text] = meaning
