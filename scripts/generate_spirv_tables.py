@@ -40,13 +40,7 @@ EXTENDED_SETS = {
 }
 NOT_FOR_VULKAN = ("ALTERA", "INTEL", "AMDX", "Kernel")
 NEVER_IN_CORE = 99  # This stands for the minor version of what always needs its extension.
-OPERAND_LETTERS = {
-    "PairIdRefIdRef": "i",
-    "IdResultType": "T",
-    "IdResult": "R",
-    "LiteralString": "s",
-    "ImageOperands": "ni*",
-}
+
 Entry = dict[str, Any]
 
 
@@ -81,16 +75,6 @@ def needs(kind: str, entry: Entry) -> tuple[str, str, int]:
     if version == "None":
         return " ".join(capabilities), extension, NEVER_IN_CORE if extensions else 0
     return " ".join(capabilities), extension, int(version.removeprefix("1."))
-
-
-def layout(instruction: Entry) -> str:
-    letters = ""
-    for operand in instruction.get("operands", []):
-        kind = operand["kind"]
-        letters += OPERAND_LETTERS.get(kind, "i" if kind.startswith("Id") else "n")
-        if operand.get("quantifier") == "*":
-            letters += "*"
-    return letters
 
 
 def mapping(comment: str, name: str, entries: dict[str, Any]) -> str:
@@ -158,11 +142,6 @@ def main() -> None:
             "Capabilities of which one is needed, an extension, and the minor version that does without it.",
             "NEEDS",
             {name: need for name, need in wanted.items() if any(need)},
-        ),
-        mapping(
-            "T is the result's type, R the result, i an id, n a number and s a string; * repeats the one before it.",
-            "OPERANDS",
-            {entry["enumerant"]: layout(entry) for entry in kinds["Opcode"]},
         ),
     ]
     OUTPUT.write_text("".join(parts))

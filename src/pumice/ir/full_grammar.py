@@ -1,6 +1,6 @@
 """All of SPIR-V's grammar: the vendors' entries too, the extended sets, and the kind of every operand.
 
-`grammar` has the part that most shaders need. This table is read only for the others, and for assembly text.
+`grammar` has the part that most shaders need. This table serves the others, the reader, and assembly text.
 scripts/generate_spirv_tables.py writes both.
 """
 
@@ -34,6 +34,12 @@ def _tables() -> dict[str, Any]:
 def entries(kind: str) -> dict[str, Entry]:
     """`kind` is `Opcode`, a kind of operand, or the name of an extended set. An alias follows the entry's own name."""
     return {name: Entry(*fields) for name, fields in _tables().get(kind, {}).items()}
+
+
+@cache
+def names_of(kind: str) -> dict[int, str]:
+    """Returns each number's own name, and not an alias."""
+    return {fields[0]: name for name, fields in reversed(_tables().get(kind, {}).items())}
 
 
 def is_mask(kind: str) -> bool:

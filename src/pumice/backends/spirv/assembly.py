@@ -6,10 +6,9 @@ import math
 import re
 import struct
 from collections import deque
-from functools import cache
 
 from pumice.backends.spirv.sections import HEADER_WORDS, split_instructions
-from pumice.ir.full_grammar import entries, is_mask
+from pumice.ir.full_grammar import entries, is_mask, names_of
 from pumice.ir.grammar import Opcode
 from pumice.ir.types import F16, F32, F64, signed
 
@@ -18,12 +17,6 @@ _FLOATS = {16: F16, 32: F32, 64: F64}
 _FLOAT_DIGITS = 9  # These are enough for any float of 32 bits or fewer.
 _PAIRS = {"PairIdRefIdRef": "IdRef IdRef", "PairIdRefLiteralInteger": "IdRef LiteralInteger"}
 _PAIRS |= {"PairLiteralIntegerIdRef": "CaseValue IdRef"}
-
-
-@cache
-def _names(kind: str) -> dict[int, str]:
-    """An entry's own name comes before its aliases, and wins."""
-    return {entry.number: name for name, entry in reversed(entries(kind).items())}
 
 
 def disassemble(spirv: bytes) -> str:
@@ -68,7 +61,7 @@ class _Writer:
         self.result = ""
         opcode = instruction[0] & 0xFFFF
         words = deque(instruction[1:])
-        name = _names("Opcode").get(opcode)
+        name = names_of("Opcode").get(opcode)
         if name is None:  # A source may give any number as an instruction.
             return " " * _INDENT + " ".join(f"!{word}" for word in instruction)
         parts = [f"Op{name}", *self.operands(entries("Opcode")[name].operands, words), *(f"!{word}" for word in words)]
@@ -101,9 +94,9 @@ class _Writer:
             return [f"%{self.names.get(word, word)}"]
         if kind == "LiteralExtInstInteger":
             _, _, *set_name = self.definitions[self.instruction[3]]
-            return [_names(_text(deque(set_name))).get(word, str(word))]
+            return [names_of(_text(deque(set_name))).get(word, str(word))]
         if kind == "LiteralSpecConstantOpInteger":
-            name = _names("Opcode")[word]
+            name = names_of("Opcode")[word]
             return [name, *self.operands(entries("Opcode")[name].operands.removeprefix("IdResultType IdResult"), words)]
         return self.enumerant(kind, word, words) if entries(kind) else [str(word)]
 
@@ -111,9 +104,9 @@ class _Writer:
         numbers = (
             [1 << bit for bit in range(word.bit_length()) if word >> bit & 1] if is_mask(kind) and word else [word]
         )
-        if not all(number in _names(kind) for number in numbers):
+        if not all(number in names_of(kind) for number in numbers):
             return [f"!{word}"]
-        names = [_names(kind)[number] for number in numbers]
+        names = [names_of(kind)[number] for number in numbers]
         return [
             "|".join(names),
             *(part for name in names for part in self.operands(entries(kind)[name].operands, words)),

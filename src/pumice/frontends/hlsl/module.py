@@ -96,9 +96,10 @@ class HlslLibrary(SlangLibrary):
 
     def translate(self, entry: Entry | None) -> bytes:
         """Slang's errors tell the types of the arguments of templates, so a file with those may take several runs."""
+        has_16_bits = self.options.enable_16bit_types
+        stage = entry.stage if entry else ""
         while True:
-            has_16_bits = self.options.enable_16bit_types
-            self.respelling = Respelling(self.tokens, self.outline, self.vertex_entries(entry), has_16_bits)
+            self.respelling = Respelling(self.tokens, self.outline, self.vertex_entries(entry), has_16_bits, stage)
             layout = _layout_for_slang(self.tokens, self.outline)
             try:
                 return self.run(Source(self.name, self.respelling.text), entry, layout, _FLAGS, {})

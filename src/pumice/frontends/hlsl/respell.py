@@ -50,8 +50,10 @@ class Respelling:
     """`text` is the Slang. Its line N has the tokens `lines[N - 1]`, each with the column at which it stands."""
 
     def __init__(
-        self, tokens: list[Token], outline: Outline, vertex_entries: list[Function], has_16_bits: bool
+        self, tokens: list[Token], outline: Outline, vertex_entries: list[Function], has_16_bits: bool, stage: str
     ) -> None:
+        """`stage` is that of the one entry point that is compiled, if there is just one."""
+        self.stage = stage
         self.outline = outline
         self.has_16_bits = has_16_bits
         self.changed: dict[Token, str] = {}
@@ -119,7 +121,10 @@ class Respelling:
         builtin = ", ".join(attribute.arguments)
         if builtin not in _BUILTINS:
             refuse(attribute.tokens[0], f"vk::builtin({builtin}) is not supported")
-        if variable.semantic:
+        if builtin == '"PointSize"' and self.stage == "frag" and variable.semantic:
+            # A fragment has no such input, but it may share a struct with the vertex. `locations` refuses any use.
+            self.changed[variable.semantic] = "UnusedPointSize"
+        elif variable.semantic:
             self.changed[variable.semantic] = _BUILTINS[builtin]
         else:
             self.changed[variable.token] = f"{variable.name} : {_BUILTINS[builtin]}"

@@ -7,8 +7,7 @@ from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
-from pumice.ir import grammar
-from pumice.ir.grammar import OPERANDS
+from pumice.ir.full_grammar import entries, names_of
 
 _MAGIC = b"\x03\x02\x23\x07"
 _HEADER_WORDS = 5
@@ -16,10 +15,18 @@ _IGNORED = {"Nop", "Source", "SourceContinued", "SourceExtension", "ModuleProces
 _IGNORED |= {"MemoryModel", "TypeForwardPointer", "DecorateString", "MemberDecorateString", "DecorateId"}
 
 
+# T is the result's type, R the result, i an id, n a number and s a string. A `*` repeats the letter before it.
+_LETTERS = {"PairIdRefIdRef": "i", "IdResultType": "T", "IdResult": "R", "LiteralString": "s", "ImageOperands": "ni*"}
+
+
 @cache
-def names_of(kind: str) -> dict[int, str]:
-    entries = vars(getattr(grammar, kind)).items()
-    return {number: name.strip("_") for name, number in entries if not name.startswith("__")}
+def _layout(name: str) -> str:
+    """Returns a letter for each of an instruction's operands."""
+    letters = ""
+    for operand in entries("Opcode")[name].operands.split() if name in entries("Opcode") else ():
+        kind = operand.rstrip("*")
+        letters += _LETTERS.get(kind, "i" if kind.startswith("Id") else "n") + operand.removeprefix(kind)
+    return letters
 
 
 class Id(int):
@@ -43,13 +50,12 @@ class Body(NamedTuple):
 
 
 def decode(opcode: int, words: tuple[int, ...], line: tuple[int, ...]) -> Instruction:
-    """`OPERANDS` has a letter for each word: T is the type, R the result, i an id and s a string. `*` repeats one."""
     name = names_of("Opcode").get(opcode, str(opcode))
     if name == "SpecConstantOp":  # the operands are those of the instruction that it holds
         type, result, inner_opcode, *rest = words
         inner = decode(inner_opcode, (type, result, *rest), line)
         return inner._replace(name=name, operands=[inner_opcode, *inner.operands])
-    layout = OPERANDS.get(name, "")
+    layout = _layout(name)
     type_and_result = {"T": 0, "R": 0}
     operands: list[Any] = []
     at = 0

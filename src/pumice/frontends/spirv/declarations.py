@@ -7,11 +7,22 @@ from functools import cache
 from typing import Any
 
 from pumice.errors import UnsupportedError
-from pumice.frontends.spirv.binary import Binary, Instruction, names_of
+from pumice.frontends.spirv.binary import Binary, Instruction
 from pumice.ir import microscaling, types
 from pumice.ir.constants import CONSTANTS, aggregate, number
+from pumice.ir.full_grammar import names_of
 from pumice.ir.nodes import FALSE, TRUE, Const, Value, from_bits, undef
-from pumice.ir.shader import ENCODINGS, STORAGE_CLASSES, Declarations, Decorations, Root, Specialized, default_of
+from pumice.ir.shader import (
+    ENCODINGS,
+    STORAGE_CLASS,
+    STORAGE_CLASSES,
+    Declarations,
+    Decorations,
+    Root,
+    Specialized,
+    default_of,
+    spirv_handle,
+)
 from pumice.ir.types import Array, Image, Matrix, Member, Pointer, Reference, Space, Struct, Type, Vector
 from pumice.library.specialization import Specializer
 from pumice.source import Location, Source
@@ -22,10 +33,14 @@ _SIMPLE = {
     "TypeSampler": types.SAMPLER,
     "TypeAccelerationStructureKHR": types.ACCELERATOR,
     "TypeRayQueryKHR": types.RAY_QUERY,
+    **{name: spirv_handle(name, "") for name in ("TypeHitObjectEXT", "TypeHitObjectNV")},
 }
 _FLOATS: dict[object, Type] = {16: types.F16, 32: types.F32, 64: types.F64}
 _FLOATS |= {ENCODINGS[t.name]: t for t in (types.BF16, types.E4M3, types.E5M2, *microscaling.FORMATS)}
 _SPACES = {name: space for space, name in STORAGE_CLASSES.items()} | {"Private": Space.PRIVATE}
+# A root in one of these storage classes names it.
+_NAMED_CLASSES = ("HitObjectAttributeEXT", "HitObjectAttributeNV")
+_SPACES |= dict.fromkeys(_NAMED_CLASSES, Space.PAYLOAD)
 _WITHOUT_SAMPLER = 2  # the operand `Sampled` of a storage image's type
 # These decorations are part of a type in the IR, or the back end makes them again.
 _DROPPED = {"", "Offset", "MatrixStride", "RowMajor", "ColMajor", "AliasedPointer", "RestrictPointer", "NonUniform"}
@@ -109,7 +124,7 @@ class Scope:
     @staticmethod
     def enumerant(kind: str, value: int) -> str:
         if value not in names_of(kind):
-            raise UnsupportedError(f"SPIR-V's {kind} {value} is a vendor's, or unknown")
+            raise UnsupportedError(f"SPIR-V's {kind} {value} is unknown")
         return names_of(kind)[value]
 
     def struct(self, id: int, *parts: int) -> Type:
@@ -187,6 +202,9 @@ class Scope:
         if space in (Space.INPUT, Space.OUTPUT) and _is_slang_matrix(types.innermost(pointee)):
             pointee = plain(pointee)
         root = Root(self.binary.names.get(i.result, ""), pointee, space, self.decorations(i.result))
+        storage_class = self.enumerant("StorageClass", i.operands[0])
+        if storage_class in _NAMED_CLASSES:
+            root.decorations[STORAGE_CLASS] = storage_class
         root.initializer = self.value(i.operands[1]) if i.operands[1:] else None
         self.adjust_root(i.result, root)
         if space is not Space.PRIVATE:

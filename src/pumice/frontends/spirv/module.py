@@ -9,12 +9,13 @@ from pathlib import Path
 from pumice.errors import UnsupportedError
 from pumice.frontends.damage import reading
 from pumice.frontends.library import Library, Options, PathLike
-from pumice.frontends.spirv.binary import Binary, Instruction, names_of
+from pumice.frontends.spirv.binary import Binary, Instruction
 from pumice.frontends.spirv.control import Translation
 from pumice.frontends.spirv.declarations import Scope
 from pumice.frontends.spirv.operations import Operations
 from pumice.ir.builder import Builder
 from pumice.ir.forms import Form
+from pumice.ir.full_grammar import names_of
 from pumice.ir.nodes import Function, Value, const
 from pumice.ir.program import DataImage, Program
 from pumice.ir.shader import STAGES

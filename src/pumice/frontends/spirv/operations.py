@@ -12,7 +12,8 @@ from pumice.frontends.spirv.declarations import Scope, plain
 from pumice.ir import ops
 from pumice.ir.attributes import PLAIN, FloatMode, Manner, Native, Rounding
 from pumice.ir.builder import Builder
-from pumice.ir.grammar import OPERANDS, MemoryAccess
+from pumice.ir.full_grammar import entries
+from pumice.ir.grammar import MemoryAccess
 from pumice.ir.grammar import Scope as MemoryScope
 from pumice.ir.nodes import Const, Value, const, undef
 from pumice.ir.ops import Op
@@ -63,6 +64,8 @@ _FLOAT = {
     "ConvertUToF": ops.UTOF,
 }
 _UNDEFINED_COMPONENT = 0xFFFFFFFF  # in OpVectorShuffle
+# Ids may follow these masks, and only an instruction that has a rule of its own can tell them from numbers.
+_MASKS_WITH_IDS = ("MemoryAccess", "TensorOperands")
 _OF_F32 = ("Exp2", "Log2", "Sin", "Cos")
 _ROUNDINGS = {"Floor": Rounding.DOWN, "Ceil": Rounding.UP, "Trunc": Rounding.ZERO, "RoundEven": Rounding.NEAREST}
 # The operation, whether its operands are swapped, and whether its result is inverted.
@@ -95,8 +98,9 @@ class Operations:
             raise UnsupportedError(
                 "a conversion that saturates, or rounds other than to nearest", self.builder.location
             )
-        if i.name not in OPERANDS:
-            raise UnsupportedError(f"SPIR-V's instruction {i.name} is a vendor's, or unknown", self.builder.location)
+        known = entries("Opcode").get(i.name)
+        if not known or (i.name not in _RULES and any(kind in known.operands for kind in _MASKS_WITH_IDS)):
+            raise UnsupportedError(f"SPIR-V's instruction {i.name} is not supported", self.builder.location)
         if i.name == "ExtInst":
             return self.extended(type, *i.operands)
         if i.name.endswith("PtrAccessChain"):
@@ -126,7 +130,7 @@ class Operations:
             return None
         if name != "GLSL.std.450":
             raise UnsupportedError(f"the instructions of {name} are not supported", self.builder.location)
-        return self.apply(self.scope.enumerant("Glsl", number), type, *map(self.value, ids))
+        return self.apply(self.scope.enumerant(name, number), type, *map(self.value, ids))
 
     def emit(self, op: Op, type: Type, *args: Value, attr: Any = None) -> Value:
         return self.builder.emit(
