@@ -147,9 +147,7 @@ def fence(scope: int, storage: int, call: Call) -> None:
 
 def _check_place_in_patch(call: Call) -> None:
     """GLSL 4.60, section 8.16."""
-    unit = call.unit
-    is_in_main = unit.routine and unit.routine.name.text == "main" and not unit.routine.has_return
-    if unit.stage == "tesc" and (not is_in_main or unit.branches or unit.targets):
+    if call.unit.stage == "tesc" and not call.unit.is_straight_in_main():
         call.token.fail("in this stage, a barrier must stand in main, outside all control flow and before any return")
 
 

@@ -61,7 +61,15 @@ def _emit_tasks(call: Call, *counts: Value) -> None:
     call.native("EmitMeshTasksEXT", *counts, *payloads)
 
 
+_INTERLOCK_ORDER = ["BeginInvocationInterlockEXT", "EndInvocationInterlockEXT"]
+
+
 def _interlock(name: str, call: Call) -> None:
+    if not call.unit.is_straight_in_main():
+        call.token.fail(f"{call.token.text} must stand in main, outside all control flow and before any return")
+    call.unit.interlock_calls.append(name)
+    if call.unit.interlock_calls not in (_INTERLOCK_ORDER[:1], _INTERLOCK_ORDER):
+        call.token.fail("an interlock must begin once, and then end once")
     if not any("interlock" in key for key in call.unit.settings):
         call.unit.settings["in pixel_interlock_ordered"] = 0, call.token
     setting = next(key for key in call.unit.settings if "interlock" in key)

@@ -51,7 +51,7 @@ def reference_named(unit: Unit, name: Token) -> Reference:
 def _declare(unit: Unit, name: Token, qualifiers: list[Node], members: _Members, instance: Declarator | None) -> None:
     found = read_qualifiers(unit, qualifiers)
     storage = found.storage
-    if len(unit.scopes) > 1 or storage in ("", "const", "inout", "tileImageEXT"):
+    if len(unit.scopes) > 1 or storage in ("", "const", "inout", "tileImageEXT", "taskPayloadSharedEXT"):
         name.fail("a block must stand outside functions, and be `uniform`, `buffer`, `in`, `out` or the like")
     if storage == "shared":
         need(name, "EXT_shared_memory_block", what="a shared block")

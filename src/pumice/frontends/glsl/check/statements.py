@@ -33,6 +33,7 @@ _ENDINGS = {
 _SELECTION_HINTS = {"flatten": 0, "dont_flatten": 1, "branch": 1}
 _LOOP_HINTS = {"unroll": 0, "dont_unroll": 1, "loop": 1, "dependency_infinite": 2, "dependency_length": 3}
 _LOOP_HINTS |= {"min_iterations": 4, "max_iterations": 5, "iteration_multiple": 6, "peel_count": 7, "partial_count": 8}
+_POSITIVE_HINTS = ("dependency_length", "iteration_multiple")
 _FIRST_COUNTED = 3  # the hints from this bit on take a count
 # In both masks, one bit asks to flatten or unroll, and the next asks not to. The first wins if there are both.
 _REQUEST = 0
@@ -76,7 +77,11 @@ def _hint(unit: Unit, attributes: list[Node], bits: dict[str, int]) -> Hint | No
             queues = whole_number(unit, arguments[0], "the count") if arguments else 0
             counts[MULTIPLE_WAIT_QUEUES.bit_length() - 1] = [queues & I32.mask]
         if bit is not None and len(arguments) == (1 if bit >= _FIRST_COUNTED else 0):
-            counts[bit] = [whole_number(unit, argument, "the count") & 0xFFFFFFFF for argument in arguments]
+            need(attribute.token, "EXT_control_flow_attributes", "EXT_control_flow_attributes2")
+            numbers = [whole_number(unit, argument, "the count") for argument in arguments]
+            if attribute.token.text in _POSITIVE_HINTS and numbers[0] < 1:
+                attribute.token.fail(f"{attribute.token.text} needs a positive count")
+            counts[bit] = [number & I32.mask for number in numbers]
     if _REQUEST in counts:
         counts.pop(_REFUSAL, None)
     mask = sum(1 << bit for bit in counts)

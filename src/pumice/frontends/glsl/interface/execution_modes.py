@@ -13,6 +13,9 @@ from pumice.ir.types import I32
 
 MAX_PATCH_VERTICES = 32
 _MOST_EMITTED_VERTICES = 256
+_INDEXED_PRIMITIVES = {
+    f"Primitive{shape}IndicesEXT": f"out {shape.lower()}s" for shape in ("Point", "Line", "Triangle")
+}
 _VERTICES = {"in points": 1, "in lines": 2, "in lines_adjacency": 4, "in triangles": 3, "in triangles_adjacency": 6}
 # Groups of settings with their execution modes. A shader may have one of each, and must if the group has a name.
 _GROUPS: dict[str, list[tuple[str, dict[str, str]]]] = {
@@ -192,6 +195,9 @@ def finish_stage(unit: Unit, end: Token) -> None:
         for key in chosen:
             if group[key]:
                 declared.modes[group[key]] = [setting(unit, key, 1)] if group[key] in _COUNTS else []
+    for field in unit.interface:
+        if field.used and field.builtin in _INDEXED_PRIMITIVES and _INDEXED_PRIMITIVES[field.builtin] not in settings:
+            end.fail(f"`{field.name}` does not fit the primitive that the shader gives out")
     if unit.stage == "frag":
         is_lower = end.has(OPENGL) and "in origin_upper_left" not in settings
         declared.modes["OriginLowerLeft" if is_lower else "OriginUpperLeft"] = []

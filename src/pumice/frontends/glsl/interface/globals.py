@@ -15,6 +15,7 @@ from pumice.ir.grammar import Decoration
 from pumice.ir.shader import STORAGE_CLASS, CooperativeVector, Root, SpirvType, is_declared_by, is_long_vector
 from pumice.ir.types import (
     BOOL,
+    F16,
     F32,
     I32,
     I64,
@@ -54,7 +55,9 @@ def check_precision(unit: Unit, name: Token, found: Qualifiers, type: Type) -> s
     inner = innermost(type).scalar
     explicit = next(iter(found.traits & PRECISIONS), "")
     if inner not in (F32, S32, I32) and not isinstance(inner, Handle):
-        return name.fail(f"{spelled(type)} has no precision") if explicit and inner.bits < 8 else ""
+        if explicit and (inner.bits < 8 or inner is F16):
+            name.fail(f"{spelled(type)} has no precision")
+        return ""
     if explicit or not unit.has_precisions:
         unit.has_precisions |= bool(explicit)
         return explicit
@@ -307,6 +310,8 @@ def _check_numbers(unit: Unit, field: Field, found: Qualifiers, space: Space) ->
         name.fail(f"`{name.text}` needs `layout(binding = ...)`, unless bindings are mapped automatically")
     if field.members and is_descriptor:
         forbid(found, {"location"}, "a uniform block")
+    if field.storage == "hitAttributeEXT":
+        forbid(found, {"location"}, "a hit attribute")
     has_location = "location" in layout or (field.members and all("location" in m.layout for m in field.members))
     if field.storage in ("in", "out", "tileImageEXT") and not has_location:
         if any("location" in member.layout for member in field.members):

@@ -82,6 +82,7 @@ class Unit:
         self.calls: dict[Routine, Token] = {}  # those of the prologue
         self.targets: list[dict[str, int]] = []  # the scopes that `break` and `continue` leave
         self.branches = 0  # how many `if` statements enclose the code that is being built
+        self.interlock_calls: list[str] = []
         self.labels = 0
         self.uses_device_scope = False
         self.has_precisions = es
@@ -111,6 +112,12 @@ class Unit:
         token.fail(
             f"{what or token.text} needs {' or '.join(ways)}" if ways else f"this profile lacks {what or token.text}"
         )
+
+    def is_straight_in_main(self) -> bool:
+        """Whether the code that is being built is in main, outside all control flow and before any return."""
+        if not self.routine or self.routine.name.text != "main":
+            return False
+        return not (self.routine.has_return or self.branches or self.targets)
 
     def attempt(self, step: Callable[..., object], *arguments: Any) -> bool:
         """Runs a step, and returns whether it succeeded. After a mistake, the scopes are as they were before."""

@@ -1,0 +1,58 @@
+"""What GLSL's specifications forbid is refused, and the nearest thing that they allow is not."""
+
+import re
+
+import pytest
+
+import pumice
+
+FLOW = "EXT_control_flow_attributes"
+INTERLOCK = "ARB_fragment_shader_interlock"
+BEGIN = "beginInvocationInterlockARB();"
+END = "endInvocationInterlockARB();"
+MESH = "layout(triangles, max_vertices = 3, max_primitives = 1) out;"
+PATCH = "layout(vertices = 3) out;"
+
+# Each has a version, a stage, extensions, declarations, and the body of main. «a¦b» is allowed as a, and not as b.
+CASES = [
+    ("450", "frag", "", "layout(binding = 0, r32i) «¦readonly» uniform iimage2D t;", "imageAtomicAdd(t, ivec2(0), 1);"),
+    ("450", "frag", "", "layout(binding = 0) buffer B { float a; } b;", "«b.a = b.a¦b = b»;"),
+    ("450", "frag", "", "layout(binding = 0) uniform B { float «a¦gl_a»; };", ""),
+    ("450", "frag", "", "float «A¦B»; layout(binding = 0) uniform B { float a; };", ""),
+    ("450", "frag", "", "", "float a[«2¦(1, 2)»];"),
+    ("450", "frag", "", "", "float a = gl_ClipDistance[«7¦8»];"),
+    ("450", "frag", "", "«¦in bool gl_FrontFacing;»", ""),
+    ("450", "frag", "", "layout(constant_id = 0) const int n = 2;", "int a[«2¦n»], b[«2¦n»]; a = b;"),
+    ("450", "frag", "", "void f(«¦const» int); void f(int a) {}", ""),
+    ("450", "frag", "", "\n#ifdef A «¦B»\n#endif", ""),
+    ("450", "vert", "", "layout(location = 0) invariant «out¦in» float a;", ""),
+    ("450", "tesc", "", PATCH, "«¦if (gl_InvocationID > 0)» barrier();"),
+    ("450", "tesc", "", PATCH, "gl_out[«gl_InvocationID¦0»].gl_Position = vec4(0);"),
+    ("450", "geom", "", "layout(points) in; layout(points, max_vertices = «256¦257») out;", ""),
+    ("«420¦410»", "vert", "", "", "int n = vec2(0).length();"),
+    ("310 es", "vert", "", "float «sine¦sin»(int a) { return 0.0; }", ""),
+    ("310 es", "vert", "", "layout(location = 0) in float a«¦[2]»;", ""),
+    ("310 es", "vert", "", "", "int «value¦resource»;"),
+    ("«320¦310» es", "vert", "", "layout(binding = 0) uniform sampler2D s[2];", "texture(s[gl_VertexIndex], vec2(0));"),
+    ("450", "frag", f"«{FLOW}¦»", "", "[[unroll]] for (int i = 0; i < 2; i++) {}"),
+    ("450", "frag", FLOW, "", "[[dependency_length(«1¦0»)]] for (int i = 0; i < 2; i++) {}"),
+    ("450", "frag", INTERLOCK, "", f"«¦if (gl_FrontFacing)» {BEGIN} {END}"),
+    ("450", "frag", INTERLOCK, "", f"«{BEGIN}¦» {END}"),
+    ("450", "comp", "EXT_shader_explicit_arithmetic_types", "", "highp «float¦float16_t» a;"),
+    ("460", "rchit", "EXT_ray_tracing", "«¦layout(location = 0)» hitAttributeEXT int a;", ""),
+    ("460", "mesh", "EXT_mesh_shader", MESH, "gl_Primitive«Triangle¦Line»IndicesEXT[0].x = 0;"),
+]
+
+
+def compile_choice(case, choice):
+    version, stage, extensions, declarations, body = (re.sub("«(.*?)¦(.*?)»", choice, part) for part in case)
+    directives = "".join(f"#extension GL_{name} : require\n" for name in extensions.split())
+    text = f"#version {version}\n{directives}{declarations}\nvoid main() {{ {body} }}"
+    pumice.compile(text, language="glsl", stage=stage)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_only_the_forbidden_form_is_refused(case):
+    compile_choice(case, r"\1")
+    with pytest.raises(pumice.CompileError):
+        compile_choice(case, r"\2")
