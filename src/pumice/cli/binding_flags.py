@@ -35,7 +35,7 @@ class BindingFlags:
         from pumice.passes.shader.adjustments import rebind  # Few builds need it.
 
         shifts: dict[str | tuple[str, int], int] = {}
-        places = {}
+        places: dict[str, tuple[int, int]] = {}
         only_set = None
         for _, kind, words in (entry for entry in self.entries if entry[0] in ("", stage)):
             if len(words) == 1 and kind == PLACES:

@@ -139,6 +139,10 @@ def open_input(options: argparse.Namespace, input: Input) -> Library:
         return _linked_glsl(source, input.linked, reading) if input.linked else open_library(source, reading)
     if reading.opengl or input.linked:
         raise Error("HLSL is compiled for Vulkan, and from one file for each stage")
+    from pumice.frontends.slang_process import worker  # GLSL starts sooner without it.
+
+    # The library starts while the front end is imported.
+    worker.start()
     # One command may mix the languages, so only HLSL gets these.
     shifts = register_shifts(options)
     is_narrow = options.enable_16bit_types

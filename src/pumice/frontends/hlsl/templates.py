@@ -148,9 +148,9 @@ class Templates:
                 name = self.calls[call]
                 given, _ = _listed(_tokens(f"({types})", name), 0)
                 fitting = [_matched(template, given) for template in self.templates[name.text]]
-                self.deduced[call] = next(filter(None, fitting), None) or name.fail(
-                    f"the arguments of the template {name.text} do not follow from the types ({types})"
-                )
+                if not any(fitting):
+                    name.fail(f"the arguments of the template {name.text} do not follow from the types ({types})")
+                self.deduced[call] = next(arguments for arguments in fitting if arguments)
         return len(self.deduced) > known
 
 

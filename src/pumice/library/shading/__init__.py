@@ -41,7 +41,9 @@ def expand(
         if attr.name in module.EACH:
             function = module.EACH[attr.name]
             return [function(*_components(operands, index)) for index in range(len(leaf_types(type)))]
-    raise UnsupportedError(f"the devices cannot run SPIR-V's Op{attr.name}", builder.location)
+    # An extended instruction is named after its set.
+    spelling = attr.name if "." in attr.name else f"Op{attr.name}"
+    raise UnsupportedError(f"the devices cannot run SPIR-V's {spelling}", builder.location)
 
 
 def _components(operands: Sequence[Operand | int | str], index: int) -> list[Term | int | str]:

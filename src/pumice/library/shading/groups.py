@@ -135,15 +135,12 @@ _GROUP_EACH: Each = {
     "BallotFindLSB": lambda scope, mask: _LAST_LANE - (mask & -mask).clz(),
     "BallotFindMSB": lambda scope, mask: _LAST_LANE - mask.clz(),
 }
+_DERIVATIVES: Each = {"DPdx": partial(derivative, ACROSS), "DPdy": partial(derivative, DOWN), "Fwidth": _width}
 EACH: Each = {
     **{f"GroupNonUniform{name}": function for name, function in _GROUP_EACH.items()},
     **{
         name + kind: partial(function, kind != "Coarse")
-        for name, function in {
-            "DPdx": partial(derivative, ACROSS),
-            "DPdy": partial(derivative, DOWN),
-            "Fwidth": _width,
-        }.items()
+        for name, function in _DERIVATIVES.items()
         for kind in ("", "Fine", "Coarse")
     },
     # These older instructions have no operand for the scope.

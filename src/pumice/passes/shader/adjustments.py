@@ -59,7 +59,7 @@ def rebind(program: Program, shifts: Shifts, places: Mapping[str, tuple[int, int
         if not place:
             descriptor_set = int(decorations.get("DescriptorSet") or only_set or 0)
             keys = [key for kind in _kinds(root) for key in ((kind, descriptor_set), kind)]
-            shift = next((shifts[key] for key in keys if key in shifts), 0)  # type: ignore[index]
+            shift = next((shifts[key] for key in keys if key in shifts), 0)
             free = (number for number in count(shift) if (descriptor_set, number) not in taken)
             place = descriptor_set, next(free) if root in unbound else shift + int(decorations["Binding"] or 0)
         taken.add(place)
