@@ -123,6 +123,15 @@ def test_bfloat(device):
     assert_array_equal(x, expected)
 
 
+def test_conversions_of_bfloat(cpu):
+    head = "int kind(float) { return 1; } int kind(int) { return 2; } int of_half(float) { return 3; } int of_half(bfloat) { return 4; }"
+    statements = """bfloat x = 256 * one;
+        int whole = x;
+        bfloat chosen = one ? x : 0;
+        put(whole, chosen, (one ? 257 : x) + x, one ? 257.0 : x, kind(x), of_half(1.0h), !x, (float2(2) * x).y, half2(x).x);"""
+    assert values(cpu, statements, head) == [256, 256, 512, 257, 1, 3, 0, 512, 256]
+
+
 def test_overloads_see_address_spaces(cpu):
     head = """int space(const thread float*) { return 0; }
         int space(const device float*) { return 1; }

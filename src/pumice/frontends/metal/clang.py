@@ -14,6 +14,7 @@ from pathlib import Path
 from pumice.cache import cached_folder, digest
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.library import Options
+from pumice.frontends.metal.choices import repair_choices
 from pumice.frontends.metal.tokens import number_files
 from pumice.source import Location, Source
 
@@ -68,9 +69,7 @@ _LLVM_OPTIONS = [
 _DIAGNOSTIC = re.compile(
     r"^(?P<file>.+?):(?P<line>\d+):(?P<column>\d+):(?:\S*:)? (?:fatal )?(?P<kind>error|note): (?P<text>.*)", re.M
 )
-_MIXED_CHOICE = re.compile(rb"^\d+:\d+:\d+:\{([-:\d]+)\}\{([-:\d]+)\}: error: incompatible operand types", re.M)
 _MOST_REPAIRS = 16
-_LOAD = b"::__metal::loaded("
 # Messages name things as Metal does.
 _VECTOR = re.compile(r"basic_vector<([\w: ]+?) ?\[(\d+)\](?:, false)?>")
 _SPELLINGS = {
@@ -175,30 +174,11 @@ def _compile(mode: list[str], text: str, locate: Locate) -> bytes:
     # Each run of Clang reports only its first errors, so it may take several to find all the operands.
     for _ in range(_MOST_REPAIRS):
         result = _run(arguments, program)
-        operands = {operand for pair in _MIXED_CHOICE.findall(result.stderr) for operand in pair}
-        repaired = _load_operands(program, operands)
+        repaired = repair_choices(program, result.stderr)
         if repaired == program:
             break
         program = repaired
     return _output(result, locate)
-
-
-def _load_operands(program: bytes, operands: set[bytes]) -> bytes:
-    """Makes a copy of each of these operands of `?:`, which Clang has given as ranges of lines and columns.
-
-    Metal's vectors are plain values, but ours are classes, and C++ cannot choose between objects in two address spaces.
-    Only Clang knows where that happens, and where the operands end.
-    """
-    lines = program.split(b"\n")
-    insertions = []
-    for operand in operands:
-        first_line, first_column, last_line, end_column = map(int, re.split(rb"[-:]", operand))
-        if not lines[first_line - 1].startswith(_LOAD, first_column - 1):
-            insertions += [(first_line, first_column, b" " + _LOAD), (last_line, end_column, b")")]
-    for number, column, addition in sorted(insertions, reverse=True):
-        line = lines[number - 1]
-        lines[number - 1] = line[: column - 1] + addition + line[column - 1 :]
-    return b"\n".join(lines)
 
 
 def check(text: str, locate: Locate) -> None:

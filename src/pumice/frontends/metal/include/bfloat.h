@@ -1,6 +1,7 @@
 // bfloat is a class, since Clang has no cast between its own __bf16 and half.
 //
-// As in Metal, a bfloat converts implicitly to float, and a float or a half needs a cast to become a bfloat.
+// As in Metal, a bfloat converts implicitly to float and to integers, and a float or a half needs a cast to become
+// a bfloat.
 
 namespace __metal {
 
@@ -20,10 +21,7 @@ struct bfloat {
   template <typename T, enable_if_t<is_one_of<T, float, half>, int> = 0>
   constexpr bfloat& operator=(T x) { return *this = bfloat(x); }
 
-  template <typename T, enable_if_t<__is_same(T, float), int> = 0>
-  constexpr operator T() const { return value; }
-  template <typename T, enable_if_t<__is_integral(T) || __is_same(T, half), long> = 0>
-  constexpr explicit operator T() const { return T(float(value)); }
+  constexpr operator float() const { return value; }
 
   constexpr bfloat operator+() const { return *this; }
   constexpr bfloat operator-() const { return -value; }
