@@ -10,6 +10,7 @@ INVALID_PLAN, INVALID_TYPE, INVALID_VALUE, INVALID_SIZE, INVALID_DEVICE, NOT_SUP
 PATIENT_JIT, DISABLE_FMA = 1, 4
 TO_GPUS, TO_HOST, BETWEEN_GPUS = range(3)
 NATURAL = 2
+LOAD_REAL, STORE_REAL = 2, 6
 DEVICE_TO_HOST = 2
 KINDS = {"R2C": 0x2A, "C2R": 0x2C, "C2C": 0x29, "D2Z": 0x6A, "Z2D": 0x6C, "Z2Z": 0x69}
 
@@ -111,6 +112,35 @@ def test_numbers_of_16_bits(dtype, real, complex_):
         np.testing.assert_allclose(actual, expected, rtol=0.01, atol=0.001)
     assert make(6, real, complex_)[1] == NOT_SUPPORTED
     assert make(8, real, real)[1] == INVALID_TYPE
+
+
+STORE_WITH_OFFSET = b""".version 7.0
+.target sm_75
+.address_size 64
+.visible .func cufftJITCallbackStoreReal(
+    .param .b64 data, .param .b64 offset, .param .b32 element, .param .b64 info, .param .b64 shared
+) {
+    .reg .u64 %data, %offset;
+    .reg .f32 %element, %number;
+    ld.param.u64 %data, [data];
+    ld.param.u64 %offset, [offset];
+    ld.param.f32 %element, [element];
+    cvt.rn.f32.u64 %number, %offset;
+    add.f32 %element, %element, %number;
+    mad.lo.u64 %data, %offset, 4, %data;
+    st.f32 [%data], %element;
+}"""
+
+
+def test_a_callback_without_a_name():
+    """nvmath-python makes its plans in this way."""
+    handle, half, result = plan("Create"), random("C", 2, 3), np.zeros((2, 4), np.float32)
+    ptx, real = (Host(list(STORE_WITH_OFFSET), np.uint8), len(STORE_WITH_OFFSET)), code(np.float32)
+    assert fft.status("XtSetJITCallback", handle, None, *ptx, LOAD_REAL, None) == INVALID_VALUE
+    fft.XtSetJITCallback(handle, None, *ptx, STORE_REAL, None)
+    fft.XtMakePlanMany(handle, 1, Host([4]), None, 1, 0, code(half.dtype), None, 1, 0, real, 2, 0, real)
+    fft.XtExec(handle, half, result, 1)
+    close(result, np.fft.irfft(half, norm="forward") + np.arange(8).reshape(2, 4))
 
 
 def test_properties():

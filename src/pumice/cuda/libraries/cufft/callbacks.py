@@ -51,6 +51,8 @@ _ARGUMENTS = struct.Struct("<QQQ8x8q")
 _THREADS = 128
 _MOST_SHARED_BYTES = 16 * 1024  # the manual's limit
 _ELEMENT_TYPES = {"COMPLEX": COMPLEX64, "COMPLEX_DOUBLE": COMPLEX128, "REAL": FLOAT32, "REAL_DOUBLE": FLOAT64}
+# A function that is given no name has one that ends like this. nvmath-python relies on that.
+_DEFAULT_NAMES = {COMPLEX64: "Complex", COMPLEX128: "DoubleComplex", FLOAT32: "Real", FLOAT64: "DoubleReal"}
 
 
 @dataclass(frozen=True)
@@ -173,9 +175,12 @@ def set_by_name(call: Call) -> None:
     """Under Pumice, a compiler that is asked for LTO IR gives relocatable PTX."""
     plan = call.thing("handle", Plan)
     require(plan.sides is None, Status.INVALID_HANDLE)
-    require(call.lto_callback_symbol_name and call.lto_callback_fatbin_size)
+    require(call.lto_callback_fatbin_size)
     kind = _Kind.of(call.type)
-    name = ctypes.string_at(call.lto_callback_symbol_name).decode(errors="replace")
+    if call.lto_callback_symbol_name:
+        name = ctypes.string_at(call.lto_callback_symbol_name).decode(errors="replace")
+    else:
+        name = f"cufftJITCallback{kind.role.title()}{_DEFAULT_NAMES[kind.dtype]}"
     sources = read_image("<callback>", call.lto_callback_fatbin, call.lto_callback_fatbin_size).sources()
     functions = [
         function.name
