@@ -56,7 +56,7 @@ def _compiler_identity() -> str:
         os.path.join(folder, name)
         for folder, _, names in os.walk(_PACKAGE)
         for name in names
-        if name.endswith((".py", ".ll", ".ptx"))
+        if os.path.basename(folder) != "__pycache__"
     )
     stamps = [
         (path, status.st_mtime_ns, status.st_size) for path, status in zip(paths, map(os.stat, paths), strict=True)

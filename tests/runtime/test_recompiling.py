@@ -78,21 +78,30 @@ def test_a_new_block_size_skips_the_front_end(device, passes):
     assert "structurize" not in passes
 
 
-def test_the_cache_serves_another_installation_and_a_project_that_has_moved(tmp_path):
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("k.cu", "__global__ void k(int* x) { x[1000] = 1; }"),
+        ("k.comp", "#version 450\nlayout(binding = 0) buffer B { int x[]; }; void main() { x[0] = x[1]; }"),
+    ],
+    ids=["cuda", "glsl"],
+)
+def test_the_cache_serves_another_installation_and_a_project_that_has_moved(tmp_path, file, text):
     script = """import sys, pumice
-kernel = pumice.Device("cpu").load(sys.argv[1]).kernel("k")
+device = pumice.Device("cpu", check=True)
+module = device.load(sys.argv[1])
 try:
-    kernel(1, 1, ())
+    module.kernel(module.kernel_names[0])(1, 1, (device.empty(2, "i4"),))
 except pumice.LaunchError as error:
     print(error, "pumice.passes.pipeline.cpu" in sys.modules)"""
 
     def run(folder, **variables):
-        source = tmp_path / folder / "kernel.cu"
+        source = tmp_path / folder / file
         source.parent.mkdir(exist_ok=True)
-        source.write_text("__global__ void k() { __trap(); }")
+        source.write_text(text)
         environment = os.environ | {"PUMICE_CACHE_DIR": str(tmp_path / folder / "cache")} | variables
         printed = subprocess.check_output([sys.executable, "-c", script, source], env=environment, text=True)
-        assert f"at {source}:1" in printed
+        assert f"at {source}:" in printed
         return printed.split()[-1]
 
     assert run("first") == "True"

@@ -202,7 +202,9 @@ class SlangLibrary(Library):
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
         contents = [Path(path).read_bytes() for path in self.includes]
-        return digest(self.source.text, type(self).__name__, self.options, contents, library_path())
+        options = self.options._replace(include_dirs=())
+        # The library's name has its version.
+        return digest(self.source.text, type(self).__name__, options, contents, os.path.basename(library_path()))
 
     def __getstate__(self) -> dict[str, object]:
         return {"fingerprint": self.fingerprint} | vars(self)

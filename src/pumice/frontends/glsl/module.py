@@ -33,6 +33,7 @@ class GlslLibrary(Library):
 
     def __init__(self, source: Source, options: Options, linked: Sequence[Source] = ()) -> None:
         """The `linked` files are further parts of the same stage."""
+        self.source = source
         self.name = source.name
         self.kernels = ["main"]
         self.options = options
@@ -48,7 +49,11 @@ class GlslLibrary(Library):
         from pumice.cache import digest
 
         automatic = self.options.map_bindings, self.options.map_locations
-        return digest(self.name, self.stage, automatic, self.text.version, self.text.es, self.text.text())
+        return digest(self.includes, self.stage, automatic, self.text.version, self.text.es, self.text.text())
+
+    @property
+    def files(self) -> list[Source]:
+        return [self.source]
 
     def __reduce__(self) -> tuple[object, ...]:
         options = self.options._replace(defines={}, include_dirs=(), stage=self.stage)

@@ -18,6 +18,7 @@ from pumice.frontends.metal.choices import repair_choices
 from pumice.frontends.metal.tokens import number_files
 from pumice.source import Location, Source
 
+_SAMPLE_BYTES = 4096  # of Clang's program, which is too large to read whole; they give its sections' sizes
 _INCLUDE = Path(__file__).with_name("include")
 # A program gets the whole library in any case, so these headers only have to exist.
 _HEADERS = "stdlib array assert atomic common compute config geometric graphics integer limits math matrix numeric pack"
@@ -94,8 +95,9 @@ def _program() -> Path:
 
 @cache
 def identity() -> str:
-    """This changes with Clang and with the library's headers."""
-    return digest([(path, path.stat().st_mtime_ns) for path in [_program(), *sorted(_INCLUDE.rglob("*.h"))]])
+    """This tells one build of Clang from another. The cache's own key covers the library's headers."""
+    with _program().open("rb") as program:
+        return digest(program.read(_SAMPLE_BYTES), program.seek(0, os.SEEK_END))
 
 
 def _run(arguments: Sequence[str], text: bytes) -> subprocess.CompletedProcess[bytes]:

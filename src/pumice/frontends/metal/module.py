@@ -34,7 +34,7 @@ class MetalLibrary(Library):
         self.name = name
         self.sources = sources
         self.includes = [source.name for source in sources if source.name != name]
-        self.fingerprint = digest(clang.identity(), text, [(source.name, source.text) for source in sources])
+        self.fingerprint = digest(clang.identity(), text, [source.text for source in sources])
         self.signatures: dict[str, Signature] = {}
 
         def checked_outline() -> Entry:
@@ -44,6 +44,10 @@ class MetalLibrary(Library):
 
         self.outline = Outline.from_json(cached((self.fingerprint, "outline"), checked_outline)[0])
         self.kernels = list(self.outline.entries)
+
+    @property
+    def files(self) -> list[Source]:
+        return self.sources
 
     def locate(self, file: str, line: int, column: int, message: str) -> Location | None:
         quoted = re.search(r"'(\w+)'", message)
