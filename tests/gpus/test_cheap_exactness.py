@@ -1,6 +1,8 @@
 """The short cuts by which a Vulkan device computes exactly: corrected estimates, and tests for subnormals."""
 
 import random
+import subprocess
+import sys
 
 import float_reference as ref
 import numpy as np
@@ -213,3 +215,10 @@ def test_a_constant_negative_zero_keeps_its_sign(vulkan):
         vulkan, "add.rn.f32 x0, x0, x0; max.f32 x0, x0, 0f80000000;", np.float32([[-1], [0], [1], [-0.0]]), 4
     )
     assert got.tobytes() == np.float32([-0.0, 0, 2, -0.0]).tobytes()
+
+
+@pytest.mark.parametrize(("flags", "printed"), [([], "True"), (["--inexact"], "False")])
+def test_exec_can_ask_for_inexact_floats(flags, printed):
+    script = "import pumice; print(pumice.Device('cpu').target.exact)"
+    command = [sys.executable, "-m", "pumice", "exec", *flags, "--", sys.executable, "-c", script]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == printed
