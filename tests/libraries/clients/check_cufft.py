@@ -71,8 +71,9 @@ def test_bad_arguments():
     assert fft.status("ExecC2C", handle, x, x, 1) == INVALID_PLAN
 
 
-@pytest.mark.parametrize("shape", [(300, 1024), (2, 300, 512), (1 << 18,)])
-def test_a_large_real_transform_goes_by_rows(shape):
+@pytest.mark.parametrize("shape", [(50, 64), (2, 50, 32), (4096,)])
+def test_a_large_real_transform_goes_by_rows(shape, monkeypatch):
+    monkeypatch.setattr("pumice.cuda.libraries.cufft.transforms._CACHED_BYTES", 1 << 12)
     signal = random("D", 2, *shape)
     half, back = np.zeros((2, *shape[:-1], shape[-1] // 2 + 1), np.complex128), np.zeros_like(signal)
     forward, inverse = (

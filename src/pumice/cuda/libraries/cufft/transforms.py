@@ -17,8 +17,9 @@ COMPLEX_BFLOAT16: Dtype = np.dtype([("real", BFLOAT16), ("imag", BFLOAT16)])
 NARROW_TYPES = (FLOAT16, BFLOAT16, COMPLEX_FLOAT16, COMPLEX_BFLOAT16)
 # A smaller transform is over before more threads could help with it.
 _THREADED_BYTES = 1 << 20
-# SciPy returns a real transform in a new array. One of this size is still in a core's cache when it is copied.
-_CACHED_BYTES = 1 << 19
+# SciPy returns a real transform in a new array. One of this size for each core is still in the processor's cache when
+# it is copied, and is large enough to be worth waking the threads.
+_CACHED_BYTES = 1 << 22
 # SciPy transforms several rows at once, as the lanes of a vector.
 _FEWEST_ROWS = 16
 
