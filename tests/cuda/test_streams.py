@@ -56,6 +56,14 @@ def test_kernels_print_when_the_host_synchronises(program, device):
     assert lines == [f"{side} {number}" for number in (1, 2, 3) for side in ("host", "device")]
 
 
+def test_a_warm_start_neither_unpacks_nor_parses_the_code(program):
+    succeeded(execute(program, "print"))
+    imported = succeeded(execute("env", "PYTHONPROFILEIMPORTTIME=1", program, "print")).stderr
+    assert "pumice.cuda.api.outlines" in imported
+    assert "cramjam" not in imported
+    assert "pumice.frontends.ptx" not in imported
+
+
 def test_a_kernel_that_never_ends_does_not_keep_a_program_from_exiting(program):
     assert succeeded(execute(program, "abandon")).stderr == ""
 

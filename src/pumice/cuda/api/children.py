@@ -45,12 +45,7 @@ class _Grid(NamedTuple):
 
 
 def is_parent(function: Function) -> bool:
-    if not function.code.library.outline.has_device_runtime:
-        return False
-    from pumice.frontends.ptx import device_runtime
-
-    library = function.code.library.parsed
-    return device_runtime.is_parent(library.linker, library.entries[function.name])
+    return function.code.library.is_parent(function.name)
 
 
 @cache

@@ -87,6 +87,19 @@ class OutlinedLibrary(Library):
     def check(self) -> None:
         self.parsed.check()
 
+    def is_parent(self, kernel: str) -> bool:
+        """Tells whether a kernel may call the device runtime, and so must be launched with a workspace."""
+
+        def look() -> Entry:
+            from pumice.frontends.ptx.device_runtime import is_parent
+
+            return is_parent(self.parsed.linker, self.parsed.entries[kernel]), b""
+
+        if not self.outline.has_device_runtime:
+            return False
+        answer, _ = cached(("is parent", self.fingerprint, kernel), look)
+        return bool(answer)
+
     def _draw_outline(self) -> Entry:
         parsed = self.parsed
         targets = (_TARGET.search(source.text) for source, _ in parsed.sources)

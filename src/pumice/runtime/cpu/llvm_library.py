@@ -41,7 +41,7 @@ def _function_type_for_caller(*types: Any, **options: Any) -> Any:
     return _LatePrototype(prototype) if sys._getframe(1).f_globals.get("__name__") == _MAKER_OF_CALLBACKS else prototype
 
 
-ctypes.CFUNCTYPE = _function_type_for_caller  # type: ignore[assignment]
+ctypes.CFUNCTYPE = _function_type_for_caller
 try:
     import llvmlite.binding as llvm
 finally:
