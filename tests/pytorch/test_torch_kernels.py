@@ -3,6 +3,7 @@
 import os
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import torch
@@ -32,8 +33,9 @@ def test_autotuning():
 
 
 def test_caches_stay_apart_from_a_gpus():
+    pumices_cache = Path(os.environ["PUMICE_CUDA_DIR"]).parent
     for variable in ("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"):
-        assert os.environ[variable].startswith(os.environ["PUMICE_CUDA_DIR"])
+        assert Path(os.environ[variable]).is_relative_to(pumices_cache)
 
 
 def test_streams_and_events_order_operators():
