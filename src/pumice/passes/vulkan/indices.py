@@ -37,7 +37,9 @@ _ON_WORDS: dict[Op, dict[Op, Op]] = {
 
 @compiler_pass(takes=Form.PLACED | Form.INVOCATION)
 def narrow_indices(program: Program) -> None:
-    lower(program.region, {ops.MUL, ops.SHL, *_ON_WORDS[ops.SEXT], *_ON_WORDS[ops.ZEXT]}, _narrow)
+    # Lavapipe shifts 64 bits at once, so it would only pay for joining the halves.
+    scalings = () if program.target.lavapipe else (ops.MUL, ops.SHL)
+    lower(program.region, {*scalings, *_ON_WORDS[ops.SEXT], *_ON_WORDS[ops.ZEXT]}, _narrow)
 
 
 def _narrow(builder: Builder, instr: Instr) -> Term | None:
