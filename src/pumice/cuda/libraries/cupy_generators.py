@@ -15,7 +15,7 @@ from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
 
 # NumPy's methods of these names serve, with CuPy's conversions. CuPy builds its others from those of `Generator`.
-_AS_IN_NUMPY = {
+_AS_IN_NUMPY: dict[str, dict[str, type]] = {
     "binomial": {"n": np.int64, "p": np.float64},
     "geometric": {"p": np.float64},
     "hypergeometric": {"ngood": np.int64, "nbad": np.int64, "nsample": np.int64},
