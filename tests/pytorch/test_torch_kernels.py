@@ -104,6 +104,7 @@ def test_a_held_stream_holds_no_other():
 def test_a_busy_stream_changes_no_result_and_no_error():
     values = torch.tensor([0.0, 2, 0, 3], device="cuda")
     calls = [torch.nonzero, torch.unique, lambda x: x[x > 0], lambda x: x.to_sparse().to_dense(), torch.Tensor.cpu]
+    calls.append(lambda x: torch.zeros(2).fill_(x.sum()))
     for call in calls:
         torch.cuda._sleep(20_000_000)
         assert_close(call(values + 0), call(values))

@@ -90,6 +90,8 @@ def needs_host(operator: Operator, named: dict[str, Any]) -> bool:
         return any(index.dtype in _MASKS for index in tensors_in(named["indices"]))
     if operator.base_name == "repeat_interleave":
         return named.get("output_size") is None
+    if operator.base_name == "fill_":
+        return not named["self"].is_cuda
     if operator.is_copy:
         if all(tensor.is_cuda for tensor in tensors_in(named)):
             return False
