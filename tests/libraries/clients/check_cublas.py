@@ -338,6 +338,7 @@ def test_bad_arguments(capfd):
         (3, -1),
         (5, -1),
         (6, None),
+        (6, a),
         (7, None),
         (7, Host(a)),
         (8, 1),

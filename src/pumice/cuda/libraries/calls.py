@@ -10,7 +10,7 @@ import numpy as np
 
 from pumice.cuda.allocations import ALLOCATIONS
 from pumice.cuda.libraries.data_types import Array, Dtype, dtype_of
-from pumice.cuda.libraries.operands import READ, Job, Operand, Scattered, Use
+from pumice.cuda.libraries.operands import READ, BadArgumentError, Job, Operand, Scattered, Use
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import Status, require, unsupported
 from pumice.cuda.work import NodeType, Work, stream_of
@@ -126,10 +126,12 @@ class Call:
         dtype = dtype or self.dtype(name)
         if self.owner.has_scalars_on_device:
             return self.array(name, count, use, dtype)
-        if use is not READ:
-            return self.result_on_host(name, count, use, dtype)
         address = self.__dict__[name]
         require(address)
+        if (allocation := ALLOCATIONS.find(address)) and not allocation.host_pointer(address):
+            raise BadArgumentError(f"{name} is in the device's memory, and the pointer mode is the host's")
+        if use is not READ:
+            return self.result_on_host(name, count, use, dtype)
         return host_array(address, dtype, (count,), None).copy()
 
     def result_on_host(self, name: str, count: int, use: Use, dtype: Dtype) -> Operand:
