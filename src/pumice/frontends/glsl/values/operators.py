@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import cache, reduce
 from typing import NoReturn
 
 from pumice.errors import UnsupportedError
@@ -167,6 +167,7 @@ def require_whole_value(token: Token, type: Type) -> None:
         token.fail(f"`{token.text}` does not work on an array whose size is a specialisation constant")
 
 
+@cache
 def _has_specialized_size(type: Type) -> bool:
     if isinstance(type, Array):
         return isinstance(type.length, Extent) or _has_specialized_size(type.element)
