@@ -87,3 +87,11 @@ def test_a_shader_s_buffers_overlap_too(device):
     data = np.zeros(3, np.int32)
     glsl_kernel(device, "a[0] = 1; a[2] = 3; b[0] = 2;", head)(1, None, (data, data[1:]))
     assert data.tolist() == [1, 2, 3]
+
+
+def test_views_that_are_only_read_keep_their_distance(device):
+    text = "__global__ void k(const int* a, const int* b, long long* out) { *out = b - a + *a + *b; }"
+    data = np.zeros(8, np.int32)
+    out = np.zeros(1, np.int64)
+    cuda_kernel(device, text)(1, 1, (data[1:], data[4:], out))
+    assert out[0] == 3

@@ -1,8 +1,8 @@
 """Copies a launch's NumPy arguments to the device and back, so that those which overlap act as one memory.
 
-Overlap only matters where the kernel may write. There, contiguous arrays become parts of one device array, and arrays
-that are the same view share one copy. A copy of any other view would have its elements in other places than its
-neighbours' copies have them, so the launch is refused.
+Contiguous arrays become parts of one device array, and arrays that are the same view share one copy. A copy of any
+other view has its elements in other places than its neighbours' copies have them, so the launch is refused if the
+kernel may write to either.
 """
 
 from __future__ import annotations
@@ -187,8 +187,9 @@ def _is_same_view(first: NDArray[Any], second: NDArray[Any]) -> bool:
 
 
 def _interact(first: _HostUse, second: _HostUse) -> bool:
-    """Return whether a write through one array may show in the other. Interleaved views share no byte."""
-    return (first.may_change or second.may_change) and np.shares_memory(first.array, second.array)
+    """Return whether two arrays need one memory. Interleaved views share no byte."""
+    can_share = (_is_plain(first.array) and _is_plain(second.array)) or _is_same_view(first.array, second.array)
+    return (can_share or first.may_change or second.may_change) and np.shares_memory(first.array, second.array)
 
 
 def _overlaps_itself(host: NDArray[Any]) -> bool:
