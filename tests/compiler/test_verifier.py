@@ -95,7 +95,7 @@ def test_a_pass_refuses_the_wrong_form_by_name():
     [
         ("lay_out_memory", "split_vectors takes the form placed, but was given kernel"),
         ("interleave_private", "plan_accesses must come after interleave_private"),
-        ("converge_barriers", "mask_warps must come after converge_barriers"),
+        ("converge_barriers", "group_products must come after converge_barriers"),
         ("number_faults", "place_cpu_arguments must come after number_faults"),
     ],
 )

@@ -143,7 +143,7 @@ def work(loads, launches):
         kernel(1 + n % 400, 1, (x, n))
     return resident()
 x = device.zeros(1, np.int32)
-before = work(300, 2000)
+before = work(1000, 2000)  # which fills the caches that have a limit
 print(work(1000, 100_000) - before)"""
     assert float(output(script, PUMICE_VULKAN_VALIDATION="")) < 8
 
