@@ -1,7 +1,6 @@
 """Draws docs/speed.svg from the first table of docs/performance.md."""
 
 import math
-import re
 from pathlib import Path
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -12,9 +11,9 @@ PER_DOUBLING = 110
 
 
 def main() -> None:
-    table = (DOCS / "performance.md").read_text().split("\n\n|")[1]
-    cells = [re.findall(r"\| (\w+) \| ([\d.]+)", line) for line in table.splitlines()]
-    bars = [row[side] for side in range(2) for row in cells if side < len(row)]
+    table = (DOCS / "performance.md").read_text().split("\n\n|")[1].split("\n\n")[0]
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:-1]]
+    bars = [(row[column], row[column + 1]) for column in range(0, len(rows[0]), 2) for row in rows if row[column]]
     height = ROW * (len(bars) + 2)
     parts = ['<rect width="100%" height="100%" fill="white"/>']
     for ratio in (1, 2, 4, 8):
