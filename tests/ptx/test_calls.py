@@ -133,3 +133,39 @@ def test_linking(device):
     out = np.zeros(1, np.int32)
     device.load([main, helper], language="cuda").kernel("k")(1, 1, (out,))
     assert out[0] == 520
+
+
+def test_a_deep_tree_of_calls_keeps_one_copy_of_each_function(device):
+    """Copied at every call, these eight levels would be 3**8 bodies."""
+    depth = 8
+
+    def level(n, x, cells):
+        cells[x % 4] += n
+        if n == 0:
+            return (x * 7 + 3) % 1001
+        mine = [x, n, 0, 1]
+        first = level(n - 1, x + 1, mine)
+        second = level(n - 1, first, cells) if first % 3 == 0 else 5
+        third = level(n - 1, second + x, mine) if x % 2 else 9
+        return (first + second + third + mine[third % 4]) % 1001
+
+    def thread(t):
+        cells = [0, 0, 0, 0]
+        first = level(depth, t, cells)
+        return level(depth, first, cells) + 1000 * cells[t % 4]
+
+    text = "__device__ __noinline__ int f0(int x, int* cells) { return (x * 7 + 3) % 1001; }"
+    for n in range(1, depth + 1):
+        text += f"""__device__ __noinline__ int f{n}(int x, int* cells) {{
+            cells[x % 4] += {n};
+            int mine[4] = {{x, {n}, 0, 1}};
+            int first = f{n - 1}(x + 1, mine);
+            int second = first % 3 == 0 ? f{n - 1}(first, cells) : 5;
+            int third = x % 2 ? f{n - 1}(second + x, mine) : 9;
+            return (first + second + third + mine[third % 4]) % 1001; }}"""
+    text += f"""__global__ void k(int* out) {{
+        int t = threadIdx.x, cells[4] = {{}};
+        int first = f{depth}(t, cells);
+        int second = f{depth}(first, cells);
+        out[t] = second + 1000 * cells[t % 4]; }}"""
+    assert run(device, text) == [thread(t) for t in range(40)]

@@ -7,10 +7,13 @@
     %b: i32 = call[@twice] %a
 
 Callees are finished before their callers, so each call is expanded once. Functions that call each other are first
-turned into loops by `recursion`.
+turned into loops by `recursion`. In a program that would grow very large, so is a function that calls a large one
+from several places: it then holds one copy, and runs slower, but compiles many times sooner.
 """
 
 from __future__ import annotations
+
+from collections import Counter
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
@@ -20,31 +23,47 @@ from pumice.ir.graphs import components
 from pumice.ir.nodes import Function, Instr, Value
 from pumice.ir.program import Program, callees
 from pumice.ir.rewrite import inline_copy, lower
+from pumice.ir.types import BOOL, Type
 from pumice.passes import compiler_pass
 
 # Inlining can grow a program exponentially. A program above this size is refused before it exhausts the host's memory.
 _MOST_INSTRUCTIONS = 2_000_000
+# A kernel up to this size gets a copy at every call, since that is the fastest code.
+_MOST_COPIED = 50_000
+# In a larger kernel, a callee is shared if that saves this many instructions.
+_LEAST_SAVING = 1_000
+# These involve other threads, which must get there together.
+_COLLECTIVE = {ops.BARRIER, ops.BARRIER_COUNT, ops.WARP_SYNC, ops.SUBGROUP_PRODUCT}
 
 
 @compiler_pass(takes=SOURCES, gives={Form.KERNEL_SOURCE: Form.GENERIC})
 def inline(program: Program) -> None:
     # Each group is a strongly connected component of the call graph, and comes after the groups that it calls.
     groups = components(program.entry, callees)
-    _refuse_if_too_large(program, groups)
+    size = _inlined_size(groups)
+    if size > _MOST_INSTRUCTIONS:
+        limit = f"{_MOST_INSTRUCTIONS:,} instructions"
+        raise UnsupportedError(f"{program.entry.name} and its callees exceed {limit} once they are inlined")
+    may_share = program.form is Form.KERNEL_SOURCE and size > _MOST_COPIED
     finished: set[Function] = set()
     for group in groups:
         is_recursive = len(group) > 1 or group[0] in callees(group[0])
+        shared = _worth_sharing(group[0]) if may_share and not is_recursive else []
         for function in group:
-            _inline_calls(function, finished)
-        if is_recursive:
-            # Shaders never recurse, and they start sooner without this import.
-            from pumice.passes.control.recursion import remove_recursion
+            _inline_calls(function, finished.difference(shared) if shared else finished)
+        if is_recursive or shared:
+            # Shaders need neither, and they start sooner without this import.
+            from pumice.passes.control import recursion
 
-            remove_recursion(group)
+            if shared:
+                recursion.share_callees(group[0], shared)
+            else:
+                recursion.remove_recursion(group)
         finished.update(group)
 
 
-def _refuse_if_too_large(program: Program, groups: list[list[Function]]) -> None:
+def _inlined_size(groups: list[list[Function]]) -> int:
+    """Counts the instructions of all functions, as if every call were expanded."""
     inlined_sizes: dict[Function, int] = {}
     total = 0
     for group in groups:
@@ -52,9 +71,27 @@ def _refuse_if_too_large(program: Program, groups: list[list[Function]]) -> None
         size = sum(inlined_sizes.get(instr.attr, 1) if instr.op is ops.CALL else 1 for instr in instrs)
         inlined_sizes.update(dict.fromkeys(group, size))
         total += size
-        if total > _MOST_INSTRUCTIONS:
-            limit = f"{_MOST_INSTRUCTIONS:,} instructions"
-            raise UnsupportedError(f"{program.entry.name} and its callees exceed {limit} once they are inlined")
+    return total
+
+
+def _worth_sharing(caller: Function) -> list[Function]:
+    """Returns the callees of which the caller should hold one copy. All of its callees are finished."""
+    calls = Counter(instr.attr for instr in caller.region.walk() if instr.op is ops.CALL)
+    large = [callee for callee, count in calls.items() if (count - 1) * len(callee.region.walk()) >= _LEAST_SAVING]
+    return large if large and all(map(_can_suspend, [caller, *calls])) else []
+
+
+def _can_suspend(function: Function) -> bool:
+    """Returns whether each thread can go through a function at its own pace, and keep its values in a frame."""
+    instrs = function.region.walk()
+    if any(instr.op in _COLLECTIVE or instr.op.effect is ops.Effect.EXCHANGES for instr in instrs):
+        return False
+    values = [*function.region.params, *(value for instr in instrs for value in instr.outputs)]
+    return all(_fits_a_slot(value.type) for value in values)
+
+
+def _fits_a_slot(type: Type) -> bool:
+    return type is BOOL or (type.scalar is not BOOL and type.size.bit_count() == 1)
 
 
 def _inline_calls(function: Function, finished: set[Function]) -> None:

@@ -11,6 +11,8 @@ A trip of the loop runs one function until it calls or returns:
 
 A frame holds its function's private objects, and then the values that are live across the current call. The word below
 a frame is the number of the call to return to, or 0 at the bottom of the stack.
+
+The same loop serves a function whose callees are too large to copy at every call.
 """
 
 from __future__ import annotations
@@ -46,18 +48,30 @@ _LiveValues = dict[Value, None]
 
 def remove_recursion(group: list[Function]) -> None:
     """Gives each function a body that makes no calls. The functions in `group` call each other, and no others."""
+    _tidy(group)
+    machines = [_StackMachine(group) for _ in group]
+    stack = Symbol("stack", Space.PRIVATE, DEFAULT_STACK_BYTES, machines[0].alignment, Lifetime.STACK)
+    for function, machine in zip(group, machines, strict=True):
+        function.region = machine.build_entry(function, stack)
+
+
+def share_callees(caller: Function, callees: list[Function]) -> None:
+    """Gives `caller` a body with one copy of each callee, however many calls there are. The callees make no calls."""
+    group = [caller, *callees]
+    _tidy(group)
+    machine = _StackMachine(group)
+    deepest = machine.frame_bytes[caller] + max(machine.frame_bytes[callee] for callee in callees)
+    frames = Symbol("frames", Space.PRIVATE, machine.alignment + deepest, machine.alignment)
+    caller.region = machine.build_entry(caller, frames)
+
+
+def _tidy(group: list[Function]) -> None:
     for function in group:
         # What is promoted now needs no room in the frames.
         expand_switches(function.region)
         simplify_region(function.region)
         promote_objects(function.region)
         simplify_region(function.region)
-    objects = [instr.attr for function in group for instr in function.region.walk() if _is_frame_object(instr)]
-    alignment = max([_LEAST_FRAME_ALIGNMENT, *(symbol.alignment for symbol in objects)])
-    stack = Symbol("stack", Space.PRIVATE, DEFAULT_STACK_BYTES, alignment, Lifetime.STACK)
-    regions = [_StackMachine(group, stack).build_entry(function) for function in group]
-    for function, region in zip(group, regions, strict=True):
-        function.region = region
 
 
 def _is_frame_object(instr: Instr) -> bool:
@@ -82,9 +96,12 @@ def _live_across_calls(region: Region, live_after: _LiveValues) -> Iterator[tupl
 
 
 class _StackMachine(Resumable):
-    def __init__(self, group: list[Function], stack: Symbol) -> None:
+    stack: Symbol
+
+    def __init__(self, group: list[Function]) -> None:
         super().__init__(Builder(), lambda instr: instr.op is ops.CALL)
-        self.stack = stack
+        objects = [instr.attr for function in group for instr in function.region.walk() if _is_frame_object(instr)]
+        self.alignment: int = max([_LEAST_FRAME_ALIGNMENT, *(symbol.alignment for symbol in objects)])
         # These hold the current frame's address, and the number of the function that the next trip starts.
         self.frame = Variable("frame", I32)
         self.starting = Variable("starting", I32)
@@ -109,7 +126,7 @@ class _StackMachine(Resumable):
             self.callers[call] = function
             end = max(end, self.lay_out_saves(call, live, objects_end))
         # The frame's last word is the one below the next frame.
-        self.frame_bytes[function] = align_up(end + _WORD_BYTES, self.stack.alignment)
+        self.frame_bytes[function] = align_up(end + _WORD_BYTES, self.alignment)
 
     def move_objects_to_frame(self, body: Region) -> int:
         """Returns the bytes that the objects take."""
@@ -140,13 +157,14 @@ class _StackMachine(Resumable):
 
     # The loop
 
-    def build_entry(self, entry: Function) -> Region:
+    def build_entry(self, entry: Function, stack: Symbol) -> Region:
         """Returns the new body of one function of the group."""
+        self.stack = stack
         region = Region([Value(param.type) for param in self.bodies[entry].params])
         builder = self.builder = Builder(region)
         builder.set(self.seeking, FALSE)
         builder.set(self.starting, const(I32, _NO_FUNCTION))
-        first_frame = query(builder, ops.ADDRESS, self.stack) + self.stack.alignment
+        first_frame = query(builder, ops.ADDRESS, self.stack) + self.alignment
         self.push(entry, region.params, first_frame, _NO_CALL)
         builder.loop([], self.trip)
         region.yields = [builder.get(variable) for variable in self.results[entry]]
@@ -178,6 +196,10 @@ class _StackMachine(Resumable):
         def overflow() -> None:
             builder.emit(ops.FAULT, attr=Fault.STACK_OVERFLOW)
 
+        if self.stack.lifetime is not Lifetime.STACK:
+            # Without recursion the depth is known, and the frames always fit.
+            enter()
+            return
         used_bytes = frame - query(builder, ops.ADDRESS, self.stack)
         fits = used_bytes + self.frame_bytes[callee] <= query(builder, ops.SIZE_OF, self.stack)
         builder.if_(fits.value, enter, overflow)
