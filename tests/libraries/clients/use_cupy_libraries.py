@@ -1,8 +1,10 @@
 """CuPy's ordinary operations that need a library."""
 
 import cupy as cp
+import cupyx.scipy.signal
 import cupyx.scipy.sparse
 import numpy as np
+import scipy.signal
 import scipy.sparse
 
 rng = np.random.default_rng(0)
@@ -20,6 +22,8 @@ same(lambda xp, a, b: xp.linalg.solve(a, b), a, b)
 same(lambda xp, a: xp.linalg.svd(a)[1], a)
 same(lambda xp, a: xp.linalg.eigvalsh(a), a)
 same(lambda xp, a: xp.fft.rfft2(a), a)
+# In this kernel, a test for clusters of addresses gets an operand that only varies by row.
+same(lambda xp, taps, a: (cupyx.scipy if xp is cp else scipy).signal.upfirdn(taps, a, 3, 2), b[0], a)
 
 cp.random.seed(1)
 first = cp.random.standard_normal(1000).get()

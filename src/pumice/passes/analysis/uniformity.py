@@ -42,7 +42,8 @@ _FIXED_LEVELS = {
     ops.LANE_ROW: Level.ROW,
     **dict.fromkeys([ops.THREAD_ID, ops.LANE_ID, ops.LANE_COLUMN, ops.ATOMIC, ops.CAS], Level.LANE),
     **dict.fromkeys([ops.LOAD_ROW, ops.LOAD_PATTERN, ops.LOAD_INDEXED, ops.GATHER, ops.EACH_LANE], Level.LANE),
-    **dict.fromkeys([ops.LOAD_CLUSTERS, ops.ROUTINE, ops.ROUTINE_LANES, ops.TRANSPOSE_TILE], Level.LANE),
+    **dict.fromkeys([ops.LOAD_CLUSTERS, ops.IN_CLUSTER], Level.LANE),
+    **dict.fromkeys([ops.ROUTINE, ops.ROUTINE_LANES, ops.TRANSPOSE_TILE], Level.LANE),
 }
 # The level of these is the highest among their operands.
 _FOLLOWING_OPERANDS = frozenset(op for op in ops.OPS.values() if op.evaluate and op not in _FIXED_LEVELS) | {ops.SELECT}
