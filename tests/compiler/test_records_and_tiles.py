@@ -103,6 +103,8 @@ TILES = 3
 @pytest.mark.parametrize("seed", seeds(9))
 def test_runs_of_products_in_any_order(device, seed):
     """The CPU merges products. Barriers, branches and other uses of the sums come between them here."""
+    if device.name != "cpu" and seed >= len(PRODUCTS):
+        pytest.skip("Vulkan merges no products and compiles them slowly, so one seed of each type is enough.")
     random = Random(seed)
     name, depth, sum_type, encode = PRODUCTS[seed % len(PRODUCTS)]
     a, b = np.random.default_rng(seed).integers(-3, 4, (2, TILES, 16, depth))
