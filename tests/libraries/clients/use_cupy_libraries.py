@@ -44,6 +44,11 @@ holes = scipy.sparse.csr_matrix(a * (b > 0.5))
 matrix = cupyx.scipy.sparse.csr_matrix(holes)
 np.testing.assert_allclose((matrix @ matrix + matrix).get().toarray(), (holes @ holes + holes).toarray())
 np.testing.assert_allclose((matrix @ cp.asarray(b[0])).get(), holes @ b[0])
+# A product needs no memory for the columns that are empty.
+FAR = 2**40
+wide = cupyx.scipy.sparse.csr_matrix((cp.array([2.0, 3.0]), cp.array([5, FAR]), cp.array([0, 2])), (1, FAR + 1))
+scaled = cupyx.scipy.sparse.csr_matrix(cp.array([[4.0]])) @ wide
+assert (scaled.indices.tolist(), scaled.data.tolist()) == ([5, FAR], [8, 12])
 
 LOAD = """__device__ cufftComplex load(void *data, size_t offset, void *info, void *shared) {
     return make_cuComplex(((cufftComplex *)data)[offset].x * ((float *)info)[offset], 1);

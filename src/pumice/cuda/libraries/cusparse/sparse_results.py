@@ -38,6 +38,15 @@ def _sum(*terms: tuple[Any, Sparse]) -> Sparse:
     return scipy.sparse.coo_array((values, tuple(coordinates)), parts[0][1].shape).tocsr()
 
 
+def _product(left: Sparse, right: Sparse) -> Sparse:
+    """SciPy's product takes memory for every column, so a very wide matrix first sheds its empty ones."""
+    if right.shape[1] <= right.nnz:
+        return left @ right
+    used, renumbered = np.unique(right.indices, return_inverse=True)
+    narrow = left @ scipy.sparse.csr_array((right.data, renumbered, right.indptr), (right.shape[0], used.size))
+    return scipy.sparse.csr_array((narrow.data, used[narrow.indices], narrow.indptr), (left.shape[0], right.shape[1]))
+
+
 def _three_matrices(call: Call) -> list[Descriptor]:
     matrices = [descriptor(call, f"mat{name}", "SpMat") for name in "ABC"]
     if call.opA or call.opB or any(matrix["kind"] != "Csr" for matrix in matrices):
@@ -128,13 +137,13 @@ def get_work(call: Call) -> None:
 def size_product(call: Call) -> None:
     a, b, c = _factors(call)
     if not _is_asking_for_sizes(call) and call.parts["counts"]:
-        _count(call, operator.matmul, a, b, c)
+        _count(call, _product, a, b, c)
 
 
 @LIBRARY.serves("SpGEMMreuse_copy")
 def store_pattern(call: Call) -> None:
     def run(left: Sparse, right: Sparse, store: Store) -> None:
-        store((left @ right).sorted_indices())
+        store(_product(left, right).sorted_indices())
 
     a, b, c = _factors(call)
     if not _is_asking_for_sizes(call):
@@ -149,7 +158,7 @@ def multiply_sparse(call: Call) -> None:
         alpha: Array, left: Sparse, right: Sparse, beta: Array, old: Array, store: Store, *patterns: Sparse
     ) -> None:
         # SciPy's product drops the zeros, so the pattern puts them back.
-        result = _sum((alpha, left @ right), (one(0, left.dtype), patterns[0] @ patterns[1] != 0))
+        result = _sum((alpha, _product(left, right)), (one(0, left.dtype), _product(*patterns) != 0))
         if beta[0] and old.size == result.nnz:
             result.data += beta * old[0]
         store(result)
