@@ -33,7 +33,7 @@ _MOST_COPIED = 50_000
 # In a larger kernel, a callee is shared if that saves this many instructions.
 _LEAST_SAVING = 1_000
 # These involve other threads, which must get there together.
-_COLLECTIVE = {ops.BARRIER, ops.BARRIER_COUNT, ops.WARP_SYNC, ops.SUBGROUP_PRODUCT}
+_COLLECTIVE = ops.BARRIERS | ops.WARP_OPS | {ops.SUBGROUP_PRODUCT}
 
 
 @compiler_pass(takes=SOURCES, gives={Form.KERNEL_SOURCE: Form.GENERIC})
@@ -84,7 +84,7 @@ def _worth_sharing(caller: Function) -> list[Function]:
 def _can_suspend(function: Function) -> bool:
     """Returns whether each thread can go through a function at its own pace, and keep its values in a frame."""
     instrs = function.region.walk()
-    if any(instr.op in _COLLECTIVE or instr.op.effect is ops.Effect.EXCHANGES for instr in instrs):
+    if any(instr.op in _COLLECTIVE for instr in instrs):
         return False
     values = [*function.region.params, *(value for instr in instrs for value in instr.outputs)]
     return all(_fits_a_slot(value.type) for value in values)
