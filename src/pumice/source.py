@@ -31,12 +31,40 @@ class Source:
         return lines[number - 1] if 0 < number <= len(lines) else ""
 
 
+class Frame(NamedTuple):
+    """A line in a stack of calls, as plain data that can be stored as JSON. What is not known is empty or zero."""
+
+    function: str
+    file: str
+    line: int
+    text: str = ""  # of the line, which only a source that is in no file needs to give
+
+
+class Call(NamedTuple):
+    """A line of a function, which may have been inlined."""
+
+    function: str
+    source: Source
+    line: int
+
+
 class Location(NamedTuple):
-    """Lines and columns count from 1."""
+    """Lines and columns count from 1.
+
+    Where code has been inlined, the location is its innermost place in the user's own file. `calls` then has the whole
+    stack, headers included, with the innermost first.
+    """
 
     source: Source
     line: int
     column: int
+    calls: tuple[Call, ...] = ()
+
+    def stack(self) -> tuple[Call, ...]:
+        return self.calls or (Call("", self.source, self.line),)
+
+    def frames(self) -> tuple[Frame, ...]:
+        return tuple(Frame(function, source.name, line, source.line(line)) for function, source, line in self.stack())
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

@@ -43,7 +43,7 @@ def test_the_checker_reports_a_refused_launch_by_every_route(program):
     command = [sys.executable, "-m", "pumice", "exec", "--check", "--", program, "launch-badly"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1
-    assert "8 launches failed" in done.stderr
+    assert sum(map(int, re.findall(r"(\d+) x ", done.stderr))) == 8
     assert "cudaLaunchKernelExC refused a launch: the block (2048, 1, 1) has 2048 threads" in done.stderr
 
 

@@ -12,7 +12,7 @@ import argparse
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NoReturn
 
 from pumice.architecture import ARCHITECTURES
@@ -29,29 +29,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="cpu, vulkan or vulkan:N")
     parser.add_argument("--arch", help=f"the compute capability that programs see: {', '.join(ARCHITECTURES)}")
     parser.add_argument("--gpus", metavar="N", help="the number of GPUs that programs see")
-    parser.add_argument("--check", action="store_true", help=CHECK_HELP)
     parser.add_argument("--inexact", action="store_true", help=INEXACT_HELP)
+    checks = parser.add_argument_group("checking", "Each of these implies --check.")
+    checks.add_argument("--check", action="store_true", help=CHECK_HELP)
+    checks.add_argument("--seed", type=int, metavar="N", help="run blocks, warps and streams in this seed's order")
+    checks.add_argument("--leaks", action="store_true", help="also report memory that is never freed")
+    checks.add_argument("--allow-api-errors", action="store_true", help="do not report CUDA calls that fail")
+    checks.add_argument("--suppressions", metavar="FILE", help="silence the findings that this file lists")
     parser.add_argument("command", nargs=argparse.REMAINDER, metavar="-- COMMAND")
 
 
-def _run_checked(command: list[str], variables: dict[str, str]) -> NoReturn:
-    import tempfile
+def _is_checked(options: argparse.Namespace) -> bool:
+    switches = options.check, options.leaks, options.allow_api_errors
+    return any(switches) or any(value is not None for value in (options.seed, options.suppressions))
 
+
+def _run_checked(command: list[str], variables: dict[str, str], options: argparse.Namespace) -> NoReturn:
     from pumice.cli import child
-    from pumice.cuda.reports import checking
+    from pumice.findings.runs import CheckedRun, Settings, faults_among, summary
 
-    try:
-        reports = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
-    except OSError as error:
-        raise Error(f"cannot make a file for the checker's reports: {error.strerror}") from None
-    with reports:
-        status = child.run(command, variables | checking(variables, reports))
-        failures = len(reports.readlines())
-    if failures:
-        print(f"pumice: {failures} {'launch' if failures == 1 else 'launches'} failed", file=sys.stderr)
+    settings = Settings(options.seed, options.leaks, options.allow_api_errors, options.suppressions)
+    with closing(CheckedRun(settings)) as run:
+        status = child.run(command, variables | run.variables(variables))
+        tallies = run.tallies()
+    for line in summary(tallies):
+        print(line, file=sys.stderr)
     if status < 0:
         child.die_of(-status)
-    raise SystemExit(1 if failures and not status else status)
+    raise SystemExit(1 if faults_among(tallies) and not status else status)
 
 
 def _inherited_variables() -> dict[str, str]:
@@ -78,8 +83,8 @@ def execute(options: argparse.Namespace) -> None:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
-        if options.check:
-            _run_checked(command, variables)
+        if _is_checked(options):
+            _run_checked(command, variables, options)
         os.execvpe(command[0], command, variables)
     except OSError as error:
         print(f"error: cannot run {command[0]}: {error.strerror}", file=sys.stderr)

@@ -5,16 +5,19 @@ Every run of pytest loads this plugin, so it imports the rest of Pumice only whe
 
 from __future__ import annotations
 
+import argparse
 import os
-import tempfile
 from collections.abc import Generator
-from typing import IO
+from typing import TYPE_CHECKING
 
 import pytest
 
 from pumice.errors import Error
 
-_REPORTS = pytest.StashKey[IO[str]]()
+if TYPE_CHECKING:
+    from pumice.findings.runs import CheckedRun
+
+_RUN = pytest.StashKey["CheckedRun"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -24,6 +27,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--pumice-arch", metavar="ARCH", help="the GPUs' compute capability; implies --pumice")
     group.addoption("--pumice-gpus", metavar="N", help="the number of GPUs; implies --pumice")
     group.addoption("--pumice-check", action="store_true", help="fail tests whose kernels fault; implies --pumice")
+    checks = parser.getgroup("pumice-check", "Pumice's checker (each option implies --pumice-check)")
+    checks.addoption("--pumice-seed", type=int, metavar="N", help="run blocks, warps and streams in this seed's order")
+    checks.addoption("--pumice-leaks", action="store_true", help="also report memory that is never freed")
+    checks.addoption("--pumice-allow-api-errors", action="store_true", help="do not report CUDA calls that fail")
+    checks.addoption("--pumice-suppressions", metavar="FILE", help="silence the findings that this file lists")
+
+
+def _is_checked(options: argparse.Namespace) -> bool:
+    switches = options.pumice_check, options.pumice_leaks, options.pumice_allow_api_errors
+    return any(switches) or any(value is not None for value in (options.pumice_seed, options.pumice_suppressions))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -31,32 +44,47 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """This runs before any conftest.py can import a client."""
     options = early_config.known_args_namespace
     choices = (options.pumice_device, options.pumice_arch, options.pumice_gpus)
-    if options.pumice or options.pumice_check or any(choice is not None for choice in choices):
-        from pumice.cuda.clients import hooks
-        from pumice.cuda.loader.install import environment
+    try:
+        if options.pumice or _is_checked(options) or any(choice is not None for choice in choices):
+            from pumice.cuda.clients import hooks
+            from pumice.cuda.loader.install import environment
 
-        try:
             os.environ.update(environment(os.environ, *choices))
-        except Error as error:
-            raise pytest.UsageError(str(error)) from None
-        hooks.install()
-    if options.pumice_check:
-        from pumice.cuda.reports import checking
+            if _is_checked(options):
+                _start_checking(early_config, options)
+            hooks.install()
+    except Error as error:
+        raise pytest.UsageError(str(error)) from None
 
-        reports = tempfile.NamedTemporaryFile("r", errors="replace")  # noqa: SIM115
-        early_config.stash[_REPORTS] = reports
-        early_config.add_cleanup(reports.close)
-        os.environ.update(checking(os.environ, reports))
+
+def _start_checking(config: pytest.Config, options: argparse.Namespace) -> None:
+    from pumice.findings.runs import CheckedRun, Settings
+
+    run = config.stash[_RUN] = CheckedRun(
+        Settings(
+            options.pumice_seed, options.pumice_leaks, options.pumice_allow_api_errors, options.pumice_suppressions
+        )
+    )
+    config.add_cleanup(run.close)
+    os.environ.update(run.variables(os.environ))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    reports = item.config.stash.get(_REPORTS, None)
+    run = item.config.stash.get(_RUN, None)
     try:
         yield
     finally:
-        if reports and (text := reports.read()):
-            pytest.fail(text, pytrace=False)
+        if run:
+            _fail_for_new_faults(run)
+
+
+def _fail_for_new_faults(run: CheckedRun) -> None:
+    from pumice.findings.reporting import full_report
+    from pumice.findings.runs import faults_among
+
+    if faults := faults_among(run.log.read()):
+        pytest.fail("\n".join(full_report(tally.finding) for tally in faults), pytrace=False)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -226,7 +226,7 @@ class _BodyParser:
         """Reads the commonest instructions in a third of the time that going token by token takes."""
         cursor = self.cursor
         location = cursor.location()
-        source, line, column = location
+        source, line, column, _ = location
         operands: list[Operand] = []
         for index, text in enumerate(match.groups()[1:], 2):
             if text is None:

@@ -1,0 +1,57 @@
+"""Notes where the host's code is. That is done at every launch and allocation, so the lines are found only later."""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from types import CodeType, FrameType
+
+from pumice.source import Frame
+
+# Users look for their own lines, and not for those of the libraries that are between them and CUDA.
+_CLIENTS = {"cuda", "cupy", "cupyx", "numba", "numba_cuda", "nvmath", "pycuda", "taichi", "tinygrad", "torch", "triton"}
+_RUNNERS = {"_pytest", "execnet", "pluggy", "pytest", "xdist", *sys.stdlib_module_names}
+_MOST_NATIVE_FRAMES = 64
+_backtrace = ctypes.PyDLL(None).backtrace
+
+
+class HostStack:
+    """Iterating over it gives the program's own frames, innermost first."""
+
+    __slots__ = ("calls", "return_addresses")
+
+    def __init__(self, calls: list[tuple[str, CodeType, int]], return_addresses: tuple[int, ...]) -> None:
+        self.calls = calls  # the module, the code and the line of each of Python's frames
+        self.return_addresses = return_addresses
+
+    def __iter__(self) -> Iterator[Frame]:
+        if self.return_addresses:
+            from pumice.findings.symbols import native_frames
+
+            return iter(native_frames(self.return_addresses))
+        calls = [call for call in self.calls if _is_the_programs(call[0])] or self.calls
+        return (Frame(code.co_qualname, code.co_filename, line) for _, code, line in calls)
+
+
+def _is_the_programs(module: str) -> bool:
+    """A client's own tests count as a program."""
+    package, *inner = module.split(".")
+    return package not in _RUNNERS and (package not in _CLIENTS or "tests" in inner)
+
+
+def host_stack() -> HostStack:
+    """Returns the calling thread's stack: Python's, or the native one if only Pumice's own code is in Python."""
+    calls = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        # The entries that Pumice generates for C functions belong to no module.
+        module = frame.f_globals.get("__name__")
+        if module and not module.startswith("pumice."):
+            calls.append((module, frame.f_code, frame.f_lineno))
+        frame = frame.f_back
+    if calls:
+        return HostStack(calls, ())
+    addresses = (ctypes.c_size_t * _MOST_NATIVE_FRAMES)()
+    count = _backtrace(addresses, _MOST_NATIVE_FRAMES)
+    return HostStack(calls, tuple(addresses[:count]))
