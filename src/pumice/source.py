@@ -9,12 +9,13 @@ from typing import NamedTuple
 class Source:
     """A file's text. Lines end in LF, however the file was saved. `shift` renumbers them, as `#line` does."""
 
-    __slots__ = ("name", "shift", "text")
+    __slots__ = ("_lines", "name", "shift", "text")
 
     def __init__(self, name: str, text: str, shift: int = 0) -> None:
         self.shift = shift
         self.name = name
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        self._lines: list[str] | None = None
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> Source:
@@ -26,9 +27,10 @@ class Source:
         return self.text.encode("utf-8", "surrogateescape")
 
     def line(self, number: int) -> str:
+        if self._lines is None:
+            self._lines = self.text.split("\n")
         number -= self.shift
-        lines = self.text.split("\n", max(number, 0))
-        return lines[number - 1] if 0 < number <= len(lines) else ""
+        return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
 
 
 class Frame(NamedTuple):
@@ -62,6 +64,11 @@ class Location(NamedTuple):
 
     def stack(self) -> tuple[Call, ...]:
         return self.calls or (Call("", self.source, self.line),)
+
+    def inlined_at(self, call: Location, callee: str) -> Location:
+        """Returns this place in the function `callee`, as it is once a call of that function has been inlined."""
+        *inner, outermost = self.stack()
+        return self._replace(calls=(*inner, outermost._replace(function=outermost.function or callee), *call.stack()))
 
     def frames(self) -> tuple[Frame, ...]:
         return tuple(Frame(function, source.name, line, source.line(line)) for function, source, line in self.stack())

@@ -81,14 +81,14 @@ def test_a_new_block_size_skips_the_front_end(device, passes):
 @pytest.mark.parametrize(
     ("file", "text"),
     [
-        ("k.cu", "__global__ void k(int* x) { x[1000] = 1; }"),
-        ("k.comp", "#version 450\nlayout(binding = 0) buffer B { int x[]; }; void main() { x[0] = x[1]; }"),
+        ("k.cu", "__global__ void k(int* x) { if (!*x) __trap(); }"),
+        ("k.comp", "#version 450\nlayout(binding = 0) buffer B { int x[]; }; void main() { x[0] = x[1 << 28]; }"),
     ],
     ids=["cuda", "glsl"],
 )
 def test_the_cache_serves_another_installation_and_a_project_that_has_moved(tmp_path, file, text):
     script = """import sys, pumice
-device = pumice.Device("cpu", check=True)
+device = pumice.Device("cpu")
 module = device.load(sys.argv[1])
 try:
     module.kernel(module.kernel_names[0])(1, 1, (device.empty(2, "i4"),))

@@ -7,6 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import NamedTuple
 
 from pumice.errors import Error, UnsupportedError
@@ -70,6 +71,12 @@ class Library(ABC):
     @property
     def file_names(self) -> Sequence[str]:
         return [file.name for file in self.files]
+
+    @cached_property
+    def files_fingerprint(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(ascii([(file.name, file.text) for file in self.files]).encode()).hexdigest()
 
     @abstractmethod
     def signature(self, kernel: str) -> Signature:

@@ -1,7 +1,7 @@
 """Compiles a kernel in two steps, and keeps the result of each in the cache.
 
 The first step runs the front end and the passes that all devices share. The second fits that program to one target.
-No entry holds the name of a file, so the entries still serve a project that has moved.
+Only the checker's entries hold the name of a file, so the others still serve a project that has moved.
 """
 
 from __future__ import annotations
@@ -41,7 +41,9 @@ class KernelCompiler:
         namesakes = [self._file_names.index(file) for file in self._file_names]
         # The first step depends on no more of the device than this.
         self._first_target = Target(check=backend.target.check, has_samplers=backend.target.has_samplers)
-        self._identity = library.fingerprint, namesakes, name, constant_bits, self._first_target
+        # Reports quote the files, so code that can make one is kept by their names and their text.
+        files = library.files_fingerprint if backend.target.check else namesakes
+        self._identity = library.fingerprint, files, name, constant_bits, self._first_target
         # The result of the first step, which the first compile for a target takes over.
         self._program: Program | None = None
         self._compiled: dict[Target, Compiled] = {}

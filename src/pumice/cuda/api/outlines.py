@@ -78,6 +78,11 @@ class OutlinedLibrary(Library):
     def file_names(self) -> Sequence[str]:
         return [self.name if name is None else name for name in self.outline.file_names]
 
+    @cached_property
+    def files_fingerprint(self) -> str:
+        """Any text that the files have is in the PTX."""
+        return ascii(self.file_names)
+
     def signature(self, kernel: str) -> Signature:
         return self.parsed.signature(kernel)
 

@@ -27,6 +27,7 @@ _FILE_DETAILS = re.compile(rb'(\.file[ \t]+\d+)[ \t]+"[^"\n]*"[\d, \t]*(?=\n)')
 class PtxLibrary(Library):
     def __init__(self, units: list[Unit]) -> None:
         self.sources = [(unit.source, unit.origin) for unit in units]
+        self.headers = [file for unit in units for file in unit.files.values() if file is not unit.origin]
         self.linker = Linker(units)
         self.entries = {routine.name: routine for routine in self.linker.routines if routine.is_kernel}
         self.kernels = list(self.entries)
@@ -46,7 +47,7 @@ class PtxLibrary(Library):
 
     @property
     def files(self) -> list[Source]:
-        return [file for pair in self.sources for file in pair if file]
+        return [file for pair in self.sources for file in pair if file] + self.headers
 
     def __reduce__(self) -> tuple[object, ...]:
         return _parsed, (self.sources,)

@@ -10,6 +10,7 @@ from pumice.frontends.ptx import legacy
 from pumice.frontends.ptx.declarations import BANKS_REFUSED, SPACES, parse_parameter, parse_variables
 from pumice.frontends.ptx.expressions import MAX_NESTING, parse_integer, parse_operand
 from pumice.frontends.ptx.lexer import Cursor, is_name
+from pumice.frontends.ptx.line_info import LineReader, read_file_directive
 from pumice.frontends.ptx.syntax import (
     Declaration,
     Group,
@@ -37,8 +38,6 @@ _PLAIN_INSTRUCTION = re.compile(
     re.ASCII,
 )
 _VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})")
-_FILE = re.compile(r'\.file\s+(\d+)\s+"([^"]*)"')
-_PLACE = re.compile(r"(?:\.loc|inlined_at)\s+(\d+)\s+(\d+)\s+(\d+)")
 
 
 def parse_unit(source: Source, origin: Source | None = None) -> Unit:
@@ -88,14 +87,12 @@ def _directive(cursor: Cursor, unit: Unit) -> None:
         if cursor.take() != "64":
             raise UnsupportedError("only .address_size 64 is supported", location)
     elif cursor.token == ".file":
-        match = _FILE.match(cursor.rest_of_line())
-        if match and unit.origin_number is None:  # the compiler numbers the file that it was given first
-            unit.origin_number = int(match[1])
-            if unit.origin is None:
-                unit.origin = Source(match[2], "")
+        read_file_directive(unit, cursor.rest_of_line())
     elif cursor.accept(".section"):
-        cursor.take()
-        cursor.skip_braces()
+        name = cursor.take()
+        start, end = cursor.skip_braces()
+        if name == ".debug_str":
+            unit.debug_strings = cursor.text[start:end]
     elif cursor.accept(".pragma"):
         cursor.listed(cursor.take, ";")
     elif cursor.accept(".alias"):
@@ -163,7 +160,7 @@ class _BodyParser:
         self.unit = routine.unit
         self.is_legacy = legacy.is_legacy(routine.unit)
         self.cursor = Cursor(routine.unit.source, routine.span[0], routine.first_line)
-        self.original: Location | None = None  # the latest place in the file that the PTX came from
+        self.lines = LineReader(routine)
 
     def scope(self, depth: int) -> Scope:
         cursor = self.cursor
@@ -179,22 +176,12 @@ class _BodyParser:
             elif cursor.token in SPACES:
                 statements += parse_variables(cursor)
             elif cursor.token == ".loc":
-                self.read_loc(cursor.rest_of_line())
+                self.lines.read(cursor.rest_of_line())
             elif cursor.accept(".pragma"):
                 cursor.listed(cursor.take, ";")
             elif not cursor.accept(";"):
                 cursor.fail("an instruction or a declaration")
         return Scope(statements)
-
-    def read_loc(self, directive: str) -> None:
-        """Notes the innermost place that a `.loc` names in the user's own file, and not in a header."""
-        origin = self.unit.origin
-        if origin is None:
-            return
-        for file, line, column in _PLACE.findall(directive):
-            if int(file) == self.unit.origin_number and int(line):
-                self.original = Location(origin, int(line), int(column))
-                return
 
     def labelled_or_instruction(self) -> Statement:
         cursor = self.cursor
@@ -220,7 +207,7 @@ class _BodyParser:
             operands = cursor.listed(self.operand_or_element, ";")
         else:
             operands = cursor.listed(self.call_operand if opcode.startswith("call") else self.operand, ";")
-        return Instruction(opcode, operands, guard, self.original or location)
+        return Instruction(opcode, operands, guard, self.lines.location or location)
 
     def plain_instruction(self, match: re.Match[str]) -> Instruction:
         """Reads the commonest instructions in a third of the time that going token by token takes."""
@@ -234,7 +221,7 @@ class _BodyParser:
             place = Location(source, line, column + match.start(index) - cursor.start)
             operands.append(Name(text, place) if text[0] == "%" else Number(int(text), place))
         cursor.seek(match.end())
-        return Instruction(match[1], operands, None, self.original or location)
+        return Instruction(match[1], operands, None, self.lines.location or location)
 
     def labelled(self, name: str, location: Location) -> Label | TargetList:
         cursor = self.cursor

@@ -140,7 +140,9 @@ class Unit:
 
     source: Source
     origin: Source | None = None
-    origin_number: int | None = None  # as `.file` gives it
+    files: dict[int, Source] = field(default_factory=dict)  # by the numbers that `.file` gives
+    debug_strings: str = ""  # the section that names inlined functions
+    labelled_strings: tuple[bytes, dict[str, int]] | None = None  # that section once it has been read
     version: tuple[int, int] = (0, 0)
     targets: list[str] = field(default_factory=list)
     symbols: dict[str, Declaration | Routine] = field(default_factory=dict)

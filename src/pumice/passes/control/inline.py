@@ -14,6 +14,7 @@ from several places: it then holds one copy, and runs slower, but compiles many 
 from __future__ import annotations
 
 from collections import Counter
+from functools import cache
 
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
@@ -25,6 +26,7 @@ from pumice.ir.program import Program, callees
 from pumice.ir.rewrite import inline_copy, lower
 from pumice.ir.types import BOOL, Type
 from pumice.passes import compiler_pass
+from pumice.source import Location
 
 # Inlining can grow a program exponentially. A program above this size is refused before it exhausts the host's memory.
 _MOST_INSTRUCTIONS = 2_000_000
@@ -50,7 +52,7 @@ def inline(program: Program) -> None:
         is_recursive = len(group) > 1 or group[0] in callees(group[0])
         shared = _worth_sharing(group[0]) if may_share and not is_recursive else []
         for function in group:
-            _inline_calls(function, finished.difference(shared) if shared else finished)
+            _inline_calls(function, finished.difference(shared) if shared else finished, program.target.check)
         if is_recursive or shared:
             # Shaders need neither, and they start sooner without this import.
             from pumice.passes.control import recursion
@@ -94,11 +96,23 @@ def _fits_a_slot(type: Type) -> bool:
     return type is BOOL or (type.scalar is not BOOL and type.size.bit_count() == 1)
 
 
-def _inline_calls(function: Function, finished: set[Function]) -> None:
+def _inline_calls(function: Function, finished: set[Function], keeps_stacks: bool) -> None:
     """Expands the calls to finished functions, which make no calls themselves."""
 
     def expand(builder: Builder, call: Instr) -> list[Value] | None:
         callee = call.attr
-        return inline_copy(builder, callee.region, call.args) if callee in finished else None
+        if callee not in finished:
+            return None
+        results = inline_copy(builder, callee.region, call.args)
+        if keeps_stacks and call.location:
+            _note_call(builder.body, call.location, callee)
+        return results
 
     lower(function.region, {ops.CALL}, expand)
+
+
+def _note_call(copies: list[Instr], call: Location, callee: Function) -> None:
+    """Adds a call to the stack of each instruction that has been copied from the callee, for reports."""
+    stacked = cache(lambda location: location.inlined_at(call, callee.name) if location else call)
+    for instr in (nested for copy in copies for nested in copy.walk()):
+        instr.location = stacked(instr.location)

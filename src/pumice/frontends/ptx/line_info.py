@@ -1,0 +1,128 @@
+"""Reads PTX's debugging directives, which say where in the source each instruction came from.
+
+    .loc 1 11 5
+    .loc 2 4 9, function_name $L__info_string0, inlined_at 1 11 5
+
+Here line 4 of file 2 is in a function that was inlined at line 11 of file 1. The label is in the section `.debug_str`.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+
+from pumice.frontends.ptx.syntax import Routine, Unit
+from pumice.source import Call, Location, Source
+
+_FILE = re.compile(r'\.file\s+(\d{1,9})\s+"([^"]*)"')
+_PLACE = r"(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})"
+_LOC = re.compile(
+    rf"\.loc\s+{_PLACE}(?:\s*,\s*function_name\s+([\w$.]+)\s*(?:\+\s*(\d{{1,9}}))?\s*,\s*inlined_at\s+{_PLACE})?"
+)
+_STRING = re.compile(r"([\w$]+|\.debug_str):|\.b8\s+([\d,\s]+)")
+_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
+# A source that was only ever a string travels with its PTX, in a comment that `with_sources` writes.
+_SOURCE_COMMENT = "// The text of file "
+_DEEPEST_STACK = 64
+
+_Place = tuple[int, int, int]  # a file's number, a line and a column
+
+
+def with_sources(ptx: str, texts: dict[str, str]) -> str:
+    """Returns PTX that holds the text of each of its files that is named in `texts`."""
+    comments = []
+    for number, path in _FILE.findall(ptx):
+        for name, text in texts.items():
+            if _unescaped(path) == name or _unescaped(path).endswith("/" + name):
+                comments.append(f"{_SOURCE_COMMENT}{number}: {json.dumps(text)}\n")
+    return "".join([ptx, "\n", *comments])
+
+
+def _embedded_text(unit: Unit, number: int) -> str:
+    text = unit.source.text
+    heading = f"\n{_SOURCE_COMMENT}{number}: "
+    if (start := text.rfind(heading)) >= 0:
+        with suppress(ValueError):
+            return str(json.JSONDecoder().raw_decode(text, start + len(heading))[0])
+    return ""
+
+
+def _unescaped(path: str) -> str:
+    """A compiler writes each byte of a path that is not ASCII in octal."""
+
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return bytes([int(escape[1], 8)]) if len(escape[1]) == 3 else escape[1]
+
+    return _ESCAPE.sub(byte, path.encode("utf-8", "surrogateescape")).decode("utf-8", "surrogateescape")
+
+
+def read_file_directive(unit: Unit, directive: str) -> None:
+    match = _FILE.match(directive)
+    if not match:
+        return
+    number = int(match[1])
+    is_origin = not unit.files  # the compiler numbers the file that it was given first
+    given = unit.origin if is_origin else None
+    unit.files[number] = given or Source(_unescaped(match[2]), _embedded_text(unit, number))
+    if is_origin:
+        unit.origin = unit.files[number]
+
+
+def _function_name(unit: Unit, label: str, offset: int) -> str:
+    if unit.labelled_strings is None:
+        unit.labelled_strings = _strings_in(unit.debug_strings)
+    data, offsets = unit.labelled_strings
+    if label not in offsets:
+        return ""
+    start = offsets[label] + offset
+    return data[start : data.find(0, start)].decode(errors="replace")
+
+
+def _strings_in(section: str) -> tuple[bytes, dict[str, int]]:
+    """Returns the bytes of `.debug_str`, and the offset of each label."""
+    data = bytearray()
+    offsets = {".debug_str": 0}
+    for label, numbers in _STRING.findall(section):
+        if label:
+            offsets[label] = len(data)
+        else:
+            data += bytes(int(number) & 0xFF for number in re.findall(r"\d{1,3}", numbers))
+    return bytes(data), offsets
+
+
+class LineReader:
+    """Follows the `.loc` directives of one routine. `location` is that of the next instruction, if it is known."""
+
+    def __init__(self, routine: Routine) -> None:
+        self.routine = routine
+        self.location: Location | None = None
+        # An `inlined_at` names only one level. The rest of the stack is that of the latest `.loc` of the same place.
+        self._latest: dict[_Place, Location] = {}
+
+    def read(self, directive: str) -> None:
+        match = _LOC.match(directive)
+        if not match:
+            return
+        unit = self.routine.unit
+        place = int(match[1]), int(match[2]), int(match[3])
+        if match[4]:
+            function = _function_name(unit, match[4], int(match[5] or 0))
+            call_place = int(match[6]), int(match[7]), int(match[8])
+            caller = self._latest.get(call_place) or self._located(call_place, self.routine.name, None)
+        else:
+            function, caller = self.routine.name, None
+        if location := self._located(place, function, caller):
+            self.location = self._latest[place] = location
+
+    def _located(self, place: _Place, function: str, caller: Location | None) -> Location | None:
+        """Errors should point at the user's own file, so code from a header takes the place of its call."""
+        unit = self.routine.unit
+        file, line, column = place
+        source = unit.files.get(file)
+        if source is None or not line:  # the line 0 is for code that the compiler has made up or merged
+            return caller
+        calls = (Call(function, source, line), *(caller.calls[:_DEEPEST_STACK] if caller else ()))
+        if caller and source is not unit.origin:
+            return caller._replace(calls=calls)
+        return Location(source, line, column, calls)
