@@ -3,6 +3,10 @@
 import functools
 import re
 import runpy
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -15,10 +19,10 @@ import pumice
 from pumice.compiler import compile_entries
 from pumice.frontends import Options, open_library
 from pumice.ir.grammar import MemorySemantics
+from pumice.runtime.address_space import host_bytes
 from pumice.runtime.array import Array
-from pumice.runtime.queues import Fence, Queue
 from pumice.runtime.transfers import Fill, Place
-from pumice.runtime.vulkan import slices
+from pumice.runtime.vulkan import backend, slices, turns
 from pumice.runtime.vulkan.loader import VulkanError, instance
 from pumice.runtime.vulkan.memory import HostArena
 
@@ -151,8 +155,12 @@ def test_slices_grow_when_quick_and_shrink_when_slow():
     assert sizes == [8, 400, 400, 100]
 
 
+def spying_on(command):
+    return mock.patch.object(instance(), command, wraps=getattr(instance(), command))
+
+
 def dispatches_of(device, text, grid, block, arguments):
-    with mock.patch.object(device.backend, "dispatch", wraps=device.backend.dispatch) as dispatch:
+    with spying_on("vkCmdDispatchBase") as dispatch:
         cuda_kernel(device, text)(grid, block, arguments)
     return dispatch.call_count
 
@@ -306,23 +314,80 @@ def test_cooperative_matrices_can_be_promised():
     assert "OpCooperativeMatrixMulAddKHR" in disassembly(shader.spirv)
 
 
-@pytest.mark.parametrize(("blocks", "submissions"), [(1, 4), (16, 11)])
-def test_queued_launches_share_submissions_as_far_as_the_watchdog_allows(blocks, submissions):
-    device = posing_as("intel")
-    text = (
-        f"__global__ void k{blocks}(int *x) {{ if (!threadIdx.x && !blockIdx.x) do ++*x; while (*x * *x % 7 != 1); }}"
-    )
+@pytest.mark.parametrize(("blocks", "submissions"), [(1, 7), (16, 13)])
+def test_launches_share_submissions_as_far_as_the_watchdog_allows(blocks, submissions):
+    device = SCRIPT["lavapipe_as"](PROFILES["intel"])
+    text = "__global__ void k(int *x) { if (!threadIdx.x && !blockIdx.x) do ++*x; while (*x * *x % 7 != 1); }"
     x = device.zeros(1, np.int32)
-    launch = cuda_kernel(device, text).prepare((blocks, 1, 1), (1024, 1, 1), x.address.to_bytes(8, "little"))
-    queue = Queue(device.backend)
-    gate = Fence()
-    queue.wait_for(gate)
-    for _ in range(40):
-        queue.submit(launch)
-    with mock.patch.object(instance(), "vkQueueSubmit", wraps=instance().vkQueueSubmit) as submit:
-        gate.signal()
-        queue.synchronize()
+    kernel = cuda_kernel(device, text)
+    with spying_on("vkQueueSubmit") as submit, mock.patch.object(backend, "call_in_a_moment"):
+        for _ in range(40):
+            kernel(blocks, 1024, (x,))
+        device.synchronize()
     assert (submit.call_count, x.numpy()[0]) == (submissions, 139)
+
+
+def test_a_launch_that_was_held_back_runs_though_nobody_waits_for_it(vulkan):
+    count = host_bytes(vulkan.backend.allocate(4, host_visible=True), 4).view(np.int32)
+    count[0] = 0
+    kernel = cuda_kernel(vulkan, "__global__ void k(int *x) { ++*x; }")
+    for _ in range(10):
+        kernel(1, 1, (np.uint64(count.ctypes.data),))
+    deadline = time.monotonic() + 60
+    while count[0] < 10 and time.monotonic() < deadline:
+        time.sleep(0.001)
+    assert count[0] == 10
+
+
+@contextmanager
+def blocked(device):
+    """Another thread keeps the main channel, as it would for a kernel that waits."""
+    turns = device.backend.turns
+    has_turn = threading.Event()
+    may_end = threading.Event()
+
+    def block():
+        with turns.take(), turns.blocked_by("spin"):
+            has_turn.set()
+            may_end.wait()
+
+    device.synchronize()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(block)
+        has_turn.wait()
+        try:
+            yield may_end
+        finally:
+            may_end.set()
+
+
+def test_work_goes_to_a_further_queue_while_a_kernel_waits(capfd):
+    """Lavapipe has one queue, which here stands for the second too. A discrete GPU's memory cannot be mapped."""
+    device = pumice.Device("vulkan")
+    kernel = cuda_kernel(device, '__global__ void k(int *x) { printf("%d\\n", x[threadIdx.x] += 5); assert(*x < 9); }')
+    x = device.empty(100, np.int32)
+    device.backend.turns._unused_queues = [0, 0]
+    device.backend.heap.locate(x.address)[0].is_mapped = False
+    with blocked(device):
+        Fill(Place(device.backend, x.address), b"\1\0\0\0", (400, 1, 1)).run()
+        kernel(1, 1, (x,))
+        assert x.numpy().tolist() == [6] + [1] * 99
+        with pytest.raises(pumice.LaunchError, match=r"x < 9"):
+            kernel(1, 1, (x,))
+    assert capfd.readouterr().out == "6\n11\n"
+    assert {spare.device for spare in device.backend.turns._spares} == {device.backend.device}
+
+
+def test_work_that_finds_no_queue_says_why_it_waits():
+    device = SCRIPT["lavapipe_as"](PROFILES["intel"])
+    device.backend.adapter.import_alignment = 0
+    x = np.zeros(1, np.int32)
+    kernel = cuda_kernel(device, "__global__ void k(int *x) { *x = 7; }")
+    with blocked(device) as may_end, mock.patch.object(turns, "_PATIENCE_SECONDS", 0), mock.patch("sys.stderr") as err:
+        err.write.side_effect = lambda text: may_end.set()
+        kernel(1, 1, (x,))
+    assert "spin seems to be waiting" in err.write.call_args_list[0].args[0]
+    assert x[0] == 7
 
 
 def test_a_barrier_makes_global_memory_visible_only_after_a_write():

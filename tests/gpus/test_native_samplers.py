@@ -65,4 +65,4 @@ def test_the_device_s_sampler_reads_the_array_in_place_and_gives_its_slot_back(c
     del texture
     gc.collect()
     device.synchronize()
-    assert slot not in device.backend.images.images
+    assert slot not in device.backend.device.images.images

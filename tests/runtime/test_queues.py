@@ -106,9 +106,19 @@ def test_a_kernel_waits_for_a_fill_on_another_queue(device):
     assert x.numpy()[1] == 1
 
 
-@pytest.mark.parametrize("name", ["cpu", "checking-cpu"])
-def test_a_kernel_that_prints_waits_for_another_queue_s(name, capfd):
-    device = open_device(name)
+def test_a_kernel_waits_for_another_thread_s(device):
+    x = device.zeros(2, np.int32)
+    gate = cuda_kernel(device, GATE)
+    step = cuda_kernel(device, STEP)
+    waiting = threading.Thread(target=gate, args=(1, 1, (x, np.uint64(x.address + 4))), daemon=True)
+    waiting.start()
+    waiting.join(0.5)
+    step(1, 1, (x,))
+    waiting.join()
+    assert x.numpy().tolist() == [1, 1]
+
+
+def test_a_kernel_that_prints_waits_for_another_queue_s(device, capfd):
     x = device.zeros(1, np.int32)
     first = cuda_kernel(device, '__global__ void k(volatile int* x) { printf("a"); while (!*x) {} printf("b\\n"); }')
     second = cuda_kernel(

@@ -65,10 +65,7 @@ class GraphRun(Piece):
             in_flight = backend
             try:
                 if piece.survives_failure or not self.context.sticky:
-                    if backend:
-                        backend.run_in_batch(piece)
-                    else:
-                        piece.run()
+                    piece.run()
             except Exception as error:
                 fail(self.context, error)
         if in_flight:

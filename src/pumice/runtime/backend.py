@@ -30,7 +30,6 @@ from pumice.runtime.allocator import ALIGNMENT, alignment_of
 from pumice.runtime.queues import Queue, busy_queues, queues_of
 from pumice.runtime.services import Services, write_out
 from pumice.runtime.shared_pages import map_exported, unmap_exported
-from pumice.runtime.work import Piece
 
 if TYPE_CHECKING:
     from pumice.library.sampler import Header, Level
@@ -73,8 +72,6 @@ class Backend(ABC):
     multiprocessors: int | None = None
     # Whether a launcher returns before its kernel has finished.
     is_asynchronous = False
-    # Whether a launch may be held back, to be submitted with later ones. See `run_in_batch`.
-    more_follows = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -105,17 +102,6 @@ class Backend(ABC):
         for queue in queues:
             if queue.failure:
                 queue.synchronize()
-
-    def run_in_batch(self, work: Piece) -> None:
-        """Runs work that stays in flight. The caller will very soon run more of it, or call `finish_launches`.
-
-        Another thread's launch may be held back meanwhile, which is harmless, since that same call releases it.
-        """
-        self.more_follows = True
-        try:
-            work.run()
-        finally:
-            self.more_follows = False
 
     @abstractmethod
     def finish_launches(self) -> None:

@@ -181,10 +181,7 @@ class Queue:
         """`is_last` is false if the device itself will order the next piece after this one."""
         try:
             if not self.failure or work.survives_failure:
-                if work.stays_in_flight:
-                    self.backend.run_in_batch(work)
-                else:
-                    work.run()
+                work.run()
             if work.stays_in_flight and is_last:
                 self.backend.finish_launches()
         except Exception as error:

@@ -56,7 +56,8 @@ class Services:
             made = self._make(name)
             if self.buffers.setdefault(name, made) != made:  # another thread was first
                 self.backend.free(made)
-            elif name == LaunchValue.LOG:
+            elif name == LaunchValue.LOG and not self.backend.is_asynchronous:
+                # Launches that stay in flight share this log, so then it cannot be lent.
                 self._spare_logs.append(made)
         return self.buffers[name]
 

@@ -10,11 +10,13 @@ from pumice.errors import UnsupportedError
 from pumice.float_mode import in_default_float_mode
 from pumice.ir.attributes import WARP_SIZE, Factor
 from pumice.ir.grammar import Capability
+from pumice.ir.signature import Size3
 from pumice.ir.target import Target
 from pumice.runtime.vulkan import api, lavapipe_threads
 from pumice.runtime.vulkan.loader import (
     INSTALL,
     VERSION_1_3,
+    Commands,
     VulkanError,
     chain,
     create,
@@ -25,6 +27,10 @@ from pumice.runtime.vulkan.loader import (
     new_instance,
 )
 
+ADVICE = "update its driver, or use the cpu device"
+
+# One queue takes all the work, until a kernel waits there. So this many kernels can wait for each other.
+_MOST_QUEUES = 4
 # The structures that hold the features, by the extension that brings them. Those of Vulkan itself have no name.
 _FEATURE_STRUCTS: dict[str, list[type[api.Struct]]] = {
     "": [
@@ -100,19 +106,32 @@ _TIED_WIDTHS = {
 }
 
 
+def _adapters_of(vk: Commands) -> list[Adapter]:
+    with lavapipe_threads.asked_for():
+        return [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
+
+
 @cache
 @in_default_float_mode  # lavapipe starts its threads here
 def adapters() -> list[Adapter]:
     """Return the physical devices, the best first: those that can run kernels, then GPUs, then discrete ones."""
-    vk = instance()
     try:
-        with lavapipe_threads.asked_for():
-            found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
+        found = _adapters_of(instance())
     except VulkanError as error:
         raise UnsupportedError(f"no Vulkan driver has a device here ({error}); {INSTALL}") from None
     return sorted(
         found, key=lambda a: (bool(a.shortcomings), not a.is_gpu, a.kind != api.VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU)
     )
+
+
+def choose_adapter(name: str) -> Adapter:
+    index = int(name.partition(":")[2] or 0)
+    found = adapters()
+    if index >= len(found):
+        raise UnsupportedError(f"there is no device {name}: Vulkan has {len(found)} here")
+    if found[index].shortcomings:
+        raise UnsupportedError(f"{found[index].name} lacks {', '.join(found[index].shortcomings)}: {ADVICE}")
+    return found[index]
 
 
 def missing_features(capabilities: list[int], features: Container[str]) -> list[str]:
@@ -126,6 +145,7 @@ class Adapter:
         whole = api.VkPhysicalDeviceProperties2()
         vk.vkGetPhysicalDeviceProperties2(handle, whole)
         self.limits = whole.properties.limits
+        self.largest_grid: list[int] = list(self.limits.maxComputeWorkGroupCount)
         self.kind = whole.properties.deviceType
         self.name: str = whole.properties.deviceName.decode(errors="replace")
         self.vendor = whole.properties.vendorID
@@ -150,10 +170,13 @@ class Adapter:
         if _HOST_IMPORTS in self.extensions:
             imports = self.properties(api.VkPhysicalDeviceExternalMemoryHostPropertiesEXT)
             self.import_alignment = imports.minImportedHostPointerAlignment
+        self.queue_family, self.queue_count = self.choose_queues()
         self.features = self.choose_features()
         self.shortcomings = [name for name in _REQUIRED if name not in self.features]
         if not self.memory_bytes:
             self.shortcomings.append("memory of its own")
+        if not self.queue_count:
+            self.shortcomings.append("a queue for computing")
 
     def properties(self, kind: type[api.Struct]) -> api.Struct:
         whole = api.VkPhysicalDeviceProperties2()
@@ -161,6 +184,14 @@ class Adapter:
         chain(whole, found)
         instance().vkGetPhysicalDeviceProperties2(self.handle, whole)
         return found
+
+    def choose_queues(self) -> tuple[int, int]:
+        """Returns a family, and how many of its queues to open."""
+        families = enumerate_all(instance().vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
+        computing = [index for index, each in enumerate(families) if each.queueFlags & api.VK_QUEUE_COMPUTE_BIT]
+        # A queue without graphics does not hold up the desktop, and some drivers let its work run for longer.
+        family = min(computing, key=lambda index: families[index].queueFlags & api.VK_QUEUE_GRAPHICS_BIT, default=0)
+        return family, min(families[family].queueCount, _MOST_QUEUES) if computing else 0
 
     def choose_features(self) -> set[str]:
         """Query the features, and leave switched on in `self.feature_chain` those that kernels may use."""
@@ -180,6 +211,19 @@ class Adapter:
     @property
     def is_lavapipe(self) -> bool:
         return bool(self.v12.driverID == api.VK_DRIVER_ID_MESA_LLVMPIPE)
+
+    @property
+    def uses_host_addresses(self) -> bool:
+        """Lavapipe's kernels use the host's own pages, at the host's addresses, whichever logical device has them."""
+        return self.is_lavapipe and self.import_alignment > 0
+
+    @property
+    def has_samplers(self) -> bool:
+        return self.is_gpu and self.features >= _FOR_SAMPLERS
+
+    def holds_grid(self, grid: Size3) -> bool:
+        """Returns whether one dispatch can have this many workgroups along each axis."""
+        return all(map(int.__le__, grid, self.largest_grid))
 
     @property
     def memory_bytes(self) -> int:
@@ -248,7 +292,7 @@ class Adapter:
             floats=("f32", "f64") if 64 in widths else ("f32",),
             features=tuple(sorted({*self.features, *self.float_controls(widths)})),
             matrix_shapes=tuple(self.matrix_shapes()),
-            has_samplers=self.is_gpu and self.features >= _FOR_SAMPLERS,
+            has_samplers=self.has_samplers,
             lavapipe=self.is_lavapipe,
             sliced=self.is_gpu,
             push_bytes=self.limits.maxPushConstantsSize,
@@ -264,20 +308,13 @@ class Adapter:
     @in_default_float_mode
     def apart(self) -> Adapter:
         """Return the same device in a new instance, where lavapipe gives it threads of its own."""
-        vk = new_instance()
-        with lavapipe_threads.asked_for():
-            found = [Adapter(handle) for handle in enumerate_all(vk.vkEnumeratePhysicalDevices, vk.instance)]
-        return next(adapter for adapter in found if adapter.name == self.name)
+        return next(adapter for adapter in _adapters_of(new_instance()) if adapter.name == self.name)
 
-    def open(self) -> tuple[int, int]:
-        """Return a new logical device, and the family of its one queue."""
-        vk = instance()
-        families = enumerate_all(vk.vkGetPhysicalDeviceQueueFamilyProperties, self.handle)
-        computing = [index for index, each in enumerate(families) if each.queueFlags & api.VK_QUEUE_COMPUTE_BIT]
-        # A queue without graphics does not hold up the desktop, and some drivers let its work run for longer.
-        family = min(computing, key=lambda index: families[index].queueFlags & api.VK_QUEUE_GRAPHICS_BIT)
+    def open(self) -> int:
+        """Return a new logical device."""
+        priorities = items(ctypes.c_float, *[1] * self.queue_count)
         queue = api.VkDeviceQueueCreateInfo(
-            queueFamilyIndex=family, queueCount=1, pQueuePriorities=items(ctypes.c_float, 1)
+            queueFamilyIndex=self.queue_family, queueCount=self.queue_count, pQueuePriorities=priorities
         )
         info = api.VkDeviceCreateInfo(
             pNext=ctypes.addressof(self.feature_chain[0]),
@@ -286,4 +323,4 @@ class Adapter:
             enabledExtensionCount=len(self.extensions),
             ppEnabledExtensionNames=names(*self.extensions),
         )
-        return create(vk.vkCreateDevice, self.handle, info), family
+        return create(instance().vkCreateDevice, self.handle, info)

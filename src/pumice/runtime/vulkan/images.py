@@ -7,6 +7,8 @@ only if the driver lays such an image out as the array is. Kernels find the imag
 from __future__ import annotations
 
 import ctypes
+import weakref
+from collections import deque
 from itertools import product
 
 from pumice.ir.target import NATIVE_IMAGES
@@ -47,6 +49,7 @@ class ImageTable:
         self.adapter = adapter
         self.device = device
         self.images: dict[int, tuple[int, int]] = {}  # each image and its view, by their slot
+        self.retired: deque[int] = deque()  # the slots whose textures have gone
         filters = (api.VK_FILTER_NEAREST, api.VK_FILTER_LINEAR)
         modes = [_ADDRESS_MODES[mode] for mode in NATIVE_ADDRESSING]
         self.samplers = [
@@ -95,11 +98,8 @@ class ImageTable:
         chain(info, flags)
         return create(instance().vkCreateDescriptorSetLayout, self.device, info)
 
-    def add(self, header: Header, level: Level, buffer: Buffer, offset: int) -> int:
-        """Returns the slot of a new image over a texture's memory, or 0 if there can be none.
-
-        `transition` must be submitted before the image is used.
-        """
+    def add(self, commands: int, header: Header, level: Level, buffer: Buffer, offset: int, owner: object) -> int:
+        """Returns the slot of a new image over a texture's memory, or 0 if there can be none."""
         vk = instance()
         format = self.format_of(header, level)
         slot = next((slot for slot in range(1, NATIVE_IMAGES) if slot not in self.images), 0)
@@ -136,6 +136,8 @@ class ImageTable:
             ),
         )
         vk.vkUpdateDescriptorSets(self.device, 1, write, 0, None)
+        self.transition(commands, slot)
+        weakref.finalize(owner, self.retired.append, slot).atexit = False
         return slot
 
     def format_of(self, header: Header, level: Level) -> int | None:
@@ -183,6 +185,10 @@ class ImageTable:
         image, view = self.images.pop(slot)
         instance().vkDestroyImageView(self.device, view, None)
         instance().vkDestroyImage(self.device, image, None)
+
+    def destroy_retired(self) -> None:
+        while self.retired:
+            self.remove(self.retired.popleft())
 
     def destroy(self) -> None:
         vk = instance()
