@@ -12,7 +12,7 @@ from pumice.ir.types import I64, Space
 from pumice.passes.analysis.linear_forms import LinearForms
 
 # A smaller result may well stay in the cache, where the next kernel would find it.
-_LEAST_STREAMED_BYTES = 8 << 20
+_LEAST_STREAMED_BYTES = 16 << 20
 
 
 class Streaming:
