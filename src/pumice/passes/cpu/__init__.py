@@ -2,6 +2,7 @@
 
 warp_width                        chooses how many threads run in lockstep
 separate_lanes, per_lane_loops    mark the work that is faster one lane at a time
+reductions                        shows that the lanes agree on what a tree of shuffles gives
 inductions, stop_points           prepare the loops
 accesses                          plans each access to memory
 widen                             turns a warp into vectors, with vectors, vector_accesses and scalarize

@@ -16,6 +16,7 @@ from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.matrices.local_sums import localize_sums
 from pumice.passes.cpu.pack_records import pack_records
+from pumice.passes.cpu.reductions import share_reductions
 from pumice.passes.cpu.separate_lanes import separate_lanes
 from pumice.passes.cpu.small_arrays import choose_elements
 from pumice.passes.cpu.stalls import add_stalls
@@ -99,6 +100,8 @@ FOR_CPU: Steps = [
     IfChanged(group_products, [unpack_factors]),
     # The state machine, the interleaving and some products have asked for the lane again.
     derive_thread_ids,
+    # Lowering would hide that a float's minimum and maximum commute.
+    share_reductions,
     # The library's code has branches, which the masks must cover.
     lower_floats,
     simplify,

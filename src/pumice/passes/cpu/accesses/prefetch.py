@@ -24,7 +24,9 @@ from pumice.passes.analysis.uniformity import Level, Uniformity
 # to the processor.
 _LONG_STEP_BYTES = 16 << 10
 # Outside loops, a load prefetches this far ahead, for the warps and blocks that run next.
-_LOOKAHEAD_BYTES = 1 << 10
+_LOOKAHEAD_BYTES = 4 << 10
+# Loads whose addresses differ by a constant share their requests, within stretches of this many bytes.
+_SHARED_STRETCH_BYTES = 1 << 10
 # A row with a wider stride would need too many requests, unless it uses all that it fetches.
 _WIDEST_STRIDE_BYTES = 16
 # A step such as `gridDim.x * blockDim.x`, with its casts, is seen within this many levels of operands.
@@ -54,7 +56,7 @@ class Prefetcher:
         if load.attr.space is not Space.GLOBAL or not 0 < stride <= max(_WIDEST_STRIDE_BYTES, load.type.size):
             return
         form = self.forms[address]
-        place = (form.constant // _LOOKAHEAD_BYTES, *form.terms.items())
+        place = (form.constant // _SHARED_STRETCH_BYTES, *form.terms.items())
         if place in self.requested:
             return
         self.requested.add(place)
