@@ -8,15 +8,17 @@ from pumice.backends.spirv.entry_point import EntryPoint
 from pumice.backends.spirv.sections import Section
 from pumice.errors import UnsupportedError
 from pumice.ir import ops
-from pumice.ir.constants import aggregate
+from pumice.ir.constants import aggregate, fold
 from pumice.ir.grammar import Decoration, Opcode
-from pumice.ir.nodes import Const, Function, Instr, Region, Static, Value, from_bits
+from pumice.ir.nodes import TRUE, Const, Function, Instr, Region, Static, Value, from_bits
 from pumice.ir.ops import Op
+from pumice.ir.rewrite import copy_instr
 from pumice.ir.shader import MULTIPLE_WAIT_QUEUES, TERMINATORS, Root, Specialized, is_rematerialized
 from pumice.ir.types import BOOL, I32, VOID, Member, Reference, Type, innermost, struct, vector
 from pumice.source import Location
 
 _UNROLL_BITS = 0b11  # Unroll and DontUnroll, in the mask Loop Control
+_COUNTER_TESTS = frozenset({ops.NE, ops.ULT, ops.ULE, ops.SLT, ops.SLE})
 
 Rule = Callable[["FunctionWriter", Instr], int | None]
 Rematerializer = Callable[["FunctionWriter", Value], tuple[int, Type]]
@@ -207,15 +209,42 @@ def _loop(w: FunctionWriter, instr: Instr) -> None:
     for param, start in zip(body.params, instr.args, strict=True):
         w.ids[param] = w.emit(Opcode.Phi, param.type, w.id(start), before, 0, latch)
         blanks.append(len(w.code) - 2)
+    first_test = None if w.is_shader else _test_at_top(instr)
+    goes_on = w.rules[first_test.op](w, first_test) if first_test else None
     w.code.add(Opcode.LoopMerge, merge, latch, *_loop_control(w, instr))
-    w.code.add(Opcode.Branch, top)
-    w.start(top)
-    w.region(body)
-    # Leaving from the body, not from the continue target, is the form in which drivers find trip counts.
-    w.code.add(Opcode.BranchConditional, w.id(body.yields[0]), latch, merge)
+    if goes_on:
+        w.code.add(Opcode.BranchConditional, goes_on, top, merge)
+        w.start(top)
+        w.region(body)
+        w.code.add(Opcode.Branch, latch)
+        exits = [body.params[body.nexts.index(value)] for value in body.exits]
+    else:
+        w.code.add(Opcode.Branch, top)
+        w.start(top)
+        w.region(body)
+        # Leaving from the body, not from the continue target, is the form in which drivers find trip counts.
+        w.code.add(Opcode.BranchConditional, w.id(instr.selector), latch, merge)
+        exits = body.exits
     w.start(latch)
     w.code.add(Opcode.Branch, header)
     w.start(merge)
     for blank, following in zip(blanks, body.nexts, strict=True):
         w.code[blank] = w.id(following)
-    w.ids.update(zip(instr.results, map(w.id, body.exits), strict=True))
+    w.ids.update(zip(instr.results, map(w.id, exits), strict=True))
+
+
+def _test_at_top(loop: Instr) -> Instr | None:
+    """Returns a counted loop's test in terms of its parameters, if that may as well come before each trip.
+
+    Where a loop's body is in its header's block, Mesa 22 makes a counter of each sum of the counter and a constant.
+    It then cannot see which accesses are neighbours.
+    """
+    (body,) = loop.regions
+    test = loop.selector
+    if not isinstance(test, Instr) or test.op not in _COUNTER_TESTS or not set(body.exits) <= set(body.nexts):
+        return None
+    starts = dict(zip(body.nexts, loop.args, strict=True))
+    at_start = [starts.get(operand, operand) for operand in test.args]
+    if not all(isinstance(operand, Const) for operand in at_start) or fold(test.op, BOOL, at_start) is not TRUE:
+        return None
+    return copy_instr(test, dict(zip(body.nexts, body.params, strict=True)))
