@@ -35,10 +35,10 @@ AVX512 = CpuModel("avx512", vector_bytes=64, vector_registers=32, has_avx512=Tru
 AVX512_BF16 = AVX512._replace(name="avx512_bf16", has_bf16_dot=True)
 CPU_MODELS = {model.name: model for model in (BASELINE, AVX2, AVX512, AVX512_BF16)}
 
-# A Vulkan device's table of images has this many slots. It has a sampler for each of two filters and nine pairs of
+# A Vulkan device's table of images has this many slots. It has a sampler for each of two filters and 16 pairs of
 # addressing modes.
-NATIVE_IMAGES = 1024
-NATIVE_STATES = 18
+NATIVE_IMAGES = 4096
+NATIVE_STATES = 32
 
 # In `Target.accurate`, this stands for the atomic additions of floats that the device offers.
 ATOMIC_SUM = "atomic_sum"
@@ -80,7 +80,7 @@ class Target(NamedTuple):
     features: tuple[str, ...] = _USUAL_FEATURES
     # The subgroup's matrix instructions that have 32-bit sums: each one's `Factor`, M, N and K.
     matrix_shapes: tuple[tuple[str, int, int, int], ...] = ()
-    # Whether a shader's simplest lookups may use the device's own samplers. This already acts in `flatten`.
+    # Whether a shader's lookups may use the device's own samplers. This already acts in `flatten`.
     has_samplers: bool = False
     # Whether the driver is lavapipe, whose faults some passes work around.
     lavapipe: bool = False

@@ -17,9 +17,8 @@ from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.attributes import Access, FloatMode, Rounding
-from pumice.ir.nodes import Value
-from pumice.ir.terms import Term, iterate, join, terms
-from pumice.ir.types import F16, F32, I8, I16, I32, I64, Space, vector
+from pumice.ir.terms import Term, iterate, join
+from pumice.ir.types import F16, F32, I8, I16, I32, I64, Space
 from pumice.library.floats import convert, to_integer_saturating
 
 _GLOBAL = Access(Space.GLOBAL)
@@ -57,10 +56,6 @@ class Addressing(IntEnum):
     BORDER = 3
 
 
-# A device's own samplers have these modes, which are the first of `Addressing`.
-NATIVE_ADDRESSING = (Addressing.WRAP, Addressing.CLAMP, Addressing.MIRROR)
-
-
 class Header(NamedTuple):
     channels: int
     channel_bytes: int
@@ -90,7 +85,6 @@ class Header(NamedTuple):
     seamless: int = 0  # linear filtering crosses the edges of a cube's faces, as it always does in a shader
     anisotropy: int = 1  # the most samples that a lookup with gradients may take
     spare: int = 0  # atomic operations outside the image land here
-    slot: int = 0  # of the device's own image of these texels, or 0 if it has none
 
     def with_addressing(self, modes: Iterable[int]) -> Header:
         x, y, z = modes
@@ -119,8 +113,8 @@ class Header(NamedTuple):
 
 
 # These fields describe an image's texels. The rest belong to its sampler.
-_IMAGE_FIELDS = ("channels", "channel_bytes", "kind", "as_float", "srgb", "levels", "layers", "slot")
-_BORDER_FIELDS = ("border_r", "border_g", "border_b", "border_a")
+_IMAGE_FIELDS = ("channels", "channel_bytes", "kind", "as_float", "srgb", "levels", "layers")
+BORDER_FIELDS = ("border_r", "border_g", "border_b", "border_a")
 _FLOAT_FIELDS = ("level_bias", "lowest_level", "highest_level", "default_blend")
 
 
@@ -131,6 +125,7 @@ class Level(NamedTuple):
     height: int
     depth: int
     row_bytes: int
+    slot: int = 0  # of the device's own image of the first plane, or 0 if it has none; see `native_sampler`
 
 
 def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
@@ -139,7 +134,7 @@ def level_at(address: int, size: Sequence[int], row_bytes: int) -> Level:
 
 
 def descriptor(header: Header, levels: Sequence[Level]) -> bytes:
-    floats = _FLOAT_FIELDS if header.border_in_bits else _FLOAT_FIELDS + _BORDER_FIELDS
+    floats = _FLOAT_FIELDS if header.border_in_bits else _FLOAT_FIELDS + BORDER_FIELDS
     codes = "".join("f" if field in floats else "I" for field in Header._fields)
     packed_levels = [struct.pack(f"<{len(level)}I", *level) for level in levels]
     return b"".join([struct.pack(f"<{codes}", *header), *packed_levels])
@@ -171,7 +166,7 @@ def _to_index(x: Term) -> Term:
     return to_integer_saturating(_clamp(x, -_FAR, _FAR), I32, signed=True)
 
 
-def _to_float(n: Term) -> Term:
+def to_float(n: Term) -> Term:
     return n.apply(ops.STOF, type=F32)
 
 
@@ -202,7 +197,7 @@ class Image:
         level_bytes = FIELD_BYTES * len(Level._fields)
         record = handle + (handle.like(level, I32).resize(I64) * level_bytes + FIELD_BYTES * len(Header._fields))
         fields = [(record + FIELD_BYTES * index).load(I32, _GLOBAL) for index in range(len(Level._fields))]
-        address_low, address_high, *self.size, self.row_bytes = fields
+        address_low, address_high, *self.size, self.row_bytes, self.slot = fields
         self.start = join([address_low, address_high])
 
     def at(self, level: Term) -> Image:
@@ -249,7 +244,7 @@ class Image:
         size = self["channel_bytes"]
         first = inside.select(self.texel_address(place), self.start)
         channels = []
-        for index in range(len(_BORDER_FIELDS)):
+        for index in range(len(BORDER_FIELDS)):
             exists = self["channels"] > index
             address = first + exists.select(size * index, 0).resize(I64)
             # A channel of any size is read as part of its word, and shifted to the top of that.
@@ -263,7 +258,7 @@ class Image:
 
     def _border(self, channel: int) -> Term:
         """A shader's sampler may stand alone, and then has floats for its border even if the image has integers."""
-        bits = self[_BORDER_FIELDS[channel]]
+        bits = self[BORDER_FIELDS[channel]]
         if not self.in_shader:
             return bits
         as_integer = to_integer_saturating(bits.bitcast(F32), I32, signed=True)
@@ -302,7 +297,7 @@ class Image:
         y = (self["srgb"].ne(0) & is_colour).select(to_srgb(x), x)
         without_nan = y.eq(y).select(y, 0)
         clamped = _clamp(without_nan, is_signed.select(-1, 0, F32), 1)
-        fraction = (clamped * _to_float(largest)).apply(ops.FROUND).apply(ops.FTOS, type=I32)
+        fraction = (clamped * to_float(largest)).apply(ops.FROUND).apply(ops.FTOS, type=I32)
         integer = is_signed.select(bits.smax(~largest).smin(largest), bits.umin(largest))
         real = spare_bits.eq(0).select(bits, convert(x, F16).bits().resize(I32))
         return self._by_format(real, fraction, integer)
@@ -311,7 +306,7 @@ class Image:
         """Widens a stored channel, which sits at the top of a word with `spare_bits` below it."""
         integer = self["kind"].eq(Kind.SIGNED).select(top.sar(spare_bits), top >> spare_bits)
         largest = self._largest_integer(spare_bits)
-        fraction = _to_float(integer.smax(-largest)).apply(ops.FDIV, _to_float(largest)).bits()
+        fraction = to_float(integer.smax(-largest)).apply(ops.FDIV, to_float(largest)).bits()
         real = spare_bits.eq(0).select(top, convert(integer.resize(I16).bitcast(F16), F32).bits())
         return self._by_format(real, fraction, integer)
 
@@ -398,10 +393,10 @@ def _over_edge(image: Image, layer: Term, indices: Sequence[Term]) -> list[Term]
     The unit is half a texel and the origin is the cube's centre, so every number is whole, and nothing is rounded.
     """
     column, row = indices
-    size = _to_float(image.size[0])
+    size = to_float(image.size[0])
     row = _is_off_face(image, column).select(image.clamped(row, 1), row)
     crosses = _is_off_face(image, column) | _is_off_face(image, row)
-    s, t = (_clamp(_to_float(index) * 2 + 1 - size, -size, size) for index in (column, row))
+    s, t = (_clamp(to_float(index) * 2 + 1 - size, -size, size) for index in (column, row))
     face = layer % FACES
     point = _relative_to_cube(face, s, t, crosses.select(size - 1, size))
     next_face = _face_of(point)
@@ -427,7 +422,7 @@ def _is_corner(image: Image, indices: Sequence[Term]) -> Term:
 # Filtering
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     """The two texels that a linear filter mixes along one axis."""
 
     first: Term
@@ -435,11 +430,11 @@ class _Span(NamedTuple):
 
 
 def _texels_per_unit(image: Image, lookup: Lookup, axis: int) -> Term:
-    size = _to_float(image.size[axis])
+    size = to_float(image.size[axis])
     return size if lookup.direction else image.is_normalized.select(size, 1)
 
 
-def _footprint(image: Image, lookup: Lookup, linear: Term) -> list[_Span]:
+def footprint(image: Image, lookup: Lookup, linear: Term) -> list[Span]:
     spans = []
     for axis, coordinate in enumerate(lookup.coordinates):
         scaled = coordinate * _texels_per_unit(image, lookup, axis)
@@ -447,7 +442,7 @@ def _footprint(image: Image, lookup: Lookup, linear: Term) -> list[_Span]:
         first = _to_index(_floor(position))
         if lookup.offsets:
             first += lookup.offsets[axis]
-        spans.append(_Span(first, _weight(position - _floor(position))))
+        spans.append(Span(first, _weight(position - _floor(position))))
     return spans
 
 
@@ -474,7 +469,7 @@ def _texel(image: Image, lookup: Lookup, indices: Sequence[Term], linear: Term) 
     return [passes.select(1, 0, F32).bits(), *channels[1:]]
 
 
-def _share_corner(image: Image, spans: Sequence[_Span], indices: Sequence[Term], weight: Term) -> Term:
+def _share_corner(image: Image, spans: Sequence[Span], indices: Sequence[Term], weight: Term) -> Term:
     """A cube's missing texel counts as the mean of the other three, so each of those takes a third of its weight."""
     corner_weight = weight.like(1)
     for first, second_weight in spans:
@@ -494,7 +489,7 @@ def _accumulate(sums: Sequence[Term], channels: Sequence[Term], weight: Term, is
     return results
 
 
-class _Mipmaps(NamedTuple):
+class Mipmaps(NamedTuple):
     """The one or two levels that a lookup reads, and the filter within them."""
 
     first: Term
@@ -503,26 +498,26 @@ class _Mipmaps(NamedTuple):
     linear: Term
 
 
-def _default_mipmaps(top: Image) -> _Mipmaps:
+def _default_mipmaps(top: Image) -> Mipmaps:
     second_weight = top["default_blend"]
-    return _Mipmaps(top["default_level"], second_weight > 0, second_weight, top["linear"].ne(0))
+    return Mipmaps(top["default_level"], second_weight > 0, second_weight, top["linear"].ne(0))
 
 
-def _mipmaps_at(top: Image, level: Term, least_level: Term | None) -> _Mipmaps:
+def mipmaps_at(top: Image, level: Term, least_level: Term | None) -> Mipmaps:
     level = _clamp(level + top["level_bias"], top["lowest_level"], top["highest_level"])
     if least_level is not None:
         level = level.apply(ops.FMAX, least_level)
     linear = top["linear"].ne(0) ^ (top["other_when_smaller"].ne(0) & (level > 0))
-    level = _clamp(level, 0, _to_float(top["levels"] - 1))
+    level = _clamp(level, 0, to_float(top["levels"] - 1))
     blends = top["linear_levels"].ne(0) & (top["levels"] > 1)
     first = _to_index(_floor(blends.select(level, level + 0.5)))
-    return _Mipmaps(first, blends, _weight(level - _floor(level)), linear)
+    return Mipmaps(first, blends, _weight(level - _floor(level)), linear)
 
 
 def sample(top: Image, lookup: Lookup, level: Term | None = None, least_level: Term | None = None) -> list[Term]:
     """Filters four channels at a level of detail. A loop visits the texels, of which there are up to 16."""
     zero = top.handle.like(0, I32)
-    mipmaps = _default_mipmaps(top) if level is None else _mipmaps_at(top, level, least_level)
+    mipmaps = _default_mipmaps(top) if level is None else mipmaps_at(top, level, least_level)
     linear = mipmaps.linear
     taps_in_level = linear.select(1 << len(lookup.coordinates), 1, I32)
     taps = taps_in_level << mipmaps.blends.resize(I32)
@@ -531,7 +526,7 @@ def sample(top: Image, lookup: Lookup, level: Term | None = None, least_level: T
         """The low bits of `tap` choose the first or the second texel along each axis."""
         in_second_level = tap >= taps_in_level
         image = top.at(mipmaps.first + in_second_level.resize(I32))
-        spans = _footprint(image, lookup, linear)
+        spans = footprint(image, lookup, linear)
         indices = []
         weight = zero.like(1, F32)
         for axis, (first, second_weight) in enumerate(spans):
@@ -549,25 +544,12 @@ def sample(top: Image, lookup: Lookup, level: Term | None = None, least_level: T
     return channels
 
 
-def sample_natively_or(in_software: Callable[[], list[Term]], image: Image, x: Term, y: Term) -> list[Term]:
-    """Uses the device's own sampler if it has the image, which then has two dimensions and one level, and the state."""
-    builder = x.builder
-    modes = len(NATIVE_ADDRESSING)
-    across = image["addressing_x"]
-    down = image["addressing_y"]
-    has_state = image.is_normalized & image["other_when_smaller"].eq(0) & (across.umax(down) < modes)
-
-    def natively() -> list[Value]:
-        state = (image["linear"].umin(1) * modes + down) * modes + across
-        channels = image["slot"].apply(ops.SAMPLE_NATIVELY, state, x, y, type=vector(F32, len(_BORDER_FIELDS)))
-        return [channel.bits().value for channel in channels.parts(len(_BORDER_FIELDS))]
-
-    is_native = image["slot"].ne(0) & has_state
-    return terms(builder, builder.if_(is_native.value, natively, lambda: [channel.value for channel in in_software()]))
-
-
 def sample_with_gradients(
-    top: Image, lookup: Lookup, gradients: Sequence[Sequence[Term]], least_level: Term | None = None
+    top: Image,
+    lookup: Lookup,
+    gradients: Sequence[Sequence[Term]],
+    least_level: Term | None = None,
+    sample: Callable[[Image, Lookup, Term, Term | None], list[Term]] = sample,
 ) -> list[Term]:
     """Chooses the level of detail from how far the coordinates move in one step across and one step down.
 
@@ -583,7 +565,7 @@ def sample_with_gradients(
     across, down = map(squared_length, gradients)
     longer = across.apply(ops.FMAX, down)
     shorter = across.apply(ops.FMIN, down).apply(ops.FMAX, _TINY)
-    most_samples = _to_float(top.gives_floats.select(top["anisotropy"], 1))
+    most_samples = to_float(top.gives_floats.select(top["anisotropy"], 1))
     ratio = _clamp((longer / shorter).apply(ops.SQRT), 1, most_samples)
     level = (longer / (ratio * ratio)).apply(ops.LOG2) * 0.5
     count = ratio.apply(ops.FROUND, attr=FloatMode(Rounding.UP, loose=True))
@@ -607,7 +589,7 @@ _GATHER_ORDER = ((0, 1), (1, 1), (1, 0), (0, 0))  # anticlockwise from the lower
 def gather(image: Image, lookup: Lookup, channel: Term) -> list[Term]:
     """Reads one channel of the four texels that linear filtering would mix."""
     linear = channel.eq(channel)
-    across, down = _footprint(image, lookup, linear)
+    across, down = footprint(image, lookup, linear)
     places = [[across.first + dx, down.first + dy] for dx, dy in _GATHER_ORDER]
     values = [_pick(channel, _texel(image, lookup, indices, linear)) for indices in places]
     if not lookup.direction or lookup.reference is not None:

@@ -192,7 +192,7 @@ class Backend(ABC):
         return None
 
     def add_image(self, header: Header, level: Level, owner: object) -> int:
-        """Lets the device's own samplers read a texture while `owner` lives. Returns its slot, or 0 if they cannot."""
+        """Lets the device's own samplers read a texture's level while `owner` lives. Returns its slot, or else 0."""
         return 0
 
     def note_written(self, address: int, size: int) -> None:  # noqa: B027

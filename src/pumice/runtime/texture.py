@@ -140,7 +140,8 @@ class Texture(Sampler):
         if dtype.kind != "f" and not as_float and "border" in sampling:  # a float could not hold every integer
             header = header.with_border_bits(int(channel) % (1 << 32) for channel in sampling["border"])
         device = self.levels[0].device
-        self.describe(device, header._replace(slot=device.backend.add_image(header, levels[0], self)), levels)
+        levels = [level._replace(slot=device.backend.add_image(header, level, self)) for level in levels]
+        self.describe(device, header, levels)
 
 
 def _level(array: Array, channels: int) -> Level:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from typing import Any
 
 from pumice.errors import UnsupportedError
@@ -11,7 +10,7 @@ from pumice.ir import ops
 from pumice.ir.grammar import ImageOperands
 from pumice.ir.terms import Term
 from pumice.ir.types import F32, I32, Float, integer
-from pumice.library import floats, sampler
+from pumice.library import floats, native_sampler, sampler
 from pumice.library.sampler import Image, Kind, Lookup
 from pumice.library.shading.groups import ACROSS, DOWN, derivative
 from pumice.library.shading.packed_texels import PACKINGS
@@ -139,18 +138,15 @@ def _sample(use: Use, handle: Operand, place: Operand, *rest: Any) -> Scalars:
     options = _options(*rest)
     lookup = _lookup(use, image, handle.type, place, reference, options.get("Offset", []))
     least_level = _as_floats(options["MinLod"])[0] if "MinLod" in options else None
+    may_be_native = use.has_samplers and reference is None and isinstance(handle.type.element, Float)
+    sample = native_sampler.sample if may_be_native else sampler.sample
     if "Implicit" in use.name:
         options["Grad"] = _implicit_gradients(use, handle.type, place, options.get("Bias"))
     if "Grad" in options:
         gradients = [_as_floats(gradient) for gradient in options["Grad"]]
-        return _results(use, sampler.sample_with_gradients(image, lookup, gradients, least_level))
+        return _results(use, sampler.sample_with_gradients(image, lookup, gradients, least_level, sample))
     (level,) = _as_floats(options["Lod"])
-    in_software = partial(sampler.sample, image, lookup, level, least_level)
-    type = handle.type
-    is_plain = type.dim == "2D" and not type.arrayed and reference is None and not lookup.offsets
-    if use.has_samplers and is_plain and isinstance(type.element, Float):
-        return _results(use, sampler.sample_natively_or(in_software, image, *lookup.coordinates))
-    return _results(use, in_software())
+    return _results(use, sample(image, lookup, level, least_level))
 
 
 def _gather(use: Use, handle: Operand, place: Operand, choice: Operand, *rest: Any) -> Scalars:

@@ -11,7 +11,7 @@ from pumice.float_mode import in_default_float_mode
 from pumice.ir.attributes import WARP_SIZE, Factor
 from pumice.ir.grammar import Capability
 from pumice.ir.signature import Size3
-from pumice.ir.target import Target
+from pumice.ir.target import NATIVE_IMAGES, NATIVE_STATES, Target
 from pumice.runtime.vulkan import api, lavapipe_threads
 from pumice.runtime.vulkan.loader import (
     INSTALL,
@@ -219,7 +219,11 @@ class Adapter:
 
     @property
     def has_samplers(self) -> bool:
-        return self.is_gpu and self.features >= _FOR_SAMPLERS
+        has_room = (
+            self.v12.maxPerStageDescriptorUpdateAfterBindSampledImages >= NATIVE_IMAGES
+            and self.v12.maxPerStageDescriptorUpdateAfterBindSamplers >= NATIVE_STATES
+        )
+        return self.is_gpu and self.features >= _FOR_SAMPLERS and has_room
 
     def holds_grid(self, grid: Size3) -> bool:
         """Returns whether one dispatch can have this many workgroups along each axis."""

@@ -1,7 +1,8 @@
 """Lets a GPU's own samplers read textures.
 
-A texture reads its array in place. So its image has linear tiling and is bound to the array's own memory, which works
-only if the driver lays such an image out as the array is. Kernels find the images and samplers in one descriptor set.
+A texture reads its array in place. So its images have linear tiling and are bound to the array's memory, which works
+only if the driver lays such an image out as the array is. Drivers offer that tiling for one plane alone, so each plane
+of each level is an image. Kernels find the images and samplers in one descriptor set, as `library/native_sampler` says.
 """
 
 from __future__ import annotations
@@ -9,10 +10,10 @@ from __future__ import annotations
 import ctypes
 import weakref
 from collections import deque
-from itertools import product
+from itertools import pairwise, product
 
 from pumice.ir.target import NATIVE_IMAGES
-from pumice.library.sampler import NATIVE_ADDRESSING, Addressing, Header, Kind, Level
+from pumice.library.sampler import Addressing, Header, Kind, Level
 from pumice.runtime.vulkan import api
 from pumice.runtime.vulkan.adapter import Adapter
 from pumice.runtime.vulkan.loader import chain, create, instance, items
@@ -24,12 +25,19 @@ _FORMATS: dict[tuple[int, int], tuple[int, int, int]] = {
     (Kind.FLOAT, 2): (api.VK_FORMAT_R16_SFLOAT, api.VK_FORMAT_R16G16_SFLOAT, api.VK_FORMAT_R16G16B16A16_SFLOAT),
     (Kind.UNSIGNED, 2): (api.VK_FORMAT_R16_UNORM, api.VK_FORMAT_R16G16_UNORM, api.VK_FORMAT_R16G16B16A16_UNORM),
     (Kind.UNSIGNED, 1): (api.VK_FORMAT_R8_UNORM, api.VK_FORMAT_R8G8_UNORM, api.VK_FORMAT_R8G8B8A8_UNORM),
+    (Kind.SIGNED, 2): (api.VK_FORMAT_R16_SNORM, api.VK_FORMAT_R16G16_SNORM, api.VK_FORMAT_R16G16B16A16_SNORM),
+    (Kind.SIGNED, 1): (api.VK_FORMAT_R8_SNORM, api.VK_FORMAT_R8G8_SNORM, api.VK_FORMAT_R8G8B8A8_SNORM),
 }
+_SRGB_FORMATS: dict[tuple[int, int], tuple[int, int, int]] = {
+    (Kind.UNSIGNED, 1): (api.VK_FORMAT_R8_SRGB, api.VK_FORMAT_R8G8_SRGB, api.VK_FORMAT_R8G8B8A8_SRGB)
+}
+_MOST_PLANES = NATIVE_IMAGES // 8  # of one level, so that a large volume leaves slots for other textures
 _CHANNELS = (1, 2, 4)
 _ADDRESS_MODES = {
     Addressing.WRAP: api.VK_SAMPLER_ADDRESS_MODE_REPEAT,
     Addressing.CLAMP: api.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
     Addressing.MIRROR: api.VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT,
+    Addressing.BORDER: api.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,  # a sampler's default border is all zeros
 }
 _FILTERABLE = api.VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT | api.VK_FORMAT_FEATURE_SAMPLED_IMAGE_FILTER_LINEAR_BIT
 _WHOLE_IMAGE = api.VkImageSubresourceRange(aspectMask=api.VK_IMAGE_ASPECT_COLOR_BIT, levelCount=1, layerCount=1)
@@ -49,9 +57,9 @@ class ImageTable:
         self.adapter = adapter
         self.device = device
         self.images: dict[int, tuple[int, int]] = {}  # each image and its view, by their slot
-        self.retired: deque[int] = deque()  # the slots whose textures have gone
+        self.retired: deque[range] = deque()  # the slots whose textures have gone
         filters = (api.VK_FILTER_NEAREST, api.VK_FILTER_LINEAR)
-        modes = [_ADDRESS_MODES[mode] for mode in NATIVE_ADDRESSING]
+        modes = [_ADDRESS_MODES[mode] for mode in Addressing]
         self.samplers = [
             create(
                 vk.vkCreateSampler,
@@ -99,13 +107,31 @@ class ImageTable:
         return create(instance().vkCreateDescriptorSetLayout, self.device, info)
 
     def add(self, commands: int, header: Header, level: Level, buffer: Buffer, offset: int, owner: object) -> int:
-        """Returns the slot of a new image over a texture's memory, or 0 if there can be none."""
-        vk = instance()
+        """Makes images of a level's planes for as long as `owner` lives. Returns their first slot, or else 0."""
         format = self.format_of(header, level)
-        slot = next((slot for slot in range(1, NATIVE_IMAGES) if slot not in self.images), 0)
-        if format is None or not slot:
+        slots = self.free_slots(level.depth)
+        if format is None or not slots:
             return 0
-        image_info = api.VkImageCreateInfo(
+        images = [self.create_image(format, level) for _ in slots]
+        offsets = [offset + plane * level.height * level.row_bytes for plane in range(level.depth)]
+        if not all(self.fits(image, level, buffer, start) for image, start in zip(images, offsets, strict=True)):
+            for image in images:
+                instance().vkDestroyImage(self.device, image, None)
+            return 0
+        for slot, image, start in zip(slots, images, offsets, strict=True):
+            instance().vkBindImageMemory(self.device, image, buffer.memory, start)
+            self.put(slot, image, format)
+            _transition(commands, image)
+        weakref.finalize(owner, self.retired.append, slots).atexit = False
+        return slots.start
+
+    def free_slots(self, count: int) -> range | None:
+        """Slot 0 stands for no image."""
+        taken = [0, *sorted(self.images), NATIVE_IMAGES]
+        return next((range(last + 1, last + 1 + count) for last, end in pairwise(taken) if end - last > count), None)
+
+    def create_image(self, format: int, level: Level) -> int:
+        info = api.VkImageCreateInfo(
             imageType=api.VK_IMAGE_TYPE_2D,
             format=format,
             extent=api.VkExtent3D(width=level.width, height=level.height, depth=1),
@@ -116,11 +142,10 @@ class ImageTable:
             usage=api.VK_IMAGE_USAGE_SAMPLED_BIT,
             initialLayout=api.VK_IMAGE_LAYOUT_PREINITIALIZED,
         )
-        image = create(vk.vkCreateImage, self.device, image_info)
-        if not self.fits(image, level, buffer, offset):
-            vk.vkDestroyImage(self.device, image, None)
-            return 0
-        vk.vkBindImageMemory(self.device, image, buffer.memory, offset)
+        return create(instance().vkCreateImage, self.device, info)
+
+    def put(self, slot: int, image: int, format: int) -> None:
+        vk = instance()
         view_info = api.VkImageViewCreateInfo(
             image=image, viewType=api.VK_IMAGE_VIEW_TYPE_2D, format=format, subresourceRange=_WHOLE_IMAGE
         )
@@ -136,16 +161,13 @@ class ImageTable:
             ),
         )
         vk.vkUpdateDescriptorSets(self.device, 1, write, 0, None)
-        self.transition(commands, slot)
-        weakref.finalize(owner, self.retired.append, slot).atexit = False
-        return slot
 
     def format_of(self, header: Header, level: Level) -> int | None:
         """Returns the format in which the GPU can filter a texture, if there is one."""
         vk = instance()
-        formats = _FORMATS.get((header.kind, header.channel_bytes))
+        formats = (_SRGB_FORMATS if header.srgb else _FORMATS).get((header.kind, header.channel_bytes))
         gives_floats = header.kind == Kind.FLOAT or header.as_float
-        if not formats or not gives_floats or header.srgb or header.levels > 1 or level.depth > 1:
+        if not formats or not gives_floats or level.depth > _MOST_PLANES:
             return None
         format = formats[_CHANNELS.index(header.channels)]
         properties = api.VkFormatProperties()
@@ -163,22 +185,9 @@ class ImageTable:
         vk.vkGetImageSubresourceLayout(self.device, image, colour, layout)
         needs = api.VkMemoryRequirements()
         vk.vkGetImageMemoryRequirements(self.device, image, needs)
-        is_laid_out_alike = layout.offset == 0 and layout.rowPitch == level.row_bytes
+        is_laid_out_alike = layout.offset == 0 and (layout.rowPitch == level.row_bytes or level.height == 1)
         has_room = offset % needs.alignment == 0 and offset + needs.size <= buffer.size
         return bool(is_laid_out_alike and has_room and needs.memoryTypeBits & (1 << buffer.memory_type))
-
-    def transition(self, commands: int, slot: int) -> None:
-        """A linear image keeps its memory's content on the way from its first layout to the general one."""
-        image, _ = self.images[slot]
-        barrier = api.VkImageMemoryBarrier(
-            dstAccessMask=api.VK_ACCESS_MEMORY_READ_BIT,
-            oldLayout=api.VK_IMAGE_LAYOUT_PREINITIALIZED,
-            newLayout=api.VK_IMAGE_LAYOUT_GENERAL,
-            image=image,
-            subresourceRange=_WHOLE_IMAGE,
-        )
-        stages = api.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
-        instance().vkCmdPipelineBarrier(commands, stages, stages, 0, 0, None, 0, None, 1, barrier)
 
     def remove(self, slot: int) -> None:
         """The device must be idle."""
@@ -188,7 +197,8 @@ class ImageTable:
 
     def destroy_retired(self) -> None:
         while self.retired:
-            self.remove(self.retired.popleft())
+            for slot in self.retired.popleft():
+                self.remove(slot)
 
     def destroy(self) -> None:
         vk = instance()
@@ -198,3 +208,16 @@ class ImageTable:
         vk.vkDestroyDescriptorSetLayout(self.device, self.layout, None)
         for sampler in self.samplers:
             vk.vkDestroySampler(self.device, sampler, None)
+
+
+def _transition(commands: int, image: int) -> None:
+    """A linear image keeps its memory's content on the way from its first layout to the general one."""
+    barrier = api.VkImageMemoryBarrier(
+        dstAccessMask=api.VK_ACCESS_MEMORY_READ_BIT,
+        oldLayout=api.VK_IMAGE_LAYOUT_PREINITIALIZED,
+        newLayout=api.VK_IMAGE_LAYOUT_GENERAL,
+        image=image,
+        subresourceRange=_WHOLE_IMAGE,
+    )
+    stages = api.VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+    instance().vkCmdPipelineBarrier(commands, stages, stages, 0, 0, None, 0, None, 1, barrier)
