@@ -74,8 +74,9 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     slang = CDLL(sys.argv[1])
     session = start_session(slang)
-    while sys.stdin.buffer.peek():  # type: ignore[attr-defined]
-        request = marshal.load(sys.stdin.buffer)
+    requests = os.fdopen(sys.stdin.fileno(), "rb")
+    while requests.peek():
+        request = marshal.load(requests)
         job = c_void_p(slang.spCreateCompileRequest(session))
         marshal.dump(compile(slang, job, request), replies)
         replies.flush()

@@ -6,6 +6,7 @@ from itertools import count
 
 from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.interface.locations import assign_feedback, assign_locations
+from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import RAY_STORAGE
 from pumice.frontends.glsl.values.fields import Field
 from pumice.frontends.glsl.values.unit import Unit
@@ -104,6 +105,8 @@ def _size(unit: Unit, field: Field) -> None:
             field.token.fail(f"`{field.name}` has {length} elements in this stage")
         field.type = array(type.element, type.length or length, 0)
     elif not type.length and "last" not in field.traits and "descriptor_heap" not in field.layout:
+        if unit.es and not field.builtin and not field.arrayed:
+            need(field.token, "EXT_nonuniform_qualifier", what=f"in ES, leaving out the size of `{field.name}`")
         is_sized_at_run_time = field.indexed and field.storage in ("uniform", "buffer")
         if not is_sized_at_run_time:
             field.type = array(type.element, max(field.largest + 1, 1), 0)
