@@ -442,6 +442,7 @@ WARP_OPS = SYNCING_WARP_OPS | MATRIX_OPS | {ACTIVE_LANES}
 WITH_RESULT_LISTS = frozenset({CALL, MATRIX_PRODUCT, DEAL_ROWS})
 # Each of these gives one of its last two operands.
 CHOICES = frozenset({SELECT, UMIN, UMAX, SMIN, SMAX})
+DIVISIONS = frozenset({UDIV, SDIV, UREM, SREM})
 NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})
 # A vertex or fragment function of Metal's is a kernel that is never flattened, so it keeps these in every form.

@@ -28,11 +28,10 @@ from pumice.library import integers
 from pumice.library.matrices import fields
 from pumice.passes import compiler_pass
 
-_DIVISIONS = frozenset({ops.UDIV, ops.SDIV, ops.UREM, ops.SREM})
 _BIT_OPS = frozenset({ops.CLZ, ops.POPCOUNT, ops.REVERSE})
 _HIGH_PRODUCTS = frozenset({ops.UMULHI, ops.SMULHI})
 # The others are lowered only where they have 128 bits, or on Vulkan.
-ALWAYS_LOWERED = _DIVISIONS | _HIGH_PRODUCTS
+ALWAYS_LOWERED = ops.DIVISIONS | _HIGH_PRODUCTS
 _LOWERED = frozenset({*integers.BY_HALVES, *ALWAYS_LOWERED, ops.ZEXT, ops.DOT_BYTES})
 
 
@@ -62,7 +61,7 @@ def _lower(target: Target, builder: Builder, instr: Instr) -> Term | None:
     if op in _HIGH_PRODUCTS:
         a, b = terms(builder, instr.args)
         return integers.multiply_high(a, b, op is ops.SMULHI)
-    if op in _DIVISIONS:
+    if op in ops.DIVISIONS:
         return _division(target, op, *terms(builder, instr.args))
     return None
 

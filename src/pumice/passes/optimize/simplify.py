@@ -28,7 +28,7 @@ from pumice.ir.nodes import FALSE, TRUE, Const, Instr, Region, Undef, Value, und
 from pumice.ir.ops import Effect, Op
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, Rewriter
-from pumice.ir.types import Space, Type
+from pumice.ir.types import I64, Space, Type
 from pumice.passes import compiler_pass
 from pumice.passes.optimize.algebra import RULES
 from pumice.passes.optimize.dead_code import remove_dead_code
@@ -245,10 +245,16 @@ class _Simplifier(Rewriter):
 def _is_worth_speculating(branch: Instr) -> bool:
     then, otherwise = branch.regions
     instrs = then.body + otherwise.body
-    if len(instrs) > _MOST_SPECULATED or not all(instr.op.pure for instr in instrs):
+    if len(instrs) > _MOST_SPECULATED or not all(map(_is_cheap, instrs)):
         return False
     # A hint from the source, or an arm that is known to be rare, asks for a real branch.
     return not branch.attr and not is_op(branch.selector, ops.EXPECT)
+
+
+def _is_cheap(instr: Instr) -> bool:
+    """Compilers put a branch around each division of 64 bits, so that small operands can take one of 32."""
+    is_long_division = instr.op in ops.DIVISIONS and instr.type is I64 and not isinstance(instr.args[1], Const)
+    return instr.op.pure and not is_long_division
 
 
 def _top_level_values(region: Region) -> set[Value]:

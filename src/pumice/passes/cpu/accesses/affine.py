@@ -141,10 +141,16 @@ class Affine:
         assert stride is not None
         if isinstance(value, Instr) and value.op in _RESIZES and depth < _DEEPEST_RESIZE:
             return self.row_of_resize(builder, value, stride, depth)
-        base = term.apply(ops.ROW_FIRST)
-        expected = base + query(builder, ops.LANE_COLUMN).resize(value.type) * stride
-        is_ragged = term.ne(expected).apply(ops.ANY_LANE)
-        return Row(base, ~is_ragged, compares_lanes=True)
+        return _compared_row(term, stride)
+
+    def guessed_row(self, builder: Builder, value: Value, stride: int) -> Row:
+        """Builds the base and the test of a value that has no likely stride, but may turn out to have this one."""
+        form = self.forms[value]
+        varying = Linear(0, {term: factor for term, factor in form.terms.items() if self.varies_in_row(term)})
+        shared = form.plus(varying, -1, value.type.bits)
+        # The part that varies often stays the same in a loop, and then so does its test.
+        row = _compared_row(varying.build(builder, value.type), stride)
+        return row._replace(base=row.base + shared.build(builder, value.type))
 
     def row_of_resize(self, builder: Builder, resize: Instr, stride: int, depth: int) -> Row:
         (operand,) = resize.args
@@ -182,6 +188,13 @@ class Affine:
             else:
                 varying += Term(builder, term) * factor
         return varying + (shared + form.constant)
+
+
+def _compared_row(value: Term, stride: int) -> Row:
+    base = value.apply(ops.ROW_FIRST)
+    expected = base + query(value.builder, ops.LANE_COLUMN).resize(value.type) * stride
+    is_ragged = value.ne(expected).apply(ops.ANY_LANE)
+    return Row(base, ~is_ragged, compares_lanes=True)
 
 
 def _stays_in_range(first: Term, span: int, is_signed: bool) -> Term:

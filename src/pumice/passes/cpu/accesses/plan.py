@@ -5,6 +5,7 @@
     step evenly along each row                            `load_row` or `store_row`
     follow from the thread's index, and lie close         `load_pattern` or `store_pattern`
     usually step evenly                                   a test, and then a row or else one of the plans below
+    step by an amount that the arguments decide           a test, and then a dense row or else the last plan
     lie in a table of up to 32 elements                   `load_row` of the table, and a `shuffle`
     are, or usually are, in clusters                      a test if need be, and `load_clusters` or `store_clusters`
     are anything else                                     `load_indexed`, or a `store` that goes lane by lane
@@ -24,6 +25,7 @@ from typing import NamedTuple
 from pumice.ir import ops
 from pumice.ir.attributes import Patterned, Strided
 from pumice.ir.forms import Form
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import TRUE, Instr, Region, Value
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
@@ -80,6 +82,8 @@ class _Planner(Rewriter):
         # These shapes are found by following operands, which the rewriting will change.
         uneven = filter(self.shapes.is_uneven, self.addresses)
         self.uneven_shapes = {access: self.shapes.uneven_shape(access) for access in uneven}
+        shapeless = (access for access, shape in self.uneven_shapes.items() if not shape)
+        self.perhaps_dense = {access for access in shapeless if access.args[0] in self.shapes.dynamic_strides}
         self.covered_by_neighbour: set[Instr] = set()
         self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
@@ -117,6 +121,9 @@ class _Planner(Rewriter):
             pattern = shapes.pattern(access, address)
             if pattern:
                 return self.by_pattern(access, address, pattern)
+        if access in self.perhaps_dense:
+            size = accessed_type(access).size
+            return self.by_likely_row(access, address, shapes.affine.guessed_row(self.builder, address, size), size)
         if stride is None:
             shape = None if may_be_attached else self.uneven_shapes.get(access)
             if isinstance(shape, Lookup):

@@ -19,6 +19,7 @@ from pumice.passes.analysis.thread_tables import Pattern, ThreadTables
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.cpu.accesses.affine import Affine
 from pumice.passes.cpu.accesses.clusters import find_clusters, pieces_of
+from pumice.passes.cpu.accesses.dynamic_strides import DynamicStrides
 from pumice.passes.cpu.accesses.segments import cover
 
 # With a step of more elements than this, a row's vector holds too much that is not wanted.
@@ -63,6 +64,10 @@ class AccessShapes:
     @cached_property
     def possible_bits(self) -> PossibleBits:
         return PossibleBits(self.region, self.target)
+
+    @cached_property
+    def dynamic_strides(self) -> DynamicStrides:
+        return DynamicStrides(self.region, self.uniformity)
 
     def is_vectorizable(self, instr: Instr) -> bool:
         """Returns whether an instruction is a load or a store that the lanes may perform together."""
