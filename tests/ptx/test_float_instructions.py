@@ -81,6 +81,27 @@ def arithmetic_cases():
     yield from (arithmetic("fma", "rn", ".relu", type) for type in ("f16x2", "bf16"))
 
 
+def fma_with_constants(rounding, flags, saturates, scale, offset):
+    """Constants let the compiler drop a flush, or round a saturated operand's product without soft floats."""
+    format = FORMATS["f32"]
+    scale_bits, offset_bits = (format.encode(ref.exact(number)) for number in (scale, offset))
+    fma = arithmetic("fma", rounding, flags, "f32").expect
+    saturation = "cvt.sat.f32.f32 a, a; " if saturates else ""
+    return Case(
+        f"{saturation}fma.{rounding}{flags}.f32 d, a, 0f{scale_bits:08X}, 0f{offset_bits:08X}",
+        "f32 f32",
+        lambda a: fma(finish(format, a, ".sat" if saturates else ""), scale_bits, offset_bits),
+    )
+
+
+def cases_with_constants():
+    for rounding, flags in itertools.product(["rm", "rz", "rp"], ["", ".ftz"]):
+        for scale, offset in [(252, 12582913), (1, 1), (1.75, 3.5), (-3, 7), (9, 2)]:
+            yield fma_with_constants(rounding, flags, True, scale, offset)
+    for offset in (-(2.0**-126), -(2.0**-110), -(2.0**-70), -1):
+        yield fma_with_constants("rn", ".ftz", False, 1 + 2.0**-23, offset)
+
+
 def extremum(name, flags, type):
     def scalar(format, a, b):
         sign = (a ^ b) & format.sign if "xorsign" in flags else None
@@ -240,6 +261,11 @@ ALL_CASES = [*arithmetic_cases(), *other_cases(), *conversion_cases()]
 
 @pytest.mark.parametrize(**batches(ALL_CASES))
 def test_exact_instructions(device, cases):
+    check(device, cases)
+
+
+@pytest.mark.parametrize(**batches(cases_with_constants()))
+def test_fma_with_constant_operands(device, cases):
     check(device, cases)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, FloatMode, Rounding
+from pumice.ir.attributes import EXACT, NORMAL, FloatMode, Rounding
 from pumice.ir.terms import Term
 from pumice.ir.types import BF16, F32, F64, I16, I32, I64, Float, Type, integer
 from pumice.library.softfloat import copy_sign, is_nan, is_negative, is_tiny, magnitude, may_round_outwards, with_sign
@@ -59,6 +59,18 @@ def _sum_to_odd(a: Term, b: Term) -> Term:
     was_rounded_outwards = (is_negative(error) ^ is_negative(total)).resize(bits.type)
     is_inexact = abs(error) > 0
     return is_inexact.select((bits - was_rounded_outwards) | 1, bits).bitcast(total.type)
+
+
+def scale_and_truncate(fraction: Term, scale: Term, offset: Term) -> Term:
+    """Computes an fma that rounds towards zero, given that 0 <= fraction <= 1 <= offset and 0 <= scale <= offset.
+
+    The nearest result is then within a factor of two of the offset, so their difference is exact, and a second fma has
+    the sign of the first one's error. A subnormal fraction gives the offset whether or not the device flushes it.
+    """
+    nearest = fraction.apply(ops.FMA, scale, offset, attr=NORMAL)
+    error = fraction.apply(ops.FMA, scale, offset.apply(ops.FSUB, nearest, attr=NORMAL), attr=NORMAL)
+    was_rounded_up = is_negative(error).resize(I32)
+    return (nearest.bits() - was_rounded_up).bitcast(F32)
 
 
 def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:

@@ -19,8 +19,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pumice.ir import ops
 from pumice.ir.attributes import EXACT, FloatMode, Rounding
 from pumice.ir.builder import Builder
+from pumice.ir.constants import number
 from pumice.ir.forms import Form
-from pumice.ir.nodes import Instr, Value
+from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
@@ -29,7 +30,7 @@ from pumice.ir.terms import Term, terms
 from pumice.ir.types import BF16, F16, F32, F64, I32, Float, Type, Vector
 from pumice.library import approximate, avx512, corrected, floats, softfloat
 from pumice.passes import compiler_pass
-from pumice.passes.analysis.float_signs import least_of
+from pumice.passes.analysis.float_signs import is_fraction, least_of
 
 _ELEMENTARY: dict[Op, Callable[[Term], Term]] = {
     ops.EXP2: approximate.exp2,
@@ -57,6 +58,10 @@ _CORRECTED: dict[Op, Callable[..., Term]] = {ops.FDIV: corrected.divide, ops.SQR
 _BASIC_ARITHMETIC = frozenset({ops.FADD, ops.FSUB, ops.FMUL})
 COMPARISONS = frozenset({ops.FEQ, ops.FLT, ops.FLE})
 _HALVES = (F16, BF16)
+# Twice a number below this does not overflow.
+_LARGEST_OFFSET = 2.0**126
+# A sum with a term of at least this size is zero or normal: even an exact product has no bit 2**-50 below its top one.
+_LEAST_DOMINANT_TERM = 2.0**-70
 
 
 @compiler_pass(takes=Form.PLACED | Form.VECTOR | Form.INVOCATION)
@@ -103,7 +108,7 @@ def _flushing(target: Target, instr: Instr, flushed: set[Value], operands: list[
     """
 
     def flush(x: Term) -> Term:
-        is_needed = target.exact and isinstance(x.type, Float) and x.value not in flushed
+        is_needed = target.exact and isinstance(x.type, Float) and not _is_flushed(x.value, flushed)
         return softfloat.flush(x) if is_needed else x
 
     # With no subnormals going in or out, it does not matter what the device makes of them. A product is
@@ -111,9 +116,24 @@ def _flushing(target: Target, instr: Instr, flushed: set[Value], operands: list[
     is_loose = instr.op in (ops.FADD, ops.FSUB, *COMPARISONS) and operands[0].type is F32
     mode = instr.attr._replace(flush=False, loose=is_loose)
     first, *rest = map(flush, operands)
-    result = flush(first.apply(instr.op, *rest, attr=mode, type=instr.type))
+    result = first.apply(instr.op, *rest, attr=mode, type=instr.type)
+    if not _has_dominant_term(instr):
+        result = flush(result)
     flushed.add(result.value)
     return result
+
+
+def _is_flushed(value: Value, flushed: set[Value]) -> bool:
+    while isinstance(value, Instr) and value.op in (ops.FNEG, ops.FABS):
+        (value,) = value.args
+    return value in flushed
+
+
+def _has_dominant_term(instr: Instr) -> bool:
+    """Returns whether an instruction adds a constant that rules out a subnormal result, as a polynomial's steps do."""
+    terms_by_op = {ops.FADD: instr.args, ops.FSUB: instr.args, ops.FMA: instr.args[2:]}
+    constants = (term for term in terms_by_op.get(instr.op, ()) if isinstance(term, Const))
+    return instr.type is F32 and any(abs(number(term)) >= _LEAST_DOMINANT_TERM for term in constants)
 
 
 def _change_sign(target: Target, instr: Instr, mode: FloatMode, x: Term) -> Term | None:
@@ -244,6 +264,8 @@ def _arithmetic(target: Target, instr: Instr, mode: FloatMode, *operands: Term) 
     """Serves the sum, the difference, the product and the fma."""
     op = instr.op
     format = instr.type
+    if mode.rounding in (Rounding.DOWN, Rounding.ZERO) and op is ops.FMA and _scales_a_fraction(*operands):
+        return floats.scale_and_truncate(*operands)
     if mode.rounding is not Rounding.NEAREST:
         return _SOFT[op](*operands, mode.rounding)
     is_accurate_enough = rounds_natively(target, op, format) or _may_approximate(target, mode)
@@ -256,6 +278,14 @@ def _arithmetic(target: Target, instr: Instr, mode: FloatMode, *operands: Term) 
     if format is F32 and _has_format(target, F64):
         return floats.through_wider(F64, op, *operands)
     return _SOFT[op](*operands, mode.rounding)
+
+
+def _scales_a_fraction(fraction: Term, scale: Term, offset: Term) -> bool:
+    """This is how CUDA's `expf` finds its exponent, and so by far the most common use of a directed rounding."""
+    if scale.known is None or offset.known is None or not is_fraction(fraction.value):
+        return False
+    # The bits of floats that are not negative are in the order of their values.
+    return max(scale.known, F32.encode(1)) <= offset.known < F32.encode(_LARGEST_OFFSET)
 
 
 def _half_through_f32(op: Op, mode: FloatMode, operands: Sequence[Term]) -> Term:

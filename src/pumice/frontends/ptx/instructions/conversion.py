@@ -76,7 +76,9 @@ def between_floats(i: Site, a: Term) -> Term:
     assert format
     if format.bits < a.width and not i["rnd"]:
         i.fail("loses precision, so it needs a rounding mode")
-    result = _flushed_f32(i, convert(_flushed_f32(i, a), format, _rounding(i)))
+    result = _flushed_f32(i, a)
+    if format is not a.type:
+        result = _flushed_f32(i, convert(result, format, _rounding(i)))
     if i["satfinite"]:
         finite = softfloat.with_sign(
             format, softfloat.is_negative(a), softfloat.magnitude(result).umin(format.infinity - 1)
