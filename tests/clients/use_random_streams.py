@@ -13,9 +13,8 @@ import sys
 import time
 from ctypes import byref, c_uint64
 
-CUDA = ctypes.CDLL("libcuda.so.1")
-NOT_READY = 600
-LEGACY, PER_THREAD = 1, 2
+from driver_calls import LEGACY, NOT_READY, PER_THREAD, call, create, launch, status_of
+
 WORDS = 512
 PATIENCE_SECONDS = 30
 PTX = b"""
@@ -40,21 +39,6 @@ WAIT:
 """
 
 
-def status_of(name, *arguments):
-    return getattr(CUDA, name)(*(c_uint64(value) if isinstance(value, int) else value for value in arguments))
-
-
-def call(name, *arguments):
-    status = status_of(name, *arguments)
-    assert status == 0, (name, status)
-
-
-def create(name, *arguments):
-    handle = c_uint64()
-    call(name, byref(handle), *arguments)
-    return handle.value
-
-
 @ctypes.CFUNCTYPE(None, c_uint64)
 def mark_on_host(address):
     ctypes.c_uint32.from_address(address).value = 1
@@ -66,13 +50,6 @@ def wait_on_host(address):
         time.sleep(0.0005)
 
 
-def launch(function, stream, address):
-    argument = c_uint64(address)
-    call("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, stream, byref(c_uint64(ctypes.addressof(argument))), 0)
-
-
-call("cuInit", 0)
-call("cuCtxSetCurrent", create("cuDevicePrimaryCtxRetain", 0))
 MODULE = create("cuModuleLoadData", PTX)
 MARK = create("cuModuleGetFunction", MODULE, b"mark")
 SPIN = create("cuModuleGetFunction", MODULE, b"spin")

@@ -41,6 +41,14 @@ def test_the_checker_sees_an_overrun_of_a_tensor(place):
     assert "byte 512 of an allocation of 512" in done.stderr
 
 
+def test_the_checker_sees_races_between_streams():
+    done = execute(HERE / "programs/races.py", "faulty", options=["--check"])
+    cases = done.stderr.split("case: ")[1:]
+    expected = ["no event or wait orders", "the pool has reused it", "the host uses memory", "(byte 12 of"]
+    assert all(text in case.splitlines()[1] for text, case in zip(expected, cases, strict=True)), done.stderr
+    assert_succeeds_quietly(execute(HERE / "programs/races.py", "cured", options=["--leaks"]))
+
+
 def test_data_parallel_and_distributed_data_parallel(tmp_path):
     assert_succeeds_quietly(execute(HERE / "programs/parallel.py", tmp_path / "store", options=["--gpus", "2"]))
 

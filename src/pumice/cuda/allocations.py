@@ -1,11 +1,10 @@
-"""Which memory each pointer belongs to, and the host's view of it."""
+"""Which memory each pointer belongs to."""
 
 from __future__ import annotations
 
 import threading
 from bisect import bisect, insort
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import count
@@ -16,9 +15,8 @@ from numpy.typing import NDArray
 
 from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import CudaError, Status, require
-from pumice.runtime.address_space import host_bytes
 from pumice.runtime.array import Array
-from pumice.runtime.transfers import Bytes, Place
+from pumice.runtime.transfers import Place
 
 
 class Kind(Enum):
@@ -104,6 +102,8 @@ class Allocations:
         with self.lock:
             self.by_start[allocation.address] = allocation
             insort(self.starts, allocation.address)
+        if SESSION.checker:
+            SESSION.checker.note_allocation(allocation)
         return allocation
 
     def allocate(self, size: int, kind: Kind, flags: int = 0, gpu: Gpu | None = None) -> Allocation:
@@ -125,6 +125,8 @@ class Allocations:
             require(self.by_start.get(allocation.address) is allocation)
             del self.by_start[allocation.address]
             del self.starts[bisect(self.starts, allocation.address) - 1]
+        if SESSION.checker:
+            SESSION.checker.note_free(allocation)
         # The memory goes back to the device now, even if a stale handle still refers to the allocation.
         allocation.array = None
 
@@ -171,23 +173,6 @@ class Allocations:
             require(allocation.kind is Kind.REGISTERED and not on_device)
             return None
         return allocation
-
-    @contextmanager
-    def opened(self, address: int, size: int, on_device: bool, read: bool, write: bool) -> Iterator[Bytes]:
-        """Gives the host a range's bytes, once all the current GPU's work is done."""
-        allocation = self.locate(address, size, on_device)
-        SESSION.device.synchronize()
-        place = allocation.place(address) if allocation else Place(None, address)
-        extent = size, 1, 1
-        if place.is_on_host:
-            yield host_bytes(place.address, size)
-            if write:
-                place.note_written(extent)
-            return
-        staged = place.load(extent).reshape(size) if read else np.empty(size, np.uint8)
-        yield staged
-        if write:
-            place.store(staged, extent)
 
 
 ALLOCATIONS = Allocations()

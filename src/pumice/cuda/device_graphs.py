@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from pumice.cuda.session import Context
 from pumice.library import child_launches
-from pumice.runtime.work import Footprint, Piece
+from pumice.runtime.work import Piece
 
 # The order in which the graphs that one graph has launched are run.
 _STREAMS = (
@@ -56,9 +56,6 @@ class EnvironmentRun(Piece):
         self.first = first
         self.environment = environment
         self.context = context
-
-    def footprint(self) -> Footprint:
-        return self.first.footprint()
 
     def run(self) -> None:
         self.first.run()

@@ -11,9 +11,9 @@ import weakref
 from typing import TYPE_CHECKING
 
 from pumice.cuda import abi
-from pumice.cuda.session import Context
+from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import CudaError, Status, require
-from pumice.cuda.work import CAPTURES, NOTHING, Capture, Stream, poll, wait_for_fence
+from pumice.cuda.work import CAPTURES, NOTHING, Capture, Stream, new_stream, poll, wait_for_fence
 from pumice.runtime.queues import Fence
 from pumice.runtime.work import HostCall
 
@@ -28,6 +28,18 @@ _COUNT_BYTES = 8
 # The page's first word counts the records that have been issued. Records may finish out of order, so each has a slot
 # among the other words, where its number is stored when it has finished.
 _SLOTS = _PAGE_BYTES // _COUNT_BYTES - 1
+
+
+class EventRecord(HostCall):
+    def __init__(self, fence: Fence) -> None:
+        super().__init__(fence.signal, is_short=True)
+        self.fence = fence
+
+
+class EventWait(HostCall):
+    def __init__(self, fence: Fence) -> None:
+        super().__init__(fence.wait, is_short=fence.is_done)
+        self.fence = fence
 
 
 class Event:
@@ -54,21 +66,26 @@ class Event:
         """Makes the event unfinished, until the piece that is returned has run."""
         self.leave_capture()
         self.fence = Fence(self.context.device.backend)
-        return HostCall(self.fence.signal, is_short=True)
+        return EventRecord(self.fence)
 
-    @property
-    def is_done(self) -> bool:
+    def query(self) -> bool:
+        """Tells the program whether the event's work has finished."""
         fence = self.fence
+        if fence and SESSION.checker:
+            return SESSION.checker.query(fence)
         return fence is None or fence.is_done
 
     def waiter(self, context: Context) -> HostCall:
         """Returns a piece that waits for the event as it is now. Later records do not affect it."""
         fence = self.fence
-        return NOTHING if fence is None or fence.is_done else HostCall(fence.wait)
+        return EventWait(fence) if fence else NOTHING
 
     def wait(self) -> None:
         fence = self.fence
-        if fence:
+        if fence and SESSION.checker:
+            with SESSION.checker.waiting_for(fence):
+                wait_for_fence(fence, self.context)
+        elif fence:
             wait_for_fence(fence, self.context)
 
 
@@ -122,8 +139,7 @@ class InterprocessEvent(Event):
     def _has_finished(self, number: int) -> bool:
         return self._words[1 + number % _SLOTS] >= number
 
-    @property
-    def is_done(self) -> bool:
+    def query(self) -> bool:
         return self._has_finished(self._words[0])
 
     def waiter(self, context: Context) -> HostCall:
@@ -133,6 +149,6 @@ class InterprocessEvent(Event):
         return HostCall(lambda: poll(lambda: self._has_finished(number), context))
 
     def wait(self) -> None:
-        stream = Stream(self.context, abi.CU_STREAM_NON_BLOCKING)
+        stream = new_stream(self.context, abi.CU_STREAM_NON_BLOCKING)
         stream.enqueue(self.waiter(self.context))
         stream.wait()

@@ -25,8 +25,12 @@ _HOOK = "__pumiceFinishAtExit"
 @export(_HOOK, always=True)
 def finish() -> None:
     seconds = _CHECKING_SECONDS if is_checking() else _SECONDS
+    if SESSION.checker:
+        SESSION.checker.release_all()
     has_finished = wait_for_all(seconds)
     printed.flush()
+    if SESSION.checker:
+        SESSION.checker.at_exit()
     if has_finished:
         return
     if is_checking():

@@ -23,7 +23,6 @@ pointers to later results may be null.
 from __future__ import annotations
 
 import ctypes
-import re
 import threading
 import traceback
 from collections.abc import Callable
@@ -32,7 +31,6 @@ from typing import Any, TypeVar
 
 from pumice.cuda import abi
 from pumice.cuda.loader.handlers import Handler
-from pumice.cuda.reports import record_refusal
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import IN_DRIVER, CudaError, Status, status_of
 from pumice.errors import Error, LaunchError
@@ -50,8 +48,6 @@ _TYPES: dict[str, Any] = {
     "P": abi.cudaPitchedPtr,
     "H": abi.CUipcEventHandle,
 }
-# The functions that launch a kernel, now or when a graph runs. The checker reports each one that fails.
-_LAUNCHES = r"Launch(?!HostFunc)|AddKernelNode|KernelNodeSetParams"
 
 EXPORTS: dict[str, Export] = {}
 # The threads that are running a host function or a callback of the program's, which may not call CUDA.
@@ -96,6 +92,8 @@ class Export:
     def as_handler(self, per_thread: bool = False) -> Handler:
         """`per_thread` gives the form whose name ends in _ptsz or _ptds."""
         function = _with_per_thread_stream(self.call) if per_thread else self.call
+        if SESSION.checker:
+            function = SESSION.checker.noting_calls(function)
         return Handler(function, [_TYPES.get(code, _WORD) for code in self._c_codes])
 
     @cached_property
@@ -168,12 +166,15 @@ class Export:
             status = Status.UNKNOWN
         if status is Status.NOT_READY:  # it is an answer, and cudaGetLastError never reports it
             return status
+        if self.of_runtime:
+            SESSION.thread.last_error = status
+        else:
+            status = IN_DRIVER.get(status, status)
         # After a kernel has failed every call fails, and the checker has already reported the cause.
-        if not SESSION.sticky and re.search(_LAUNCHES, self.name):
-            record_refusal(self.name, str(error))
-        if not self.of_runtime:
-            return IN_DRIVER.get(status, status)
-        SESSION.thread.last_error = status
+        if SESSION.checker and not SESSION.sticky:
+            from pumice.cuda.checks.api_errors import note_failed_call
+
+            note_failed_call(self.name, status, error)
         return status
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from queue import SimpleQueue
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pumice.cuda import abi
 from pumice.cuda.graph import Conditional
@@ -17,7 +17,10 @@ from pumice.cuda.session import Context
 from pumice.cuda.work import fail
 from pumice.runtime.backend import Backend
 from pumice.runtime.queues import Queue
-from pumice.runtime.work import Footprint, HostCall, Piece
+from pumice.runtime.work import HostCall, Piece
+
+if TYPE_CHECKING:
+    from random import Random
 
 # A graph of more nodes than this is not short, however short each of them is.
 _FEW_NODES = 64
@@ -45,8 +48,15 @@ class GraphRun(Piece):
     def is_short(self) -> bool:
         return len(self.tasks) <= _FEW_NODES and all(task.piece.is_short for task in self.tasks)
 
-    def footprint(self) -> Footprint:
-        return _joint_footprint([task.piece for task in self.tasks])
+    def shuffle(self, random: Random) -> None:
+        """Puts the tasks in another of the orders that their dependencies allow."""
+        ranks: list[float] = []
+        for task in self.tasks:
+            ranks.append(max((ranks[place] for place in task.dependencies), default=0) + random.expovariate(1))
+        order = sorted(range(len(ranks)), key=ranks.__getitem__)
+        new_places = {old: new for new, old in enumerate(order)}
+        tasks = [self.tasks[place] for place in order]
+        self.tasks = [task._replace(dependencies=[new_places[place] for place in task.dependencies]) for task in tasks]
 
     def run(self) -> None:
         if self.is_concurrent:
@@ -134,9 +144,6 @@ class ConditionalRun(Piece):
     def is_short(self) -> bool:
         return self.type != abi.CU_GRAPH_COND_TYPE_WHILE and all(body.is_short for body in self.bodies)
 
-    def footprint(self) -> Footprint:
-        return _joint_footprint(self.bodies)
-
     def run(self) -> None:
         word = self.condition.word
         if self.type == abi.CU_GRAPH_COND_TYPE_WHILE:
@@ -148,10 +155,3 @@ class ConditionalRun(Piece):
             chosen = 0 if chosen else 1
         if chosen < len(self.bodies):
             self.bodies[chosen].run()
-
-
-def _joint_footprint(pieces: Sequence[Piece]) -> Footprint:
-    footprints = [piece.footprint() for piece in pieces]
-    reads = [span for footprint in footprints for span in footprint.reads]
-    writes = [span for footprint in footprints for span in footprint.writes]
-    return Footprint(reads, writes)

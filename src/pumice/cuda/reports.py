@@ -16,8 +16,3 @@ def record(message: str) -> None:
         from pumice.findings.reporting import report
 
         report(Finding(Kind.FAILED_LAUNCH, message))
-
-
-def record_refusal(function: str, reason: str) -> None:
-    """Notes a launch that never started. Without the checker, the status is all that a GPU would give."""
-    record(f"{function} refused a launch: {reason}")

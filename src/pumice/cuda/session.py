@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable
 from functools import cached_property
 from itertools import count
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pumice.architecture import presented_gpu_count
 from pumice.cuda import abi, printed
@@ -18,8 +18,11 @@ from pumice.cuda.context_services import free_buffers, with_own_heap
 from pumice.cuda.status import CudaError, Status, require, say
 from pumice.cuda.visibility import visible_slots
 from pumice.errors import Error
-from pumice.runtime.device import Device, open_family
+from pumice.runtime.device import Device, open_family, wants_checks
 from pumice.runtime.services import Services
+
+if TYPE_CHECKING:
+    from pumice.cuda.checks.checker import Checker
 
 _Thing = TypeVar("_Thing")
 
@@ -127,6 +130,15 @@ class Session:
         self.objects: dict[int, Any] = {gpu.primary.handle: gpu.primary for gpu in self._gpus}
         self._owners: dict[int, Context] = {}
         self._handles = count(_FIRST_HANDLE, _HANDLE_STEP)
+
+    @cached_property
+    def checker(self) -> Checker | None:
+        if not wants_checks(None):
+            return None
+        from pumice.cuda.checks.checker import Checker
+
+        checker: Checker = self.__dict__.setdefault("checker", Checker())  # another thread may have been first
+        return checker
 
     # GPUs
 

@@ -78,6 +78,7 @@ class CudaError(Exception):
     def __init__(self, status: Status, reason: str = "") -> None:
         super().__init__(reason or status.name.lower().replace("_", " "))
         self.status = status
+        self.reason = reason
 
 
 _OF_ERRORS = {

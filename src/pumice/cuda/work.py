@@ -14,7 +14,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
@@ -27,8 +27,8 @@ from pumice.cuda.session import SESSION, Context, Gpu
 from pumice.cuda.status import CudaError, Status, require, status_of
 from pumice.errors import Error, LaunchError
 from pumice.runtime.cpu.interrupts import raises_keyboard_interrupt
-from pumice.runtime.queues import Fence, Queue, busy_queues
-from pumice.runtime.work import Footprint, HostCall, Piece
+from pumice.runtime.queues import Fence, Queue, busy_queues, is_queues_thread
+from pumice.runtime.work import HostCall, Piece, Span
 
 if TYPE_CHECKING:
     from pumice.cuda.graph import Dependencies, Graph
@@ -84,10 +84,6 @@ class Work:
             return piece
         return piece() or NOTHING
 
-    def footprint(self) -> Footprint:
-        """Returns the memory that the work is known to read and write."""
-        return self.piece.footprint() if isinstance(self.piece, Piece) else Footprint()
-
 
 class _UnlessFailed(Piece):
     """Drops a piece if a kernel of its context has failed by the time that its turn comes."""
@@ -102,9 +98,6 @@ class _UnlessFailed(Piece):
     def run(self) -> None:
         if self.piece.survives_failure or not self.context.sticky:
             self.piece.run()
-
-    def footprint(self) -> Footprint:
-        return self.piece.footprint()
 
 
 def fail(context: Context, error: Exception) -> None:
@@ -192,6 +185,8 @@ def busy_queues_of(context: Context) -> list[StreamQueue]:
 
 
 class Stream:
+    """`new_stream` makes these."""
+
     def __init__(self, context: Context, flags: int = 0, is_legacy: bool = False) -> None:
         self.context = context
         self.flags = flags
@@ -217,7 +212,13 @@ class Stream:
     def run(self, work: Work) -> None:
         """Submits the work and waits for it. It raises the context's failure, if there is one by then."""
         self.refuse_capture()
-        piece = _UnlessFailed(work.issue(), self.context)
+        self._run_piece(work.issue())
+
+    # An unnoticed wait is Pumice's own, where a GPU would make none. The checker does not let programs rely on it.
+    run_unnoticed = run
+
+    def _run_piece(self, piece: Piece) -> None:
+        piece = _UnlessFailed(piece, self.context)
         if busy_queues():
             self._follow_default_stream()
         if self.queue.is_idle:
@@ -241,16 +242,22 @@ class Stream:
 
     def fence(self) -> Fence:
         """Returns a fence that is reached when work that is submitted now could start."""
-        self._follow_default_stream()
+        if busy_queues():
+            self._follow_default_stream()
         return self.queue.fence()
 
     def wait_for(self, fence: Fence) -> None:
-        self._follow_default_stream()
+        if busy_queues():
+            self._follow_default_stream()
         self.queue.wait_for(fence)
 
     @property
     def is_idle(self) -> bool:
         return self.queue.is_idle and not self._implied_queues()
+
+    def query(self) -> bool:
+        """Tells the program whether the stream is idle."""
+        return self.is_idle
 
     def wait(self) -> None:
         """Waits for the stream's work. It raises the context's failure, if there is one by then."""
@@ -260,6 +267,11 @@ class Stream:
             printed.flush()
         if self.context.sticky:
             raise CudaError(self.context.sticky)
+
+    wait_unnoticed = wait
+
+    def note_write(self, name: str, spans: list[Span]) -> None:
+        """Tells the checker, if there is one, of something that counts as a write in the stream's order."""
 
     def refuse_capture(self) -> None:
         """Fails if the stream is being captured, or if it is the legacy stream and would wait for one that is."""
@@ -282,6 +294,14 @@ class Stream:
             self.queue.wait_for(queue.fence())
 
 
+def new_stream(context: Context, flags: int = 0, is_legacy: bool = False) -> Stream:
+    if not SESSION.checker:
+        return Stream(context, flags, is_legacy)
+    from pumice.cuda.checks.streams import CheckedStream
+
+    return CheckedStream(context, flags, is_legacy)
+
+
 def wait_for_fence(fence: Fence, context: Context) -> None:
     """A Python program's Ctrl-C is held until this call returns, so after a while it fails the context's work.
 
@@ -302,13 +322,19 @@ def _is_ctrl_c_held() -> bool:
 
 
 def _wait_for_queues(queues: Iterable[StreamQueue]) -> None:
+    # Python may run a client's finalizer on a stream's own thread. The memory that it frees is kept for the work.
+    if is_queues_thread():
+        return
     for fence, context in [(queue.fence(), queue.context) for queue in queues]:
         wait_for_fence(fence, context)
 
 
 def wait_for_context(context: Context) -> None:
     """Waits for all the context's streams, even destroyed ones. A failure is left in `context.sticky`."""
-    if busy_queues():
+    if SESSION.checker:
+        with SESSION.checker.waiting_for(context):
+            _wait_for_queues(busy_queues_of(context))
+    elif busy_queues():
         _wait_for_queues(busy_queues_of(context))
     if printed.HELD:
         printed.flush()
@@ -316,7 +342,9 @@ def wait_for_context(context: Context) -> None:
 
 def wait_for_gpu(gpu: Gpu) -> None:
     """Waits for the streams of all the GPU's contexts. A failure is left in its context's `sticky`."""
-    _wait_for_queues(queue for queue in busy_queues() if isinstance(queue, StreamQueue) and queue.context.gpu is gpu)
+    with SESSION.checker.waiting_for(*gpu.active) if SESSION.checker else nullcontext():
+        streams = [queue for queue in busy_queues() if isinstance(queue, StreamQueue)]
+        _wait_for_queues(queue for queue in streams if queue.context.gpu is gpu)
     printed.flush()
 
 
@@ -330,7 +358,7 @@ def stream_of(handle: int) -> Stream:
     context = SESSION.thread.current
     if (handle or SESSION.thread.null_stream) == abi.CU_STREAM_PER_THREAD:
         if not hasattr(context.per_thread, "stream"):
-            context.per_thread.stream = Stream(context)
+            context.per_thread.stream = new_stream(context)
         stream: Stream = context.per_thread.stream
         return stream
     legacy: Stream = context.legacy_stream or _create_legacy_stream(context)
@@ -339,7 +367,7 @@ def stream_of(handle: int) -> Stream:
 
 def _create_legacy_stream(context: Context) -> Stream:
     with _CREATING:
-        stream: Stream = context.legacy_stream or Stream(context, is_legacy=True)
+        stream: Stream = context.legacy_stream or new_stream(context, is_legacy=True)
         context.legacy_stream = stream
         return stream
 

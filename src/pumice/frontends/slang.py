@@ -6,8 +6,10 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from pumice.cache import digest
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.library import MATRIX_LAYOUTS, Defines, Library, Options, PathLike
 from pumice.frontends.slang_process import CrashError, library_path, worker
@@ -141,7 +143,7 @@ class SlangLibrary(Library):
         request = {
             "flags": flags,
             "name": self.name,
-            "text": source.encoded(),
+            "text": source.encoded().decode("latin-1"),
             "defines": {name: str(value) for name, value in defines.items()},
             "folders": [os.fspath(folder) for folder in self.options.include_dirs],
             "entry": [entry.name, _STAGES[entry.stage][1]] if entry else None,
@@ -150,7 +152,7 @@ class SlangLibrary(Library):
         read = [path for path in reply["files"] if path != self.name and os.path.isfile(path)]
         self.includes = list(dict.fromkeys([*self.includes, *read]))
         self.report(reply["diagnostics"], reply["failed"])
-        return bytes(reply["code"])
+        return bytes.fromhex(reply["code"])
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         """Slang fails on some declarations if it must keep them unused. It is then asked to drop those."""
@@ -199,9 +201,7 @@ class SlangLibrary(Library):
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
-        from pumice.cache import digest  # Only a device needs it.
-
-        contents = [Source.read(path).text for path in self.includes]
+        contents = [Path(path).read_bytes() for path in self.includes]
         options = self.options._replace(include_dirs=())
         # The library's name has its version.
         return digest(self.source.text, type(self).__name__, options, contents, os.path.basename(library_path()))

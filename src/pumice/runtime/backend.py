@@ -198,6 +198,9 @@ class Backend(ABC):
     def note_written(self, address: int, size: int) -> None:  # noqa: B027
         """Tells the checker, if there is one, that the host has written to this memory in place."""
 
+    def note_copied(self, to: int, source: int, size: int) -> None:  # noqa: B027
+        """Tells the checker that the host has copied some of the back end's memory to another place in it."""
+
     # Memory beyond the back end's own. Each of these raises UnsupportedError where the device cannot do it.
 
     def register(self, address: int, size: int, access: Access = Access.READ_WRITE) -> int:

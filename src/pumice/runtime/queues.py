@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _IDLE_SECONDS = 2.0
 # At exit, unfinished work has this long to print what it has to. It may be waiting for a host that has gone.
 _EXIT_SECONDS = 2.0
+_THREAD_NAME = "pumice-queue"
 
 # The queues that have unfinished work, of all back ends.
 _BUSY: set[Queue] = set()
@@ -38,7 +39,7 @@ _ALL: WeakSet[Queue] = WeakSet()
 class Fence:
     """A point in a queue's order. `Fence()` makes one that the host completes itself, with `signal`."""
 
-    __slots__ = ("_backend", "_signalled", "failure", "time")
+    __slots__ = ("__weakref__", "_backend", "_signalled", "failure", "time")
 
     def __init__(self, backend: Backend | None = None, is_done: bool = False) -> None:
         self._backend = backend
@@ -193,7 +194,7 @@ class Queue:
     def _hand_over(self, work: Piece) -> None:
         with self._state:
             if not self._thread:
-                thread = threading.Thread(target=self._serve, name="pumice-queue", daemon=True)
+                thread = threading.Thread(target=self._serve, name=_THREAD_NAME, daemon=True)
                 with signals_blocked():
                     thread.start()
                 self._thread = thread
@@ -263,6 +264,10 @@ class Queue:
 def busy_queues() -> tuple[Queue, ...]:
     """Returns the queues of all back ends that have unfinished work. It takes no lock, so a finalizer may call it."""
     return tuple(_BUSY)
+
+
+def is_queues_thread() -> bool:
+    return threading.current_thread().name == _THREAD_NAME
 
 
 def queues_of(backend: Backend) -> list[Queue]:

@@ -91,6 +91,7 @@ class Copy(Piece):
     """The two places may belong to different back ends."""
 
     __slots__ = ("_is_on_host", "_is_solid", "_size", "extent", "source", "to")
+    name = "a copy"
 
     def __init__(self, to: Place, source: Place, extent: Extent) -> None:
         self.to = to
@@ -110,7 +111,10 @@ class Copy(Piece):
         to = self.to
         if self._is_solid and self._is_on_host:
             ctypes.memmove(to.address, self.source.address, self._size)
-            to.note_written(self.extent)
+            if to.backend and to.backend is self.source.backend:
+                to.backend.note_copied(to.address, self.source.address, self._size)
+            else:
+                to.note_written(self.extent)
         elif self._is_solid and to.backend and to.backend is self.source.backend:
             to.backend.copy(to.address, self.source.address, self._size)
             to.backend.finish_launches()
@@ -125,6 +129,7 @@ class Fill(Piece):
     """Repeats a pattern along each row. The row's bytes are a multiple of the pattern's."""
 
     __slots__ = ("extent", "pattern", "to")
+    name = "a fill"
 
     def __init__(self, to: Place, pattern: bytes, extent: Extent) -> None:
         self.to = to

@@ -23,6 +23,8 @@ class Piece:
 
     __slots__ = ()
 
+    # What the checker's reports call the piece.
+    name = "a piece of work"
     # Whether `run` leaves the work running on the device, until `Backend.finish_launches`.
     stays_in_flight = False
     # Whether the piece still runs on a queue that has failed.
@@ -48,6 +50,7 @@ class HostCall(Piece):
     """
 
     __slots__ = ("_footprint", "_is_short", "function")
+    name = "a call on the host"
     survives_failure = True
 
     def __init__(

@@ -131,7 +131,7 @@ def synchronize(handle: int) -> None:
 def query(handle: int) -> None:
     event = _uncaptured(handle)
     refuse_unsafe_call()
-    is_done = event.is_done
+    is_done = event.query()
     raise_failure(event.context)
     require(is_done, Status.NOT_READY)
 
@@ -143,6 +143,6 @@ def elapsed(start_handle: int, end_handle: int) -> float:
     is_timed = not (start.flags | end.flags) & abi.CU_EVENT_DISABLE_TIMING
     if not is_timed or start.context is not end.context or not start.fence or not end.fence:
         raise CudaError(Status.INVALID_HANDLE)
-    if start.fence.time is None or end.fence.time is None:
-        raise CudaError(Status.NOT_READY)
+    require(start.query() and end.query(), Status.NOT_READY)
+    assert start.fence.time is not None and end.fence.time is not None
     return _MILLISECONDS * (end.fence.time - start.fence.time)

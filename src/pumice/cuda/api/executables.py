@@ -163,10 +163,10 @@ class Executable:
                 run: Piece = EnvironmentRun(self._issue(context, environment), environment, context)
             else:
                 run = self._issue(context, None)
-            if self._last_launch and not self._last_launch.is_done:
+            if self._last_launch:
                 stream.wait_for(self._last_launch)
             stream.enqueue(run)
-            self._last_launch = stream.queue.fence()
+            self._last_launch = stream.fence()
 
     def upload(self, context: Context) -> None:
         """There is nothing to send to the device. But the graph's memory counts from now, and kernels may launch it."""

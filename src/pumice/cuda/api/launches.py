@@ -28,7 +28,7 @@ from pumice.ir.signature import Size3
 from pumice.runtime.backend import Backend
 from pumice.runtime.kernel import Kernel
 from pumice.runtime.launches import Launch
-from pumice.runtime.work import Footprint, Piece
+from pumice.runtime.work import Piece
 
 _BUFFER_POINTER = abi.CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT
 _BUFFER_SIZE = abi.CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT
@@ -103,9 +103,6 @@ class _CooperativeLaunch(Piece):
             backend.finish_launches()
         finally:
             spare.append(workspace)
-
-    def footprint(self) -> Footprint:
-        return self.launch.footprint()
 
 
 class KernelCall(NamedTuple):

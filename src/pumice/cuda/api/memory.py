@@ -45,6 +45,8 @@ def _wait_before_freeing() -> None:
 
 def free_memory_of(context: Context) -> None:
     """A variable goes with its module, and an alias with its registered memory."""
+    if SESSION.checker:
+        SESSION.checker.report_leaks(context)
     for allocation in ALLOCATIONS.all():
         if allocation.context is not context:
             continue
@@ -71,7 +73,10 @@ def allocate_for_driver(size: int) -> int:
 @export("cudaMallocPitch", ">p >z z z")
 def allocate_rows(width: int, height: int) -> tuple[int, int]:
     pitch = align_up(width, _PITCH_ALIGNMENT)
-    return allocate(pitch * height), pitch
+    address = allocate(pitch * height)
+    if SESSION.checker:
+        SESSION.checker.note_rows(address, width, pitch)
+    return address, pitch
 
 
 @export("cuMemAllocPitch_v2", ">p >z z z u")

@@ -11,10 +11,11 @@ from pumice.cuda.api import sharing
 from pumice.cuda.api.pool_memory import Pool
 from pumice.cuda.api.pool_settings import current_pool, pool_of
 from pumice.cuda.exports import export
-from pumice.cuda.session import Gpu
+from pumice.cuda.session import SESSION, Gpu
 from pumice.cuda.status import require, unsupported
-from pumice.cuda.work import NodeType, Stream, Work, stream_of
+from pumice.cuda.work import NodeType, Stream, Work, new_stream, stream_of
 from pumice.runtime.backend import Access
+from pumice.runtime.work import Span
 
 FREEABLE = (Kind.DEVICE, Kind.POOLED, Kind.MANAGED, Kind.IMPORTED)
 
@@ -29,6 +30,8 @@ class GraphMemory:
     def __init__(self, size: int, gpu: Gpu | None = None, access: Mapping[Gpu, Access] = {}) -> None:
         """The memory is on the current GPU, unless another is given. `access` is that of the other GPUs."""
         allocation = ALLOCATIONS.allocate(size, Kind.POOLED, gpu=gpu)
+        if SESSION.checker:
+            SESSION.checker.excuse_leak(allocation)
         for peer, allowed in access.items():
             peer.device.backend.set_access(allocation.address, size, allowed)
         self.address = allocation.address
@@ -88,7 +91,10 @@ def _allocate(size: int, pool: Pool, stream: Stream) -> int:
         return 0
     if not stream.capture:
         stream.refuse_capture()
-        return pool.allocate(size, stream).address
+        address = pool.allocate(size, stream).address
+        if SESSION.checker:
+            stream.note_write("an allocation", [Span(address, size)])
+        return address
     if not pool.is_on_device:
         raise unsupported("capturing an allocation from a pool of managed or host memory")
     memory: GraphMemory | None = stream.capture.graph.memory_to_recapture()
@@ -112,6 +118,12 @@ def free_in_order(address: int, stream_handle: int) -> None:
     stream.submit(Work(NodeType.FREE, memory.free, memory))
 
 
+def _note_free(allocation: Allocation, stream: Stream | None) -> None:
+    """A free in no stream follows only the work for which the host has waited."""
+    stream = stream or new_stream(SESSION.current, abi.CU_STREAM_NON_BLOCKING)
+    stream.note_write("a free", [Span(allocation.address, allocation.size)])
+
+
 def free(address: int, stream: Stream | None = None) -> None:
     """Frees device or managed memory, whether it came from a graph, from a pool or from neither."""
     collect_graph_memory()
@@ -119,6 +131,8 @@ def free(address: int, stream: Stream | None = None) -> None:
         _GRAPH_MEMORY[address].free()
         return
     allocation = ALLOCATIONS.starting_at(address, *FREEABLE)
+    if SESSION.checker and (stream or allocation.pool):
+        _note_free(allocation, stream)
     if allocation.kind is Kind.IMPORTED:
         require(allocation.pool)  # cudaIpcCloseMemHandle is for the rest
         sharing.close_import(allocation)

@@ -28,6 +28,8 @@ _EXPORTED: set[bytes] = set()  # the handles that this process has made
 
 
 def export_memory(allocation: Allocation, result: Any) -> None:
+    if SESSION.checker:
+        SESSION.checker.release_all()  # the export waits for all work
     handle = allocation.gpu.device.backend.export_memory(allocation.address)
     _EXPORTED.add(handle)
     ctypes.memmove(ctypes.addressof(result), handle, ctypes.sizeof(result))

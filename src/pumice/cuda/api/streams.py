@@ -13,7 +13,7 @@ from pumice.cuda.enums import require_flags, require_member
 from pumice.cuda.exports import HOST_FUNCTION_THREADS, export
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, require
-from pumice.cuda.work import CAPTURES, NodeType, Stream, Work, raise_failure, stream_of
+from pumice.cuda.work import CAPTURES, NodeType, Stream, Work, new_stream, raise_failure, stream_of
 from pumice.runtime.work import HostCall
 
 _HOST_FUNCTION = ctypes.CFUNCTYPE(None, ctypes.c_uint64)
@@ -27,7 +27,7 @@ _PRIORITY = 0
 @export("cuStreamCreateWithPriority cudaStreamCreateWithPriority", ">p u _")
 def create(flags: int = 0) -> int:
     require_flags(flags, abi.CU_STREAM_NON_BLOCKING)
-    return SESSION.add(Stream(SESSION.current, flags), SESSION.current)
+    return SESSION.add(new_stream(SESSION.current, flags), SESSION.current)
 
 
 @export("cuStreamDestroy_v2 cudaStreamDestroy", "p", always=True)
@@ -51,7 +51,7 @@ def synchronize(handle: int) -> None:
 def query(handle: int) -> None:
     stream = stream_of(handle)
     stream.refuse_capture()
-    is_idle = stream.is_idle
+    is_idle = stream.query()
     raise_failure(stream.context)
     require(is_idle, Status.NOT_READY)
 

@@ -118,7 +118,7 @@ def issue_asynchronously(transfer: Transfer, stream: Stream) -> None:
         stream.run(transfer)
     elif not source.is_pageable:
         stream.submit(transfer)
-    elif stream.is_idle:
+    elif stream.is_idle and not SESSION.checker:
         stream.run(transfer)  # this takes no longer than the snapshot would
     else:
         stream.submit(transfer.staged())

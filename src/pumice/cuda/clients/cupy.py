@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import warnings
 from collections.abc import Iterable
@@ -17,6 +18,13 @@ _CUFFT_ELEMENTS = [
     ("C", "cufftComplex", "cuComplex"),
     ("Z", "cufftDoubleComplex", "cuDoubleComplex"),
 ]
+
+
+def adapt_pools(module: Any) -> None:
+    if os.environ.get("PUMICE_CHECK", "0") not in ("", "0"):
+        from pumice.cuda.clients import cupy_pools
+
+        cupy_pools.install(module)
 
 
 def adapt_sorts(module: Any) -> None:

@@ -48,6 +48,7 @@ def _adapt_pathfinder(pathfinder: Any) -> None:
 _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "cuda.bindings.cyruntime": _adapt_bindings,
     "cuda.pathfinder": _adapt_pathfinder,
+    "cupy.cuda": cupy.adapt_pools,
     "cupy.cuda.compiler": cupy.adapt_compiler,
     "cupy.cuda.cub": cupy.adapt_cub,
     "cupy.cuda.thrust": cupy.adapt_sorts,

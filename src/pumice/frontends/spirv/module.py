@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from contextlib import AbstractContextManager
-from functools import cached_property
+from pathlib import Path
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.damage import reading
@@ -43,16 +44,11 @@ class SpirvLibrary(Library):
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         self.content = data
+        self.fingerprint = hashlib.sha256(data).hexdigest()
         with reading(name):
             self.binary = Binary(data)
             self.entries = {entry[2]: entry for entry in self.binary.lists["EntryPoint"]}
         self.kernels = list(self.entries)
-
-    @cached_property
-    def fingerprint(self) -> str:  # type: ignore[override]
-        from pumice.cache import digest  # Only a device needs it.
-
-        return digest(self.content)
 
     def __reduce__(self) -> tuple[object, ...]:
         return SpirvLibrary, (self.name, self.content)
@@ -132,5 +128,4 @@ def _read_modes(scope: Scope, function: int) -> None:
 
 
 def open_library(items: list[PathLike], languages: list[str], options: Options) -> SpirvLibrary:
-    with open(items[0], "rb") as file:
-        return SpirvLibrary(str(items[0]), file.read())
+    return SpirvLibrary(str(items[0]), Path(items[0]).read_bytes())

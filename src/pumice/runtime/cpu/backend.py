@@ -115,6 +115,9 @@ class CpuBackend(Backend):
     def note_written(self, address: int, size: int) -> None:
         self.arena.note_written(address, size)
 
+    def note_copied(self, to: int, source: int, size: int) -> None:
+        self.arena.note_copied(to, source, size)
+
     def write(self, address: int, data: memoryview) -> None:
         self.arena.at(address, len(data))[:] = data
         self.arena.note_written(address, len(data))

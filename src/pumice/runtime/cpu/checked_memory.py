@@ -63,6 +63,10 @@ class CheckedArena(Arena):
     def note_written(self, address: int, size: int) -> None:
         self.shadow(address, size)[:] |= WRITTEN
 
+    def note_copied(self, to: int, source: int, size: int) -> None:
+        """What was written stays so, since the host or a peer may write there unseen."""
+        self.shadow(to, size)[:] |= self.shadow(source, size) & WRITTEN
+
     def shadow(self, address: int, size: int) -> np.ndarray[tuple[int], np.dtype[np.uint8]]:
         return np.frombuffer(self.at(address + self.capacity, size), np.uint8)
 

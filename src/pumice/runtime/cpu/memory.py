@@ -66,6 +66,9 @@ class Arena:
     def note_written(self, address: int, size: int) -> None:
         """Only the checker's arena keeps track of what the host has written."""
 
+    def note_copied(self, to: int, source: int, size: int) -> None:
+        """Only the checker's arena lets a copy of unwritten bytes stay unwritten."""
+
     def expect_unseen_writes(self) -> None:
         """Only the checker's arena needs to know that a peer may write to any allocation from now on."""
 

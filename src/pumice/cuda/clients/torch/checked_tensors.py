@@ -1,13 +1,14 @@
 """Gives each tensor an allocation of its own, so that the checker knows where the tensor ends.
 
 The caching allocator packs tensors side by side, where no overrun can show. So its cache is turned off, and it passes
-each request on to cudaMalloc. This module supplies what goes with the cache: the statistics, frees that do not wait,
-and the memory that a graph keeps for its replays.
+each request on to cudaMalloc. This module supplies what goes with the cache: the statistics, the order in which
+blocks would be reused, and the memory that a graph keeps for its replays.
 """
 
 from __future__ import annotations
 
 import threading
+import warnings
 import weakref
 from collections import defaultdict
 from dataclasses import asdict, dataclass
@@ -15,10 +16,12 @@ from functools import partial
 from typing import Any
 
 from pumice.cuda.allocations import ALLOCATIONS, Allocation
+from pumice.cuda.checks.pools import Arrays, FreeBlocks
 from pumice.cuda.clients.torch import door
-from pumice.cuda.clients.torch.door import Kernel, torch
+from pumice.cuda.clients.torch.door import Kernel, Tensor, torch
+from pumice.cuda.clients.torch.registry import OVERRIDING_WARNING
 from pumice.cuda.clients.torch.streams import current_stream
-from pumice.cuda.work import Capture
+from pumice.cuda.work import Capture, Stream
 from pumice.ir.types import align_up
 
 _BLOCK_BYTES = 512  # the caching allocator rounds each size up to a multiple of this
@@ -44,10 +47,13 @@ class _Statistic:
 _LOCK = threading.RLock()
 # For each GPU's ordinal, its statistics by name.
 _STATISTICS: dict[int, dict[str, _Statistic]] = defaultdict(lambda: defaultdict(_Statistic))
-_IN_USE: set[Allocation] = set()  # those that a tensor still has
+_ARRAYS = Arrays()
+_FREE_BLOCKS = FreeBlocks()
+# The allocations whose blocks would be reused as soon as they are freed, with their streams and rounded sizes.
+_REUSABLE: dict[Allocation, tuple[Stream, int]] = {}
+_LIBRARY = torch.library.Library("aten", "IMPL")
 # For each capture that is in progress, the allocations that have been made in it.
 _CAPTURED: weakref.WeakKeyDictionary[Capture, list[Allocation]] = weakref.WeakKeyDictionary()
-_KEPT_BY_GRAPHS: set[Allocation] = set()
 
 
 def _count(allocation: Allocation, sign: int) -> None:
@@ -64,32 +70,36 @@ def _note_allocation(address: int) -> None:
     if allocation is None:  # the tensor is empty
         return
     allocation.free = _free
-    capture = current_stream(allocation.gpu.ordinal).capture
+    stream = current_stream(allocation.gpu.ordinal)
+    _ARRAYS.add(allocation)
     with _LOCK:
-        _IN_USE.add(allocation)
         _count(allocation, +1)
-        if capture and capture in _CAPTURED:
-            _CAPTURED[capture].append(allocation)
-            _KEPT_BY_GRAPHS.add(allocation)
+    if stream.capture and stream.capture in _CAPTURED:
+        _CAPTURED[stream.capture].append(allocation)
+        _ARRAYS.keep(allocation)
+    elif not _may_record_unseen():
+        key = _REUSABLE[allocation] = stream, align_up(allocation.size, _BLOCK_BYTES)
+        _FREE_BLOCKS.reuse_for(allocation, key)
 
 
 def _free(allocation: Allocation) -> None:
-    """This need not wait, since the back end keeps freed memory for the work that is unfinished."""
     with _LOCK:
-        _IN_USE.remove(allocation)
         _count(allocation, -1)
-        is_kept = allocation in _KEPT_BY_GRAPHS
-    if not is_kept:
-        ALLOCATIONS.remove(allocation)
+    key = _REUSABLE.pop(allocation, None)
+    if key and not _may_record_unseen():
+        _FREE_BLOCKS.put(allocation, key)
+    _ARRAYS.free(allocation)
 
 
-def _release(allocations: list[Allocation]) -> None:
-    """Frees what a graph has kept, except for the tensors that outlive the graph."""
-    with _LOCK:
-        _KEPT_BY_GRAPHS.difference_update(allocations)
-        unused = [allocation for allocation in allocations if allocation not in _IN_USE]
-    for allocation in unused:
-        ALLOCATIONS.remove(allocation)
+def _record_stream(tensor: Tensor, stream: Any) -> None:
+    """The allocator would keep such a tensor's block until the stream had finished with it."""
+    if allocation := ALLOCATIONS.find(tensor.untyped_storage().data_ptr()):
+        _REUSABLE.pop(allocation, None)
+
+
+def _may_record_unseen() -> bool:
+    """Autograd and the collectives tell the allocator of their streams directly, and not through the operator."""
+    return door.is_in_backward() or (torch.distributed.is_available() and torch.distributed.is_initialized())
 
 
 def _begin_capture(graph: Any, pool: Any = None, capture_error_mode: str = "global", *args: Any, **kwargs: Any) -> None:
@@ -98,7 +108,7 @@ def _begin_capture(graph: Any, pool: Any = None, capture_error_mode: str = "glob
     capture = current_stream(torch.cuda.current_device()).capture
     assert capture
     _CAPTURED[capture] = []
-    weakref.finalize(graph, _release, _CAPTURED[capture]).atexit = False
+    weakref.finalize(graph, _ARRAYS.stop_keeping, _CAPTURED[capture]).atexit = False
 
 
 def _read_statistics(read: Kernel, ordinal: int) -> Any:
@@ -129,3 +139,6 @@ def install() -> None:
         door.replace(f"{interface}_reset_peaks", _reset_peaks)
         door.replace(f"{interface}_reset_totals", _reset_totals)
     torch.cuda.CUDAGraph.capture_begin = _begin_capture
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", OVERRIDING_WARNING)
+        _LIBRARY.impl("record_stream", _record_stream, "CUDA", allow_override=True)

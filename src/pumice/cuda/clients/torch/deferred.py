@@ -12,6 +12,7 @@ from pumice.cuda.clients.torch import door, generators, memory
 from pumice.cuda.clients.torch.door import Generator, Tensor, torch
 from pumice.cuda.clients.torch.memory import HostViews, is_dense, map_tensors, tensors_in
 from pumice.cuda.clients.torch.operators import Operator
+from pumice.cuda.session import SESSION
 from pumice.cuda.work import NodeType, Work
 from pumice.errors import LaunchError
 from pumice.runtime.work import Footprint, Piece
@@ -34,7 +35,7 @@ class _Recording:
     def __init__(self, operator: Operator, named: dict[str, Any], results: Any, generator: Generator | None) -> None:
         self.operator = operator
         self.generator = generator
-        self.footprint = operator.footprint(named, tensors_in(results))
+        self.footprint = operator.footprint(named, tensors_in(results)) if SESSION.checker else Footprint()
         self.views = HostViews()
         self.host = map_tensors(self._view_of, named)
         self.targets = [self.views.of(result) for result in tensors_in(results)]
@@ -72,6 +73,7 @@ class _Replay(Piece):
     def __init__(self, recording: _Recording, seed: int | None) -> None:
         self.recording = recording
         self.seed = seed
+        self.name = str(recording.operator.overload)
 
     def run(self) -> None:
         try:

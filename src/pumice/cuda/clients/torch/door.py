@@ -65,6 +65,11 @@ with fitting():
     empty_on_current_gpu = _C._dynamo.guards._empty_strided_cuda
     set_cudnn_enabled = _C._set_cudnn_enabled
     sync_debug_mode = _C._cuda_get_sync_debug_mode
+    _graph_task = _C._current_graph_task_id
+
+
+def is_in_backward() -> bool:
+    return bool(_graph_task() != -1)
 
 
 def schema_of(overload: Overload) -> Any:

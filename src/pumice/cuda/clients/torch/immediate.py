@@ -11,6 +11,7 @@ from pumice.cuda.clients.torch import generators, memory
 from pumice.cuda.clients.torch.door import Generator, Tensor
 from pumice.cuda.clients.torch.memory import HostViews, is_dense, map_tensors, tensors_in
 from pumice.cuda.clients.torch.operators import Operator
+from pumice.cuda.session import SESSION
 from pumice.cuda.work import NodeType, Stream, Work
 from pumice.runtime.work import Footprint, Piece
 
@@ -59,6 +60,10 @@ class _Execution(Piece):
         except Exception as error:
             self.error = error
 
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return str(self.operator.overload)
+
     def footprint(self) -> Footprint:
         return self.operator.footprint(self.named, [])
 
@@ -72,7 +77,7 @@ class _Execution(Piece):
             else:
                 self.views.store(view, memory.backend_of(tensor.get_device()))
         for tensor, result in replaced:
-            memory.overwrite(tensor, result, stream.wait)
+            memory.overwrite(tensor, result, stream.wait_unnoticed)
 
 
 def _outgrows_views(tensor: Tensor) -> bool:
@@ -80,17 +85,26 @@ def _outgrows_views(tensor: Tensor) -> bool:
     return not tensor.numel() or not is_dense(tensor)
 
 
-def run(operator: Operator, named: dict[str, Any], device: Any, stream: Stream, generator: Generator | None) -> Any:
-    stream.wait()
+def run(
+    operator: Operator,
+    named: dict[str, Any],
+    device: Any,
+    stream: Stream,
+    generator: Generator | None,
+    waits_on_gpu: bool = False,
+) -> Any:
+    """`waits_on_gpu` says whether a GPU would wait too, so that the program may rely on the wait."""
+    stream.wait_unnoticed()
+    run_work = stream.run if waits_on_gpu else stream.run_unnoticed
     execution = _Execution(operator, named, generators.draw_seed(generator) if generator else None)
     if any(_outgrows_views(view) for _, view, _ in execution.outputs):
         execution.detach_outputs()
     work = Work(NodeType.KERNEL, execution)
-    stream.run(work)
+    run_work(work)
     if execution.error and "not resizable" in str(execution.error):
         execution.error = None
         execution.detach_outputs()
-        stream.run(work)
+        run_work(work)
     if execution.error:
         try:
             raise execution.error
@@ -100,4 +114,7 @@ def run(operator: Operator, named: dict[str, Any], device: Any, stream: Stream, 
         execution.settle_outputs(stream)
     if operator.returned:
         return None
-    return map_tensors(lambda result: memory.to_device(result, device, stream.wait), execution.results)
+    results = map_tensors(lambda result: memory.to_device(result, device, stream.wait_unnoticed), execution.results)
+    if SESSION.checker:
+        stream.note_write(execution.name, memory.spans_of(tensors_in(results)))
+    return results

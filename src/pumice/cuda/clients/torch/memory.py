@@ -24,6 +24,7 @@ _STRIDED = torch.strided
 _BY_ROWS = (torch.sparse_csr, torch.sparse_bsr)
 # PyTorch's allocator hands out the same blocks again and again, and a large model has about this many.
 _REMEMBERED_STORAGES = 8192
+_MOST_RUNS = 4096
 
 
 def map_tensors(function: Callable[[Tensor], Any], value: Any) -> Any:
@@ -51,11 +52,6 @@ def is_dense(tensor: Tensor) -> bool:
 
 def is_pinned(tensor: Tensor) -> bool:
     return ALLOCATIONS.find(tensor.data_ptr()) is not None
-
-
-def span_of(tensor: Tensor) -> Span:
-    """Returns the range from a dense tensor's first byte to its last."""
-    return Span(tensor.data_ptr(), _spanned_bytes(tensor))
 
 
 def _spanned_bytes(tensor: Tensor) -> int:
@@ -240,4 +236,20 @@ def filled_like(tensor: Tensor, fill: int) -> Tensor:
 
 
 def spans_of(tensors: Sequence[Tensor]) -> list[Span]:
-    return [span_of(tensor) for tensor in tensors if is_dense(tensor) and tensor.numel()]
+    return [span for tensor in tensors if is_dense(tensor) and tensor.numel() for span in _runs_of(tensor)]
+
+
+def _runs_of(tensor: Tensor) -> list[Span]:
+    """Returns a tensor's bytes without the gaps between them, or nothing if they lie in too many runs."""
+    if tensor.is_contiguous():
+        return [Span(tensor.data_ptr(), tensor.nbytes)]
+    run_length = 1
+    offsets = [0]
+    for stride, size in sorted(zip(tensor.stride(), tensor.shape, strict=True)):
+        if stride == run_length:
+            run_length *= size
+        elif stride and len(offsets) * size > _MOST_RUNS:
+            return []
+        elif stride:
+            offsets = [offset + index * stride for index in range(size) for offset in offsets]
+    return [Span(tensor.data_ptr() + offset * tensor.itemsize, run_length * tensor.itemsize) for offset in offsets]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from pumice.cuda.clients.torch import door, generators, memory
@@ -28,6 +29,7 @@ _IMPLICITLY_RANDOM = (
     "native_dropout _scaled_dot_product_flash_attention _scaled_dot_product_efficient_attention "
     "_scaled_dot_product_cudnn_attention _flash_attention_forward _efficient_attention_forward"
 ).split()
+_SELECTIVE = re.compile(r"_?(index|gather|scatter|take|put|masked|embedding).*")
 
 
 class Operator:
@@ -61,8 +63,12 @@ class Operator:
         return self.kernel(**host)
 
     def footprint(self, named: dict[str, Any], results: list[Tensor]) -> Footprint:
+        """A tensor of which the operator uses only the elements that other tensors choose is left out."""
+        if _SELECTIVE.fullmatch(self.base_name):
+            named = {name: value for name, value in named.items() if name not in ("self", "weight")}
+        read = tensors_in([value for name, value in named.items() if name not in self.written])
         written = tensors_in([named.get(name) for name in self.written], results)
-        return Footprint(memory.spans_of(tensors_in(named)), memory.spans_of(written))
+        return Footprint(memory.spans_of(read), memory.spans_of(written))
 
     def device_of(self, named: dict[str, Any]) -> Any:
         """Returns the GPU that runs the operator, or None for a `_foreach` that must take its tensors one by one."""

@@ -45,6 +45,7 @@ _IS_REPLACED: dict[str, Callable[[str], object]] = {
     "NestedTensorCUDA": _NESTED.fullmatch,
 }
 _CPU_KEYS = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
+OVERRIDING_WARNING = "(?s).*Overriding a previously registered kernel"
 
 _LIBRARIES: list[Any] = []  # a library withdraws its kernels when it is collected
 
@@ -101,7 +102,7 @@ def replace_kernels(namespace: str) -> None:
     _LIBRARIES.append(library)
     prefix = f"{namespace}::"
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        warnings.filterwarnings("ignore", OVERRIDING_WARNING)
         for name, key in _kernels_to_replace():
             if name.startswith(prefix):
                 library.impl(name.removeprefix(prefix), _on_first_call(name, key), key, allow_override=True)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pumice.cuda.clients.torch import deferred, door, generators, immediate
 from pumice.cuda.clients.torch.door import Generator, torch
-from pumice.cuda.clients.torch.memory import tensors_in
+from pumice.cuda.clients.torch.memory import is_dense, is_pinned, tensors_in
 from pumice.cuda.clients.torch.operators import Operator
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError
@@ -67,7 +67,7 @@ def _serve(operator: Operator, named: dict[str, Any], device: Any) -> Any:
         torch.cuda.current_stream(device).synchronize()  # this gives the warning or the error that was asked for
     if stream.capture:
         results = _capture(operator, named, device, stream, generator)
-    elif busy_queues():
+    elif busy_queues() or SESSION.checker:
         results = _run_or_queue(operator, named, device, stream, generator)
     else:
         results = immediate.run(operator, named, device, stream, generator)
@@ -96,8 +96,29 @@ def _run_or_queue(
     if operator.is_copy and named["self"].is_cuda and named["self"].device != device:
         peer = current_stream(named["self"].get_device())
         stream.wait_for(peer.fence())
-    if stream.is_idle or deferred.needs_host(operator, named) or _finishes_soon(stream, named):
-        return immediate.run(operator, named, device, stream, generator)
+    if deferred.needs_host(operator, named):
+        results = immediate.run(operator, named, device, stream, generator, waits_on_gpu=True)
+    elif not _is_held_by_checker(operator, named) and (stream.is_idle or _finishes_soon(stream, named)):
+        results = immediate.run(operator, named, device, stream, generator)
+    else:
+        results = _queue(operator, named, device, stream, generator)
+    if peer:
+        peer.wait_for(stream.fence())
+    return results
+
+
+def _is_held_by_checker(operator: Operator, named: dict[str, Any]) -> bool:
+    """A copy to or from pinned memory is always queued, so that the checker can see the host use that too early."""
+    if not (SESSION.checker and operator.is_copy):
+        return False
+    tensors = tensors_in(named)
+    pinned = [tensor for tensor in tensors if not tensor.is_cuda and is_dense(tensor) and is_pinned(tensor)]
+    for tensor in pinned:
+        SESSION.checker.note_unseen_reuse(tensor.data_ptr())
+    return bool(pinned) and all(map(is_dense, tensors))
+
+
+def _queue(operator: Operator, named: dict[str, Any], device: Any, stream: Stream, generator: Generator | None) -> Any:
     raise_failure(stream.context)
     try:
         rehearsal = deferred.rehearse(operator, named)
@@ -106,8 +127,6 @@ def _run_or_queue(
     results, work = deferred.prepare(operator, named, rehearsal, device, generator)
     stream.submit(work)
     _last_queued[stream] = stream.queue.submitted
-    if peer:
-        peer.wait_for(stream.fence())
     return results
 
 
@@ -116,4 +135,7 @@ def _finishes_soon(stream: Stream, named: dict[str, Any]) -> bool:
     is_known_to_be_slow = stream.queue.finished < _last_queued.get(stream, 0)
     if not is_known_to_be_slow:
         seconds += _PATIENCE_SECONDS
-    return stream.fence().wait(seconds)
+    fence = stream.fence()
+    if SESSION.checker:
+        SESSION.checker.before_wait(SESSION.checker.clock_of(fence))
+    return fence.wait(seconds)
