@@ -48,6 +48,10 @@ for function in (
     np.testing.assert_array_equal(function(cp, cp.asarray(table)).get(), function(np, table), strict=True)
 cp._core.set_routine_accelerators([])
 
+# A sort keeps zeros of both signs in their order, as a stable one does.
+zeros = np.tile(np.float32([0, -0.0, 1, -0.0]), 100)
+assert cp.sort(cp.asarray(zeros)).get().tobytes() == np.sort(zeros, kind="stable").tobytes()
+
 # NumPy does the sorts, and must not take subnormals for zeros when the host does.
 subnormals, libc, mode = cp.asarray(np.uint32([3, 1, 2]).view(np.float32)), ctypes.CDLL(None), (ctypes.c_uint32 * 2)()
 libc.fegetmode(mode)

@@ -21,9 +21,20 @@ def _order(values: NDArray[Any], descending: bool) -> NDArray[np.intp]:
     return np.take_along_axis(backwards, np.argsort(is_nan, kind="stable"), -1)
 
 
+def _has_distinct_ties(values: NDArray[Any]) -> bool:
+    """Return whether numbers that sort as equal may differ in their bits, as zeros of both signs and NaNs do."""
+    if values.dtype.kind in "biu":
+        return False
+    return bool(values.dtype.kind != "f" or np.isnan(values).any() or np.signbit(values[values == 0]).any())
+
+
 def sort(dtype: DTypeLike, data: int, keys: int, shape: Sequence[int], descending: bool = False) -> None:
     def run(values: NDArray[Any]) -> None:
-        values[...] = np.take_along_axis(values, _order(values, descending), -1)
+        if descending or _has_distinct_ties(values):
+            values[...] = np.take_along_axis(values, _order(values, descending), -1)
+        else:
+            # This sort is not stable, and is over ten times as fast.
+            values.sort()
 
     submit("thrust.sort", run, contiguous(data, shape, dtype, UPDATE))
 

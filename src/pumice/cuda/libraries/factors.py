@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pumice.cuda.libraries.calls import one
 from pumice.cuda.libraries.data_types import INT32, Array
-from pumice.cuda.libraries.fortran import blas, lapack
+from pumice.cuda.libraries.fortran import blas, lapack, lapack_on_each
 from pumice.cuda.libraries.operands import BadArgumentError
 
 
@@ -54,3 +56,25 @@ def checked_pivots(pivots: Array | None, rows: int, has_blocks: bool = False) ->
 
 def solve_lu(operation: bytes, factors: Array, pivots: Array | None, b: Array) -> int:
     return lapack("getrs", b.dtype, operation, *b.shape, factors, checked_pivots(pivots, len(factors)), b)
+
+
+def factor_each_lu(matrices: Sequence[Array], pivots: Sequence[Array] | None) -> list[int]:
+    """Factor a batch in place, and return each `info`. The pivots have 32 bits."""
+    if pivots is None or not len(matrices):
+        return list(map(_factor_without_pivots, matrices))
+    first = matrices[0]
+    return lapack_on_each("getrf", first.dtype, first.shape, matrices, pivots)
+
+
+def solve_each_lu(
+    operation: bytes, factors: Sequence[Array], pivots: Sequence[Array] | None, sides: Sequence[Array]
+) -> None:
+    if not len(sides):
+        return
+    first = sides[0]
+    rows = len(first)
+    if pivots is None:
+        pivots = [checked_pivots(None, rows)] * len(sides)
+    else:
+        checked_pivots(np.ravel(pivots), rows)
+    lapack_on_each("getrs", first.dtype, (operation, *first.shape), factors, pivots, sides)

@@ -7,14 +7,16 @@ address and its leading dimension. The caller has checked them all, since LAPACK
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cython_blas, cython_lapack
 
 from pumice.cuda.libraries.calls import LARGEST_COUNT
-from pumice.cuda.libraries.data_types import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, Dtype
+from pumice.cuda.libraries.data_types import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, Array, Dtype
 
 LETTERS = {FLOAT32: "s", FLOAT64: "d", COMPLEX64: "c", COMPLEX128: "z"}
 _CAPSULES = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
@@ -48,8 +50,7 @@ def _integer(value: int) -> bytes:
     return bytes(ctypes.c_int(value))
 
 
-def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
-    """`name` is without the letter for the type. This also serves the routines of LAPACK that have no `info`."""
+def _pointers(arguments: Iterable[Any]) -> list[Any]:
     pointers: list[Any] = []
     for argument in arguments:
         kind = type(argument)
@@ -62,7 +63,31 @@ def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
             if argument.ndim == 2:
                 step = argument.strides[1] // argument.itemsize
                 pointers.append(_integer(step if step > len(argument) else len(argument) or 1))
-    _routine(name, dtype)(*pointers)
+    return pointers
+
+
+def blas(name: str, dtype: Dtype, *arguments: Any) -> None:
+    """`name` is without the letter for the type. This also serves the routines of LAPACK that have no `info`."""
+    _routine(name, dtype)(*_pointers(arguments))
+
+
+def lapack_on_each(name: str, dtype: Dtype, shared: Sequence[Any], *batches: Sequence[Array]) -> list[int]:
+    """Call a routine with the shared arguments and then a member of each batch, and return each call's `info`.
+
+    The members of a batch have one layout. For small ones, this is several times quicker than a loop over `lapack`.
+    """
+    if not len(batches[0]):
+        return []
+    # The members must outlive the pointers, which refer to their fields.
+    all_members = [list(batch) for batch in batches]
+    columns: list[Iterable[Any]] = [repeat(pointer) for pointer in _pointers(shared)]
+    for members in all_members:
+        _, *leading_dimension = _pointers(members[:1])
+        columns.append([_pointer_at(id(member) + _DATA_FIELD) for member in members])
+        columns += map(repeat, leading_dimension)
+    info = ctypes.c_int()
+    calls = map(_routine(name, dtype), *columns, repeat(ctypes.byref(info)))
+    return [info.value for _ in calls]
 
 
 def lapack(name: str, dtype: Dtype, *arguments: Any) -> int:

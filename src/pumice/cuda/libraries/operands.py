@@ -5,9 +5,9 @@ An array is the device's memory itself where the host can reach that, and otherw
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _SHORT_BYTES = 1 << 17
 # A program calls the libraries with few shapes, many times each.
 _REMEMBERED_LAYOUTS = 1024
+# A device that copies an operand to the host also copies its gaps, so those may be at most as large as the members.
+_SPARSEST_SLICES = 2
 _MAPPED = Kind.MAPPED
 
 
@@ -185,7 +187,7 @@ class Operand:
 class Scattered(Operand):
     """A batch whose addresses are in an array on the device. Earlier work may write those, so they are read late."""
 
-    __slots__ = ("_member", "_member_layout")
+    __slots__ = ("_located", "_member_layout", "_member_steps")
 
     def __init__(
         self, name: str, address: int, count: int, dtype: Dtype, shape: Sequence[int], steps: Sequence[int], use: Use
@@ -193,7 +195,8 @@ class Scattered(Operand):
         """All but the address and the count describes each member."""
         super().__init__(name, address, POINTER, (count,), (1,), READ)
         self._member_layout = layout_of(dtype, tuple(shape), tuple(steps))
-        self._member: Callable[[int], Operand] = lambda at: Operand(f"a member of {name}", at, dtype, shape, steps, use)
+        self._member_steps = steps
+        self._located = partial(Operand, f"a member of {name}", dtype=dtype, use=use)
 
     @property
     def member_layout(self) -> Layout:
@@ -201,20 +204,41 @@ class Scattered(Operand):
 
     def members(self) -> list[Operand]:
         """The work that comes before this operand's must have finished."""
-        return [self._member(address) for address in super().open().tolist()]
+        shape = self._member_layout.shape
+        return [self._located(address, shape=shape, steps=self._member_steps) for address in super().open().tolist()]
+
+    def _as_one(self) -> Operand | None:
+        """Return all the members as one operand, if they are slices of one array. That is far quicker to check."""
+        dtype, shape, _, _, size = self._member_layout
+        addresses = super().open().view(np.int64)
+        gaps = np.unique(np.diff(addresses)).tolist()
+        if len(gaps) != 1 or gaps[0] % dtype.itemsize or not size <= gaps[0] <= _SPARSEST_SLICES * size:
+            return None
+        steps = (gaps[0] // dtype.itemsize, *self._member_steps)
+        try:
+            return self._located(int(addresses[0]), shape=(len(addresses), *shape), steps=steps)
+        except BadArgumentError:
+            # The members may be neighbouring allocations.
+            return None
 
     def open(self) -> Batch:
-        return Batch(self.members())
+        if whole := self._as_one():
+            array = whole.open()
+            return Batch(array, [(whole, array)])
+        opened = [(member, member.open()) for member in self.members()]
+        return Batch((array for _, array in opened), opened)
 
     def close(self, array: Batch) -> None:
-        for member, opened in zip(array.members, array, strict=True):
-            member.close(opened)
+        for operand, opened in array.opened:
+            operand.close(opened)
 
 
 class Batch(list[Array]):
-    def __init__(self, members: list[Operand]) -> None:
-        super().__init__(member.open() for member in members)
-        self.members = members
+    """The members of a scattered operand. `opened` has the operands that hold them, each with its array."""
+
+    def __init__(self, members: Iterable[Array], opened: list[tuple[Operand, Array]]) -> None:
+        super().__init__(members)
+        self.opened = opened
 
 
 class Job(Piece):

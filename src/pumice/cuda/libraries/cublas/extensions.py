@@ -10,7 +10,7 @@ from pumice.cuda.libraries.calls import Call
 from pumice.cuda.libraries.cublas.handles import LIBRARY
 from pumice.cuda.libraries.data_types import INT32, Array
 from pumice.cuda.libraries.dense import applied, option, stored_shape
-from pumice.cuda.libraries.factors import factor_lu, solve_lu
+from pumice.cuda.libraries.factors import factor_each_lu, solve_each_lu
 from pumice.cuda.libraries.fortran import Workspace, lapack
 from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, Operand, Use
 from pumice.cuda.status import require, unsupported
@@ -62,13 +62,13 @@ def pack(call: Call) -> None:
 
 def _pivots(call: Call, use: Use) -> Any:
     """Without an array for pivots, the factorisation has none."""
-    return call.batch("ipiv", (call.n,), (1,), use) if call.ipiv else [None] * call.batchCount
+    return call.batch("ipiv", (call.n,), (1,), use) if call.ipiv else None
 
 
 @LIBRARY.serves("[SDCZ]getrfBatched")
 def getrf(call: Call) -> None:
     def run(matrices: Any, pivots: Any, info: Array) -> None:
-        info[:] = list(map(factor_lu, matrices, pivots))
+        info[:] = factor_each_lu(matrices, pivots)
 
     matrices = call.matrices("A", call.n, call.n, UPDATE)
     call.submit(run, matrices, _pivots(call, WRITE), call.array("info", call.batchCount, WRITE))
@@ -76,40 +76,37 @@ def getrf(call: Call) -> None:
 
 @LIBRARY.serves("[SDCZ]getrsBatched")
 def getrs(call: Call) -> None:
-    def run(operation: bytes, *batches: Any) -> None:
-        for factors, pivots, b in zip(*batches, strict=True):
-            solve_lu(operation, factors, pivots, b)
-
     batches = call.matrices("A", call.n, call.n), _pivots(call, READ), call.matrices("B", call.n, call.nrhs, UPDATE)
     call.put("info", 0)
-    call.submit(run, option(call, "trans"), *batches)
+    call.submit(solve_each_lu, option(call, "trans"), *batches)
 
 
-def _invert(factors: Array, pivots: Array | None, inverse: Array) -> int:
-    """Return the number of the first zero on the diagonal, or 0."""
-    inverse[...] = np.eye(len(inverse))
-    solve_lu(b"N", factors, pivots, inverse)
-    zeros = np.flatnonzero(factors.diagonal() == 0)
-    return int(zeros[0]) + 1 if len(zeros) else 0
+def _invert(info: Array, factors: Any, pivots: Any, inverses: Any) -> None:
+    """Each `info` is the number of the first zero on a diagonal, or 0."""
+    info[:] = 0
+    if not len(inverses) or not inverses[0].size:
+        return
+    identity = np.eye(len(inverses[0]), dtype=inverses[0].dtype)
+    for inverse in inverses:
+        inverse[...] = identity
+    solve_each_lu(b"N", factors, pivots, inverses)
+    is_zero = np.array([matrix.diagonal() for matrix in factors]) == 0
+    info[:] = np.where(is_zero.any(axis=1), is_zero.argmax(axis=1) + 1, 0)
 
 
 @LIBRARY.serves("[SDCZ]getriBatched")
 def getri(call: Call) -> None:
-    def run(info: Array, *batches: Any) -> None:
-        info[:] = list(map(_invert, *batches))
-
     batches = call.matrices("A", call.n, call.n), _pivots(call, READ), call.matrices("C", call.n, call.n, WRITE)
-    call.submit(run, call.array("info", call.batchCount, WRITE), *batches)
+    call.submit(_invert, call.array("info", call.batchCount, WRITE), *batches)
 
 
 @LIBRARY.serves("[SDCZ]matinvBatched")
 def matinv(call: Call) -> None:
     def run(info: Array, matrices: Any, inverses: Any) -> None:
-        for index, (matrix, inverse) in enumerate(zip(matrices, inverses, strict=True)):
-            factors = matrix.copy("F")
-            pivots = np.empty(len(matrix), INT32)
-            factor_lu(factors, pivots)
-            info[index] = _invert(factors, pivots, inverse)
+        factors = [matrix.copy("F") for matrix in matrices]
+        pivots: Any = np.empty((len(factors), call.n), INT32)
+        factor_each_lu(factors, pivots)
+        _invert(info, factors, pivots, inverses)
 
     require(call.n <= _LARGEST_DIRECT_INVERSE)
     batches = call.matrices("A", call.n, call.n), call.matrices("Ainv", call.n, call.n, WRITE)

@@ -12,7 +12,7 @@ from pumice.cuda.libraries.cusolver.handles import matrix_type, solver, submit_l
 from pumice.cuda.libraries.data_types import INT32, Array, Dtype
 from pumice.cuda.libraries.dense import option
 from pumice.cuda.libraries.factors import checked_pivots, factor_lu, solve_lu
-from pumice.cuda.libraries.fortran import Workspace, blas, lapack
+from pumice.cuda.libraries.fortran import Workspace, blas, lapack, lapack_on_each
 from pumice.cuda.libraries.operands import READ, UPDATE, WRITE, BadArgumentError, Operand, Use
 from pumice.cuda.status import require
 
@@ -33,7 +33,7 @@ def _right_sides(call: Call) -> Operand:
 @solver("[SDCZX](?P<routine>potrf|potri|lauum)(Batched)?")
 def on_triangle(call: Call) -> None:
     def run(uplo: bytes, matrices: Any) -> list[int]:
-        return [lapack(call.parts["routine"], dtype, uplo, len(a), a) for a in matrices]
+        return lapack_on_each(call.parts["routine"], dtype, (uplo, call.n), matrices)
 
     dtype = matrix_type(call)
     submit_with_info(call, run, option(call, "uplo"), call.matrices("A", call.n, call.n, UPDATE))
@@ -42,8 +42,7 @@ def on_triangle(call: Call) -> None:
 @solver("[SDCZX]potrs(Batched)?")
 def potrs(call: Call) -> None:
     def run(uplo: bytes, info: Array, matrices: Any, sides: Any) -> None:
-        for a, b in zip(matrices, sides, strict=True):
-            lapack("potrs", dtype, uplo, *b.shape, a, b)
+        lapack_on_each("potrs", dtype, (uplo, call.n, call.nrhs), matrices, sides)
         info[0] = 0  # there is one for the whole batch, and only a bad argument sets it
 
     dtype = matrix_type(call)

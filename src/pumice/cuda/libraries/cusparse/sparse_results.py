@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from pumice.cuda.libraries.calls import Call, one
+from pumice.cuda.libraries.calls import Call
 from pumice.cuda.libraries.cusparse.descriptors import LIBRARY, Descriptor, descriptor
 from pumice.cuda.libraries.cusparse.matrices import (
     BUFFER_BYTES,
@@ -36,6 +37,14 @@ def _sum(*terms: tuple[Any, Sparse]) -> Sparse:
     values = np.concatenate([scale * matrix.data for scale, matrix in parts])
     coordinates = np.concatenate([np.array(matrix.coords, INT64) for _, matrix in parts], axis=1)
     return scipy.sparse.coo_array((values, tuple(coordinates)), parts[0][1].shape).tocsr()
+
+
+def _with_zeros(result: Sparse, count: int, exact: Callable[[], Sparse]) -> Sparse:
+    """Return one of SciPy's results if it has all of the `count` elements, which is usual, and else the slow one."""
+    if result.nnz != count:
+        return exact()
+    result.sort_indices()
+    return result
 
 
 def _product(left: Sparse, right: Sparse) -> Sparse:
@@ -69,8 +78,10 @@ def _count(call: Call, combine: Any, a: Descriptor, b: Descriptor, c: Descriptor
 
 def _add(call: Call, alpha: Any, a: Descriptor, beta: Any, b: Descriptor, c: Descriptor) -> None:
     def run(alpha: Array, left: Sparse, beta: Array, right: Sparse, store: Store) -> None:
-        store(_sum((alpha, left), (beta, right)))
+        total = left * alpha[0] + right * beta[0]
+        store(_with_zeros(total, count, lambda: _sum((alpha, left), (beta, right))))
 
+    count = c["nnz"]
     call.submit(*with_groups(run, alpha, sparse(a), beta, sparse(b), destination(c)))
 
 
@@ -157,13 +168,16 @@ def multiply_sparse(call: Call) -> None:
     def run(
         alpha: Array, left: Sparse, right: Sparse, beta: Array, old: Array, store: Store, *patterns: Sparse
     ) -> None:
+        product = _product(left, right)
+        product.data *= alpha
         # SciPy's product drops the zeros, so the pattern puts them back.
-        result = _sum((alpha, _product(left, right)), (one(0, left.dtype), _product(*patterns) != 0))
+        result = _with_zeros(product, count, lambda: _sum((1, product), (0, _product(*patterns) != 0)))
         if beta[0] and old.size == result.nnz:
             result.data += beta * old[0]
         store(result)
 
     a, b, c = _factors(call)
+    count = c["nnz"]
     scaled = (
         computed_scalar(call, "alpha"),
         sparse(a),
