@@ -3,7 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
+
+# Users look for their own lines, and not for those of the packages that stand between them and CUDA.
+CLIENT_PACKAGES = "cuda cupy cupyx numba numba_cuda nvidia nvmath pycuda taichi tinygrad torch triton".split()
+_LIBRARY_FOLDERS = re.compile(
+    r"^/usr/include/|^/usr/lib/gcc/|^/(usr/local|opt)/cuda|/targets/[\w-]+-linux/"
+    rf"|/(site|dist)-packages/({'|'.join(CLIENT_PACKAGES)})/(?!.*/tests/)"
+)
+
+
+def is_library_file(name: str) -> bool:
+    """Returns whether a file belongs to the system, to CUDA's toolkit or to a client, and not to the user."""
+    return bool(_LIBRARY_FOLDERS.search(os.path.normpath(name)))
 
 
 class Source:

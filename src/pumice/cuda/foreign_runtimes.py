@@ -88,10 +88,14 @@ def _end_process(message: str) -> NoReturn:
         os._exit(1)
 
 
-def file_at(address: int) -> str:
-    """Return the name of the library that holds the address, or else the program's."""
+def path_at(address: int) -> str:
+    """Return the path of the library that holds the address, or else the program's."""
     paths = (mapping.path for mapping in _named_mappings() if address in mapping.addresses)
-    return Path(next(paths, os.path.realpath("/proc/self/exe"))).name
+    return next(paths, os.path.realpath("/proc/self/exe"))
+
+
+def file_at(address: int) -> str:
+    return Path(path_at(address)).name
 
 
 def _named_mappings() -> list[_Mapping]:

@@ -37,6 +37,7 @@ class GraphRun(Piece):
     """After a kernel has failed, the run still records its events, so that nobody waits for them for ever."""
 
     survives_failure = True
+    name = "a graph"
 
     def __init__(self, tasks: Sequence[Task], context: Context, is_concurrent: bool) -> None:
         self.tasks = tasks

@@ -6,9 +6,10 @@ Every run of pytest loads this plugin, so it imports the rest of Pumice only whe
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 from collections.abc import Generator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -17,7 +18,11 @@ from pumice.errors import Error
 if TYPE_CHECKING:
     from pumice.findings.runs import CheckedRun
 
+# A kernel may be waiting for something that a later test does, so the wait for it has a limit.
+_FINISHING_SECONDS = 10.0
 _RUN = pytest.StashKey["CheckedRun"]()
+_LATE = pytest.StashKey[list[str]]()
+_LATE_REPORTS = "pumice_reports"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -58,6 +63,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 
 def _start_checking(config: pytest.Config, options: argparse.Namespace) -> None:
+    from pumice.cuda.clients import source_lines
+    from pumice.findings.log import copy_records
+    from pumice.findings.reporting import LOG_VARIABLE
     from pumice.findings.runs import CheckedRun, Settings
 
     run = config.stash[_RUN] = CheckedRun(
@@ -65,26 +73,87 @@ def _start_checking(config: pytest.Config, options: argparse.Namespace) -> None:
             options.pumice_seed, options.pumice_leaks, options.pumice_allow_api_errors, options.pumice_suppressions
         )
     )
-    config.add_cleanup(run.close)
-    os.environ.update(run.variables(os.environ))
+    outer_log = os.environ.get(LOG_VARIABLE)
+
+    def finish() -> None:
+        """An enclosing `pumice exec` gets the findings too, for its summary and its SARIF."""
+        if outer_log:
+            os.environ[LOG_VARIABLE] = outer_log
+            copy_records(run.log.path, outer_log)
+        run.close()
+
+    config.add_cleanup(finish)
+    os.environ.update(run.variables() | source_lines.variables(os.environ))
+
+
+def _failing_on_faults(item: pytest.Item) -> Generator[None]:
+    try:
+        yield
+    finally:
+        if run := item.config.stash.get(_RUN, None):
+            _fail_for_new_faults(run)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
+    yield from _failing_on_faults(item)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
-    run = item.config.stash.get(_RUN, None)
-    try:
-        yield
-    finally:
-        if run:
-            _fail_for_new_faults(run)
+    yield from _failing_on_faults(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None]:
+    yield from _failing_on_faults(item)
 
 
 def _fail_for_new_faults(run: CheckedRun) -> None:
+    """A test may leave kernels running, and their faults are its own."""
+    from pumice.cuda.session import SESSION
+    from pumice.findings.reporting import full_report
+    from pumice.findings.runs import faults_among
+    from pumice.runtime.queues import wait_for_all
+
+    if SESSION.checker:
+        SESSION.checker.release_all()
+    wait_for_all(_FINISHING_SECONDS)
+    if faults := faults_among(run.log.read()):
+        pytest.fail("\n".join(full_report(tally.finding) for tally in faults), pytrace=False)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """Leaks, and some races between streams, are known only at the end. They fail the session, but no one test."""
+    run = session.config.stash.get(_RUN, None)
+    if run is None:
+        return
+    from pumice.cuda.session import SESSION
     from pumice.findings.reporting import full_report
     from pumice.findings.runs import faults_among
 
-    if faults := faults_among(run.log.read()):
-        pytest.fail("\n".join(full_report(tally.finding) for tally in faults), pytrace=False)
+    gc.collect()
+    if SESSION.checker:
+        SESSION.checker.at_exit()
+    late = [full_report(tally.finding) for tally in faults_among(run.log.read())]
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput[_LATE_REPORTS] = late
+    session.config.stash[_LATE] = late + session.config.stash.get(_LATE, [])
+    if session.config.stash[_LATE] and not session.exitstatus:
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node: Any) -> None:
+    """This is pytest-xdist's hook, for a worker that has finished."""
+    node.config.stash.setdefault(_LATE, []).extend(getattr(node, "workeroutput", {}).get(_LATE_REPORTS, []))
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
+    if late := config.stash.get(_LATE, None):
+        terminalreporter.section("Pumice's findings at the end of the session", red=True)
+        terminalreporter.line("\n".join(late))
 
 
 def pytest_configure(config: pytest.Config) -> None:

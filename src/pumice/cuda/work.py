@@ -178,6 +178,7 @@ class StreamQueue(Queue):
         self.context = context
         self.is_blocking = is_blocking
         self.is_legacy = is_legacy
+        self.title = "default stream" if is_legacy else "stream"
 
 
 def busy_queues_of(context: Context) -> list[StreamQueue]:

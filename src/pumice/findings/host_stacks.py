@@ -7,10 +7,8 @@ import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType
 
-from pumice.source import Frame
+from pumice.source import CLIENT_PACKAGES, Frame
 
-# Users look for their own lines, and not for those of the libraries that are between them and CUDA.
-_CLIENTS = {"cuda", "cupy", "cupyx", "numba", "numba_cuda", "nvmath", "pycuda", "taichi", "tinygrad", "torch", "triton"}
 _RUNNERS = {"_pytest", "execnet", "pluggy", "pytest", "xdist", *sys.stdlib_module_names}
 _MOST_NATIVE_FRAMES = 64
 _backtrace = ctypes.PyDLL(None).backtrace
@@ -27,7 +25,7 @@ class HostStack:
 
     def __iter__(self) -> Iterator[Frame]:
         if self.return_addresses:
-            from pumice.findings.symbols import native_frames
+            from pumice.findings.native_stacks import native_frames
 
             return iter(native_frames(self.return_addresses))
         calls = [call for call in self.calls if _is_the_programs(call[0])] or self.calls
@@ -37,7 +35,7 @@ class HostStack:
 def _is_the_programs(module: str) -> bool:
     """A client's own tests count as a program."""
     package, *inner = module.split(".")
-    return package not in _RUNNERS and (package not in _CLIENTS or "tests" in inner)
+    return package not in _RUNNERS and (package not in CLIENT_PACKAGES or "tests" in inner)
 
 
 def host_stack() -> HostStack:

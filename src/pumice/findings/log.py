@@ -27,14 +27,22 @@ class Tally:
 def write_first(path: str, tally: Tally) -> None:
     finding = tally.finding
     fields = [finding.kind.value, finding.message, finding.kernel, finding.parties]
-    _append(path, {"key": tally.key, "finding": fields, "suppressed": tally.is_suppressed, "shown": tally.was_shown})
+    append(path, {"key": tally.key, "finding": fields, "suppressed": tally.is_suppressed, "shown": tally.was_shown})
 
 
 def write_repeat(path: str, key: str) -> None:
-    _append(path, {"key": key})
+    append(path, {"key": key})
 
 
-def _append(path: str, record: dict[str, Any]) -> None:
+def copy_records(source: str, destination: str) -> None:
+    with open(source, "rb") as file:
+        for line in file:
+            if line.endswith(b"\n"):
+                append(destination, json.loads(line))
+
+
+def append(path: str, record: dict[str, Any]) -> None:
+    """The profiler's log is written in the same way."""
     try:
         with open(path, "r+b", buffering=0, opener=_appending) as file:
             file.write(json.dumps(record).encode() + b"\n")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from pumice.errors import Error
@@ -17,7 +16,7 @@ from pumice.findings.reporting import (
     identity_of_stderr,
 )
 from pumice.findings.suppressions import read_suppressions
-from pumice.findings.text import headline, place_of
+from pumice.findings.text import culprit_of, headline, place_of
 
 
 class Settings(NamedTuple):
@@ -41,14 +40,9 @@ class CheckedRun:
     def close(self) -> None:
         self._file.close()
 
-    def variables(self, base: Mapping[str, str]) -> dict[str, str]:
-        """Gives the environment variables that turn the checker on, keep nvcc's line numbers, and collect findings."""
-        variables = {
-            "PUMICE_CHECK": "1",
-            "NVCC_APPEND_FLAGS": f"{base.get('NVCC_APPEND_FLAGS', '')} -lineinfo -g".strip(),
-            LOG_VARIABLE: self.log.path,
-            TERMINAL_VARIABLE: identity_of_stderr(),
-        }
+    def variables(self) -> dict[str, str]:
+        """Gives the environment variables that turn the checker on and collect its findings."""
+        variables = {"PUMICE_CHECK": "1", LOG_VARIABLE: self.log.path, TERMINAL_VARIABLE: identity_of_stderr()}
         if self.settings.seed is not None:
             variables["PUMICE_SEED"] = str(self.settings.seed)
         if self.settings.leaks:
@@ -78,6 +72,7 @@ def summary(tallies: list[Tally]) -> list[str]:
         lines.append(f"pumice: the checker found {count}" + (f", besides {silenced} suppressed" if silenced else ""))
     for tally in faults:
         frames = [frame for party in tally.finding.parties for frame in party.stack]
-        place = f"{place_of(frames[0])}: " if frames else ""
+        culprit = culprit_of(frames)
+        place = f"{place_of(culprit)}: " if culprit else ""
         lines.append(f"{tally.count:>7,} x {place}{headline(tally.finding)}")
     return lines

@@ -1,4 +1,4 @@
-"""Demangles C++'s names, and finds the lines of native code."""
+"""Demangles C++'s names."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import ctypes
 import re
 from functools import cache
 
-from pumice.source import Frame
-
+# nvcc makes up a namespace for the functions that only one file can see, and Numba puts its options in ABI tags.
+_MADE_UP = re.compile(r"_INTERNAL_\w+::|\[abi:\w+\]")
 _INNERMOST_BRACKETS = re.compile(r"<[^<>()]*>|\([^()]*\)|\[[^][]*\]")
 
 
@@ -23,7 +23,7 @@ def demangled(name: str) -> str:
         return name
     text = ctypes.string_at(address).decode(errors="replace")
     ctypes.CDLL(None).free(ctypes.c_void_p(address))
-    return text
+    return _MADE_UP.sub("", text)
 
 
 def bare_name(name: str) -> str:
@@ -32,7 +32,3 @@ def bare_name(name: str) -> str:
     while (shorter := _INNERMOST_BRACKETS.sub("", text)) != text:
         text = shorter
     return text.removesuffix(" const").rpartition(" ")[2] or name
-
-
-def native_frames(return_addresses: tuple[int, ...]) -> tuple[Frame, ...]:
-    return ()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import linecache
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pumice.findings.finding import Finding, Frame, Party
 from pumice.findings.symbols import demangled
-from pumice.source import Source
+from pumice.source import Source, is_library_file
 
 _MOST_FRAMES = 8
 _MOST_COLUMNS = 120  # of a line of source
@@ -16,11 +17,11 @@ _MOST_COLUMNS = 120  # of a line of source
 
 def resolved(finding: Finding) -> Finding:
     """Returns a finding that needs nothing more of this process: each frame has its plain name and its text."""
-    parties = [party._replace(stack=tuple(map(_resolved_frame, party.stack))) for party in finding.parties]
+    parties = [party._replace(stack=tuple(map(resolved_frame, party.stack))) for party in finding.parties]
     return replace(finding, parties=tuple(parties))
 
 
-def _resolved_frame(frame: Frame) -> Frame:
+def resolved_frame(frame: Frame) -> Frame:
     text = frame.text or _line_on_disk(frame.file, frame.line)
     file = os.path.abspath(frame.file) if os.path.isfile(frame.file) else frame.file
     return Frame(demangled(frame.function), file, frame.line, text.strip()[:_MOST_COLUMNS])
@@ -46,6 +47,11 @@ def shortened(file: str) -> str:
 
 def place_of(frame: Frame) -> str:
     return f"{shortened(frame.file)}:{frame.line}" if frame.line else shortened(frame.file)
+
+
+def culprit_of(frames: Sequence[Frame]) -> Frame | None:
+    """Returns the first frame that is the user's own, or else the first of all."""
+    return min(frames, key=lambda frame: is_library_file(frame.file), default=None)
 
 
 def headline(finding: Finding) -> str:

@@ -32,6 +32,8 @@ class LaunchValue(StrEnum):
     # A number that differs for each launch, and the address of the grid's barrier or of its requests for launches.
     LAUNCH_NUMBER = auto()
     GRID_WORKSPACE = auto()
+    # The address of the profiler's counters for this launch.
+    COUNTERS = auto()
     # The handle of the graph that the launch is part of, if the device may launch that graph.
     CURRENT_GRAPH = auto()
     # The offset of each of Metal's arguments in dynamic shared memory, such as `shared_start_1`.

@@ -54,6 +54,7 @@ class Access(NamedTuple):
     volatile: bool = False
     scope: Scope = Scope.DEVICE
     read_only: bool = False  # nothing writes to the memory while the kernel runs
+    implicit: bool = False  # the source makes no such access: it is part of a texture's lookup, of printf or the like
 
 
 class Update(StrEnum):

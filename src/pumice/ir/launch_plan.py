@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pumice.ir.abi import MAX_SHARED_BYTES, LaunchValue
+from pumice.ir.counters import Counter
 from pumice.ir.target import Target
 from pumice.ir.types import Space
 
@@ -31,6 +32,8 @@ class LaunchPlan:
         # `plan_accesses` or `fit_dispatch`: the sizes of dynamic shared memory that the code serves.
         self.least_dynamic_shared = 0
         self.most_dynamic_shared = MAX_SHARED_BYTES
+        # `count_marks` and `count_accesses`: what each of the profiler's counters stands for.
+        self.counters: list[Counter] = []
 
         # `choose_warp_width`: the threads that the CPU runs in lockstep.
         self.lanes = 0

@@ -303,6 +303,11 @@ FAULT = _failure("fault", "->", "Fail the launch. A device may or may not stop h
 REQUIRE = _failure("require", "bool ->", "Fail the launch unless the operand holds.", attribute=Fault)
 VERIFY = _failure("verify", "bool i64 ->", "Fail with a checker's report unless the condition holds.", forms=PER_LANE)
 
+# What the profiler is to count. These hold a place in the source until `count_marks` makes counters of them.
+_mark = partial(Op, effect=_WRITES, forms=SHADERS | Form.KERNEL_SOURCE | Form.GENERIC)
+MARK_LINE = _mark("mark_line", "->", "The thread has reached this instruction's line.")
+MARK_BRANCH = _mark("mark_branch", "T ->", "The thread is about to branch on the operand.")
+
 # The launch. An axis is 0, 1 or 2.
 _launch = partial(Op, attribute=int, forms=KERNELS)
 _thread = partial(_launch, forms=PER_THREAD | ON_VULKAN)

@@ -42,7 +42,17 @@ class Routine(NamedTuple):
 class Program:
     """A front end makes a program. Its caller then sets `target` and `constant_bits`, and runs a pipeline on it."""
 
-    __slots__ = ("constant_bits", "declared", "entry", "form", "plan", "routines", "signature", "target")
+    __slots__ = (
+        "constant_bits",
+        "declared",
+        "entry",
+        "form",
+        "has_whole_vectors",
+        "plan",
+        "routines",
+        "signature",
+        "target",
+    )
 
     def __init__(self, entry: Function, signature: Signature, form: Form, declared: Declarations | None = None) -> None:
         self.entry = entry
@@ -52,6 +62,8 @@ class Program:
         self.target = Target()
         # The values that the user gave to function or specialisation constants, by their numbers.
         self.constant_bits: Mapping[int, int] = {}
+        # Whether each access is one that a GPU would make, as in PTX. Elsewhere a vector is accessed by its elements.
+        self.has_whole_vectors = False
         self.plan = LaunchPlan()
         self.routines: list[Routine] = []
 

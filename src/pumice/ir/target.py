@@ -61,6 +61,9 @@ class Target(NamedTuple):
     exact: bool = True
     # Whether the checker is on.
     check: bool = False
+    # Whether the kernel counts the lines that it runs, and whether it counts what would slow it on a GPU.
+    counts_lines: bool = False
+    counts_costs: bool = False
     # Whether the kernel has run for so long that fast checks are worth any time that they take to compile.
     is_hot: bool = False
     # The float formats that the device computes in, and those of them whose subnormals it keeps.
@@ -119,6 +122,11 @@ class Target(NamedTuple):
         """Returns the model of the processor, for the passes that run only for the CPU."""
         assert self.cpu, "the target is not the CPU"
         return self.cpu
+
+    @property
+    def quotes_source(self) -> bool:
+        """Returns whether the launch plan holds stacks of source lines."""
+        return self.check or self.counts_lines or self.counts_costs
 
     @property
     def reconverges(self) -> bool:

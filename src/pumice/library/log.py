@@ -33,8 +33,8 @@ _PAYLOAD_OFFSET = 8
 _PAYLOAD_BYTES = 8
 _WIDE_CHARACTER_BYTES = 4
 _NO_PRECISION = -1
-_GLOBAL = Access(Space.GLOBAL)
-_GENERIC = Access(Space.GENERIC)
+_GLOBAL = Access(Space.GLOBAL, implicit=True)
+_GENERIC = Access(Space.GENERIC, implicit=True)
 
 
 class Kind(IntEnum):

@@ -21,7 +21,7 @@ from pumice.ir.terms import Term, iterate, join
 from pumice.ir.types import F16, F32, I8, I16, I32, I64, Space
 from pumice.library.floats import convert, to_integer_saturating
 
-_GLOBAL = Access(Space.GLOBAL)
+_GLOBAL = Access(Space.GLOBAL, implicit=True)
 FIELD_BYTES = 4
 AS_USUAL = 2  # coordinates count texels in CUDA, and run from 0 to 1 in shaders
 # A comparison's index has a bit for each outcome that passes: less, equal and greater.

@@ -9,6 +9,7 @@
     threads     independent threads -> groups that move together
     lower       operations that a device lacks -> those that it has
     checks      the checker
+    counting    the profiler's counters
     cpu, vulkan each device's own passes
     pipeline    lists the passes, in order, for each target
 

@@ -1,7 +1,7 @@
 """Compiles a kernel in two steps, and keeps the result of each in the cache.
 
 The first step runs the front end and the passes that all devices share. The second fits that program to one target.
-Only the checker's entries hold the name of a file, so the others still serve a project that has moved.
+Unless it is the checker's or the profiler's, no entry holds the name of a file, so it serves a project that has moved.
 """
 
 from __future__ import annotations
@@ -31,7 +31,9 @@ class Compiled(NamedTuple):
 class KernelCompiler:
     """`signature` and `plan` are the results of the first step. The passes are imported only when the cache misses."""
 
-    def __init__(self, backend: Backend, library: Library, name: str, constant_bits: Mapping[int, int]) -> None:
+    def __init__(
+        self, backend: Backend, library: Library, name: str, constant_bits: Mapping[int, int], first_target: Target
+    ) -> None:
         self.backend = backend
         self.library = library
         self.name = name
@@ -39,10 +41,9 @@ class KernelCompiler:
         self._file_names = library.file_names
         # Linked files may have one name, and then a message does not say which of them it means.
         namesakes = [self._file_names.index(file) for file in self._file_names]
-        # The first step depends on no more of the device than this.
-        self._first_target = Target(check=backend.target.check, has_samplers=backend.target.has_samplers)
-        # Reports quote the files, so code that can make one is kept by their names and their text.
-        files = library.files_fingerprint if backend.target.check else namesakes
+        self._first_target = first_target
+        # Code that quotes its files is kept by their names and their text.
+        files = library.files_fingerprint if first_target.quotes_source else namesakes
         self._identity = library.fingerprint, files, name, constant_bits, self._first_target
         # The result of the first step, which the first compile for a target takes over.
         self._program: Program | None = None

@@ -102,8 +102,11 @@ class Device:
         self.compiling = threading.RLock()
         self.token = os.urandom(16)
         _OPEN[self.token] = self
+        # The kernels that examine a driver are not the program's, so a profile leaves them out.
+        self.is_open = False
         if kind == "vulkan":
             import_module("pumice.runtime.vulkan.quirks").examine(self)
+        self.is_open = True
 
     @property
     def target(self) -> Target:

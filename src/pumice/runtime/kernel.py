@@ -69,7 +69,7 @@ class Kernel:
         self.backend = module.device.backend
         self.name = name
         self._constant_bits = constant_bits
-        self._compiler = KernelCompiler(self.backend, module.library, name, constant_bits)
+        self._compiler = KernelCompiler(self.backend, module.library, name, constant_bits, self._first_target())
         self.signature = self._compiler.signature
         self.plan = self._compiler.plan
         # The loaded code, by its target and its room for dynamic shared memory.
@@ -82,6 +82,10 @@ class Kernel:
         # The device's copies of the NumPy arrays of the last launch, unless another launch has taken them.
         self._spares: deque[list[Array]] = deque(maxlen=1)
         self._shortcuts: dict[object, _Shortcut] = {}
+
+    def _first_target(self) -> Target:
+        """The first step of compiling depends on no more of the device than this."""
+        return Target(check=self.backend.target.check, has_samplers=self.backend.target.has_samplers)
 
     def __repr__(self) -> str:
         return f"<pumice.Kernel {self.name} on {self.device.name}>"

@@ -35,7 +35,7 @@ FIXED: dict[LaunchValue, _Provider] = {
 # Zero is right for these in an ordinary launch, which is not cooperative, has no ragged edges, and has one part of
 # dynamic shared memory. A `Launch` gives itself its number each time that it runs.
 FROM_CALLER = frozenset(
-    {LaunchValue.LAUNCH_NUMBER, LaunchValue.GRID_WORKSPACE, LaunchValue.CURRENT_GRAPH}
+    {LaunchValue.LAUNCH_NUMBER, LaunchValue.GRID_WORKSPACE, LaunchValue.CURRENT_GRAPH, LaunchValue.COUNTERS}
     | {value for value in LaunchValue if value.startswith(("shared_start_", "earlier_", "other_", "missing_"))}
 )
 FROM_DEVICE = frozenset(

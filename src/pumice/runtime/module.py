@@ -13,6 +13,7 @@ from pumice.errors import Error
 from pumice.float_mode import in_default_float_mode
 from pumice.frontends.library import Library
 from pumice.passes.optimize.function_constants import Constants, encode_constants
+from pumice.runtime import recording
 from pumice.runtime.array import Array
 from pumice.runtime.kernel import OTHER_VERSION, Kernel
 from pumice.version import __version__
@@ -30,6 +31,7 @@ class Module:
         self.device = device
         self.library = library
         self._kernels: dict[object, Kernel] = {}
+        recording.note_library(library)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy starts with its variables as the source declares them.
@@ -53,7 +55,8 @@ class Module:
         key = (name, *constant_bits.items())
         with self.device.compiling:
             if key not in self._kernels:
-                self._kernels[key] = Kernel(self, name, constant_bits)
+                kernel_class = recording.kernel_class() if self.device.is_open else Kernel
+                self._kernels[key] = kernel_class(self, name, constant_bits)
         return self._kernels[key]
 
     def only(self, kernel: str) -> Module:

@@ -19,6 +19,7 @@ from weakref import WeakSet
 
 from pumice.errors import Error, LaunchError
 from pumice.float_mode import in_default_float_mode
+from pumice.runtime.recording import new_track
 from pumice.runtime.work import Piece
 from pumice.signals import signals_blocked
 
@@ -109,6 +110,8 @@ class Queue:
         # The pieces that have been handed to the queue's thread, and those of them that it has finished.
         self.submitted = 0
         self.finished = 0
+        self.title = "queue"  # in a timeline
+        self._track = new_track()
         self._reset()
         _ALL.add(self)
         backend.may_have_unfinished_work = True
@@ -182,7 +185,10 @@ class Queue:
         """`is_last` is false if the device itself will order the next piece after this one."""
         try:
             if not self.failure or work.survives_failure:
-                work.run()
+                if self._track:
+                    self._track.run(self, work)
+                else:
+                    work.run()
             if work.stays_in_flight and is_last:
                 self.backend.finish_launches()
         except Exception as error:

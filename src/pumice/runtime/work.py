@@ -23,7 +23,7 @@ class Piece:
 
     __slots__ = ()
 
-    # What the checker's reports call the piece.
+    # What the checker's reports and a timeline call the piece.
     name = "a piece of work"
     # Whether `run` leaves the work running on the device, until `Backend.finish_launches`.
     stays_in_flight = False

@@ -5,6 +5,7 @@ Their parameters are declared in crt/host_runtime.h. Those that are skipped repe
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from pumice.cuda.api import modules
@@ -12,9 +13,12 @@ from pumice.cuda.api.code_images import read_image
 from pumice.cuda.api.modules import Code, Entry, Function
 from pumice.cuda.c_data import value_at
 from pumice.cuda.exports import export
-from pumice.cuda.foreign_runtimes import file_at
+from pumice.cuda.foreign_runtimes import file_at, path_at
 from pumice.cuda.session import SESSION
-from pumice.cuda.status import Status, require
+from pumice.cuda.status import CudaError, Status, require
+from pumice.errors import Error
+from pumice.runtime import recording
+from pumice.source import is_library_file
 
 
 class _Variable(NamedTuple):
@@ -30,7 +34,12 @@ _MANAGED: dict[int, dict[bytes, int]] = {}  # for each code, the host's pointer 
 
 @export("__cudaRegisterFatBinary", "p", always=True, raw=True)
 def register_code(wrapper: int) -> int:
-    return Code(lambda: read_image(file_at(wrapper), wrapper)).handle
+    code = Code(lambda: read_image(file_at(wrapper), wrapper))
+    # Code is loaded at its first launch, but coverage also counts the files that never get one.
+    if recording.counts_lines() and not is_library_file(path_at(wrapper)):
+        with suppress(CudaError, Error):  # a launch would report it
+            recording.note_library(code.library)
+    return code.handle
 
 
 @export("__cudaRegisterFatBinaryEnd __cudaUnregisterFatBinary", "_", always=True)

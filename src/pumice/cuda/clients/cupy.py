@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+from pumice.cuda.clients import source_lines
 from pumice.float_mode import in_default_float_mode
 
 _INCLUDES_CUFFT = re.compile(r'#\s*include\s*[<"]cufft(Xt)?\.h[>"]')
@@ -101,3 +102,4 @@ def adapt_compiler(module: Any) -> None:
 
     module.compile_using_nvcc = compile_using_nvcc
     module._is_cudadevrt_needed = lambda options: False
+    source_lines.adapt_cupy(module)

@@ -13,12 +13,13 @@ from importlib.metadata import version
 from types import ModuleType
 from typing import Any
 
-from pumice.cuda.clients import cupy, torch
+from pumice.cuda.clients import cupy, source_lines, torch
 from pumice.cuda.libraries import NUMERICAL_LIBRARIES
 from pumice.cuda.loader.table import open_stubs
 from pumice.float_mode import in_default_float_mode
 
 HARMLESS_WARNING = "libnvJitLink.* is too old"
+_PYCUDA_FILE = "kernel.cu"  # in a temporary folder
 
 
 def _adapt_pycuda(compiler: Any) -> None:
@@ -26,6 +27,9 @@ def _adapt_pycuda(compiler: Any) -> None:
     original = compiler.compile_plain
 
     def compile_plain(source: str, options: Any, keep: bool, nvcc: str, cache_dir: Any, target: str = "cubin") -> Any:
+        if target == "cubin" and source_lines.are_wanted():
+            ptx = original(source, [*options, *source_lines.missing_from(options)], keep, nvcc, cache_dir, "ptx")
+            return source_lines.with_sources(ptx, {_PYCUDA_FILE: source})
         return original(source, options, keep, nvcc, cache_dir, "fatbin" if target == "cubin" else target)
 
     compiler.compile_plain = compile_plain
@@ -54,6 +58,7 @@ _ADAPTERS: dict[str, Callable[[ModuleType], None]] = {
     "cupy.cuda.thrust": cupy.adapt_sorts,
     "cupy.fft._callback": cupy.adapt_callbacks,
     "cupy.random._generator_api": cupy.adapt_generators,
+    "numba.cuda.dispatcher": source_lines.adapt_numba,
     "pycuda.compiler": _adapt_pycuda,
     "torch": torch.adapt_torch,
     "torch.utils.cpp_extension": torch.adapt_extensions,

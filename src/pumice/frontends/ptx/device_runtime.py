@@ -27,8 +27,8 @@ from pumice.ir.types import BOOL, I32, I64, Space, Type
 from pumice.library import child_launches, heap
 from pumice.library.child_launches import ARGUMENTS, WORD_BYTES, Child, Header, Request, Transfer
 
-_GLOBAL = Access(Space.GLOBAL)
-_GENERIC = Access(Space.GENERIC)
+_GLOBAL = Access(Space.GLOBAL, implicit=True)
+_GENERIC = Access(Space.GENERIC, implicit=True)
 _PRIVATE = Access(Space.PRIVATE)
 
 _WARP_SIZE = 32

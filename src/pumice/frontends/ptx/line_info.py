@@ -9,7 +9,9 @@ Here line 4 of file 2 is in a function that was inlined at line 11 of file 1. Th
 from __future__ import annotations
 
 import json
+import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from pumice.frontends.ptx.syntax import Routine, Unit
@@ -22,30 +24,34 @@ _LOC = re.compile(
 )
 _STRING = re.compile(r"([\w$]+|\.debug_str):|\.b8\s+([\d,\s]+)")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
-# A source that was only ever a string travels with its PTX, in a comment that `with_sources` writes.
+# A source that was only ever a string travels with its PTX, in a comment that `source_comments` writes.
 _SOURCE_COMMENT = "// The text of file "
 _DEEPEST_STACK = 64
 
 _Place = tuple[int, int, int]  # a file's number, a line and a column
 
 
-def with_sources(ptx: str, texts: dict[str, str]) -> str:
-    """Returns PTX that holds the text of each of its files that is named in `texts`."""
+def source_comments(ptx: str, texts: Mapping[str, str]) -> str:
+    """Returns the lines to append to PTX, so that it holds the text of each of its files that `texts` names."""
     comments = []
-    for number, path in _FILE.findall(ptx):
+    for number, escaped in _FILE.findall(ptx):
+        path = _unescaped(escaped)
         for name, text in texts.items():
-            if _unescaped(path) == name or _unescaped(path).endswith("/" + name):
-                comments.append(f"{_SOURCE_COMMENT}{number}: {json.dumps(text)}\n")
-    return "".join([ptx, "\n", *comments])
+            if f"/{path}".endswith("/" + os.path.normpath(name)) and not os.path.isfile(path):
+                # A whole path that leads nowhere is that of a temporary file, which means nothing to the user.
+                title = "<string>" if os.path.isabs(name) else f"<{name}>"
+                comments.append(f"\n{_SOURCE_COMMENT}{number}: {json.dumps([title, text])}\n")
+    return "".join(comments)
 
 
-def _embedded_text(unit: Unit, number: int) -> str:
-    text = unit.source.text
+def _embedded_source(unit: Unit, number: int) -> Source | None:
+    ptx = unit.source.text
     heading = f"\n{_SOURCE_COMMENT}{number}: "
-    if (start := text.rfind(heading)) >= 0:
-        with suppress(ValueError):
-            return str(json.JSONDecoder().raw_decode(text, start + len(heading))[0])
-    return ""
+    if (start := ptx.rfind(heading)) >= 0:
+        with suppress(ValueError, TypeError):
+            title, text = json.JSONDecoder().raw_decode(ptx, start + len(heading))[0]
+            return Source(str(title), str(text))
+    return None
 
 
 def _unescaped(path: str) -> str:
@@ -64,7 +70,7 @@ def read_file_directive(unit: Unit, directive: str) -> None:
     number = int(match[1])
     is_origin = not unit.files  # the compiler numbers the file that it was given first
     given = unit.origin if is_origin else None
-    unit.files[number] = given or Source(_unescaped(match[2]), _embedded_text(unit, number))
+    unit.files[number] = given or _embedded_source(unit, number) or Source(_unescaped(match[2]), "")
     if is_origin:
         unit.origin = unit.files[number]
 

@@ -58,7 +58,9 @@ class PtxLibrary(Library):
     def program(self, kernel: str) -> Program:
         routine = self.entries[kernel]
         signature = _signature(routine)
-        return Program(translate(Translation(self.linker, signature), routine), signature, Form.KERNEL_SOURCE)
+        program = Program(translate(Translation(self.linker, signature), routine), signature, Form.KERNEL_SOURCE)
+        program.has_whole_vectors = True
+        return program
 
     def check(self) -> None:
         for routine in self.linker.routines:

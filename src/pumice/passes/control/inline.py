@@ -52,7 +52,7 @@ def inline(program: Program) -> None:
         is_recursive = len(group) > 1 or group[0] in callees(group[0])
         shared = _worth_sharing(group[0]) if may_share and not is_recursive else []
         for function in group:
-            _inline_calls(function, finished.difference(shared) if shared else finished, program.target.check)
+            _inline_calls(function, finished.difference(shared) if shared else finished, program.target.quotes_source)
         if is_recursive or shared:
             # Shaders need neither, and they start sooner without this import.
             from pumice.passes.control import recursion

@@ -6,6 +6,8 @@ from pumice.ir.forms import Form
 from pumice.passes.checks.alignment import check_alignment
 from pumice.passes.control.inline import inline
 from pumice.passes.control.structurize import structurize
+from pumice.passes.counting.accesses import count_accesses
+from pumice.passes.counting.marks import count_marks, mark_branches, mark_lines
 from pumice.passes.flatten.flatten import expand_natives, flatten
 from pumice.passes.lower.atomics import drop_private_atomicity
 from pumice.passes.memory.address_spaces import branch_on_address_spaces, infer_address_spaces
@@ -60,14 +62,20 @@ _RESOLVE_SPACES: Steps = [
     # Alignment can only be checked while vectors are still whole.
     When(lambda program: program.target.check, [check_alignment]),
     infer_address_spaces,
+    # A GPU takes a vector in shared memory as one access, so this precedes the splitting.
+    When(lambda program: program.target.counts_costs, [count_accesses]),
     # A pointer that is kept in a private object can be followed only once that object has been promoted.
     *_TIDY_PRIVATE_MEMORY,
     IfChanged(branch_on_address_spaces, _TIDY_PRIVATE_MEMORY),
 ]
 
 TO_KERNEL: Steps = [
+    # The marks go into the code as the front end gives it, before a pass moves a line or removes a branch.
+    When(lambda program: program.target.counts_lines, [mark_lines]),
+    When(lambda program: program.target.counts_costs, [mark_branches]),
     When(lambda program: program.is_shader, _FROM_SHADER),
     When(in_form(Form.KERNEL_SOURCE), _FROM_KERNEL_SOURCE),
+    When(lambda program: program.target.counts_lines or program.target.counts_costs, [count_marks]),
     When(in_form(Form.GENERIC), _RESOLVE_SPACES),
     find_parameter_use,
     # CUDA's clients ask how much memory a kernel needs before they launch it.

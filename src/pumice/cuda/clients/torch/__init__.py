@@ -24,6 +24,7 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
+from pumice.cuda.clients import source_lines
 from pumice.cuda.libraries import OF_CUDA
 from pumice.cuda.loader.table import open_stubs
 from pumice.errors import UnsupportedError
@@ -79,3 +80,4 @@ def adapt_extensions(module: ModuleType) -> None:
         from pumice.cuda.clients.torch import libraries
 
         libraries.offer_runtime_to_linker()
+        source_lines.adapt_torch_extensions(module)

@@ -41,8 +41,11 @@ _REFUSAL = 1
 
 
 def run(unit: Unit, node: Node) -> None:
+    """What follows a nested statement, such as a loop's step, belongs to the enclosing statement's line."""
+    enclosing = unit.builder.location
     unit.builder.location = node.token.location
     _HANDLERS[node.kind](unit, node.token, *node.parts)
+    unit.builder.location = enclosing
 
 
 def run_all(unit: Unit, nodes: list[Node]) -> None:

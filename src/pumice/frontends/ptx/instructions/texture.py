@@ -20,7 +20,7 @@ from pumice.library.sampler import Image, Lookup
 _AXES = {"1d": 1, "a1d": 1, "2d": 2, "a2d": 2, "3d": 3, "cube": 3, "acube": 3}
 _FLAT = "1d 2d 3d a1d a2d"
 _DETAIL_OPERANDS = {"level": 1, "grad": 2}  # how many operands choose the level of detail
-_GLOBAL = Access(Space.GLOBAL)
+_GLOBAL = Access(Space.GLOBAL, implicit=True)
 
 
 class _Place(NamedTuple):
