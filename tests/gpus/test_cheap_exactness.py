@@ -1,13 +1,14 @@
 """The short cuts by which a Vulkan device computes exactly: corrected estimates, and tests for subnormals."""
 
 import random
+import re
 import subprocess
 import sys
 
 import float_reference as ref
 import numpy as np
 import pytest
-from helpers import assert_valid_spirv, disassembly, ptx_kernel, seeds
+from helpers import assert_valid_spirv, cuda_kernel, disassembly, ptx_kernel, seeds
 
 import pumice
 from pumice.ir import ops
@@ -160,6 +161,43 @@ def test_runs_of_arithmetic_keep_their_subnormals(cpu, vulkan, seed):
     rows = small_numbers(rng, DTYPES[name], (1 << 14, 4))
     got, wanted = (bits_of(run_rows(device, body, rows, 64)) for device in (vulkan, cpu))
     assert (got == wanted).all(), body
+
+
+def test_an_fma_through_f64_rounds_once(cpu):
+    """The exact results lie just beside ties, with either term as the larger, and on both sides of the normal range."""
+    device = pumice.Device("vulkan")
+    device.backend.target = device.target._replace(fused=())
+    rng = np.random.default_rng(1)
+    count = 1 << 12
+    odd = rng.integers(1 << 11, 1 << 12, (2, count)) * 2 + 1
+    tied_products = [*odd, 2.0 ** rng.integers(-90, -20, count)]
+    near_one = rng.integers(1, 200, count) * 2.0**-23
+    almost_half_ulps = [1 + near_one, 1 - near_one, rng.integers(1 << 23, 1 << 24, count) * 2]
+    rows = np.concatenate([tied_products, almost_half_ulps], axis=1).T
+    rows *= rng.choice([-1, 1], rows.shape)
+    tiny_rows = rows * 2.0 ** (rng.integers(-77, -72, (len(rows), 1)) * [1, 1, 2])
+    rows = np.float32([*rows, *tiny_rows, *small_numbers(rng, np.float32, (4 * count, 3))])
+    got, wanted = (bits_of(run_rows(each, "fma.rn.f32 x0, x0, x1, x2;", rows, 64)) for each in (device, cpu))
+    assert (got == wanted).all()
+    with np.errstate(all="ignore"):
+        a, b, c = rows.T.astype(np.float64)
+        assert (bits_of(np.float32(a * b + c)) != wanted[:, 0]).sum() > count // 2
+
+
+def test_a_counted_loop_tests_at_its_top(vulkan):
+    text = """extern "C" __global__ void k(unsigned *x) {
+        unsigned older = x[0], old = x[1];
+        #pragma unroll 1
+        for (int i = 0; i < 10; i++) { unsigned sum = older + old * i; older = old; old = sum; }
+        x[1] = old;
+    }"""
+    assert re.search(r"OpLoopMerge.*\n *OpBranchConditional", disassembly(pumice.compile(text, language="cuda").spirv))
+    x = np.uint32([1, 2])
+    older, old = x.tolist()
+    for i in range(10):
+        older, old = old, older + old * i
+    cuda_kernel(vulkan, text)(1, 1, (x,))
+    assert x[1] == old
 
 
 def test_the_probe_finds_what_lavapipe_does_not_promise(vulkan):

@@ -4,14 +4,25 @@ from __future__ import annotations
 
 from pumice.ir import ops
 from pumice.ir.attributes import EXACT, NORMAL, FloatMode, Rounding
-from pumice.ir.terms import Term
+from pumice.ir.terms import Term, join
 from pumice.ir.types import BF16, F32, F64, I16, I32, I64, Float, Type, integer
-from pumice.library.softfloat import copy_sign, is_nan, is_negative, is_tiny, magnitude, may_round_outwards, with_sign
+from pumice.library.softfloat import (
+    copy_sign,
+    is_nan,
+    is_negative,
+    is_tiny,
+    is_zero,
+    magnitude,
+    may_round_outwards,
+    with_sign,
+)
 
 
 def widen(x: Term, format: Float) -> Term:
     """Converts x to a format in which all of its numbers are normal. No float operation sees a subnormal."""
     narrow = x.format
+    if narrow is F32:
+        return _widen_single(x)
     shifted = magnitude(x).resize(integer(format.bits)) << (format.fraction_bits - narrow.fraction_bits)
     normal = shifted + ((format.bias - narrow.bias) << format.fraction_bits)
     smallest_subnormal = 2.0 ** (1 - narrow.bias - narrow.fraction_bits)
@@ -19,6 +30,21 @@ def widen(x: Term, format: Float) -> Term:
     special = (shifted | format.infinity) if narrow.has_infinity else shifted.like(format.nan)
     bits = (magnitude(x) >= narrow.infinity).select(special, is_tiny(x).select(tiny.bits(), normal))
     return with_sign(format, is_negative(x), bits)
+
+
+def _widen_single(x: Term) -> Term:
+    """Makes an f64 without any f64 arithmetic, which most GPUs do at a sixteenth of their speed or less."""
+    size = magnitude(x)
+    # A subnormal is its bits, as an integer, times 2**-149.
+    normalized = is_tiny(x).select(size.apply(ops.STOF, type=F32).bits(), size)
+    subnormal_scale = F32.bias + F32.fraction_bits - 1
+    # These are what the exponent field gains.
+    of_normal = F64.bias - F32.bias
+    of_tiny = is_zero(x).select(0, of_normal - subnormal_scale, I32)
+    gain = (size >= F32.infinity).select(2 * of_normal, is_tiny(x).select(of_tiny, of_normal))
+    extra_bits = F64.fraction_bits - F32.fraction_bits
+    high = (normalized >> I32.bits - extra_bits) + (gain << F64.fraction_bits - I32.bits)
+    return join([normalized << extra_bits, high | (x.bits() & F32.sign)]).bitcast(F64)
 
 
 def narrow_to_f32(x: Term) -> Term:
@@ -46,7 +72,10 @@ def through_wider(wide: Float, op: ops.Op, *operands: Term) -> Term:
     """
     narrow = operands[0].format
     a, b, *addend = (convert(x, wide) for x in operands)
-    return convert(_sum_to_odd(a * b, addend[0]) if op is ops.FMA else a.apply(op, b), narrow)
+    if op is not ops.FMA:
+        return convert(a.apply(op, b), narrow)
+    sum_to_odd = _double_sum_to_odd if wide is F64 else _sum_to_odd
+    return convert(sum_to_odd(a * b, addend[0]), narrow)
 
 
 def _sum_to_odd(a: Term, b: Term) -> Term:
@@ -71,6 +100,24 @@ def scale_and_truncate(fraction: Term, scale: Term, offset: Term) -> Term:
     error = fraction.apply(ops.FMA, scale, offset.apply(ops.FSUB, nearest, attr=NORMAL), attr=NORMAL)
     was_rounded_up = is_negative(error).resize(I32)
     return (nearest.bits() - was_rounded_up).bitcast(F32)
+
+
+def _double_sum_to_odd(a: Term, b: Term) -> Term:
+    """Does the same with two f64 additions in place of six, by Dekker's Fast2Sum, which needs the terms in order."""
+
+    def high_word(x: Term) -> Term:
+        return x.bits().apply(ops.HIGH, type=I32)
+
+    is_a_larger = high_word(a) << 1 > high_word(b) << 1
+    larger = is_a_larger.select(a, b)
+    smaller = is_a_larger.select(b, a)
+    total = a + b
+    # The subtraction is exact, and gives what the total really gained from the smaller term.
+    shortfall = magnitude(smaller) - magnitude(total - larger)
+    was_rounded_outwards = (high_word(shortfall) ^ high_word(smaller) ^ high_word(total)) >> I32.bits - 1
+    is_inexact = (shortfall.resize(I32) | high_word(shortfall)).ne(0) & (magnitude(total) < F64.infinity)
+    bits = total.bits()
+    return is_inexact.select((bits - was_rounded_outwards.resize(I64)) | 1, bits).bitcast(F64)
 
 
 def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:

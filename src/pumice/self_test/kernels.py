@@ -18,13 +18,14 @@ _SOURCE = Path(__file__).with_suffix(".ptx")
 # A copy of this many words needs more than one trip through the staging buffer.
 _MANY_WORDS = 5 << 20
 _TEXTURE_SIDE = 64
+_TEXTURE_DEPTH = 4
 _SAMPLING = f"""#version 460
 layout(local_size_x = {_TEXTURE_SIDE}) in;
-layout(binding = 0) uniform sampler2D picture;
+layout(binding = 0) uniform sampler3D picture;
 layout(binding = 1) buffer Colours {{ vec4 colours[]; }};
 void main() {{
     vec2 point = vec2(gl_LocalInvocationID.x, gl_WorkGroupID.x) * 0.037 - 0.6;
-    colours[gl_GlobalInvocationID.x] = textureLod(picture, point, 0);
+    colours[gl_GlobalInvocationID.x] = textureLod(picture, vec3(point, point.x + point.y), 0);
 }}
 """
 
@@ -74,7 +75,8 @@ def _copy_and_fill(device: Device) -> Numbers:
 
 def _sample(device: Device) -> Numbers:
     """A GPU's own filter keeps only a few bits of each weight."""
-    texels = _random_words(_TEXTURE_SIDE**2).view(np.uint8).reshape(_TEXTURE_SIDE, _TEXTURE_SIDE, 4)
+    words = _random_words(_TEXTURE_DEPTH * _TEXTURE_SIDE**2)
+    texels = words.view(np.uint8).reshape(_TEXTURE_DEPTH, _TEXTURE_SIDE, _TEXTURE_SIDE, 4)
     texture = Texture(device.array(texels), channels=4, as_float=True, filter="linear", addressing=("wrap", "mirror"))
     colours = device.zeros((_TEXTURE_SIDE**2, 4))
     device.load(_SAMPLING, language="glsl").kernel("main")(_TEXTURE_SIDE, None, (texture, colours))

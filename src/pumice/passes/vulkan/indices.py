@@ -4,7 +4,8 @@
     %offset: i64 = mul %wide, i64 4    =>    %high: i32 = ashr %i, i32 30
                                              %offset: i64 = join %low, %high
 
-A comparison, an extremum or a division of two extended words needs only the words.
+A comparison, an extremum or a division of two extended words needs only the words. A comparison with a constant
+needs only the upper words, if the constant's lower word cannot decide it. That is how the bits of an f64 are tested.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.ops import Op
 from pumice.ir.program import Program
 from pumice.ir.rewrite import lower
-from pumice.ir.terms import Term, join
+from pumice.ir.terms import Term, join, terms
 from pumice.ir.types import BOOL, I32, I64
 from pumice.passes import compiler_pass
 
@@ -33,13 +34,32 @@ _ON_WORDS: dict[Op, dict[Op, Op]] = {
         ops.SREM: ops.UREM,
     },
 }
+_FULL_WORD = (1 << I32.bits) - 1
+# For each comparison, the lower words of its left and right operands with which it does what the upper words alone do.
+_IDLE_LOWER_WORDS = {
+    **dict.fromkeys([ops.ULT, ops.SLT], (_FULL_WORD, 0)),
+    **dict.fromkeys([ops.ULE, ops.SLE], (0, _FULL_WORD)),
+}
 
 
 @compiler_pass(takes=Form.PLACED | Form.INVOCATION)
 def narrow_indices(program: Program) -> None:
-    # Lavapipe shifts 64 bits at once, so it would only pay for joining the halves.
+    # Lavapipe shifts and compares 64 bits at once, so it would only pay for going through the halves.
     scalings = () if program.target.lavapipe else (ops.MUL, ops.SHL)
     lower(program.region, {*scalings, *_ON_WORDS[ops.SEXT], *_ON_WORDS[ops.ZEXT]}, _narrow)
+    if not program.target.lavapipe:
+        lower(program.region, _IDLE_LOWER_WORDS, _compare_upper_words)
+
+
+def _compare_upper_words(builder: Builder, instr: Instr) -> Term | None:
+    operands = terms(builder, instr.args)
+    if operands[0].type is not I64:
+        return None
+    pairs = zip(operands, _IDLE_LOWER_WORDS[instr.op], strict=True)
+    if not any(operand.known is not None and operand.known & _FULL_WORD == idle for operand, idle in pairs):
+        return None
+    left, right = (operand.apply(ops.HIGH, type=I32) for operand in operands)
+    return left.apply(instr.op, right)
 
 
 def _narrow(builder: Builder, instr: Instr) -> Term | None:
