@@ -48,9 +48,11 @@ def test_a_bad_pointer_fails_a_checked_run():
     program = """from ctypes import *
 blas, handle = CDLL("libcublas.so.13"), c_void_p()
 blas.cublasCreate_v2(byref(handle))
-blas.cublasSscal_v2(handle, 1, byref(c_float()), byref(c_float()), 1)"""
+blas.cublasSscal_v2(handle, 1, byref(c_float()), byref(c_float()), 1)
+blas.cublasSetPointerMode_v2(handle, 7)"""
     done = execute(sys.executable, "-c", program, options=["--check"], fails=True)
     assert "cublasSscal_v2: x does not point to memory that the device can reach" in done.stderr
+    assert "cublasSetPointerMode_v2 returned CUBLAS_STATUS_INVALID_VALUE" in done.stderr
 
 
 @pytest.mark.parametrize("device", ["cpu", "vulkan"])

@@ -93,7 +93,9 @@ class Export:
         """`per_thread` gives the form whose name ends in _ptsz or _ptds."""
         function = _with_per_thread_stream(self.call) if per_thread else self.call
         if SESSION.checker:
-            function = SESSION.checker.noting_calls(function)
+            from pumice.cuda.checks import calls
+
+            function = calls.noted(function)
         return Handler(function, [_TYPES.get(code, _WORD) for code in self._c_codes])
 
     @cached_property

@@ -43,6 +43,13 @@ def overlapping_columns():
         x[:, 4 if IS_CURED else 3 :].mul_(2)
 
 
+def round_trip():
+    """This is correct, though the host's memory is in use by two copies at once."""
+    pinned = torch.ones(1024, device="cuda").to("cpu", non_blocking=True)
+    assert pinned.to("cuda", non_blocking=True).sum().item() == 1024
+
+
+round_trip()
 for case in (missing_wait, missing_record_stream, result_read_too_early, overlapping_columns):
     print("case:", case.__name__, file=sys.stderr, flush=True)
     case()

@@ -11,7 +11,7 @@ other.
     regions       The allocations, each with its place in the program and its recent accesses.
     races         Compares accesses, and allows for programs that synchronise through memory.
     turns         Holds work back until the program waits, and runs streams in a seeded order.
-    host_access   Finds the host's own accesses to the pinned memory of a copy, with `page_traps`.
+    host_access   Finds the host's own accesses to the pinned memory of a copy, with `page_traps` and `calls`.
     pools         Gives each array of a client's pool an allocation of its own.
     unwritten     Finds bytes that are copied to the host though nothing wrote them.
     api_errors    Reports the calls that fail, and `leaks` the memory that is never freed. `callers` excuses clients.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from enum import IntEnum
 
 from pumice.cuda import abi
 from pumice.cuda.checks.callers import is_clients_call
@@ -28,9 +29,17 @@ _ANSWERS = {
 _LAUNCHES = r"Launch(?!HostFunc)|AddKernelNode|KernelNodeSetParams"
 
 
+def _is_allowed() -> bool:
+    return bool(os.environ.get("PUMICE_ALLOW_API_ERRORS"))
+
+
+def _report(message: str) -> None:
+    report(Finding(Kind.API_ERROR, message, None, (Party("called", "", host_stack()),)))
+
+
 def note_failed_call(function: str, status: Status, error: BaseException) -> None:
     """A client raises an exception for a launch that is refused, but that is reported all the same."""
-    if os.environ.get("PUMICE_ALLOW_API_ERRORS") or re.fullmatch(_ANSWERS.get(status, ""), function):
+    if _is_allowed() or re.fullmatch(_ANSWERS.get(status, ""), function):
         return
     if re.search(_LAUNCHES, function):
         message = f"{function} refused a launch: {error}"
@@ -41,4 +50,9 @@ def note_failed_call(function: str, status: Status, error: BaseException) -> Non
         message = f"{function} returned {names.get(status, status.name)}"
         if reason := getattr(error, "reason", error):
             message += f": {reason}"
-    report(Finding(Kind.API_ERROR, message, None, (Party("called", "", host_stack()),)))
+    _report(message)
+
+
+def note_failed_library_call(function: str, status: IntEnum) -> None:
+    if not _is_allowed() and not is_clients_call():
+        _report(f"{function} returned {status.name}")

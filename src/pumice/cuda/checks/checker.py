@@ -6,14 +6,13 @@ The findings are reported outside the lock, since resolving their stacks is slow
 from __future__ import annotations
 
 import os
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from random import Random
-from typing import Any
 
 from pumice.cuda import exiting
 from pumice.cuda.allocations import Allocation, Kind
+from pumice.cuda.checks import calls
 from pumice.cuda.checks.accesses import CHANGING, POLLING, Mode, Outline, Usage
 from pumice.cuda.checks.host_access import DestinationWatch, SourceWatch, Watches
 from pumice.cuda.checks.leaks import Leaks
@@ -22,7 +21,7 @@ from pumice.cuda.checks.order import HOST, START, Clock, Operation, Order, joine
 from pumice.cuda.checks.races import Races
 from pumice.cuda.checks.ranges import Ranges
 from pumice.cuda.checks.regions import Region, Regions
-from pumice.cuda.checks.turns import CALLING_THREADS, Turn, Turns
+from pumice.cuda.checks.turns import Turn, Turns
 from pumice.cuda.checks.unwritten import unwritten_copy
 from pumice.cuda.session import SESSION, Context
 from pumice.findings.finding import Finding
@@ -32,6 +31,8 @@ from pumice.runtime.queues import Fence
 
 # The host may take a write of up to this many bytes for a flag, which says that all earlier work is done.
 _FLAG_BYTES = 64
+# No work uses such memory once it is freed, and the program may then get its addresses for anything else.
+_OUTSIDE_DEVICES = (Kind.REGISTERED, Kind.ALIAS, Kind.MAPPED, Kind.IMPORTED)
 
 
 def checker() -> Checker:
@@ -86,6 +87,8 @@ class Checker:
     def note_free(self, allocation: Allocation) -> None:
         with LOCK:
             self._watches.end_if(lambda watch: watch.region.allocation is allocation)
+            if allocation.kind in _OUTSIDE_DEVICES:
+                self.regions.remove(allocation)
         self.excuse_leak(allocation)
 
     def excuse_leak(self, allocation: Allocation) -> None:
@@ -109,7 +112,7 @@ class Checker:
             self.turns.want(clock)
 
     def before_wait(self, clock: Clock) -> None:
-        CALLING_THREADS.discard(threading.get_ident())
+        calls.note_wait()
         with LOCK:
             findings = self._watches.at_wait(clock)
             self.turns.want(clock)
@@ -151,18 +154,6 @@ class Checker:
         _report(findings)
         self.report_leaks()
 
-    @staticmethod
-    def noting_calls(function: Callable[..., int]) -> Callable[..., int]:
-        def call(*arguments: Any) -> int:
-            thread = threading.get_ident()
-            CALLING_THREADS.add(thread)
-            try:
-                return function(*arguments)
-            finally:
-                CALLING_THREADS.discard(thread)
-
-        return call
-
     # Work. The caller of these first two holds the lock.
 
     def is_seen_by_host(self, outline: Outline) -> bool:
@@ -172,10 +163,13 @@ class Checker:
 
     def watch(self, turn: Turn, outline: Outline) -> None:
         """The host is free to use the memory for as long as it may be holding the work back."""
-        if outline.is_host_call or any(other.may_wait for other in self.turns.unfinished):
+        if outline.launch or outline.is_host_call or any(other.may_wait for other in self.turns.unfinished):
             return
         (operation,) = turn.operations
         parts = [(mode, *part) for mode, ranges in outline.usage.items() for part in self._parts_on_host(ranges)]
+        self._watches.note_use(operation, {Mode.READ: outline.usage[Mode.READ]})
+        if all(mode is Mode.READ for mode, _, _ in parts):
+            turn.is_polled = lambda: False
         for mode, region, ranges in parts:
             if region.allocation.kind is not Kind.PINNED or sum(other is region for _, other, _ in parts) > 1:
                 continue

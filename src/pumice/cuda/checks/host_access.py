@@ -12,12 +12,12 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from pumice.cuda.checks import calls
 from pumice.cuda.checks.accesses import CHANGING, Usage
 from pumice.cuda.checks.order import HOST, Clock, Operation
 from pumice.cuda.checks.page_traps import Trap, remove_idle_handler
 from pumice.cuda.checks.ranges import Ranges, first_common
 from pumice.cuda.checks.regions import Region
-from pumice.cuda.checks.turns import CALLING_THREADS
 from pumice.findings.finding import Finding, Frame, Kind, Party
 from pumice.findings.host_stacks import host_stack
 from pumice.ir.types import align_up
@@ -91,8 +91,10 @@ class DestinationWatch(Watch):
         self._trap = Trap(pages, self._note_touch) if pages else None
 
     def _note_touch(self, address: int) -> None:
+        if calls.is_in_call():
+            return
         thread = threading.get_ident()
-        if thread not in CALLING_THREADS and thread not in self._first_touches:
+        if thread not in self._first_touches:
             self._first_touches[thread] = _Touch(address, host_stack())
         self._has_returned |= address in self._addresses
         self._addresses.add(address)
@@ -100,8 +102,7 @@ class DestinationWatch(Watch):
     def may_be_polled(self) -> bool:
         if self._trap is None or not self._trap.is_set or self._has_returned:
             return True
-        if self._addresses:
-            self._trap.set_again()
+        self._trap.set_again()
         return not self._sees_all
 
     def at_wait(self) -> Finding | None:

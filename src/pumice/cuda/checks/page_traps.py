@@ -47,6 +47,7 @@ class Trap:
         if not _is_installed():
             _LIBC.sigaction(signal.SIGSEGV, ctypes.byref(_OUR_ACTION), ctypes.byref(_PROGRAMS_ACTION))
         _TRAPS.append(self)
+        self.has_open_pages = True
         self.set_again()
 
     @property
@@ -55,7 +56,8 @@ class Trap:
 
     def set_again(self) -> None:
         """A touch leaves its own page open until this is called."""
-        if self.is_set:
+        if self.is_set and self.has_open_pages:
+            self.has_open_pages = False
             _LIBC.mprotect(self.pages.start, len(self.pages), _NO_ACCESS)
 
     def lift(self) -> None:
@@ -95,6 +97,7 @@ def _handle(number: int, info: Any, context: int) -> None:
         _withdraw()
         return
     _LIBC.mprotect(address - address % mmap.PAGESIZE, mmap.PAGESIZE, _ALL_ACCESS)
+    trap.has_open_pages = True
     trap.on_touch(address)
 
 

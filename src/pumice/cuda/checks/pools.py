@@ -41,9 +41,7 @@ class FreeBlocks:
 
     def put(self, allocation: Allocation, key: Hashable) -> None:
         with LOCK:
-            region = _region_of(allocation)
-            if region.history:
-                self._blocks[key].append(region)
+            self._blocks[key].append(_region_of(allocation))
 
     def reuse_for(self, allocation: Allocation, key: Hashable) -> None:
         with LOCK:

@@ -55,6 +55,12 @@ class Regions:
         self._starts[places] = [allocation.address]
         self._regions[places] = [Region(allocation, stack, allocation.address)]
 
+    def remove(self, allocation: Allocation) -> None:
+        place = self._first_after(allocation.address)
+        if place < len(self._regions) and self._regions[place].allocation is allocation:
+            del self._starts[place]
+            del self._regions[place]
+
     def _first_after(self, address: int) -> int:
         """Returns the place of the first region that ends after the address."""
         place = bisect(self._starts, address)

@@ -14,13 +14,14 @@ from dataclasses import dataclass, field
 from random import Random
 from time import monotonic
 
+from pumice.cuda.checks import calls
 from pumice.cuda.checks.lock import LOCK
 from pumice.cuda.checks.order import Clock, Operation, joined
 
 # Work that the program may be polling for is held this long. The time is halved whenever it runs out for such work.
 _PATIENCE_SECONDS = 0.25
 _LEAST_PATIENCE_SECONDS = 1e-4
-# Nothing should be waiting for other work, but Pumice itself may need the memory that it keeps in use.
+# Any other work may still reach the host through a pointer that it finds in memory.
 _LONG_PATIENCE_SECONDS = 10.0
 _TICK_SECONDS = 0.01
 # Time in a call, which may be compiling, counts for little: the program is not polling then.
@@ -28,9 +29,6 @@ _WEIGHT_OF_CALLS = 0.01
 # With a seed, a piece that may be waiting for another has the device to itself for this long.
 _STALL_SECONDS = 0.1
 _MOST_HELD = 256
-
-# The threads that are in one of CUDA's functions, and are not waiting there.
-CALLING_THREADS: set[int] = set()
 
 
 @dataclass(eq=False)
@@ -109,16 +107,15 @@ class Turns:
                     self._expiries[most_urgent.name] += 1
                     self.want_all()
                 self._advance()
-                is_busy = bool(CALLING_THREADS) or self._is_making_progress
+                is_busy = calls.is_any_busy() or self._is_making_progress
             seconds = _TICK_SECONDS if turn.is_wanted else min(patience, _TICK_SECONDS)
             gate.wait(seconds)
             waited += seconds * _WEIGHT_OF_CALLS if is_busy else seconds
 
     def _patience(self, turn: Turn) -> float:
         is_polled = turn.is_polled() if turn.is_polled else turn.is_seen_by_host
-        if not (is_polled or turn.may_wait):
-            return _LONG_PATIENCE_SECONDS
-        return max(_PATIENCE_SECONDS * 0.5 ** self._expiries[turn.name], _LEAST_PATIENCE_SECONDS)
+        seconds = _PATIENCE_SECONDS if is_polled or turn.may_wait else _LONG_PATIENCE_SECONDS
+        return max(seconds * 0.5 ** self._expiries[turn.name], _LEAST_PATIENCE_SECONDS)
 
     @property
     def _is_making_progress(self) -> bool:

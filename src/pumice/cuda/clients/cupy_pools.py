@@ -9,6 +9,7 @@ from pumice.cuda.allocations import ALLOCATIONS, Allocation, Kind
 from pumice.cuda.checks.checker import checker
 from pumice.cuda.checks.pools import Arrays, take_place
 from pumice.cuda.work import CAPTURES
+from pumice.errors import OutOfMemoryError
 
 _ARRAYS = Arrays()
 
@@ -43,7 +44,10 @@ def install(module: Any) -> None:
             reserve = ALLOCATIONS.find(block.ptr)
             if reserve is None or reserve.kind not in (Kind.DEVICE, Kind.MANAGED):
                 return block
-            owner = _Owner(block, reserve, size)
+            try:
+                owner = _Owner(block, reserve, size)
+            except OutOfMemoryError:  # an array that fits only once keeps the pool's block, and its slack
+                return block
             return module.MemoryPointer(module.UnownedMemory(owner.allocation.address, size, owner, block.device_id), 0)
 
     module.MemoryPool = MemoryPool

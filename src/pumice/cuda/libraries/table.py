@@ -181,6 +181,14 @@ class Library:
         return cast(Callable[..., int], scope["serve"])
 
     def _fail(self, function: str, error: BaseException) -> int:
+        status = self._status_for(function, error)
+        if SESSION.checker and not SESSION.sticky and not isinstance(error, BadArgumentError):
+            from pumice.cuda.checks.api_errors import note_failed_library_call
+
+            note_failed_library_call(function, status)
+        return status
+
+    def _status_for(self, function: str, error: BaseException) -> IntEnum:
         if isinstance(error, LibraryError):
             return error.status
         if isinstance(error, BadArgumentError):

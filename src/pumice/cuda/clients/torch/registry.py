@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from pumice.cuda.clients.torch import door
 from pumice.cuda.clients.torch.door import Kernel, Overload, torch
+from pumice.cuda.session import SESSION
 
 # The CUDA kernels of these operators launch nothing themselves: they allocate, make views, or describe tensors.
 _NATIVE = set(
@@ -80,7 +81,12 @@ def _operator_for(name: str, key: str) -> Kernel:
         if not any(door.has_kernel(name, cpu_key) for cpu_key in (key.replace("CUDA", "CPU"), *_CPU_KEYS)):
             return partial(_refuse, name)
         kernel = door.function_of(overload)
-    return partial(streams.call, operators.Operator(overload, precision.as_on_gpu(overload, kernel)))
+    call = partial(streams.call, operators.Operator(overload, precision.as_on_gpu(overload, kernel)))
+    if not SESSION.checker:
+        return call
+    from pumice.cuda.checks import calls
+
+    return calls.noted(call)
 
 
 def _on_first_call(name: str, key: str) -> Kernel:
