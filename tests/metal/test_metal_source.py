@@ -173,6 +173,67 @@ def test_methods_serve_objects_in_every_address_space(device):
     assert_array_equal(out, np.array([1, 5, 9, 13]) + 10100 * np.array([13, 2, 5, 2]) - 2)
 
 
+def test_a_method_s_result_stays_in_its_object_s_space(cpu):
+    head = """template <class T> struct alignas(8) Row {
+          T cells[2];
+          inline threadgroup T& operator[](int at) threadgroup { return cells[at]; }
+          thread T& operator[](int at) thread { return cells[at]; }
+          constexpr const constant T& operator[](int at) const constant { return cells[at]; }
+          threadgroup T* after(threadgroup T* start) const threadgroup { return start + 1; }
+          threadgroup T* after(threadgroup T* start) const thread { return start + 1; }
+        };
+        int space(const thread float*) { return 0; }
+        int space(constant float*) { return 2; }
+        int space(const threadgroup float*) { return 3; }
+        constant Row<float> fixed = {{5, 6}};"""
+    statements = """Row<float> own; threadgroup Row<float> shared;
+        shared[1] = own[0] = fixed[one];
+        put(space(&own[0]), space(&fixed[0]), space(&shared[0]), *own.after(&shared[0]));"""
+    assert values(cpu, statements, head) == [0, 2, 3, 6]
+
+
+def test_traits_see_the_elements_of_vectors(cpu):
+    head = """template <int... N> int sum(integer_sequence<int, N...>) { return (N + ...); }
+        [[clang::optnone]] float twice(float x) { return x + x; }"""
+    statements = """put(is_integral_v<int4>, is_floating_point_v<half2>, is_signed_v<uint2>, is_scalar_v<float2>);
+        put(short2(numeric_limits<short2>::max()).y, sum(make_integer_sequence<int, 4>()), twice(one));
+        put(half2x2({1, 2}, {3, 4})[1][0], float4(float2(one), 5).z);"""
+    assert values(cpu, statements, head) == [1, 1, 0, 0, 32767, 6, 2, 3, 5]
+
+
+def test_built_ins_at_program_scope(device):
+    text = """uint2 place [[thread_position_in_grid]];
+        namespace launch { ushort width [[threads_per_threadgroup]]; }
+        uint index() { return place.y * 4 + place.x; }
+        kernel void k(coherent(device) device uint* out) { out[index()] = index() + 100 * launch::width; }"""
+    out = np.zeros(8, np.uint32)
+    load(device, text).kernel("k")((2, 1), (2, 2), (out,))
+    assert_array_equal(out, 200 + np.arange(8))
+
+
+def test_arrays_of_textures_and_atomics_on_them(device):
+    text = f"""kernel void k(array<texture2d<uint, access::read_write>, 2> counts, array<sampler, 2> samplers,
+                     texture2d<float> ramp, texture2d_array<int, access::read_write> layers, device float* out, {INDEX}) {{
+          counts[i % 2].atomic_fetch_add(uint2(1, 0), i);
+          layers.atomic_fetch_min(ushort2(0), 1, int4(-i));
+          if (i < 2) out[i] = ramp.sample(samplers[i], float2(0.375, 0.5)).x;
+          if (i > 0) return;
+          uint4 expected = 3;
+          counts[0].atomic_store(9, uint2(0));
+          out[2] = counts[0].atomic_compare_exchange_weak(uint2(0), &expected, 5) + expected.x;
+          out[3] = counts[0].atomic_load(uint2(0)).x;
+        }}"""
+    counts = [np.zeros((1, 2), np.uint32) for _ in range(2)]
+    layers = np.zeros((2, 1, 1), np.int32)
+    out = np.zeros(4, np.float32)
+    samplers = [pumice.Sampler(device, filter=filter) for filter in ("point", "linear")]
+    arguments = {"counts": counts, "samplers": samplers, 128 + 2: np.float32([[0, 8]]), "layers": layers, "out": out}
+    load(device, text).kernel("k")(1, 8, arguments)
+    assert [each.tolist() for each in counts] == [[[9, 12]], [[0, 16]]]
+    assert layers.ravel().tolist() == [0, -7]
+    assert out.tolist() == [0, 2, 9, 9]
+
+
 TEMPLATES = f"""#define NAME(type) "scale_" #type
     template <typename T, int Slot>
     [[kernel, max_total_threads_per_threadgroup(8 * Slot)]] void scale(device T* x [[buffer(Slot)]], {INDEX}) {{ x[i] *= Slot; }}
@@ -227,6 +288,40 @@ def test_function_constants(device):
     assert out[0] == 2
 
 
+@pytest.mark.parametrize("head", ["", "int exp(int2 x) { return x.y; }"])
+def test_a_kernel_may_have_the_name_of_another_function(cpu, head):
+    x = np.float32([0])
+    load(cpu, head + "kernel void exp(device float* x) { *x = exp(*x); }").kernel("exp")(1, 1, (x,))
+    assert x[0] == 1
+
+
+def test_files_are_linked(tmp_path, cpu):
+    header = f"""{HEAD}constant int base [[function_constant(0)]];
+        extern constant float table[2];
+        float2 scaled(float2); float offset(); float last();
+        inline float twice(float x) {{ return 2 * x; }}\n"""
+    files = {
+        "a": "float last() { return base; } kernel void k(device float2* x) { *x = scaled(*x) + twice(1); }",
+        "b": "constant float table[2] = {10, 20}; float offset() { return table[0] + last() + base; }",
+        "c": "constant int gain [[function_constant(1)]]; float2 scaled(float2 x) { return x * twice(gain) + offset(); }",
+        "d": "kernel void other(device float* x) { *x = table[int(*x)]; }",
+    }
+    paths = [tmp_path / f"{name}.metal" for name in files]
+    for path, text in zip(paths, files.values(), strict=True):
+        path.write_text(header + text)
+    library = cpu.load(paths)
+    x = np.float32([1, 2])
+    library.kernel("k", constants={"base": 100, "gain": 3})(1, 1, (x,))
+    assert x.tolist() == [218, 224]
+    x[0] = 1
+    library.kernel("other")(1, 1, (x,))
+    assert x[0] == 20
+    with pytest.raises(pumice.UnsupportedError, match="scaled has no definition"):
+        cpu.load(paths[0]).kernel("k")
+    with pytest.raises(pumice.CompileError, match="another file has an entry point named k"):
+        cpu.load([paths[0], paths[0]])
+
+
 def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path('é "x"').mkdir()
@@ -262,7 +357,11 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
             pumice.CompileError,
             "same index",
         ),
-        ("kernel void k(\narray<texture2d<float>, 2> t [[texture(0)]]) {}", pumice.UnsupportedError, "array<"),
+        (
+            "kernel void k(array<sampler, 2> a [[sampler(0)]],\nsampler b [[sampler(1)]]) {}",
+            pumice.CompileError,
+            "same index",
+        ),
         ("\n#include <metal_raytracing>", pumice.UnsupportedError, "<metal_raytracing>"),
         ("int f(int); kernel void k(device int* x) {\n *x = f(1); }", pumice.UnsupportedError, "f has no definition"),
         (
@@ -271,7 +370,8 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
             "body depends",
         ),
         ("kernel void k(device int* x) {\n [[unheard_of]] for (;;) {} }", pumice.UnsupportedError, "unheard_of"),
-        ("\nuint i [[thread_position_in_grid]];", pumice.UnsupportedError, "outside a kernel's parameters"),
+        ("\nuint i [[buffer(0)]];", pumice.UnsupportedError, "outside a kernel's parameters"),
+        ("kernel void k(\ncoherent(system) device int* x) {}", pumice.UnsupportedError, "coherent with the host"),
         (
             "struct S { int n = 1; }; kernel void k(device int* x) { threadgroup S s;\n *x = s.n; }",
             pumice.UnsupportedError,
@@ -279,9 +379,9 @@ def test_defines_includes_and_files_as_users_save_them(tmp_path, cpu, monkeypatc
         ),
         ("\nkernel void k(texture2d_ms<float> t) {}", pumice.UnsupportedError, "texture2d_ms is not supported"),
         (
-            "kernel void k(texture2d<uint, access::read_write> t) {\n t.atomic_load(0); }",
-            pumice.UnsupportedError,
-            "atomic_load",
+            "kernel void k(texture1d<float, access::read_write> t) {\n t.atomic_load(0); }",
+            pumice.CompileError,
+            "int or uint",
         ),
         ("\n#pragma METAL novelty", pumice.UnsupportedError, "novelty"),
     ],

@@ -65,8 +65,8 @@ def open_library(inputs: Inputs, options: Options) -> Library:
         raise Error("there is nothing to load")
     languages = [_language(item, options) for item in items]
     modules = {_LANGUAGES[language].module for language in languages}
-    if len(items) > 1 and modules != {"cuda"}:
-        raise UnsupportedError("only CUDA's files can be linked with others")
+    if len(items) > 1 and modules not in ({"cuda"}, {"metal.module"}):
+        raise UnsupportedError("only CUDA's files can be linked with each other, or files of Metal source")
     try:
         library: Library = import_module(f"{__name__}.{modules.pop()}").open_library(items, languages, options)
     except OSError as error:

@@ -14,6 +14,8 @@ from pumice.ir.types import BOOL, Image, Type
 Size3 = tuple[int, int, int]
 
 MAX_THREADS = 1024
+# An address and a size take this many bytes, both among the arguments and in a table.
+SIZED_BUFFER_BYTES = 16
 # These kinds of parameter have a binding. A texture is sampled, and an image is read and written.
 BOUND = ("buffer", "texture", "image", "sampler")
 # NumPy's name for each of the codes that Python's `struct` gives to scalars.

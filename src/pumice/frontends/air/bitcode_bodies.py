@@ -10,6 +10,7 @@ from pumice.frontends.air.bitcode_codes import AttributeKey, BlockId, ConstantCo
 from pumice.frontends.air.bitstream import Block
 from pumice.frontends.air.syntax import Aggregate, Constant, Data, Function, Instruction, Module, Value
 from pumice.frontends.air.types import BOOL, VOID, Type
+from pumice.frontends.library import plain_names
 from pumice.source import Location
 
 # The operations and the casts are listed by their codes.
@@ -291,7 +292,8 @@ def _call(fields: _Fields) -> Instruction:
     if not isinstance(function, Function):
         raise UnsupportedError("indirect calls are not supported")
     if any(key == AttributeKey.BY_VALUE for _, key in attributes):
-        raise UnsupportedError(f"the byval argument of {function.name} is not supported")
+        name, *_ = *plain_names(function.name), function.name
+        raise UnsupportedError(f"the function {name} has no definition, or takes a struct that is copied (byval)")
     signature = stated or function.signature
     arguments = [fields.value() for _ in signature.parameters]
     alignments = [attributes.get((index, AttributeKey.ALIGNMENT), 1) for index in range(len(arguments))]

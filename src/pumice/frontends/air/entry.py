@@ -23,7 +23,14 @@ from pumice.ir.forms import Form
 from pumice.ir.nodes import Function
 from pumice.ir.program import Program
 from pumice.ir.shader import Declarations, Decorations, Root
-from pumice.ir.signature import MAX_THREADS, FunctionConstant, Parameter, Signature, handle_parameter
+from pumice.ir.signature import (
+    MAX_THREADS,
+    SIZED_BUFFER_BYTES,
+    FunctionConstant,
+    Parameter,
+    Signature,
+    handle_parameter,
+)
 from pumice.ir.terms import Term, constant, join, query
 from pumice.ir.types import I8, I32, I64, SAMPLER, Space, Type
 
@@ -83,13 +90,14 @@ class EntryPoint:
             declared_size = int(port.facts.get("air.buffer_size", 0))
             return Parameter(port.name, "buffer", _ADDRESS_BYTES, offset, port.index, port.element, declared_size)
         number = stages.binding(self.stage, port.kind, port.index)
-        return handle_parameter(port.name, self.handle_type(port), number)._replace(offset=offset)
+        length = len(port.type.leaves) if port.is_array else 0
+        return handle_parameter(port.name, self.handle_type(port), number)._replace(offset=offset, length=length)
 
-    @staticmethod
-    def handle_type(port: Port) -> Type:
-        if port.type.kind != "pointer" or port.type_name.startswith("array"):
-            raise UnsupportedError(f"{port.name} is an array of {port.kind}s, which is not supported")
-        return SAMPLER if port.kind == "sampler" else declared_image(port.type_name)
+    def handle_type(self, port: Port) -> Type:
+        is_passed_whole = self.stage == "compute" and port.type.kind == "array"
+        if not (is_passed_whole if port.is_array else port.type.kind == "pointer"):
+            raise UnsupportedError(f"{port.name} is an array of {port.kind}s, which is not supported in this form")
+        return SAMPLER if port.kind == "sampler" else declared_image(port.type_name.removeprefix("array<"))
 
     @cached_property
     def roots(self) -> dict[Port, Root]:
@@ -154,6 +162,10 @@ class EntryPoint:
             return [BUILTINS[argument.kind](builder, axis).resize(leaf.type.ir) for axis, leaf in leaves]
         if argument in self.in_threadgroup:
             return [self.threadgroup_address(builder, argument)]
+        if argument in self.handles and argument.is_array:
+            table = self.address(globals, builder, argument)
+            entries = (table + index * SIZED_BUFFER_BYTES for index in range(len(argument.type.leaves)))
+            return [entry.load(I64, Access(Space.GLOBAL)) for entry in entries]
         if argument in self.addressed:
             return [self.address(globals, builder, argument)]
         raise UnsupportedError(f"the {self.stage} argument {argument.name}, an air.{argument.kind}, is not supported")
@@ -173,6 +185,7 @@ class EntryPoint:
             return address
         # Code may load from an absent buffer, and then drop what it got. So an absent buffer points to some zeros.
         size = min(argument.facts.get("air.arg_type_size", 0), _LARGEST_ABSENT_BUFFER) + _LARGEST_VECTOR_BYTES
+        size = max(size, len(argument.type.leaves) * SIZED_BUFFER_BYTES)
         zeros = globals.append(bytes(size), _LARGEST_VECTOR_BYTES)
         is_present = globals.address(builder, argument.condition).load(I8, Access(Space.GENERIC)).ne(0)
         return is_present.select(address, globals.data_address(builder, zeros))

@@ -66,6 +66,11 @@ class Port:
         self.is_buffer = self.kind in ("buffer", "indirect_buffer") and type.space is not Space.SHARED
 
     @property
+    def is_array(self) -> bool:
+        """Whether a texture or a sampler is an array of them."""
+        return self.type_name.startswith("array")
+
+    @property
     def has_raster_order_group(self) -> bool:
         """The attribute may stand on the argument itself, or on a member of the struct that it points to."""
         return _mentions(self.details, "air.raster_order_group", set())

@@ -10,6 +10,7 @@ from functools import cache
 from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from pumice.cache import cached_folder, digest
 from pumice.errors import CompileError, Error, UnsupportedError
@@ -29,7 +30,7 @@ _LEFT_OUT = re.compile(
     r"|(?:no \w+ named|use of undeclared identifier|unknown type name) "
     r"'(\w+2d_ms\w*|array_ref|imageblock|raytracing|\w*tensor|os_log\w*"
     r"|\w*_function_table|command_buffer|s?r[gba]*\d+[us]norm|rg11b10f|rgb9e5|rgb10a2"
-    r"|sparse_\w+|atomic_\w+(?=' in 'texture))'"
+    r"|sparse_\w+)'"
 )
 
 _TARGET = ["-triple", "nvptx64"]
@@ -140,9 +141,9 @@ def _write_headers(folder: Path) -> None:
 
 
 def preprocess(
-    source: Source, is_file: bool, options: Options, parts: Mapping[str, Source]
-) -> tuple[str, list[Source]]:
-    """Returns the text, and the user's files in the order by which its line markers number them.
+    source: Source, is_file: bool, options: Options, parts: Mapping[str, Source], sources: list[Source]
+) -> str:
+    """Returns the text. The user's files are added to `sources`, by whose order its line markers number them.
 
     `parts` are texts that are no files, by the names that `#line` gives them.
     """
@@ -167,7 +168,7 @@ def preprocess(
     arguments += [f"-I{os.path.join(os.curdir, folder)}" for folder in options.include_dirs]
     arguments += [f"-I{headers}", f"-I{_INCLUDE / 'public'}", main if is_file else "-"]
     text = _output(_run(arguments, b"" if is_file else source.encoded()), locate)
-    return number_files(text.decode(errors="surrogateescape"), source_named)
+    return number_files(text.decode(errors="surrogateescape"), source_named, sources)
 
 
 def _compile(mode: list[str], text: str, locate: Locate) -> bytes:
@@ -191,7 +192,23 @@ def to_llvm(text: str, locate: Locate) -> str:
     return _compile(_UNOPTIMISED_TEXT, text, locate).decode(errors="surrogateescape")
 
 
+def link(llvm: str, others: Sequence[str]) -> str:
+    """Joins modules, and optimises none. Clang takes the others only as files of bitcode."""
+    unoptimised = ["-x", "ir", "-disable-llvm-passes"]
+    with TemporaryDirectory() as folder:
+        arguments = []
+        for number, other in enumerate(others):
+            path = Path(folder, f"{number}.bc")
+            path.write_bytes(_transform([*unoptimised, "-emit-llvm-bc"], other))
+            arguments += ["-mlink-bitcode-file", str(path)]
+        return _transform([*unoptimised, "-emit-llvm", *arguments], llvm).decode(errors="surrogateescape")
+
+
+def _transform(arguments: list[str], llvm: str) -> bytes:
+    return _output(_run([*arguments, "-"], llvm.encode(errors="surrogateescape")), lambda *place: None)
+
+
 def optimize(llvm: str) -> bytes:
     """Returns bitcode."""
     arguments = ["-x", "ir", "-O2", "-emit-llvm-bc", *(word for option in _LLVM_OPTIONS for word in ("-mllvm", option))]
-    return _output(_run([*arguments, "-"], llvm.encode(errors="surrogateescape")), lambda *place: None)
+    return _transform(arguments, llvm)

@@ -32,6 +32,7 @@ _GIVEN = re.compile(r"^(@_ZN7__metal5givenILi(\d+)E\w+) = ", re.M)
 _DECORATION = re.compile(r"__attribute__\(\(address_space\(\d\)\)\)|\b(?:const|volatile|__restrict)\b|[*&]")
 _VECTOR = re.compile(r"__metal::basic_vector<(?P<element>[^,]+?) ?\[(?P<length>\d+)\], (?P<packed>true|false)>")
 _TEXTURE = re.compile(r"__metal::texture<__metal::(\w+), ([^,]+), metal::access::(\w+)>")
+_ARRAY = re.compile(r"(?:metal::)?array<(?P<element>.*), (?P<length>\d+)\w*>")
 _SCALARS = {
     "unsigned char": "uchar",
     "signed char": "char",
@@ -41,6 +42,7 @@ _SCALARS = {
     "_Float16": "half",
     "__metal::bfloat": "bfloat",
 }
+_HANDLE = re.compile(r"(?:array<)?(?:(?P<sampler>sampler)\b|(?:texture|depth)\w+<)")
 _BUILTIN_TYPE = re.compile(r"u?(?P<element>short|int)(?P<length>[23]?)")
 _INTEGERS = {"short": "i16", "int": "i32"}
 # A pointer's address space says which table it is in. Each table has the name of the attribute that indexes it.
@@ -70,6 +72,7 @@ class Argument:
     kind: str = ""  # This is a table's name, or a built-in's.
     air_type: str = ""  # This is the LLVM type with which AIR would pass the argument.
     index: int | None = None
+    slots: int = 1  # An array of textures or samplers takes an index for each element.
     condition: str = ""  # This is the address of the function constant without which the argument is absent.
 
 
@@ -93,6 +96,8 @@ def metal_name(type: str) -> str:
     if vector := _VECTOR.fullmatch(type):
         prefix = "packed_" if vector["packed"] == "true" else ""
         return f"{prefix}{metal_name(vector['element'])}{vector['length']}"
+    if array := _ARRAY.fullmatch(type):
+        return f"array<{metal_name(array['element'])}, {array['length']}>"
     if texture := _TEXTURE.fullmatch(type):
         return f"{texture[1]}<{metal_name(texture[2])}, {texture[3]}>"
     return _SCALARS.get(type, type.removeprefix("metal::"))
@@ -161,9 +166,12 @@ def _classify(argument: Argument, llvm_type: str, attributes: dict[str, _Annotat
     if llvm_type in _TABLES:
         argument.kind = _TABLES[llvm_type]
         argument.air_type = llvm_type
-    elif argument.is_struct and re.fullmatch(r"sampler|(texture|depth)\w+<.*", argument.type_name):
-        argument.kind = "sampler" if argument.type_name == "sampler" else "texture"
+    elif argument.is_struct and (handle := _HANDLE.match(argument.type_name)):
+        argument.kind = handle["sampler"] or "texture"
         argument.air_type = "ptr addrspace(1)"
+        if array := _ARRAY.fullmatch(argument.type_name):
+            argument.slots = int(array["length"])
+            argument.air_type = f"[{argument.slots} x {argument.air_type}]"
     elif (
         kinds and kinds[0] in BUILTINS and is_passed_by_value and (type := _BUILTIN_TYPE.fullmatch(argument.type_name))
     ):
@@ -186,17 +194,24 @@ def _number(arguments: list[Argument]) -> None:
     """An argument with no index gets the first one that is free in its table."""
     for table, last in _LAST_INDEX.items():
         members = [argument for argument in arguments if argument.kind == table]
-        taken = {argument.index for argument in members}
-        free = (index for index in count() if index not in taken)
+        taken = {
+            index for argument in members if argument.index is not None for index in _indices(argument, argument.index)
+        }
         holders: dict[int, Argument] = {}
         for argument in members:
             if argument.index is None:
-                argument.index = next(free)
-            if not 0 <= argument.index <= last:
+                argument.index = next(first for first in count() if taken.isdisjoint(_indices(argument, first)))
+                taken.update(_indices(argument, argument.index))
+            if not 0 <= argument.index <= last + 1 - argument.slots:
                 raise CompileError(f"the index of a {table} must be from 0 to {last}", argument.location)
-            holder = holders.setdefault(argument.index, argument)
-            if holder is not argument and not holder.condition and not argument.condition:
-                raise CompileError(f"{argument.name} has the same index as {holder.name}", argument.location)
+            for index in _indices(argument, argument.index):
+                holder = holders.setdefault(index, argument)
+                if holder is not argument and not holder.condition and not argument.condition:
+                    raise CompileError(f"{argument.name} has the same index as {holder.name}", argument.location)
+
+
+def _indices(argument: Argument, first: int) -> range:
+    return range(first, first + argument.slots)
 
 
 def _constants(llvm: str, names: list[str]) -> Iterator[FunctionConstant]:

@@ -1,4 +1,4 @@
-"""A file of Metal source as a library of kernels, each of which is compiled when it is first needed."""
+"""Files of Metal source as a library of kernels, each of which is compiled when it is first needed."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from pumice.frontends.damage import reading
 from pumice.frontends.library import Library, Options, PathLike
 from pumice.frontends.metal import clang
 from pumice.frontends.metal.interface import read_interface
+from pumice.frontends.metal.link import needed_by
 from pumice.frontends.metal.outline import Outline, outline
 from pumice.frontends.metal.to_air import to_air
 from pumice.frontends.metal.tokens import place
@@ -25,25 +26,35 @@ from pumice.source import Location, Source
 
 
 class MetalLibrary(Library):
-    """`text` is the preprocessed program, whose line markers name the files by their positions in `sources`."""
+    """`texts` are the preprocessed files, whose line markers name the files by their positions in `sources`."""
 
     data = DataImage()
     has_ragged_blocks = True
 
-    def __init__(self, name: str, text: str, sources: list[Source]) -> None:
+    def __init__(self, name: str, texts: list[str], sources: list[Source]) -> None:
         self.name = name
         self.sources = sources
-        self.includes = [source.name for source in sources if source.name != name]
-        self.fingerprint = digest(clang.identity(), text, [source.text for source in sources])
+        self.includes = list(dict.fromkeys(source.name for source in sources if source.name != name))
+        self.fingerprint = digest(clang.identity(), texts, [source.text for source in sources])
         self.signatures: dict[str, Signature] = {}
+        self.outlines: list[Outline] = []
+        self.homes: dict[str, Outline] = {}  # This has the file that defines each entry point.
+        for text in texts:
+            self.add_file(text)
+        self.kernels = list(self.homes)
 
+    def add_file(self, text: str) -> None:
         def checked_outline() -> Entry:
-            found = outline(text, sources)
+            found = outline(text, self.sources, self.outlines[-1].constants if self.outlines else [])
             clang.check(found.for_checking(), self.locate)
             return found, b""
 
-        self.outline = Outline.from_json(cached((self.fingerprint, "outline"), checked_outline)[0])
-        self.kernels = list(self.outline.entries)
+        found = Outline.from_json(cached((self.fingerprint, "outline", len(self.outlines)), checked_outline)[0])
+        self.outlines.append(found)
+        for kernel, entry in found.entries.items():
+            if self.homes.setdefault(kernel, found) is not found:
+                location = place(self.sources, entry.file, entry.line)
+                raise CompileError(f"another file has an entry point named {kernel}", location)
 
     @property
     def files(self) -> list[Source]:
@@ -54,18 +65,30 @@ class MetalLibrary(Library):
         return place(self.sources, file, line, quoted[1] if quoted else "")
 
     def bitcode(self, kernel: str) -> bytes:
-        entry = self.outline.entries[kernel]
+        home = self.homes[kernel]
+        entry = home.entries[kernel]
         location = place(self.sources, entry.file, entry.line)
         if entry.stage != "kernel":
             message = f"{kernel} is a {entry.stage} function, and only kernels are supported in Metal source"
             raise UnsupportedError(message, location)
 
         def build() -> Entry:
-            llvm = clang.to_llvm(self.outline.with_kernel(kernel), self.locate)
-            interface = read_interface(llvm, self.sources, self.outline.constants, location)
+            llvm = clang.to_llvm(home.with_kernel(kernel), self.locate)
+            others = (self.helpers(number) for number, other in enumerate(self.outlines) if other is not home)
+            if needed := needed_by(llvm, others):
+                llvm = clang.link(llvm, needed)
+            interface = read_interface(llvm, self.sources, self.outlines[-1].constants, location)
             return None, clang.optimize(to_air(llvm, interface))
 
         return cached((self.fingerprint, "bitcode", kernel), build)[1]
+
+    def helpers(self, number: int) -> str:
+        """Returns the LLVM text of all that a file defines, but for its entry points."""
+
+        def build() -> Entry:
+            return clang.to_llvm(self.outlines[number].without_kernels(), self.locate), b""
+
+        return str(cached((self.fingerprint, "helpers", number), build)[0])
 
     def entry_point(self, kernel: str) -> EntryPoint:
         module = read_module(self.bitcode(kernel), cache(lambda file, line: place(self.sources, file, line)))
@@ -95,14 +118,18 @@ class MetalLibrary(Library):
 
 
 def open_library(items: list[PathLike], languages: list[str], options: Options) -> MetalLibrary:
-    (item,) = items
-    source = options.read(item)
-    if "\0" in source.text:
-        raise CompileError(f"{source.name} is not UTF-8 text")
-    is_file = not (options.language and isinstance(item, str))
-    return MetalLibrary(source.name, *clang.preprocess(source, is_file, options, {}))
+    files = [options.read(item) for item in items]
+    sources: list[Source] = []
+    texts = []
+    for item, source in zip(items, files, strict=True):
+        if "\0" in source.text:
+            raise CompileError(f"{source.name} is not UTF-8 text")
+        is_file = not (options.language and isinstance(item, str))
+        texts.append(clang.preprocess(source, is_file, options, {}, sources))
+    return MetalLibrary(files[0].name, texts, sources)
 
 
 def open_generated(source: Source, parts: Mapping[str, Source]) -> MetalLibrary:
     """Opens a text that includes some of the user's, each after a `#line` with its name in `parts`."""
-    return MetalLibrary(source.name, *clang.preprocess(source, False, Options(), parts))
+    sources: list[Source] = []
+    return MetalLibrary(source.name, [clang.preprocess(source, False, Options(), parts, sources)], sources)

@@ -45,7 +45,7 @@ class Outline(NamedTuple):
 
     pieces: list[str]
     entries: dict[str, Entry]
-    constants: list[str]  # These are the names of the function constants.
+    constants: list[str]  # These are the names of the function constants, after those of any earlier files.
 
     @classmethod
     def from_json(cls, data: list[Any]) -> Outline:
@@ -56,6 +56,9 @@ class Outline(NamedTuple):
         pieces = list(self.pieces)
         pieces[self.entries[name].position] = self.entries[name].chosen
         return "".join(pieces)
+
+    def without_kernels(self) -> str:
+        return "".join(self.pieces)
 
     def for_checking(self) -> str:
         pieces = list(self.pieces)
@@ -89,16 +92,17 @@ def _declarations(tokens: Tokens, start: int, end: int, namespaces: tuple[str, .
             start = index + 1
 
 
-def outline(text: str, sources: Sequence[Source]) -> Outline:
-    return _Outliner(Tokens(respell_pragmas(text, sources), sources)).run()
+def outline(text: str, sources: Sequence[Source], constants: Sequence[str]) -> Outline:
+    """`constants` are those of the files that come before this one, if several are linked."""
+    return _Outliner(Tokens(respell_pragmas(text, sources), sources), constants).run()
 
 
 class _Outliner:
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: Tokens, constants: Sequence[str]) -> None:
         self.tokens = tokens
         self.words = tokens.words
         self.mentions = Counter(tokens.words)
-        self.result = Outline([f"#define _METAL_SWIZZLES {swizzles(tokens)}\n#include <library.h>\n"], {}, [])
+        self.result = Outline([f"#define _METAL_SWIZZLES {swizzles(tokens)}\n#include <library.h>\n"], {}, [*constants])
         self.done = 0  # The tokens before this one are in the pieces.
 
     def run(self) -> Outline:
@@ -119,6 +123,8 @@ class _Outliner:
                 tokens.spellings[index] = ""
         if "function_constant" in own:
             self.function_constant(start, end - 1, own["function_constant"])
+        for name in own.keys() & BUILTINS.keys():
+            self.builtin_variable(start, end - 1, own.pop(name))
         if not stages and "host_name" not in own:
             for name in sorted(own.keys() - _OF_OTHER_DECLARATIONS):
                 message = f"the attribute [[{name}]] is not supported outside a kernel's parameters"
@@ -151,7 +157,7 @@ class _Outliner:
                     continue
                 if is_own:
                     own[attribute.name] = attribute
-                if is_own and attribute.name in (*_STAGES, "host_name", "function_constant"):
+                if is_own and attribute.name in (*_STAGES, *BUILTINS, "host_name", "function_constant"):
                     continue
                 if is_own or tokens.bracket_around(span.start) == "(":
                     annotations.append(self.annotation(attribute))
@@ -175,11 +181,24 @@ class _Outliner:
         for index in range(start, semicolon):
             if self.words[index] == "constexpr":
                 self.tokens.spellings[index] = ""
-        name = next(self.words[index] for index in self.tokens.backwards(semicolon - 1) if self.words[index] != "]")
+        name = self.variable_before(semicolon)
         number = " ".join(self.words[attribute.arguments.start : attribute.arguments.stop])
         reader = f"::__metal::function_constant<{len(self.result.constants)}, decltype({name}), ({number})>"
         self.tokens.spellings[semicolon] = f" = {reader}::value(); using {name}__function_constant = {reader};"
         self.result.constants.append(name)
+
+    def builtin_variable(self, start: int, semicolon: int, attribute: Attribute) -> None:
+        """A built-in at program scope is likewise initialised when each thread starts."""
+        if self.words[semicolon] != ";" or self.tokens.first_call(start, semicolon):
+            raise CompileError(f"only a variable can be [[{attribute.name}]]", self.tokens.location(attribute.token))
+        name = self.variable_before(semicolon)
+        reader = f'uint {name}__along(int) __asm__("air.get_builtin_{attribute.name}") __attribute__((const));'
+        self.tokens.spellings[start] = f"{reader} constant {self.tokens.spellings[start]}"
+        self.tokens.spellings[semicolon] = f" = ::__metal::builtin<decltype({name})>({name}__along);"
+
+    def variable_before(self, semicolon: int) -> str:
+        """Returns the name that a declaration declares. Attributes may follow it."""
+        return next(self.words[index] for index in self.tokens.backwards(semicolon - 1) if self.words[index] != "]")
 
     def instantiation(self, declaration: _Declaration, stage: str, host_name: Attribute | None) -> None:
         """`template T f<A>;` becomes `T (*pointer) = f<A>;`, which makes Clang instantiate the template."""
@@ -195,19 +214,23 @@ class _Outliner:
 
     def definition(self, declaration: _Declaration, stage: str, host_name: Attribute | None) -> None:
         tokens = self.tokens
-        start, end, _ = declaration
+        start, end, namespaces = declaration
         parameters = tokens.first_call(start, end)
         if parameters is None:
             raise CompileError(f"only a function can be a {stage} function", tokens.location(start))
         name = tokens.name_before(parameters)
         whole = tokens.text(start, end)
-        chosen = whole + _announcement(f"auto {KERNEL_POINTER} = &{tokens.expression(name.start, name.stop)}")
+        # With its namespaces, the name cannot also mean a function of the library, such as `exp`.
+        full_name = "::".join(["", *namespaces, tokens.expression(name.start, name.stop).strip().removeprefix("::")])
+        # A name that stands elsewhere too may be called by another kernel, or be overloaded.
+        is_mentioned = self.mentions[self.words[name.start]] > 1
+        address = f"::__metal::kernel_among(&{full_name})" if is_mentioned else f"&{full_name}"
+        chosen = whole + _announcement(f"auto {KERNEL_POINTER} = {address}")
         absent = tokens.line_breaks(start, end)
         if stage != "kernel":
             self.add(declaration, stage, name, host_name, absent, absent, absent)
             return
-        # A kernel that is named elsewhere may be called by another.
-        other = whole if self.mentions[self.words[name.start]] > 1 else absent
+        other = whole if is_mentioned else absent
         self.add(declaration, stage, name, host_name, other, chosen, whole)
 
     def add(

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from pumice.errors import CompileError, UnsupportedError
 from pumice.frontends.metal.classes import keep_aggregates, merge_methods, qualifies_method
-from pumice.frontends.metal.tokens import NOT_CALLS, Tokens, line_at, place
+from pumice.frontends.metal.tokens import NOT_CALLS, SPACES, Tokens, line_at, place
 from pumice.source import Source
 
-_SPACES = ("thread", "device", "threadgroup", "constant")
 _FLOAT = re.compile(r"(0[xX][\w.']+[pP][+-]?\d+|[\d']*\.[\d']*(?:[eE][+-]?\d+)?|[\d']+[eE][+-]?\d+)(|[hH]|bf|BF)")
 _FLOAT_SPELLINGS = {"": "{}f", "h": "{}f16", "bf": "::bfloat({}f)"}
 _NEWER_KEYWORDS = {"char8_t", "concept", "consteval", "constinit", "co_await", "co_return", "co_yield", "requires"}
@@ -21,12 +20,7 @@ _HINT = re.compile(r"^#pragma +(?:(?:no)?unroll|clang +loop|METAL +internals|MET
 _CONTRACT = re.compile(r"^#pragma +METAL +fp +contract", re.M)
 _METAL_PRAGMA = re.compile(r"^#pragma +METAL.*", re.M)
 # These parts of Metal have no counterpart in the library.
-_REFUSED = {
-    "coherent": "coherent memory",
-    "threadgroup_imageblock": "an imageblock",
-    "ray_data": "ray tracing",
-    "object_data": "a mesh's payload",
-}
+_REFUSED = {"threadgroup_imageblock": "an imageblock", "ray_data": "ray tracing", "object_data": "a mesh's payload"}
 
 
 class Attribute(NamedTuple):
@@ -48,7 +42,7 @@ def respell(tokens: Tokens) -> None:
     methods = []
     in_parentheses = []
     for index, word in enumerate(tokens.words):
-        if word in _SPACES:
+        if word in SPACES and tokens.spellings[index]:
             if qualifies_method(tokens, index):
                 methods.append(index)
             elif tokens.bracket_around(index) == "(":
@@ -62,6 +56,8 @@ def respell(tokens: Tokens) -> None:
             _move_to_constant_space(tokens, index)
         elif word in _NEWER_KEYWORDS:
             tokens.spellings[index] = f"{word}_"
+        elif word == "coherent":
+            _drop_coherence(tokens, index)
         elif word == "double":
             raise CompileError("Metal has no type 'double'", tokens.location(index))
         elif word in _REFUSED and tokens.words[index + 1] not in (")", ",", ";", "="):
@@ -97,6 +93,17 @@ def attribute_lists(tokens: Tokens, start: int, end: int) -> Iterator[tuple[rang
                 attributes.append(Attribute(index, words[index], arguments))
             is_first_word = words[index] == ","
         yield range(opener, tokens.partners[opener] + 1), attributes
+
+
+def _drop_coherence(tokens: Tokens, index: int) -> None:
+    """All of a device's memory is coherent here, so a fence orders any access to it."""
+    words = tokens.words
+    if words[index + 1] == "(" and words[index + 2] in ("device", "threadgroup", "system"):
+        if words[index + 2] == "system":
+            raise UnsupportedError("memory that is coherent with the host is not supported", tokens.location(index))
+        tokens.erase(index, tokens.partners[index + 1] + 1)
+    elif words[index + 1].isidentifier():
+        tokens.erase(index, index + 1)
 
 
 def _move_to_constant_space(tokens: Tokens, index: int) -> None:

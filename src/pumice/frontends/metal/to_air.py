@@ -25,6 +25,7 @@ _EDITS = [
         "define internal ",
     ),
     (r"^(attributes #\d+ = .*?) noinline", r"\1"),
+    (r"^(attributes #\d+ = .*?) optnone", r"\1"),
     # Other threads write to threadgroup variables, so LLVM must not think that it sees all their uses.
     (r"^(@\S+ = )(?:internal|linkonce_odr) (addrspace\(3\) global )", r"\1\2"),
     # Without these promises LLVM loads nothing early: neither from a buffer that is absent, nor across a barrier.

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     | :: | -> | << | <= | >= | && | [=!]= | . | \Z )""",
     re.M | re.X,
 )
+SPACES = ("thread", "device", "threadgroup", "constant")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 # These words take parentheses that are not those of a call or of a function's parameters.
 NOT_CALLS = ("decltype", "alignas", "__attribute__", "static_assert", "asm", "__asm", "__asm__", "sizeof")
@@ -26,9 +27,8 @@ _NOT_THE_USERS = "library"
 OUTSIDE = -1  # This is the enclosing bracket of a token that has none.
 
 
-def number_files(text: str, source_named: Callable[[str], Source | None]) -> tuple[str, list[Source]]:
-    """Makes each line marker name its file by a position in the returned list, which no tool needs to escape."""
-    sources: list[Source] = []
+def number_files(text: str, source_named: Callable[[str], Source | None], sources: list[Source]) -> str:
+    """Adds the files to `sources`. Each line marker then names one by its position, which no tool needs to escape."""
     labels: dict[str, str] = {}
 
     def renamed(marker: re.Match[str]) -> str:
@@ -40,7 +40,7 @@ def number_files(text: str, source_named: Callable[[str], Source | None]) -> tup
                 sources.append(source)
         return f'# {line} "{labels[escaped]}"'
 
-    return _MARKER.sub(renamed, text), sources
+    return _MARKER.sub(renamed, text)
 
 
 def string_value(content: str) -> bytes:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from pumice.errors import UnsupportedError
 from pumice.ir.layout import size_of
 from pumice.ir.shader import HEAP, Root
-from pumice.ir.signature import Parameter, element_code, handle_parameter
+from pumice.ir.signature import SIZED_BUFFER_BYTES, Parameter, element_code, handle_parameter
 from pumice.ir.types import (
     I64,
     SAMPLER,
@@ -33,8 +33,6 @@ from pumice.ir.types import (
 )
 
 ADDRESS_BYTES = 8
-# An address and a size take this many bytes, both among the arguments and in a table.
-SIZED_BUFFER_BYTES = 16
 
 _DESCRIPTOR_SPACES = (Space.UNIFORM, Space.STORAGE, Space.HANDLES)
 # These are the special values of `Parameter.length`.

@@ -22,10 +22,10 @@ from pumice.ir.matching import is_op
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.shader import Root, chain, pointer_type
-from pumice.ir.signature import Parameter
+from pumice.ir.signature import SIZED_BUFFER_BYTES, Parameter
 from pumice.ir.terms import Term, constant, iterate, launch_value, query
 from pumice.ir.types import I32, I64, Array, Pointer, Space, Struct, Type, align_up, innermost
-from pumice.passes.flatten.bindings import ADDRESS_BYTES, SIZED_BUFFER_BYTES, bind
+from pumice.passes.flatten.bindings import ADDRESS_BYTES, bind
 from pumice.passes.flatten.builtins import builtin_input, linear_thread_id, thread_count
 from pumice.passes.flatten.scalars import CHOSEN_POINTER, Scalarizer
 from pumice.passes.flatten.typed_memory import Place

@@ -13,7 +13,7 @@ from pumice.ir.grammar import ImageOperands
 from pumice.ir.nodes import Value
 from pumice.ir.shader import native
 from pumice.ir.terms import Term, constant
-from pumice.ir.types import F32, I32, S32, SAMPLER, VOID, Float, Image, Type, Vector, image, vector
+from pumice.ir.types import F32, I32, I64, S32, SAMPLER, VOID, Float, Image, Type, Vector, image, vector
 from pumice.library import floats
 
 Scalars = list[Term]
@@ -205,6 +205,11 @@ class _Operation:
         operands = [self.handle(is_storage=True), self.whole(coordinates), self.whole(texel)]
         return self.emit("ImageWrite", VOID, operands, self.texel_level(is_storage=True))
 
+    def texel_address(self) -> Scalars:
+        """Only Metal source calls this, for the atomics on textures."""
+        operands = [self.handle(is_storage=True), self.whole(self.texel_coordinates()), self.zero().value]
+        return [Term(self.builder, native(self.builder, "ImageTexelPointer", I64, *operands))]
+
     def size(self) -> Scalars:
         count = 2 if self.image.dim == "Cube" else self.image.axes
         if self.image.arrayed:
@@ -233,6 +238,7 @@ _VERBS: dict[str, Callable[[_Operation], Scalars]] = {
     **dict.fromkeys(_SIZE_COMPONENTS, _Operation.size),
     "read": _Operation.read,
     "write": _Operation.write,
+    "locate": _Operation.texel_address,
     "get_num_mip_levels": _Operation.count_levels,
     "fence": lambda operation: [],  # A thread already sees its own writes.
 }

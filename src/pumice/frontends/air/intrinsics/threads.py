@@ -7,6 +7,7 @@ from functools import partial, reduce
 from operator import and_
 
 from pumice.frontends.air.arithmetic import mode_for
+from pumice.frontends.air.builtins import BUILTINS, Builtin
 from pumice.frontends.air.intrinsics.call import Call, Each, Whole
 from pumice.frontends.air.intrinsics.maths import extremum
 from pumice.ir import ops
@@ -121,10 +122,17 @@ def _group_functions(width: int) -> Each:
     }
 
 
+def _builtin(builtin: Builtin, call: Call, axis: Term) -> Term:
+    assert axis.known is not None
+    return builtin(call.builder, axis.known)
+
+
 EACH: Each = {
     **{f"air.quad_{name}": function for name, function in _group_functions(_QUAD).items()},
     **{f"air.simd_{name}": function for name, function in _group_functions(WARP_SIZE).items()},
     "air.simd_broadcast_first": lambda call, x: simd.first(x),  # This form is known to be the same in every lane.
+    # Only Metal source calls these, for its built-ins at program scope.
+    **{f"air.get_builtin_{name}": partial(_builtin, builtin) for name, builtin in BUILTINS.items()},
     "air.get_read_sampler": lambda call: constant(call.builder, call.result.ir, 0),
     "air.get_simdgroup_size": lambda call: constant(call.builder, I16, WARP_SIZE),
     "air.get_thread_index_in_simdgroup": lambda call: query(call.builder, ops.LANE_ID).resize(call.result.ir),

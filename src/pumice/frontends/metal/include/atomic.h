@@ -33,6 +33,9 @@ struct atomic {
   __stored __value;
 };
 
+// Some programs use the name that this class has in Apple's library.
+template <typename T>
+using _atomic = atomic<T>;
 using atomic_int = atomic<int>;
 using atomic_uint = atomic<uint>;
 using atomic_ulong = atomic<ulong>;

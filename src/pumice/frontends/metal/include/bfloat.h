@@ -37,7 +37,7 @@ constexpr T wrapped(T x) { return x; }
 constexpr bfloat wrapped(__bf16 x) { return x; }
 
 template <typename A, typename B>
-using bfloat_operation = enable_if_t<metal::is_arithmetic_v<A> && metal::is_arithmetic_v<B>,
+using bfloat_operation = enable_if_t<is_scalar_number<A> && is_scalar_number<B>,
                                      beside_bfloat<conditional_t<__is_same(A, bfloat), B, A>>>;
 
 #define _METAL_BFLOAT_OPERATOR(op)                                       \

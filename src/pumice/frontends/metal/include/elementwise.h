@@ -6,7 +6,7 @@
 namespace __metal {
 
 template <typename T>
-constexpr bool is_number = metal::is_arithmetic_v<typename shape<T>::element>;
+constexpr bool is_number = metal::is_arithmetic_v<T>;
 
 // A scalar beside a vector takes the vector's type. Two scalars meet as they do in a sum.
 template <typename A, typename B>
@@ -30,7 +30,7 @@ using common_t = typename enable_if_t<(is_number<Operands> && ...), common<Opera
 
 // Each of these takes the common type, and gives the one in which a kind of function works, if there is any.
 template <typename T>
-using float_kind = enable_if_t<metal::is_arithmetic_v<T> || metal::is_floating_point_v<typename shape<T>::element>,
+using float_kind = enable_if_t<is_scalar_number<T> || metal::is_floating_point_v<T>,
                                conditional_t<shape<T>::is_vector || __is_same(T, half), T, float>>;
 template <typename T>
 using integer_kind = enable_if_t<__is_integral(typename shape<T>::element),
@@ -42,7 +42,7 @@ struct number_kind_of {};
 template <typename T>
 struct number_kind_of<T, decltype(void(integer_kind<T>()))> { using type = integer_kind<T>; };
 template <typename T>
-struct number_kind_of<T, enable_if_t<metal::is_floating_point_v<typename shape<T>::element>>> {
+struct number_kind_of<T, enable_if_t<metal::is_floating_point_v<T>>> {
   using type = float_kind<T>;
 };
 template <typename T>

@@ -30,6 +30,10 @@ void describe(Result (*)(Parameters...)) {
   __make_integer_seq<positions, int, sizeof...(Parameters)>::template describe<Parameters...>();
 }
 
+// Of the functions of one name, this takes the one that returns void.
+template <typename... Parameters>
+constexpr auto kernel_among(void (*function)(Parameters...)) { return function; }
+
 // This variable has no definition. It stands for the value that the host gives to a function constant.
 template <int Ordinal, typename T>
 extern constant T given;
@@ -45,6 +49,14 @@ struct function_constant {
   }
   static bool is_given() { return is_defined(&given<Ordinal, T>); }
 };
+
+// Gives the value of a built-in at program scope, from a function that gives it along each axis.
+template <typename Variable, typename T = plain<Variable>>
+T builtin(uint (&along)(int)) {
+  if constexpr (shape<T>::length == 1) return along(0);
+  else if constexpr (shape<T>::length == 2) return T(along(0), along(1));
+  else return T(along(0), along(1), along(2));
+}
 
 // As the type of a template's parameter, this keeps the template from being used with a T in another address space.
 template <typename T>

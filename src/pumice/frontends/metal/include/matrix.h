@@ -11,7 +11,7 @@ struct matrix {
 
   matrix() = default;
 
-  template <typename U, enable_if_t<is_arithmetic_v<U>, int> = 0>
+  template <typename U, enable_if_t<__metal::is_scalar_number<U>, int> = 0>
   constexpr explicit matrix(U diagonal) : columns{} {
     for (int i = 0; i < Columns && i < Rows; i++) columns[i][i] = T(diagonal);
   }
@@ -19,7 +19,10 @@ struct matrix {
   template <typename... Vectors, enable_if_t<sizeof...(Vectors) == Columns && (is_vector_v<Vectors> && ...), int> = 0>
   constexpr matrix(Vectors... vectors) : columns{Column(vectors)...} {}
 
-  // This takes columns that are themselves written in braces.
+  // These take columns that are themselves written in braces.
+  constexpr matrix(Column a, Column b) requires(Columns == 2) : columns{a, b} {}
+  constexpr matrix(Column a, Column b, Column c) requires(Columns == 3) : columns{a, b, c} {}
+  constexpr matrix(Column a, Column b, Column c, Column d) requires(Columns == 4) : columns{a, b, c, d} {}
   constexpr matrix(initializer_list<Column> list) : columns{} {
     for (int i = 0; i < Columns; i++)
       if (i < int(list.size())) columns[i] = list.begin()[i];

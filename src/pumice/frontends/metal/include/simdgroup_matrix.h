@@ -51,7 +51,7 @@ struct simdgroup_matrix {
   storage_type __elements;
 
   simdgroup_matrix() = default;
-  template <typename U, enable_if_t<is_arithmetic_v<U>, int> = 0>
+  template <typename U, enable_if_t<__metal::is_scalar_number<U>, int> = 0>
   explicit simdgroup_matrix(U diagonal) {
     __set(__metal::tile_intrinsics<T>::diagonal(__metal::unwrapped(T(diagonal))));
   }

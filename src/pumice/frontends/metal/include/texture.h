@@ -3,6 +3,8 @@
 namespace metal {
 
 enum class access { sample, read, write, read_write };
+// Every texture is coherent across the device here, so its type leaves this out.
+enum memory_coherence { memory_coherence_threadgroup, memory_coherence_device };
 enum class component { x, y, z, w };
 
 #define _METAL_LEVEL_OPTION(name)                          \
@@ -75,6 +77,7 @@ struct texel_intrinsics;
     _METAL_TEXTURE_INTRINSIC(Four, gather_compare, "gather_compare_" symbol words)                   \
     _METAL_TEXTURE_INTRINSIC(Texel, read, "read_" symbol words)                                      \
     _METAL_TEXTURE_INTRINSIC(void, write, "write_" symbol words)                                     \
+    _METAL_TEXTURE_INTRINSIC(device void*, locate, "locate_" symbol words)                           \
     _METAL_TEXTURE_INTRINSIC(uint, width, "get_width_" symbol words)                                 \
     _METAL_TEXTURE_INTRINSIC(uint, height, "get_height_" symbol words)                               \
     _METAL_TEXTURE_INTRINSIC(uint, depth, "get_depth_" symbol words)                                 \
@@ -156,6 +159,26 @@ class texture {
     else return function(all[2], place, all[0], all[1]);
   }
 
+  // Calls `function` with the atomic at a texel, and with the arguments that follow the texel's place.
+  template <typename F, typename Position, typename... Rest>
+  auto at_atomic(F function, Position position, Rest... rest) const {
+    static_assert(Access == metal::access::read_write, "the texture is not declared for reading and writing");
+    static_assert(is_one_of<T, int, uint>, "only a texture of int or uint has atomics");
+    auto call = [&](void* texel, auto... operands) { return function((metal::atomic<T>*)texel, operands...); };
+    auto place = to_native(coordinates<uint, texel_axes>(position));
+    if constexpr (is_cube && is_arrayed) {
+      return [&](uint face, uint layer, auto... end) {
+        return call(Air::locate(handle, place, face, layer), end...);
+      }(rest...);
+    } else if constexpr (is_cube || is_arrayed) {
+      return [&](uint layer, auto... end) { return call(Air::locate(handle, place, layer), end...); }(rest...);
+    } else {
+      return call(Air::locate(handle, place), rest...);
+    }
+  }
+
+  static Four as_texel(T red) { return Four(red, 0, 0, 1); }
+
  public:
   template <typename... Rest>
   Texel sample(metal::sampler sampler, Place place, Rest... rest) const {
@@ -214,6 +237,35 @@ class texture {
     at_texel(store, position, indices...);
   }
 
+  // An atomic works on the first channel, which is the only one that such a texture has.
+#define _METAL_TEXEL_ATOMIC(name, parameters, ...)                                            \
+  template <typename Position = coordinates<uint, texel_axes>, typename... Rest>              \
+  auto atomic_##name(Position position, Rest... rest) const {                                 \
+    constexpr auto relaxed = metal::memory_order_relaxed;                                     \
+    return at_atomic([] parameters { __VA_ARGS__ }, position, rest...);                       \
+  }
+#define _METAL_TEXEL_UPDATE(name)                                    \
+  _METAL_TEXEL_ATOMIC(name, (metal::atomic<T>* texel, Four operand), \
+                      return as_texel(metal::atomic_##name##_explicit(texel, operand.x, relaxed));)
+
+  _METAL_TEXEL_UPDATE(exchange)
+  _METAL_TEXEL_UPDATE(fetch_add)
+  _METAL_TEXEL_UPDATE(fetch_sub)
+  _METAL_TEXEL_UPDATE(fetch_and)
+  _METAL_TEXEL_UPDATE(fetch_or)
+  _METAL_TEXEL_UPDATE(fetch_xor)
+  _METAL_TEXEL_UPDATE(fetch_min)
+  _METAL_TEXEL_UPDATE(fetch_max)
+  _METAL_TEXEL_ATOMIC(load, (metal::atomic<T>* texel), return as_texel(metal::atomic_load_explicit(texel, relaxed));)
+  _METAL_TEXEL_ATOMIC(compare_exchange_weak, (metal::atomic<T>* texel, Four* expected, Four desired),
+                      return atomic_compare_exchange_weak_explicit(texel, &expected->x, desired.x, relaxed, relaxed);)
+
+  // This store's value comes first, as a write's does.
+  template <typename Position = coordinates<uint, texel_axes>, typename... Indices>
+  void atomic_store(Four color, Position position, Indices... indices) const {
+    atomic_exchange(position, indices..., color);
+  }
+
   uint get_width(uint level = 0) const { return Air::width(handle, level); }
   uint get_height(uint level = 0) const { return Air::height(handle, level); }
   uint get_depth(uint level = 0) const { return Air::depth(handle, level); }
@@ -239,7 +291,8 @@ class texture {
   _METAL_TEXEL_INTRINSICS(name, symbol, uint, ".u.v4i32")         \
   }                                                               \
   namespace metal {                                               \
-  template <typename T, access Access = access::default_access>   \
+  template <typename T, access Access = access::default_access,   \
+            memory_coherence = memory_coherence_threadgroup>      \
   using name = __metal::texture<__metal::name, T, Access>;        \
   }
 

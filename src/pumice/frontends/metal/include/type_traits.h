@@ -1,4 +1,4 @@
-// The type traits. They see through address spaces, as they do through `const`.
+// The type traits. They see through address spaces, as they do through `const`. Those of numbers are in vector.h.
 
 namespace metal {
 
@@ -31,6 +31,22 @@ using conditional_t = typename conditional<condition, T, F>::type;
 
 template <typename T>
 T&& declval();
+template <typename...>
+using void_t = void;
+
+template <typename T, T... Values>
+struct integer_sequence {
+  using value_type = T;
+  static constexpr size_t size() { return sizeof...(Values); }
+};
+template <size_t... Values>
+using index_sequence = integer_sequence<size_t, Values...>;
+template <typename T, T Count>
+using make_integer_sequence = __make_integer_seq<integer_sequence, T, Count>;
+template <size_t Count>
+using make_index_sequence = make_integer_sequence<size_t, Count>;
+template <typename... Types>
+using index_sequence_for = make_index_sequence<sizeof...(Types)>;
 
 template <typename T>
 struct remove_addrspace { using type = T; };
@@ -77,6 +93,10 @@ template <typename T>
 using plain = __remove_cv(metal::remove_addrspace_t<const T>);
 template <typename T, typename... Choices>
 constexpr bool is_one_of = (__is_same(plain<T>, Choices) || ...);
+template <typename T>
+constexpr bool is_scalar_float = is_one_of<T, float, half, bfloat, __bf16>;
+template <typename T>
+constexpr bool is_scalar_number = __is_integral(T) || is_scalar_float<T>;
 }  // namespace __metal
 
 namespace metal {
@@ -99,12 +119,7 @@ _METAL_PREDICATE(is_array, __is_array(T))
 _METAL_PREDICATE(is_enum, __is_enum(T))
 _METAL_PREDICATE(is_pointer, __is_pointer(T))
 _METAL_PREDICATE(is_reference, __is_reference(T))
-_METAL_PREDICATE(is_integral, __is_integral(T))
-_METAL_PREDICATE(is_floating_point, __metal::is_one_of<T, float, half, bfloat, __bf16>)
-_METAL_PREDICATE(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
-_METAL_PREDICATE(is_scalar, __is_scalar(T) || is_floating_point_v<T>)
-_METAL_PREDICATE(is_signed, __is_signed(T) || is_floating_point_v<T>)
-_METAL_PREDICATE(is_unsigned, __is_unsigned(T))
+_METAL_PREDICATE(is_scalar, __is_scalar(T) || __metal::is_scalar_float<T>)
 _METAL_RELATION(is_same)
 _METAL_RELATION(is_convertible)
 _METAL_RELATION(is_base_of)

@@ -120,7 +120,7 @@ struct alignas(vector_alignment(sizeof(T), N, Packed)) basic_vector<T[N], Packed
     for (int i = 0; i < N; i++) this->at(i) = x;
   }
   // These are the scalars that only a cast makes a T, such as a float for a bfloat.
-  template <typename U, enable_if_t<metal::is_arithmetic_v<U> && !__is_convertible(U, T), int> = 0>
+  template <typename U, enable_if_t<is_scalar_number<U> && !__is_convertible(U, T), int> = 0>
   constexpr explicit basic_vector(U x) : basic_vector(T(x)) {}
   template <typename U, enable_if_t<__is_same(U, bfloat) && __is_same(T, float), long> = 0>
   constexpr basic_vector(U x) : basic_vector(T(x)) {}
@@ -133,7 +133,10 @@ struct alignas(vector_alignment(sizeof(T), N, Packed)) basic_vector<T[N], Packed
       if (i < int(list.size())) this->at(i) = list.begin()[i];
   }
 
-  template <typename... Parts, enable_if_t<(sizeof...(Parts) > 1 && (shape<Parts>::length + ...) == N), int> = 0>
+  // The specification wants every element, but projects that Apple's compiler builds make four of a pair and a scalar.
+  template <typename... Parts, int Count = (shape<Parts>::length + ...),
+            bool IsShort = sizeof...(Parts) == 2 && Count == 3 && N == 4,
+            enable_if_t<(sizeof...(Parts) > 1 && Count == N) || IsShort, int> = 0>
   constexpr basic_vector(Parts... parts) : elements<T, N>{} {
     int start = 0;
     ((put(start, parts), start += shape<Parts>::length), ...);
@@ -252,6 +255,15 @@ using packed_vec = __metal::vector<T, N, true>;
 
 _METAL_TRANSFORM(make_scalar, typename __metal::shape<__metal::plain<T>>::element)
 _METAL_PREDICATE(is_vector, __metal::shape<__metal::plain<T>>::is_vector)
+// A vector is of the kind that its elements are. Programs tell the two apart with is_scalar.
+_METAL_PREDICATE(is_integral, __is_integral(make_scalar_t<T>))
+_METAL_PREDICATE(is_floating_point, __metal::is_scalar_float<make_scalar_t<T>>)
+_METAL_PREDICATE(is_arithmetic, __metal::is_scalar_number<make_scalar_t<T>>)
+_METAL_PREDICATE(is_signed, __is_signed(make_scalar_t<T>) || is_floating_point_v<T>)
+_METAL_PREDICATE(is_unsigned, __is_unsigned(make_scalar_t<T>))
+
+template <typename T, int N>
+struct numeric_limits<__metal::vector<T, N>> : numeric_limits<T> {};
 template <typename T>
 struct vec_elements : integral_constant<int, __metal::shape<__metal::plain<T>>::length> {};
 
