@@ -100,6 +100,14 @@ def cases_with_constants():
             yield fma_with_constants(rounding, flags, True, scale, offset)
     for offset in (-(2.0**-126), -(2.0**-110), -(2.0**-70), -1):
         yield fma_with_constants("rn", ".ftz", False, 1 + 2.0**-23, offset)
+    # These are how CUDA's headers add, subtract and multiply bf16.
+    fma = arithmetic("fma", "rn", "", "bf16").expect
+    for factor in (0x3F80, 0xBF80):
+        ptx = f".reg .b16 k; mov.b16 k, {factor}; fma.rn.bf16 d, a, k, b"
+        yield Case(ptx, "bf16 bf16 bf16", lambda a, b, factor=factor: fma(a, factor, b))
+    yield Case(
+        ".reg .b16 k; mov.b16 k, 0x8000; fma.rn.bf16 d, a, b, k", "bf16 bf16 bf16", lambda a, b: fma(a, b, 0x8000)
+    )
 
 
 def extremum(name, flags, type):

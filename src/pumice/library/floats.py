@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from itertools import starmap
+from operator import and_
+
 from pumice.ir import ops
 from pumice.ir.attributes import EXACT, NORMAL, FloatMode, Rounding
 from pumice.ir.terms import Term, join
 from pumice.ir.types import BF16, F32, F64, I16, I32, I64, Float, Type, integer
+from pumice.library import sums
 from pumice.library.softfloat import (
     copy_sign,
     is_nan,
@@ -16,6 +21,9 @@ from pumice.library.softfloat import (
     may_round_outwards,
     with_sign,
 )
+
+# With bf16 factors between 2**-50 and 2**50, the last bit of their product is a normal f32.
+_MODERATE_FACTOR = 50
 
 
 def widen(x: Term, format: Float) -> Term:
@@ -74,20 +82,19 @@ def through_wider(wide: Float, op: ops.Op, *operands: Term) -> Term:
     a, b, *addend = (convert(x, wide) for x in operands)
     if op is not ops.FMA:
         return convert(a.apply(op, b), narrow)
-    sum_to_odd = _double_sum_to_odd if wide is F64 else _sum_to_odd
-    return convert(sum_to_odd(a * b, addend[0]), narrow)
+    return convert(sums.to_odd(a * b, addend[0]), narrow)
 
 
-def _sum_to_odd(a: Term, b: Term) -> Term:
-    """Adds with rounding to odd: the sum is truncated, and its last bit is set if it is inexact."""
-    # Knuth's TwoSum gives the exact error of the addition.
-    total = a + b
-    part_from_b = total - a
-    error = (a - (total - part_from_b)) + (b - part_from_b)
-    bits = total.bits()
-    was_rounded_outwards = (is_negative(error) ^ is_negative(total)).resize(bits.type)
-    is_inexact = abs(error) > 0
-    return is_inexact.select((bits - was_rounded_outwards) | 1, bits).bitcast(total.type)
+def are_moderate(op: ops.Op, *operands: Term) -> Term:
+    """Tests whether `through_wider` can do an operation on bf16 in f32, which has more precision but no more range."""
+    factors = 2 if op in (ops.FMUL, ops.FMA) else 0
+
+    def is_moderate(position: int, x: Term) -> Term:
+        power = _MODERATE_FACTOR if position < factors else 2 * _MODERATE_FACTOR
+        least = BF16.encode(2.0**-power)
+        return is_zero(x) | (magnitude(x) - least <= BF16.encode(2.0**power) - least)
+
+    return reduce(and_, starmap(is_moderate, enumerate(operands)))
 
 
 def scale_and_truncate(fraction: Term, scale: Term, offset: Term) -> Term:
@@ -100,24 +107,6 @@ def scale_and_truncate(fraction: Term, scale: Term, offset: Term) -> Term:
     error = fraction.apply(ops.FMA, scale, offset.apply(ops.FSUB, nearest, attr=NORMAL), attr=NORMAL)
     was_rounded_up = is_negative(error).resize(I32)
     return (nearest.bits() - was_rounded_up).bitcast(F32)
-
-
-def _double_sum_to_odd(a: Term, b: Term) -> Term:
-    """Does the same with two f64 additions in place of six, by Dekker's Fast2Sum, which needs the terms in order."""
-
-    def high_word(x: Term) -> Term:
-        return x.bits().apply(ops.HIGH, type=I32)
-
-    is_a_larger = high_word(a) << 1 > high_word(b) << 1
-    larger = is_a_larger.select(a, b)
-    smaller = is_a_larger.select(b, a)
-    total = a + b
-    # The subtraction is exact, and gives what the total really gained from the smaller term.
-    shortfall = magnitude(smaller) - magnitude(total - larger)
-    was_rounded_outwards = (high_word(shortfall) ^ high_word(smaller) ^ high_word(total)) >> I32.bits - 1
-    is_inexact = (shortfall.resize(I32) | high_word(shortfall)).ne(0) & (magnitude(total) < F64.infinity)
-    bits = total.bits()
-    return is_inexact.select((bits - was_rounded_outwards.resize(I64)) | 1, bits).bitcast(F64)
 
 
 def extremum(op: ops.Op, x: Term, y: Term, mode: FloatMode) -> Term:

@@ -17,7 +17,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from pumice.ir import ops
-from pumice.ir.attributes import EXACT, FloatMode, Rounding
+from pumice.ir.attributes import EXACT, KEEP_BRANCH, FloatMode, Rounding
 from pumice.ir.builder import Builder
 from pumice.ir.constants import number
 from pumice.ir.forms import Form
@@ -28,7 +28,7 @@ from pumice.ir.rewrite import lower
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BF16, F16, F32, F64, I32, Float, Type, Vector
-from pumice.library import approximate, avx512, corrected, floats, softfloat
+from pumice.library import approximate, avx512, corrected, floats, softfloat, sums
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.float_signs import is_fraction, least_of
 
@@ -267,17 +267,49 @@ def _arithmetic(target: Target, instr: Instr, mode: FloatMode, *operands: Term) 
     if mode.rounding in (Rounding.DOWN, Rounding.ZERO) and op is ops.FMA and _scales_a_fraction(*operands):
         return floats.scale_and_truncate(*operands)
     if mode.rounding is not Rounding.NEAREST:
-        return _SOFT[op](*operands, mode.rounding)
+        return _directed(target, op, mode.rounding, *operands)
     is_accurate_enough = rounds_natively(target, op, format) or _may_approximate(target, mode)
     if is_accurate_enough and _is_trusted(target, format, mode):
         return None
     if format is F16:
         return floats.through_wider(F32, op, *operands)
-    if format is BF16 and op is not ops.FMA:
-        return _half_through_f32(op, EXACT, operands)
+    if format is BF16 and _has_format(target, F32):
+        return _bf16_arithmetic(target, *_without_idle_constant(op, operands))
     if format is F32 and _has_format(target, F64):
         return floats.through_wider(F64, op, *operands)
     return _SOFT[op](*operands, mode.rounding)
+
+
+def _directed(target: Target, op: Op, rounding: Rounding, a: Term, b: Term, *addend: Term) -> Term:
+    format = a.type
+    if op in (ops.FADD, ops.FSUB) and format in (F32, F64) and _has_format(target, format):
+        # Inexact code does not ask a Vulkan device to keep subnormals.
+        keeps_subnormals = format.name in target.subnormals and (target.exact or bool(target.cpu))
+        negated = (b.bits() ^ b.format.sign).bitcast(format)
+        return sums.directed(a, negated if op is ops.FSUB else b, rounding, keeps_subnormals)
+    return _SOFT[op](a, b, *addend, rounding)
+
+
+def _without_idle_constant(op: Op, operands: Sequence[Term]) -> tuple[Op, Sequence[Term]]:
+    """Before sm_90, CUDA's headers write each sum, difference and product of bf16 as an fma."""
+    if op is ops.FMA:
+        a, b, c = operands
+        if b.known == BF16.encode(1):
+            return ops.FADD, [a, c]
+        if b.known == BF16.encode(-1):
+            return ops.FSUB, [c, a]
+        if c.known == BF16.sign:  # which is -0
+            return ops.FMUL, [a, b]
+    return op, operands
+
+
+def _bf16_arithmetic(target: Target, op: Op, operands: Sequence[Term]) -> Term:
+    is_right_in_f32 = op is not ops.FMA and F32.name in target.subnormals
+    if is_right_in_f32 or not (target.exact or target.cpu):
+        return _half_through_f32(op, EXACT, operands)
+    return floats.are_moderate(op, *operands).choose(
+        lambda: floats.through_wider(F32, op, *operands), lambda: _SOFT[op](*operands, Rounding.NEAREST), KEEP_BRANCH
+    )
 
 
 def _scales_a_fraction(fraction: Term, scale: Term, offset: Term) -> bool:
