@@ -1,6 +1,6 @@
 """From PLACED code for one thread to a function that runs a whole block on vectors, in the CPU form.
 
-warp_width                        chooses how many threads run in lockstep
+lane_axis, warp_width             choose which threads run in lockstep, and how many
 separate_lanes, per_lane_loops    mark the work that is faster one lane at a time
 reductions                        shows that the lanes agree on what a tree of shuffles gives
 inductions, stop_points           prepare the loops

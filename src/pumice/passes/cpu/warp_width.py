@@ -15,7 +15,7 @@ from pumice.ir.program import Program
 from pumice.ir.types import length_of
 from pumice.passes import compiler_pass
 
-_REVEALS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
+REVEALS_WARPS = ops.WARP_OPS | {ops.LANE_ID, ops.WARP_ID}
 _DIVIDING = ops.DIVISIONS | {ops.LSHR, ops.ASHR}
 _WIDE_WARP = 64
 # A larger kernel tends to keep more values alive than the registers could hold at twice the width.
@@ -41,7 +41,7 @@ def _gains_from_wide_warps(program: Program) -> bool:
         return False
     instrs = program.region.walk()
     used_ops = [instr.op for instr in instrs]
-    if len(used_ops) > _MOST_INSTRS_FOR_WIDE or not _REVEALS_WARPS.isdisjoint(used_ops):
+    if len(used_ops) > _MOST_INSTRS_FOR_WIDE or not REVEALS_WARPS.isdisjoint(used_ops):
         return False
     if any(map(_forms_groups_at_run_time, instrs)):
         return False

@@ -12,6 +12,7 @@ from pumice.passes.cpu.deferred_sums import choose_deferred_sums, defer_sums
 from pumice.passes.cpu.early_stores import store_early
 from pumice.passes.cpu.frame import measure_frame
 from pumice.passes.cpu.inductions import split_inductions
+from pumice.passes.cpu.lane_axis import choose_lane_axis
 from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.matrices.local_sums import localize_sums
@@ -75,6 +76,7 @@ FOR_CPU: Steps = [
         lambda program: not program.target.check,
         [IfChanged(choose_elements, _PROMOTE), IfChanged(localize_sums, _PROMOTE), reroll],
     ),
+    choose_lane_axis,
     # The width depends on the kernel's size once unrolled, and the thread's indices depend on the width.
     choose_warp_width,
     retype_loops,
