@@ -114,3 +114,4 @@ DEFAULT_STACK_BYTES = 8 << 10
 MAX_PRIVATE_BYTES = 512 << 10
 # A block has at most this much dynamic shared memory, which is what an `sm_80` GPU allows.
 MAX_SHARED_BYTES = 163 << 10
+MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture

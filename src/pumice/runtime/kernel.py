@@ -15,7 +15,7 @@ import numpy as np
 
 from pumice.errors import Error, LaunchError
 from pumice.float_mode import ForeignFloatModeError, in_default_float_mode
-from pumice.ir.abi import MAX_SHARED_BYTES, LaunchValue
+from pumice.ir.abi import MAX_GRID, MAX_SHARED_BYTES, LaunchValue
 from pumice.ir.signature import Size3, as_size
 from pumice.ir.target import Target
 from pumice.ir.types import align_up
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from pumice.runtime.device import Device
     from pumice.runtime.module import Module
 
-MAX_GRID = ((1 << 31) - 1, 65535, 65535)  # as on every architecture
 # Compiling a large kernel's checks well takes about this long, so that is done once the kernel has run for as long.
 HOT_SECONDS = 2.0
 OTHER_VERSION = "this module or kernel was pickled by another version of Pumice: load it from its source again"

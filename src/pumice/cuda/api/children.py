@@ -20,13 +20,13 @@ from pumice.cuda.api.registration import function_of
 from pumice.cuda.device_graphs import Environment
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import say
-from pumice.ir.abi import LaunchValue
+from pumice.ir.abi import MAX_GRID, LaunchValue
 from pumice.ir.signature import Size3
 from pumice.library import child_launches
 from pumice.library.child_launches import ARGUMENTS, Header, Request, Transfer
 from pumice.runtime.backend import Backend
 from pumice.runtime.device import Device
-from pumice.runtime.kernel import MAX_GRID, Kernel
+from pumice.runtime.kernel import Kernel
 from pumice.runtime.launches import Launch
 
 _TRANSFER_PTX = Path(__file__).parent.parent / "transfer.ptx"

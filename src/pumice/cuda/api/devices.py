@@ -16,8 +16,8 @@ from pumice.cuda.session import SESSION, Gpu
 from pumice.cuda.status import CudaError, Status, require
 from pumice.cuda.visibility import bus_id_of, uuid_of
 from pumice.errors import UnsupportedError
+from pumice.ir.abi import MAX_GRID
 from pumice.runtime.address_space import address_of, reserve
-from pumice.runtime.kernel import MAX_GRID
 
 VERSION = 13050
 VERSION_12 = 12090  # what libcudart.so.12 says of itself

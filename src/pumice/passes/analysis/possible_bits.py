@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pumice.ir import ops
+from pumice.ir.abi import MAX_GRID
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.ops import Op
 from pumice.ir.target import Target
@@ -90,6 +91,8 @@ class PossibleBits:
         op = instr.op
         if op in self.index_counts:
             return _between(1, self.index_counts[op] - 1)
+        if op in (ops.BLOCK_ID, ops.GRID_SIZE):
+            return _between(1, max(MAX_GRID))
         operands = [self[operand] for operand in instr.args]
         if op in _RULES:
             return _RULES[op](*operands)

@@ -18,6 +18,8 @@ from pumice.ir.rewrite import copy_region
 from pumice.passes import compiler_pass
 from pumice.passes.cpu.accesses.shapes import AccessShapes
 from pumice.passes.cpu.warp_width import REVEALS_WARPS
+from pumice.passes.optimize.known_bits import use_known_bits
+from pumice.passes.optimize.simplify import simplify
 from pumice.passes.threads.thread_ids import derive_thread_ids, specialize_block
 
 _TRANSPOSED_AXES = {0: 1, 1: 0, 2: 2}
@@ -77,6 +79,8 @@ def _transpose(program: Program) -> None:
 def _uneven_accesses(trial: Program) -> int:
     """Estimates how often a warp makes an access that is not a row. It changes the program."""
     derive_thread_ids(trial)
+    use_known_bits(trial)
+    simplify(trial)
     shapes = AccessShapes(trial.region, trial.target)
 
     def count(region: Region) -> int:

@@ -20,8 +20,9 @@ from pumice.cuda.libraries.data_types import (
     arithmetic_type,
 )
 from pumice.cuda.libraries.operands import BadArgumentError, Job, Operand, Scattered
+from pumice.ir.abi import MAX_GRID
 from pumice.runtime.device import Device
-from pumice.runtime.kernel import MAX_GRID, Kernel
+from pumice.runtime.kernel import Kernel
 from pumice.runtime.work import Footprint, Piece
 
 _GLSL_TYPES = {FLOAT32: "float", FLOAT64: "double", COMPLEX64: "vec2", COMPLEX128: "dvec2", INT32: "int"}
