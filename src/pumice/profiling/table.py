@@ -15,8 +15,8 @@ from pumice.source import Frame
 
 # An access is shown from this many times its least cost. A row that straddles a sector's edge takes 5 for 4.
 _LEAST_EXCESS = 1.2
-# A branch is shown if it splits this share of the warps, which the usual test of an array's end does not.
-_LEAST_DIVERGENCE = 0.1
+# A branch is shown if it splits this share of the warps, which a test for an array's end or for thread 0 does not.
+_LEAST_DIVERGENCE = 0.3
 _MOST_LINES = 10  # of one kernel
 _MOST_NAME_COLUMNS = 100
 _ACCESS_FAULTS = {
