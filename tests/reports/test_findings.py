@@ -94,6 +94,7 @@ def test_repeats_are_printed_once_and_counted(checked_run, monkeypatch, capfd):
         ("shared-race:src/*.cuh", True),
         ("shared-race:put.cuh:7", True),
         ("shared-race:test_findings.py", True),
+        ("shared-race:a race at *", True),
         ("shared-race:put.cuh:70", False),
         ("shared-race:ut.cuh", False),
         ("shared-race:lib::sor", False),

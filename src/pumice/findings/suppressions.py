@@ -6,8 +6,8 @@
     *:legacy.cu:120
 
 In a pattern `*` stands for any text, and nothing else is special. It must fit the whole of one of the finding's names:
-the kernel, or a function, a file or a `file:line` in one of its stacks. A function may be named without its parameters
-and a template's arguments, and a file without its leading directories.
+its message, its kernel, or a function, a file or a `file:line` in one of its stacks. A function may be named without
+its parameters and a template's arguments, and a file without its leading directories.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ def _parse(line: str, location: Location) -> Suppression:
 
 
 def _names_in(finding: Finding) -> Iterator[str]:
-    yield ""  # so that `*` fits a finding that names nothing
+    yield finding.message
     frames = [frame for party in finding.parties for frame in party.stack]
     for function in [finding.kernel or "", *(frame.function for frame in frames)]:
         yield from (function, demangled(function), bare_name(function))
