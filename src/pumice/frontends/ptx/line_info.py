@@ -13,6 +13,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from pumice.frontends.ptx.syntax import Routine, Unit
 from pumice.source import Call, Location, Source
@@ -22,13 +23,20 @@ _PLACE = r"(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})"
 _LOC = re.compile(
     rf"\.loc\s+{_PLACE}(?:\s*,\s*function_name\s+([\w$.]+)\s*(?:\+\s*(\d{{1,9}}))?\s*,\s*inlined_at\s+{_PLACE})?"
 )
-_STRING = re.compile(r"([\w$]+|\.debug_str):|\.b8\s+([\d,\s]+)")
+_BYTES = re.compile(r"\.b8\s+([\d,\s]+)")
+_BYTE = re.compile(r"\d{1,3}")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 # A source that was only ever a string travels with its PTX, in a comment that `source_comments` writes.
 _SOURCE_COMMENT = "// The text of file "
 _DEEPEST_STACK = 64
 
 _Place = tuple[int, int, int]  # a file's number, a line and a column
+
+
+class _Directive(NamedTuple):
+    place: _Place
+    function: str
+    inlined_at: _Place | None
 
 
 def source_comments(ptx: str, texts: Mapping[str, str]) -> str:
@@ -44,14 +52,15 @@ def source_comments(ptx: str, texts: Mapping[str, str]) -> str:
     return "".join(comments)
 
 
-def _embedded_source(unit: Unit, number: int) -> Source | None:
-    ptx = unit.source.text
-    heading = f"\n{_SOURCE_COMMENT}{number}: "
-    if (start := ptx.rfind(heading)) >= 0:
+def embedded_sources(ptx: str) -> dict[int, Source]:
+    """Returns what `source_comments` has written, by the files' numbers."""
+    sources = {}
+    for comment in ptx.split(f"\n{_SOURCE_COMMENT}")[1:]:
+        number, _, description = comment.partition("\n")[0].partition(":")
         with suppress(ValueError, TypeError):
-            title, text = json.JSONDecoder().raw_decode(ptx, start + len(heading))[0]
-            return Source(str(title), str(text))
-    return None
+            title, text = json.loads(description)
+            sources[int(number)] = Source(str(title), str(text))
+    return sources
 
 
 def _unescaped(path: str) -> str:
@@ -70,31 +79,23 @@ def read_file_directive(unit: Unit, directive: str) -> None:
     number = int(match[1])
     is_origin = not unit.files  # the compiler numbers the file that it was given first
     given = unit.origin if is_origin else None
-    unit.files[number] = given or _embedded_source(unit, number) or Source(_unescaped(match[2]), "")
+    unit.files[number] = given or unit.embedded_sources.get(number) or Source(_unescaped(match[2]), "")
     if is_origin:
         unit.origin = unit.files[number]
 
 
 def _function_name(unit: Unit, label: str, offset: int) -> str:
-    if unit.labelled_strings is None:
-        unit.labelled_strings = _strings_in(unit.debug_strings)
-    data, offsets = unit.labelled_strings
-    if label not in offsets:
-        return ""
-    start = offsets[label] + offset
-    return data[start : data.find(0, start)].decode(errors="replace")
-
-
-def _strings_in(section: str) -> tuple[bytes, dict[str, int]]:
-    """Returns the bytes of `.debug_str`, and the offset of each label."""
-    data = bytearray()
-    offsets = {".debug_str": 0}
-    for label, numbers in _STRING.findall(section):
-        if label:
-            offsets[label] = len(data)
-        else:
-            data += bytes(int(number) & 0xFF for number in re.findall(r"\d{1,3}", numbers))
-    return bytes(data), offsets
+    """A large module names thousands of functions, so each is read only when a kernel needs it."""
+    if (label, offset) not in unit.function_names:
+        section = unit.debug_strings
+        start = 0 if label == ".debug_str" else section.find(f"{label}:")
+        data = bytearray()
+        for line in _BYTES.finditer(section, start) if start >= 0 else ():
+            data += bytes(int(number) & 0xFF for number in _BYTE.findall(line[1]))
+            if 0 in data[offset:]:
+                break
+        unit.function_names[label, offset] = data[offset:].partition(b"\0")[0].decode(errors="replace")
+    return unit.function_names[label, offset]
 
 
 class LineReader:
@@ -105,21 +106,33 @@ class LineReader:
         self.location: Location | None = None
         # An `inlined_at` names only one level. The rest of the stack is that of the latest `.loc` of the same place.
         self._latest: dict[_Place, Location] = {}
+        # Unrolled code repeats its directives. An entry keeps its caller alive, since the key has only its identity.
+        self._directives: dict[str, _Directive] = {}
+        self._locations: dict[tuple[str, int], tuple[Location | None, Location | None]] = {}
 
-    def read(self, directive: str) -> None:
-        match = _LOC.match(directive)
-        if not match:
+    def read(self, text: str) -> None:
+        directive = self._directives.get(text) or self._parse(text)
+        if not directive:
             return
-        unit = self.routine.unit
+        place, function, call_place = directive
+        caller = call_place and (self._latest.get(call_place) or self._located(call_place, self.routine.name, None))
+        key = text, id(caller)
+        if key not in self._locations:
+            self._locations[key] = self._located(place, function, caller), caller
+        if location := self._locations[key][0]:
+            self.location = self._latest[place] = location
+
+    def _parse(self, text: str) -> _Directive | None:
+        match = _LOC.match(text)
+        if not match:
+            return None
         place = int(match[1]), int(match[2]), int(match[3])
         if match[4]:
-            function = _function_name(unit, match[4], int(match[5] or 0))
-            call_place = int(match[6]), int(match[7]), int(match[8])
-            caller = self._latest.get(call_place) or self._located(call_place, self.routine.name, None)
+            function = _function_name(self.routine.unit, match[4], int(match[5] or 0))
+            self._directives[text] = _Directive(place, function, (int(match[6]), int(match[7]), int(match[8])))
         else:
-            function, caller = self.routine.name, None
-        if location := self._located(place, function, caller):
-            self.location = self._latest[place] = location
+            self._directives[text] = _Directive(place, self.routine.name, None)
+        return self._directives[text]
 
     def _located(self, place: _Place, function: str, caller: Location | None) -> Location | None:
         """Errors should point at the user's own file, so code from a header takes the place of its call."""

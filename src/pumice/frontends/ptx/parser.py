@@ -10,7 +10,7 @@ from pumice.frontends.ptx import legacy
 from pumice.frontends.ptx.declarations import BANKS_REFUSED, SPACES, parse_parameter, parse_variables
 from pumice.frontends.ptx.expressions import MAX_NESTING, parse_integer, parse_operand
 from pumice.frontends.ptx.lexer import Cursor, is_name
-from pumice.frontends.ptx.line_info import LineReader, read_file_directive
+from pumice.frontends.ptx.line_info import LineReader, embedded_sources, read_file_directive
 from pumice.frontends.ptx.syntax import (
     Declaration,
     Group,
@@ -41,7 +41,7 @@ _VERSION = re.compile(r"(\d{1,4})\.(\d{1,4})")
 
 
 def parse_unit(source: Source, origin: Source | None = None) -> Unit:
-    unit = Unit(source, origin)
+    unit = Unit(source, origin, embedded_sources=embedded_sources(source.text))
     cursor = Cursor(source)
     if cursor.token != ".version":
         cursor.fail("a PTX file, which starts with .version")

@@ -142,7 +142,8 @@ class Unit:
     origin: Source | None = None
     files: dict[int, Source] = field(default_factory=dict)  # by the numbers that `.file` gives
     debug_strings: str = ""  # the section that names inlined functions
-    labelled_strings: tuple[bytes, dict[str, int]] | None = None  # that section once it has been read
+    function_names: dict[tuple[str, int], str] = field(default_factory=dict)  # those read so far, by label and offset
+    embedded_sources: dict[int, Source] = field(default_factory=dict)  # the files that were only ever strings
     version: tuple[int, int] = (0, 0)
     targets: list[str] = field(default_factory=list)
     symbols: dict[str, Declaration | Routine] = field(default_factory=dict)
