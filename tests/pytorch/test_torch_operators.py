@@ -191,6 +191,26 @@ def outcome_of(attend, inputs):
     return [result, *torch.autograd.grad(result.square().sum(), inputs)]
 
 
+@pytest.mark.parametrize("kind", ["shared heads", "blind query", "causal mask", "narrow values"])
+def test_attention_agrees_with_the_plain_formula(kind):
+    heads = 2 if kind == "shared heads" else 4
+    shapes = [(2, 4, 5, 16), (2, heads, 7, 16), (2, heads, 7, 8 if kind == "narrow values" else 16)]
+    inputs = [cuda(*shape, dtype=torch.float16, requires_grad=True) for shape in shapes]
+    mask = cuda(5, 7) > -0.5
+    mask[2] = False
+    options = {
+        "shared heads": {"enable_gqa": True},
+        "blind query": {"attn_mask": mask},
+        "causal mask": {"is_causal": True},
+        "narrow values": {"scale": 0.5},
+    }[kind]
+    outcomes = []
+    for choices in ([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION], [SDPBackend.MATH]):
+        with sdpa_kernel(choices):
+            outcomes.append(outcome_of(lambda *each: F.scaled_dot_product_attention(*each, **options), inputs))
+    assert_close(*outcomes, atol=2e-2, rtol=2e-2)
+
+
 @pytest.mark.parametrize("window", [(-1, -1), (-1, 0), (2, 1)])
 def test_attention_on_packed_sequences(window):
     inputs = [cuda(total, 2, 8, dtype=torch.float16, requires_grad=True) for total in (7, 9, 9)]

@@ -1,7 +1,8 @@
 """CPU kernels for flash, memory-efficient and cuDNN attention, which differ here only in what they return.
 
 Tensors are (batch, head, position, feature). Results have the shapes and strides of PyTorch's meta kernels, since
-Inductor's code checks them. Heads are taken one at a time, so that only one matrix of scores exists at once.
+Inductor's code checks them. PyTorch's fused CPU kernel does the work where it can. For dropout, a bias's gradient and
+values of another width, heads are taken one at a time, so that only one matrix of scores exists at once.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from pumice.cuda.clients.torch.door import Generator, Tensor, torch
+from pumice.cuda.clients.torch.door import Generator, Tensor, cpu_attention, cpu_attention_backward, torch
 from pumice.cuda.clients.torch.generators import cpu_generator
 from pumice.cuda.clients.torch.gpu_only import serves
 from pumice.cuda.clients.torch.memory import CPU
@@ -84,12 +85,17 @@ class Attention(NamedTuple):
         """Fills `output`, and returns the logarithm of each softmax's denominator."""
         batches, heads, queries, _ = self.query.shape
         logsumexp = torch.zeros(batches, heads, queries, dtype=torch.float32, device=CPU)
-        for head in self.heads():
-            output[head.own_index] = (head.weights * head.kept) @ self.value[head.shared_index].float()
-            logsumexp[head.own_index] = head.logsumexp
+        if self._can_fuse():
+            output[...], logsumexp[...] = cpu_attention(*self._fused_inputs(), **self._fused_options())
+        else:
+            for head in self.heads():
+                output[head.own_index] = (head.weights * head.kept) @ self.value[head.shared_index].float()
+                logsumexp[head.own_index] = head.logsumexp
         return torch.nn.functional.pad(logsumexp, (0, logsumexp_length - queries), value=math.inf)
 
     def backward(self, gradient: Tensor, bias_gradient: Tensor | None = None) -> list[Tensor]:
+        if self._can_fuse() and bias_gradient is None:
+            return self._fused_backward(gradient)
         inputs = self.query, self.key, self.value
         for_query, for_key, for_value = (torch.zeros_like(each, dtype=torch.float32) for each in inputs)
         for head in self.heads():
@@ -102,6 +108,32 @@ class Attention(NamedTuple):
             if bias_gradient is not None:
                 bias_gradient[head.own_index] = for_scores
         return [each.to(self.query.dtype) for each in (for_query, for_key, for_value)]
+
+    def _can_fuse(self) -> bool:
+        is_empty = not self.query.numel() or not self.key.numel()
+        return not self.dropout and not is_empty and self.query.size(-1) == self.value.size(-1)
+
+    def _fused_inputs(self) -> list[Tensor]:
+        """Each query's head gets its own copy of the keys and values that it shares."""
+        sharers = self.query.size(1) // self.key.size(1)
+        shared = (each.repeat_interleave(sharers, dim=1) for each in (self.key, self.value))
+        return [each.float().contiguous() for each in (self.query, *shared)]
+
+    def _fused_options(self) -> dict[str, Any]:
+        is_causal = self.diagonal == 0 and self.first_diagonal is None and self.bias is None
+        mask = None if self.bias is None else self.bias.float().expand(*self.query.shape[:-1], self.key.size(2))
+        if not is_causal and (hidden := self._hidden_keys()) is not None:
+            mask = torch.where(hidden, -math.inf, 0.0 if mask is None else mask).float()
+        return {"dropout_p": 0.0, "is_causal": is_causal, "attn_mask": mask, "scale": self.factor}
+
+    def _fused_backward(self, gradient: Tensor) -> list[Tensor]:
+        inputs = self._fused_inputs()
+        options = self._fused_options()
+        results = cpu_attention(*inputs, **options)
+        for_query, *for_copies = cpu_attention_backward(gradient.float().contiguous(), *inputs, *results, **options)
+        for_shared = (each.unflatten(1, (self.key.size(1), -1)).sum(2) for each in for_copies)
+        pairs = zip((self.query, self.key, self.value), (for_query, *for_shared), strict=True)
+        return [torch.empty_like(like, dtype=self.query.dtype).copy_(each) for like, each in pairs]
 
 
 def aligned_zeros(bias: Tensor, shape: tuple[int, ...]) -> Tensor:

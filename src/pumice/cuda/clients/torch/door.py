@@ -49,6 +49,10 @@ with fitting():
     below_autograd = partial(_C._ForceDispatchKeyGuard, _C.DispatchKeySet(_Key.BackendSelect), _ABOVE_KERNELS)
     without_torch_function = _C.DisableTorchFunction
 
+    # The fused kernel gives the output and the logarithm of each softmax's denominator. Its backward takes both.
+    cpu_attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    cpu_attention_backward = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu_backward
+
     # Tensors.
     storage_at = _C._construct_storage_from_data_pointer
     set_conjugate_bit = _C._set_conj
