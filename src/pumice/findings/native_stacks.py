@@ -17,6 +17,7 @@ from pumice.source import Frame, is_library_file
 _RTLD_DL_LINKMAP = 2
 # The frames of these lie under `main`, and under a thread's first function.
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libgomp|ld-linux[\w-]*)\.so")
+_CALLBACKS = re.compile(r"/(libffi|_ctypes)[^/]*$")
 _ENTRY_POINT = "_start"
 _DEVICE_STUB = "__device_stub_"
 _PLACE = re.compile(r"(?!\?\?)(.+):(\d+)")
@@ -39,14 +40,23 @@ def native_frames(return_addresses: tuple[int, ...]) -> tuple[Frame, ...]:
     calls = [call for address in return_addresses if (call := _call_before(address))]
     stubs = os.path.join(os.environ.get("PUMICE_CUDA_DIR", os.devnull), "")
     entries = [index for index, call in enumerate(calls) if call.file.startswith(stubs)]
-    if not entries:
-        return ()
-    calls = [call for call in calls[entries[-1] + 1 :] if not _SYSTEM_LIBRARIES.search(call.file)]
+    calls = calls[entries[-1] + 1 :] if entries else _interrupted_calls(calls)
+    calls = [call for call in calls if not _SYSTEM_LIBRARIES.search(call.file)]
     frames = []
     for file, run in groupby(calls, lambda call: call.file):
         frames += _frames_in(file, [call.offset for call in run])
     frames = [frame for frame in _without_launch_stubs(frames) if frame.function != _ENTRY_POINT]
     return tuple([frame for frame in frames if not is_library_file(frame.file)] or frames)
+
+
+def _interrupted_calls(calls: list[_Call]) -> list[_Call]:
+    """A signal's handler enters Python through ctypes. Below that lie the signal's frame and the interrupted code."""
+    entries = [index for index, call in enumerate(calls) if _CALLBACKS.search(call.file)]
+    if not entries or len(calls) <= entries[-1] + 2:
+        return []
+    _, interrupted, *callers = calls[entries[-1] + 1 :]
+    # Its address is that of the instruction itself, and not of the one after.
+    return [interrupted._replace(offset=interrupted.offset + 1), *callers]
 
 
 def _call_before(return_address: int) -> _Call | None:

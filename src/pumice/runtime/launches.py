@@ -12,7 +12,7 @@ from pumice.ir.abi import LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.signature import Size3
 from pumice.runtime.launch_values import LaunchValues, put_values
-from pumice.runtime.work import Footprint, Piece, Span
+from pumice.runtime.work import Piece
 
 if TYPE_CHECKING:
     from pumice.runtime.backend import Launcher
@@ -24,7 +24,6 @@ _FEW_BLOCKS = 1 << 10
 # two could be a warm-up with small arguments.
 _QUICK_LAUNCHES = 4
 _QUICK_SECONDS = 1e-3
-_POINTER_BYTES = 8
 _LAUNCH_NUMBERS = count(1)
 
 
@@ -124,20 +123,6 @@ class Launch(Piece):
         seconds = perf_counter() - start
         if seconds > _QUICK_SECONDS or self._blocks > variant.short_blocks:
             variant.note_duration(self._blocks, seconds)
-
-    def footprint(self) -> Footprint:
-        """Any parameter of a pointer's size may be one. Pointers that the kernel finds in memory are not known."""
-        signature = self.kernel.signature
-        reads = []
-        writes = []
-        for index, parameter in enumerate(signature.parameters):
-            if parameter.size == _POINTER_BYTES and parameter.kind != "float":
-                word = self.arguments[parameter.offset : parameter.offset + _POINTER_BYTES]
-                span = Span(int.from_bytes(word, "little"), None)
-                reads.append(span)
-                if index in signature.written:
-                    writes.append(span)
-        return Footprint(reads, writes)
 
 
 def _with_values(data: bytes, plan: LaunchPlan, values: LaunchValues) -> bytes:

@@ -83,7 +83,6 @@ class Place(NamedTuple):
     def note_written(self, extent: Extent) -> None:
         if self.backend and self.backend.target.check:
             for address, size in self.spans(extent):
-                assert size is not None
                 self.backend.note_written(address, size)
 
 

@@ -7,10 +7,8 @@ from typing import NamedTuple
 
 
 class Span(NamedTuple):
-    """A range of addresses. Its size is None if it is whichever allocation holds the address."""
-
     address: int
-    size: int | None
+    size: int
 
 
 class Footprint(NamedTuple):
@@ -39,7 +37,7 @@ class Piece:
         raise NotImplementedError
 
     def footprint(self) -> Footprint:
-        """Returns the memory that the piece is known to read and write."""
+        """Returns the memory that the piece reads and writes, apart from what its kernels do."""
         return Footprint()
 
 

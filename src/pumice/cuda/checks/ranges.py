@@ -13,7 +13,6 @@ Ranges = NDArray[np.int64]
 
 
 def ranges_of(spans: Iterable[Span]) -> Ranges:
-    """A span whose size is not known is left out."""
     rows = [(address, address + size) for address, size in spans if size]
     return union([np.array(rows, np.int64).reshape(-1, 2)])
 

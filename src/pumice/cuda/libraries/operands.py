@@ -164,7 +164,7 @@ class Operand:
             backend.write_rows((self.start + offsets).tolist(), width, rows.ravel().data)
         elif backend.target.check:
             for address, size in self.spans():
-                backend.note_written(address, size or 0)
+                backend.note_written(address, size)
 
     def _runs(self) -> tuple[Array, int]:
         """Return the offset of each run of adjacent elements from the lowest address, and the bytes in a run."""

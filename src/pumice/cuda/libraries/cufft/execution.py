@@ -17,7 +17,6 @@ class _WithCallbacks(Piece):
     """A side that has a callback is a `Pass`, and the other is an operand."""
 
     def __init__(self, name: str, source: Pass | Operand, to: Pass | Operand, is_inverse: bool) -> None:
-        self.passes = [side for side in (source, to) if isinstance(side, Pass)]
         self.job = Job(name, self._transform, [source, to, is_inverse])
 
     @staticmethod
@@ -31,10 +30,7 @@ class _WithCallbacks(Piece):
         self.job.run()
 
     def footprint(self) -> Footprint:
-        parts = [self.job.footprint(), *(each.launch.footprint() for each in self.passes)]
-        reads = [span for part in parts for span in part.reads]
-        writes = [span for part in parts for span in part.writes]
-        return Footprint(reads, writes)
+        return self.job.footprint()
 
 
 @LIBRARY.serves("Exec(?P<kind>[CRDZ]2[CRDZ])|XtExec")
