@@ -171,6 +171,8 @@ class _Planner(Rewriter):
             self.prefetcher.prefetch_for(access, self.addresses[access], base, stride)
             return self.emit(access, ops.LOAD_ROW, [base], strided)
         may_stream = self.streaming.permission(self.builder, access)
+        with self.builder.unless(may_stream):
+            self.prefetcher.prefetch_for(access, self.addresses[access], base, stride)
         self.builder.emit(ops.STORE_ROW, base.value, access.args[1], may_stream, attr=strided)
         return []
 

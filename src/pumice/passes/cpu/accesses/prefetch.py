@@ -1,4 +1,4 @@
-"""Asks early for the global memory that a row will load soon.
+"""Asks early for the global memory that a row will access soon.
 
 A processor's own prefetchers stop at each page. So they lose a loop that takes long steps, such as one with the grid's
 stride, and they are late for a kernel without a loop, whose next blocks read on from where this one stops.
@@ -12,11 +12,12 @@ from collections.abc import Hashable
 from pumice.ir import ops
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.terms import Term, constant
 from pumice.ir.types import I64, Space
-from pumice.passes.analysis.linear_forms import LinearForms
+from pumice.passes.analysis.linear_forms import Linear, LinearForms
 from pumice.passes.analysis.loops import Inductions
 from pumice.passes.analysis.uniformity import Level, Uniformity
 
@@ -40,7 +41,7 @@ class Prefetcher:
         self.target = target
         # Loads of neighbouring places share one request. These are the places that have had theirs.
         self.requested: set[Hashable] = set()
-        # This has the induction variables of each load's innermost loop, which the walk reaches last.
+        # This has the induction variables of each access's innermost loop, which the walk reaches last.
         self.inductions: dict[Instr, Inductions] = {}
         # These are the operands of each product and extension, as they are before the planner rewrites them.
         self.operands: dict[Value, tuple[Value, ...]] = {}
@@ -48,12 +49,17 @@ class Prefetcher:
             if instr.op in (ops.MUL, ops.SEXT, ops.ZEXT):
                 self.operands[instr] = tuple(instr.args)
             elif instr.op is ops.LOOP:
-                loads = (inner for inner in instr.walk() if inner.op is ops.LOAD)
-                self.inductions |= dict.fromkeys(loads, Inductions(instr, forms))
+                accesses = (inner for inner in instr.walk() if inner.op in (ops.LOAD, ops.STORE))
+                self.inductions |= dict.fromkeys(accesses, Inductions(instr, forms))
 
-    def prefetch_for(self, load: Instr, address: Value, base: Term, stride: int) -> None:
-        """Builds the requests, if any, that go before the load of a row. `base` is the row's first address."""
-        if load.attr.space is not Space.GLOBAL or not 0 < stride <= max(_WIDEST_STRIDE_BYTES, load.type.size):
+    def prefetch_for(self, access: Instr, address: Value, base: Term, stride: int) -> None:
+        """Builds the requests, if any, that go before the access to a row. `base` is the row's first address."""
+        widest_stride = max(_WIDEST_STRIDE_BYTES, accessed_type(access).size)
+        if access.attr.space is not Space.GLOBAL or not 0 < stride <= widest_stride:
+            return
+        inductions = self.inductions.get(access)
+        # Stores leave in order, so one that misses holds up the spills after it. Code without a loop has few of those.
+        if access.op is ops.STORE and not inductions:
             return
         form = self.forms[address]
         place = (form.constant // _SHARED_STRETCH_BYTES, *form.terms.items())
@@ -61,10 +67,11 @@ class Prefetcher:
             return
         self.requested.add(place)
 
-        if load not in self.inductions:
+        if inductions and _has_long_step(address, inductions):
+            distance = self.step(base.builder, address, inductions)
+        elif not inductions or any(map(_is_grid_stride, inductions.steps.values())):
+            # A loop with the grid's stride is often there only for safety, and makes one trip.
             distance = base.like(_LOOKAHEAD_BYTES)
-        elif _has_long_step(address, self.inductions[load]):
-            distance = self.step(base.builder, address, self.inductions[load])
         else:
             return
         for offset in range(0, stride * self.target.columns, self.target.processor.cache_line_bytes):
@@ -97,8 +104,11 @@ class Prefetcher:
 def _has_long_step(address: Value, inductions: Inductions) -> bool:
     """Returns whether an address is likely to move far in each trip."""
     steps = (inductions.steps[param] for param, _ in inductions.factors(address))
-    has_grid_stride = any(_uses_grid_size(term) for step in steps for term in step.terms)
-    return has_grid_stride or abs(inductions.likely_movement(address)) >= _LONG_STEP_BYTES
+    return any(map(_is_grid_stride, steps)) or abs(inductions.likely_movement(address)) >= _LONG_STEP_BYTES
+
+
+def _is_grid_stride(step: Linear) -> bool:
+    return any(map(_uses_grid_size, step.terms))
 
 
 def _uses_grid_size(value: Value, depth: int = _SEARCH_DEPTH) -> bool:
