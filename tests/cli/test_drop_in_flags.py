@@ -25,6 +25,16 @@ FILES = {
     "loose.vert": "#version 450\nuniform float a; uniform vec4 b; void main() { gl_Position = a * b * gl_VertexID; }",
     "s.hlsl": """Texture2D tex : register(t1); SamplerState state : register(s1);
         float4 pixel(float4 p : SV_Position, float2 uv : TEXCOORD3) : SV_Target { return tex.Sample(state, uv) * p.w; }""",
+    "apart.frag": """#version 450
+        #extension GL_EXT_samplerless_texture_functions : require
+        layout(binding = 0) uniform sampler state;
+        layout(binding = 1) uniform texture2D maps[2];
+        layout(location = 0) out vec4 colour;
+        vec4 look(texture2D map, sampler how) { return texture(sampler2D(map, how), gl_FragCoord.xy); }
+        void main() { colour = look(maps[1], state) + texelFetch(maps[0], ivec2(1), 0); }""",
+    "apart.frag.hlsl": """SamplerState state : register(s0); Texture2D maps[2] : register(t1);
+        float4 look(Texture2D map, SamplerState how, float2 uv) { return map.Sample(how, uv); }
+        float4 main(float2 uv : UV) : SV_Target { return look(maps[1], state, uv) + maps[0].Load(1); }""",
     "sum.comp": """#version 450
         layout(binding = 0) buffer B { int values[]; };
         int calls = 0;
@@ -95,6 +105,26 @@ def test_flags_show_in_the_output(line, expected):
 def test_limits_set_built_in_constants():
     Path("limits").write_text("MaxDrawBuffers 5\n")
     assert "%float 5" in compiled("glslc -fauto-bind-uniforms -flimit-file limits r.frag")
+    Path("limits.conf").write_bytes(b"\xef\xbb\xbfMaxDrawBuffers 6\r\n")
+    assert "%float 6" in compiled("glslang -V --amb limits.conf r.frag")
+
+
+@pytest.mark.parametrize(
+    "command", ["glslang -V --spirv-val --auto-sampled-textures", "glslc -O0 -fauto-combined-image-sampler"]
+)
+@pytest.mark.parametrize("file", ["apart.frag", "apart.frag.hlsl"])
+def test_textures_become_combined_samplers(command, file):
+    text = compiled(f"{command} {file}")
+    assert "OpTypeSampler" not in text and "OpSampledImage" not in text
+    assert re.findall(r"OpDecorate (%\w+) Binding (\d)", text) == [("%maps", "1")]
+    assert "OpImageSampleImplicitLod" in text and "OpImageFetch" in text
+
+
+def test_build_scripts_can_read_the_version(capsys):
+    with pytest.raises(SystemExit):
+        call("glslang --version")
+    first_line = capsys.readouterr().out.splitlines()[0]
+    assert re.fullmatch(r"\d+\.\d+\.\d+", first_line.split(":")[2])
 
 
 @pytest.mark.parametrize("command", ["glslang -G", "glslc --target-env=opengl"])

@@ -119,6 +119,14 @@ CASES = [
         colour = textureGatherLodAMD(a, vec2(0), f.lod) + textureBlockMatchSADQCOM(b, f.mask, b, f.anchor, uvec2(4));""",
         "OpImageSampleFootprintNV ImageGatherBiasLodAMD BlockMatchTextureQCOM",
     ),
+    (
+        "comp",
+        "EXT_shader_explicit_arithmetic_types NV_shader_atomic_fp16_vector",
+        "layout(binding = 0, rg16f) uniform image2D image;",
+        "imageAtomicAdd(image, ivec2(0), f16vec2(1));",
+        "AtomicFloat16VectorNV OpImageTexelPointer",
+    ),
+    ("comp", "EXT_debug_printf", "", r'debugPrintfEXT("\x41\102?\?");', '"AB??"'),
 ]
 
 

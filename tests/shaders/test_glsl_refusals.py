@@ -39,6 +39,25 @@ CASES = [
     ("450", "frag", INTERLOCK, "", f"«¦if (gl_FrontFacing)» {BEGIN} {END}"),
     ("450", "frag", INTERLOCK, "", f"«{BEGIN}¦» {END}"),
     ("450", "comp", "EXT_shader_explicit_arithmetic_types", "", "highp «float¦float16_t» a;"),
+    ("450", "frag", "", "void f() { «¦f();» }", ""),
+    ("450", "frag", "", "\n#define JOIN(a) «a¦»##a", ""),
+    ("450", "tesc", "", PATCH, "vec4 p = gl_out[«2¦3»].gl_Position;"),
+    ("«410¦400»", "vert", "", "layout(location = 0) in double a;", ""),
+    ("«400¦330»", "geom", "", "layout(points) in; layout(points, max_vertices = 1) out;", "EmitStreamVertex(0);"),
+    ("310 es", "vert", "", "layout(binding = 0) uniform B { int a[«2¦»]; };", ""),
+    ("320 es", "frag", "", "layout(location = 0) in highp vec2 a;", "interpolateAtCentroid(a«¦.x»);"),
+    ("450", "frag", "EXT_null_initializer", "", "int a[1][3] = {«¦{}»};"),
+    ("450", "frag", "EXT_debug_printf", "", r'debugPrintfEXT("\«7¦8»");'),
+    ("450", "frag", "EXT_bfloat16", "layout(location = 0) in «float¦bfloat16_t» a;", ""),
+    ("450", "frag", "EXT_function_control_attributes", "[[inline]] void f(); [[«¦no»inline]] void f() {}", ""),
+    (
+        "450",
+        "comp",
+        "KHR_compute_shader_derivatives",
+        "layout(local_size_x = 4«, derivative_group_linearKHR¦») in;",
+        "",
+    ),
+    ("460", "comp", "ARM_tensors EXT_bfloat16 «ARM_tensors_bfloat16¦»", "uniform tensorARM<bfloat16_t, 1> t;", ""),
     ("460", "rchit", "EXT_ray_tracing", "«¦layout(location = 0)» hitAttributeEXT int a;", ""),
     ("460", "mesh", "EXT_mesh_shader", MESH, "gl_Primitive«Triangle¦Line»IndicesEXT[0].x = 0;"),
 ]
@@ -56,3 +75,10 @@ def test_only_the_forbidden_form_is_refused(case):
     compile_choice(case, r"\1")
     with pytest.raises(pumice.CompileError):
         compile_choice(case, r"\2")
+
+
+def test_a_mistake_in_a_repeated_call_has_its_own_line():
+    text = "#version 450\nshared int a; int b;\nvoid main() { atomicAdd(a, 1);\natomicAdd(b, 1); }"
+    with pytest.raises(pumice.CompileError) as caught:
+        pumice.compile(text, language="glsl", stage="comp")
+    assert caught.value.line == 4

@@ -46,6 +46,31 @@ def test_images_of_64_bits(device):
     assert image.tolist() == [[1 << 33, 7 << 32, (7 << 32) - 1]]
 
 
+def test_bit_fields_of_narrow_integers(cpu):
+    text = """#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(binding = 0) buffer B { int8_t a, b; uint16_t c, d; };
+        void main() {
+            a = bitfieldReverse(a), b = bitfieldExtract(b, 4, 3);
+            c = bitfieldReverse(c), d = bitfieldInsert(d, c, 12, 4);
+        }"""
+    values = np.uint8([0x03, 0x50, 0x01, 0x80, 0x34, 0xF2])
+    kernel(cpu, text)(1, None, (values,))
+    assert values.tolist() == [0xC0, 0xFD, 0x01, 0x80, 0x34, 0x12]
+
+
+def test_a_built_in_constant_can_be_specialised(cpu):
+    text = """#version 450
+        #pragma shader_stage(compute)
+        layout(constant_id = 3) gl_MaxImageUnits;
+        layout(binding = 0) buffer B { int units; };
+        void main() { units = gl_MaxImageUnits; }"""
+    module = cpu.load(text, language="glsl")
+    for constants, expected in ({}, 8), ({3: 5}, 5):
+        units = np.int32([0])
+        module.kernel("main", constants=constants)(1, None, (units,))
+        assert units[0] == expected
+
+
 def test_derivatives_in_quads(device):
     text = """#extension GL_KHR_compute_shader_derivatives : require
         layout(local_size_x = 6, local_size_y = 4, derivative_group_quadsKHR) in;

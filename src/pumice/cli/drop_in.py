@@ -29,7 +29,6 @@ from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.passes.pipeline import without_collection
 from pumice.source import Source
-from pumice.version import __version__
 
 _OPENGL_TARGETS = ("opengl", "opengl4.5", "opengl100")
 _OTHER_SPELLINGS = {"vulkan": "vulkan1.0", "vulkan100": "vulkan1.0", **dict.fromkeys(_OPENGL_TARGETS, "spirv1.0")}
@@ -55,13 +54,13 @@ class Diagnostic(NamedTuple):
     column: int = 0
 
 
-def new_parser(name: str, description: str | None, epilog: str) -> argparse.ArgumentParser:
+def new_parser(name: str, description: str | None, epilog: str, version: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         name, description=description, epilog=epilog, formatter_class=FORMATTER, allow_abbrev=False
     )
     flag = parser.add_argument
     flag("files", nargs="*", metavar="FILE")
-    flag("--version", action="version", version=f"{name} {__version__}")
+    flag("--version", action="version", version=version)
     flag("-o", dest="output", metavar="FILE", help="the output, or - for standard output")
     flag("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
     flag("-I", dest="include_dirs", action="append", default=[], metavar="DIR", help="search for includes")
@@ -83,6 +82,21 @@ def new_parser(name: str, description: str | None, epilog: str) -> argparse.Argu
     flag("-Zpc", dest="matrix_layout", action="store_const", const="column_major", help="or by columns (the default)")
     add_shift_options(parser)
     return parser
+
+
+def limits(text: str) -> list[str]:
+    """Reads names and numbers in turn. Each limit becomes a macro that hides the built-in constant."""
+    words = text.split()
+    if len(words) % 2 or not all(value.removeprefix("-").isdecimal() for value in words[1::2]):
+        raise Error("each limit is a name and then a whole number")
+    return [f"gl_{name}={value}" for name, value in zip(words[::2], words[1::2], strict=True)]
+
+
+def limits_in(path: str) -> list[str]:
+    try:
+        return limits(Source.read(path).text)
+    except OSError as error:
+        raise Error(f"cannot read {path}: {error.strerror}") from None
 
 
 def language_of(file: str) -> str:
@@ -188,6 +202,7 @@ def translate(
 
 def _adjust(options: argparse.Namespace, input: Input, program: Program) -> None:
     wanted = {
+        "combine_samplers": options.combine_samplers,
         "invert_y": options.invert_y,
         "pass_over_nan": options.nan_clamp,
         "declare_semantics": options.semantics,

@@ -20,6 +20,9 @@ from pumice.passes import pipeline
 from pumice.version import __version__
 
 _COMPILE_FAILED = 2  # glslang's exit status
+# Build scripts read these numbers to learn which flags they may use. The first is the version of glslang's generator.
+_GLSLANG_VERSION = "16.6.0"
+_VERSION = f"Glslang Version: 11:{_GLSLANG_VERSION}\nThis is pumice-glslang {__version__}, which stands in for it."
 _SHORT_SHIFTS = {
     "image": "sib",
     "sampler": "ssb",
@@ -40,15 +43,17 @@ _BINDING_FLAGS = {
     **dict.fromkeys(["--resource-set-binding", "--resource-set-bindings", "--rsb"], PLACES),
 }
 # These say how glslang itself works, or ask for what Pumice always does.
-_ALWAYS_SO = "-C -t -r --relaxed-errors --enhanced-msgs --relax-set-binding-limits --hlsl-iomap --hlsl-iomapper".split()
+_ALWAYS_SO = """-C -d -t -r --relaxed-errors --enhanced-msgs --relax-set-binding-limits
+    --hlsl-iomap --hlsl-iomapper --hlsl-iomapping""".split()
 _DEFAULT_BLOCK = ("gl_DefaultUniformBlock", 0, -1)  # The binding is the first that is free.
-_EPILOG = f"""-D alone says that the input is HLSL. These move bindings, in one stage or in all:
+_EPILOG = f"""-D alone says that the input is HLSL. A FILE.conf sets the gl_Max constants.
+These move bindings, in one stage or in all:
   --shift-KIND-binding [STAGE] N [SET N SET ...]     KIND is {", ".join(_SHORT_SHIFTS)}
   --resource-set-binding [STAGE] SET, or NAME SET BINDING ..."""
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = drop_in.new_parser("pumice-glslang", __doc__, _EPILOG)
+    parser = drop_in.new_parser("pumice-glslang", __doc__, _EPILOG, _VERSION)
     flag = parser.add_argument
     flag("-V", "-V100", dest="targets", action="append_const", const="vulkan", help="write SPIR-V for Vulkan")
     flag("-G", "-G100", dest="targets", action="append_const", const="opengl", help="write SPIR-V for OpenGL")
@@ -83,6 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("--set-default-uniform-block", "--sdub", dest="default_block", nargs=3, metavar=("NAME", "SET", "BINDING"))
     flag("--auto-map-bindings", "--auto-map-binding", "--amb", dest="bind", action="store_true", help="number bindings")
     flag("--auto-map-locations", "--aml", dest="locate", action="store_true", help="number the locations left out")
+    flag("--auto-sampled-textures", dest="combine_samplers", action="store_true", help="give textures samplers")
     flag("--invert-y", "--iy", action="store_true", help="negate the y of a vertex shader's position")
     flag("--nan-clamp", action="store_true", help="make min, max and clamp pass over a NaN")
     flag("--no-storage-format", "--nsf", dest="forget_formats", action="store_true", help="leave out images' formats")
@@ -103,7 +109,8 @@ def _parser() -> argparse.ArgumentParser:
     flag("-s", dest="silent", action="store_true", help="print no errors either")
     flag("--error-column", action="store_true", help="give each error's column")
     flag("--absolute-path", action="store_true", help="give each error's whole path")
-    flag("-v", "-dumpversion", "-dumpfullversion", action="version", version=__version__)
+    flag("-v", action="version", version=_VERSION)
+    flag("-dumpversion", "-dumpfullversion", action="version", version=_GLSLANG_VERSION)
     flag(*_ALWAYS_SO, action="store_true", help="these change nothing in a valid shader's output")
     parser.set_defaults(targets=[], environments=[])
     return parser
@@ -130,6 +137,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _parse(arguments: list[str]) -> argparse.Namespace:
     options = _parser().parse_intermixed_args(["--hlsl" if word == "-D" else word for word in arguments])
     options.targets += options.environments  # They say more than -V does, and the last one counts.
+    for path in [file for file in options.files if file.endswith(".conf")]:
+        options.files.remove(path)
+        options.defines += drop_in.limits_in(path)
     options.debug = (options.debug or options.debug_source) and not options.strip
     options.debug_info = (options.debug_info or options.debug_source) and not options.strip
     if options.default_block:

@@ -14,6 +14,7 @@ from pumice.cli.drop_in import Diagnostic, Input
 from pumice.errors import Error
 from pumice.frontends.library import Library
 from pumice.frontends.stages import without_language_suffix
+from pumice.version import __version__
 
 _FORMATS = {"bin": "", "num": "{}\n", "c": "{{{}}}\n"}
 _BINDING_FLAGS = {
@@ -29,7 +30,7 @@ _EPILOG = """These move bindings, in one stage or in all:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = drop_in.new_parser("pumice-glslc", __doc__, _EPILOG)
+    parser = drop_in.new_parser("pumice-glslc", __doc__, _EPILOG, f"pumice-glslc {__version__}")
     flag = parser.add_argument
     flag("-c", dest="each", action="store_true", help="name each output after its input, in place of a.spv")
     flag("-S", dest="assembly", action="store_true", help="write assembly text, to INPUT.spvasm")
@@ -43,15 +44,21 @@ def _parser() -> argparse.ArgumentParser:
     flag("-std", default="", type=_spaced_version, metavar="VERSION", help="as 450core")
     flag("-fauto-bind-uniforms", dest="bind", action="store_true", help="number the bindings that are left out")
     flag("-fauto-map-locations", dest="locate", action="store_true", help="number the locations likewise")
+    flag("-fauto-combined-image-sampler", dest="combine_samplers", action="store_true", help="give textures samplers")
     flag("-fpreserve-bindings", action="store_true", help="they are always kept")
     flag("-fhlsl-iomap", action="store_true", help="HLSL's registers always give its bindings")
     flag("-fhlsl-offsets", dest="hlsl_offsets", action="store_true", help="pack GLSL's vectors as HLSL's")
     flag("-fhlsl-16bit-types", dest="enable_16bit_types", action="store_true", help="give HLSL's half 16 bits")
     flag("-finvert-y", dest="invert_y", action="store_true", help="negate the y of a vertex shader's position")
     flag("-fnan-clamp", dest="nan_clamp", action="store_true", help="make min, max and clamp pass over a NaN")
-    flag("-flimit", dest="defines", action="extend", type=_limits, metavar="'NAME N ...'", help="set gl_Max constants")
+    flag("-flimit", dest="defines", action="extend", type=drop_in.limits, metavar="'NAME N ...'", help="set gl_Max*")
     flag(
-        "-flimit-file", dest="defines", action="extend", type=_limits_in, metavar="FILE", help="read those from a file"
+        "-flimit-file",
+        dest="defines",
+        action="extend",
+        type=drop_in.limits_in,
+        metavar="FILE",
+        help="read those from a file",
     )
     flag("-M", "-MM", dest="only_rule", action="store_true", help="write a rule for make, and do not compile")
     flag("-MD", dest="rule", action="store_true", help="write that rule to OUTPUT.d too")
@@ -67,17 +74,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def _spaced_version(text: str) -> str:
     return re.sub(r"(?<=\d)(?=[a-z])", " ", text)
-
-
-def _limits(text: str) -> list[str]:
-    """Each limit becomes a macro that hides the built-in constant."""
-    words = text.split()
-    return [f"gl_{name}={int(value)}" for name, value in zip(words[::2], words[1::2], strict=True)]
-
-
-def _limits_in(path: str) -> list[str]:
-    with argparse.FileType(encoding="utf-8-sig")(path) as file:
-        return _limits(file.read())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

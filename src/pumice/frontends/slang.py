@@ -6,10 +6,8 @@ import os
 import re
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from pumice.cache import digest
 from pumice.errors import CompileError, Error, UnsupportedError
 from pumice.frontends.library import MATRIX_LAYOUTS, Defines, Library, Options, PathLike
 from pumice.frontends.slang_process import CrashError, library_path, worker
@@ -143,7 +141,7 @@ class SlangLibrary(Library):
         request = {
             "flags": flags,
             "name": self.name,
-            "text": source.encoded().decode("latin-1"),
+            "text": source.encoded(),
             "defines": {name: str(value) for name, value in defines.items()},
             "folders": [os.fspath(folder) for folder in self.options.include_dirs],
             "entry": [entry.name, _STAGES[entry.stage][1]] if entry else None,
@@ -152,7 +150,7 @@ class SlangLibrary(Library):
         read = [path for path in reply["files"] if path != self.name and os.path.isfile(path)]
         self.includes = list(dict.fromkeys([*self.includes, *read]))
         self.report(reply["diagnostics"], reply["failed"])
-        return bytes.fromhex(reply["code"])
+        return bytes(reply["code"])
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any]:
         """Slang fails on some declarations if it must keep them unused. It is then asked to drop those."""
@@ -201,7 +199,9 @@ class SlangLibrary(Library):
 
     @cached_property
     def fingerprint(self) -> str:  # type: ignore[override]
-        contents = [Path(path).read_bytes() for path in self.includes]
+        from pumice.cache import digest  # Only a device needs it.
+
+        contents = [Source.read(path).text for path in self.includes]
         options = self.options._replace(include_dirs=())
         # The library's name has its version.
         return digest(self.source.text, type(self).__name__, options, contents, os.path.basename(library_path()))

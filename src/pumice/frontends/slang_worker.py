@@ -1,15 +1,19 @@
 """A program that runs the Slang library, whose path is its argument.
 
-Each line of standard input is a request in JSON, and gets a line of standard output as its reply.
+It reads requests from standard input, and writes a reply to each on standard output. They are in `marshal`'s format,
+since both ends run the same Python and every import here delays the first compile.
 """
 
 from __future__ import annotations
 
-import json
+import marshal
 import os
 import sys
 from ctypes import CDLL, Structure, byref, c_bool, c_char_p, c_int, c_size_t, c_uint32, c_void_p, sizeof, string_at
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Pumice gives HLSL to Slang as Slang too, since Slang's HLSL mode lets a loop's variable outlive the loop.
 _SOURCE_LANGUAGE_SLANG = 1
@@ -46,7 +50,7 @@ def compile(slang: CDLL, job: c_void_p, request: dict[str, Any]) -> dict[str, An
     for folder in request["folders"]:
         slang.spAddSearchPath(job, os.fsencode(folder))
     unit = c_int(slang.spAddTranslationUnit(job, _SOURCE_LANGUAGE_SLANG, None))
-    slang.spAddTranslationUnitSourceString(job, unit, os.fsencode(request["name"]), request["text"].encode("latin-1"))
+    slang.spAddTranslationUnitSourceString(job, unit, os.fsencode(request["name"]), request["text"])
     if request["entry"]:
         name, stage = request["entry"]
         slang.spAddEntryPoint(job, unit, name.encode(), stage)
@@ -56,7 +60,7 @@ def compile(slang: CDLL, job: c_void_p, request: dict[str, Any]) -> dict[str, An
     return {
         "failed": failed,
         "diagnostics": (slang.spGetDiagnosticOutput(job) or b"").decode(errors="replace"),
-        "code": string_at(code, size.value).hex() if code else "",
+        "code": string_at(code, size.value) if code else b"",
         "files": [
             os.fsdecode(slang.spGetDependencyFilePath(job, at))
             for at in range(0 if failed else slang.spGetDependencyFileCount(job))
@@ -66,13 +70,16 @@ def compile(slang: CDLL, job: c_void_p, request: dict[str, Any]) -> dict[str, An
 
 def main() -> None:
     # Whatever the library prints must not mix with the replies.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     slang = CDLL(sys.argv[1])
     session = start_session(slang)
-    for line in sys.stdin:
+    requests = os.fdopen(sys.stdin.fileno(), "rb")
+    while requests.peek():
+        request = marshal.load(requests)
         job = c_void_p(slang.spCreateCompileRequest(session))
-        print(json.dumps(compile(slang, job, json.loads(line))), file=replies, flush=True)
+        marshal.dump(compile(slang, job, request), replies)
+        replies.flush()
         slang.spDestroyCompileRequest(job)
 
 

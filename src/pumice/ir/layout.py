@@ -6,6 +6,7 @@ from functools import cache
 
 from pumice.ir.types import BOOL, I32, Array, Matrix, Member, Struct, Type, Vector, align_up, array, matrix, vector
 
+REGISTER_BYTES = 16  # HLSL lays a constant buffer out in registers of this size.
 _STD140_ALIGNMENT = 16  # std140 aligns every array, matrix and struct to that of a vec4.
 
 
@@ -49,6 +50,13 @@ def next_offset(earlier: list[Member], type: Type, rules: str) -> int:
     if rules != "scalar" and isinstance(last.type, Array | Matrix | Struct):
         end = align_up(end, alignment_of(last.type, rules))
     return align_up(end, alignment_of(type, rules))
+
+
+def next_relaxed_offset(earlier: list[Member], vector: Type, rules: str) -> int:
+    """HLSL aligns a vector like its scalars, unless it would then straddle two registers."""
+    offset = next_offset(earlier, vector.scalar, rules)
+    straddles = offset // REGISTER_BYTES != (offset + vector.size - 1) // REGISTER_BYTES
+    return align_up(offset, REGISTER_BYTES) if straddles else offset
 
 
 @cache

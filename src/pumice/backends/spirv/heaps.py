@@ -70,8 +70,7 @@ def heap_member(w: FunctionWriter, root: Root, indices: list[Value]) -> tuple[in
     if not isinstance(offset, Const) or offset.bits:
         start = _step(w, module.type(array(I8, 0, 1)), start, offset)
     if root not in w.entry.variables:
-        assert isinstance(block, Struct)
-        w.entry.variables[root] = _struct_layout(module, block).type
+        w.entry.variables[root] = _layout(module, block, None).type
         module.decorate(w.entry.variables[root], Decoration.Block)
     return _step(w, w.entry.variables[root], start, *inner), pointer(reached(block, inner), Space.HANDLES)
 

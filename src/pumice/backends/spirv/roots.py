@@ -135,7 +135,9 @@ def _derived(w: FunctionWriter, instr: Instr) -> tuple[int, Type]:
     rest = [w.id(arg) for arg in instr.args[1:]]
     if isinstance(source, Image):
         type = source.but(use="texture" if name == "Image" else "sampled")
-        return first if source.dim == "Buffer" else w.emit(w.module.use("Opcode", name), type, first, *rest), type
+        if source.dim == "Buffer" or source is type:
+            return first, type
+        return w.emit(w.module.use("Opcode", name), type, first, *rest), type
     if HEAP in getattr(chain(instr.args[0])[0], "decorations", ()):
         image = w.module.type(pointer_type(Value(source)).pointee)
         opcode = w.module.use("Opcode", "UntypedImageTexelPointerEXT")

@@ -129,20 +129,28 @@ def _finish(unit: Unit, end: Token) -> None:
     finish_interface(unit)
     routines = unit.scopes[0].get("main")
     main = routines[0] if isinstance(routines, list) else end.fail("the shader has no function called main")
-    _check_calls({**unit.calls, main: main.name}, [], set())
+    for routine, token in _reached({**unit.calls, main: main.name}).items():
+        if not routine.is_defined:
+            token.fail(f"{token.text} is never defined")
+    # Recursion is forbidden even in a function that is never called (GLSL 4.60, section 6.1.1).
+    overloads = [meaning for meaning in unit.scopes[0].values() if isinstance(meaning, list)]
+    _reached({routine: routine.name for routines in overloads for routine in routines})
     unit.builder.call(main.function, [], [])
     if unit.uses_device_scope and "VulkanMemoryModel" in unit.declared.capabilities:
         unit.declared.capabilities.add("VulkanMemoryModelDeviceScope")
 
 
-def _check_calls(calls: dict[Routine, Token], callers: list[Routine], checked: set[Routine]) -> None:
-    for routine, token in calls.items():
-        if routine in callers or not routine.is_defined:
-            token.fail(
-                f"{token.text} calls itself, which GLSL forbids"
-                if routine.is_defined
-                else f"{token.text} is never defined"
-            )
-        if routine not in checked:
-            _check_calls(routine.calls, [*callers, routine], checked)
-            checked.add(routine)
+def _reached(calls: dict[Routine, Token]) -> dict[Routine, Token]:
+    """Returns the functions that these calls lead to, each with a call of it. Fails if one leads back to itself."""
+    found: dict[Routine, Token] = {}
+
+    def visit(calls: dict[Routine, Token], callers: list[Routine]) -> None:
+        for routine, token in calls.items():
+            if routine in callers:
+                token.fail(f"{token.text} calls itself, which GLSL forbids")
+            if routine not in found:
+                found[routine] = token
+                visit(routine.calls, [*callers, routine])
+
+    visit(calls, [])
+    return found

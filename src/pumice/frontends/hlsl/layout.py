@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 
 from pumice.errors import UnsupportedError
-from pumice.frontends.glsl.interface.decorations import REGISTER_BYTES, next_relaxed_offset
 from pumice.frontends.hlsl.bindings import register_of
 from pumice.frontends.hlsl.outline import Outline, TypeName, Variable
-from pumice.ir.layout import alignment_of, laid_out, next_offset, size_of
+from pumice.ir.layout import REGISTER_BYTES, alignment_of, laid_out, next_offset, next_relaxed_offset, size_of
 from pumice.ir.types import Array, Matrix, Member, Struct, Type, Vector, align_up, array
 
 _WIDEST_RELAXED_SCALAR = 4  # bytes; DXC leaves vectors of wider scalars aligned to their size

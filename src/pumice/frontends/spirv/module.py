@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from contextlib import AbstractContextManager
-from pathlib import Path
+from functools import cached_property
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.damage import reading
@@ -44,11 +43,16 @@ class SpirvLibrary(Library):
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         self.content = data
-        self.fingerprint = hashlib.sha256(data).hexdigest()
         with reading(name):
             self.binary = Binary(data)
             self.entries = {entry[2]: entry for entry in self.binary.lists["EntryPoint"]}
         self.kernels = list(self.entries)
+
+    @cached_property
+    def fingerprint(self) -> str:  # type: ignore[override]
+        from pumice.cache import digest  # Only a device needs it.
+
+        return digest(self.content)
 
     def __reduce__(self) -> tuple[object, ...]:
         return SpirvLibrary, (self.name, self.content)
@@ -128,4 +132,5 @@ def _read_modes(scope: Scope, function: int) -> None:
 
 
 def open_library(items: list[PathLike], languages: list[str], options: Options) -> SpirvLibrary:
-    return SpirvLibrary(str(items[0]), Path(items[0]).read_bytes())
+    with open(items[0], "rb") as file:
+        return SpirvLibrary(str(items[0]), file.read())

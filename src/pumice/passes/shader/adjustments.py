@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 
 from pumice.ir import ops
-from pumice.ir.attributes import LOOSE, PLAIN
+from pumice.ir.attributes import LOOSE, PLAIN, Native
 from pumice.ir.builder import Builder
 from pumice.ir.grammar import Decoration
 from pumice.ir.nodes import Instr, const
 from pumice.ir.program import Program
-from pumice.ir.shader import Root, path
+from pumice.ir.rewrite import before
+from pumice.ir.shader import Root, native, path
 from pumice.ir.types import ACCELERATOR, F32, I32, SAMPLER, VOID, Array, Image, Space, Type, array, innermost, pointer
 
 # Each shift goes by a kind of resource, or by a kind and a set.
@@ -116,13 +117,43 @@ def terminate_on_discard(program: Program) -> None:
 
 def forget_formats(program: Program) -> None:
     for root in _descriptors(program):
-        root.type = pointer(_without_format(root.type.pointee), root.type.space)
+        root.type = pointer(_with_images(root.type.pointee, format="Unknown"), root.type.space)
 
 
-def _without_format(type: Type) -> Type:
+def _with_images(type: Type, use: str = "", format: str = "") -> Type:
     if isinstance(type, Array):
-        return array(_without_format(type.element), type.length, type.stride)
-    return type.but(format="Unknown") if isinstance(type, Image) else type
+        return array(_with_images(type.element, use, format), type.length, type.stride)
+    return type.but(use, format) if isinstance(type, Image) else type
+
+
+def combine_samplers(program: Program) -> None:
+    """Drops the samplers, and makes each texture a combined image and sampler.
+
+    Only the roots change their types, since the SPIR-V writer takes an image's type from its root.
+    """
+
+    def rewrite(builder: Builder, instr: Instr) -> None:
+        if not instr.args or not _takes_sampler(instr.args[0].type):
+            return
+        texture = instr.args[0]
+        if instr.attr.name == "SampledImage":
+            instr.args = [texture]
+            instr.attr = Native.of("SampledImage", [texture])
+        else:
+            instr.args[0] = native(builder, "Image", texture.type, texture)
+
+    for root in _descriptors(program):
+        resource = innermost(root.type.pointee)
+        if resource is SAMPLER:
+            program.declared.roots.remove(root)
+        elif _takes_sampler(resource):
+            root.type = pointer(_with_images(root.type.pointee, use="sampled"), root.type.space)
+    for function in program.functions():
+        before(function.region, ops.NATIVES, rewrite)
+
+
+def _takes_sampler(type: Type) -> bool:
+    return isinstance(type, Image) and type.use == "texture" and type.dim not in ("Buffer", "SubpassData")
 
 
 def declare_semantics(program: Program) -> None:

@@ -14,8 +14,9 @@ from pumice.frontends.glsl.values.places import Place, address
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import ImageOperands, Scope
 from pumice.ir.nodes import Value, const
-from pumice.ir.types import I32, S32, VOID, Image, Space, Type, pointer, vector
+from pumice.ir.types import F16, I32, S32, VOID, Image, Space, Type, pointer, vector
 
+_FORMATS_OF_HALVES: dict[Type, str] = {vector(F16, 2): "Rg16f", vector(F16, 4): "Rgba16f"}
 _ATTACHMENTS = ("SubpassData", "TileImageDataEXT")
 
 
@@ -85,10 +86,15 @@ def _atomics(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]
         return []
     name = token.text.removeprefix("imageAtomic")
     where = [*_coordinates(image).values()]
+    element = next((type for type in given if type in _FORMATS_OF_HALVES), image.element)
 
     def build(call: Call, place: Place, *values: Value) -> Value:
+        token = call.token  # The signature also serves later calls.
         format = getattr(place.type, "format", "")
-        if not format.startswith(("R32", "R64")) and (format != "Unknown" or place.field):
+        if element in _FORMATS_OF_HALVES:
+            if format != _FORMATS_OF_HALVES[element]:
+                token.fail(f"{token.text} of these halves needs the format {_FORMATS_OF_HALVES[element].lower()}")
+        elif not format.startswith(("R32", "R64")) and (format != "Unknown" or place.field):
             token.fail(f"{token.text} needs an image of one channel of 32 or 64 bits")
         for barred in {"Load": ["writeonly"], "Store": ["readonly"]}.get(name, ["readonly", "writeonly"]):
             if barred in place.traits:
@@ -96,10 +102,10 @@ def _atomics(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]
         if unit.es and unit.version < 320:
             need(token, "OES_shader_image_atomic")
         at = [*values[: len(where)], const(I32, 0)][:2]
-        texel = unit.native("ImageTexelPointer", pointer(image.element, Space.TEXEL), address(unit, place), *at)
+        texel = unit.native("ImageTexelPointer", pointer(element, Space.TEXEL), address(unit, place), *at)
         return atomic(call, name, place, texel, values[len(where) :])
 
-    forms = atomic_forms(token, name, image.element)
+    forms = atomic_forms(token, name, element)
     return [
         Signature([PLACE, *[IN] * len(where), *modes], [image, *where, *types], result, build)
         for modes, types, result in forms

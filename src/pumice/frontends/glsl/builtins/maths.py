@@ -91,6 +91,22 @@ def _count(name: str, call: Call, x: Value) -> Value:
     return convert(unit, result, call.result.scalar)
 
 
+def _scale(call: Call, x: Value, exponent: Value) -> Value:
+    return call.native("Ldexp", x, convert(call.unit, exponent, S32))
+
+
+def _on_bit_field(signed: str, unsigned: str, call: Call, *arguments: Value) -> Value:
+    """Vulkan has these instructions only for 32-bit integers, so narrower ones are widened."""
+    unit = call.unit
+    scalar = call.result.scalar
+    word = S32 if scalar.signed else I32
+    widened = [convert(unit, value, word) if value.type is call.result else value for value in arguments]
+    result = unit.native(signed if scalar.signed else unsigned, call.result.with_scalar(word), *widened)
+    if signed == "BitReverse" and scalar is not word:
+        result = unit.emit(ops.LSHR, result.type, result, const(result.type, word.bits - scalar.bits))
+    return convert(unit, result, scalar)
+
+
 def _on_matrix(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
     if len(given) != 1 or not isinstance(type := given[0], Matrix):
         return []
@@ -172,7 +188,7 @@ define("isnan", "fhd", "T -> B", by("IsNan"))
 define("isinf", "fhd", "T -> B", by("IsInf"))
 define("fma", "fhd", "T T T -> T", by(ops.FMA), f"{_SHADER5} EXT_gpu_shader5", since=(400, 320))
 define("frexp", "fhd", "T >I -> T; T >S -> T", partial(_split, "FrexpStruct"), _SHADER5, since=_FROM_400)
-define("ldexp", "fhd", "T I -> T", by("Ldexp"), _SHADER5, since=_FROM_400)
+define("ldexp", "fhd", "T I -> T; T S -> T", _scale, _SHADER5, since=_FROM_400)
 
 define("length", "fhd", "T -> t", by("Length"))
 define("distance", "fhd", "T T -> t", by("Distance"))
@@ -220,9 +236,9 @@ _BIT_FUNCTIONS: list[tuple[str, str, str, Callable[..., object]]] = [
     ("usubBorrow", "u", "T T >T -> T", partial(_split, "ISubBorrow")),
     ("umulExtended", "u", "T T >T >T -> void", partial(_multiply_wide, "UMulExtended")),
     ("imulExtended", "i", "T T >T >T -> void", partial(_multiply_wide, "SMulExtended")),
-    ("bitfieldExtract", "iu", "T int int -> T", by("", "BitFieldSExtract", "BitFieldUExtract")),
-    ("bitfieldInsert", "iu", "T T int int -> T", by("BitFieldInsert")),
-    ("bitfieldReverse", "iu", "T -> T", by("BitReverse")),
+    ("bitfieldExtract", "ius", "T int int -> T", partial(_on_bit_field, "BitFieldSExtract", "BitFieldUExtract")),
+    ("bitfieldInsert", "ius", "T T int int -> T", partial(_on_bit_field, "BitFieldInsert", "BitFieldInsert")),
+    ("bitfieldReverse", "ius", "T -> T", partial(_on_bit_field, "BitReverse", "BitReverse")),
     ("bitCount", "IU", "T -> S", partial(_count, "BitCount")),
     ("findLSB", "IU", "T -> S", partial(_count, "FindILsb")),
     ("findMSB", "IU", "T -> S", partial(_count, "FindMsb")),

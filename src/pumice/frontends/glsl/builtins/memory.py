@@ -132,10 +132,9 @@ def _on_memory(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signatur
 
     def build(call: Call, place: Place, *values: Value) -> Value:
         if place.space not in (Space.STORAGE, Space.GLOBAL, Space.SHARED, Space.TASK):
-            token.fail(f"{token.text} works on a buffer's member or a shared variable")
-        return atomic(
-            call, name, place, address(unit, place if name == "Load" else writable(unit, token, place)), values
-        )
+            call.token.fail(f"{token.text} works on a buffer's member or a shared variable")
+        target = place if name == "Load" else writable(unit, call.token, place)
+        return atomic(call, name, place, address(unit, target), values)
 
     forms = atomic_forms(token, name, given[0]) if given else []
     return [Signature([PLACE, *modes], [given[0], *types], result, build) for modes, types, result in forms]

@@ -21,6 +21,7 @@ from pumice.ir.shader import SATURATING_CONVERSION
 from pumice.ir.types import E4M3, E5M2, I8, I32, VOID, CooperativeMatrix, Float, Type, integer, signed_integer
 
 _SAME_BITS = by(ops.BITCAST)
+_PACKING = "ARB_shading_language_packing ARB_gpu_shader5"
 _INT64 = f"ARB_gpu_shader_int64 {ARITHMETIC}_int64"
 _SMALL = f"{ARITHMETIC}_int16 {ARITHMETIC}_float16 {ARITHMETIC}_int8"
 
@@ -30,7 +31,9 @@ def _each(name: str, source: Type, target: Type, needs: str, since: tuple[int, i
 
     def instantiate(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signature]:
         return [
-            Signature([IN], [t.with_scalar(source)], t.with_scalar(target), _SAME_BITS) for t in given[:1] if t.bits
+            Signature([IN], [t.with_scalar(source)], t.with_scalar(target), _SAME_BITS)
+            for t in given[:1]
+            if t.scalar.bits
         ]
 
     compute(name, instantiate, needs, since=since)
@@ -52,17 +55,8 @@ for _type, _word, _width, _ending, _needs in [
         _each(f"{_sign.lower()}{_width}BitsTo{_word}{_ending}", _whole, _real, _needs, _since)
 
 for _name, _parts in {"Unorm2x16": 2, "Snorm2x16": 2, "Half2x16": 2, "Unorm4x8": 4, "Snorm4x8": 4}.items():
-    define(
-        f"pack{_name}", "", f"vec{_parts} -> uint", by(f"Pack{_name}"), "ARB_shading_language_packing", since=(400, 0)
-    )
-    define(
-        f"unpack{_name}",
-        "",
-        f"uint -> vec{_parts}",
-        by(f"Unpack{_name}"),
-        "ARB_shading_language_packing",
-        since=(400, 0),
-    )
+    define(f"pack{_name}", "", f"vec{_parts} -> uint", by(f"Pack{_name}"), _PACKING, since=(400, 0))
+    define(f"unpack{_name}", "", f"uint -> vec{_parts}", by(f"Unpack{_name}"), _PACKING, since=(400, 0))
 define("packDouble2x32", "", "uvec2 -> double", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, NEVER))
 define("unpackDouble2x32", "", "double -> uvec2", _SAME_BITS, "ARB_gpu_shader_fp64", since=(400, NEVER))
 
@@ -127,6 +121,7 @@ def _saturated(unit: Unit, token: Token, given: Sequence[Type]) -> list[Signatur
     if [isinstance(type, CooperativeMatrix) for type in given] == [True, True] and given[0].scalar in (E4M3, E5M2):
         return [Signature([OUT, IN], given, VOID, _saturate_matrix)]
     fits = len(given) == 2 and given[0].scalar in (E4M3, E5M2) and given[1].with_scalar(given[0].scalar) is given[0]
+    fits = fits and given[1].scalar not in (E4M3, E5M2)
     return [Signature([OUT, IN], given, VOID, _saturate)] if fits else []
 
 

@@ -18,8 +18,8 @@ from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
 from pumice.ir.grammar import Scope
 from pumice.ir.nodes import Value, const
-from pumice.ir.shader import reached
-from pumice.ir.types import F32, F64, I32, VOID, Space, Type, Vector
+from pumice.ir.shader import pointer_type, reached
+from pumice.ir.types import F32, F64, I32, VOID, Block, Space, Struct, Type, Vector
 
 
 def _derivative(name: str, call: Call, x: Value) -> Value:
@@ -39,12 +39,14 @@ def interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
     indices = place.indices
     if place.space is not Space.INPUT or not isinstance(place.base, Value):
         call.token.fail(f"{call.token.text} takes an input, or a part of one")
-    outer = reached(place.base.type.pointee, indices[:-1])  # type: ignore[attr-defined]
+    outer = reached(pointer_type(place.base).pointee, indices[:-1])
     is_component = bool(indices) and isinstance(outer, Vector)
     if is_component:
         whole = Place(outer, place.base, indices=indices[:-1])
     else:
         whole = Place(place.whole, place.base, indices=indices)
+    if unit.es and (is_component or place.swizzle or _is_in_struct(place)):
+        call.token.fail(f"in ES, {call.token.text} takes no part of a vector or of a struct")
     if "AMD" in name and "__explicitInterpAMD" not in place.traits:
         call.token.fail(f"{call.token.text} takes an input that is __explicitInterpAMD")
     if whole.type.scalar is F64:  # such an input is always flat
@@ -54,6 +56,13 @@ def interpolate(name: str, call: Call, place: Place, *rest: Value) -> Value:
     if place.swizzle:
         return unit.emit(ops.SWIZZLE, place.type, value, attr=place.swizzle)
     return extract(unit, value, indices[-1]) if is_component else value
+
+
+def _is_in_struct(place: Place) -> bool:
+    assert isinstance(place.base, Value)
+    whole = pointer_type(place.base).pointee
+    outer = (reached(whole, place.indices[:depth]) for depth in range(len(place.indices)))
+    return any(isinstance(type, Struct) and not isinstance(type, Block) for type in outer)
 
 
 def _emit_tasks(call: Call, *counts: Value) -> None:
@@ -117,13 +126,10 @@ for _name in ("begin", "end"):
     _lock = partial(_interlock, f"{_name.title()}InvocationInterlockEXT")
     define(f"{_name}InvocationInterlockARB", "", "-> void", _lock, "ARB_fragment_shader_interlock", "frag")
 
-for _name, _forms in {
-    "EmitVertex": "",
-    "EndPrimitive": "",
-    "EmitStreamVertex": "#int",
-    "EndStreamPrimitive": "#int",
-}.items():
-    define(_name, "", f"{_forms} -> void", by(_name), stages="geom")
+for _name in ("EmitVertex", "EndPrimitive"):
+    define(_name, "", "-> void", by(_name), stages="geom")
+for _name in ("EmitStreamVertex", "EndStreamPrimitive"):
+    define(_name, "", "#int -> void", by(_name), "ARB_gpu_shader5", "geom", (400, NEVER))
 define("SetMeshOutputsEXT", "", "uint uint -> void", by("SetMeshOutputsEXT"), "EXT_mesh_shader", "mesh")
 define("EmitMeshTasksEXT", "", "uint uint uint -> void", _emit_tasks, "EXT_mesh_shader", "task")
 

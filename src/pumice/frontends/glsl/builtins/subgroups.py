@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from pumice.frontends.glsl.builtins.memory import EVERYTHING, FENCES, fence
-from pumice.frontends.glsl.builtins.table import by, define
+from pumice.frontends.glsl.builtins.table import define
 from pumice.frontends.glsl.interface.qualifiers import WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import NEVER
@@ -32,10 +32,20 @@ _REDUCTIONS = {
 }
 
 
-def _group(name: str, call: Call, *values: Value, first: tuple[int, ...] = (), last: tuple[Value, ...] = ()) -> Value:
-    scalar = values[0].type.scalar if values else BOOL
+def _require_type(call: Call, value: Value) -> None:
+    scalar = value.type.scalar
     if scalar.bits in (8, 16) or (scalar.bits == 64 and not is_float(scalar)):
         need(call.token, f"EXT_shader_subgroup_extended_types_{'float' if is_float(scalar) else 'int'}{scalar.bits}")
+
+
+def _partition(call: Call, x: Value) -> Value:
+    _require_type(call, x)
+    return call.native("GroupNonUniformPartitionNV", x)
+
+
+def _group(name: str, call: Call, *values: Value, first: tuple[int, ...] = (), last: tuple[Value, ...] = ()) -> Value:
+    if values:
+        _require_type(call, values[0])
     if "Clustered" in call.token.text and isinstance(values[-1], Const) and values[-1].bits.bit_count() != 1:
         call.token.fail("the size of a cluster must be a power of two")
     return call.native(f"GroupNonUniform{name}", _SUBGROUP, *first, *values, *last)
@@ -84,7 +94,7 @@ for _name, _scalars, _forms, _family in [
     ("QuadBroadcast", _ANY, "T uint -> T", "quad"),
 ]:
     _define(_name, _scalars, _forms, partial(_group, _name), _family)
-define("subgroupPartitionNV", _ANY, "T -> uvec4", by("GroupNonUniformPartitionNV"), _PARTITIONS)
+define("subgroupPartitionNV", _ANY, "T -> uvec4", _partition, _PARTITIONS)
 _define("Rotate", _ANY, "T uint -> T", partial(_group, "RotateKHR"), "rotate")
 _define("ClusteredRotate", _ANY, "T uint #uint -> T", partial(_group, "RotateKHR"), "rotate")
 for _way, _name in enumerate(["Horizontal", "Vertical", "Diagonal"]):

@@ -35,6 +35,7 @@ _SCALARS: dict[str, list[Type]] = {
     "w": [types.BF16],
     "i": [S32],
     "u": [I32],
+    "s": [types.S8, types.I8, types.S16, types.I16],
     "l": [types.S64, types.I64],
     "I": [S32, types.S8, types.S16, types.S64],
     "U": [I32, types.I8, types.I16, types.I64],

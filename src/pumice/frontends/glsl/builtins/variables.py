@@ -382,11 +382,14 @@ def note_use(unit: Unit, token: Token, field: Field) -> None:
 
 def requalify(unit: Unit, name: Token, number: int) -> None:
     """Makes a built-in constant a specialisation constant, as `layout(constant_id = 1) name;` asks."""
-    if name.text != _MICROMAP:
+    default = builtin_variable(unit, name)
+    if not isinstance(default, Const) or default.type is not default.type.scalar:
         name.fail(f"`{name.text}` cannot become a specialisation constant")
-    _micromap(unit, name)
-    unit.declared.constants.append(Specialized(FALSE, name.text, number))
-    unit.declared.modes["OpacityMicromapIdKHR"] = unit.declared.constants[-1:]
+    constant = Specialized(default, name.text, number)
+    unit.declared.constants.append(constant)
+    unit.scopes[0][name.text] = constant
+    if name.text == _MICROMAP:
+        unit.declared.modes["OpacityMicromapIdKHR"] = [constant]
 
 
 def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None) -> None:

@@ -149,9 +149,20 @@ def _packing(unit: Unit, name: Token, found: Qualifiers) -> dict[str, int]:
     return layout
 
 
+def _unnamed_reference(unit: Unit, qualifiers: list[Node], node: Node) -> Node:
+    """A heap's member may define the buffer reference that is its type. Returns a name for that type."""
+    if not any(qualifier.token.text == "buffer_reference" for qualifier in qualifiers):
+        node.token.fail("a block inside a heap must be a buffer_reference")
+    name = node.token.but(f"Reference.{len(unit.references)}")
+    _declare(unit, name, qualifiers, node.parts[0], None)
+    return Node("name", name)
+
+
 def _members(unit: Unit, whole: Qualifiers, declarations: _Members, is_builtin: bool) -> list[Field]:
     fields: dict[str, Field] = {}
     for qualifiers, node, declarators in declarations:
+        if node.kind == "block" and whole.storage in _HEAPS:
+            qualifiers, node = [], _unnamed_reference(unit, qualifiers, node)
         found = read_qualifiers(unit, qualifiers)
         if found.storage not in ("", whole.storage) or node.kind == "struct":
             node.token.fail("a block's member can neither define a struct nor have another storage than the block")

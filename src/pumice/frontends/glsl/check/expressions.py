@@ -5,7 +5,6 @@ The names of types are here too, since each needs the other: `float[n + 1](...)`
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 
 from pumice.errors import UnsupportedError
@@ -15,7 +14,7 @@ from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.syntax.literals import literal
+from pumice.frontends.glsl.syntax.literals import literal, string_value
 from pumice.frontends.glsl.syntax.tree import Node
 from pumice.frontends.glsl.syntax.type_names import Text, builtin_type, require_arithmetic, require_type, spelled
 from pumice.frontends.glsl.values import operators, places
@@ -59,7 +58,6 @@ from pumice.library.specialization import FIXED
 
 MAX_SCALARS = 1 << 31  # of an array
 _SWIZZLES = ("xyzw", "rgba", "stpq")
-_ESCAPES = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
 def evaluate(unit: Unit, node: Node) -> Operand:
@@ -98,7 +96,7 @@ def _literal(unit: Unit, token: Token) -> Value:
 
 def _string(unit: Unit, token: Token) -> Value:
     need(token, "EXT_debug_printf", "EXT_spirv_intrinsics", "EXT_abort", what="a string")
-    return Text(re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token.text[1:-1]))
+    return Text(string_value(token))
 
 
 def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Operand:
@@ -119,6 +117,8 @@ def _index(unit: Unit, token: Token, base: Node, subscript: Node | None) -> Oper
         token.fail(f"{spelled(type)} cannot be indexed")
     length = getattr(type, "length", 0)
     field = whole.field if isinstance(whole, Place) else None
+    if field and field.arrayed and type is field.type:
+        length = length or arrayed_length(unit, field)
     if isinstance(index, Const):
         at = number(index)
         if at < 0 or (length and at >= length and not isinstance(length, Extent)):

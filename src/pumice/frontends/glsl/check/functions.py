@@ -75,6 +75,9 @@ def declare_function(
         name.fail("only a spirv_instruction takes a spirv_literal")
     routine = _routine(unit, routine)
     routine.has_low_precision = check_precision(unit, name, found, result) in LOW_PRECISIONS
+    routine.attributes |= {attribute.token.text for attribute in attributes}
+    if routine.attributes >= {"inline", "noinline"}:
+        name.fail(f"{name.text} cannot be both inline and noinline")
     for attribute in attributes:
         if attribute.token.text in _ATTRIBUTES:
             extension, mode = _ATTRIBUTES[attribute.token.text]

@@ -18,7 +18,7 @@ from pumice.frontends.glsl.values.fields import SPACES, Field
 from pumice.frontends.glsl.values.places import Operand, Place, load
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import StorageClass
-from pumice.ir.layout import laid_out
+from pumice.ir.layout import laid_out, next_offset
 from pumice.ir.nodes import const
 from pumice.ir.shader import (
     DESCRIPTOR_SIZE,
@@ -65,6 +65,8 @@ def declare_heap(unit: Unit, field: Field, qualifiers: list[Node]) -> None:
     if isinstance(field.type, Array):
         field.token.fail("there are no arrays of heap blocks")
     members = [_member(unit, field, member) for member in field.members]
+    if not any(has_handles(member.type) for member in members):
+        members = _with_offsets(members)
     root = Root(field.name, array(struct(field.token.text, *members), 0, 0), Space.HANDLES)
     root.decorations |= {
         HEAP: None,
@@ -87,6 +89,15 @@ def declare_heap(unit: Unit, field: Field, qualifiers: list[Node]) -> None:
         return
     for index, member in enumerate(field.members):
         unit.declare(member.token, partial(part, index, member))
+
+
+def _with_offsets(members: list[Member]) -> list[Member]:
+    """A block that holds no descriptor is laid out as any other is."""
+    placed: list[Member] = []
+    for member in members:
+        offset = member.offset if member.offset >= 0 else next_offset(placed, member.type, "std430")
+        placed.append(member._replace(offset=offset))
+    return placed
 
 
 def _offset(unit: Unit, node: Node) -> Operand:

@@ -25,6 +25,8 @@ def initial_value(unit: Unit, node: Node, type: Type) -> Value:
         if (isinstance(type, Array) and not type.length) or any(isinstance(t, Handle) for t in leaves_in(type)):
             token.fail(f"{spelled(type)} cannot be set to zeros")
         return from_bits(type, 0)
+    if any(item.kind == "list" and not item.parts[0] for item in items):
+        token.fail("an empty list can only be a whole initialiser")
     if not unit.since(420, NEVER):
         need(token, "ARB_shading_language_420pack", what="a list in braces")
     if not isinstance(type, Array) and len(items) != len(parts_of(type)):

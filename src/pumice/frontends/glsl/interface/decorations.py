@@ -6,10 +6,11 @@ from itertools import count
 
 from pumice.frontends.glsl.interface.execution_modes import arrayed_length
 from pumice.frontends.glsl.interface.locations import assign_feedback, assign_locations
+from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.keywords import RAY_STORAGE
 from pumice.frontends.glsl.values.fields import Field
 from pumice.frontends.glsl.values.unit import Unit
-from pumice.ir.layout import alignment_of, laid_out, next_offset, size_of
+from pumice.ir.layout import alignment_of, laid_out, next_offset, next_relaxed_offset, size_of
 from pumice.ir.shader import HEAP, Decorations
 from pumice.ir.types import (
     BOOL,
@@ -29,7 +30,6 @@ from pumice.ir.types import (
     pointer,
 )
 
-REGISTER_BYTES = 16
 _DESCRIPTORS = (Space.UNIFORM, Space.STORAGE, Space.HANDLES)
 _BY_TRAIT = {
     "flat": "Flat",
@@ -105,6 +105,8 @@ def _size(unit: Unit, field: Field) -> None:
             field.token.fail(f"`{field.name}` has {length} elements in this stage")
         field.type = array(type.element, type.length or length, 0)
     elif not type.length and "last" not in field.traits and "descriptor_heap" not in field.layout:
+        if unit.es and not field.builtin and not field.arrayed:
+            need(field.token, "EXT_nonuniform_qualifier", what=f"in ES, leaving out the size of `{field.name}`")
         is_sized_at_run_time = field.indexed and field.storage in ("uniform", "buffer")
         if not is_sized_at_run_time:
             field.type = array(type.element, max(field.largest + 1, 1), 0)
@@ -175,13 +177,6 @@ def laid_out_block(unit: Unit, field: Field) -> Block:
                 _check_overlap(member, offset, type, members)
         members.append(Member(member.name, type, offset, tuple(_decorations(unit, member).items())))
     return block(field.token.text, *members)
-
-
-def next_relaxed_offset(earlier: list[Member], vector: Type, rules: str) -> int:
-    """HLSL aligns a vector like its scalars, unless it would then straddle two registers."""
-    offset = next_offset(earlier, vector.scalar, rules)
-    straddles = offset // REGISTER_BYTES != (offset + vector.size - 1) // REGISTER_BYTES
-    return align_up(offset, REGISTER_BYTES) if straddles else offset
 
 
 def _check_overlap(field: Field, offset: int, type: Type, earlier: list[Member]) -> None:

@@ -230,6 +230,8 @@ def _imply_passed_primitive(unit: Unit, end: Token) -> None:
 
 
 def _check_derivative_groups(unit: Unit, end: Token) -> None:
+    if unit.stage == "comp" and end.has("KHR_compute_shader_derivatives") and not has_derivatives(unit):
+        end.fail("GL_KHR_compute_shader_derivatives needs derivative_group_quadsKHR or derivative_group_linearKHR")
     if any(isinstance(size, Specialized) for size in unit.declared.block):
         return
     x, y, z = (setting(unit, f"in local_size_{axis}", 1) for axis in "xyz")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pumice.frontends.glsl.interface import execution_modes
 from pumice.frontends.glsl.interface.qualifiers import FORMATS, STENCIL_LAYOUTS, check_stage, forbid
 from pumice.frontends.glsl.syntax.extensions import OPENGL, need
-from pumice.frontends.glsl.syntax.keywords import HIT_OBJECT_STORAGE, MEMORY, PRECISIONS, VARYING
+from pumice.frontends.glsl.syntax.keywords import HIT_OBJECT_STORAGE, MEMORY, NEVER, PRECISIONS, VARYING
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import ATOMIC_COUNTER, LOCAL_HANDLES, require_arithmetic, spelled
 from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
@@ -14,9 +14,11 @@ from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.grammar import Decoration
 from pumice.ir.shader import STORAGE_CLASS, CooperativeVector, Root, SpirvType, is_declared_by, is_long_vector
 from pumice.ir.types import (
+    BF16,
     BOOL,
     F16,
     F32,
+    F64,
     I32,
     I64,
     S32,
@@ -164,7 +166,7 @@ def check_contents(unit: Unit, field: Field, found: Qualifiers) -> None:
         is_narrow_float = isinstance(scalar, Float) and scalar.bits < (16 if is_varying else 8)
         if storage and (isinstance(leaf, Handle | CooperativeMatrix | CooperativeVector) or is_narrow_float):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
-        if is_varying and (scalar is BOOL or is_long_vector(leaf)):
+        if is_varying and (scalar in (BOOL, BF16) or is_long_vector(leaf)):
             name.fail(f"what is `{storage}` cannot hold {spelled(leaf)}")
         if is_varying and isinstance(leaf, Reference):
             name.fail(f"what is `{storage}` cannot hold a reference")
@@ -260,6 +262,8 @@ def _check_varying(unit: Unit, field: Field, found: Qualifiers) -> None:
         )
         if isinstance(inner, Struct) or (way[0] == "out" and (isinstance(inner, Matrix) or inner.scalar.bits == 64)):
             name.fail(f"{'an input' if way[0] == 'in' else 'an output'} of this stage cannot be {spelled(inner)}")
+    if way == ("in", "vert") and inner.scalar is F64:
+        unit.require(name, 410, NEVER, "ARB_vertex_attrib_64bit NV_gpu_shader5", "an input of doubles")
     if field.storage == "in" and unit.since(420, 0):
         forbid(found, {"invariant"}, "an input")
     if "location" in field.layout and way not in (("in", "vert"), ("out", "frag")):

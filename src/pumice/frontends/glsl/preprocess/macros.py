@@ -49,6 +49,8 @@ class Macros:
             if len({*names}) < len(names):
                 name.fail(f"{name.text} has two parameters of one name")
             macro = Macro(rest[length + 2 :], names)
+        if macro.body and "##" in (macro.body[0].text, macro.body[-1].text):
+            name.fail(f"`##` stands at an end of the macro {name.text}")
         if self.defined.setdefault(name.text, macro).spelling() != macro.spelling():
             name.fail(f"the macro {name.text} is already defined, differently")
 
@@ -129,8 +131,6 @@ class Macros:
         left_operand: list[Token] = []  # of a `##` that may follow; it is empty if an argument was
         for token, before, after in zip(body, texts, texts[2:], strict=False):
             text = token.text
-            if text == "##" and not (before and after):
-                name.fail(f"`##` stands at an end of the macro {name.text}")
             if text == "##" or (text == "#" and after in arguments):
                 continue
             if text not in arguments:

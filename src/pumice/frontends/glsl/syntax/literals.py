@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from pumice.frontends.glsl.syntax.lexer import Token
@@ -13,6 +14,7 @@ _BASES = {"0x": 16, "0": 8, "": 10}
 _MOST_DIGITS = 100  # Python takes quadratic time to read a longer number
 _NARROW = "e2m1 e2m3 e3m2 e4m3 e5m2 ue8m0 mxint8".split()
 _FLOATS = {**{f"f{name}": f"float{name}_t" for name in _NARROW}, "lf": "double", "hf": "float16_t", "f": "float"}
+_ESCAPES = dict(zip("abfnrtv'\"?\\", "\a\b\f\n\r\t\v'\"?\\", strict=True))
 
 
 def integer_value(token: Token) -> tuple[int, str]:
@@ -48,3 +50,16 @@ def literal(token: Token, version: int, es: bool) -> Const:
         if value.type.bits == 16:
             require_arithmetic(token, value.type)
     return value
+
+
+def string_value(token: Token) -> str:
+    """A string has C's escapes (GL_EXT_debug_printf)."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        hexadecimal, octal, letter = escape.groups()
+        if letter:
+            return _ESCAPES.get(letter) or token.fail(f"there is no escape `{escape[0]}`")
+        code = int(hexadecimal, 16) if hexadecimal else int(octal, 8)
+        return chr(code & 0xFF)
+
+    return re.sub(r"\\(?:x([\da-fA-F]+)|([0-7]{1,3})|(.))", unescape, token.text[1:-1])

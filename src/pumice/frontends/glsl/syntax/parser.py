@@ -130,7 +130,10 @@ class Parser(ExpressionParser):
         self.deeper()
         found: list[tuple[list[Node], Node, list[Declarator]]] = []
         while not found or not self.accept("}"):
-            found.append((self.qualifiers(), self.type(), self.declarators(self.new_name(), initialized=False)))
+            qualifiers = self.qualifiers()
+            is_unnamed_block = self.texts[self.position] == "{"
+            type = Node("block", self.tokens[self.position], self.members()) if is_unnamed_block else self.type()
+            found.append((qualifiers, type, self.declarators(self.new_name(), initialized=False)))
         return found
 
     def sizes(self) -> list[Node | None]:

@@ -19,6 +19,7 @@ class Routine:
         self.name = name
         self.traits = traits
         self.signature = Signature(modes, tuple(types), result, self.call)
+        self.attributes: set[str] = set()  # of all its declarations
         self.function = Function(name.text)
         self.calls: dict[Routine, Token] = {}
         self.is_defined = self.has_return = False

@@ -5,19 +5,41 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from pumice.frontends.glsl.syntax.extensions import need
 from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import spelled
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.constants import number
 from pumice.ir.nodes import Const, Value
 from pumice.ir.shader import Specialized, SpirvType, cooperative_vector, default_of, spirv_handle, spirv_type
-from pumice.ir.types import BOOL, F16, F32, F64, Extent, Float, Int, Type, cooperative, integer, signed_integer, vector
+from pumice.ir.types import (
+    BF16,
+    BOOL,
+    E4M3,
+    E5M2,
+    F16,
+    F32,
+    F64,
+    Extent,
+    Float,
+    Int,
+    Type,
+    cooperative,
+    integer,
+    signed_integer,
+    vector,
+)
 
 _Argument = Type | Value
 _LARGEST_SIZE = 1 << 16
 _MOST_DIMENSIONS = 5  # of a tensor's layout or view
 _MATRIX_USES = range(3)
 _CLAMP_MODES = range(5)
+_TENSOR_EXTENSIONS: dict[Type, str] = {
+    BF16: "ARM_tensors_bfloat16",
+    E4M3: "ARM_tensors_float_e4m3",
+    E5M2: "ARM_tensors_float_e5m2",
+}
 _NV_ELEMENTS: dict[str, list[Type]] = {
     "fcoopmatNV": [F16, F32, F64],
     "icoopmatNV": [signed_integer(bits) for bits in (8, 16, 32)],
@@ -113,6 +135,8 @@ def _tensor(unit: Unit, name: Token, arguments: Sequence[_Argument]) -> Type:
     if len(arguments) != 2:
         name.fail("a tensorARM takes a type and a rank")
     element = _element(name, arguments[0], may_be_bool=True)
+    if element in _TENSOR_EXTENSIONS:
+        need(name, _TENSOR_EXTENSIONS[element], what=f"a tensor of {spelled(element)}")
     return spirv_handle("TypeTensorARM", "tu", element, *_sizes(unit, name, arguments[1:]))
 
 

@@ -11,6 +11,7 @@ from pumice.frontends.glsl.syntax.lexer import Token
 from pumice.frontends.glsl.syntax.type_names import spelled
 from pumice.frontends.glsl.values.overloads import CONSTANT, IN, INOUT, PLACE, Call, Signature
 from pumice.frontends.glsl.values.places import Place, writable
+from pumice.frontends.glsl.values.routines import Overloads
 from pumice.frontends.glsl.values.templates import tensor_layout, tensor_view
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir.nodes import Value
@@ -70,6 +71,9 @@ def _decoder(call: Call, name: Value, layout: Value, results: list[Type]) -> Val
         block, *rest = signature.types or [VOID]
         return isinstance(block, Reference) and rest == [coordinates, coordinates] and signature.result in results
 
+    for routine in name.routines if isinstance(name, Overloads) else ():
+        if fits(routine.signature) and not all("const" in traits for traits in routine.traits):
+            call.token.fail(f"every parameter of {routine.name.text} must be `const in`")
     returned = " or ".join(map(spelled, results))
     return callback(
         call, name, fits, f"take a buffer reference and two of {spelled(coordinates)}, and return {returned}"
