@@ -101,7 +101,7 @@ def exactly(name, rounding, operation, rows):
 def test_quotients_are_exact_for_any_allowed_estimate(with_bad_estimates, name, rounding):
     info = np.finfo(DTYPES[name])
     pairs = np.array(list(nearly_tied_quotients(info.nmant + 1, 300)), info.dtype)
-    # Next come the ends of the range in which an f32 is not scaled, and exact ties among the subnormals.
+    # Next come the ends of the range in which operands are not scaled, and exact ties among the subnormals.
     powers = np.random.default_rng(1).choice([-64, -63, -62, -61, 60, 61, 62, 63], pairs.shape) - info.nmant
     tied = np.array([(odd * 3 * info.smallest_subnormal, 6) for odd in range(1, 40, 2)], info.dtype)
     underflowing = np.ldexp(pairs[:200], [info.minexp - info.nmant, 2 - info.nmant])
@@ -115,6 +115,9 @@ def test_quotients_are_exact_for_any_allowed_estimate(with_bad_estimates, name, 
 def test_roots_are_exact_for_any_allowed_estimate(with_bad_estimates, name, rounding):
     dtype = DTYPES[name]
     rows = np.array([[float(x)] for x in nearly_tied_roots(np.finfo(dtype).nmant + 1, 200)], dtype)
+    # Next come the ends of the range in which operands are not scaled.
+    powers = np.random.default_rng(1).choice([-64, -62, -60, 58, 60, 62], rows.shape) - 2 * np.finfo(dtype).nmant - 2
+    rows = np.concatenate([rows, np.ldexp(rows, powers)])
     got = with_bad_estimates(f"sqrt.{rounding}.{name} x0, x0", rows)
     assert (bits_of(got) == exactly(name, rounding, ref.sqrt, rows)).all()
 

@@ -15,12 +15,21 @@ from pumice.ir.nodes import Value, undef
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BOOL, F32, I32
 from pumice.library.floats import convert
-from pumice.library.softfloat import copy_sign, is_negative, is_tiny, is_zero, magnitude, may_round_outwards, rounds_up
+from pumice.library.softfloat import (
+    copy_sign,
+    is_negative,
+    is_tiny,
+    is_zero,
+    magnitude,
+    may_round_outwards,
+    rounds_up,
+    top_word,
+)
 
 # An estimate has at least this many correct bits.
 _ESTIMATE_BITS = 21
 # With operands between 2**-62 and 2**62, an f32 quotient is normal, and so is a remainder, which is a multiple of
-# 2**-48 times the dividend.
+# 2**-48 times the dividend. An f64 of that size has an estimate in f32.
 _MODERATE_POWER = 62
 # The last of Newton's steps falls short of the reciprocal by less than this many times 2**-2p: the square of the
 # estimate's error makes 25, and the roundings of the residual make 8.
@@ -84,16 +93,22 @@ def _is_ordinary(x: Term) -> Term:
 
 
 def _is_moderate(x: Term) -> Term:
-    least = x.format.encode(2.0**-_MODERATE_POWER)
-    return magnitude(x) - least <= x.format.encode(2.0**_MODERATE_POWER) - least
+    """No negative number is moderate. The upper word of an f64 is enough to tell."""
+    spare_bits = x.type.bits - I32.bits
+    least, most = (x.format.encode(2.0**power) >> spare_bits for power in (-_MODERATE_POWER, _MODERATE_POWER))
+    return top_word(x) - least < most - least
+
+
+def _size(x: Term) -> Term:
+    return magnitude(x).bitcast(x.type)
 
 
 def divide(x: Term, y: Term, rounding: Rounding) -> Term:
-    """Nearly all operands of an f32 division can be divided as they are. The rest are scaled first, and so are f64s."""
+    """Nearly all operands can be divided to nearest as they are. The rest are scaled first."""
     builder = x.builder
     is_easy = x.like(False, BOOL)
-    if x.type is F32 and rounding is Rounding.NEAREST:
-        is_easy = (_is_moderate(x) | is_zero(x)) & _is_moderate(y)
+    if rounding is Rounding.NEAREST:
+        is_easy = (_is_moderate(_size(x)) | is_zero(x)) & _is_moderate(_size(y))
 
     def unscaled() -> list[Value]:
         return [x.value, y.value, undef(I32)]
@@ -144,19 +159,32 @@ def _round_again(nearest: Term, remainder: Term, field: Term, negative: Term, ro
 
 
 def sqrt(x: Term, rounding: Rounding) -> Term:
+    """A number that is not moderate is scaled into [1, 4) first."""
+    builder = x.builder
     format = x.format
-    field, significand = _split(x)
-    # The exponent must be even to be halved, so an odd one gives a factor of 2 to the significand.
-    exponent = (field - format.bias).resize(x.bits().type, signed=True)
-    square = (significand.bits() + ((exponent & 1) << format.fraction_bits)).bitcast(format)
-    root = _root(square, rounding) + (exponent.sar(1) << format.fraction_bits)
-    # The zeros, +infinity and the positive NaNs are their own roots.
-    special = (x.bits() > format.sign).select(format.nan, x.bits())
-    return (x.bits() - 1 < format.infinity - 1).select(root, special).bitcast(format)
+    is_easy = _is_moderate(x)
+
+    def scaled() -> list[Value]:
+        field, significand = _split(x)
+        # The exponent must be even to be halved, so an odd one gives a factor of 2 to the significand.
+        exponent = field - format.bias
+        doubling = (exponent & 1).resize(x.bits().type) << format.fraction_bits
+        return [(significand.bits() + doubling).bitcast(format).value, exponent.sar(1).value]
+
+    square, scale = terms(builder, builder.if_(is_easy.value, lambda: [x.value, undef(I32)], scaled, hint=KEEP_BRANCH))
+    root = _root(square, rounding)
+
+    def scaled_back() -> Term:
+        finite = root + (scale.resize(root.type, signed=True) << format.fraction_bits)
+        # The zeros, +infinity and the positive NaNs are their own roots.
+        special = (x.bits() > format.sign).select(format.nan, x.bits())
+        return (x.bits() - 1 < format.infinity - 1).select(finite, special)
+
+    return is_easy.choose(lambda: root, scaled_back, KEEP_BRANCH).bitcast(format)
 
 
 def _root(square: Term, rounding: Rounding) -> Term:
-    """Returns the bits of the root of a number in [1, 4)."""
+    """Returns the bits of the root of a moderate number."""
     estimate = rsqrt_estimate(square)
     half = estimate * 0.5
     root = square * estimate

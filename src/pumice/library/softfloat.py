@@ -31,6 +31,11 @@ def magnitude(x: Term) -> Term:
     return x.bits() & (x.format.sign - 1)
 
 
+def top_word(x: Term) -> Term:
+    """Returns the 32 highest bits, which have an f32's or f64's sign and exponent."""
+    return x.split(x.type.size // I32.size)[-1]
+
+
 def is_negative(x: Term) -> Term:
     return x.bits().slt(0)
 

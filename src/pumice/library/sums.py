@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pumice.ir.attributes import KEEP_BRANCH, Rounding
 from pumice.ir.terms import Term
-from pumice.ir.types import F64, I32
+from pumice.ir.types import F64
 from pumice.library import softfloat
-from pumice.library.softfloat import is_negative, is_zero, magnitude, may_round_outwards
+from pumice.library.softfloat import is_negative, is_zero, magnitude, may_round_outwards, top_word
 
 
 class _Nearest(NamedTuple):
@@ -27,19 +27,15 @@ def _by_two_sum(a: Term, b: Term) -> _Nearest:
 
 def _by_fast_two_sum(a: Term, b: Term) -> _Nearest:
     """Dekker's Fast2Sum needs only one more addition, once integers have put the terms in order."""
-    is_a_larger = _top_word(a) << 1 > _top_word(b) << 1
+    is_a_larger = top_word(a) << 1 > top_word(b) << 1
     larger = is_a_larger.select(a, b)
     smaller = is_a_larger.select(b, a)
     total = a + b
     # The subtraction is exact, and gives what the total really gained from the smaller term.
     shortfall = magnitude(smaller) - magnitude(total - larger)
     is_finite = magnitude(larger) < a.format.infinity
-    signs = _top_word(shortfall) ^ _top_word(smaller) ^ _top_word(total)
+    signs = top_word(shortfall) ^ top_word(smaller) ^ top_word(total)
     return _Nearest(total, shortfall.ne(0) & is_finite, signs.slt(0))
-
-
-def _top_word(x: Term) -> Term:
-    return x.split(x.type.size // I32.size)[-1]
 
 
 def to_odd(a: Term, b: Term) -> Term:
