@@ -327,6 +327,19 @@ def test_launches_share_submissions_as_far_as_the_watchdog_allows(blocks, submis
     assert (submit.call_count, x.numpy()[0]) == (submissions, 139)
 
 
+def test_small_temporary_arrays_and_uploads_do_not_wait_for_the_device(vulkan):
+    kernel = cuda_kernel(vulkan, "__global__ void k(int *sum, int *x, int *y) { *sum = *x + *y; }")
+    total = vulkan.zeros(1, np.int32)
+    kernel(1, 1, (total, total, total))
+    vulkan.synchronize()
+    with spying_on("vkQueueWaitIdle") as wait:
+        for number in range(10):
+            before = total
+            total = vulkan.empty(1, np.int32)
+            kernel(1, 1, (total, before, vulkan.array(np.int32([number]))))
+    assert (wait.call_count, total.numpy()[0]) == (0, 45)
+
+
 def test_a_launch_that_was_held_back_runs_though_nobody_waits_for_it(vulkan):
     count = host_bytes(vulkan.backend.allocate(4, host_visible=True), 4).view(np.int32)
     count[0] = 0

@@ -39,6 +39,7 @@ from pumice.runtime.vulkan.turns import Turns
 
 _SHARED_PINNED_MEMORY = "pinned or managed memory with several GPUs"
 _LEAST_FILL_BYTES = 256  # a shorter row costs less to upload than a command does
+_MOST_UNRECLAIMED_BYTES = 16 << 20
 _LEAST_SHARED_ROOM = 4 << 10  # so little shared memory limits no GPU's occupancy
 
 _CLOSERS: list[weakref.finalize[..., VulkanBackend]] = []
@@ -84,6 +85,7 @@ class VulkanBackend(Backend):
         self.arenas_in_family = 0  # the family reaches this many of the heap's arenas
         self.peers: set[VulkanBackend] = set()  # the back ends whose memory this one's kernels may use
         self.released: deque[int] = deque()  # the memory that goes back to the heap once the main channel is idle
+        self.released_bytes = 0
         self.may_have_printed = False  # since the log was last read
         self.is_flush_due = False
         close = weakref.finalize(self, self.turns.close)
@@ -205,6 +207,7 @@ class VulkanBackend(Backend):
         with self.lock:
             while self.released:
                 self.heap.free(self.released.popleft())
+            self.released_bytes = 0
 
     def stop_kernels(self) -> None:
         """Vulkan has no way to end a kernel."""
@@ -228,10 +231,12 @@ class VulkanBackend(Backend):
 
     def _release(self, address: int) -> None:
         self.released.append(address)
+        self.released_bytes += self.heap.size_of(address)
 
     def reclaim(self) -> None:
+        """A little memory is not worth waiting for the device, as a loop with temporary arrays would each time."""
         super().reclaim()
-        if self.released:
+        if self.released_bytes > (_MOST_UNRECLAIMED_BYTES if self.turns.main.outstanding else 0):
             with self.turns.take(can_go_without=True) as main:
                 if main:
                     self._drain()

@@ -243,8 +243,13 @@ class Heap:
         chunk, _ = self.locate(address)
         if chunk not in self.exports:
             self.exports[chunk] = Exports(chunk.address - chunk.address % mmap.PAGESIZE)
-        size = chunk.size if address in self.undivided else self.allocator.sizes[address]
-        return self.exports[chunk].export(address, size)
+        return self.exports[chunk].export(address, self.size_of(address))
+
+    def size_of(self, address: int) -> int:
+        """Return the size of the allocation that starts here."""
+        if address in self.undivided:
+            return self.locate(address)[0].size
+        return (self.arena_of(address) or self).allocator.sizes[address]
 
     def locate(self, address: int) -> tuple[Buffer, int]:
         """Return the buffer that holds an address, and the offset in it."""
