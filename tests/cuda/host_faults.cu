@@ -110,6 +110,11 @@ Case MISTAKES[] = {
     if (cured) cudaStreamSynchronize(s);
     EXPECT(pinned[5] == 0);
   }},
+  {"managed memory read too early", [] {
+    fill<<<1, COUNT, 0, s>>>(managed, 7);
+    if (cured) cudaDeviceSynchronize();
+    EXPECT(managed[1] == (cured ? 7 : 0));
+  }},
   {"source reused too early", [] {
     cudaMemcpyAsync(a, pinned, BYTES, cudaMemcpyDefault, s);
     if (cured) cudaStreamSynchronize(s);
@@ -200,11 +205,15 @@ Case CORRECT[] = {
     fill<<<1, COUNT, 0, s>>>(a, 1);
     cuStreamWriteValue32(s, (CUdeviceptr)flag, 1, 0);
   }},
-  {"managed memory changes only at the wait", [] {
-    fill<<<1, COUNT, 0, s>>>(managed, 1);
-    EXPECT(*(volatile int *)managed == 0);
-    cudaStreamSynchronize(s);
-    EXPECT(*managed == 1);
+  {"host uses the rest of a kernel's page", [] {
+    fill<<<1, COUNT / 2, 0, s>>>(managed, 1);
+    managed[COUNT / 2] = 2;
+  }},
+  {"kernel finds its way to a watched page", [] {
+    cudaMemcpy(b, &pinned, sizeof pinned, cudaMemcpyDefault);
+    cudaMemcpyAsync(a, flag, sizeof(int), cudaMemcpyDefault, s);
+    fill_indirectly<<<1, COUNT, 0, s>>>((int **)b);
+    cudaMemcpyAsync(pinned, a, BYTES, cudaMemcpyDefault, s);
   }},
   {"padding", [] {
     void *padded, *aligned, *rows;

@@ -45,6 +45,16 @@ class Outline(NamedTuple):
         return self.launch.kernel.name if self.launch else None
 
     @property
+    def outputs(self) -> list[int]:
+        """These are the arguments through which a kernel may write."""
+        if self.launch is None:
+            return []
+        signature = self.launch.kernel.signature
+        written = [parameter for index, parameter in enumerate(signature.parameters) if index in signature.written]
+        offsets = [parameter.offset for parameter in written if parameter.size == _POINTER.size]
+        return [_POINTER.unpack_from(self.launch.arguments, offset)[0] for offset in offsets]
+
+    @property
     def may_wait(self) -> bool:
         return self.launch.plan.may_wait if self.launch else self.is_host_call
 

@@ -14,7 +14,7 @@ from pumice.cuda import exiting
 from pumice.cuda.allocations import Allocation, Kind
 from pumice.cuda.checks import calls
 from pumice.cuda.checks.accesses import CHANGING, POLLING, Mode, Outline, Usage
-from pumice.cuda.checks.host_access import DestinationWatch, SourceWatch, Watches
+from pumice.cuda.checks.host_access import DestinationWatch, OutputWatch, SourceWatch, Watches
 from pumice.cuda.checks.leaks import Leaks
 from pumice.cuda.checks.lock import LOCK
 from pumice.cuda.checks.order import HOST, START, Clock, Operation, Order, joined
@@ -163,9 +163,21 @@ class Checker:
 
     def watch(self, turn: Turn, outline: Outline) -> None:
         """The host is free to use the memory for as long as it may be holding the work back."""
-        if outline.launch or outline.is_host_call or any(other.may_wait for other in self.turns.unfinished):
+        if turn.may_wait or any(other.may_wait for other in self.turns.unfinished):
             return
         (operation,) = turn.operations
+        if outline.launch:
+            self._watch_outputs(operation, outline)
+        else:
+            self._watch_operands(turn, operation, outline)
+
+    def _watch_outputs(self, operation: Operation, outline: Outline) -> None:
+        for pointer in outline.outputs:
+            region = self.regions.at(pointer)
+            if region and region.allocation.array is not None and region.allocation.kind in (Kind.PINNED, Kind.MANAGED):
+                self._watches.add(OutputWatch(operation, region, pointer))
+
+    def _watch_operands(self, turn: Turn, operation: Operation, outline: Outline) -> None:
         parts = [(mode, *part) for mode, ranges in outline.usage.items() for part in self._parts_on_host(ranges)]
         self._watches.note_use(operation, {Mode.READ: outline.usage[Mode.READ]})
         if all(mode is Mode.READ for mode, _, _ in parts):
@@ -201,13 +213,14 @@ class Checker:
     def end(self, operation: Operation, outline: Outline, usage: Usage) -> None:
         with LOCK:
             issued_at_start = self._running.pop(operation)
-            self._watches.note_use(operation, usage)
+            findings = self._watches.at_end(operation, usage)
             self._races.record(operation, usage)
             if self._may_have_signalled(outline, usage):
                 self._races.note_signal(operation, issued_at_start)
             if outline.may_wait:
                 self._note_polls(operation, outline, usage)
-            findings = [] if self._running else self._races.verdicts()
+            if not self._running:
+                findings += self._races.verdicts()
         _report(findings)
 
     def _may_have_signalled(self, outline: Outline, usage: Usage) -> bool:

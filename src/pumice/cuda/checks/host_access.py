@@ -1,4 +1,4 @@
-"""Finds the host touching pinned memory that belongs to a copy or a library call for which it has not yet waited.
+"""Finds the host touching pinned or managed memory that belongs to work for which it has not yet waited.
 
 A change to the source shows in its checksum. A touch of the destination is trapped, on pages that hold nothing else.
 """
@@ -11,6 +11,8 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+
+import numpy as np
 
 from pumice.cuda.checks import calls
 from pumice.cuda.checks.accesses import CHANGING, Usage
@@ -106,9 +108,14 @@ class DestinationWatch(Watch):
         return not self._sees_all
 
     def at_wait(self) -> Finding | None:
-        touch = self._first_touches.get(threading.get_ident())
-        if touch is None or self._has_returned:
-            return None
+        touch = self.early_touch()
+        return self.finding(touch) if touch else None
+
+    def early_touch(self) -> _Touch | None:
+        """Another thread than the one that is about to wait may have only begun to poll."""
+        return None if self._has_returned else self._first_touches.get(threading.get_ident())
+
+    def finding(self, touch: _Touch) -> Finding:
         place = self.region.describe(touch.address)
         message = f"the host uses memory that {self.operation.name} writes, before it has waited for that ({place})"
         parties = Party("the host's access", "", touch.stack), self.operation.party(), self.region.party()
@@ -124,11 +131,24 @@ class DestinationWatch(Watch):
             self._trap.lift()
 
 
+class OutputWatch(DestinationWatch):
+    """Watches the page at a pointer through which a kernel may write. `Watches` judges a touch once the kernel ends."""
+
+    def __init__(self, operation: Operation, region: Region, pointer: int) -> None:
+        end = min(pointer + mmap.PAGESIZE, region.allocation.end)
+        super().__init__(operation, region, np.array([[pointer, end]]))
+
+    def at_wait(self) -> Finding | None:
+        return None
+
+
 class Watches:
     """Each method that returns findings ends the watches that have made them."""
 
     def __init__(self) -> None:
         self._watches: deque[Watch] = deque()
+        # The touches that are faults if their kernels turn out to write the same addresses.
+        self._suspects: dict[Operation, tuple[OutputWatch, _Touch]] = {}
 
     def add(self, watch: Watch) -> None:
         self._watches.append(watch)
@@ -153,10 +173,23 @@ class Watches:
         self.end_if(is_over)
 
     def at_wait(self, clock: Clock) -> list[Finding]:
-        return self._findings({watch: watch.at_wait() for watch in self._within(clock)})
+        watches = self._within(clock)
+        for watch in watches:
+            if isinstance(watch, OutputWatch) and (touch := watch.early_touch()):
+                self._suspects[watch.operation] = watch, touch
+        return self._findings({watch: watch.at_wait() for watch in watches})
 
     def at_start(self, operation: Operation) -> list[Finding]:
         return self._findings({watch: watch.at_start() for watch in self._watches if watch.operation is operation})
+
+    def at_end(self, operation: Operation, usage: Usage) -> list[Finding]:
+        self.note_use(operation, usage)
+        if operation not in self._suspects:
+            return []
+        watch, touch = self._suspects.pop(operation)
+        byte = np.array([[touch.address, touch.address + 1]])
+        is_written = any(first_common(byte, usage[mode]) for mode in CHANGING if mode in usage)
+        return [watch.finding(touch)] if is_written else []
 
     def after_wait(self, clock: Clock) -> list[Finding]:
         findings = self._findings({watch: watch.after_wait() for watch in self._within(clock)})
