@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from pumice.source import Location
 
@@ -53,3 +54,15 @@ class OutOfMemoryError(Error):
 
 class LaunchError(Error):
     """A launch was refused, or the kernel failed while it ran."""
+
+
+class CheckError(LaunchError):
+    """The checker has found faults in a launch.
+
+    `findings` has a `findings.finding.Finding` for each. `is_reported` says that the run's report has them already.
+    """
+
+    def __init__(self, message: str, findings: Sequence[Any] = (), is_reported: bool = False) -> None:
+        super().__init__(message)
+        self.findings = findings
+        self.is_reported = is_reported

@@ -35,10 +35,10 @@ def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
 @pytest.mark.parametrize(
     ("body", "thread", "message"),
     [
-        ("y[i] = x[i];", 36, "byte 400 of an allocation of 400 .*4-byte read is out of bounds"),
-        ("y[i - n] = 0;", 0, "byte -4 of .*write is out of bounds"),
+        ("y[i] = x[i];", 36, "4-byte read is out of bounds.*byte 400 of an allocation of 400 "),
+        ("y[i - n] = 0;", 0, "write is out of bounds.*byte -4 of "),
         ("atomicAdd(x + (t == 9) * 100, 1);", 9, "atomic update is out of bounds"),
-        ("y[i] = *(int*)(8ull * n);", 0, "0x8: .*out of bounds"),
+        ("y[i] = *(int*)(8ull * n);", 0, "out of bounds, at address 0x8$"),
         ("s[t + n] = t; u[t] = t; __syncthreads(); y[i] = s[n] + u[n];", 63, "write in shared memory is out of bounds"),
         ("d[t] = t; __syncthreads(); y[i] = d[n];", 32, "write in shared memory is out of bounds"),
         ("int a[8]; for (int k = 0; k < 8; k++) a[k] = x[k]; y[i] = a[t * n];", 8, "read in local memory is out of"),
@@ -92,11 +92,15 @@ def test_a_fault_is_reported_with_its_place(checker, tmp_path, monkeypatch, is_o
     if is_outlined:
         monkeypatch.setattr(outlining, "MOST_ACCESSES_IN_PLACE", 0)
         monkeypatch.setenv("PUMICE_CACHE_DIR", str(tmp_path / "cache"))
-    with pytest.raises(pumice.LaunchError, match=message) as caught:
+    with pytest.raises(pumice.LaunchError) as caught:
         launch(checker, tmp_path, body, shared_bytes=128)
-    place = rf"\w+, block \([01], 0, 0\), thread \({'[0-9]+' if thread is None else thread}, 0, 0\).*k\.cu:3"
-    assert re.fullmatch(place, str(caught.value))
-    assert ("address 0x" in str(caught.value)) != ("barrier" in message)
+    finding = next(finding for finding in caught.value.findings if re.search(message, finding.message))
+    culprit = finding.parties[0]
+    assert re.fullmatch(
+        rf"block \([01], 0, 0\), thread \({'[0-9]+' if thread is None else thread}, 0, 0\)", culprit.who
+    )
+    assert (culprit.stack[-1].file, culprit.stack[-1].line) == (str(tmp_path / "k.cu"), 3)
+    assert ("address 0x" in finding.message) != ("barrier" in message)
 
 
 @pytest.mark.parametrize(
@@ -114,6 +118,62 @@ def test_a_fault_is_reported_with_its_place(checker, tmp_path, monkeypatch, is_o
 )
 def test_what_is_right_passes(checker, cpu, tmp_path, body):
     assert (launch(checker, tmp_path, body)[1].numpy() == launch(cpu, tmp_path, body)[1].numpy()).all()
+
+
+HEAP = "int* p = (int*)malloc(20); for (int k = 0; k < 5 * n; k++) p[k] = k;"
+ARRAYS = "int a[8], b[8]; for (int k = 0; k < 8 * n; k++) a[k] = b[k] = k;"
+SUM = "int v = x[t]; for (int k = 4; k; k /= 2) v += __shfl_down_sync(~0u, v, k); if (!t) y[i] = v;"
+# Each has a kernel with a gap, what makes it faulty, what cures it, and the kind of fault.
+TWINS = [
+    ("if (t < 16) y[i] = __shfl_down_sync(0xffff, t, 8@);", "", ", 16", "warp-mask"),
+    ("if (t >= @) return; " + SUM, "7", "8", "warp-mask"),
+    ("if (t < 16) y[i] = __ballot_sync(@, t & n);", "0xff", "0xffff", "warp-mask"),
+    ("if (t < 16) y[i] = __any_sync(t < 8 ? 0xff * n : @, t & n);", "0xff01", "0xff00", "warp-mask"),
+    (HEAP + "p[@ * n] = 1; free(p);", "5", "4", "out-of-bounds"),
+    (HEAP + "y[i] = p[t % 2 - @];", "n", "0", "out-of-bounds"),
+    (HEAP + "__syncthreads(); @ y[i] = p[n];", "free(p);", "", "use-after-free"),
+    (HEAP + "free(p + @);", "4 * n", "0", "invalid-free"),
+    (HEAP + "if (!i) { free(p); free(@); }", "p + n - 1", "(int*)(n - 1ll)", "invalid-free"),
+    ("int* p = (int*)malloc(20); p[0] = 1; y[i] = p[@] + 1;", "n", "n - 1", "uninitialised"),
+    (ARRAYS + "a[t % @] = 1; y[i] = a[n] + b[n];", "9", "8", "out-of-bounds"),
+    (ARRAYS + "b[t % @] = 1; y[i] = a[n] + b[n];", "9", "8", "out-of-bounds"),
+]
+
+
+@pytest.mark.parametrize(("body", "mistake", "cure", "kind"), TWINS)
+def test_masks_heap_blocks_and_local_arrays(checker, tmp_path, body, mistake, cure, kind):
+    with pytest.raises(pumice.LaunchError) as caught:
+        launch(checker, tmp_path, body.replace("@", mistake))
+    assert {finding.kind.value for finding in caught.value.findings} == {kind}
+    launch(checker, tmp_path, body.replace("@", cure))
+
+
+def test_a_launch_goes_on_and_skips_its_faulty_accesses(checker):
+    text = """__global__ void k(int* x, int* wild, int* fresh, int n) { int t = threadIdx.x;
+        wild[t] = 1;
+        x[t] = wild[t + 64] + 5;
+        *(int2*)(x + 64 + n) = {8, 8};
+        x[70 + t] = fresh[t] * 0.f < 1;
+        atomicAdd(x + 99 + t, 1); }"""
+    x = checker.array(np.full(100, -1, np.int32))
+    with pytest.raises(pumice.LaunchError) as caught:
+        cuda_kernel(checker, text)(1, 4, (x, 1 << 40, checker.empty(4, np.int32), 1))
+    found = [(finding.kind.value, finding.parties[0].stack[0].line) for finding in caught.value.findings]
+    kinds = ["out-of-bounds", "out-of-bounds", "misaligned", "uninitialised", "out-of-bounds"]
+    assert found == list(zip(kinds, range(2, 7), strict=True))
+    assert np.flatnonzero(x.numpy() != -1).tolist() == [70, 71, 72, 73, 99]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int k = 0; while (x[k] != -n) k++; y[i] = k;",
+        "if (!i) *(volatile int*)(y + 128 * n) = 1; else while (!*(volatile int*)(y + n));",
+    ],
+)
+def test_a_launch_that_a_fault_would_keep_running_ends(checker, tmp_path, body):
+    with pytest.raises(pumice.LaunchError, match="out of bounds"):
+        launch(checker, tmp_path, body)
 
 
 PLACES = ["t", "t", "t", "t", "t ^ 1", "t ^ 32", "63 - t", "(t + 16) % 64", "t * n", "t ^ n"]
@@ -175,7 +235,7 @@ def test_memory_that_is_freed_or_never_written(checker, tmp_path):
 )
 def test_every_language(checker, language, text, line):
     module, x = checker.load(text, language=language), np.zeros(4, np.int32)
-    with pytest.raises(pumice.LaunchError, match=rf"block \(4, 0, 0\).*out of bounds.*{line}$"):
+    with pytest.raises(pumice.LaunchError, match=rf"out of bounds.*\n.*block \(4, 0, 0\).*\n.*{line}"):
         module.kernel(module.kernel_names[0])(5, 1, (x, x) if language == "llvm" else (x,))
 
 
@@ -185,10 +245,7 @@ CARELESS = "__global__ void k(int* x) {\n  x[threadIdx.x] = 1;\n}\n"
 def test_commands_fail(tmp_path):
     def run(*command):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-        return (
-            done.returncode,
-            "out of bounds at" in done.stderr + done.stdout and "k.cu:2" in done.stderr + done.stdout,
-        )
+        return (done.returncode, "out of bounds" in done.stderr + done.stdout and "k.cu:2" in done.stderr + done.stdout)
 
     (tmp_path / "k.cu").write_text(CARELESS)
     assert run("pumice", "run", "k.cu", "int32[8]", "--block", "9", "--check") == (1, True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from enum import IntEnum
 
-from pumice.errors import CompileError, Error, LaunchError, OutOfMemoryError, UnsupportedError
+from pumice.errors import CheckError, CompileError, Error, LaunchError, OutOfMemoryError, UnsupportedError
 from pumice.ir.attributes import Fault
 
 
@@ -37,6 +37,7 @@ class Status(IntEnum):
     NOT_FOUND = 500
     NOT_READY = 600
     ILLEGAL_ADDRESS = 700
+    MISALIGNED_ADDRESS = 716
     PEER_ACCESS_ALREADY_ENABLED = 704
     PEER_ACCESS_NOT_ENABLED = 705
     CONTEXT_IS_DESTROYED = 709
@@ -91,6 +92,11 @@ _OF_FAULTS = {
     Fault.ASSERTION: Status.ASSERT,
     Fault.STACK_OVERFLOW: Status.STACK_ERROR,
 }
+_OF_FINDINGS = {
+    "OUT_OF_BOUNDS": Status.ILLEGAL_ADDRESS,
+    "USE_AFTER_FREE": Status.ILLEGAL_ADDRESS,
+    "MISALIGNED": Status.MISALIGNED_ADDRESS,
+}
 _said: set[str] = set()
 
 
@@ -113,10 +119,18 @@ def require(condition: object, status: Status = Status.INVALID_VALUE) -> None:
         raise CudaError(status)
 
 
+def is_reported(error: Exception) -> bool:
+    return isinstance(error, CheckError) and error.is_reported
+
+
 def status_of(error: Error) -> Status:
     """Translates an error of the compiler or the device, and prints its message if the status would not explain it."""
-    if not isinstance(error, OutOfMemoryError):
+    if not isinstance(error, OutOfMemoryError) and not is_reported(error):
         say(str(error))
+    if isinstance(error, CheckError):
+        for finding in error.findings:
+            if finding.kind.name in _OF_FINDINGS:
+                return _OF_FINDINGS[finding.kind.name]
     if isinstance(error, LaunchError):
         return next((status for fault, status in _OF_FAULTS.items() if fault in str(error)), Status.LAUNCH_FAILED)
     return _OF_ERRORS.get(type(error), Status.INVALID_VALUE)

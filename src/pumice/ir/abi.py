@@ -64,6 +64,16 @@ class LaunchValue(StrEnum):
     # On the CPU: the addresses of the tables of attached ranges, for those that may be read and that may be written.
     READABLE_RANGES = auto()
     WRITABLE_RANGES = auto()
+    # For the checker: the launch's slate, and the bytes of device memory that it covers. See `slates`.
+    SLATE = auto()
+    SLATE_SIZE = auto()
+    COVERED = auto()
+    # For the checker: the lowest tag that belongs to this launch.
+    FIRST_TAG = auto()
+    # For the checker: a bit for each pointer among the arguments whose allocation the kernel may write.
+    WATCHED = auto()
+    # For the checker: whether the launch marks what it touches.
+    LEAVES_MARKS = auto()
 
 
 # The CPU's scheduler passes these as parameters of their own, in this order, and not among the arguments.
@@ -86,23 +96,32 @@ LOCK_BYTES = 16 << 10
 # A block on the CPU returns 0, or the number of a fault in this many bits. The two highest numbers are reserved.
 FAULT_BITS = 20
 INTERRUPTED = (1 << FAULT_BITS) - 1
-REPORTED = (1 << FAULT_BITS) - 2
-# With REPORTED, the block has left the checker's report and the thread's number at these offsets from SUMS.
-REPORT_OFFSET = -16
-REPORT_THREAD_OFFSET = -8
+# The checker has stopped a launch that might never have ended, after an access that would have ended it on a GPU.
+ABANDONED = (1 << FAULT_BITS) - 2
+# A block makes the checker's reports by calling the function at this offset from SUMS.
+REPORT_FUNCTION_OFFSET = -8
+# In a seeded launch, the block's own random number is at this offset.
+LUCK_OFFSET = -16
 # A block that stalls calls the scheduler. The function and its first argument are at these offsets from SUMS.
 STALL_FUNCTION_OFFSET = -24
 STALL_CONTEXT_OFFSET = -32
 # The block's 32-bit count of spins is at this offset.
 SPINS_OFFSET = -40
+# A routine gives its result, which is at most 64 bits for each lane, at this offset.
+ROUTINE_RESULT_OFFSET = -512
 # A report is an address in this many bits, below the number of the site that says what went wrong.
 ADDRESS_BITS = 47
 # A report that is not about an access has this in place of an address.
 NO_ADDRESS = (1 << ADDRESS_BITS) - 1
+# The highest bit of a report says that the fault would have stopped the kernel on a GPU.
+FATAL = 1 << 63
 
 # The bits of a byte of the checker's shadow memory.
 USABLE = 1
 WRITTEN = 2
+# These two are only in the heap of the kernels' own `malloc`.
+FREED = 4
+HEAP_HEADER = 8
 # Attached ranges have no shadow. What would go there goes to the last bytes of device memory, which are kept free.
 SPARE_SHADOW_BYTES = 64
 

@@ -261,7 +261,7 @@ class Symbol:
     Under recursion, each call has its own copy of a private object whose lifetime is that of a call.
     """
 
-    __slots__ = ("alignment", "lifetime", "name", "size", "space")
+    __slots__ = ("alignment", "lifetime", "name", "parts", "size", "space")
 
     def __init__(self, name: str, space: Space, size: int, alignment: int, lifetime: Lifetime = Lifetime.CALL) -> None:
         self.name = name
@@ -269,3 +269,5 @@ class Symbol:
         self.size = size
         self.alignment = alignment
         self.lifetime = lifetime
+        # If a compiler has packed several of the source's objects into this one, these are the offsets of some.
+        self.parts: set[int] = set()

@@ -2,12 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from pumice.ir.abi import MAX_SHARED_BYTES, LaunchValue
 from pumice.ir.counters import Counter
 from pumice.ir.target import Target
 from pumice.ir.types import Space
+from pumice.source import Frame
+
+
+class Site(NamedTuple):
+    """A fault that the checker may find at one place. `kind` is the value of a `findings.Kind`."""
+
+    kind: str
+    message: str
+    role: str
+    stack: tuple[Frame, ...]
+
+
+class Input(NamedTuple):
+    """The integer of this size at an offset in the arguments or, if the size is 0, the grid's size along an axis."""
+
+    place: int
+    size: int
+
+
+# A sum of terms, each of which is a factor times some inputs.
+Formula = list[tuple[int, tuple[Input, ...]]]
+
+
+class Placement(NamedTuple):
+    """The addresses that a kernel reaches through one pointer: one of the starts, plus each index times its stride."""
+
+    pointer: int
+    size: int  # of the widest access
+    starts: list[Formula]
+    strides: list[Formula]
+    extents: list[Formula]
 
 
 class LaunchPlan:
@@ -47,8 +78,17 @@ class LaunchPlan:
         self.shadow_bytes = 0
         # `add_checks`: whether the checks were compiled quickly, and would run faster for a target that is hot.
         self.is_hasty = False
-        # `check_alignment` and `add_checks`: the number of each message that a report may carry.
-        self.sites: dict[str, int] = {}
+        # `check_alignment` and `add_checks`: the site for each number in a report, which counts from 1.
+        self.sites: list[Site] = []
+        # `add_checks`: the numbers of the sites that a tag can name.
+        self.racing_sites: list[int] = []
+        # `add_checks`: the offsets of the pointers among the arguments, and of those that the kernel may write through.
+        self.pointers: list[int] = []
+        self.written_pointers: list[int] = []
+        # `find_own_places`: the written pointers whose addresses follow a formula.
+        self.placements: list[Placement] = []
+        # `add_checks`: whether the kernel has fences, and so keeps its releases in the slate.
+        self.keeps_releases = False
 
         # `choose_subgroup_size`: the size that the Vulkan pipeline must require.
         self.subgroup_size = 0
@@ -75,4 +115,9 @@ class LaunchPlan:
         vars(plan).update(fields)
         plan.launch_values = {LaunchValue(name): offset for name, offset in plan.launch_values.items()}
         plan.objects = [(Space(space), offset, size) for space, offset, size in plan.objects]
+        plan.placements = [Placement(*fields) for fields in plan.placements]
+        plan.sites = [
+            Site(kind, message, role, tuple(Frame(*frame) for frame in stack))
+            for kind, message, role, stack in plan.sites
+        ]
         return plan

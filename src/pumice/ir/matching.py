@@ -56,6 +56,10 @@ def has_effect(instr: Instr) -> bool:
     return op.effect is ops.Effect.WRITES or op in _SERVING_OTHER_LANES or (op is ops.LOAD and instr.attr.volatile)
 
 
+def is_rarely_taken(construct: Instr, arm: Region) -> bool:
+    return construct.op is ops.IF and is_op(construct.selector, ops.EXPECT) and arm is construct.regions[1]
+
+
 def is_per_lane(instr: Instr) -> bool:
     """Returns whether an instruction is an `if` on `each_lane`, whose body runs for one lane after another."""
     return instr.op is ops.IF and is_op(instr.args[0], ops.EACH_LANE)

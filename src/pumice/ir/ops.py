@@ -301,12 +301,19 @@ FUNCTION = Op("function_name", "-> T", "A function, as an operand of a `native`.
 _failure = partial(Op, effect=_WRITES, forms=PER_LANE | Form.VECTOR)
 FAULT = _failure("fault", "->", "Fail the launch. A device may or may not stop here.", attribute=Fault)
 REQUIRE = _failure("require", "bool ->", "Fail the launch unless the operand holds.", attribute=Fault)
-VERIFY = _failure("verify", "bool i64 ->", "Fail with a checker's report unless the condition holds.", forms=PER_LANE)
+VERIFY = _failure(
+    "verify", "bool i64 i64 ->", "Unless the condition holds, make a checker's report with a detail.", forms=PER_LANE
+)
 
 # What the profiler is to count. These hold a place in the source until `count_marks` makes counters of them.
 _mark = partial(Op, effect=_WRITES, forms=SHADERS | Form.KERNEL_SOURCE | Form.GENERIC)
 MARK_LINE = _mark("mark_line", "->", "The thread has reached this instruction's line.")
 MARK_BRANCH = _mark("mark_branch", "T ->", "The thread is about to branch on the operand.")
+
+# What the heap tells the checker. The first operand is the address of a block's header.
+_note = partial(Op, effect=_WRITES, forms=PER_THREAD)
+NOTE_MALLOC = _note("note_malloc", "i64 i64 ->", "Lend this many bytes after the header to the program.")
+NOTE_FREE = _note("note_free", "i64 bool -> bool", "Whether to free a block, given whether it lies in the heap.")
 
 # The launch. An axis is 0, 1 or 2.
 _launch = partial(Op, attribute=int, forms=KERNELS)
@@ -391,11 +398,11 @@ GATHER = _vector("gather", "A I B -> T", "load_indexed for each lane of the mask
 BLOCK_SUM = _block("block_sum", "i32 -> i32", "A barrier that sums over the block's warps.", forms=Form.VECTOR)
 
 # How a block on the CPU ends early
-EXPECT = Op("expect", "bool -> bool", "The operand, which nearly always holds.", lambda _, a: a, forms=KERNELS)
+EXPECT = Op("expect", "T -> T", "The operand, which nearly always holds.", lambda _, a: a, forms=KERNELS)
 _stopping = partial(Op, effect=_WRITES, forms=Form.LOCKSTEP | _PLANNED_ON)
 STOP = _stopping("stop", "i32 ->", "Leave the block, with the number of a fault.")
 STOPPED = _stopping("stopped", "-> i32", "The number of the fault that has stopped the launch, or 0.", effect=_READS)
-REPORT = _stopping("report", "i64 i32 ->", "Leave the block, with a report and a thread's number.", forms=ON_VECTORS)
+REPORT = _stopping("report", "i64 i64 i32 ->", "Make a thread's report, and leave if told to.", forms=ON_VECTORS)
 
 # How a block on the CPU calls the program's routines
 _routine = partial(Op, forms=Form.PLACED | Form.LOCKSTEP | _PLANNED_ON)
@@ -449,6 +456,7 @@ WITH_RESULT_LISTS = frozenset({CALL, MATRIX_PRODUCT, DEAL_ROWS})
 CHOICES = frozenset({SELECT, UMIN, UMAX, SMIN, SMAX})
 DIVISIONS = frozenset({UDIV, SDIV, UREM, SREM})
 NATIVES = frozenset({NATIVE, NATIVE_READ, NATIVE_EFFECT})
+HEAP_NOTES = frozenset({NOTE_MALLOC, NOTE_FREE})
 ACCESSES = frozenset({LOAD, STORE, ATOMIC, CAS})
 # A vertex or fragment function of Metal's is a kernel that is never flattened, so it keeps these in every form.
 GRAPHICS_OPS = NATIVES | {READ, WRITE, PATH, HANDLE}

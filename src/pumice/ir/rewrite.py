@@ -120,6 +120,26 @@ def before(region: Region, wanted: Container[Op], build: Callable[[Builder, Inst
     inserter.run(region)
 
 
+def around(
+    region: Region,
+    wanted: Container[Op],
+    build_before: Callable[[Builder, Instr], None],
+    build_after: Callable[[Builder, Instr], None],
+) -> None:
+    """Put code before and after each of the wanted operations, which have no regions."""
+
+    class Inserter(Rewriter):
+        def rewrite(self, instr: Instr) -> Replacement:
+            build_before(self.builder, instr)
+            self.builder.body.append(instr)
+            build_after(self.builder, instr)
+            return instr
+
+    inserter = Inserter()
+    inserter.wanted = wanted
+    inserter.run(region)
+
+
 def copy_instr(instr: Instr, mapping: dict[Value, Value]) -> Instr:
     """Returns a deep copy that uses the values in `mapping`, and adds the values that it defines to `mapping`."""
     copy = Instr(instr.op, instr.type, [mapping.get(a, a) for a in instr.args], instr.attr, instr.location)

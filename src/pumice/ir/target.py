@@ -64,6 +64,8 @@ class Target(NamedTuple):
     # Whether the kernel counts the lines that it runs, and whether it counts what would slow it on a GPU.
     counts_lines: bool = False
     counts_costs: bool = False
+    # Whether each block runs its warps in an order that follows from the launch's seed.
+    is_seeded: bool = False
     # Whether the kernel has run for so long that fast checks are worth any time that they take to compile.
     is_hot: bool = False
     # The float formats that the device computes in, and those of them whose subnormals it keeps.

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Space(StrEnum):
-    """Where memory lives. Global and generic addresses have 64 bits; the others are 32-bit offsets."""
+    """Where memory lives. Global, generic and slate addresses have 64 bits; the others are 32-bit offsets."""
 
     GENERIC = "generic"
     GLOBAL = "global"
@@ -21,6 +21,7 @@ class Space(StrEnum):
     SHARED = "shared"  # one for each block
     PRIVATE = "private"  # one for each thread
     FRAME = "frame"  # the compiler's own scratch memory on the CPU
+    SLATE = "slate"  # the checker's records of a launch on the CPU, which have the host's own addresses
     # Only shaders have the rest, and reach them by typed pointers.
     INPUT = "input"
     OUTPUT = "output"
@@ -39,7 +40,7 @@ class Space(StrEnum):
 
     @property
     def address_type(self) -> Int:
-        return I64 if self in (Space.GENERIC, Space.GLOBAL) else I32
+        return I64 if self in (Space.GENERIC, Space.GLOBAL, Space.SLATE) else I32
 
 
 class Type:

@@ -28,6 +28,7 @@ _SPACE_FORMS = {
     Space.PRIVATE: KERNELS,
     Space.PARAM: KERNELS & ~Form.VULKAN,
     Space.FRAME: ON_VECTORS,
+    Space.SLATE: KERNELS,
 }
 _AXES = range(3)
 

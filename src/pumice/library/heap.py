@@ -20,10 +20,10 @@ from pumice.ir.types import BOOL, I64, Space, align_up
 
 BYTES = 32 << 20  # the size of a buffer whose header is all zeros; CUDA's default heap has 8 MB
 
-_GRANULE = 16  # bytes, which is the alignment that CUDA promises
+GRANULE = 16  # bytes, which is the alignment that CUDA promises
 _WORD_BITS = 64
 _WORD_BYTES = 8
-_BYTES_PER_WORD = _WORD_BYTES + _WORD_BITS * _GRANULE  # a word of the bitmap and its granules
+_BYTES_PER_WORD = _WORD_BYTES + _WORD_BITS * GRANULE  # a word of the bitmap and its granules
 
 # The offsets of the header's 64-bit fields.
 _WORDS = 0  # the length of the bitmap, or 0 for `_DEFAULT_WORDS`. It is even, so that the granules are aligned.
@@ -43,8 +43,8 @@ def layout(block_bytes: int | None) -> tuple[int, bytes]:
     """Returns the size of a buffer that can hold one block of `block_bytes`, and the bytes that it must start with."""
     words = _DEFAULT_WORDS
     if block_bytes is not None:
-        bytes_served = _WORD_BITS * _GRANULE
-        words = align_up(block_bytes + _GRANULE, 2 * bytes_served) // bytes_served
+        bytes_served = _WORD_BITS * GRANULE
+        words = align_up(block_bytes + GRANULE, 2 * bytes_served) // bytes_served
     start = struct.pack("<Q", words).ljust(_HEADER_BYTES + words * _WORD_BYTES, b"\0")
     return _HEADER_BYTES + words * _BYTES_PER_WORD, start
 
@@ -138,7 +138,7 @@ class _Heap:
         origin = (origin <= last).select(origin, 0)
         return iterate([origin, origin.ne(0)], step, LOCK_FREE)[0]
 
-    def allocate(self, length: Term) -> Term:
+    def allocate(self, length: Term, size: Term) -> Term:
         """Returns the address of a new block's data, or 0."""
         cursor = self.header + _CURSOR
         # Threads that come at once take consecutive places from the cursor, and so do not contend.
@@ -146,36 +146,37 @@ class _Heap:
         origin = is_large.choose(lambda: length.like(0), lambda: _atomic(cursor, Update.ADD, length))
         first = self.search(origin, length)
         is_found = first < self.capacity
-        block = self.granules + first * _GRANULE
+        block = self.granules + first * GRANULE
         with self.builder.when(is_found.value):
             self.fence()
+            block.apply(ops.NOTE_MALLOC, size)
             block.store(length, _VOLATILE)
             _atomic(self.header + _USED, Update.ADD, length)
             with self.builder.when((first.ne(origin) & ~is_large).value):
                 cursor.store(first + length, _VOLATILE)
-        return is_found.select(block + _GRANULE, 0)
+        return is_found.select(block + GRANULE, 0)
 
 
 def malloc(size: Term) -> Term:
     heap = _Heap(size.builder)
-    size = size.umin(heap.capacity * _GRANULE)  # a larger request fails just the same, and this cannot overflow
-    length = (size + (_GRANULE - 1)) // _GRANULE + 1
+    size = size.umin(heap.capacity * GRANULE)  # a larger request fails just the same, and this cannot overflow
+    length = (size + (GRANULE - 1)) // GRANULE + 1
     used = (heap.header + _USED).load(I64, _VOLATILE)
     may_fit = (used <= heap.capacity) & (length <= heap.capacity - used)
-    return may_fit.choose(lambda: heap.allocate(length), lambda: size.like(0))
+    return may_fit.choose(lambda: heap.allocate(length, size), lambda: size.like(0))
 
 
 def holds(pointer: Term) -> Term:
     heap = _Heap(pointer.builder)
-    return (pointer - _GRANULE - heap.granules) // _GRANULE < heap.capacity
+    return (pointer - GRANULE - heap.granules) // GRANULE < heap.capacity
 
 
 def free(pointer: Term) -> None:
     heap = _Heap(pointer.builder)
-    block = pointer - _GRANULE
-    first = (block - heap.granules) // _GRANULE
+    block = pointer - GRANULE
+    first = (block - heap.granules) // GRANULE
     is_in_heap = first < heap.capacity  # null is not
-    with heap.builder.when(is_in_heap.value):
+    with heap.builder.when(block.apply(ops.NOTE_FREE, is_in_heap).value):
         # A program that has overwritten the length must not make this write outside the bitmap.
         length = _atomic(block, Update.EXCHANGE, block.like(0)).umin(heap.capacity - first)
         _atomic(heap.header + _USED, Update.ADD, -length)

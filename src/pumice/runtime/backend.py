@@ -72,6 +72,10 @@ class Backend(ABC):
     multiprocessors: int | None = None
     # Whether a launcher returns before its kernel has finished.
     is_asynchronous = False
+    # This chooses the order of a launch's blocks and warps.
+    seed: int | None = None
+    # Whether the checker's findings are errors of the launch even where a run collects them.
+    raises_findings = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -194,6 +198,12 @@ class Backend(ABC):
     def add_image(self, header: Header, level: Level, owner: object) -> int:
         """Lets the device's own samplers read a texture's level while `owner` lives. Returns its slot, or else 0."""
         return 0
+
+    def set_seed(self, seed: int) -> None:
+        raise self.refusal("a seeded order of blocks and warps")
+
+    def note_unusable(self, address: int, size: int) -> None:  # noqa: B027
+        """Tells the checker, if there is one, that kernels must keep out of a part of an allocation."""
 
     def note_written(self, address: int, size: int) -> None:  # noqa: B027
         """Tells the checker, if there is one, that the host has written to this memory in place."""

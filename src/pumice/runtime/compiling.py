@@ -135,6 +135,4 @@ def _renamed(plan: dict[str, Any], old_names: Sequence[str], new_names: Sequence
             message = message.replace(f" at {old}:", f" at {new}:")
         return message
 
-    faults = [rename(message) for message in plan["faults"]]
-    sites = {rename(message): number for message, number in plan["sites"].items()}
-    return plan | {"faults": faults, "sites": sites}
+    return plan | {"faults": [rename(message) for message in plan["faults"]]}

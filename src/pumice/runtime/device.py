@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import re
 import threading
@@ -41,6 +42,14 @@ def wants_checks(check: bool | None) -> bool:
     return _is_set("PUMICE_CHECK") if check is None else check
 
 
+def _seed_of_environment() -> int | None:
+    text = os.environ.get("PUMICE_SEED")
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise Error(f"PUMICE_SEED must be a whole number, and is {text!r}") from None
+
+
 def _default_name() -> str:
     try:
         gpu = any(adapter.is_gpu and not adapter.shortcomings for adapter in vulkan_adapters())
@@ -54,10 +63,10 @@ _ARRIVED: dict[bytes, Device] = {}  # kept, since a worker is sent the same one 
 _ARRIVING = threading.Lock()
 
 
-def _reopened(token: bytes, name: str, exact: bool, check: bool) -> Device:
+def _reopened(token: bytes, name: str, exact: bool, check: bool, seed: int | None = None) -> Device:
     with _ARRIVING:
         if token not in _OPEN:
-            device = _OPEN[token] = _ARRIVED[token] = Device(name, exact=exact, check=check)
+            device = _OPEN[token] = _ARRIVED[token] = Device(name, exact=exact, check=check, seed=seed)
             device.token = token
         return _OPEN[token]
 
@@ -77,13 +86,18 @@ class Device:
     With no name it is the one in PUMICE_DEVICE, else a real GPU if there is one, else the CPU. With
     `exact=False`, or PUMICE_INEXACT=1, the device's own subnormals, division, roots and fused multiply-add are
     accepted. With `check=True`, or PUMICE_CHECK=1, the CPU reports bad accesses, races and divergent barriers.
+    With a `seed`, or PUMICE_SEED, it runs blocks and warps in an order that follows from that number.
     """
 
     @in_default_float_mode  # it imports the back end, and a driver's threads start with this thread's mode
-    def __init__(self, name: str | None = None, *, exact: bool | None = None, check: bool | None = None) -> None:
+    def __init__(
+        self, name: str | None = None, *, exact: bool | None = None, check: bool | None = None, seed: int | None = None
+    ) -> None:
+        seed = _seed_of_environment() if seed is None else operator.index(seed)
         if exact is None:
             exact = not _is_set("PUMICE_INEXACT")
-        name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if wants_checks(check) else _default_name())
+        needs_cpu = wants_checks(check) or seed is not None
+        name = name or os.environ.get("PUMICE_DEVICE") or ("cpu" if needs_cpu else _default_name())
         if not re.fullmatch(r"cpu|vulkan(:\d+)?", name):
             raise Error(f"there is no device {name!r}: the names are cpu, vulkan and vulkan:N")
         kind = name.partition(":")[0]
@@ -92,6 +106,9 @@ class Device:
         self.backend: Backend = import_module(f"pumice.runtime.{kind}.backend").open_backend(
             name, exact, wants_checks(check)
         )
+        self.backend.raises_findings = bool(check)
+        if seed is not None:
+            self.backend.set_seed(seed)
         self.name = name
         self.description = self.backend.description
         self.memory_bytes = self.backend.memory_bytes
@@ -114,7 +131,7 @@ class Device:
 
     def __reduce__(self) -> tuple[object, ...]:
         """All that was pickled from one device arrives on one."""
-        return _reopened, (self.token, self.name, self.target.exact, self.target.check)
+        return _reopened, (self.token, self.name, self.target.exact, self.target.check, self.backend.seed)
 
     def __repr__(self) -> str:
         return f"<pumice.Device {self.name}: {self.description}>"

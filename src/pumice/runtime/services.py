@@ -65,6 +65,8 @@ class Services:
         size, start = self._layout(name)
         address = self.backend.allocate(size)
         self.backend.write(address, memoryview(start))
+        if name == LaunchValue.HEAP:
+            self.backend.note_unusable(address + len(start), size - len(start))
         return address
 
     @contextmanager

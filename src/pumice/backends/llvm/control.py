@@ -4,15 +4,7 @@ from __future__ import annotations
 
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
-from pumice.ir.abi import (
-    REPORT_OFFSET,
-    REPORT_THREAD_OFFSET,
-    REPORTED,
-    SPINS_OFFSET,
-    STALL_CONTEXT_OFFSET,
-    STALL_FUNCTION_OFFSET,
-    LaunchValue,
-)
+from pumice.ir.abi import REPORT_FUNCTION_OFFSET, SPINS_OFFSET, STALL_CONTEXT_OFFSET, STALL_FUNCTION_OFFSET, LaunchValue
 from pumice.ir.attributes import UNROLL, UNROLL_BY_8
 from pumice.ir.matching import is_op
 from pumice.ir.nodes import Instr
@@ -89,14 +81,14 @@ def return_unless_zero(out: Emitter, status: str) -> None:
     out.start_block(next_label)
 
 
-def _in_workspace(out: Emitter, offset: int) -> str:
+def in_workspace(out: Emitter, offset: int) -> str:
     address = out.define(f"add i64 %{LaunchValue.SUMS}, {offset}")
     return out.define(f"inttoptr i64 {address} to ptr")
 
 
 def _spin(out: Emitter, instr: Instr) -> None:
     period, sleepy_from = instr.args
-    counter = _in_workspace(out, SPINS_OFFSET)
+    counter = in_workspace(out, SPINS_OFFSET)
     spins = out.define(f"add i32 {out.define(f'load i32, ptr {counter}')}, 1")
     out.statement(f"store i32 {spins}, ptr {counter}")
     remainder = out.define(f"urem i32 {spins}, {out.name(period)}")
@@ -106,8 +98,8 @@ def _spin(out: Emitter, instr: Instr) -> None:
     out.statement(f"br i1 {goes_on}, label {merge_label}, label {call_label}{_LIKELY}")
 
     out.start_block(call_label)
-    function = out.define(f"load ptr, ptr {_in_workspace(out, STALL_FUNCTION_OFFSET)}")
-    context = out.define(f"load ptr, ptr {_in_workspace(out, STALL_CONTEXT_OFFSET)}")
+    function = out.define(f"load ptr, ptr {in_workspace(out, STALL_FUNCTION_OFFSET)}")
+    context = out.define(f"load ptr, ptr {in_workspace(out, STALL_CONTEXT_OFFSET)}")
     is_long = out.define(f"icmp uge i32 {spins}, {out.name(sleepy_from)}")
     idle_spins = out.define(f"sub i32 {spins}, {out.name(sleepy_from)}")
     earlier_calls = out.define(f"udiv i32 {idle_spins}, {out.name(period)}")
@@ -118,9 +110,9 @@ def _spin(out: Emitter, instr: Instr) -> None:
 
 
 def _report(out: Emitter, instr: Instr) -> None:
-    for offset, value in zip((REPORT_OFFSET, REPORT_THREAD_OFFSET), instr.args, strict=True):
-        out.statement(f"store {out.typed(value)}, ptr {_in_workspace(out, offset)}")
-    _return(out, f"i32 {REPORTED}")
+    function = out.define(f"load ptr, ptr {in_workspace(out, REPORT_FUNCTION_OFFSET)}")
+    arguments = ", ".join([f"i64 %{LaunchValue.SUMS}", *map(out.typed, instr.args)])
+    return_unless_zero(out, out.define(f"call i32 {function}({arguments}) cold nounwind"))
 
 
 RULES: dict[Op, Rule] = {
@@ -132,5 +124,5 @@ RULES: dict[Op, Rule] = {
     ops.STOPPED: lambda out, instr: out.define(f"load volatile i32, ptr {STOP_WORD}"),
     ops.REPORT: _report,
     ops.SPIN: _spin,
-    ops.END_SPIN: lambda out, instr: out.statement(f"store i32 0, ptr {_in_workspace(out, SPINS_OFFSET)}"),
+    ops.END_SPIN: lambda out, instr: out.statement(f"store i32 0, ptr {in_workspace(out, SPINS_OFFSET)}"),
 }

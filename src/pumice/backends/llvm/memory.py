@@ -1,7 +1,7 @@
 """Writes the operations on memory.
 
-A global address is the host's own. An address in any other space is an offset from a pointer that the function takes.
-Only global memory is shared between the CPU's threads, since one thread runs the whole of a block.
+An address in global memory or in a slate is the host's own. Any other is an offset from a pointer that the function
+takes. Only the first two are shared between the CPU's threads, since one thread runs the whole of a block.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ def _pointer(out: Emitter, access: Instr) -> str:
     """Returns the pointer for an access. A constant term is added last, where LLVM makes it the displacement."""
     address, displacement = _split_displacement(out, access.args[0])
     space = access.attr.space
-    if space is Space.GLOBAL:
+    if space in (Space.GLOBAL, Space.SLATE):
         pointer = out.define(f"inttoptr {out.typed(address)} to ptr")
     else:
         base = _frame_pointer(out, frame_object(address)) if space is Space.FRAME else BASES[space]

@@ -8,18 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pumice.backends.llvm.control import return_unless_zero
+from pumice.backends.llvm.control import in_workspace, return_unless_zero
 from pumice.backends.llvm.emitter import Emitter, Rule, llvm_type
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE
+from pumice.ir.abi import ROUTINE_RESULT_OFFSET
 from pumice.ir.nodes import Instr
 from pumice.ir.ops import Op
-from pumice.ir.types import I64, VOID, vector
+from pumice.ir.types import VOID
 
 RESULT = "%result"
 WARP = "%warp"
-# A function that calls routines starts with this line.
-RESULT_DECLARATION = f"{RESULT} = alloca {llvm_type(vector(I64, WARP_SIZE))}, align 64"
 
 
 def routine_name(number: int) -> str:
@@ -32,10 +30,11 @@ def argument_name(number: int) -> str:
 
 def caller_rules(common_arguments: Sequence[str]) -> dict[Op, Rule]:
     def call(out: Emitter, instr: Instr) -> str | None:
-        arguments = ", ".join([*common_arguments, f"ptr {RESULT}", *map(out.typed, instr.args)])
+        result = in_workspace(out, ROUTINE_RESULT_OFFSET)
+        arguments = ", ".join([*common_arguments, f"ptr {result}", *map(out.typed, instr.args)])
         status = out.define(f"call i32 {routine_name(instr.attr)}({arguments})")
         return_unless_zero(out, status)
-        return None if instr.type is VOID else out.define(f"load {llvm_type(instr.type)}, ptr {RESULT}, align 64")
+        return None if instr.type is VOID else out.define(f"load {llvm_type(instr.type)}, ptr {result}, align 64")
 
     return {ops.ROUTINE: call}
 

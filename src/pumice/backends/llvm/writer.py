@@ -56,15 +56,13 @@ def write_module(program: Program) -> str:
     """The module only declares the program's routines."""
     rules = _rules_for(program) | routines.caller_rules([*_BASES, *_WORKER_VALUES])
     others = [*_WORKER_VALUES, f"ptr {control.STOP_WORD}"]
-    # Code that calls routines is compiled in haste, which takes linear time anyway.
-    if program.routines or sum(1 for instr in program.region.walk() if instr.regions) <= MOST_CONSTRUCTS:
+    # Code that is compiled in haste takes linear time anyway.
+    if program.plan.is_hasty or sum(1 for instr in program.region.walk() if instr.regions) <= MOST_CONSTRUCTS:
         out = Emitter(rules)
     else:
         passed_on = [*_BASES, *(f"i32 {name}" for name in _GRID_NAMES), *others]
         out = OutliningEmitter(rules, program.region, passed_on, _ATTRIBUTES)
     with out.function(_header("@block", [*_BASES, *(f"i64 {name}.wide" for name in _GRID_NAMES), *others])):
-        if program.routines:
-            out.prologue.append(routines.RESULT_DECLARATION)
         for name in _GRID_NAMES:
             out.statement(f"{name} = trunc i64 {name}.wide to i32")
         out.write_region(program.region)

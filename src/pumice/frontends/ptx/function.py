@@ -82,6 +82,7 @@ class FunctionState:
         self.module_registers = Scope(None)
         self.scope = Scope(self.module_registers if routine.is_kernel else None)
         self.end = BasicBlock()
+        self.depot: Symbol | None = None  # the object into which LLVM has packed the function's local objects
         self.carry = Variable("carry", BOOL)
         self.exited = Variable("exited", BOOL)
         self.assignments: dict[BasicBlock, dict[Variable, Value]] = {}

@@ -126,6 +126,8 @@ class _Translator(FunctionState):
             scope.declare(name, Register.declared(name, declaration), location)
         else:
             scope.declare(name, self.translation.memory(declaration), location)
+            if name.startswith("__local_depot") and declaration.space == "local":
+                self.depot = self.translation.symbols[declaration]
 
     def statements(self, scope: Scope) -> None:
         outer = self.scope

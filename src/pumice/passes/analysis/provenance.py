@@ -61,6 +61,11 @@ class Provenance:
             origins |= {Space.GLOBAL, *self._escaped}
         return origins - _UNTRACED
 
+    def is_traced(self, address: Value) -> bool:
+        """Returns whether all of an address's origins are known."""
+        origins = self._known(address)
+        return bool(origins) and not origins & _UNTRACED
+
     def spaces(self, address: Value) -> list[Space]:
         """Returns the spaces into which an address may point. Global memory is last, since it has no tag to test."""
         found = {origin if isinstance(origin, Space) else Space.GLOBAL for origin in self.of(address)}

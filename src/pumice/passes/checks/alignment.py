@@ -9,38 +9,49 @@ still become registers, and most accesses get no test at all.
 
 from __future__ import annotations
 
+from pumice.findings.finding import Kind
 from pumice.ir import ops
-from pumice.ir.builder import Builder
-from pumice.ir.forms import Form
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Value
 from pumice.ir.program import Program
-from pumice.ir.rewrite import before
+from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.ir.terms import Term
 from pumice.ir.types import I32, Space
-from pumice.passes import compiler_pass
 from pumice.passes.analysis.linear_forms import Linear, LinearForms
-from pumice.passes.checks.sites import described, report
+from pumice.passes.checks.sites import report, verify
 
 _KEEP_LOW_BITS = (ops.ZEXT, ops.TRUNC, ops.TO_GENERIC)
 
 
-@compiler_pass(takes=Form.GENERIC)
-def check_alignment(program: Program) -> None:
-    forms = LinearForms(program.region)
+def check_addresses(program: Program) -> None:
+    _AlignmentChecker(program).run(program.region)
 
-    def check(builder: Builder, access: Instr) -> None:
+
+class _AlignmentChecker(Rewriter):
+    wanted = ops.ACCESSES
+
+    def __init__(self, program: Program) -> None:
+        super().__init__()
+        self.plan = program.plan
+        self.forms = LinearForms(program.region)
+
+    def rewrite(self, access: Instr) -> Replacement:
+        builder = self.builder
         size = accessed_type(access).size
         if size.bit_count() != 1 or access.attr.space is Space.PARAM:
-            return
+            return None
         address = Term(builder, access.args[0])
-        doubtful = _misaligned_part(forms, address.value, size)
-        if doubtful:
-            fault = report(program.plan, access, f"{described(access)} is misaligned", address)
-            low_bits = doubtful.build(builder, address.type).resize(I32) & (size - 1)
-            low_bits.eq(0).apply(ops.VERIFY, fault)
-
-    before(program.region, ops.ACCESSES, check)
+        doubtful = _misaligned_part(self.forms, address.value, size)
+        if not doubtful:
+            return None
+        is_aligned = (doubtful.build(builder, address.type).resize(I32) & (size - 1)).eq(0)
+        verify(is_aligned, report(self.plan, access, Kind.MISALIGNED, "is misaligned", address))
+        if access.op is not ops.STORE:
+            # A branch around an atomic operation would hide the shape of its loop, so `taint` skips those, later.
+            return None
+        with builder.when(is_aligned.value):
+            builder.body.append(access)
+        return ()
 
 
 def _misaligned_part(forms: LinearForms, address: Value, size: int) -> Linear | None:

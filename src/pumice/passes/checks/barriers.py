@@ -9,17 +9,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pumice.findings.finding import Kind
 from pumice.ir import ops
-from pumice.ir.abi import NO_ADDRESS
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.matching import barrier_holders, has_effect
 from pumice.ir.nodes import Instr, Region, const
 from pumice.ir.terms import Term, constant
-from pumice.ir.types import I32, I64, Space
+from pumice.ir.types import I32, Space
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.checks.shadows import Shadows
-from pumice.passes.checks.sites import report
+from pumice.passes.checks.sites import require
 
 _SHARED = Access(Space.SHARED)
 _WORD_BYTES = 4
@@ -111,5 +111,5 @@ class _DivergenceDetector:
         number_place.store(number, _SHARED)
 
     def verify(self, barrier: Instr, holds: Term, what_others_do: str) -> None:
-        message = f"a barrier is divergent: some threads reach it, and others {what_others_do}"
-        holds.apply(ops.VERIFY, report(self.shadows.plan, barrier, message, holds.like(NO_ADDRESS, I64)))
+        predicate = f"is divergent: some threads reach it, and others {what_others_do}"
+        require(self.shadows.plan, barrier, Kind.DIVERGENT_BARRIER, predicate, holds)

@@ -1,4 +1,4 @@
-"""Moves the checks of a large kernel into routines, so that each kind of check is compiled once.
+"""Moves checks into routines, so that each kind of check is compiled once.
 
 The checks of one access are some forty instructions, which widening triples. Left in place, those of a kernel with
 hundreds of accesses take most of a minute to compile. But they have few shapes, and differ only in their operands and
@@ -7,7 +7,8 @@ in constants, such as the numbers of their sites. Those become the arguments of 
     %taint: i64 = if true { (the checks of %a at site 7) }     =>     %taint: i64 = routine[0] i64 7, %a
 
 A routine cannot see how the lanes' addresses are related, so it gathers and scatters. That is up to seven times
-slower. So small kernels keep their checks in place, and a large one is compiled again that way once it is hot.
+slower. So a small kernel keeps the checks of ordinary accesses in place, and a large one is compiled again that way
+once it is hot.
 """
 
 from __future__ import annotations
@@ -37,13 +38,16 @@ class Outliner:
         self.is_wanted = accesses > MOST_ACCESSES_IN_PLACE and not program.target.is_hot
         program.plan.is_hasty = self.is_wanted
         self.stretches: set[Instr] = set()
+        self.is_inside = False
 
-    def apart(self, builder: Builder, build: Callable[[], Term | None]) -> Term | None:
+    def apart(self, builder: Builder, build: Callable[[], Term | None], is_rare: bool = False) -> Term | None:
         """Builds a stretch of checks. It uses no variable, and only the term that it returns is used after it."""
-        if not self.is_wanted:
+        if self.is_inside or not (self.is_wanted or is_rare):
             return build()
+        self.is_inside = True
         with builder.inside(Region()) as body:
             result = build()
+        self.is_inside = False
         if result is not None and result.known is None:
             body.yields = [result.value]
         # Until `finish`, the stretch is a branch that is always taken.
@@ -53,8 +57,6 @@ class Outliner:
         return Term(builder, stretch.results[0]) if stretch.results else result
 
     def finish(self) -> None:
-        if not self.is_wanted:
-            return
         groups: defaultdict[Hashable, list[_Use]] = defaultdict(list)
         for site in self.sites(self.program.region):
             body = site.regions[0] if site.regions else _holding(site)
@@ -72,10 +74,10 @@ class Outliner:
         lower_once(self.program.region, {ops.IF, ops.VERIFY}, replace)
 
     def sites(self, region: Region) -> list[Instr]:
-        """Returns the stretches, and each `verify` that stands outside them."""
+        """Returns the stretches, and in a large kernel each `verify` that stands outside them."""
         found = []
         for instr in region.body:
-            if instr in self.stretches or instr.op is ops.VERIFY:
+            if instr in self.stretches or (self.is_wanted and instr.op is ops.VERIFY):
                 found.append(instr)
             else:
                 found += [site for nested in instr.regions for site in self.sites(nested)]

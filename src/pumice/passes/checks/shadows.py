@@ -6,18 +6,21 @@ of private memory follow the memory itself, and each block starts by filling the
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from pumice.ir import ops
 from pumice.ir.abi import SPARE_SHADOW_BYTES, USABLE, WRITTEN, LaunchValue
 from pumice.ir.attributes import Access
 from pumice.ir.builder import Builder
 from pumice.ir.matching import accessed_type
-from pumice.ir.nodes import Instr
+from pumice.ir.nodes import TRUE, Instr
 from pumice.ir.program import Program
 from pumice.ir.target import Target
 from pumice.ir.terms import Operand, Term, constant, iterate, launch_value, query
-from pumice.ir.types import I32, I64, Space, align_up, integer
+from pumice.ir.types import I32, I64, Space, Type, align_up, integer
+from pumice.passes.analysis.linear_forms import LinearForms
+from pumice.passes.analysis.ranges import Ranges
 from pumice.passes.checks.outlining import Outliner
-from pumice.passes.checks.sites import described, report
 from pumice.passes.memory.attached_ranges import is_attached
 
 # The shadow of a wider access is read and written in pieces of this many bytes.
@@ -35,6 +38,14 @@ def thread_number(builder: Builder, target: Target) -> Term:
     return query(builder, ops.WARP_ID) * target.lanes + query(builder, ops.LANE_ID)
 
 
+class Shadow(NamedTuple):
+    """The shadow of one access. A wide access has only its first bytes in `bits`."""
+
+    place: Term
+    bits: Term
+    is_usable: Term
+
+
 class Shadows:
     """Lays out the shadows, and builds the code that fills them into `prologue`."""
 
@@ -43,6 +54,9 @@ class Shadows:
         self.target = program.target
         self.prologue = prologue
         self.outliner = Outliner(program)
+        ranges = Ranges(program.region, LinearForms(program.region), self.target)
+        accesses = (instr for instr in program.region.walk() if instr.op in ops.ACCESSES)
+        self.ranges = {each: ranges[each.args[0]] for each in accesses if each.attr.space is not Space.GLOBAL}
         # The bytes of shared memory that are laid out, and those of them that this launch has.
         self.shared_room = plan.shared_room(self.target)
         dynamic_bytes = self.dynamic_shared_bytes()
@@ -69,12 +83,13 @@ class Shadows:
             return launch_value(self.prologue, LaunchValue.DYNAMIC_SHARED).resize(I32)
         return constant(self.prologue, I32, self.shared_room - self.plan.shared_bytes)
 
-    def reserve(self, size: int, used: Term | None = None) -> int:
-        """Returns the address of new zeros in shared memory. If only the first bytes are `used`, only those are set."""
+    def reserve(self, size: int, used: Term | None = None, is_cleared: bool = True) -> int:
+        """Returns the address of new room in shared memory. With `used`, only that many bytes are cleared."""
         start = align_up(self.end, self.target.processor.cache_line_bytes)
         if size:
             self.end = start + align_up(size, WIDEST_SHADOW)
             self.plan.shadow_bytes = self.end - self.shared_room
+        if size and is_cleared:
             first = constant(self.prologue, I32, start)
             end = first.like(self.end) if used is None else (used + (start + WIDEST_SHADOW - 1)) & -WIDEST_SHADOW
             self.fill(Space.SHARED, first, end, 0)
@@ -104,36 +119,83 @@ class Shadows:
 
         iterate([start], step)
 
-    def look_up(self, builder: Builder, access: Instr) -> tuple[Term, Term]:
-        """Checks that an access is in bounds. Returns the address of its shadow, and the shadow."""
+    def is_in_range(self, access: Instr, address: Term) -> Term:
+        """Returns whether an access lies in its space, and so has a shadow."""
         space = access.attr.space
-        address = Term(builder, access.args[0])
         size = accessed_type(access).size
-        fault = report(self.plan, access, f"{described(access)} is out of bounds", address)
         if space is Space.GLOBAL:
-            is_in_range = address - launch_value(builder, LaunchValue.MEMORY_START) < self.global_distance(builder)
-        else:
-            is_in_range = address < Term(builder, self.sizes[space].value).umax(size - 1) - (size - 1)
-        may_be_attached = space is Space.GLOBAL and self.target.attached_ranges
-        if may_be_attached:
-            is_in_range.choose(lambda: is_in_range, lambda: is_attached(access, address, size)).apply(ops.VERIFY, fault)
-        else:
-            is_in_range.apply(ops.VERIFY, fault)
+            # A kernel that waits for the host may be handed memory that is allocated after it has started.
+            return self.is_in_device_memory(address) if self.plan.may_wait else self.is_covered(address)
+        if self.is_known_in_range(access):
+            return Term(address.builder, TRUE)
+        return address < Term(address.builder, self.sizes[space].value).umax(size - 1) - (size - 1)
+
+    def is_known_in_range(self, access: Instr) -> bool:
+        space = access.attr.space
+        low, high = self.ranges[access]
+        size = self.plan.shared_bytes if space is Space.SHARED else self.sizes[space].known
+        return size is not None and 0 <= low <= high <= size - accessed_type(access).size
+
+    def is_known_usable(self, access: Instr) -> bool:
+        if access.attr.space is Space.GLOBAL:
+            return False
+        low, high = self.ranges[access]
+        end = high + accessed_type(access).size
+        objects = [(start, size) for space, start, size in self.plan.objects if space is access.attr.space]
+        return any(start <= low and end <= start + size for start, size in objects)
+
+    def is_in_device_memory(self, address: Term) -> Term:
+        builder = address.builder
+        return address - launch_value(builder, LaunchValue.MEMORY_START) < self.global_distance(builder)
+
+    def is_covered(self, address: Term) -> Term:
+        builder = address.builder
+        return address - launch_value(builder, LaunchValue.MEMORY_START) < launch_value(builder, LaunchValue.COVERED)
+
+    def is_covered_if_reachable(self, address: Term) -> Term:
+        """Returns whether the slate has records for an address that has passed `is_reachable`."""
+        if self.plan.may_wait or self.target.attached_ranges:
+            return self.is_covered(address)
+        return Term(address.builder, TRUE)
+
+    def may_be_attached(self, access: Instr) -> bool:
+        return access.attr.space is Space.GLOBAL and self.target.attached_ranges
+
+    def is_reachable(self, access: Instr, address: Term) -> Term:
+        """Returns whether the process can come to no harm by an access's read, or by that of its shadow."""
+        is_in_range = self.is_in_range(access, address)
+        if not self.may_be_attached(access):
+            return is_in_range
+        return is_in_range.choose(lambda: is_in_range, lambda: is_attached(access, address, accessed_type(access).size))
+
+    def look_up(self, access: Instr, address: Term) -> Shadow:
+        """The access must be reachable."""
+        builder = address.builder
+        space = access.attr.space
         if space is Space.PARAM:
             # The parameters have no shadow: all their bytes are usable and written.
-            return address, address.like(-1, I64)
-        place = self.place_of(address, space)
-        width = min(size, WIDEST_SHADOW)
-        if may_be_attached:
-            end_of_memory = launch_value(builder, LaunchValue.MEMORY_START) + self.global_distance(builder)
-            place = is_in_range.select(place, end_of_memory - SPARE_SHADOW_BYTES)
-        shadow = place.load(integer(8 * width), Access(space))
-        if may_be_attached:
+            return Shadow(address, address.like(-1, I64), Term(builder, TRUE))
+        place = self.place_for(access, address)
+        bits = place.load(self.type_for(access), Access(space))
+        width = bits.type.size
+        if self.may_be_attached(access):
             # Others write to attached memory unseen, so all of it counts as written.
-            shadow = is_in_range.select(shadow, in_each_byte(USABLE | WRITTEN, width))
+            bits = self.is_in_range(access, address).select(bits, in_each_byte(USABLE | WRITTEN, width))
         usable = in_each_byte(USABLE, width)
-        (shadow & usable).eq(usable).apply(ops.VERIFY, fault)
-        return place, shadow
+        is_usable = Term(builder, TRUE) if self.is_known_usable(access) else (bits & usable).eq(usable)
+        return Shadow(place, bits, is_usable)
+
+    def place_for(self, access: Instr, address: Term) -> Term:
+        builder = address.builder
+        place = self.place_of(address, access.attr.space)
+        if not self.may_be_attached(access):
+            return place
+        end_of_memory = launch_value(builder, LaunchValue.MEMORY_START) + self.global_distance(builder)
+        return self.is_in_range(access, address).select(place, end_of_memory - SPARE_SHADOW_BYTES)
+
+    @staticmethod
+    def type_for(access: Instr) -> Type:
+        return integer(8 * min(accessed_type(access).size, WIDEST_SHADOW))
 
     def may_be_padding(self, address: Term, space: Space) -> Term:
         """Returns whether an unwritten byte lies as close to a written one as the padding in a struct does."""

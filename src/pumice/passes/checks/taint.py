@@ -1,32 +1,42 @@
-"""Checks each access's bounds, and follows what was read from uninitialised memory until it matters.
+"""Follows undefined values until they matter.
 
-Libraries read such memory on purpose, and drop what they get. So a read reports nothing. Instead each value has a
-taint, which is zero or the report of the read that it came from. The report is made when a tainted value reaches
-global memory, an address or a branch.
+Libraries read uninitialised memory on purpose, and drop what they get. So such a read reports nothing. Instead each
+value has a taint, which is zero or names the site of the read or the shuffle that it came from. The report is made when
+a tainted value reaches global memory, an address or a branch.
 
 A copy of a struct also copies its padding, which nothing has written. Where a value is only moved, and its bytes lie
-next to written ones, its taint is `_PADDING`. That is never reported, and leaves the copy's bytes unwritten in turn.
+next to written ones, its taint is PADDING. That is never reported, and leaves the copy's bytes unwritten in turn.
+
+What an illegal read gives is POISON. That has had its report, and is never stored in global memory.
 """
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import reduce
 
 from pumice.ir import ops
-from pumice.ir.abi import USABLE, WRITTEN
-from pumice.ir.attributes import Access, Update, Variable
+from pumice.ir.abi import ADDRESS_BITS, NO_ADDRESS
+from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import incoming_values
-from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.slates import WORD_BYTES, Field
 from pumice.ir.terms import Term, constant, terms
-from pumice.ir.types import BOOL, I64, Space
-from pumice.passes.checks.shadows import WIDEST_SHADOW, Shadows, in_each_byte
-from pumice.passes.checks.sites import described, report
+from pumice.ir.types import BOOL, I16, I64, Space
+from pumice.passes.checks.shadows import Shadows, thread_number
+from pumice.passes.checks.sites import verify
 
-# This is less than any report, so where taints are combined a real one wins.
-_PADDING = 1
+# Where taints are combined, the greatest wins.
+TAINT = I16
+PADDING = 1
+OF_READ = 1 << 14
+OF_SHUFFLE = 1 << 15
+POISON = (1 << 16) - 1
+_SITE = Field(0, 14)
+
+_SHARED = Access(Space.SHARED)
 # These put a value together from parts. One good part makes the whole worth having.
 _ASSEMBLING = (ops.OR, ops.JOIN, ops.CONSTRUCT, ops.INSERT)
 # These only move bits, as do the shifts and masks by a constant with which compilers take bytes out of a word.
@@ -34,11 +44,12 @@ _MOVING = (*_ASSEMBLING, ops.EXTRACT, ops.BITCAST, ops.ZEXT, ops.SEXT, ops.TRUNC
 _MOVING_BY_CONSTANT = (ops.SHL, ops.LSHR, ops.AND)
 
 
-def check_accesses(region: Region, shadows: Shadows, watched: set[Instr]) -> None:
-    _Tainter(shadows, watched, _examined_values(region)).visit(region)
+def taint_from(origin: int, site: int) -> int:
+    """`origin` is OF_READ or OF_SHUFFLE. A site whose number does not fit gives no taint."""
+    return origin | site if site <= _SITE.largest else 0
 
 
-def _examined_values(region: Region) -> set[Value]:
+def examined_values(region: Region) -> set[Value]:
     """Returns the values whose bits may be computed with. The others are only ever moved from memory to memory."""
     origins = incoming_values(region)
     pending: list[Value] = []
@@ -63,33 +74,58 @@ def _examined_values(region: Region) -> set[Value]:
     return examined
 
 
-class _Tainter:
-    def __init__(self, shadows: Shadows, watched: set[Instr], examined: set[Value]) -> None:
+class Tainter(ABC):
+    """Rebuilds a kernel with a taint for each value. The subclass says where taints come from."""
+
+    def __init__(self, shadows: Shadows) -> None:
         self.shadows = shadows
-        self.watched = watched
-        self.examined = examined
         self.builder = Builder()
-        self.clean = constant(self.builder, I64, 0)
+        self.clean = constant(self.builder, TAINT, 0)
         self.taints: dict[Value, Term] = {}
         # A taint passes into and out of a construct in a variable, which promotion later turns into a value.
         self.variables: dict[Value, Variable] = {}
+        self.replaced: dict[Value, Value] = {}
+        # A taint has no room for an address. So each thread keeps the report of its last uninitialised read here.
+        self.last_reads = shadows.reserve(WORD_BYTES * shadows.target.warps * shadows.target.lanes, is_cleared=False)
+
+    @abstractmethod
+    def visit_source(self, instr: Instr) -> bool:
+        """Builds an instruction that may give a taint of its own. Returns false for any other."""
 
     def taint_of(self, value: Value) -> Term:
         return self.taints.get(value, self.clean)
 
-    def require_clean(self, value: Value) -> None:
-        taint = self.taint_of(value)
-        if taint.known != 0:
-            (taint <= _PADDING).apply(ops.VERIFY, taint)
+    def place_of_last_read(self) -> Term:
+        return thread_number(self.builder, self.shadows.target) * WORD_BYTES + self.last_reads
+
+    def note_read(self, site: int, address: Term) -> None:
+        self.place_of_last_read().store((address.resize(I64) & NO_ADDRESS) | (site << ADDRESS_BITS), _SHARED)
+
+    def require_clean(self, taint: Term) -> None:
+        if taint.known == 0:
+            return
+        is_clean = taint + 1 <= PADDING + 1  # POISON wraps to 0
+
+        def make_report() -> None:
+            site = _SITE.of(taint).resize(I64)
+            last_read = self.place_of_last_read().load(I64, _SHARED)
+            has_address = (last_read >> ADDRESS_BITS).eq(site) & (taint & OF_READ).ne(0)
+            verify(is_clean.like(0), has_address.select(last_read, (site << ADDRESS_BITS) | NO_ADDRESS))
+
+        with self.builder.unless(is_clean.apply(ops.EXPECT).value):
+            self.shadows.outliner.apart(self.builder, make_report, is_rare=True)
 
     def send(self, targets: Sequence[Value], values: Sequence[Value]) -> None:
         for target, value in zip(targets, values, strict=True):
-            variable = self.variables.setdefault(target, Variable("taint", I64))
+            variable = self.variables.setdefault(target, Variable("taint", TAINT))
             self.builder.set(variable, self.taint_of(value).value)
 
     def receive(self, targets: Sequence[Value]) -> None:
         for target in targets:
             self.taints[target] = Term(self.builder, self.builder.get(self.variables[target]))
+
+    def current(self, values: Sequence[Value]) -> list[Value]:
+        return [self.replaced.get(value, value) for value in values]
 
     def visit(self, region: Region, owner: Instr | None = None) -> None:
         instrs = region.body
@@ -98,9 +134,12 @@ class _Tainter:
             if owner:
                 self.receive(region.params)
             for instr in instrs:
-                self.visit_instr(instr)
+                instr.args = self.current(instr.args)
+                if not self.visit_source(instr):
+                    self.visit_instr(instr)
+            region.yields = self.current(region.yields)
             if owner and owner.op is ops.LOOP:
-                self.require_clean(owner.selector)
+                self.require_clean(self.taint_of(owner.selector))
                 self.send([*region.params, *owner.results], [*region.nexts, *region.exits])
             elif owner:
                 self.send(owner.results, region.yields)
@@ -109,11 +148,7 @@ class _Tainter:
         if instr.op is ops.LOOP:
             self.send(instr.regions[0].params, instr.args)
         elif instr.regions:
-            self.require_clean(instr.selector)
-        elif instr.op in ops.ACCESSES and instr in self.watched:
-            taint = self.shadows.outliner.apart(self.builder, lambda: self.check_access(instr))
-            if taint is not None:
-                self.taints[instr] = taint
+            self.require_clean(self.taint_of(instr.selector))
         for nested in instr.regions:
             self.visit(nested, instr)
         self.builder.body.append(instr)
@@ -136,49 +171,3 @@ class _Tainter:
         if instr.op in _ASSEMBLING:
             return reduce(Term.umin, (self.taint_of(arg) for arg in instr.args if not isinstance(arg, Const)))
         return reduce(Term.umax, taints)
-
-    def check_access(self, access: Instr) -> Term | None:
-        """Returns the taint of what the access reads, if it may have any."""
-        address, *operands = access.args
-        self.require_clean(address)
-        place, shadow = self.shadows.look_up(self.builder, access)
-        # A volatile read may poll a place that another thread has yet to write.
-        is_poll = access.op is ops.LOAD and access.attr.volatile
-        if access.op is not ops.STORE and not is_poll:
-            self.taints[access] = self.taint_of_read(access, shadow)
-        if access.op is ops.LOAD:
-            return self.taints.get(access)
-
-        is_global = access.attr.space is Space.GLOBAL
-        if is_global:
-            for operand in operands:
-                self.require_clean(operand)
-        uses_old_value = access.op is ops.CAS or (access.op is ops.ATOMIC and access.attr.update is not Update.EXCHANGE)
-        if uses_old_value:
-            self.require_clean(access)
-        # Global memory that has just been found written is left alone, or the cores would fight over its shadow.
-        if not (uses_old_value and is_global):
-            self.note_write(access, place, shadow, self.taint_of(operands[-1]))
-        return self.taints.get(access)
-
-    def taint_of_read(self, access: Instr, shadow: Term) -> Term:
-        address = Term(self.builder, access.args[0])
-        space = access.attr.space
-        fault = report(self.shadows.plan, access, f"{described(access)} finds uninitialised memory", address)
-        width = min(accessed_type(access).size, WIDEST_SHADOW)
-        is_written = (shadow & in_each_byte(WRITTEN, width)).ne(0)
-        if access in self.examined or access.op is not ops.LOAD:
-            return is_written.select(0, fault)
-
-        def unwritten() -> Term:
-            return self.shadows.may_be_padding(address, space).select(_PADDING, fault)
-
-        return is_written.choose(lambda: self.clean, unwritten)
-
-    def note_write(self, access: Instr, place: Term, shadow: Term, taint: Term) -> None:
-        """Marks the bytes as written if what is stored is clean, and as unwritten if it is not."""
-        size = accessed_type(access).size
-        width = min(size, WIDEST_SHADOW)
-        state = taint.eq(0).select(in_each_byte(USABLE | WRITTEN, width), in_each_byte(USABLE, width), shadow.type)
-        for offset in range(0, size, WIDEST_SHADOW):
-            (place + offset).store(state, Access(access.attr.space))

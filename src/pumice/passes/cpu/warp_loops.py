@@ -22,6 +22,7 @@ from functools import partial
 from typing import NamedTuple
 
 from pumice.ir import ops
+from pumice.ir.abi import LUCK_OFFSET, LaunchValue
 from pumice.ir.attributes import UNROLL, Access, Symbol
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import defined_values, used_values
@@ -30,7 +31,7 @@ from pumice.ir.matching import barrier_holders
 from pumice.ir.nodes import Instr, Region, Static, Undef, Value, const, walk
 from pumice.ir.program import Program
 from pumice.ir.rewrite import copy_instr
-from pumice.ir.terms import Term, query
+from pumice.ir.terms import Term, launch_value, query
 from pumice.ir.types import BOOL, I8, I32, Space, Vector, integer
 from pumice.passes import compiler_pass
 from pumice.passes.analysis.uniformity import Level, Uniformity
@@ -46,6 +47,9 @@ _SLOW_OPS = frozenset({ops.FDIV, ops.SQRT, ops.UDIV, ops.SDIV, ops.UREM, ops.PER
 # are the most instructions that one such loop may become, and that all those of a kernel may become together.
 _MOST_UNROLLED_IN_PHASE = 400
 _MOST_UNROLLED_IN_KERNEL = 8000
+# Multiplying by this, which is 2**32 over the golden ratio, scatters neighbouring numbers in all but the low bits.
+_SCATTERING_FACTOR = 0x9E3779B1
+_POOR_BITS = 16
 
 
 class _Phase(NamedTuple):
@@ -121,6 +125,8 @@ class _Looper:
     def __init__(self, program: Program) -> None:
         self.builder = Builder()
         self.warps = program.target.warps
+        self.is_seeded = program.target.is_seeded
+        self.phases_built = 0
         self.slot_alignment = program.target.processor.cache_line_bytes
         self.unroll_budget = _MOST_UNROLLED_IN_KERNEL
         # These are the barriers, and the constructs that hold one.
@@ -280,7 +286,8 @@ class _Looper:
                 builder.body.append(copy_instr(instr, self.block_values))
 
         def trip(index: Value, total: Value) -> list[Value]:
-            warp = Term(builder, index)
+            turn = Term(builder, index)
+            warp = self.seeded_warp(turn) if self.is_seeded else turn
             scope = _WarpScope(self, warp)
             for instr in instrs:
                 if instr not in self.block_values:
@@ -293,7 +300,7 @@ class _Looper:
                 total = builder.emit(ops.ADD, total, scope.materialize(summand))
             # Every warp computes the same for these, so the last warp's values stand for the block's.
             results = [scope.materialize(value) for value in (*uniform_outputs, *handover.uniform)]
-            following = warp + 1
+            following = turn + 1
             return [(following < self.warps).value, following.value, total, total, *results]
 
         total, *results = builder.loop([const(I32, 0), const(I32, 0)], trip)
@@ -301,6 +308,14 @@ class _Looper:
         for old, new in zip(uniform_outputs, results, strict=False):
             self.block_values.setdefault(old, new)
         return results[len(uniform_outputs) :] if summand is None else [total]
+
+    def seeded_warp(self, turn: Term) -> Term:
+        """Each phase starts at a warp of its own and goes round in either direction, as the block's luck decides."""
+        self.phases_built += 1
+        luck = (launch_value(self.builder, LaunchValue.SUMS) + LUCK_OFFSET).load(I32, Access(Space.GLOBAL))
+        choice = ((luck + self.phases_built) * _SCATTERING_FACTOR) >> _POOR_BITS
+        steps = choice.bit(0).select(turn, self.warps - turn)
+        return ((choice >> 1) + steps) % self.warps
 
     def unroll_if_short(self, loop: Instr) -> None:
         """Once unrolled, each warp knows its number, and with it the outcome of conditions on the thread's index."""

@@ -170,14 +170,16 @@ class _Widener(WarpVectors):
 
     def verify(self, instr: Instr) -> Parts:
         """The first lane that fails makes the report."""
-        condition, report = instr.args
+        condition, report, detail = instr.args
         with self.unless_scalars_prove(condition):
             failing = self.failing_lanes(condition)
             with self.builder.unless(failing.eq(0).apply(ops.EXPECT).value):
                 lane = failing.lowest_bit().resize(I32)
                 thread = query(self.builder, ops.WARP_ID) * self.width + lane
-                read_report = self.lane_loop().reader(report)
-                read_report(lane).apply(ops.REPORT, thread)
+                lanes = self.lane_loop()
+                read_report = lanes.reader(report)
+                read_detail = lanes.reader(detail)
+                read_report(lane).apply(ops.REPORT, read_detail(lane), thread)
         return []
 
     def routine(self, instr: Instr) -> Parts:

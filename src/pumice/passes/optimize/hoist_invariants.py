@@ -15,7 +15,7 @@ from functools import partial
 
 from pumice.ir import ops
 from pumice.ir.forms import Form
-from pumice.ir.matching import has_effect, is_op
+from pumice.ir.matching import has_effect, is_rarely_taken
 from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.ops import Effect
 from pumice.ir.program import Program
@@ -78,13 +78,9 @@ class _Hoister:
                 self.visit(body, destinations, depth + 1 if is_long else least_depth)
             else:
                 for arm in instr.regions:
-                    self.visit(arm, preheaders, depth if _is_rarely_taken(instr, arm) else least_depth)
+                    self.visit(arm, preheaders, depth if is_rarely_taken(instr, arm) else least_depth)
             depths.update(dict.fromkeys(instr.outputs, depth))
             region.body.append(instr)
-
-
-def _is_rarely_taken(branch: Instr, arm: Region) -> bool:
-    return is_op(branch.selector, ops.EXPECT) and arm is branch.regions[1]
 
 
 def _invariant_shared_loads(cpu: CpuModel, body: Region) -> set[Instr]:

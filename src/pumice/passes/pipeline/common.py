@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pumice.ir.forms import Form
-from pumice.passes.checks.alignment import check_alignment
+from pumice.passes.checks.instrument import check_alignment, drop_heap_notes, separate_local_arrays
 from pumice.passes.control.inline import inline
 from pumice.passes.control.structurize import structurize
 from pumice.passes.counting.accesses import count_accesses
@@ -38,6 +38,7 @@ _FROM_KERNEL_SOURCE: Steps = [
     # Promotion comes after structurizing, so that no phi ever needs repair, and before inlining, so that each function
     # is promoted once.
     promote_variables,
+    When(lambda program: program.target.check, [separate_local_arrays]),
     inline,
     bind_constants,
     expand_natives,
@@ -58,6 +59,7 @@ _TIDY_PRIVATE_MEMORY: Steps = [
 ]
 
 _RESOLVE_SPACES: Steps = [
+    When(lambda program: not program.target.check, [drop_heap_notes]),
     simplify,
     # Alignment can only be checked while vectors are still whole.
     When(lambda program: program.target.check, [check_alignment]),

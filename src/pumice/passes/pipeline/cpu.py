@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pumice.passes.checks.instrument import add_checks
+from pumice.passes.checks.instrument import add_checks, find_own_places
 from pumice.passes.control.switches import lower_switches
 from pumice.passes.cpu.accesses.combine import combine_accesses
 from pumice.passes.cpu.accesses.interleave_private import interleave_private
@@ -17,6 +17,7 @@ from pumice.passes.cpu.matrices.factors import unpack_factors
 from pumice.passes.cpu.matrices.group import group_products
 from pumice.passes.cpu.matrices.local_sums import localize_sums
 from pumice.passes.cpu.pack_records import pack_records
+from pumice.passes.cpu.rare_paths import sink_into_rare_paths
 from pumice.passes.cpu.reductions import share_reductions
 from pumice.passes.cpu.separate_lanes import separate_lanes
 from pumice.passes.cpu.small_arrays import choose_elements
@@ -81,18 +82,18 @@ FOR_CPU: Steps = [
     choose_warp_width,
     retype_loops,
     # The checks know only shuffles.
-    When(lambda program: program.target.check, [lower_matrices]),
+    When(lambda program: program.target.check, [lower_matrices, find_own_places]),
     derive_thread_ids,
     # This may turn an `or` into an `add`, by which the checker would no longer see a word being put together.
     When(lambda program: not program.target.check, [use_known_bits]),
     *THREADS_FROM_WARPS,
     lay_out_memory,
     split_vectors,
-    # The checks see the barriers as the user wrote them, and add uses of the thread's indices.
-    When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
     note_global_waits,
     When(lambda program: program.plan.may_wait, [add_stalls]),
     insert_pauses,
+    # The checks would hide which loops wait. They see the barriers as the user wrote them, and use thread indices.
+    When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
     schedule_threads,
     # The whole block reaches each barrier that is left, so one may be added. The checker is to report the race instead.
     When(lambda program: not program.target.check, [read_broadcasts_first]),
@@ -132,6 +133,7 @@ FOR_CPU: Steps = [
     simplify,
     number_faults,
     place_cpu_arguments,
+    When(lambda program: program.target.check and not program.plan.is_hasty, [sink_into_rare_paths]),
     loop_over_warps,
     simplify,
     # Hoisting comes last, so that it can also move code out of the loops over warps.

@@ -15,7 +15,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from pumice.ir import ops
-from pumice.ir.matching import is_per_lane
+from pumice.ir.matching import is_per_lane, is_rarely_taken
 from pumice.ir.nodes import TRUE, Instr, Region, Undef, Value, undef
 from pumice.ir.rewrite import Replacement, Rewriter
 from pumice.passes.analysis.uniformity import Level, Uniformity
@@ -78,14 +78,19 @@ class Linearizer(Rewriter, ABC):
         yield
         self.mask = outer
 
-    def arm(self, arm: Region, condition: Value) -> Sequence[Value]:
+    def arm(self, arm: Region, condition: Value, is_rare: bool = False) -> Sequence[Value]:
         if not arm.body:
             return self.current(arm.yields)
         mask = self.builder.both(self.mask, condition)
         if not self.needs_group(arm.body):
             return self.guard(arm.body, arm.yields, mask)
         with self.masked(mask):
-            return self.builder.if_(self.vote(mask), lambda: self.splice(arm))
+            is_wanted = self.vote(mask)
+            if not is_rare:
+                return self.builder.if_(is_wanted, lambda: self.splice(arm))
+            is_skipped = self.builder.emit(ops.EXPECT, self.builder.invert(is_wanted))
+            skipped = [undef(value.type) for value in arm.yields]
+            return self.builder.if_(is_skipped, lambda: skipped, lambda: self.splice(arm))
 
     def branch(self, branch: Instr) -> list[Value]:
         """Runs one arm after the other, and selects each result."""
@@ -97,7 +102,7 @@ class Linearizer(Rewriter, ABC):
         otherwise_is_undefined = [isinstance(value, Undef) for value in otherwise.yields]
         if self.needs_group(otherwise.body):
             if_true = self.arm(then, condition)
-            if_false = self.arm(otherwise, builder.invert(condition))
+            if_false = self.arm(otherwise, builder.invert(condition), is_rarely_taken(branch, otherwise))
         else:
             # The threads that are about to exit go first, since the others may wait for what they do.
             if_false = self.arm(otherwise, builder.invert(condition))

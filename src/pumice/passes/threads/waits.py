@@ -88,7 +88,7 @@ def _add_pause(loop: Instr) -> None:
 def _only_reads_block_memory(instr: Instr) -> bool:
     if instr.op is ops.LOAD:
         return instr.attr.space in _BLOCK_SPACES
-    return instr.op.pure or instr.op in (ops.IF, ops.FENCE, ops.VERIFY, ops.ROUTINE)
+    return instr.op.pure or instr.op in (ops.IF, ops.FENCE, ops.VERIFY)
 
 
 def is_poll(instr: Instr) -> bool:

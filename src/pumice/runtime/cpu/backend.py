@@ -10,7 +10,7 @@ from typing import Any
 from pumice.cache import cached
 from pumice.errors import LaunchError, OutOfMemoryError
 from pumice.float_mode import ForeignFloatModeError
-from pumice.ir.abi import ADDRESS_BITS, INTERRUPTED, NO_ADDRESS, REPORTED, LaunchValue
+from pumice.ir.abi import ABANDONED, INTERRUPTED, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
@@ -18,15 +18,15 @@ from pumice.ir.target import Target, cpu_target
 from pumice.runtime.allocator import PAGE_ALIGNMENT
 from pumice.runtime.backend import Access, Backend, Launcher
 from pumice.runtime.cpu.attached_ranges import AttachedRanges
-from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.interrupts import INTERRUPTS
 from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
-from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, RESIDENT_BLOCKS, Failure, shared_workers
+from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, RESIDENT_BLOCKS, Failure, Report, coordinates, shared_workers
 from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, layout_of
 from pumice.runtime.launch_values import put_values
 
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
+_OWN_FAULTS = {0: "finished", INTERRUPTED: "interrupted", ABANDONED: "stopped after an illegal access"}
 
 
 @lru_cache(maxsize=256)
@@ -34,28 +34,43 @@ def _specialized(target: Target, block: Size3, attached_ranges: bool) -> Target:
     return target._replace(block=block, attached_ranges=attached_ranges)
 
 
-def _coordinates(number: int, size: Size3) -> Size3:
-    width, height, _ = size
-    return number % width, number // width % height, number // (width * height)
-
-
 def open_backend(name: str, exact: bool, check: bool) -> Backend:
-    return CpuBackend(name, exact, check)
+    if not check:
+        return CpuBackend(name, exact)
+    from pumice.runtime.cpu.checked_backend import CheckedBackend
+
+    return CheckedBackend(name, exact)
+
+
+class Reported(Exception):
+    """Takes a launch's reports to `CheckedBackend`, with the number of any fault that has stopped it."""
+
+    def __init__(self, reports: list[Report], fault: int, message: str) -> None:
+        self.reports = reports
+        self.fault = fault
+        self.message = message
 
 
 class CpuBackend(Backend):
-    def __init__(self, name: str, exact: bool, check: bool) -> None:
+    def __init__(self, name: str, exact: bool) -> None:
         super().__init__(name)
         self.jit = Jit()
         self.workers = shared_workers()  # before the arena takes its share of a limited address space
-        self.arena = CheckedArena() if check else Arena()
+        self.arena = self.make_arena()
         processor = self.jit.processor
-        self.target = cpu_target(processor.model)._replace(exact=exact, check=check)
+        self.target = cpu_target(processor.model)._replace(exact=exact)
         self.memory_bytes = self.arena.capacity
         self.resident_blocks = RESIDENT_BLOCKS
         self.attached = AttachedRanges(on_switch=self.note_new_target)
         self.host_allocations: set[int] = set()  # those that are attached to the rest of the family
         self.description = f"{processor.name}, {self.workers.count} {'core' if self.workers.count == 1 else 'cores'}"
+
+    def make_arena(self) -> Arena:
+        return Arena()
+
+    def set_seed(self, seed: int) -> None:
+        self.seed = seed
+        self.target = self.target._replace(is_seeded=True)
 
     def finish_launches(self) -> None:
         pass
@@ -140,10 +155,9 @@ class CpuBackend(Backend):
         from pumice.backends.llvm.writer import write_module, write_routine  # a warm start does without them
 
         text = write_module(program)
-        if not program.routines:
-            return marshal.dumps([self.jit.compile(text)])
+        kernel = self.jit.compile_hastily(text) if program.plan.is_hasty else self.jit.compile(text)
         routines = [self.compile_routine(write_routine(*numbered)) for numbered in enumerate(program.routines)]
-        return marshal.dumps([self.jit.compile_hastily(text), *routines])
+        return marshal.dumps([kernel, *routines])
 
     def compile_routine(self, text: str) -> bytes:
         """Kernels have many routines in common."""
@@ -156,8 +170,6 @@ class CpuBackend(Backend):
             launch = self.with_log(launch, plan)
         if target.attached_ranges:
             launch = self.with_attached_ranges(launch, plan)
-        if target.check:
-            launch = self.with_frees_noted(launch)
         return launch
 
     def plain_launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target) -> Launcher:
@@ -170,6 +182,7 @@ class CpuBackend(Backend):
         arena = self.arena
         run = workers.launch
         may_run_long = plan.may_run_long
+        most_blocks_alone = self.most_blocks_alone(plan, target)
 
         @lru_cache(maxsize=64)
         def header(grid: Size3, used_bytes: int, stop: int) -> bytes:
@@ -177,7 +190,9 @@ class CpuBackend(Backend):
             # A kernel that waits for the host may be handed memory that is allocated after it has started.
             size = max(used_bytes, arena.capacity) if plan.may_wait else used_bytes
             memory = range(arena.start, arena.start + size)
-            return workers.describe_launch(loaded["block"], grid, layout, workspaces, memory, stop, plan)
+            return workers.describe_launch(
+                loaded["block"], grid, layout, workspaces, memory, stop, plan, self.seed, most_blocks_alone
+            )
 
         def launch_long(grid: Size3, arguments: bytes | bytearray) -> int:
             if get_ident() == main_thread().ident:
@@ -193,11 +208,15 @@ class CpuBackend(Backend):
             if outcome:
                 if outcome == FOREIGN_FLOAT_MODE:
                     raise ForeignFloatModeError
-                failure = Failure.take(outcome)
-                explanation = self.explain(failure, plan, target)
-                raise LaunchError(f"{name}, block {_coordinates(failure.block, grid)}{explanation}")
+                failure, reports = Failure.take(outcome)
+                message = f"{name}, block {coordinates(failure.block, grid)}: {_explain(failure.fault, plan)}"
+                raise Reported(reports, failure.fault, message) if reports else LaunchError(message)
 
         return launch
+
+    def most_blocks_alone(self, plan: LaunchPlan, target: Target) -> int:
+        """Returns the size of the largest grid that one core runs by itself."""
+        return 1
 
     def with_log(self, launch: Launcher, plan: LaunchPlan) -> Launcher:
         def launch_and_print(grid: Size3, arguments: bytes | bytearray) -> None:
@@ -207,7 +226,9 @@ class CpuBackend(Backend):
                 try:
                     launch(grid, arguments)
                 except LaunchError as error:
-                    raise LaunchError("\n".join([str(error), *self.services.flush_log(log)])) from None
+                    if assertions := self.services.flush_log(log):
+                        raise LaunchError("\n".join([str(error), *assertions])) from None
+                    raise
                 finally:
                     self.services.flush_log(log)
 
@@ -222,25 +243,6 @@ class CpuBackend(Backend):
 
         return launch_with_tables
 
-    def with_frees_noted(self, launch: Launcher) -> Launcher:
-        """The checker must know of all the memory that has been freed so far."""
 
-        def collect_and_launch(grid: Size3, arguments: bytes | bytearray) -> None:
-            self.reclaim()
-            launch(grid, arguments)
-
-        return collect_and_launch
-
-    def explain(self, failure: Failure, plan: LaunchPlan, target: Target) -> str:
-        """Return the part of the message that follows the block."""
-        if failure.fault == INTERRUPTED:
-            return ": interrupted"
-        if failure.fault != REPORTED:
-            return f": {plan.faults[failure.fault - 1]}"
-        assert target.block
-        site, address = divmod(failure.report, 1 << ADDRESS_BITS)
-        text = [*plan.sites][site - 1]
-        place = f", thread {_coordinates(failure.thread, target.block)}"
-        if address != NO_ADDRESS:
-            place += f", address {address:#x}{self.arena.describe(address)}"
-        return f"{place}: {text}"
+def _explain(fault: int, plan: LaunchPlan) -> str:
+    return _OWN_FAULTS.get(fault) or plan.faults[fault - 1]

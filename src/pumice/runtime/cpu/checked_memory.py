@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right, insort
 from collections import deque
 
 import numpy as np
 
 from pumice.errors import OutOfMemoryError
+from pumice.findings.finding import Party
+from pumice.findings.host_stacks import host_stack
 from pumice.ir.abi import USABLE, WRITTEN
 from pumice.runtime.cpu.memory import Arena
 
@@ -21,6 +24,9 @@ class CheckedArena(Arena):
         super().__init__(copies=2)
         self.used = 2 * self.capacity
         self.sizes: dict[int, int] = {}  # of the allocations, live or in quarantine, without their gaps
+        self.starts: list[int] = []  # of the same, in order
+        self.histories: dict[int, list[Party]] = {}  # where the host allocated each, and where it freed it
+        self.reach = 0  # the bytes up to the end of the furthest that there has ever been
         self.quarantine: deque[int] = deque()
         self.quarantined_bytes = 0
         self.has_unseen_writes = False
@@ -33,8 +39,15 @@ class CheckedArena(Arena):
                 self.release_oldest()
             address = self.take(size + 2 * _GAP, alignment, lead=_GAP) + _GAP
         self.sizes[address] = size
+        self.histories[address] = [Party("allocated", "", host_stack())]
+        insort(self.starts, address)
+        self.reach = max(self.reach, address + size + _GAP - self.start)
         self.shadow(address, size)[:] = USABLE | WRITTEN if self.has_unseen_writes else USABLE
         return address
+
+    def note_free(self, address: int) -> None:
+        """The memory is released later, once no work can still be using it."""
+        self.histories.get(address, []).append(Party("freed", "", host_stack()))
 
     def release(self, address: int) -> None:
         self.shadow(address, self.sizes[address])[:] = 0
@@ -47,6 +60,8 @@ class CheckedArena(Arena):
 
     def release_oldest(self) -> None:
         address = self.quarantine.popleft()
+        del self.starts[bisect_right(self.starts, address) - 1]
+        del self.histories[address]
         size = self.sizes.pop(address)
         self.quarantined_bytes -= size
         self.discard(address + self.capacity, size)
@@ -70,9 +85,22 @@ class CheckedArena(Arena):
     def shadow(self, address: int, size: int) -> np.ndarray[tuple[int], np.dtype[np.uint8]]:
         return np.frombuffer(self.at(address + self.capacity, size), np.uint8)
 
+    def start_near(self, address: int) -> int | None:
+        """Returns the start of the allocation that holds an address, or whose gaps do. It needs no lock."""
+        place = bisect_right(self.starts, address + _GAP)
+        for start in self.starts[max(place - 1, 0) : place]:
+            if start - _GAP <= address < start + self.sizes.get(start, 0) + _GAP:
+                return start
+        return None
+
+    def is_freed(self, address: int) -> bool:
+        return self.start_near(address) in self.quarantine.copy()
+
+    def parties(self, address: int) -> list[Party]:
+        return self.histories.get(self.start_near(address) or 0, [])
+
     def describe(self, address: int) -> str:
-        for start, size in [*self.sizes.items()]:
-            if start - _GAP <= address < start + size + _GAP:
-                state = "that has been freed" if start in self.quarantine else "that starts at " + hex(start)
-                return f" (byte {address - start:,} of an allocation of {size:,} {state})"
-        return ""
+        start = self.start_near(address)
+        if start is None:
+            return ""
+        return f" (byte {address - start:,} of an allocation of {self.sizes.get(start, 0):,} that starts at {start:#x})"

@@ -72,9 +72,5 @@ class Arena:
     def expect_unseen_writes(self) -> None:
         """Only the checker's arena needs to know that a peer may write to any allocation from now on."""
 
-    def describe(self, address: int) -> str:
-        """Only the checker's arena can say which allocation an address is near."""
-        return ""
-
     def at(self, address: int, size: int) -> memoryview:
         return self.view[address - self.base : address - self.base + size]

@@ -1,12 +1,12 @@
-; Hands a launch's blocks to threads. `workers.py` declares the structures Pool, Launch, Job and Failure, and fills in
-; the names that start with a dollar sign.
+; Hands a launch's blocks to threads. `workers.py` declares the structures Pool, Launch, Job, Failure and Report, and
+; fills in the names that start with a dollar sign.
 ;
 ; The thread that launches always runs blocks itself, so launches from different threads make progress together. The
 ; helpers, one for each further core, serve one launch at a time. A helper stays awake for a while after a launch, since
 ; the next usually follows at once, and then sleeps on a pipe.
 ;
 ; Blocks go out in order, so one that waits for an earlier one never waits for ever. One that waits for a later block
-; calls @stall, which starts extra threads until the launch moves again.
+; calls @stall, which starts extra threads until the launch moves again. A seed changes the order, by @shuffled.
 
 declare i32 @sched_yield()
 declare i32 @usleep(i32)
@@ -47,7 +47,7 @@ done:
 }
 
 ; The first thread to fail records why, and stops the others, which may be waiting for its block.
-define internal void @fail(ptr %job, ptr %workspace, i32 %fault, i64 %block) nounwind noinline {
+define internal void @fail(ptr %job, i32 %fault, i64 %block) nounwind noinline {
 entry:
   $OPEN_JOB
   %failure.fault = getelementptr i8, ptr %job.failure, i64 $Failure.fault
@@ -58,18 +58,124 @@ entry:
 record:
   %failure.block = getelementptr i8, ptr %job.failure, i64 $Failure.block
   store i64 %block, ptr %failure.block
-  %report.at = getelementptr i8, ptr %workspace, i64 $REPORT_OFFSET
-  %report = load i64, ptr %report.at
-  %failure.report = getelementptr i8, ptr %job.failure, i64 $Failure.report
-  store i64 %report, ptr %failure.report
-  %thread.at = getelementptr i8, ptr %workspace, i64 $REPORT_THREAD_OFFSET
-  %thread = load i32, ptr %thread.at
-  %failure.thread = getelementptr i8, ptr %job.failure, i64 $Failure.thread
-  store i32 %thread, ptr %failure.thread
   store atomic i32 %fault, ptr %stop seq_cst, align 4
   br label %done
 done:
   ret void
+}
+
+; Returns whether the launch has a report of the same site from this block or an earlier one.
+define internal i1 @is_known(ptr %first, i64 %word, i64 %block) nounwind {
+entry:
+  br label %test
+test:
+  %report = phi ptr [%first, %entry], [%next, %compare]
+  %is.end = icmp eq ptr %report, null
+  br i1 %is.end, label %done, label %compare
+compare:
+  %next.at = getelementptr i8, ptr %report, i64 $Report.next
+  %next = load ptr, ptr %next.at
+  %word.at = getelementptr i8, ptr %report, i64 $Report.word
+  %its.word = load i64, ptr %word.at
+  %block.at = getelementptr i8, ptr %report, i64 $Report.block
+  %its.block = load i64, ptr %block.at
+  %difference = xor i64 %its.word, %word
+  %site.difference = lshr i64 %difference, $ADDRESS_BITS
+  %is.same.site = icmp eq i64 %site.difference, 0
+  %is.earlier = icmp ule i64 %its.block, %block
+  %matches = and i1 %is.same.site, %is.earlier
+  br i1 %matches, label %done, label %test
+done:
+  %is.found = phi i1 [false, %test], [true, %compare]
+  ret i1 %is.found
+}
+
+define internal void @add_report(ptr %list, i64 %word, i64 %detail, i64 %block, i64 %thread) nounwind {
+entry:
+  %report = call ptr @malloc(i64 $REPORT_BYTES)
+  %next.at = getelementptr i8, ptr %report, i64 $Report.next
+  %word.at = getelementptr i8, ptr %report, i64 $Report.word
+  store i64 %word, ptr %word.at
+  %detail.at = getelementptr i8, ptr %report, i64 $Report.detail
+  store i64 %detail, ptr %detail.at
+  %block.at = getelementptr i8, ptr %report, i64 $Report.block
+  store i64 %block, ptr %block.at
+  %thread.at = getelementptr i8, ptr %report, i64 $Report.thread
+  store i64 %thread, ptr %thread.at
+  br label %link
+link:
+  %first = load atomic ptr, ptr %list acquire, align 8
+  store ptr %first, ptr %next.at
+  %exchange = cmpxchg ptr %list, ptr %first, ptr %report seq_cst seq_cst
+  %is.linked = extractvalue {ptr, i1} %exchange, 1
+  br i1 %is.linked, label %done, label %link
+done:
+  ret void
+}
+
+; A block calls this with each of the checker's reports. It returns 0, or the fault with which the block must end.
+define internal i32 @report(i64 %sums, i64 %word, i64 %detail, i32 %thread) nounwind {
+entry:
+  %workspace = inttoptr i64 %sums to ptr
+  %job.at = getelementptr i8, ptr %workspace, i64 $STALL_CONTEXT_OFFSET
+  %job = load ptr, ptr %job.at
+  $OPEN_JOB
+  %block.at = getelementptr i8, ptr %workspace, i64 $BLOCK_OFFSET
+  %block = load i64, ptr %block.at
+  %list = getelementptr i8, ptr %job.failure, i64 $Failure.first_report
+  %first = load atomic ptr, ptr %list acquire, align 8
+  %is.fatal = icmp slt i64 %word, 0
+  %is.known = call i1 @is_known(ptr %first, i64 %word, i64 %block)
+  br i1 %is.known, label %count, label %add
+add:
+  %thread.wide = zext i32 %thread to i64
+  call void @add_report(ptr %list, i64 %word, i64 %detail, i64 %block, i64 %thread.wide)
+  %fatal.flag = zext i1 %is.fatal to i64
+  atomicrmw or ptr %job.has_fatal_report, i64 %fatal.flag seq_cst
+  br label %count
+count:
+  %count.at = getelementptr i8, ptr %workspace, i64 $FATAL_REPORTS_OFFSET
+  %earlier = load i64, ptr %count.at
+  %increment = zext i1 %is.fatal to i64
+  %total = add i64 %earlier, %increment
+  store i64 %total, ptr %count.at
+  %has.run.away = icmp ugt i64 %total, $MOST_FATAL_REPORTS
+  %fault = select i1 %has.run.away, i32 $ABANDONED, i32 0
+  ret i32 %fault
+}
+
+; Permutes the numbers of this many bits: adding, multiplying by an odd number and folding down can each be undone.
+define internal i64 @scramble(i64 %number, i64 %key, i64 %bits) nounwind {
+  %limit = shl i64 1, %bits
+  %mask = sub i64 %limit, 1
+  %half = lshr i64 %bits, 1
+  %distance = add i64 %half, 1
+  %key.high = lshr i64 %key, 32
+  %factor = or i64 %key.high, 1
+  %sum = add i64 %number, %key
+  %product = mul i64 %sum, %factor
+  %kept = and i64 %product, %mask
+  %high = lshr i64 %kept, %distance
+  %folded = xor i64 %kept, %high
+  ret i64 %folded
+}
+
+; Returns the block that takes a turn. A number past the grid's end is permuted again, until it comes back inside.
+define internal i64 @shuffled(i64 %turn, i64 %seed, i64 %bits, i64 %blocks) nounwind {
+entry:
+  %run = lshr i64 %turn, %bits
+  %run.start = shl i64 %run, %bits
+  %second.key = call i64 @llvm.bswap.i64(i64 %seed)
+  br label %permute
+permute:
+  %number = phi i64 [%turn, %entry], [%block, %permute]
+  %once = call i64 @scramble(i64 %number, i64 %seed, i64 %bits)
+  %twice = call i64 @scramble(i64 %once, i64 %second.key, i64 %bits)
+  %block = or i64 %run.start, %twice
+  %is.inside = icmp ult i64 %block, %blocks
+  br i1 %is.inside, label %done, label %permute
+done:
+  ret i64 %block
 }
 
 ; Runs batches of blocks until none is left, or one fails, or with %once after the first. Returns whether any may be left.
@@ -85,12 +191,27 @@ entry:
   store ptr @stall, ptr %stall.function.at
   %stall.context.at = getelementptr i8, ptr %workspace, i64 $STALL_CONTEXT_OFFSET
   store ptr %job, ptr %stall.context.at
+  %report.function.at = getelementptr i8, ptr %workspace, i64 $REPORT_FUNCTION_OFFSET
+  store ptr @report, ptr %report.function.at
+  %block.at = getelementptr i8, ptr %workspace, i64 $BLOCK_OFFSET
+  %fatal.reports.at = getelementptr i8, ptr %workspace, i64 $FATAL_REPORTS_OFFSET
+  %luck.at = getelementptr i8, ptr %workspace, i64 $LUCK_OFFSET
+  %is.seeded = icmp ne i64 %seed, 0
   br label %claim
 claim:
-  %first = atomicrmw add ptr %job.next_block, i64 %batch seq_cst
-  %some = icmp ult i64 %first, %blocks
-  br i1 %some, label %locate, label %done
+  %turn = atomicrmw add ptr %job.next_block, i64 %batch seq_cst
+  %some = icmp ult i64 %turn, %blocks
+  br i1 %some, label %choose, label %done
+choose:
+  br i1 %is.seeded, label %shuffle, label %locate
+shuffle:
+  ; A seeded launch has batches of one block.
+  %chosen = call i64 @shuffled(i64 %turn, i64 %seed, i64 %shuffled_bits, i64 %blocks)
+  %luck = call i64 @scramble(i64 %chosen, i64 %seed, i64 32)
+  store i64 %luck, ptr %luck.at
+  br label %locate
 locate:
+  %first = phi i64 [%turn, %choose], [%chosen, %shuffle]
   %past = add i64 %first, %batch
   %end = call i64 @llvm.umin.i64(i64 %past, i64 %blocks)
   %row = udiv i64 %first, %grid_x
@@ -107,6 +228,8 @@ check:
   %goes.on = icmp eq i32 %stopped, 0
   br i1 %goes.on, label %run, label %fail
 run:
+  store i64 %number, ptr %block.at
+  store i64 0, ptr %fatal.reports.at
   %result = call i32 %kernel(ptr %arguments, ptr %shared, ptr %private, ptr %frame, i64 %x, i64 %y, i64 %z,
                              i64 %grid_x, i64 %grid_y, i64 %grid_z, i64 %memory_start, i64 %memory_bytes,
                              i64 %sums, ptr %stop)
@@ -129,7 +252,7 @@ batch.done:
   br i1 %once, label %done, label %claim
 fail:
   %fault = phi i32 [%stopped, %check], [%result, %run]
-  call void @fail(ptr %job, ptr %workspace, i32 %fault, i64 %number)
+  call void @fail(ptr %job, i32 %fault, i64 %number)
   br label %done
 done:
   %any.left = phi i1 [false, %claim], [true, %batch.done], [false, %fail]
@@ -220,6 +343,14 @@ define internal i64 @nanoseconds() nounwind {
 define internal void @stall(ptr %job, i32 %idle.calls) nounwind {
 entry:
   $OPEN_JOB
+  %has.fatal.report = load atomic i64, ptr %job.has_fatal_report monotonic, align 8
+  %is.doomed = icmp ne i64 %has.fatal.report, 0
+  br i1 %is.doomed, label %abandon, label %look
+abandon:
+  ; The block may be waiting for a write that the checker has skipped.
+  call void @fail(ptr %job, i32 $ABANDONED, i64 0)
+  ret void
+look:
   %claimed = load atomic i64, ptr %job.next_block seq_cst, align 8
   %any.left = icmp ult i64 %claimed, %blocks
   br i1 %any.left, label %compare, label %rest
@@ -363,16 +494,17 @@ wait.for.room:
   br label %find.workspace
 begin:
   %workspace = phi ptr [%workspaces, %find.workspace], [%mapped, %map]
-  %alone = icmp ule i64 %blocks, 1
+  %alone = icmp eq i64 %wants_helpers, 0
   br i1 %alone, label %work.alone, label %work.together
 work.alone:
-  call i1 @run_blocks(ptr %job, ptr %workspace, i1 true)
+  %is.one.block = icmp ule i64 %blocks, 1
+  call i1 @run_blocks(ptr %job, ptr %workspace, i1 %is.one.block)
   br label %finish
 work.together:
   call void @run_with_helpers(ptr %job, ptr %workspace)
-  call void @wait_for_zero(ptr %job.extra_threads)
   br label %finish
 finish:
+  call void @wait_for_zero(ptr %job.extra_threads)
   br i1 %has.first, label %give.back, label %unmap
 give.back:
   store atomic i64 0, ptr %pool.first_workspace_taken release, align 8
@@ -383,7 +515,10 @@ unmap:
 conclude:
   %fault.at = getelementptr i8, ptr %job.failure, i64 $Failure.fault
   %fault = load i64, ptr %fault.at
-  %fine = icmp eq i64 %fault, 0
+  %first.report.at = getelementptr i8, ptr %job.failure, i64 $Failure.first_report
+  %first.report = load i64, ptr %first.report.at
+  %either = or i64 %fault, %first.report
+  %fine = icmp eq i64 %either, 0
   br i1 %fine, label %succeed, label %report
 succeed:
   ret i64 0

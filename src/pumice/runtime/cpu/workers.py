@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import ctypes
 import os
+import random
 import time
 from functools import cache
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 from pumice.cache import cached
@@ -39,6 +40,22 @@ _SLEEP_MICROSECONDS_PER_THREAD = 20
 _SLEEPS_PER_STEP = 2
 _LONGEST_SLEEP_FACTOR = 16
 _RETRY_MICROSECONDS = 100  # for a launch that finds no room for a workspace until another ends
+
+# A block may make this many accesses that would have stopped it on a GPU. With more, it has probably run away.
+_MOST_FATAL_REPORTS = 1 << 16
+# The scheduler keeps the running block's number, and its count of such reports, at these offsets from a workspace.
+_BLOCK_OFFSET = -48
+_FATAL_REPORTS_OFFSET = -56
+# A block that may wait for an earlier one is moved only within a run of this many blocks, which all fit on threads.
+_SHUFFLED_WAITING_BLOCKS = 16
+
+_Structure = TypeVar("_Structure", bound=ctypes.Structure)
+
+
+def coordinates(number: int, size: Size3) -> Size3:
+    """Blocks and threads are counted along x, then y, then z."""
+    width, height, _ = size
+    return number % width, number // width % height, number // (width * height)
 
 
 def _on_own_cache_lines(*names: str) -> list[tuple[str, Any]]:
@@ -78,20 +95,38 @@ class Launch(ctypes.Structure):
         ),
         *((name, ctypes.c_uint64) for name in ("blocks", "batch", "first_extra_threads", "grid_x", "grid_y", "grid_z")),
         *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
+        # The seed chooses the order of the blocks, among those whose numbers differ only in the shuffled bits.
+        *((name, ctypes.c_uint64) for name in ("seed", "shuffled_bits", "wants_helpers")),
     ]
 
 
-class Failure(ctypes.Structure):
-    """The first failure of a launch. The block is counted along x, then y, then z. The checker gives the last two."""
+class Report(ctypes.Structure):
+    """One of the checker's reports, in a list."""
 
-    _fields_ = [(name, ctypes.c_uint64) for name in ("fault", "block", "report", "thread")]
+    _fields_ = [(name, ctypes.c_uint64) for name in ("next", "word", "detail", "block", "thread")]
+
+
+class Failure(ctypes.Structure):
+    """The fault that has stopped a launch, or 0, with its block. The checker's reports need not have stopped it."""
+
+    _fields_ = [(name, ctypes.c_uint64) for name in ("fault", "block", "first_report")]
 
     @staticmethod
-    def take(address: int) -> Failure:
-        """Returns the failure that the scheduler has allocated, and frees that."""
-        failure = Failure.from_buffer_copy(Failure.from_address(address))
-        ctypes.CDLL(None).free(ctypes.c_void_p(address))
-        return failure
+    def take(address: int) -> tuple[Failure, list[Report]]:
+        """Returns what the scheduler has allocated, with the oldest report first, and frees it."""
+        failure = _take(Failure, address)
+        reports = []
+        address = failure.first_report
+        while address:
+            reports.append(_take(Report, address))
+            address = reports[-1].next
+        return failure, reports[::-1]
+
+
+def _take(structure: type[_Structure], address: int) -> _Structure:
+    copy = structure.from_buffer_copy(structure.from_address(address))
+    ctypes.CDLL(None).free(ctypes.c_void_p(address))
+    return copy
 
 
 class Job(ctypes.Structure):
@@ -105,6 +140,7 @@ class Job(ctypes.Structure):
         ("failure", Failure),
         ("after_failure", ctypes.c_char * (_CACHE_LINE_BYTES - 16 - ctypes.sizeof(Failure))),
         *((name, ctypes.c_uint64) for name in ("extra_threads", "claimed_at_last_stall", "stalled_since")),
+        ("has_fatal_report", ctypes.c_uint64),
     ]
 
 
@@ -128,6 +164,7 @@ def _scheduler_text() -> str:
         Path(__file__).with_name("scheduler.ll"),
         Job,
         Failure,
+        Report,
         OPEN_JOB="\n".join(open_job),
         OPEN_POOL="\n".join(_field_pointers(Pool, "pool")),
         LAUNCH_BYTES=ctypes.sizeof(Launch),
@@ -137,8 +174,14 @@ def _scheduler_text() -> str:
         CACHE_LINE_BYTES=_CACHE_LINE_BYTES,
         HEADER_BYTES=HEADER_BYTES,
         SUM_ENTRY_BYTES=abi.SUM_ENTRY_BYTES,
-        REPORT_OFFSET=abi.REPORT_OFFSET,
-        REPORT_THREAD_OFFSET=abi.REPORT_THREAD_OFFSET,
+        REPORT_BYTES=ctypes.sizeof(Report),
+        REPORT_FUNCTION_OFFSET=abi.REPORT_FUNCTION_OFFSET,
+        ADDRESS_BITS=abi.ADDRESS_BITS,
+        ABANDONED=abi.ABANDONED,
+        MOST_FATAL_REPORTS=_MOST_FATAL_REPORTS,
+        FATAL_REPORTS_OFFSET=_FATAL_REPORTS_OFFSET,
+        BLOCK_OFFSET=_BLOCK_OFFSET,
+        LUCK_OFFSET=abi.LUCK_OFFSET,
         STALL_FUNCTION_OFFSET=abi.STALL_FUNCTION_OFFSET,
         STALL_CONTEXT_OFFSET=abi.STALL_CONTEXT_OFFSET,
         MAX_WORKERS=MAX_CORES,
@@ -211,8 +254,13 @@ class Workers:
         memory: range,
         stop: int,
         plan: LaunchPlan,
+        seed: int | None,
+        most_blocks_alone: int,
     ) -> bytes:
-        """A block that may wait must not hold up a batch of others, so such a kernel's blocks go out one by one."""
+        """A block that may wait must not hold up a batch of others, so such a kernel's blocks go out one by one.
+
+        A launch with a seed goes without the helpers, so that its order can be repeated.
+        """
         launch = Launch(
             pool=address_of(self.pool_pages),
             kernel=kernel,
@@ -232,6 +280,12 @@ class Workers:
             sums_bytes=layout.sums_bytes,
         )
         launch.grid_x, launch.grid_y, launch.grid_z = grid
+        launch.wants_helpers = prod(grid) > most_blocks_alone and seed is None
+        if seed is not None:
+            shuffled = min(prod(grid), _SHUFFLED_WAITING_BLOCKS) if plan.may_wait else prod(grid)
+            launch.seed = random.Random(seed).getrandbits(64)
+            launch.shuffled_bits = (shuffled - 1).bit_length()
+            launch.batch = 1
         return bytes(launch)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pumice.frontends.ptx.forms import INTEGERS, SIGNED, Site, form
+from pumice.frontends.ptx.syntax import Name
 from pumice.ir import ops
 from pumice.ir.attributes import Signs
 from pumice.ir.terms import Term
@@ -10,6 +11,8 @@ from pumice.ir.types import BOOL, I32, I64
 from pumice.library.matrices import fields
 
 _WORDS = "u32 s32 u64 s64"
+
+_FRAME_REGISTERS = ("%SP", "%SPL")
 
 
 def clamp(x: Term, bits: int, signed: bool) -> Term:
@@ -22,8 +25,17 @@ def _saturating_sum(a: Term, b: Term) -> Term:
     return clamp(a.resize(I64, signed=True) + b.resize(I64, signed=True), 32, signed=True).resize(I32)
 
 
+def _note_local_object(i: Site, offset: int) -> None:
+    """LLVM takes a local object's address by an `add.u64` to its frame's register. Its own sums are `add.s64`."""
+    base = i.instruction.operands[1]
+    if isinstance(base, Name) and base.text in _FRAME_REGISTERS and i.state.depot:
+        i.state.depot.parts.add(offset)
+
+
 @form("add/sub.type d, a, b", type=INTEGERS)
 def add(i: Site, a: Term, b: Term) -> Term:
+    if i.mnemonic == "add" and i["type"] == "u64" and b.known is not None:
+        _note_local_object(i, b.known)
     return a + b if i.mnemonic == "add" else a - b
 
 

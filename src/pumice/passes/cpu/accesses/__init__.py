@@ -3,6 +3,6 @@
 interleave_private      lays out private memory so that its accesses can be vectors
 shapes                  says how an access's addresses lie, with affine for even steps and segments for patterns
 dynamic_strides         finds the addresses that are dense for some arguments
-bounds, ranges          keep each access inside the device's memory, and prove where that needs no test
+bounds                  keeps each access inside the device's memory, and proves where that needs no test
 prefetch, streaming     work with the cache
 """

@@ -20,15 +20,19 @@ from pumice.ir.program import Program
 from pumice.ir.terms import Term, constant, launch_value
 from pumice.ir.types import I32, Space
 from pumice.passes.analysis.linear_forms import LinearForms
-from pumice.passes.cpu.accesses.ranges import Ranges
+from pumice.passes.analysis.ranges import Ranges
 from pumice.passes.memory.attached_ranges import is_attached
 
 _FAULTS = {
     Space.GLOBAL: Fault.GLOBAL_ACCESS,
+    Space.SLATE: Fault.GLOBAL_ACCESS,
     Space.SHARED: Fault.SHARED_ACCESS,
     Space.PRIVATE: Fault.PRIVATE_ACCESS,
     Space.PARAM: Fault.PRIVATE_ACCESS,
 }
+# The runtime says where these spaces start, and how large they are.
+_STARTS = {Space.GLOBAL: LaunchValue.MEMORY_START, Space.SLATE: LaunchValue.SLATE}
+_SIZES = {Space.GLOBAL: LaunchValue.MEMORY_SIZE, Space.SLATE: LaunchValue.SLATE_SIZE}
 
 
 class Bounds:
@@ -49,20 +53,20 @@ class Bounds:
         self.launch_sizes_shared = plan.has_dynamic_shared and target.dynamic_shared is None and not target.check
 
     def start(self, space: Space) -> Term:
-        if space is Space.GLOBAL:
-            return launch_value(self.builder, LaunchValue.MEMORY_START)
+        if space in _STARTS:
+            return launch_value(self.builder, _STARTS[space])
         return constant(self.builder, I32, 0)
 
     def size(self, space: Space) -> Term:
-        if space is Space.GLOBAL:
-            return launch_value(self.builder, LaunchValue.MEMORY_SIZE)
+        if space in _SIZES:
+            return launch_value(self.builder, _SIZES[space])
         if space is Space.SHARED and self.launch_sizes_shared:
             return launch_value(self.builder, LaunchValue.DYNAMIC_SHARED).resize(I32) + self.plan.shared_bytes
         return constant(self.builder, I32, self.sizes[space])
 
     def is_proven(self, address: Value, space: Space) -> bool:
         """Returns whether the address of every lane, active or not, is known to be in the range or near it."""
-        if space in (Space.GLOBAL, Space.PARAM):
+        if space in _SIZES or space is Space.PARAM:
             return False
         low, high = self.ranges[address]
         if low < -NEAR or high >= self.sizes[space] + NEAR:

@@ -66,7 +66,7 @@ def plan_accesses(program: Program) -> None:
 
 
 class _Planner(Rewriter):
-    wanted = ops.ACCESSES
+    wanted = ops.ACCESSES | {ops.ULT}
 
     def __init__(self, program: Program) -> None:
         super().__init__()
@@ -84,6 +84,7 @@ class _Planner(Rewriter):
         self.uneven_shapes = {access: self.shapes.uneven_shape(access) for access in uneven}
         shapeless = (access for access, shape in self.uneven_shapes.items() if not shape)
         self.perhaps_dense = {access for access in shapeless if access.args[0] in self.shapes.dynamic_strides}
+        self.range_tests = {instr: list(instr.args) for instr in region.walk() if self.is_test_of_row(instr)}
         self.covered_by_neighbour: set[Instr] = set()
         self.per_lane = {inner for instr in self.shapes.run_per_lane for inner in instr.walk()}
         for instr in self.shapes.run_per_lane:
@@ -103,12 +104,35 @@ class _Planner(Rewriter):
                 tested_offsets[record] = form.constant
 
     def rewrite(self, instr: Instr) -> Replacement:
-        if instr not in self.addresses:
+        if instr not in self.addresses and instr not in self.range_tests:
             return None
         # The plan is built from the original values, and then fed through the rewriter to bring those up to date.
         with self.builder.inside(Region()) as planned:
-            planned.yields = list(self.plan(instr, self.addresses[instr]))
+            if instr in self.addresses:
+                planned.yields = list(self.plan(instr, self.addresses[instr]))
+            else:
+                planned.yields = [self.test_by_row(*self.range_tests[instr]).value]
         return self.splice(planned)
+
+    def is_test_of_row(self, instr: Instr) -> bool:
+        """Returns whether an instruction is the checker's test of a range, on addresses that are likely to be a row."""
+        if not self.target.check or instr.op is not ops.ULT or instr in self.shapes.run_per_lane:
+            return False
+        offset, limit = instr.args
+        if not (isinstance(limit, Instr) and limit.op is ops.LAUNCH_VALUE):
+            return False
+        return bool(self.shapes.affine.stride(offset)) and self.shapes.affine.is_certain(offset)
+
+    def test_by_row(self, offset: Value, limit: Value) -> Term:
+        """If both ends of each row are below the limit, no lane need compute its own offset."""
+        affine = self.shapes.affine
+        row = affine.row(self.builder, offset)
+        last = row.base + (affine.stride(offset) or 0) * (self.target.columns - 1)
+        bound = Term(self.builder, limit)
+        is_inside = row.is_even & (row.base < bound) & (last < bound)
+        all_inside = ~(~is_inside).apply(ops.ANY_LANE)
+        always = Term(self.builder, TRUE)
+        return all_inside.apply(ops.EXPECT).choose(lambda: always, lambda: Term(self.builder, offset) < bound)
 
     def plan(self, access: Instr, address: Value) -> Sequence[Value]:
         shapes = self.shapes
