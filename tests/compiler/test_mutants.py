@@ -15,7 +15,7 @@ import pumice
 
 LINES = (Path(__file__).parent / "mutated_kernels.cu").read_text().splitlines()
 SEED = int(os.environ.get("PUMICE_TEST_MUTANTS_SEED", "1"))
-SAMPLE = 20
+SAMPLE = 22
 
 
 class Mutant(NamedTuple):

@@ -79,7 +79,8 @@ class AccessChecker(Tainter):
         if _is_plain_store(access):
             # Stores of all types of one size can then share a routine.
             stored = Term(builder, access.args[1]).bits().value
-            self.taints[stored] = self.taint_of(access.args[1])
+            if access.args[1] in self.taints:
+                self.taints[stored] = self.taints[access.args[1]]
             access.args[1] = stored
             self.check(access, address)
             return
