@@ -25,6 +25,11 @@ FILES = {
     "loose.vert": "#version 450\nuniform float a; uniform vec4 b; void main() { gl_Position = a * b * gl_VertexID; }",
     "s.hlsl": """Texture2D tex : register(t1); SamplerState state : register(s1);
         float4 pixel(float4 p : SV_Position, float2 uv : TEXCOORD3) : SV_Target { return tex.Sample(state, uv) * p.w; }""",
+    "placed.frag.hlsl": """layout(set = 2, binding = 5) Texture2D tex : register(t0);
+        layout(push_constant) cbuffer Push { float4 tint; };
+        layout(constant_id = 7) const int level = 0;
+        float4 layout(float4 x) { return x * tint; }
+        float4 main(layout(location = 3) int2 at : AT) : SV_Target { return layout(tex.Load(int3(at, level))); }""",
     "apart.frag": """#version 450
         #extension GL_EXT_samplerless_texture_functions : require
         layout(binding = 0) uniform sampler state;
@@ -94,6 +99,10 @@ def compiled(line, environment="vulkan1.1"):
         ("glslang -V -D -S frag -e main --sep pixel --stb 8 s.hlsl", ['"main"', "%tex Binding 9", "%state Binding 1"]),
         ("glslang -V -S frag -e pixel --hlsl-dx-position-w -fhlsl_functionality1 s.hlsl", ["OpFDiv", '"TEXCOORD3"']),
         ("glslc -fshader-stage=frag -fentry-point=pixel -fresource-set-binding t1 2 5 s.hlsl", ["%tex Binding 5"]),
+        (
+            "glslc placed.frag.hlsl",
+            ["%tex Binding 5", "%tex DescriptorSet 2", "PushConstant", "SpecId 7", "Location 3"],
+        ),
         ("glslc -O0 -fshader-stage=frag -fentry-point=pixel s.hlsl", ["OpImageSampleImplicitLod"]),
     ],
 )

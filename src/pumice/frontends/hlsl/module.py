@@ -14,6 +14,7 @@ from pumice.frontends.hlsl.literals import check_double_constants
 from pumice.frontends.hlsl.locations import assign_locations
 from pumice.frontends.hlsl.outline import Function, Outline
 from pumice.frontends.hlsl.preprocessor import HlslPreprocessor
+from pumice.frontends.hlsl.qualifiers import with_attributes
 from pumice.frontends.hlsl.respell import Respelling
 from pumice.frontends.hlsl.templates import Templates
 from pumice.frontends.hlsl.unsupported import check_supported, refuse, types_after
@@ -53,7 +54,7 @@ class HlslLibrary(SlangLibrary):
             if preprocessor.errors:
                 first, *rest = preprocessor.errors
                 raise CompileError(first.message, first.location, rest)
-            self.templates = Templates(preprocessor.tokens)
+            self.templates = Templates(with_attributes(preprocessor.tokens))
             self.read(options)
         self.includes = list(preprocessor.files)
         self.warnings = preprocessor.warnings + _ignored_initializers(self.outline)
