@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pumice.frontends.glsl.interface import execution_modes
-from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, STENCIL_LAYOUTS, WORKGROUPS, forbid
+from pumice.frontends.glsl.interface.qualifiers import GRAPHICS, RAYS, WORKGROUPS
 from pumice.frontends.glsl.syntax.extensions import OPENGL, need
-from pumice.frontends.glsl.syntax.keywords import MEMORY, NEVER, VARYING
+from pumice.frontends.glsl.syntax.keywords import NEVER
 from pumice.frontends.glsl.syntax.lexer import Token
-from pumice.frontends.glsl.syntax.type_names import TYPES, spelled
+from pumice.frontends.glsl.syntax.type_names import TYPES
 from pumice.frontends.glsl.values.fields import SPACES, Field, Qualifiers
 from pumice.frontends.glsl.values.places import Operand, Place, load
 from pumice.frontends.glsl.values.unit import Unit
 from pumice.ir import ops
-from pumice.ir.nodes import FALSE, Const, Value, const
-from pumice.ir.shader import Root, Specialized
-from pumice.ir.types import BOOL, I32, I64, Array, Member, Type, array, block, innermost, vector
+from pumice.ir.nodes import FALSE, Value, const
+from pumice.ir.shader import Root
+from pumice.ir.types import BOOL, I32, I64, Member, Type, array, block, vector
 
 _ALL = f"{GRAPHICS} {WORKGROUPS} {RAYS}"
 _HITS = "rint rahit rchit"
@@ -136,7 +136,7 @@ class _Block(NamedTuple):
 
 
 # The built-in blocks, by the name of their instance.
-_BLOCKS = {
+BLOCKS = {
     "": _Block("gl_PerVertex", "out", "vert tese geom", _PER_VERTEX),
     "gl_in": _Block("gl_PerVertex", "in", "tesc tese geom", _PER_VERTEX),
     "gl_out": _Block("gl_PerVertex", "out", "tesc", _PER_VERTEX),
@@ -174,20 +174,9 @@ _IN_FRAGMENTS_SINCE = {
     **dict.fromkeys(["ClipDistance", "CullDistance"], (0, NEVER, "EXT_clip_cull_distance")),
     "HelperInvocation": (450, 0, ""),
 }
-# Only these variables may be declared again.
-_REDECLARABLE = """FragCoord FragDepth FragStencilRefEXT ClipDistance CullDistance SampleMask Layer PrimitiveIndicesNV
-    PrimitivePointIndicesEXT PrimitiveLineIndicesEXT PrimitiveTriangleIndicesEXT""".split()
 # These arrays have no size, but cannot be longer than this.
 LONGEST = {"ClipDistance": 8, "CullDistance": 8, "SampleMask": 1}
-# Each of these layout qualifiers goes with one built-in.
-_REDECLARED_WITH = {
-    **{f"depth_{way}": "FragDepth" for way in ("any", "greater", "less", "unchanged")},
-    **dict.fromkeys(STENCIL_LAYOUTS, "FragStencilRefEXT"),
-    **dict.fromkeys(["origin_upper_left", "pixel_center_integer"], "FragCoord"),
-    **dict.fromkeys(["viewport_relative", "secondary_view_offset"], "Layer"),
-    "override_coverage": "SampleMask",
-}
-_MICROMAP = "gl_EnableOpacityMicromapEXT"
+MICROMAP = "gl_EnableOpacityMicromapEXT"
 
 
 def _type(text: str) -> Type:
@@ -214,10 +203,10 @@ def _has_member(unit: Unit, token: Token, tag: str, name: str) -> bool:
     return name != "CullDistance" or unit.since(450, 0) or token.has("ARB_cull_distance")
 
 
-def _block(unit: Unit, token: Token, instance: str) -> Place:
+def builtin_block(unit: Unit, token: Token, instance: str) -> Place:
     if instance in unit.builtins:
         return unit.builtins[instance]
-    tag, storage, _, entries = _BLOCKS[instance]
+    tag, storage, _, entries = BLOCKS[instance]
     found = Qualifiers(storage, frozenset(["perprimitiveEXT"] if "Primitive" in tag else []))
     members = []
     if tag == "gl_PerVertex":
@@ -239,12 +228,12 @@ def _block(unit: Unit, token: Token, instance: str) -> Place:
     field.builtin = tag
     field.arrayed = bool(instance)
     field.layout = dict(unit.defaults["out"].layout) if storage == "out" else {}
-    _set_members(field, members, 0)
+    set_members(field, members, 0)
     unit.builtins[instance] = _add(unit, field)
     return unit.builtins[instance]
 
 
-def _set_members(field: Field, members: list[Field], length: int) -> None:
+def set_members(field: Field, members: list[Field], length: int) -> None:
     type = block(field.builtin, *(Member(member.name, member.type) for member in members))
     field.members = members
     field.type = array(type, length, 0) if field.arrayed else type
@@ -313,11 +302,11 @@ def builtin_variable(unit: Unit, token: Token) -> Operand | None:
     name = token.text
     if not name.startswith("gl_"):
         return None
-    if name in _BLOCKS and unit.stage in _BLOCKS[name].stages.split():
-        return _block(unit, token, name)
+    if name in BLOCKS and unit.stage in BLOCKS[name].stages.split():
+        return builtin_block(unit, token, name)
     members = (entry.partition(":")[0] for entry in (*_PER_VERTEX.split(), *_ADDED_PER_VERTEX))
-    if name.removeprefix("gl_") in members and unit.stage in _BLOCKS[""].stages.split():
-        whole = _block(unit, token, "")
+    if name.removeprefix("gl_") in members and unit.stage in BLOCKS[""].stages.split():
+        whole = builtin_block(unit, token, "")
         assert whole.field
         parts = (whole.part(m.type, const(I32, at), m) for at, m in enumerate(whole.field.members) if m.name == name)
         return next(parts, None)
@@ -367,7 +356,7 @@ _COMPUTED: dict[str, Callable[[Unit, Token], Operand | None]] = {
     "gl_FragColor": _old_output,
     "gl_FragData": _old_output,
     "gl_WorkGroupSize": _workgroup_size,
-    _MICROMAP: _micromap,
+    MICROMAP: _micromap,
 }
 
 
@@ -378,94 +367,3 @@ def note_use(unit: Unit, token: Token, field: Field) -> None:
         if field.builtin in _MODES:
             unit.declared.modes[_MODES[field.builtin]] = []
     field.used = True
-
-
-def requalify(unit: Unit, name: Token, number: int) -> None:
-    """Makes a built-in constant a specialisation constant, as `layout(constant_id = 1) name;` asks."""
-    default = builtin_variable(unit, name)
-    if not isinstance(default, Const) or default.type is not default.type.scalar:
-        name.fail(f"`{name.text}` cannot become a specialisation constant")
-    constant = Specialized(default, name.text, number)
-    unit.declared.constants.append(constant)
-    unit.scopes[0][name.text] = constant
-    if name.text == _MICROMAP:
-        unit.declared.modes["OpacityMicromapIdKHR"] = [constant]
-
-
-def redeclare(unit: Unit, name: Token, found: Qualifiers, type: Type, value: Value | None) -> None:
-    place = builtin_variable(unit, name)
-    if (
-        name.text == _MICROMAP
-        and type is BOOL
-        and isinstance(value, Const)
-        and found.storage == "const"
-        and not found.layout
-    ):
-        unit.declared.modes["OpacityMicromapIdKHR"] = [value]
-        return
-    field = place.field if isinstance(place, Place) else None
-    if not field or field.members or value or field.storage != found.storage:
-        name.fail(f"`{name.text}` cannot be declared in this way: names that start with `gl_` are reserved")
-    is_old_style = field.builtin in ("Position", "PointSize") and name.has("ARB_separate_shader_objects")
-    if (field.builtin not in _REDECLARABLE and not is_old_style) or (unit.es and field.builtin == "FragCoord"):
-        name.fail(f"`{name.text}` cannot be declared again")
-    if field.builtin.startswith("Frag"):
-        forbid(found, VARYING | MEMORY, f"`{name.text}`")
-    if field.used and found.layout:
-        name.fail(f"`{name.text}` must be declared again before it is used")
-    _update(field, Field(name, type, found))
-    for key in field.layout.keys() & _REDECLARED_WITH.keys():
-        if field.builtin != _REDECLARED_WITH[key]:
-            name.fail(f"`{key}` cannot qualify `{name.text}`")
-        execution_modes.set_once(unit, f"{field.storage} {key}", 0, name)
-        note_use(unit, name, field)
-
-
-def _update(field: Field, new: Field) -> None:
-    old = field.type
-    type = new.type
-    is_sized = isinstance(old, Array) and isinstance(type, Array) and not old.length and old.element is type.element
-    is_sized |= "perviewNV" in field.traits and innermost(old) is innermost(type)
-    if (old is not type and not is_sized) or "location" in new.layout:
-        new.token.fail(f"`{field.name}` is {spelled(old)}, and has no location")
-    if (
-        isinstance(type, Array)
-        and type.length
-        and (type.length <= field.largest or type.length > LONGEST.get(field.builtin, type.length))
-    ):
-        new.token.fail(f"this size does not fit `{field.name}`")
-    field.type = type
-    field.token = new.token
-    field.traits = field.traits | new.traits
-    field.layout = field.layout | new.layout
-
-
-def redeclare_block(unit: Unit, new: Field) -> None:
-    """A built-in block that is declared again keeps only the members that the new declaration names."""
-    if "passthrough" in new.layout and not new.name:
-        new.name = "gl_in"
-        new.type = array(new.type, 0, 0)
-    known = _BLOCKS.get(new.name)
-    tag = new.token.text
-    if (
-        not known
-        or (known.tag, known.storage) != (tag, new.storage)
-        or unit.stage not in known.stages.split()
-        or bool(new.name) != isinstance(new.type, Array)
-    ):
-        new.token.fail(f"this stage has no such block as `{tag}`")
-    field = _block(unit, new.token, new.name).field
-    assert field
-    if ("redeclared" in field.traits and not unit.linked) or any(member.used for member in field.members):
-        new.token.fail(f"`{tag}` may be declared again only once, and before it is used")
-    field.traits |= {"redeclared"}
-    named = {member.name: member for member in new.members}
-    kept = [member for member in field.members if member.name in named]
-    for member in kept:
-        _update(member, named.pop(member.name))
-        if "Rate" in member.name:
-            unit.declared.capabilities.add("FragmentShadingRateKHR")
-    for member in named.values():
-        member.token.fail(f"`{tag}` has no member `{member.name}`")
-    field.layout |= new.layout
-    _set_members(field, kept, getattr(new.type, "length", 0))

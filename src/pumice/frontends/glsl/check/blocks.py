@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pumice.frontends.glsl.builtins.variables import redeclare_block
+from pumice.frontends.glsl.builtins.redeclarations import redeclare_block
 from pumice.frontends.glsl.check.expressions import with_sizes
 from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
 from pumice.frontends.glsl.interface.decorations import laid_out_block

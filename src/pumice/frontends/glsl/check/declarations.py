@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from pumice.errors import UnsupportedError
-from pumice.frontends.glsl.builtins.variables import builtin_variable, redeclare, requalify
+from pumice.frontends.glsl.builtins.redeclarations import redeclare, requalify
+from pumice.frontends.glsl.builtins.variables import builtin_variable
 from pumice.frontends.glsl.check import blocks
 from pumice.frontends.glsl.check.initializers import initial_value
 from pumice.frontends.glsl.check.specifiers import declared_type, read_qualifiers, resolve
