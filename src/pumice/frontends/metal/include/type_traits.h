@@ -31,8 +31,6 @@ using conditional_t = typename conditional<condition, T, F>::type;
 
 template <typename T>
 T&& declval();
-template <typename...>
-using void_t = void;
 
 template <typename T, T... Values>
 struct integer_sequence {
