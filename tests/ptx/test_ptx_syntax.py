@@ -104,6 +104,14 @@ def test_errors_in_cuda_point_at_the_cuda(tmp_path, line, error):
     assert line.strip() in str(caught.value)
 
 
+def test_all_lines_of_inline_assembly_belong_to_its_statement():
+    assembly = ".loc 1 6 5\n// begin inline asm\nmov.u32 r, 0;\n.loc 1 7 5\n{}\n// end inline asm\n.loc 1 9 5\n{}"
+    for statements, line in [(("frob;", ""), 6), (("", "frob;"), 9)]:
+        with pytest.raises(pumice.Error) as caught:
+            pumice.compile(HEADER + FRAME.format(assembly.format(*statements)) + '\n.file 1 "k.py"', language="ptx")
+        assert (caught.value.file, caught.value.line) == ("k.py", line)
+
+
 def test_only_the_kernel_that_is_asked_for_is_read(cpu):
     assert result_of(cpu, "mov.u32 r, 3;", ".entry broken() { frob; }") == 3
 

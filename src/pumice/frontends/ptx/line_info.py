@@ -23,6 +23,7 @@ _PLACE = r"(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})"
 _LOC = re.compile(
     rf"\.loc\s+{_PLACE}(?:\s*,\s*function_name\s+([\w$.]+)\s*(?:\+\s*(\d{{1,9}}))?\s*,\s*inlined_at\s+{_PLACE})?"
 )
+_ASSEMBLY_MARKER = re.compile(r"// (begin|end) inline asm")
 _BYTES = re.compile(r"\.b8\s+([\d,\s]+)")
 _BYTE = re.compile(r"\d{1,3}")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
@@ -109,8 +110,19 @@ class LineReader:
         # Unrolled code repeats its directives. An entry keeps its caller alive, since the key has only its identity.
         self._directives: dict[str, _Directive] = {}
         self._locations: dict[tuple[str, int], tuple[Location | None, Location | None]] = {}
+        self._position = routine.span[0] if routine.span else 0
+        self._is_in_assembly = False
+
+    def advance(self, position: int) -> None:
+        """Notes whether a place in the text is within inline assembly."""
+        for marker in _ASSEMBLY_MARKER.finditer(self.routine.unit.source.text, self._position, position):
+            self._is_in_assembly = marker[1] == "begin"
+        self._position = position
 
     def read(self, text: str) -> None:
+        """LLVM gives each line of inline assembly the next line of the source, as if the user had written it there."""
+        if self._is_in_assembly:
+            return
         directive = self._directives.get(text) or self._parse(text)
         if not directive:
             return

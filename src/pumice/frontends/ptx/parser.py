@@ -176,6 +176,7 @@ class _BodyParser:
             elif cursor.token in SPACES:
                 statements += parse_variables(cursor)
             elif cursor.token == ".loc":
+                self.lines.advance(cursor.start)
                 self.lines.read(cursor.rest_of_line())
             elif cursor.accept(".pragma"):
                 cursor.listed(cursor.take, ";")
