@@ -1,6 +1,7 @@
 """How a finding reaches the user: its text, its repeats, suppressions, SARIF, and the lines of each client."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -202,3 +203,71 @@ def test_findings_that_a_runner_captures_are_not_lost(tmp_path, prefix, workers)
     assert "77 bytes" in (done.stdout if inner else done.stderr)
     assert "found 3 faults, besides 1 suppressed" in done.stderr
     assert len(json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]) == 3
+
+
+NATIVE = """#include <thread>
+namespace app {
+template <int N> __global__ void k(float* x) {
+    x[threadIdx.x] = N;
+}
+}
+static void run(float* x) {
+    app::k<4><<<1, 65>>>(x);
+}
+int main() {
+    float* x;
+    std::thread([&] { cudaMalloc(&x, 256); }).join();
+    run(x);
+    return cudaDeviceSynchronize() != cudaErrorIllegalAddress;
+}"""
+
+
+def places_in(report):
+    return re.findall(r"^ +at (\S+)", report, re.MULTILINE)
+
+
+def test_a_native_programs_lines_and_its_repeats_in_other_processes(tmp_path):
+    (tmp_path / "k.cu").write_text(NATIVE)
+    done = execute(tmp_path, "--check", "--", "sh", "-c", "nvcc -O2 k.cu && ./a.out && ./a.out && echo as on a GPU")
+    assert (done.returncode, done.stdout) == (1, "as on a GPU\n")
+    assert places_in(done.stderr) == ["k.cu:4", "k.cu:8", "k.cu:13", "k.cu:12"]
+    assert "2 x k.cu:4: out-of-bounds in void app::k<4>(float*)" in done.stderr
+    (tmp_path / "known").write_text("out-of-bounds:app::k")
+    done = execute(tmp_path, "--suppressions", "known", "--", "./a.out")
+    assert (done.returncode, done.stderr) == (0, "pumice: the checker found no faults, besides 1 suppressed\n")
+
+
+# Each program overruns at its line with `600`, and launches at its last but one.
+CLIENTS = {
+    "cupy": (
+        "<string>:2",
+        """import cupy as cp
+k = cp.RawKernel('''extern "C" __global__ void k(float* x) {
+    x[600] = 1;
+}''', "k")
+x = cp.empty(128, "f")
+k((1,), (1,), (x,))
+cp.cuda.runtime.deviceSynchronize()""",
+    ),
+    "numba": (
+        "client.py:4",
+        """from numba import cuda
+@cuda.jit
+def k(x):
+    x[600] = 1
+x = cuda.device_array(128, "f")
+k[1, 1](x)
+cuda.synchronize()""",
+    ),
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_python_clients_lines(tmp_path, client):
+    """The first run leaves code without lines in the client's cache."""
+    place, program = CLIENTS[client]
+    (tmp_path / "client.py").write_text(program)
+    assert execute(tmp_path, "--", sys.executable, "client.py").returncode == 0
+    report = execute(tmp_path, "--check", "--", sys.executable, "client.py").stderr
+    assert places_in(report) == [place, "client.py:6", "client.py:5"]
+    assert "\n        x[600] = 1" in report

@@ -19,7 +19,8 @@ _RTLD_DL_LINKMAP = 2
 _SYSTEM_LIBRARIES = re.compile(r"/(libc|libpthread|libstdc\+\+|libgomp|ld-linux[\w-]*)\.so")
 _CALLBACKS = re.compile(r"/(libffi|_ctypes)[^/]*$")
 _ENTRY_POINT = "_start"
-_DEVICE_STUB = "__device_stub_"
+_STUB = "__device_stub_"
+_STUB_FILE = ".cudafe1.stub.c"
 _PLACE = re.compile(r"(?!\?\?)(.+):(\d+)")
 
 
@@ -87,10 +88,12 @@ def _frames_in(file: str, offsets: Sequence[int]) -> list[Frame]:
 
 def _without_launch_stubs(frames: list[Frame]) -> list[Frame]:
     """nvcc makes `kernel<<<...>>>` a call of a function with the kernel's name, and that function calls a stub."""
-    stubs = [index for index, frame in enumerate(frames) if _DEVICE_STUB in frame.function]
+    stubs = [index for index, frame in enumerate(frames) if _STUB in frame.function or frame.file.endswith(_STUB_FILE)]
     if not stubs:
         return frames
     stub, *callers = frames[stubs[-1] :]
-    if callers and bare_name(callers[0].function).rpartition("::")[2] in stub.function.partition(_DEVICE_STUB)[2]:
+    # addr2line does not name a stub that has been inlined. One that has not may have been reached by a tail call.
+    _, is_named, kernel = stub.function.partition(_STUB)
+    if callers and (not is_named or bare_name(callers[0].function).rpartition("::")[2] in kernel):
         return callers[1:]
     return callers

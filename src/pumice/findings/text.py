@@ -63,11 +63,17 @@ def introduction(party: Party) -> str:
     return f"{party.role} by {party.who}" if party.who else party.role
 
 
+def _abridged(stack: list[Frame]) -> list[Frame]:
+    """A deep stack keeps only the innermost of the libraries' frames, so that the user's own are shown."""
+    own = [frame for frame in stack[1:] if not is_library_file(frame.file)]
+    return [stack[0], *own] if own and len(stack) > _MOST_FRAMES else stack
+
+
 def describe(finding: Finding) -> str:
     """Returns the whole report, in several lines."""
     lines = [headline(finding)]
     for party in resolved(finding).parties:
-        stack = list(party.stack)
+        stack = _abridged(list(party.stack))
         if stack or party.who:
             lines.append(f"  {introduction(party)}")
         for frame in stack[:_MOST_FRAMES]:
