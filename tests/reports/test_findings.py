@@ -205,20 +205,21 @@ def test_findings_that_a_runner_captures_are_not_lost(tmp_path, prefix, workers)
     assert len(json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]) == 3
 
 
-NATIVE = """#include <thread>
+NATIVE = """#include <cstdio>
+#include <thread>
 namespace app {
 template <int N> __global__ void k(float* x) {
-    x[threadIdx.x] = N;
+    x ? void(x[threadIdx.x] = N) : __trap();
 }
 }
 static void run(float* x) {
     app::k<4><<<1, 65>>>(x);
 }
-int main() {
+int main(int count, char**) {
     float* x;
-    std::thread([&] { cudaMalloc(&x, 256); }).join();
-    run(x);
-    return cudaDeviceSynchronize() != cudaErrorIllegalAddress;
+    std::thread([&] { if (cudaMalloc(&x, 256)) x = 0; }).join();
+    run(count > 1 ? nullptr : x);
+    puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }"""
 
 
@@ -228,13 +229,16 @@ def places_in(report):
 
 def test_a_native_programs_lines_and_its_repeats_in_other_processes(tmp_path):
     (tmp_path / "k.cu").write_text(NATIVE)
-    done = execute(tmp_path, "--check", "--", "sh", "-c", "nvcc -O2 k.cu && ./a.out && ./a.out && echo as on a GPU")
-    assert (done.returncode, done.stdout) == (1, "as on a GPU\n")
-    assert places_in(done.stderr) == ["k.cu:4", "k.cu:8", "k.cu:13", "k.cu:12"]
-    assert "2 x k.cu:4: out-of-bounds in void app::k<4>(float*)" in done.stderr
+    done = execute(tmp_path, "--check", "--", "sh", "-c", "nvcc -O2 k.cu && ./a.out && ./a.out")
+    assert (done.returncode, done.stdout) == (1, "cudaErrorIllegalAddress\n" * 2)
+    assert places_in(done.stderr) == ["k.cu:5", "k.cu:9", "k.cu:14", "k.cu:13"]
+    assert "2 x k.cu:5: out-of-bounds in void app::k<4>(float*)" in done.stderr
     (tmp_path / "known").write_text("out-of-bounds:app::k")
     done = execute(tmp_path, "--suppressions", "known", "--", "./a.out")
     assert (done.returncode, done.stderr) == (0, "pumice: the checker found no faults, besides 1 suppressed\n")
+    report = execute(tmp_path, "--check", "--", "./a.out", "trap").stderr
+    assert report.startswith("pumice: failed-launch in void app::k<4>(float*): block (0, 0, 0): the kernel trapped at ")
+    assert places_in(report) == ["k.cu:9", "k.cu:14"]
 
 
 # Each program overruns at its line with `600`, and launches at its last but one.

@@ -10,7 +10,6 @@ from pumice.cuda import printed
 from pumice.cuda.exports import export
 from pumice.cuda.loader import embedding
 from pumice.cuda.loader.table import open_stubs
-from pumice.cuda.reports import is_checking
 from pumice.cuda.session import SESSION, Context
 from pumice.cuda.status import Status, say
 from pumice.runtime.queues import busy_queues, finish_at_exit, wait_for_all
@@ -24,7 +23,7 @@ _HOOK = "__pumiceFinishAtExit"
 
 @export(_HOOK, always=True)
 def finish() -> None:
-    seconds = _CHECKING_SECONDS if is_checking() else _SECONDS
+    seconds = _CHECKING_SECONDS if SESSION.checker else _SECONDS
     if SESSION.checker:
         SESSION.checker.release_all()
     has_finished = wait_for_all(seconds)
@@ -33,7 +32,7 @@ def finish() -> None:
         SESSION.checker.at_exit()
     if has_finished:
         return
-    if is_checking():
+    if SESSION.checker:
         say(f"work was still running {seconds:.0f} seconds after the program's exit, and is not checked to its end")
     # The kernels that are stopped now have no fault to report, and nothing that is queued may start.
     for context in list(SESSION.objects.values()):

@@ -22,9 +22,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from pumice.cuda import abi, exiting, printed
 from pumice.cuda.loader import ctrl_c, embedding
-from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION, Context, Gpu
-from pumice.cuda.status import CudaError, Status, is_reported, require, status_of
+from pumice.cuda.status import CudaError, Status, require, status_of
 from pumice.errors import Error, LaunchError
 from pumice.runtime.cpu.interrupts import raises_keyboard_interrupt
 from pumice.runtime.queues import Fence, Queue, busy_queues, is_queues_thread
@@ -105,13 +104,15 @@ def fail(context: Context, error: Exception) -> None:
     if context.sticky:
         return
     printed.flush()
+    if SESSION.checker:
+        from pumice.cuda.checks.failures import reported
+
+        error = reported(error)
     if isinstance(error, Error):
         status = status_of(error)
     else:
         traceback.print_exception(error)
         status = Status.UNKNOWN
-    if not is_reported(error):
-        record(str(error))
     context.sticky = status
     # A kernel in another stream may be waiting for the one that has failed. Other contexts' kernels must go on.
     backend = context.device.backend

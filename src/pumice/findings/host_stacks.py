@@ -10,6 +10,7 @@ from types import CodeType, FrameType
 from pumice.source import CLIENT_PACKAGES, Frame
 
 _RUNNERS = {"_pytest", "execnet", "pluggy", "pytest", "xdist", *sys.stdlib_module_names}
+_COMMAND = "pumice.cli.run"  # under it, the user has no code on the host
 _MOST_NATIVE_FRAMES = 64
 _backtrace = ctypes.PyDLL(None).backtrace
 
@@ -28,14 +29,15 @@ class HostStack:
             from pumice.findings.native_stacks import native_frames
 
             return iter(native_frames(self.return_addresses))
-        calls = [call for call in self.calls if _is_the_programs(call[0])] or self.calls
+        calls = [call for call in self.calls if call[0].partition(".")[0] not in _RUNNERS]
+        calls = [call for call in calls if _is_the_programs(call[0])] or calls
         return (Frame(code.co_qualname, code.co_filename, line) for _, code, line in calls)
 
 
 def _is_the_programs(module: str) -> bool:
     """A client's own tests count as a program."""
     package, *inner = module.split(".")
-    return package not in _RUNNERS and (package not in CLIENT_PACKAGES or "tests" in inner)
+    return package not in CLIENT_PACKAGES or "tests" in inner
 
 
 def host_stack() -> HostStack:
@@ -45,6 +47,8 @@ def host_stack() -> HostStack:
     while frame:
         # The entries that Pumice generates for C functions belong to no module.
         module = frame.f_globals.get("__name__")
+        if module == _COMMAND:
+            return HostStack([], ())
         if module and not module.startswith("pumice."):
             calls.append((module, frame.f_code, frame.f_lineno))
         frame = frame.f_back

@@ -14,5 +14,6 @@ other.
     host_access   Finds the host's own accesses to the pinned memory of a copy, with `page_traps` and `calls`.
     pools         Gives each array of a client's pool an allocation of its own.
     unwritten     Finds bytes that are copied to the host though nothing wrote them.
+    failures      Reports traps, assertions and deadlocks.
     api_errors    Reports the calls that fail, and `leaks` the memory that is never freed. `callers` excuses clients.
 """

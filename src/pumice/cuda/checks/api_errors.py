@@ -53,6 +53,9 @@ def note_failed_call(function: str, status: Status, error: BaseException) -> Non
     _report(message)
 
 
-def note_failed_library_call(function: str, status: IntEnum) -> None:
-    if not _is_allowed() and not is_clients_call():
+def note_failed_library_call(function: str, status: IntEnum, bad_argument: str | None) -> None:
+    """An argument that NVIDIA's library would not have refused is reported whoever has given it."""
+    if bad_argument:
+        _report(f"{function}: {bad_argument}")
+    elif not _is_allowed() and not is_clients_call():
         _report(f"{function} returned {status.name}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pumice.cuda.checks.accesses import Outline, outline_of, usage_of
 from pumice.cuda.checks.checker import checker
+from pumice.cuda.checks.failures import note_origin
 from pumice.cuda.checks.lock import LOCK
 from pumice.cuda.checks.order import Clock, Operation, Origin, joined
 from pumice.cuda.checks.turns import Turn
@@ -12,6 +13,7 @@ from pumice.cuda.event import EventRecord, EventWait
 from pumice.cuda.graph_runs import ConditionalRun, GraphRun
 from pumice.cuda.session import Context
 from pumice.cuda.work import NOTHING, Stream, Work
+from pumice.errors import LaunchError
 from pumice.findings.finding import Party
 from pumice.findings.host_stacks import host_stack
 from pumice.runtime.cpu import footprints
@@ -38,9 +40,13 @@ class _Observed(Piece):
 
     def run(self) -> None:
         checker().begin(self.operation, self.outline)
-        with footprints.recording(Party("launched", "", self.operation.origin.stack)) as launches:
+        launched = Party("launched", "", self.operation.origin.stack)
+        with footprints.recording(launched) as launches:
             try:
                 self.piece.run()
+            except LaunchError as error:
+                note_origin(error, self.outline.kernel, launched)
+                raise
             finally:
                 usage = usage_of(self.outline, launches)
                 checker().end(self.operation, self.outline, usage)

@@ -27,7 +27,6 @@ from pumice.cuda.libraries.data_types import INT32, POINTER
 from pumice.cuda.libraries.headers import common
 from pumice.cuda.libraries.operands import BadArgumentError
 from pumice.cuda.loader import handlers
-from pumice.cuda.reports import record
 from pumice.cuda.session import SESSION
 from pumice.cuda.status import CudaError, Status, require, say, status_of, unsupported
 from pumice.cuda.work import stream_of
@@ -182,10 +181,10 @@ class Library:
 
     def _fail(self, function: str, error: BaseException) -> int:
         status = self._status_for(function, error)
-        if SESSION.checker and not SESSION.sticky and not isinstance(error, BadArgumentError):
+        if SESSION.checker and not SESSION.sticky:
             from pumice.cuda.checks.api_errors import note_failed_library_call
 
-            note_failed_library_call(function, status)
+            note_failed_library_call(function, status, str(error) if isinstance(error, BadArgumentError) else None)
         return status
 
     def _status_for(self, function: str, error: BaseException) -> IntEnum:
@@ -193,7 +192,6 @@ class Library:
             return error.status
         if isinstance(error, BadArgumentError):
             say(f"{function}: {error}")
-            record(f"{function}: {error}")
         if isinstance(error, CudaError):
             status = error.status
         elif isinstance(error, Error):
