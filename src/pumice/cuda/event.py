@@ -78,7 +78,8 @@ class Event:
     def waiter(self, context: Context) -> HostCall:
         """Returns a piece that waits for the event as it is now. Later records do not affect it."""
         fence = self.fence
-        return EventWait(fence) if fence else NOTHING
+        # The checker needs to know of the order, even where there is nothing left to wait for.
+        return EventWait(fence) if fence and (fence.time is None or SESSION.checker) else NOTHING
 
     def wait(self) -> None:
         fence = self.fence
