@@ -8,14 +8,15 @@ as the program has ever had branches, however many streams and graphs it makes.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from pumice.cuda.session import Context
 from pumice.cuda.work import Stream
-from pumice.findings.finding import Frame, Party
+from pumice.findings.finding import Party
+from pumice.findings.host_stacks import HostStack
 from pumice.runtime.queues import Fence
 
 Clock = Mapping[int, int]  # a clock is never changed once it has been made
@@ -37,7 +38,7 @@ class Origin(NamedTuple):
     """Where the program issued some work."""
 
     stream: str
-    stack: Iterable[Frame]
+    stack: HostStack
 
 
 @dataclass(eq=False)

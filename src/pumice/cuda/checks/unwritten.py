@@ -24,7 +24,7 @@ _RECORD_BYTES = (32, 64, 128)
 def unwritten_copy(operation: Operation, region: Region, source: Ranges) -> Finding | None:
     allocation = region.allocation
     backend = allocation.gpu.device.backend
-    if allocation.kind not in (Kind.DEVICE, Kind.POOLED):
+    if allocation.kind not in (Kind.DEVICE, Kind.POOLED) or _is_discarded(operation):
         return None
     assert isinstance(backend, CpuBackend) and isinstance(backend.arena, CheckedArena)
     start = int(source[0, 0]) // _GROUP_BYTES * _GROUP_BYTES
@@ -45,6 +45,12 @@ def unwritten_copy(operation: Operation, region: Region, source: Ranges) -> Find
     first = int(between(source, int(groups[is_copied][0]), end)[0, 0])
     message = f"a copy to the host reads memory that nothing has written (from {region.describe(first)})"
     return Finding(finding.Kind.UNINITIALISED, message, None, (operation.party(), region.party()))
+
+
+def _is_discarded(operation: Operation) -> bool:
+    """Before it fills a broadcast array, Numba fetches the array's one element, only to learn its type."""
+    calls = operation.origin.stack.calls
+    return any(module.startswith("numba.") and code.co_name == "array_core" for module, code, _ in calls)
 
 
 def _in_each_byte(bits: int) -> np.uint64:
