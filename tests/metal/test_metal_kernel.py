@@ -49,7 +49,7 @@ def test_errors_and_reports_count_the_lines_of_the_body(cpu):
     with pytest.raises(pumice.CompileError, match=r"<source of k>:2:10: use of undeclared identifier 'nope'\nout"):
         pumice.metal_kernel("k", ["x"], ["out"], "\nout[0] = nope;", header="\n\n\n")(**like(x, cpu))
     kernel = pumice.metal_kernel("k", ["x"], ["out"], "\n\nout[0] = x[10];")
-    with pytest.raises(pumice.LaunchError, match="(?s)out of bounds.*at <source of k>:3"):
+    with pytest.raises(pumice.LaunchError, match=r"(?s)out of bounds.*at <source of k>:3"):
         kernel(**like(x, pumice.Device("cpu", check=True)))
     with pytest.raises(pumice.Error, match="the dtype of x is float64"):
         kernel(**like(x.astype(float), cpu))

@@ -398,7 +398,7 @@ def test_the_checker_names_the_line():
         }}
         kernel void k(device float4* x, {INDEX}) {{ x[i].w = fetch(x, i + 1); }}"""
     kernel = load(pumice.Device("cpu", check=True), text).kernel("k")
-    with pytest.raises(pumice.LaunchError, match="(?s)out of bounds.*at <string>:4"):
+    with pytest.raises(pumice.LaunchError, match=r"(?s)out of bounds.*at <string>:4"):
         kernel(1, 2, (np.zeros(8, np.float32),))
 
 
