@@ -31,6 +31,7 @@ from workload import Workload
 
 SETTLING_SECONDS = 0.02  # lets the threads of the previous entrant stop spinning
 SCRATCH = tempfile.TemporaryDirectory()
+Clock = Callable[[], float]
 
 
 class Runner(NamedTuple):
@@ -129,12 +130,12 @@ def first_launch(prepare: Prepare, work: Workload) -> np.ndarray:
     return runner.read_result()
 
 
-def time_launch() -> float:
-    return 1e3 * min(timeit.repeat(runner.launch_and_wait, number=1, repeat=3))
+def time_launch(clock: Clock) -> float:
+    return 1e3 * min(timeit.repeat(runner.launch_and_wait, timer=clock, number=1, repeat=3))
 
 
 def race(
-    work: Workload, entrants: dict[str, Prepare], processes: dict[str, ProcessPoolExecutor], rounds: int
+    work: Workload, entrants: dict[str, Prepare], processes: dict[str, ProcessPoolExecutor], rounds: int, clock: Clock
 ) -> dict[str, float]:
     """Returns the best time, in milliseconds, of each entrant whose result is right."""
     work.expected = functools.cache(work.expected)
@@ -146,7 +147,7 @@ def race(
     for _ in range(rounds):
         for name in best:
             time.sleep(SETTLING_SECONDS)
-            best[name] = min(best[name], processes[name].submit(time_launch).result())
+            best[name] = min(best[name], processes[name].submit(time_launch, clock).result())
     return best
 
 
@@ -155,7 +156,9 @@ def main() -> int:
     parser.add_argument("mode", choices=["cpu", "vulkan", "glsl", "peers"])
     parser.add_argument("--kernels", default="kernels", help="the module that lists WORKLOADS")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cpu-time", action="store_true", help="measure processor time, for a busy machine")
     options = parser.parse_args()
+    clock = time.process_time if options.cpu_time else time.perf_counter
 
     entrants = entrants_for(options.mode)
     processes = {name: ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) for name in entrants}
@@ -163,7 +166,7 @@ def main() -> int:
     print(f"{'ms':14}", *(f"{name:>15}" for name in entrants))
     for make in importlib.import_module(options.kernels).WORKLOADS:
         work = make()
-        times = race(work, entrants, processes, options.rounds)
+        times = race(work, entrants, processes, options.rounds, clock)
         cells = [f"{times[name]:15.2f}" if name in times else f"{'WRONG':>15}" for name in entrants]
         if "pumice" in entrants:
             ours = times.pop("pumice", math.inf)
