@@ -100,8 +100,8 @@ def folders_for_linkers(base: Mapping[str, str], home: Path) -> list[Path]:
         return [home]
     major = int(runtime.suffix.removeprefix("."))
     libraries = [home / library for library in OF_CUDA[major]]
-    if not runtime.with_name(_plain_name(runtime)).exists():
-        libraries += [home / name.format(major) for name in _PARTS_OF_TOOLKIT]
+    parts = (home / name.format(major) for name in _PARTS_OF_TOOLKIT)
+    libraries += [part for part in parts if not runtime.with_name(_plain_name(part)).exists()]
     return [cache.cached_folder(("plain names", *libraries), lambda to: link_by_plain_names(to, libraries)), home]
 
 
