@@ -137,3 +137,10 @@ def test_a_large_checked_kernel_is_compiled_again_once_it_is_hot(passes, monkeyp
         kernel(1, 32, (x,))
     assert passes.count("add_checks") == 2
     np.testing.assert_array_equal(x.numpy(), 200)
+
+
+@pytest.mark.parametrize("blocks", [1, 1024])
+def test_a_large_checked_launch_starts_with_the_fast_checks(blocks):
+    text = "__global__ void k(volatile int* x) { " + "x[threadIdx.x] += 2; " * 40 + "}"
+    kernel = cuda_kernel(open_device("checking-cpu"), text)
+    assert kernel.variant_for((blocks, 1, 1), (32, 1, 1), 0).plan.is_hasty == (blocks == 1)

@@ -32,13 +32,17 @@ Formula = list[tuple[int, tuple[Input, ...]]]
 
 
 class Placement(NamedTuple):
-    """The addresses that a kernel reaches through one pointer: one of the starts, plus each index times its stride."""
+    """The addresses that a kernel reaches through one pointer.
+
+    Each is one of the starts, plus each index of the thread or the block times its stride, plus any number of steps.
+    """
 
     pointer: int
     size: int  # of the widest access
     starts: list[Formula]
     strides: list[Formula]
     extents: list[Formula]
+    steps: list[Formula]
 
 
 class LaunchPlan:

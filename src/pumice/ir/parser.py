@@ -4,6 +4,7 @@
     target cpu="avx512" block=[64, 1, 1]                The fields of `Target` that are not defaults. So too
     parameter name="x" kind="bits" size=8 offset=0      `signature`, `function_constant`, `constant_bits` and `plan`.
     symbol @tile shared, 256, 4                         Its space, size and alignment, and perhaps its lifetime.
+    symbol @depot private, 48, 16 parts 0, 32           The same, with the offsets of the objects that are packed in it.
     variable @sum f32
 
     kernel @k {                                         The entry. Any other is a `function`.
@@ -138,7 +139,10 @@ class _Parser(TextReader):
     def symbol(self, name: str) -> Symbol:
         space = Space(self.take())
         size, alignment, *lifetime = self.more(self.take)
-        return Symbol(name, space, int(size), int(alignment), *map(Lifetime, lifetime))
+        symbol = Symbol(name, space, int(size), int(alignment), *map(Lifetime, lifetime))
+        if self.accept("parts"):
+            symbol.parts = {self.integer(), *self.more(self.integer)}
+        return symbol
 
     def root(self, name: str) -> Root:
         pointer = self.argument()

@@ -234,6 +234,8 @@ class _Printer:
                 line = f"symbol {name} {thing.space}, {thing.size}, {thing.alignment}"
                 if thing.lifetime is not Lifetime.CALL:
                     line += f", {thing.lifetime}"
+                if thing.parts:
+                    line += f" parts {', '.join(map(str, sorted(thing.parts)))}"
             case Variable():
                 line = f"variable {name} {self.type(thing.type)}"
             case Root():

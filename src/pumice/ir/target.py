@@ -68,6 +68,8 @@ class Target(NamedTuple):
     is_seeded: bool = False
     # Whether the kernel has run for so long that fast checks are worth any time that they take to compile.
     is_hot: bool = False
+    # Whether the checked launch has so many threads that it may be long. It cannot change its code once it has started.
+    is_large: bool = False
     # The float formats that the device computes in, and those of them whose subnormals it keeps.
     floats: tuple[str, ...] = ("f32", "f64")
     subnormals: tuple[str, ...] = ()

@@ -7,21 +7,22 @@ write is skipped. A faulty read gives poison, and is made only where that can do
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple
 
-from pumice.findings.finding import Kind
 from pumice.ir import ops
-from pumice.ir.abi import USABLE, WRITTEN
-from pumice.ir.attributes import Access, Update
+from pumice.ir.abi import FATAL, USABLE, WRITTEN
+from pumice.ir.attributes import Access, Atomic, Update
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value
-from pumice.ir.terms import Term
-from pumice.ir.types import Space
+from pumice.ir.terms import Term, terms
+from pumice.ir.types import Space, Type, integer
 from pumice.passes.checks.global_races import GlobalRaces
 from pumice.passes.checks.marks import leave_marks
 from pumice.passes.checks.shadows import WIDEST_SHADOW, Shadow, Shadows, in_each_byte
 from pumice.passes.checks.shared_races import SharedRaces
-from pumice.passes.checks.sites import report, site_number, verify
-from pumice.passes.checks.taint import OF_READ, PADDING, POISON, Tainter, examined_values, taint_from
+from pumice.passes.checks.sites import AccessSites, report_of, verify
+from pumice.passes.checks.taint import PADDING, POISON, Tainter, examined_values
 from pumice.passes.checks.warp_masks import WarpMasks
 
 
@@ -40,6 +41,27 @@ def _uses_old_value(access: Instr) -> bool:
 
 def _in_all_bytes(access: Instr, bits: int) -> int:
     return in_each_byte(bits, min(accessed_type(access).size, WIDEST_SHADOW))
+
+
+class _Kind(NamedTuple):
+    """All that the code of an access's checks depends on."""
+
+    op: ops.Op
+    type: Type
+    attr: Access | Atomic
+    is_examined: bool
+    granule: int | None  # if it could race in shared memory
+    strength: int | None  # if it could race in global memory
+
+
+class _Subject(NamedTuple):
+    """An access that is being checked, or what stands for all those of its kind in a routine."""
+
+    access: Instr
+    address: Term
+    kind: _Kind
+    sites: AccessSites
+    is_watched: Term  # for races in global memory, in this launch
 
 
 class AccessChecker(Tainter):
@@ -98,16 +120,42 @@ class AccessChecker(Tainter):
 
     def check(self, access: Instr, address: Term) -> Term:
         """Returns the taint of what the access reads, which is poison if the access is faulty."""
-
-        def check_fully() -> Term:
-            taint = self.shadows.outliner.apart(self.builder, lambda: self.check_fully(access, address), is_rare=True)
-            assert taint is not None
-            return taint
-
+        builder = self.builder
+        aliasing = self.global_races.aliasing
+        granule = self.shared_races.granules.get(access)
+        strength = aliasing.strengths.get(access)
+        # What a load gives is not the checks' concern, so loads of one size share a routine.
+        type = integer(8 * access.type.size) if access.op is ops.LOAD else accessed_type(access)
+        kind = _Kind(access.op, type, access.attr, access in self.examined, granule, strength)
+        sites = AccessSites.of(builder, self.shadows.plan, access, may_race=(granule, strength) != (None, None))
+        is_watched = Term(builder, FALSE if strength is None else aliasing.is_watched(builder, access))
+        subject = _Subject(access, address, kind, sites, is_watched)
         if self.shadows.plan.is_hasty:
-            return check_fully()
+            return self.call_full_checks(subject)
+
         is_ordinary = self.is_ordinary(access, address)
-        return is_ordinary.apply(ops.EXPECT).choose(lambda: self.check_ordinary(access, address), check_fully)
+        ordinary = subject
+        if access in aliasing.seldom:
+            is_ordinary &= ~is_watched
+            ordinary = subject._replace(kind=kind._replace(strength=None))
+        is_expected = is_ordinary.apply(ops.EXPECT)
+        return is_expected.choose(lambda: self.check_ordinary(ordinary), lambda: self.call_full_checks(subject))
+
+    def call_full_checks(self, subject: _Subject) -> Term:
+        access = subject.access
+        count = len(access.args)
+
+        def build(is_watched: Term, *rest: Term) -> Term:
+            sites, operands, taints = rest[: -2 * count], rest[-2 * count : -count], rest[-count:]
+            stand_in = Instr(access.op, access.type, [operand.value for operand in operands], access.attr)
+            self.taints.update(zip(stand_in.args, taints, strict=True))
+            return self.check_fully(_Subject(stand_in, operands[0], subject.kind, AccessSites(*sites), is_watched))
+
+        scalars = [subject.is_watched, *subject.sites]
+        lanes = [*terms(self.builder, access.args), *map(self.taint_of, access.args)]
+        taint = self.shadows.outliner.call(self.builder, subject.kind, build, scalars, lanes)
+        assert taint is not None
+        return taint
 
     def is_ordinary(self, access: Instr, address: Term) -> Term:
         def has_ordinary_shadow() -> Term:
@@ -121,7 +169,7 @@ class AccessChecker(Tainter):
             is_ordinary = is_ordinary.choose(has_ordinary_shadow, lambda: Term(self.builder, FALSE))
         for operand in access.args:
             is_ordinary &= self.taint_of(operand).eq(0)
-        return is_ordinary & self.is_aligned(access, address) & ~self.global_races.is_aliased(self.builder, access)
+        return is_ordinary & self.is_aligned(access, address)
 
     def is_aligned(self, access: Instr, address: Term) -> Term:
         """`alignment` has reported what fails this, and has skipped any such store."""
@@ -129,30 +177,35 @@ class AccessChecker(Tainter):
             return Term(self.builder, TRUE)
         return (address & (accessed_type(access).size - 1)).eq(0)
 
-    def check_ordinary(self, access: Instr, address: Term) -> Term:
-        self.watch(access, address, is_ordinary=True)
+    def check_ordinary(self, subject: _Subject) -> Term:
+        access = subject.access
+        self.watch(subject)
         # Memory that is known to be written is left alone, or the cores would fight over its shadow.
         if access.op is ops.STORE:
-            self.note_write(access, self.shadows.place_for(access, address), Term(self.builder, TRUE))
+            self.note_write(access, self.shadows.place_for(access, subject.address), Term(self.builder, TRUE))
         return self.clean
 
-    def watch(self, access: Instr, address: Term, is_ordinary: bool) -> None:
+    def watch(self, subject: _Subject) -> None:
         """A plain store is made here, since the checks for races look at memory both before it and after it."""
+        access, address, kind, sites, is_watched = subject
+        watching: AbstractContextManager[None] = nullcontext()
         if access.attr.space is Space.GLOBAL:
             is_covered = self.shadows.is_covered_if_reachable(address)
             leave_marks(access, address, is_covered)
-            watching = self.global_races.watch(access, address, is_covered, is_ordinary)
-        else:
-            watching = self.shared_races.watch(access, address)
+            if kind.strength is not None:
+                watching = self.global_races.watch(access, address, kind.strength, sites, is_watched, is_covered)
+        elif kind.granule:
+            watching = self.shared_races.watch(access, address, kind.granule, sites)
         with watching:
             if _is_plain_store(access):
                 self.builder.like(access, *access.args)
 
-    def check_fully(self, access: Instr, address: Term) -> Term:
+    def check_fully(self, subject: _Subject) -> Term:
+        access, address, *_ = subject
         poison = self.clean.like(POISON)
         self.require_clean(self.taint_of(address.value))
         is_poisoned = self.taint_of(address.value).eq(POISON)
-        fault = report(self.shadows.plan, access, Kind.OUT_OF_BOUNDS, "is out of bounds", address)
+        fault = report_of(subject.sites.out_of_bounds, address) | FATAL
 
         def check_reachable() -> Term:
             shadow = self.shadows.look_up(access, address)
@@ -161,15 +214,16 @@ class AccessChecker(Tainter):
             if access.attr.space is Space.GLOBAL:
                 for operand in access.args[1:]:
                     is_sound &= self.taint_of(operand).ne(POISON)
-            return is_sound.choose(lambda: self.check_sound(access, address, shadow), lambda: poison)
+            return is_sound.choose(lambda: self.check_sound(subject, shadow), lambda: poison)
 
         is_reachable = self.shadows.is_reachable(access, address)
         verify(is_reachable | is_poisoned, fault)
         return (is_reachable & ~is_poisoned).choose(check_reachable, lambda: poison)
 
-    def check_sound(self, access: Instr, address: Term, shadow: Shadow) -> Term:
-        self.watch(access, address, is_ordinary=False)
-        old = self.taint_of_read(access, address, shadow) if _reads_data(access) else self.clean
+    def check_sound(self, subject: _Subject, shadow: Shadow) -> Term:
+        access = subject.access
+        self.watch(subject)
+        old = self.taint_of_read(subject, shadow) if _reads_data(access) else self.clean
         if access.op is ops.LOAD:
             return old
         if _uses_old_value(access):
@@ -184,12 +238,12 @@ class AccessChecker(Tainter):
         self.note_write(access, shadow.place, new.ne(PADDING))
         return old
 
-    def taint_of_read(self, access: Instr, address: Term, shadow: Shadow) -> Term:
+    def taint_of_read(self, subject: _Subject, shadow: Shadow) -> Term:
+        access, address, kind, sites, _ = subject
+
         def unwritten() -> Term:
-            site = site_number(self.shadows.plan, access, Kind.UNINITIALISED, "finds uninitialised memory")
-            self.note_read(site, address)
-            taint = self.clean.like(taint_from(OF_READ, site))
-            if access in self.examined or access.op is not ops.LOAD:
+            taint = self.taint_for_read(sites.uninitialised, address)
+            if kind.is_examined or access.op is not ops.LOAD:
                 return taint
             return self.shadows.may_be_padding(address, access.attr.space).select(PADDING, taint)
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from pumice.findings.finding import Kind
 from pumice.ir import ops
+from pumice.ir.abi import FATAL
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr, Value
 from pumice.ir.program import Program
@@ -45,7 +46,7 @@ class _AlignmentChecker(Rewriter):
         if not doubtful:
             return None
         is_aligned = (doubtful.build(builder, address.type).resize(I32) & (size - 1)).eq(0)
-        verify(is_aligned, report(self.plan, access, Kind.MISALIGNED, "is misaligned", address))
+        verify(is_aligned, report(self.plan, access, Kind.MISALIGNED, "is misaligned", address) | FATAL)
         if access.op is not ops.STORE:
             # A branch around an atomic operation would hide the shape of its loop, so `taint` skips those, later.
             return None

@@ -13,11 +13,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from pumice.findings.finding import Kind
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access
-from pumice.ir.builder import Builder
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import FALSE, Instr, Region, Value
 from pumice.ir.slates import (
@@ -37,7 +35,7 @@ from pumice.ir.types import I32, I64, Space
 from pumice.passes.checks.aliasing import Aliasing
 from pumice.passes.checks.ordering import Ordering, fence
 from pumice.passes.checks.shadows import Shadows
-from pumice.passes.checks.sites import RacingSite
+from pumice.passes.checks.sites import AccessSites
 
 _SLATE = Access(Space.SLATE)
 _GLOBAL = Access(Space.GLOBAL)
@@ -45,7 +43,6 @@ _GLOBAL = Access(Space.GLOBAL)
 
 class GlobalRaces:
     def __init__(self, region: Region, shadows: Shadows, watched: set[Instr]) -> None:
-        self.plan = shadows.plan
         self.aliasing = Aliasing(region, shadows.plan)
         self.ordering = Ordering(region, shadows, watched) if self.aliasing.strengths else None
 
@@ -53,23 +50,12 @@ class GlobalRaces:
         if self.ordering:
             self.ordering.keep_time(region)
 
-    def is_aliased(self, builder: Builder, access: Instr) -> Term:
-        """Returns whether a read must be watched only because two of this launch's arguments share an allocation."""
-        return Term(builder, self.aliasing.is_watched(builder, access) if access in self.aliasing.seldom else FALSE)
-
     @contextmanager
-    def watch(self, access: Instr, address: Term, is_covered: Term, is_ordinary: bool) -> Iterator[None]:
-        """A plain store is made inside this context, and any other access after it."""
-        if (
-            not self.ordering
-            or access not in self.aliasing.strengths
-            or (is_ordinary and access in self.aliasing.seldom)
-        ):
-            yield
-            return
+    def watch(
+        self, access: Instr, address: Term, strength: int, site: AccessSites, is_watched: Term, is_covered: Term
+    ) -> Iterator[None]:
+        """A plain store is made inside this context, any other after it."""
         builder = address.builder
-        strength = self.aliasing.strengths[access]
-        site = RacingSite(self.plan, access, Kind.GLOBAL_RACE)
 
         def visit() -> _Visit:
             assert self.ordering
@@ -79,7 +65,7 @@ class GlobalRaces:
             def covered() -> Sequence[Value]:
                 return builder.if_(is_covered.value, lambda: [] if (built := build()) is None else [built.value])
 
-            return terms(builder, builder.if_(self.aliasing.is_watched(builder, access), covered))
+            return terms(builder, builder.if_(is_watched.value, covered))
 
         if access.op is ops.STORE and not strength:
             stored = Term(builder, access.args[1])
@@ -94,7 +80,7 @@ class GlobalRaces:
 class _Visit:
     """Builds what one access does with the tags of its place."""
 
-    def __init__(self, ordering: Ordering, access: Instr, address: Term, strength: int, site: RacingSite) -> None:
+    def __init__(self, ordering: Ordering, access: Instr, address: Term, strength: int, site: AccessSites) -> None:
         self.builder = builder = address.builder
         self.ordering = ordering
         self.address = address
@@ -136,7 +122,7 @@ class _Visit:
         builder = self.builder
         writer = self.tag(Plane.WRITER)
         with builder.when((self.is_foreign(writer) & (writer & SAME_VALUE).eq(0)).value):
-            self.site.verify(~self.is_rival(writer), self.address, writer)
+            self.site.verify_no_race(~self.is_rival(writer), self.address, writer)
 
         first = self.tag(Plane.FIRST_READER)
         is_kept = self.is_foreign(first).choose(lambda: self.is_concurrent(first), lambda: Term(builder, FALSE))
@@ -163,7 +149,7 @@ class _Visit:
             tag = self.tag(plane.resize(I64))
             with builder.when(self.is_rival(tag).value):
                 is_harmless = Term(builder, FALSE) if stored is None else self.holds(stored)
-                self.site.verify(is_harmless, self.address, tag)
+                self.site.verify_no_race(is_harmless, self.address, tag)
             return [plane + 1 < len(Plane), plane + 1]
 
         is_doubtful = self.is_foreign(self.tag(Plane.WRITER))
@@ -179,7 +165,7 @@ class _Visit:
         # The lanes of one store all read the tags before any writes one. A lane whose tag did not stay has met another.
         winner = self.tag(Plane.WRITER)
         with self.builder.when(winner.ne(mine).value):
-            self.site.verify(self.holds(stored), self.address, winner)
+            self.site.verify_no_race(self.holds(stored), self.address, winner)
             self.writer_place.store(winner | SAME_VALUE, _SLATE)
 
     def holds(self, stored: Term) -> Term:

@@ -147,12 +147,14 @@ class Ordering:
 
     def note_before(self, builder: Builder, instr: Instr) -> None:
         if self.has_releases and instr in self.watched and instr.op is not ops.LOAD and _is_strong(instr):
-            self.shadows.outliner.apart(builder, lambda: self.release(builder, instr))
+            self.shadows.outliner.call_if_hasty(
+                builder, ("release", _is_wide(instr)), lambda: self.release(builder, instr)
+            )
 
     def note_after(self, builder: Builder, instr: Instr) -> None:
         if instr not in self.watched:
             return
-        apart = self.shadows.outliner.apart
+        call = self.shadows.outliner.call_if_hasty
         if instr.op in ops.BARRIERS:
             barriers = Term(builder, builder.get(self.barriers)) + 1
             builder.set(self.barriers, barriers.umin(PHASE.largest).value)
@@ -160,9 +162,9 @@ class Ordering:
         elif instr.op in ops.SYNCING_WARP_OPS:
             self.step(builder)
         elif instr.op is ops.FENCE and self.has_releases:
-            apart(builder, lambda: self.pass_fence(builder, instr.attr.scope))
+            call(builder, ("fence", instr.attr.scope), lambda: self.pass_fence(builder, instr.attr.scope))
         elif instr in self.polls:
-            apart(builder, lambda: self.poll(builder, instr))
+            call(builder, ("poll", _is_wide(instr), instr.op is ops.LOAD), lambda: self.poll(builder, instr))
 
     def step(self, builder: Builder) -> None:
         tag = self.tag_of_warp(builder)

@@ -7,12 +7,13 @@ only finds the formula, and `runtime.cpu.watching` decides at each launch. Arith
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pumice.ir import ops
 from pumice.ir.launch_plan import Formula, Input, Placement
 from pumice.ir.matching import accessed_type
-from pumice.ir.nodes import Const, Instr, Value
+from pumice.ir.nodes import Const, Instr, Region, Value
 from pumice.ir.program import Program
 from pumice.ir.types import Int, Space, signed
 from pumice.passes.analysis.loops import Inductions
@@ -20,14 +21,16 @@ from pumice.passes.analysis.provenance import Provenance
 
 _RESIZES = (ops.SEXT, ops.ZEXT, ops.TRUNC)
 _MOST_TERMS = 16
-_ANY_NUMBER_OF_TRIPS = 1 << 32
 
 
 class _Index(NamedTuple):
-    """A number that differs between threads or between trips. It counts from 0 up to its extent."""
+    """A number that differs between threads, and counts from 0 up to its extent.
+
+    One with no extent is *free*: it stands for a loop's trips or a branch's choice, and may be any number.
+    """
 
     owner: object
-    extent: Input | int
+    extent: Input | int | None = None
 
 
 # A term is an index, or None, times some inputs. A polynomial has each term's factor.
@@ -51,6 +54,15 @@ def find_placements(program: Program) -> list[Placement]:
 
 def _formula(polynomial: _Polynomial, index: _Index | None) -> Formula:
     return sorted((factor, inputs) for (its_index, inputs), factor in polynomial.items() if its_index == index)
+
+
+def _extent(index: _Index) -> Formula:
+    assert index.extent
+    return [(1, (index.extent,))] if isinstance(index.extent, Input) else [(index.extent, ())]
+
+
+def _distinct(formulas: Iterable[Formula]) -> list[Formula]:
+    return [list(formula) for formula in sorted(set(map(tuple, formulas)))]
 
 
 def _sum(first: _Polynomial, second: _Polynomial, sign: int = 1) -> _Polynomial:
@@ -83,16 +95,39 @@ class _Expander:
             **{(ops.BLOCK_ID, axis): _Index((ops.BLOCK_ID, axis), Input(axis, 0)) for axis in range(3)},
         }
         self.polynomials: dict[Value, _Polynomial] = {}
-        for instr in program.region.walk():
+        self.visit(program.region)
+
+    def visit(self, region: Region) -> None:
+        for instr in region.body:
             if instr.op is ops.LOOP:
                 self.expand_counters(instr)
+            for nested in instr.regions:
+                self.visit(nested)
+            if instr.op is ops.LOOP:
+                for result, exit_value in zip(instr.results, instr.regions[0].exits, strict=True):
+                    self.record(result, self.of(exit_value))
+            elif instr.op is ops.IF:
+                for result, first, second in zip(instr.results, *(arm.yields for arm in instr.regions), strict=True):
+                    self.record(result, self.either(instr, first, second))
             elif isinstance(instr.type, Int):
-                polynomial = self.expand(instr)
-                if polynomial is not None and len(polynomial) <= _MOST_TERMS:
-                    self.polynomials[instr] = polynomial
+                self.record(instr, self.expand(instr))
+
+    def record(self, value: Value, polynomial: _Polynomial | None) -> None:
+        if polynomial is not None and len(polynomial) <= _MOST_TERMS:
+            self.polynomials[value] = polynomial
+
+    def either(self, branch: Instr, first: Value, second: Value) -> _Polynomial | None:
+        """nvcc unrolls a loop, and the loop for the remaining trips starts where that one ends or would have begun."""
+        one, other = self.of(first), self.of(second)
+        if one is None or other is None:
+            return None
+        difference = _sum(other, one, -1)
+        if any(index and index.extent for index, _ in difference):
+            return None
+        return _sum(one, {(_Index((branch, index)), inputs): factor for (index, inputs), factor in difference.items()})
 
     def of(self, value: Value) -> _Polynomial | None:
-        if isinstance(value, Const):
+        if isinstance(value, Const) and isinstance(value.type, Int):
             return _number(signed(value.bits, value.type.bits))
         return self.polynomials.get(value)
 
@@ -115,7 +150,7 @@ class _Expander:
 
     def expand_counters(self, loop: Instr) -> None:
         inductions = Inductions(loop)
-        trips: _Polynomial = {(_Index(loop, _ANY_NUMBER_OF_TRIPS), ()): 1}
+        trips: _Polynomial = {(_Index(loop), ()): 1}
         for counter, form in inductions.steps.items():
             start = self.of(inductions.starts[counter])
             if start is None or not all(term in self.polynomials for term in form.terms):
@@ -128,16 +163,15 @@ class _Expander:
                 self.polynomials[counter] = _sum(start, movement)
 
     def placement(self, pointer: int, accesses: list[Instr]) -> Placement | None:
-        """All the accesses must move alike with each index. They may differ in where they start."""
+        """All the accesses must move alike with the thread and the block. They may differ in their starts and steps."""
         addresses = [self.polynomials.get(access.args[0], {}) for access in accesses]
-        indices = {index: None for address in addresses for index, _ in address if index}
-        indices |= dict.fromkeys(self.indices.values())
+        indices = list(self.indices.values())
         strides = [[_formula(address, index) for index in indices] for address in addresses]
         if not all(addresses) or any(others != strides[0] for others in strides):
             return None
-        extents: list[Formula] = [
-            [(index.extent, ())] if isinstance(index.extent, int) else [(1, (index.extent,))] for index in indices
-        ]
-        starts = sorted({tuple(_formula(address, None)) for address in addresses})
+        starts = _distinct(_formula(address, None) for address in addresses)
+        steps = _distinct(
+            _formula(address, index) for address in addresses for index, _ in address if index and not index.extent
+        )
         size = max(accessed_type(access).size for access in accesses)
-        return Placement(pointer, size, [list(start) for start in starts], strides[0], extents)
+        return Placement(pointer, size, starts, strides[0], [_extent(index) for index in indices], steps)

@@ -59,13 +59,12 @@ class Shadows:
         self.ranges = {each: ranges[each.args[0]] for each in accesses if each.attr.space is not Space.GLOBAL}
         # The bytes of shared memory that are laid out, and those of them that this launch has.
         self.shared_room = plan.shared_room(self.target)
-        dynamic_bytes = self.dynamic_shared_bytes()
-        self.shared_bytes = dynamic_bytes + plan.shared_bytes
-        self.sizes = {
-            Space.SHARED: self.shared_bytes,
-            Space.PRIVATE: constant(prologue, I32, plan.private_bytes),
-            Space.PARAM: constant(prologue, I32, program.signature.declared_bytes),
+        self.static_sizes = {
+            Space.SHARED: plan.shared_bytes,
+            Space.PRIVATE: plan.private_bytes,
+            Space.PARAM: program.signature.declared_bytes,
         }
+        self.shared_bytes = self.size_of(prologue, Space.SHARED)
         # The checker's own part of shared memory runs from `shared_room` to `end`.
         self.end = self.shared_room
         # The distance from a byte to its shadow.
@@ -73,15 +72,22 @@ class Shadows:
             Space.SHARED: self.reserve(self.shared_room, self.shared_bytes),
             Space.PRIVATE: plan.private_bytes,
         }
-        self.fill(Space.PRIVATE, self.sizes[Space.PRIVATE], self.sizes[Space.PRIVATE] * 2, 0)
+        private_bytes = self.size_of(prologue, Space.PRIVATE)
+        self.fill(Space.PRIVATE, private_bytes, private_bytes * 2, 0)
         plan.private_bytes *= 2
         for space, offset, size in plan.objects:
-            self.mark_usable(space, offset, constant(prologue, I32, size) if size else dynamic_bytes)
+            self.mark_usable(
+                space, offset, constant(prologue, I32, size) if size else self.dynamic_shared_bytes(prologue)
+            )
 
-    def dynamic_shared_bytes(self) -> Term:
+    def dynamic_shared_bytes(self, builder: Builder) -> Term:
         if self.plan.has_dynamic_shared and self.target.dynamic_shared is None:
-            return launch_value(self.prologue, LaunchValue.DYNAMIC_SHARED).resize(I32)
-        return constant(self.prologue, I32, self.shared_room - self.plan.shared_bytes)
+            return launch_value(builder, LaunchValue.DYNAMIC_SHARED).resize(I32)
+        return constant(builder, I32, self.shared_room - self.plan.shared_bytes)
+
+    def size_of(self, builder: Builder, space: Space) -> Term:
+        size = constant(builder, I32, self.static_sizes[space])
+        return self.dynamic_shared_bytes(builder) + size if space is Space.SHARED else size
 
     def reserve(self, size: int, used: Term | None = None, is_cleared: bool = True) -> int:
         """Returns the address of new room in shared memory. With `used`, only that many bytes are cleared."""
@@ -128,16 +134,17 @@ class Shadows:
             return self.is_in_device_memory(address) if self.plan.may_wait else self.is_covered(address)
         if self.is_known_in_range(access):
             return Term(address.builder, TRUE)
-        return address < Term(address.builder, self.sizes[space].value).umax(size - 1) - (size - 1)
+        return address < self.size_of(address.builder, space).umax(size - 1) - (size - 1)
 
     def is_known_in_range(self, access: Instr) -> bool:
+        if access not in self.ranges:
+            return False
         space = access.attr.space
         low, high = self.ranges[access]
-        size = self.plan.shared_bytes if space is Space.SHARED else self.sizes[space].known
-        return size is not None and 0 <= low <= high <= size - accessed_type(access).size
+        return 0 <= low <= high <= self.static_sizes[space] - accessed_type(access).size
 
     def is_known_usable(self, access: Instr) -> bool:
-        if access.attr.space is Space.GLOBAL:
+        if access not in self.ranges:
             return False
         low, high = self.ranges[access]
         end = high + accessed_type(access).size

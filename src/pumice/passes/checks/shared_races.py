@@ -13,7 +13,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pumice.findings.finding import Kind
 from pumice.ir import ops
 from pumice.ir.attributes import WARP_SIZE, Access, Variable
 from pumice.ir.builder import Builder
@@ -25,7 +24,7 @@ from pumice.ir.terms import Term, constant, query
 from pumice.ir.types import I32, I64, Space
 from pumice.passes.checks.contention import find_contended
 from pumice.passes.checks.shadows import Shadows, thread_number
-from pumice.passes.checks.sites import RacingSite
+from pumice.passes.checks.sites import AccessSites
 
 _SHARED = Access(Space.SHARED)
 _CLOCK_BYTES = 4
@@ -108,14 +107,9 @@ class SharedRaces:
         return time + thread_number(builder, self.shadows.target).resize(I64)
 
     @contextmanager
-    def watch(self, access: Instr, address: Term) -> Iterator[None]:
-        if access not in self.granules:
-            yield
-            return
+    def watch(self, access: Instr, address: Term, granule: int, site: AccessSites) -> Iterator[None]:
         builder = address.builder
-        site = RacingSite(self.shadows.plan, access, Kind.SHARED_RACE)
         mine = self.tag_of_thread(builder) + site.in_tag
-        granule = self.granules[access]
         offsets = range(0, accessed_type(access).size, granule)
         positions = [(address + offset) * (WORD_BYTES // granule) for offset in offsets]
         for position in positions:
@@ -128,11 +122,11 @@ class SharedRaces:
             # The lanes of one store all read the tags before any writes one. A lane whose value is lost has raced.
             stored = Term(builder, access.args[1])
             with builder.when(address.load(stored.type, _SHARED).ne(stored).value):
-                site.verify(Term(builder, FALSE), address, (positions[0] + self.writer_tags).load(I64, _SHARED))
+                site.verify_no_race(Term(builder, FALSE), address, (positions[0] + self.writer_tags).load(I64, _SHARED))
 
-    def check_read(self, address: Term, position: Term, mine: Term, site: RacingSite) -> None:
+    def check_read(self, address: Term, position: Term, mine: Term, site: AccessSites) -> None:
         writer = (position + self.writer_tags).load(I64, _SHARED)
-        site.verify(~_is_rival(writer, mine), address, writer)
+        site.verify_no_race(~_is_rival(writer, mine), address, writer)
         reader_place = position + self.reader_tags
         reader = reader_place.load(I64, _SHARED)
         is_shared = _is_rival(reader, mine)
@@ -140,7 +134,7 @@ class SharedRaces:
             (position + self.earlier_reader_tags).store(reader, _SHARED)
         reader_place.store(is_shared.select(mine | _BY_SEVERAL, mine), _SHARED)
 
-    def check_write(self, access: Instr, position: Term, mine: Term, site: RacingSite) -> None:
+    def check_write(self, access: Instr, position: Term, mine: Term, site: AccessSites) -> None:
         address, operand = (Term(position.builder, value) for value in access.args)
         writer_place = position + self.writer_tags
         writer = writer_place.load(I64, _SHARED)
@@ -155,5 +149,5 @@ class SharedRaces:
         with position.builder.when(races.value):
             earlier_reader = (position + self.earlier_reader_tags).load(I64, _SHARED)
             other_reader = THREAD.of(reader ^ mine).eq(0).select(earlier_reader, reader)
-            site.verify(~races, address, meets_writer.select(writer, other_reader))
+            site.verify_no_race(~races, address, meets_writer.select(writer, other_reader))
         writer_place.store(mine | _BY_ATOMIC if access.op is ops.ATOMIC else mine, _SHARED)

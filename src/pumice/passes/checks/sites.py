@@ -6,14 +6,17 @@ detail, may go with a report: the other access's tag in a race, or the shadow of
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from pumice.findings.finding import Kind
 from pumice.ir import ops
-from pumice.ir.abi import ADDRESS_BITS, FATAL, NO_ADDRESS
+from pumice.ir.abi import ADDRESS_BITS, NO_ADDRESS
+from pumice.ir.builder import Builder
 from pumice.ir.launch_plan import LaunchPlan, Site
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import Instr
 from pumice.ir.slates import SITE
-from pumice.ir.terms import Term
+from pumice.ir.terms import Term, constant
 from pumice.ir.types import I64, Space
 
 _NOUNS = {
@@ -27,7 +30,6 @@ _NOUNS = {
     ops.WARP_SYNC: "warp barrier",
 }
 _PLACES = {Space.SHARED: " in shared memory", Space.PRIVATE: " in local memory", Space.PARAM: " in the parameters"}
-_FATAL_KINDS = (Kind.OUT_OF_BOUNDS, Kind.MISALIGNED)
 
 
 def described(instr: Instr) -> str:
@@ -47,9 +49,12 @@ def site_number(plan: LaunchPlan, instr: Instr, kind: Kind, predicate: str) -> i
     return plan.sites.index(site) + 1
 
 
+def report_of(site: Term, address: Term) -> Term:
+    return (address.resize(I64) & NO_ADDRESS) | (site << ADDRESS_BITS)
+
+
 def report(plan: LaunchPlan, instr: Instr, kind: Kind, predicate: str, address: Term) -> Term:
-    site = site_number(plan, instr, kind, predicate) << ADDRESS_BITS
-    return (address.resize(I64) & NO_ADDRESS) | (site | FATAL if kind in _FATAL_KINDS else site)
+    return report_of(address.like(site_number(plan, instr, kind, predicate), I64), address)
 
 
 def verify(holds: Term, fault: Term, detail: Term | None = None) -> None:
@@ -61,14 +66,28 @@ def require(plan: LaunchPlan, instr: Instr, kind: Kind, predicate: str, holds: T
     verify(holds, report(plan, instr, kind, predicate, holds.like(NO_ADDRESS, I64)))
 
 
-class RacingSite:
-    """The site of an access that may race, which both its own reports and its tags name."""
+class AccessSites(NamedTuple):
+    """The numbers of one access's sites. They are terms, since a routine takes them as arguments."""
 
-    def __init__(self, plan: LaunchPlan, access: Instr, kind: Kind) -> None:
-        self.number = site_number(plan, access, kind, "races with another thread")
-        if self.number not in plan.racing_sites:
-            plan.racing_sites.append(self.number)
-        self.in_tag = min(plan.racing_sites.index(self.number), SITE.largest) << SITE.shift
+    out_of_bounds: Term
+    uninitialised: Term
+    race: Term
+    # This is what the access's tags have in their field for the site.
+    in_tag: Term
 
-    def verify(self, holds: Term, address: Term, rival: Term) -> None:
-        verify(holds, (address.resize(I64) & NO_ADDRESS) | (self.number << ADDRESS_BITS), rival)
+    @staticmethod
+    def of(builder: Builder, plan: LaunchPlan, access: Instr, may_race: bool) -> AccessSites:
+        out_of_bounds = site_number(plan, access, Kind.OUT_OF_BOUNDS, "is out of bounds")
+        uninitialised = race = in_tag = 0
+        if access.op is not ops.STORE:
+            uninitialised = site_number(plan, access, Kind.UNINITIALISED, "finds uninitialised memory")
+        if may_race:
+            kind = Kind.GLOBAL_RACE if access.attr.space is Space.GLOBAL else Kind.SHARED_RACE
+            race = site_number(plan, access, kind, "races with another thread")
+            if race not in plan.racing_sites:
+                plan.racing_sites.append(race)
+            in_tag = min(plan.racing_sites.index(race), SITE.largest) << SITE.shift
+        return AccessSites(*(constant(builder, I64, number) for number in (out_of_bounds, uninitialised, race, in_tag)))
+
+    def verify_no_race(self, holds: Term, address: Term, rival: Term) -> None:
+        verify(holds, report_of(self.race, address), rival)

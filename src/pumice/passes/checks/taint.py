@@ -21,12 +21,12 @@ from pumice.ir.abi import ADDRESS_BITS, NO_ADDRESS
 from pumice.ir.attributes import Access, Variable
 from pumice.ir.builder import Builder
 from pumice.ir.dataflow import incoming_values
-from pumice.ir.nodes import Const, Instr, Region, Value
+from pumice.ir.nodes import FALSE, Const, Instr, Region, Value
 from pumice.ir.slates import WORD_BYTES, Field
 from pumice.ir.terms import Term, constant, terms
 from pumice.ir.types import BOOL, I16, I64, Space
 from pumice.passes.checks.shadows import Shadows, thread_number
-from pumice.passes.checks.sites import verify
+from pumice.passes.checks.sites import report_of, verify
 
 # Where taints are combined, the greatest wins.
 TAINT = I16
@@ -44,9 +44,9 @@ _MOVING = (*_ASSEMBLING, ops.EXTRACT, ops.BITCAST, ops.ZEXT, ops.SEXT, ops.TRUNC
 _MOVING_BY_CONSTANT = (ops.SHL, ops.LSHR, ops.AND)
 
 
-def taint_from(origin: int, site: int) -> int:
+def taint_from(origin: int, site: Term) -> Term:
     """`origin` is OF_READ or OF_SHUFFLE. A site whose number does not fit gives no taint."""
-    return origin | site if site <= _SITE.largest else 0
+    return (site <= _SITE.largest).select(site.resize(TAINT) | origin, 0)
 
 
 def examined_values(region: Region) -> set[Value]:
@@ -98,22 +98,21 @@ class Tainter(ABC):
     def place_of_last_read(self) -> Term:
         return thread_number(self.builder, self.shadows.target) * WORD_BYTES + self.last_reads
 
-    def note_read(self, site: int, address: Term) -> None:
-        self.place_of_last_read().store((address.resize(I64) & NO_ADDRESS) | (site << ADDRESS_BITS), _SHARED)
+    def taint_for_read(self, site: Term, address: Term) -> Term:
+        self.place_of_last_read().store(report_of(site, address), _SHARED)
+        return taint_from(OF_READ, site)
 
     def require_clean(self, taint: Term) -> None:
-        if taint.known == 0:
-            return
-        is_clean = taint + 1 <= PADDING + 1  # POISON wraps to 0
+        if taint.known != 0:
+            is_clean = taint + 1 <= PADDING + 1  # POISON wraps to 0
+            with self.builder.unless(is_clean.apply(ops.EXPECT).value):
+                self.shadows.outliner.call(self.builder, "taint", self.report_taint, lanes=[taint])
 
-        def make_report() -> None:
-            site = _SITE.of(taint).resize(I64)
-            last_read = self.place_of_last_read().load(I64, _SHARED)
-            has_address = (last_read >> ADDRESS_BITS).eq(site) & (taint & OF_READ).ne(0)
-            verify(is_clean.like(0), has_address.select(last_read, (site << ADDRESS_BITS) | NO_ADDRESS))
-
-        with self.builder.unless(is_clean.apply(ops.EXPECT).value):
-            self.shadows.outliner.apart(self.builder, make_report, is_rare=True)
+    def report_taint(self, taint: Term) -> None:
+        site = _SITE.of(taint).resize(I64)
+        last_read = self.place_of_last_read().load(I64, _SHARED)
+        has_address = (last_read >> ADDRESS_BITS).eq(site) & (taint & OF_READ).ne(0)
+        verify(Term(self.builder, FALSE), has_address.select(last_read, report_of(site, site.like(NO_ADDRESS))))
 
     def send(self, targets: Sequence[Value], values: Sequence[Value]) -> None:
         for target, value in zip(targets, values, strict=True):

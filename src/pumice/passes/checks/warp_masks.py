@@ -14,6 +14,7 @@ from pumice.ir.matching import is_op
 from pumice.ir.nodes import Const, Instr, Value
 from pumice.ir.program import Program
 from pumice.ir.terms import Term, query, terms
+from pumice.ir.types import I64
 from pumice.library import warps
 from pumice.passes.analysis.uniformity import Level, Uniformity
 from pumice.passes.checks.sites import require, site_number
@@ -70,4 +71,4 @@ class WarpMasks:
             return taint
         predicate = "reads a lane that is outside its mask or has exited, and the value is used"
         site = site_number(self.plan, shuffle, Kind.WARP_MASK, predicate)
-        return warps.present(members).bit(source).select(taint, taint_from(OF_SHUFFLE, site))
+        return warps.present(members).bit(source).select(taint, taint_from(OF_SHUFFLE, taint.like(site, I64)))

@@ -35,7 +35,7 @@ _SUM_OFFSET = I64.size
 
 @compiler_pass(takes=Form.PLACED)
 def choose_deferred_sums(program: Program) -> bool:
-    program.plan.defers_sums = not program.target.check and _may_defer_sums(program.region)
+    program.plan.defers_sums = _may_defer_sums(program.region, program.target.check)
     return False
 
 
@@ -43,7 +43,7 @@ def _is_sum(instr: Instr) -> bool:
     return instr.op is ops.ATOMIC and instr.attr.update is Update.ADD and instr.type is I32
 
 
-def _may_defer_sums(region: Region) -> bool:
+def _may_defer_sums(region: Region, is_checked: bool) -> bool:
     """Returns whether the global atomics are all sums with unused results, and no other global access follows one."""
     instrs = region.walk()
     accesses = [instr for instr in instrs if instr.op in ops.ACCESSES and instr.attr.space is Space.GLOBAL]
@@ -51,6 +51,9 @@ def _may_defer_sums(region: Region) -> bool:
     if not sums or not sums.isdisjoint(used_values(region.body)):
         return False
     if any(instr.op is ops.FENCE for instr in instrs):
+        return False
+    if is_checked and any(access.op is ops.STORE for access in accesses):
+        # The checker excuses a store of the value that is there already, so it must see the true sum.
         return False
 
     # In a loop that holds a sum, even an access that stands before it follows the sum of the previous trip.

@@ -92,6 +92,8 @@ FOR_CPU: Steps = [
     note_global_waits,
     When(lambda program: program.plan.may_wait, [add_stalls]),
     insert_pauses,
+    # This is the last place where a thread's own accesses, and their order, are plain to see.
+    choose_deferred_sums,
     # The checks would hide which loops wait. They see the barriers as the user wrote them, and use thread indices.
     When(lambda program: program.target.check, [add_checks, *THREADS_FROM_WARPS]),
     schedule_threads,
@@ -108,8 +110,6 @@ FOR_CPU: Steps = [
     # The library's code has branches, which the masks must cover.
     lower_floats,
     simplify,
-    # This is the last place where the order of a thread's accesses is plain to see.
-    choose_deferred_sums,
     IfChanged(combine_accesses, [simplify, pack_records, simplify]),
     separate_lanes,
     # Splitting comes after the separation, since it would hide the loops that each lane runs by itself.

@@ -29,6 +29,7 @@ _FATAL_KINDS = (Kind.OUT_OF_BOUNDS, Kind.USE_AFTER_FREE, Kind.MISALIGNED)
 _OWN_BUFFERS = (LaunchValue.LOG, LaunchValue.HEAP, LaunchValue.CLOCK, LaunchValue.GRID_WORKSPACE)
 _LEAST_COVERED_BYTES = 16 << 20
 _MOST_THREADS_ALONE = 2048
+_THREADS_OF_A_LARGE_LAUNCH = 1 << 15
 
 
 class CheckedBackend(CpuBackend):
@@ -53,6 +54,10 @@ class CheckedBackend(CpuBackend):
 
     def note_unusable(self, address: int, size: int) -> None:
         self.arena.shadow(address, size)[:] = 0
+
+    def target_for(self, grid: Size3, block: Size3) -> Target:
+        is_large = prod(grid) * prod(block) >= _THREADS_OF_A_LARGE_LAUNCH
+        return super().target_for(grid, block)._replace(is_large=is_large)
 
     def most_blocks_alone(self, plan: LaunchPlan, target: Target) -> int:
         """Two cores that reach a place at one instant miss each other's tags, and a small launch has few chances."""

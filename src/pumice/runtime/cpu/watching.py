@@ -39,13 +39,18 @@ def _gives_own_places(placement: Placement, grid: Size3, arguments: bytes | byte
 
     pairs = zip(placement.strides, placement.extents, strict=True)
     indices = [(abs(value_of(stride)), value_of(extent)) for stride, extent in pairs]
-    # The accesses' starts lie on a lattice, and so count as one more index.
-    first, *others = sorted(map(value_of, placement.starts))
-    if spacing := gcd(*(start - first for start in others)):
-        indices.append((spacing, (others[-1] - first) // spacing + 1))
+    # Steps move an address by a whole number of periods. Without steps, the period is 0.
+    period = gcd(*map(value_of, placement.steps))
+    starts = list(map(value_of, placement.starts))
+    offsets = [start - min(starts) for start in starts]
+    if period:
+        offsets = [offset % period for offset in offsets]
+    # The starts lie on a lattice, and so count as one more index.
+    if spacing := gcd(*offsets):
+        indices.append((spacing, max(offsets) // spacing + 1))
     reach = placement.size
     for stride, extent in sorted(indices):
         if extent > 1 and stride < reach:
             return False
         reach += stride * (extent - 1)
-    return True
+    return not period or reach <= period
