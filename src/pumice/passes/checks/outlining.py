@@ -7,7 +7,8 @@ access, and those of one kind differ only in their operands and in the numbers o
 
 A routine cannot see how the lanes' addresses are related, so it gathers and scatters. That is up to seven times
 slower. So a small kernel keeps the checks of ordinary accesses in place. A large one is *hasty*: it calls routines for
-everything, and is compiled again like a small one once it is hot.
+everything, and is compiled again like a small one once it is hot. A launch of many threads will be hot at once, so
+its kernel may be larger before it counts as large.
 """
 
 from __future__ import annotations
