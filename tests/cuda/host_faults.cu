@@ -23,6 +23,7 @@ __global__ void copy(int *to, const int *source) { to[threadIdx.x] = source[thre
 __global__ void fill_alternate(int *to) { to[2 * threadIdx.x] = 1; }
 __global__ void fill_indirectly(int **to) { (*to)[threadIdx.x] = 1; }
 __global__ void count(int *total) { atomicAdd(total, 1); }
+__global__ void count_with_host(int *total) { atomicAdd_system(total, 1); }
 __global__ void take_ticket(int *next, int *tickets, int owner) { tickets[atomicAdd(next, 1)] = owner; }
 __global__ void raise_flag(volatile int *flag) { __threadfence_system(), *flag = 1; }
 __global__ void await_flag(volatile int *flag) {
@@ -114,6 +115,11 @@ Case MISTAKES[] = {
     fill<<<1, COUNT, 0, s>>>(managed, 7);
     if (cured) cudaDeviceSynchronize();
     EXPECT(managed[1] == (cured ? 7 : 0));
+  }},
+  {"total read too early", [] {
+    count<<<1, COUNT, 0, s>>>(managed);
+    if (cured) cudaDeviceSynchronize();
+    EXPECT(managed[0] == (cured ? COUNT : 0));
   }},
   {"source reused too early", [] {
     cudaMemcpyAsync(a, pinned, BYTES, cudaMemcpyDefault, s);
@@ -208,6 +214,12 @@ Case CORRECT[] = {
   {"host uses the rest of a kernel's page", [] {
     fill<<<1, COUNT / 2, 0, s>>>(managed, 1);
     managed[COUNT / 2] = 2;
+  }},
+  {"host and kernel both count atomically", [] {
+    count_with_host<<<1, COUNT, 0, s>>>(managed);
+    __sync_fetch_and_add(managed, 1);
+    cudaDeviceSynchronize();
+    EXPECT(managed[0] == COUNT + 1);
   }},
   {"kernel finds its way to a watched page", [] {
     cudaMemcpy(b, &pinned, sizeof pinned, cudaMemcpyDefault);

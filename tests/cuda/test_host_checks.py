@@ -25,6 +25,7 @@ MISTAKES = {
     "result read too early": "the host uses memory that a copy writes, before it has waited for that (byte 12 of",
     "result read too early, long after": "the host uses memory that a copy writes",
     "managed memory read too early": "the host uses memory that a launch of fill writes",
+    "total read too early": "the host uses memory that a launch of count writes",
     "source reused too early": "the host changes pinned memory that a copy reads",
     "half unwritten": "a copy to the host reads memory that nothing has written (from byte 512 of",
     "unwritten, by way of another copy": "a copy to the host reads memory that nothing has written",

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pumice.cuda.checks import calls
-from pumice.cuda.checks.accesses import CHANGING, Usage
+from pumice.cuda.checks.accesses import CHANGING, Mode, Usage
 from pumice.cuda.checks.order import HOST, Clock, Operation
 from pumice.cuda.checks.page_traps import Trap, remove_idle_handler
 from pumice.cuda.checks.ranges import Ranges, first_common
@@ -26,6 +26,7 @@ from pumice.ir.types import align_up
 from pumice.runtime.address_space import host_bytes
 
 _MOST_WATCHES = 64
+_WORD_BYTES = 8
 
 
 class Watch:
@@ -75,6 +76,14 @@ class SourceWatch(Watch):
 class _Touch(NamedTuple):
     address: int
     stack: Iterable[Frame]
+    word_before: bytes
+
+    def has_changed_memory(self) -> bool:
+        return _word_at(self.address) != self.word_before
+
+
+def _word_at(address: int) -> bytes:
+    return host_bytes(address - address % _WORD_BYTES, _WORD_BYTES).tobytes()
 
 
 class DestinationWatch(Watch):
@@ -97,7 +106,7 @@ class DestinationWatch(Watch):
             return
         thread = threading.get_ident()
         if thread not in self._first_touches:
-            self._first_touches[thread] = _Touch(address, host_stack())
+            self._first_touches[thread] = _Touch(address, host_stack(), _word_at(address))
         self._has_returned |= address in self._addresses
         self._addresses.add(address)
 
@@ -142,13 +151,20 @@ class OutputWatch(DestinationWatch):
         return None
 
 
+class _Suspect(NamedTuple):
+    """A touch that is a fault if its kernel turns out to use the same address in one of the modes."""
+
+    watch: OutputWatch
+    touch: _Touch
+    modes: tuple[Mode, ...]
+
+
 class Watches:
     """Each method that returns findings ends the watches that have made them."""
 
     def __init__(self) -> None:
         self._watches: deque[Watch] = deque()
-        # The touches that are faults if their kernels turn out to write the same addresses.
-        self._suspects: dict[Operation, tuple[OutputWatch, _Touch]] = {}
+        self._suspects: dict[Operation, _Suspect] = {}
 
     def add(self, watch: Watch) -> None:
         self._watches.append(watch)
@@ -176,7 +192,9 @@ class Watches:
         watches = self._within(clock)
         for watch in watches:
             if isinstance(watch, OutputWatch) and (touch := watch.early_touch()):
-                self._suspects[watch.operation] = watch, touch
+                # A change by the host may be atomic, and then it does not race with the kernel's atomic operations.
+                modes = (Mode.WRITE,) if touch.has_changed_memory() else CHANGING
+                self._suspects[watch.operation] = _Suspect(watch, touch, modes)
         return self._findings({watch: watch.at_wait() for watch in watches})
 
     def at_start(self, operation: Operation) -> list[Finding]:
@@ -186,9 +204,9 @@ class Watches:
         self.note_use(operation, usage)
         if operation not in self._suspects:
             return []
-        watch, touch = self._suspects.pop(operation)
+        watch, touch, modes = self._suspects.pop(operation)
         byte = np.array([[touch.address, touch.address + 1]])
-        is_written = any(first_common(byte, usage[mode]) for mode in CHANGING if mode in usage)
+        is_written = any(first_common(byte, usage[mode]) for mode in modes if mode in usage)
         return [watch.finding(touch)] if is_written else []
 
     def after_wait(self, clock: Clock) -> list[Finding]:
