@@ -45,6 +45,7 @@ TWINS = {
     ),
     "a branch that chooses the start": ("int k = i; if (x[t] & 1) { k += @; *flag = 1; } y[k] = i + 1;", "1", "128"),
     "a sum that another block clears": ("if (i == 64) y[@] = 0; atomicAdd(y, 1);", "0", "1"),
+    "a printf, which orders nothing": ('if (i == 64) { printf(" "); y[@] = 0; } atomicAdd(y, 1);', "0", "1"),
     "the scope of an atomic": ("atomicAdd@(x, n);", "_block", "_system"),
     "an atomic within the block": ("atomicAdd_block(x + @, n);", "0", "b"),
     "a sum that is read too soon": ("atomicAdd(x + b, n); @ y[i] = x[b * n];", "", "__syncthreads();"),
@@ -150,3 +151,16 @@ def test_a_footprint_has_just_the_bytes_that_were_touched():
         assert (footprint.written - target.address).tolist() == [[2 * i, 2 * i + 1] for i in range(64 * blocks)]
         assert (footprint.updated - counts.address).tolist() == [[4, 8]]
         assert (footprint.polled - counts.address).tolist() == [[12, 16]]
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ('if (!i) printf("%s", (char*)(x + 512 * n));', Kind.OUT_OF_BOUNDS),
+        ('__shared__ int s[64]; if (!i) { s[0] = 1; printf("%d", s[40 * n] + 1); }', Kind.UNINITIALISED),
+    ],
+)
+def test_what_printf_reads_is_checked(body, kind):
+    with pytest.raises(pumice.LaunchError) as caught:
+        launch(body)
+    assert {finding.kind for finding in caught.value.findings} == {kind}

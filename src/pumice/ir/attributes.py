@@ -55,6 +55,7 @@ class Access(NamedTuple):
     scope: Scope = Scope.DEVICE
     read_only: bool = False  # nothing writes to the memory while the kernel runs
     implicit: bool = False  # the source makes no such access: it is part of a texture's lookup, of printf or the like
+    cold: bool = False  # it only serves a message, so small code matters more than speed
 
 
 class Update(StrEnum):
@@ -78,6 +79,9 @@ class Atomic(NamedTuple):
     space: Space
     update: Update
     scope: Scope = Scope.DEVICE
+    # These two are as in `Access`.
+    implicit: bool = False
+    cold: bool = False
 
 
 class Fence(NamedTuple):

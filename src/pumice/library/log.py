@@ -33,8 +33,9 @@ _PAYLOAD_OFFSET = 8
 _PAYLOAD_BYTES = 8
 _WIDE_CHARACTER_BYTES = 4
 _NO_PRECISION = -1
-_GLOBAL = Access(Space.GLOBAL, implicit=True)
-_GENERIC = Access(Space.GENERIC, implicit=True)
+_GLOBAL = Access(Space.GLOBAL, implicit=True, cold=True)
+_GENERIC = Access(Space.GENERIC, implicit=True, cold=True)
+_COUNT = Atomic(Space.GLOBAL, Update.ADD, implicit=True, cold=True)
 
 
 class Kind(IntEnum):
@@ -61,7 +62,7 @@ class Call:
         self.number = self.append(Kind.START)
 
     def append(self, kind: Kind | Term, payload: Term | None = None) -> Term:
-        index = self.log.apply(ops.ATOMIC, self.number.like(1), attr=Atomic(Space.GLOBAL, Update.ADD))
+        index = self.log.apply(ops.ATOMIC, self.number.like(1), attr=_COUNT)
         with self.builder.when((index < self.capacity).value):
             entry = self.log + HEADER.size + index.resize(I64) * ENTRY.size
             entry.store(join([self.number, index.like(kind)]), _GLOBAL)

@@ -130,7 +130,7 @@ class AccessChecker(Tainter):
         sites = AccessSites.of(builder, self.shadows.plan, access, may_race=(granule, strength) != (None, None))
         is_watched = Term(builder, FALSE if strength is None else aliasing.is_watched(builder, access))
         subject = _Subject(access, address, kind, sites, is_watched)
-        if self.shadows.plan.is_hasty:
+        if self.shadows.plan.is_hasty or access.attr.cold:
             return self.call_full_checks(subject)
 
         is_ordinary = self.is_ordinary(access, address)

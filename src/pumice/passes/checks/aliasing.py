@@ -25,6 +25,11 @@ from pumice.passes.analysis.provenance import Provenance
 _ALWAYS = -1
 
 
+def is_program_access(instr: Instr) -> bool:
+    """The accesses that only serve a message are not watched for races, and they order nothing."""
+    return instr.op in ops.ACCESSES and not instr.attr.cold
+
+
 def strength_of(access: Instr) -> int:
     """Returns the flags of an access's tag."""
     if access.op in (ops.LOAD, ops.STORE) and not access.attr.volatile:
@@ -39,7 +44,7 @@ class Aliasing:
     """
 
     def __init__(self, region: Region, plan: LaunchPlan) -> None:
-        accesses = [instr for instr in region.walk() if instr.op in ops.ACCESSES and instr.attr.space is Space.GLOBAL]
+        accesses = [instr for instr in region.walk() if is_program_access(instr) and instr.attr.space is Space.GLOBAL]
         strengths = _strengths(accesses)
         writes = [access for access in accesses if access.op is not ops.LOAD]
         provenance = Provenance(region)

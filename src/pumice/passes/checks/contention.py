@@ -14,6 +14,7 @@ from pumice.ir.nodes import Instr, Region, Value
 from pumice.ir.target import Target
 from pumice.ir.types import Space
 from pumice.passes.analysis.thread_tables import ThreadTables
+from pumice.passes.checks.aliasing import is_program_access
 
 # A tag covers at most this many bytes.
 _LARGEST_GRANULE = 8
@@ -36,7 +37,7 @@ def _granule(accesses: list[Instr]) -> int:
 
 def _can_race(instr: Instr) -> bool:
     """A volatile access and a compare-and-swap count as ordering, and not as data."""
-    if instr.op not in (ops.LOAD, ops.STORE, ops.ATOMIC) or instr.attr.space is not Space.SHARED:
+    if not is_program_access(instr) or instr.op is ops.CAS or instr.attr.space is not Space.SHARED:
         return False
     return instr.op is ops.ATOMIC or not instr.attr.volatile
 

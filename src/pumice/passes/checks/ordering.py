@@ -37,7 +37,7 @@ from pumice.ir.slates import (
 )
 from pumice.ir.terms import Operand, Term, constant, launch_value, query
 from pumice.ir.types import I32, I64, Space
-from pumice.passes.checks.aliasing import strength_of
+from pumice.passes.checks.aliasing import is_program_access, strength_of
 from pumice.passes.checks.shadows import Shadows
 
 _SHARED = Access(Space.SHARED)
@@ -74,7 +74,7 @@ def fence(builder: Builder) -> None:
 
 
 def _is_strong(instr: Instr) -> bool:
-    return instr.op in ops.ACCESSES and instr.attr.space in (Space.GLOBAL, Space.SHARED) and bool(strength_of(instr))
+    return is_program_access(instr) and instr.attr.space in (Space.GLOBAL, Space.SHARED) and bool(strength_of(instr))
 
 
 def _is_wide(access: Instr) -> bool:

@@ -22,6 +22,7 @@ from pumice.ir.program import Program, Routine
 from pumice.ir.rewrite import Replacement, lower_once
 from pumice.ir.terms import Term, terms
 from pumice.ir.types import BOOL, VOID, Type
+from pumice.passes.checks.aliasing import is_program_access
 from pumice.passes.checks.sites import verify
 
 # With their checks in place, these many accesses take about one second to compile, and about three.
@@ -35,7 +36,7 @@ Body = Callable[..., Term | None]
 class Outliner:
     def __init__(self, program: Program) -> None:
         self.program = program
-        accesses = sum(instr.op in ops.ACCESSES for instr in program.region.walk())
+        accesses = sum(map(is_program_access, program.region.walk()))
         most = _MOST_IN_A_LARGE_LAUNCH if program.target.is_large else MOST_ACCESSES_IN_PLACE
         program.plan.is_hasty = accesses > most and not program.target.is_hot
         # This has each kind's routine, as its number and the type of its result.

@@ -13,7 +13,7 @@ Both are counted by serving the lanes in rounds, as the hardware does.
 from __future__ import annotations
 
 from pumice.ir import ops
-from pumice.ir.attributes import WARP_SIZE, Access
+from pumice.ir.attributes import WARP_SIZE
 from pumice.ir.builder import Builder
 from pumice.ir.counters import Event
 from pumice.ir.forms import Form
@@ -66,7 +66,7 @@ def count_accesses(program: Program) -> None:
 def _is_counted(instr: Instr) -> bool:
     if instr.op not in ops.ACCESSES or not instr.location or instr.attr.space not in (*_EVENTS, Space.GENERIC):
         return False
-    return not (isinstance(instr.attr, Access) and instr.attr.implicit)
+    return not instr.attr.implicit
 
 
 def _join_elements(whole: Region, sizes: dict[Instr, int]) -> None:
