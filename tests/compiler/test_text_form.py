@@ -75,6 +75,8 @@ def compiled(text, options, target, rereading):
     is_for_file = program.is_shader and not target.block
 
     def through_text(finished=None):
+        if finished and finished.program is not program:
+            return  # A routine is read back with its kernel, once the pipeline has moved on from it.
         copy = reread(program)
         assert print_program(copy) == print_program(program)
         for field in program.__slots__:
@@ -84,7 +86,9 @@ def compiled(text, options, target, rereading):
         through_text()
     steps = shaders.FOR_FILE if is_for_file else targets.remaining(program)
     pipeline.run(steps, program, *([through_text] if rereading else []))
-    return llvm.write_module(program) if target.cpu else spirv.write_module([program])
+    if not target.cpu:
+        return spirv.write_module([program])
+    return [llvm.write_module(program), *(llvm.write_routine(*numbered) for numbered in enumerate(program.routines))]
 
 
 def assert_loses_nothing(text, options, target):

@@ -16,6 +16,7 @@
       }
     }
 
+The checker's routines come last, in order, with their forms: `routine placed scalars i64 varying bool, i32 @r { ... }`.
 A function may start with a flow graph, as basic blocks such as `^a { ... } branch %c, ^b, ^c` or `^b { ... } jump ^c`.
 An instruction may end with its place in a `source`, as in `at @k.cu:12:5`. A shader also has these declarations:
 
@@ -40,7 +41,7 @@ from pumice.ir.flow import BasicBlock
 from pumice.ir.forms import Form
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.nodes import Function, Instr, Region, Value
-from pumice.ir.program import Program
+from pumice.ir.program import Program, Routine
 from pumice.ir.shader import Root, Specialized
 from pumice.ir.signature import FunctionConstant, Parameter, Signature
 from pumice.ir.target import CPU_MODELS, Target
@@ -186,6 +187,13 @@ class _Parser(TextReader):
         self.program.entry = self.function()
         self.has_entry = True
 
+    def routine(self) -> None:
+        form = Form[self.take().upper()]
+        scalars = self.listed(self.type) if self.accept("scalars") else []
+        self.expect("varying")
+        varying = self.listed(self.type)
+        self.program.routines.append(Routine(self.program.companion(self.function(), form), scalars, varying))
+
     def region(self, function: Function | None = None) -> Region:
         """`function` is given for a function's own region, which may hold basic blocks."""
         region = Region()
@@ -325,6 +333,7 @@ _DECLARATIONS: dict[str, Callable[[_Parser], object]] = {
     "sampler": _Parser.sampler,
     "kernel": _Parser.kernel,
     "function": _Parser.function,
+    "routine": _Parser.routine,
 }
 # Each of these makes something that later lines mention by its name.
 _NAMED_DECLARATIONS: dict[str, Callable[[_Parser, str], object]] = {

@@ -13,7 +13,7 @@ from pumice.ir.attributes import Lifetime, Native, Symbol, Variable
 from pumice.ir.flow import BasicBlock, reachable
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.nodes import Const, Function, Instr, Region, Undef, Value
-from pumice.ir.program import Program
+from pumice.ir.program import Program, Routine
 from pumice.ir.shader import Aggregate, Declarations, Root, Specialized
 from pumice.ir.signature import as_tuples
 from pumice.ir.types import BOOL, SCALARS, Extent, Float, Member, Reference, Struct, Type, signed
@@ -31,6 +31,8 @@ def print_program(program: Program, locations: bool = False) -> str:
     printer.declare_interface()
     for function in program.functions():
         printer.function(function, "kernel" if function is program.entry else "function")
+    for routine in program.routines:
+        printer.routine(routine)
     return "\n".join([*_header(program), *printer.declarations, *printer.lines, ""])
 
 
@@ -104,6 +106,11 @@ class _Printer:
         self.numbers = {}
         self.lines.append(f"{keyword} {self.name(function)}")
         self.region(function.region, "", function.flow)
+
+    def routine(self, routine: Routine) -> None:
+        scalars = f" scalars {self.arguments(routine.scalars)}" if routine.scalars else ""
+        varying = f" varying {self.arguments(routine.varying)}"
+        self.function(routine.program.entry, f"routine {routine.program.form}{scalars}{varying}")
 
     def region(self, region: Region, indent: str, flow: BasicBlock | None = None) -> None:
         if region.params:

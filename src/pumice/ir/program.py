@@ -75,6 +75,13 @@ class Program:
     def is_shader(self) -> bool:
         return self.form in SHADERS
 
+    def companion(self, entry: Function, form: Form) -> Program:
+        """Returns the program for one of this kernel's routines."""
+        program = Program(entry, self.signature, form)
+        program.target = self.target
+        program.plan = self.plan
+        return program
+
     def functions(self) -> list[Function]:
         """Returns the entry, and then every function that it may call."""
         found = [self.entry]

@@ -85,9 +85,7 @@ class Outliner:
 
         kernel = self.program
         number = len(kernel.routines)
-        program = Program(Function(f"routine{number}", region), kernel.signature, kernel.form)
-        program.target = kernel.target
-        program.plan = kernel.plan
+        program = kernel.companion(Function(f"routine{number}", region), kernel.form)
         kernel.routines.append(Routine(program, scalar_types, varying_types))
         return number, results[0].type if results else VOID
 
