@@ -104,8 +104,9 @@ def test_a_missing_driver():
 def test_a_lost_device():
     """The driver's own wait is replaced by one that returns VK_ERROR_DEVICE_LOST."""
     script = """device = pumice.Device("vulkan")
-real = device.backend.vk.vkQueueWaitIdle
-device.backend.vk.vkQueueWaitIdle = lambda queue: real(queue) or real.errcheck(-4)
+from pumice.runtime.vulkan.loader import instance
+real = instance().vkQueueWaitIdle
+instance().vkQueueWaitIdle = lambda queue: real(queue) or real.errcheck(-4)
 try: saxpy(device)
 except pumice.LaunchError as error: print(error)"""
     said = output(script)
