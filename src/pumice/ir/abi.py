@@ -68,6 +68,8 @@ class LaunchValue(StrEnum):
     SLATE = auto()
     SLATE_SIZE = auto()
     COVERED = auto()
+    # For the checker: the offset in the slate at which the releases end and the tags start.
+    TAGS_START = auto()
     # For the checker: the lowest tag that belongs to this launch.
     FIRST_TAG = auto()
     # For the checker: a bit for each pointer among the arguments whose allocation the kernel may write.

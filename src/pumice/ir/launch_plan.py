@@ -89,6 +89,9 @@ class LaunchPlan:
         # `add_checks`: the offsets of the pointers among the arguments, and of those that the kernel may write through.
         self.pointers: list[int] = []
         self.written_pointers: list[int] = []
+        # `add_checks`: the sizes of access that have tags, and whether a launch that watches no pointer needs those.
+        self.tagged_sizes: list[int] = []
+        self.always_tags = False
         # `find_own_places`: the written pointers whose addresses follow a formula.
         self.placements: list[Placement] = []
         # `add_checks`: whether the kernel has fences, and so keeps its releases in the slate.

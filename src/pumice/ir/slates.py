@@ -6,14 +6,15 @@ are ever made. With `covered` for the bytes of device memory that it serves, a s
     the count of the launch's releases, in a page of its own
     a byte for each page, which says that the page has marks
     a mark for each byte, which says what the launch has done to it
-    three planes of tags for each size of access: the last writer of each place, and two of its readers
     the releases of each block and of its warps
+    three planes of tags for each size of access that is watched: the last writer of each place, and two of its readers
 
 A *tag* is a word that names one access. Tags in shared memory have only the thread and the site in common with these.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 from typing import NamedTuple, TypeVar
 
@@ -23,7 +24,6 @@ _Number = TypeVar("_Number", int, Term)
 
 PAGE_BYTES = 4096
 WORD_BYTES = 8
-TAGGED_SIZES = (8, 4, 2, 1)
 # This much between planes keeps a place's tags out of each other's sets in the cache.
 _STAGGER_BYTES = 17 * 64
 
@@ -89,16 +89,13 @@ def plane_bytes(covered: _Number, size: int) -> _Number:
     return covered * (WORD_BYTES // size) + _STAGGER_BYTES
 
 
-def tags_start(covered: _Number, size: int) -> _Number:
-    start = marks_start(covered) + covered + PAGE_BYTES
-    for earlier in TAGGED_SIZES[: TAGGED_SIZES.index(size)]:
-        start = start + plane_bytes(covered, earlier) * len(Plane)
-    return start
+def tag_bytes(covered: _Number, sizes: Sequence[int]) -> _Number | int:
+    """Returns the room that the tags of some sizes of access take."""
+    return sum(plane_bytes(covered, size) * len(Plane) for size in sizes)
 
 
 def releases_start(covered: _Number) -> _Number:
-    last = TAGGED_SIZES[-1]
-    return tags_start(covered, last) + plane_bytes(covered, last) * len(Plane)
+    return marks_start(covered) + covered + PAGE_BYTES
 
 
 def release_bytes(warps: int) -> int:

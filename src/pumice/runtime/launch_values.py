@@ -43,7 +43,7 @@ FROM_DEVICE = frozenset(
     | {LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z}
     | {value for host_range in HOST_RANGES for value in host_range}
     | {LaunchValue.READABLE_RANGES, LaunchValue.WRITABLE_RANGES}
-    | {LaunchValue.SLATE, LaunchValue.SLATE_SIZE, LaunchValue.COVERED}
+    | {LaunchValue.SLATE, LaunchValue.SLATE_SIZE, LaunchValue.COVERED, LaunchValue.TAGS_START}
     | {LaunchValue.FIRST_TAG, LaunchValue.WATCHED, LaunchValue.LEAVES_MARKS}
 )
 

@@ -15,8 +15,9 @@ from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Scope
 from pumice.ir.builder import Builder
 from pumice.ir.launch_plan import LaunchPlan
+from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import TRUE, Instr, Region, Value
-from pumice.ir.slates import STRONG, WIDE, argument_bit
+from pumice.ir.slates import STRONG, WIDE, WORD_BYTES, argument_bit
 from pumice.ir.terms import launch_value
 from pumice.ir.types import Space
 from pumice.passes.analysis.provenance import Provenance
@@ -28,6 +29,10 @@ _ALWAYS = -1
 def is_program_access(instr: Instr) -> bool:
     """The accesses that only serve a message are not watched for races, and they order nothing."""
     return instr.op in ops.ACCESSES and not instr.attr.cold
+
+
+def tagged_size(access: Instr) -> int:
+    return min(accessed_type(access).size, WORD_BYTES)
 
 
 def strength_of(access: Instr) -> int:
@@ -68,6 +73,8 @@ class Aliasing:
             self.bits |= dict.fromkeys(writes, reduce(or_, self.bits.values(), 0))
         self.strengths = {access: strengths[access] for access, bits in self.bits.items() if bits}
         self.seldom = {each for each in self.strengths if self.bits[each] != _ALWAYS and not origins[each] & written}
+        plan.tagged_sizes = sorted(set(map(tagged_size, self.strengths)))
+        plan.always_tags = _ALWAYS in self.bits.values()
 
     def is_watched(self, builder: Builder, access: Instr) -> Value:
         bits = self.bits[access]

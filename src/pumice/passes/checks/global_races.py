@@ -16,7 +16,6 @@ from contextlib import contextmanager
 from pumice.ir import ops
 from pumice.ir.abi import LaunchValue
 from pumice.ir.attributes import Access
-from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import FALSE, Instr, Region, Value
 from pumice.ir.slates import (
     HAS_SECOND,
@@ -28,11 +27,11 @@ from pumice.ir.slates import (
     WORD_BYTES,
     Plane,
     plane_bytes,
-    tags_start,
+    tag_bytes,
 )
 from pumice.ir.terms import Term, iterate, launch_value, query, terms
 from pumice.ir.types import I32, I64, Space
-from pumice.passes.checks.aliasing import Aliasing
+from pumice.passes.checks.aliasing import Aliasing, tagged_size
 from pumice.passes.checks.ordering import Ordering, fence
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import AccessSites
@@ -91,10 +90,12 @@ class _Visit:
         lane = query(builder, ops.LANE_ID).resize(I64)
         self.mine = ordering.tag_of_warp(builder) + (site.in_tag | strength) + lane
 
-        size = min(accessed_type(access).size, WORD_BYTES)
+        size = tagged_size(access)
         scale = WORD_BYTES // size
         covered = launch_value(builder, LaunchValue.COVERED)
-        start = launch_value(builder, LaunchValue.SLATE) + tags_start(covered, size)
+        smaller_sizes = [other for other in ordering.shadows.plan.tagged_sizes if other < size]
+        tags = launch_value(builder, LaunchValue.SLATE) + launch_value(builder, LaunchValue.TAGS_START)
+        start = tags + tag_bytes(covered, smaller_sizes)
         self.writer_place = address * scale + (start - launch_value(builder, LaunchValue.MEMORY_START) * scale)
         self.plane_bytes = plane_bytes(covered, size)
 

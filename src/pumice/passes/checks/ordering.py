@@ -134,7 +134,7 @@ class Ordering:
         first_serial = SERIAL.of(launch_value(builder, LaunchValue.FIRST_TAG))
         index = (SERIAL.of(tag) + 1 - first_serial).smax(0)
         start = releases_start(launch_value(builder, LaunchValue.COVERED))
-        last = launch_value(builder, LaunchValue.SLATE_SIZE) - release_bytes(_MOST_WARPS)
+        last = launch_value(builder, LaunchValue.TAGS_START) - release_bytes(_MOST_WARPS)
         offset = (start + index * release_bytes(self.shadows.target.warps)).umin(last)
         of_block = launch_value(builder, LaunchValue.SLATE) + offset
         return of_block, of_block + (THREAD.of(tag) // WARP_SIZE + 1) * WORD_BYTES

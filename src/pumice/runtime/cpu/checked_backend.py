@@ -12,7 +12,7 @@ from pumice.findings.text import describe
 from pumice.ir.abi import ABANDONED, LaunchValue
 from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.signature import Size3
-from pumice.ir.slates import SERIAL, Mark, release_bytes
+from pumice.ir.slates import SERIAL, Mark, release_bytes, tag_bytes
 from pumice.ir.target import Target
 from pumice.runtime.allocator import LARGE_BYTES
 from pumice.runtime.backend import Launcher
@@ -69,10 +69,11 @@ class CheckedBackend(CpuBackend):
         def launch_and_check(grid: Size3, arguments: bytes | bytearray) -> None:
             # The checker must know of all the memory that has been freed so far.
             self.reclaim()
-            slate = self.take_slate(prod(grid), plan, target)
+            watched = watched_pointers(plan, grid, arguments, self.arena)
+            slate = self.take_slate(prod(grid), plan, target, needs_tags=plan.always_tags or bool(watched))
             footprints = CURRENT.footprints
             values = slate.begin(prod(grid))
-            values[LaunchValue.WATCHED] = watched_pointers(plan, grid, arguments, self.arena)
+            values[LaunchValue.WATCHED] = watched
             values[LaunchValue.LEAVES_MARKS] = footprints is not None
             arguments = bytearray(arguments)
             put_values(arguments, plan, values)
@@ -94,18 +95,19 @@ class CheckedBackend(CpuBackend):
 
         return launch_and_check
 
-    def take_slate(self, blocks: int, plan: LaunchPlan, target: Target) -> Slate:
+    def take_slate(self, blocks: int, plan: LaunchPlan, target: Target, needs_tags: bool) -> Slate:
         """A slate is not used again after a fault, which may have left anything in it."""
         covered = min(max(1 << self.arena.reach.bit_length(), _LEAST_COVERED_BYTES), self.arena.capacity)
         # The blocks that get no serial number share one more place.
         releases = (min(blocks, SERIAL.largest) + 1) * release_bytes(target.warps) if plan.keeps_releases else 0
+        tags = tag_bytes(covered, plan.tagged_sizes) if needs_tags else 0
         try:
             while True:
                 slate = self.idle_slates.pop()
-                if slate.serves(covered, releases, blocks):
+                if slate.serves(covered, releases, tags, blocks):
                     return slate
         except IndexError:
-            return Slate(self.arena.start, covered, releases)
+            return Slate(self.arena.start, covered, releases, tags)
 
     def take_footprint(self, name: str, slate: Slate, plan: LaunchPlan, arguments: bytearray) -> Footprint:
         offsets = [plan.launch_values[each] for each in _OWN_BUFFERS if each in plan.launch_values]

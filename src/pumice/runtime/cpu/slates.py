@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pumice.ir import slates
 from pumice.ir.abi import MARGIN, LaunchValue
 from pumice.ir.slates import PAGE_BYTES, SERIAL, Mark
+from pumice.ir.types import align_up
 from pumice.runtime.address_space import address_of, reserve
 from pumice.runtime.cpu.footprints import Spans
 
@@ -21,11 +22,13 @@ _LEAST_RELEASE_BYTES = 1 << 20
 class Slate:
     """It serves one launch at a time, in the first `covered` bytes of the device's memory."""
 
-    def __init__(self, memory_start: int, covered: int, release_bytes: int) -> None:
+    def __init__(self, memory_start: int, covered: int, release_bytes: int, tag_bytes: int) -> None:
         self.memory_start = memory_start
         self.covered = covered
         self.release_bytes = 2 * release_bytes + _LEAST_RELEASE_BYTES
-        self.size = slates.releases_start(covered) + self.release_bytes
+        self.tag_bytes = tag_bytes
+        self.tags_start = align_up(slates.releases_start(covered) + self.release_bytes, PAGE_BYTES)
+        self.size = self.tags_start + tag_bytes
         self.pages = reserve(self.size + 2 * MARGIN)
         if hasattr(mmap, "MADV_HUGEPAGE"):
             self.pages.madvise(mmap.MADV_HUGEPAGE)
@@ -38,9 +41,10 @@ class Slate:
         self.has_marks = whole[slates.PAGES_START :][:pages].view(np.bool_)
         self.marks = whole[slates.marks_start(covered) :][:covered].reshape(pages, PAGE_BYTES)
 
-    def serves(self, covered: int, release_bytes: int, blocks: int) -> bool:
+    def serves(self, covered: int, release_bytes: int, tag_bytes: int, blocks: int) -> bool:
         has_serials = self.next_serial + blocks <= SERIAL.largest
-        return covered == self.covered and release_bytes <= self.release_bytes and has_serials
+        has_room = release_bytes <= self.release_bytes and tag_bytes <= self.tag_bytes
+        return covered == self.covered and has_room and has_serials
 
     def begin(self, blocks: int) -> dict[LaunchValue, int]:
         first_serial = self.next_serial
@@ -50,6 +54,7 @@ class Slate:
             LaunchValue.SLATE: self.address,
             LaunchValue.SLATE_SIZE: self.size,
             LaunchValue.COVERED: self.covered,
+            LaunchValue.TAGS_START: self.tags_start,
             LaunchValue.FIRST_TAG: first_serial << SERIAL.shift,
         }
 
