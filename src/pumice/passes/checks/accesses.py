@@ -180,10 +180,17 @@ class AccessChecker(Tainter):
     def check_ordinary(self, subject: _Subject) -> Term:
         access = subject.access
         self.watch(subject)
-        # Memory that is known to be written is left alone, or the cores would fight over its shadow.
         if access.op is ops.STORE:
-            self.note_write(access, self.shadows.place_for(access, subject.address), Term(self.builder, TRUE))
+            self.note_ordinary_store(access, subject.address)
         return self.clean
+
+    def note_ordinary_store(self, store: Instr, address: Term) -> None:
+        """Global memory that is written already is left alone, which keeps its shadow clean in the caches."""
+        needs_note = Term(self.builder, TRUE)
+        if store.attr.space is Space.GLOBAL:
+            needs_note = self.shadows.look_up(store, address).bits.ne(_in_all_bytes(store, USABLE | WRITTEN))
+        with self.builder.when(needs_note.value):
+            self.note_write(store, self.shadows.place_for(store, address), Term(self.builder, TRUE))
 
     def watch(self, subject: _Subject) -> None:
         """A plain store is made here, since the checks for races look at memory both before it and after it."""

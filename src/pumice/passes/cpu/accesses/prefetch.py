@@ -67,7 +67,8 @@ class Prefetcher:
             return
         self.requested.add(place)
 
-        if inductions and _has_long_step(address, inductions):
+        # The checks make a trip so long that the processor never runs ahead into the next one.
+        if inductions and (self.target.check or _has_long_step(address, inductions)):
             distance = self.step(base.builder, address, inductions)
         elif not inductions or any(map(_is_grid_stride, inductions.steps.values())):
             # A loop with the grid's stride is often there only for safety, and makes one trip.
