@@ -71,6 +71,49 @@ def test_reading_measuring_and_writing_textures(device):
     assert_array_equal(target, PIXELS[:, ::-1])
 
 
+@pytest.mark.parametrize("offset", ["", "<2 x i32>"], ids=["older", "newer"])
+def test_atomics_on_a_texture(device, offset):
+    counts = argument(TEXTURE, "counts", "texture", 0, "texture2d<int, read_write>")
+    out = argument("ptr addrspace(1)", "out", "buffer", 0, "int")
+    place_types = ", ".join(filter(None, ["<2 x i32>", offset]))
+
+    def place(x):
+        return f"<2 x i32> <i32 {x + 1}, i32 0>, {offset} <i32 -1, i32 0>" if offset else f"<2 x i32> <i32 {x}, i32 0>"
+
+    def name(verb):
+        return f"@air.atomic_{verb}_explicit_texture_2d.s.v4i32"
+
+    body = f"""%expected = alloca <4 x i32>
+        %negated = sub i32 0, %x
+        %operand = insertelement <4 x i32> zeroinitializer, i32 %negated, i32 0
+        call <4 x i32> {name("fetch_sub")}({TEXTURE} %counts, {place(0)}, <4 x i32> %operand, i32 0, i32 3)
+        call <4 x i32> {name("fetch_min")}({TEXTURE} %counts, {place(1)}, <4 x i32> %operand, i32 0, i32 3)
+        %is_last = icmp eq i32 %x, 7
+        br i1 %is_last, label %alone, label %end
+      alone:
+        call void {name("store")}({TEXTURE} %counts, <4 x i32> <i32 9, i32 0, i32 0, i32 0>, {place(2)}, i32 0, i32 3)
+        store <4 x i32> zeroinitializer, ptr %expected
+        %failed = call i1 {name("compare_exchange_weak")}({TEXTURE} %counts, {place(2)}, ptr %expected, <4 x i32> %operand, i32 0, i32 0, i32 3)
+        %swapped = call i1 {name("compare_exchange_weak")}({TEXTURE} %counts, {place(2)}, ptr %expected, <4 x i32> %operand, i32 0, i32 0, i32 3)
+        %texel = call <4 x i32> {name("load")}({TEXTURE} %counts, {place(2)}, i32 0, i32 3)
+        %first = zext i1 %failed to i32
+        %second = zext i1 %swapped to i32
+        %with_first = insertelement <4 x i32> %texel, i32 %first, i32 1
+        %with_both = insertelement <4 x i32> %with_first, i32 %second, i32 2
+        store <4 x i32> %with_both, ptr addrspace(1) %out
+        br label %end
+      end:"""
+    declarations = f"""declare <4 x i32> {name("fetch_sub")}({TEXTURE}, {place_types}, <4 x i32>, i32, i32)
+        declare <4 x i32> {name("fetch_min")}({TEXTURE}, {place_types}, <4 x i32>, i32, i32)
+        declare <4 x i32> {name("load")}({TEXTURE}, {place_types}, i32, i32)
+        declare void {name("store")}({TEXTURE}, <4 x i32>, {place_types}, i32, i32)
+        declare i1 {name("compare_exchange_weak")}({TEXTURE}, {place_types}, ptr, <4 x i32>, i32, i32, i32)"""
+    arrays = {"counts": np.zeros((1, 3), np.int32), "out": np.zeros(4, np.int32)}
+    kernel(device, [counts, out], body, declarations)(1, 8, arrays)
+    assert arrays["counts"].tolist() == [[28, -7, -7]]
+    assert arrays["out"].tolist() == [-7, 0, 1, 1]
+
+
 def test_a_sampler_argument(device):
     arguments = [*IMAGES, argument(SAMPLER, "how", "sampler", 0, "sampler")]
     target, how = np.zeros_like(PIXELS), pumice.Sampler(device, filter="linear", addressing="wrap")

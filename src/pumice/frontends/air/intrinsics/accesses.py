@@ -68,7 +68,7 @@ def _atomic(name: str, call: Call, *arguments: list[Term]) -> list[Term]:
     scope = Scope.BLOCK if space is Space.SHARED else Scope.DEVICE
     if is_ordered:
         call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
-    results = _relaxed(name, call, address, operands, Access(space, volatile=True, scope=scope))
+    results = relaxed_atomic(name, call, address, operands, Access(space, volatile=True, scope=scope))
     if is_ordered:
         call.builder.emit(ops.FENCE, attr=Fence(scope, sequential=True))
     return results
@@ -80,7 +80,7 @@ def _fence(call: Call, flags: list[Term], order: list[Term], scope: list[Term]) 
         call.builder.emit(ops.FENCE, attr=Fence(reach, sequential=True))
 
 
-def _relaxed(name: str, call: Call, address: Term, operands: list[Term], access: Access) -> list[Term]:
+def relaxed_atomic(name: str, call: Call, address: Term, operands: list[Term], access: Access) -> list[Term]:
     if name == "cmpxchg.weak":
         # The old value is the result, and also replaces the expected one.
         expected_address, new = operands

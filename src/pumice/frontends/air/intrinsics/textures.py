@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from pumice.errors import UnsupportedError
 from pumice.frontends.air.arithmetic import to_32_bits
+from pumice.frontends.air.intrinsics import accesses
 from pumice.frontends.air.intrinsics.call import Call
 from pumice.ir import ops
+from pumice.ir.attributes import Access, Scope
 from pumice.ir.grammar import ImageOperands
 from pumice.ir.nodes import Value
 from pumice.ir.shader import native
 from pumice.ir.terms import Term, constant
-from pumice.ir.types import F32, I32, I64, S32, SAMPLER, VOID, Float, Image, Type, Vector, image, vector
+from pumice.ir.types import F32, I32, I64, S32, SAMPLER, VOID, Float, Image, Space, Type, Vector, image, vector
 from pumice.library import floats
 
 Scalars = list[Term]
@@ -30,6 +33,8 @@ _WRITABLE = 2  # The last argument of a read gives the texture's access, and has
 _SIZE_COMPONENTS = {"get_width": 0, "get_height": 1, "get_depth": 2, "get_array_size": -1}
 _CHANNELS = 4
 _CUBE_FACES = 6
+_ORDER_AND_ACCESS = 2  # These two arguments end every atomic. Metal allows only the relaxed order on a texture.
+_ATOMIC_ACCESS = Access(Space.GLOBAL, volatile=True, scope=Scope.DEVICE)
 
 
 def _image_type(name: re.Match[str], element: Type, use: str) -> Image:
@@ -173,6 +178,10 @@ class _Operation:
             coordinates.append(self.take_scalar().resize(I32))
         return coordinates
 
+    def add_offset(self, coordinates: Scalars) -> None:
+        for axis, offset in enumerate(self.take()):
+            coordinates[axis] += offset.resize(I32, signed=True)
+
     def texel_level(self, is_storage: bool) -> Options:
         if self.image.dim == "Buffer":
             return {}
@@ -191,8 +200,7 @@ class _Operation:
             self.take()  # The depth's format is always float.
         coordinates = self.texel_coordinates()
         if is_newer and len(self.remaining) > 2:
-            for axis, offset in enumerate(self.take()):
-                coordinates[axis] += offset.resize(I32, signed=True)
+            self.add_offset(coordinates)
         access = self.remaining[-1][0].known or 0
         is_storage = bool(access & _WRITABLE)
         operands = [self.handle(is_storage), self.whole(coordinates)]
@@ -207,8 +215,39 @@ class _Operation:
 
     def texel_address(self) -> Scalars:
         """Only Metal source calls this, for the atomics on textures."""
-        operands = [self.handle(is_storage=True), self.whole(self.texel_coordinates()), self.zero().value]
-        return [Term(self.builder, native(self.builder, "ImageTexelPointer", I64, *operands))]
+        return [self.atomic_place(arguments_after=0)]
+
+    def atomic_place(self, arguments_after: int) -> Term:
+        """Returns the address of a texel. Newer versions of AIR put an offset after its coordinates."""
+        coordinates = self.texel_coordinates()
+        if len(self.remaining) > arguments_after:
+            self.add_offset(coordinates)
+        operands = [self.handle(is_storage=True), self.whole(coordinates), self.zero().value]
+        return Term(self.builder, native(self.builder, "ImageTexelPointer", I64, *operands))
+
+    def atomic_load(self) -> Scalars:
+        place = self.atomic_place(_ORDER_AND_ACCESS)
+        return _as_texel(place.load(I32, _ATOMIC_ACCESS))
+
+    def atomic_store(self) -> Scalars:
+        value = self.take_scalar()
+        self.atomic_place(_ORDER_AND_ACCESS).store(value, _ATOMIC_ACCESS)
+        return []
+
+    def atomic_update(self, name: str) -> Scalars:
+        place = self.atomic_place(1 + _ORDER_AND_ACCESS)
+        (old,) = accesses.relaxed_atomic(name, self.call, place, [self.take_scalar()], _ATOMIC_ACCESS)
+        return _as_texel(old)
+
+    def atomic_compare_exchange(self) -> Scalars:
+        """After the place come the expected texel's address, the new texel, and an order for failure."""
+        place = self.atomic_place(3 + _ORDER_AND_ACCESS)
+        expected_access = Access(self.call.parameters[-len(self.remaining)].space)
+        expected_address = self.take_scalar()
+        expected = expected_address.load(I32, expected_access)
+        old = place.apply(ops.CAS, expected, self.take_scalar(), attr=_ATOMIC_ACCESS)
+        expected_address.store(old, expected_access)
+        return [old.eq(expected)]
 
     def size(self) -> Scalars:
         count = 2 if self.image.dim == "Cube" else self.image.axes
@@ -228,6 +267,11 @@ class _Operation:
         return [Term(self.builder, native(self.builder, "ImageQueryLevels", I32, self.handle()))]
 
 
+def _as_texel(red: Term) -> Scalars:
+    """A texture with atomics has one channel."""
+    return [red, red.like(0), red.like(0), red.like(1)]
+
+
 def _clamp_option(least_level: Term) -> Options:
     return {} if least_level.known == 0 else {"MinLod": [least_level.value]}
 
@@ -239,6 +283,14 @@ _VERBS: dict[str, Callable[[_Operation], Scalars]] = {
     "read": _Operation.read,
     "write": _Operation.write,
     "locate": _Operation.texel_address,
+    "atomic_load_explicit": _Operation.atomic_load,
+    "atomic_store_explicit": _Operation.atomic_store,
+    "atomic_exchange_explicit": partial(_Operation.atomic_update, name="xchg"),
+    "atomic_compare_exchange_weak_explicit": _Operation.atomic_compare_exchange,
+    **{
+        f"atomic_fetch_{name}_explicit": partial(_Operation.atomic_update, name=name)
+        for name in ("add", "sub", "and", "or", "xor", "min", "max")
+    },
     "get_num_mip_levels": _Operation.count_levels,
     "fence": lambda operation: [],  # A thread already sees its own writes.
 }
