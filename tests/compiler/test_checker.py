@@ -14,6 +14,8 @@ from metal.test_air import mapped
 import pumice
 from pumice.passes.checks import outlining
 
+WIDE_VOLATILE_STORE = 'asm volatile("st.volatile.global.v2.u64 [%0], {{%1, %1}};" :: "l"({}), "l"(t + 1ull));'
+
 
 @pytest.fixture
 def checker():
@@ -37,6 +39,7 @@ def launch(device, tmp_path, body, *more, block=64, shared_bytes=0):
     [
         ("y[i] = x[i];", 36, "4-byte read is out of bounds.*byte 400 of an allocation of 400 "),
         ("y[i - n] = 0;", 0, "write is out of bounds.*byte -4 of "),
+        (WIDE_VOLATILE_STORE.format("y + 4 * t"), 32, "16-byte write is out of bounds"),
         ("atomicAdd(x + (t == 9) * 100, 1);", 9, "atomic update is out of bounds"),
         ("y[i] = *(int*)(8ull * n);", 0, "out of bounds, at address 0x8$"),
         ("s[t + n] = t; u[t] = t; __syncthreads(); y[i] = s[n] + u[n];", 63, "write in shared memory is out of bounds"),
@@ -109,6 +112,7 @@ def test_a_fault_is_reported_with_its_place(checker, tmp_path, monkeypatch, is_o
         "if (i >= 100) return; s[t] = x[i]; __syncthreads(); y[i] = s[t / 2];",
         "for (int k = 0; k < n + (t > 99); k++) __syncthreads(); y[i] = 1; __syncthreads(); y[i]++;",
         "s[t] = t; __syncwarp(); y[i] = s[t ^ n];",
+        "if (i < 32) " + WIDE_VOLATILE_STORE.format("y + 4 * t"),
         "s[0] = 1; __syncthreads(); y[i] = s[n - 1];",
         "if (!t) s[0] = 0; __syncthreads(); atomicAdd(s, t); __syncthreads(); y[i] = s[0];",
         "if (t < 9) s[t] = t; __syncthreads(); int v = ((volatile int*)s)[t] + s[t * n]; u[t] = v; __syncthreads(); if (t < 9) y[i] = u[8 - t];",

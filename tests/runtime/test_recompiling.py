@@ -144,3 +144,14 @@ def test_a_large_checked_launch_starts_with_the_fast_checks(blocks):
     text = "__global__ void k(volatile int* x) { " + "x[threadIdx.x] += 2; " * 40 + "}"
     kernel = cuda_kernel(open_device("checking-cpu"), text)
     assert kernel.variant_for((blocks, 1, 1), (32, 1, 1), 0).plan.is_hasty == (blocks == 1)
+
+
+@pytest.mark.parametrize("sizes", [(1, 1024), (1024, 1)])
+def test_checked_launches_of_any_size_share_the_fast_checks(passes, sizes):
+    device = pumice.Device("cpu", check=True)
+    kernel = cuda_kernel(device, "__global__ void k(int* x) { atomicAdd(x, 3); }")
+    x = device.zeros(1, np.int32)
+    for blocks in sizes:
+        kernel(blocks, 32, (x,))
+    assert passes.count("add_checks") == 1
+    assert x.numpy() == 3 * 32 * 1025

@@ -53,6 +53,10 @@ class KernelCompiler:
         self.plan = self._restored(self._facts["plan"])
 
     def compile(self, target: Target) -> Compiled:
+        # A launch's size only decides whether the checks are hasty, and fast ones serve every size.
+        twin = self._compiled.get(target._replace(is_large=not target.is_large))
+        if twin and not (twin.plan.is_hasty and target.is_large):
+            return twin
         if target not in self._compiled:
             facts, code = self._cached((self._identity, target, self.backend.identity()), lambda: self._fit(target))
             self._compiled[target] = Compiled(self._restored(facts), code)

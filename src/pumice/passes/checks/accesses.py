@@ -15,8 +15,8 @@ from pumice.ir.abi import FATAL, USABLE, WRITTEN
 from pumice.ir.attributes import Access, Atomic, Update
 from pumice.ir.matching import accessed_type
 from pumice.ir.nodes import FALSE, TRUE, Instr, Region, Value
-from pumice.ir.terms import Term, terms
-from pumice.ir.types import Space, Type, integer
+from pumice.ir.terms import Term, constant, terms
+from pumice.ir.types import Space, Type, Vector, integer
 from pumice.passes.checks.global_races import GlobalRaces
 from pumice.passes.checks.marks import leave_marks
 from pumice.passes.checks.shadows import WIDEST_SHADOW, Shadow, Shadows, in_each_byte
@@ -143,16 +143,21 @@ class AccessChecker(Tainter):
 
     def call_full_checks(self, subject: _Subject) -> Term:
         access = subject.access
-        count = len(access.args)
+        # A lane cannot pass a vector. Only a volatile store has one, and the checks need just its size.
+        passed = [operand for operand in access.args if not isinstance(operand.type, Vector)]
 
         def build(is_watched: Term, *rest: Term) -> Term:
-            sites, operands, taints = rest[: -2 * count], rest[-2 * count : -count], rest[-count:]
-            stand_in = Instr(access.op, access.type, [operand.value for operand in operands], access.attr)
-            self.taints.update(zip(stand_in.args, taints, strict=True))
-            return self.check_fully(_Subject(stand_in, operands[0], subject.kind, AccessSites(*sites), is_watched))
+            sites = AccessSites(*rest[: len(subject.sites)])
+            lanes = rest[len(sites) :]
+            operands = [operand.value for operand in lanes[: len(passed)]]
+            for vector in access.args[len(passed) :]:
+                operands.append(constant(self.builder, integer(vector.type.bits), 0).value)
+            stand_in = Instr(access.op, access.type, operands, access.attr)
+            self.taints.update(zip(operands, lanes[len(passed) :], strict=True))
+            return self.check_fully(_Subject(stand_in, lanes[0], subject.kind, sites, is_watched))
 
         scalars = [subject.is_watched, *subject.sites]
-        lanes = [*terms(self.builder, access.args), *map(self.taint_of, access.args)]
+        lanes = [*terms(self.builder, passed), *map(self.taint_of, access.args)]
         taint = self.shadows.outliner.call(self.builder, subject.kind, build, scalars, lanes)
         assert taint is not None
         return taint

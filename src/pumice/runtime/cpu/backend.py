@@ -161,7 +161,7 @@ class CpuBackend(Backend):
 
     def compile_routine(self, text: str) -> bytes:
         """Kernels have many routines in common."""
-        _, code = cached(("routine", text, self.jit.identity), lambda: (None, self.jit.compile(text)))
+        _, code = cached(("routine", text, self.jit.identity), lambda: (None, self.jit.compile_hastily(text, level=1)))
         return code
 
     def launcher(self, name: str, code: bytes, plan: LaunchPlan, target: Target, shared_room: int) -> Launcher:

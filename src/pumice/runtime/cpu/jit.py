@@ -65,9 +65,9 @@ class Jit:
         code: bytes = machine.emit_object(self.optimize(text, machine))
         return code
 
-    def compile_hastily(self, text: str) -> bytes:
-        """This is for code that spends its time in the functions that it calls."""
-        machine = self.machine(level=0)
+    def compile_hastily(self, text: str, level: int = 0) -> bytes:
+        """Runs none of LLVM's passes. Level 0 is for code that spends its time in the functions that it calls."""
+        machine = self.machine(level)
         code: bytes = machine.emit_object(self.parse(text, machine))
         return code
 
