@@ -9,7 +9,8 @@ from types import CodeType, FrameType
 
 from pumice.source import CLIENT_PACKAGES, Frame
 
-_RUNNERS = {"_pytest", "execnet", "pluggy", "pytest", "xdist", *sys.stdlib_module_names}
+# A worker of pytest-xdist runs as the module `__channelexec__`.
+_RUNNERS = {"_pytest", "execnet", "pluggy", "pytest", "xdist", "__channelexec__", *sys.stdlib_module_names}
 _COMMAND = "pumice.cli.run"  # under it, the user has no code on the host
 _MOST_NATIVE_FRAMES = 64
 _backtrace = ctypes.PyDLL(None).backtrace
@@ -29,7 +30,10 @@ class HostStack:
             from pumice.findings.native_stacks import native_frames
 
             return iter(native_frames(self.return_addresses))
-        calls = [call for call in self.calls if call[0].partition(".")[0] not in _RUNNERS]
+        packages = [module.partition(".")[0] for module, _, _ in self.calls]
+        # Whatever has started pytest is no part of the test.
+        depth = max((index for index, package in enumerate(packages) if package == "_pytest"), default=len(packages))
+        calls = [call for call, package in zip(self.calls, packages[:depth], strict=False) if package not in _RUNNERS]
         calls = [call for call in calls if _is_the_programs(call[0])] or calls
         return (Frame(code.co_qualname, code.co_filename, line) for _, code, line in calls)
 

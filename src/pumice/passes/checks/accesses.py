@@ -61,7 +61,7 @@ class _Subject(NamedTuple):
     address: Term
     kind: _Kind
     sites: AccessSites
-    is_watched: Term  # for races in global memory, in this launch
+    is_watched: Term  # for races in global memory
 
 
 class AccessChecker(Tainter):
@@ -128,7 +128,7 @@ class AccessChecker(Tainter):
         type = integer(8 * access.type.size) if access.op is ops.LOAD else accessed_type(access)
         kind = _Kind(access.op, type, access.attr, access in self.examined, granule, strength)
         sites = AccessSites.of(builder, self.shadows.plan, access, may_race=(granule, strength) != (None, None))
-        is_watched = Term(builder, FALSE if strength is None else aliasing.is_watched(builder, access))
+        is_watched = self.global_races.is_watched(builder, access)
         subject = _Subject(access, address, kind, sites, is_watched)
         if self.shadows.plan.is_hasty or access.attr.cold:
             return self.call_full_checks(subject)
@@ -146,9 +146,9 @@ class AccessChecker(Tainter):
         # A lane cannot pass a vector. Only a volatile store has one, and the checks need just its size.
         passed = [operand for operand in access.args if not isinstance(operand.type, Vector)]
 
-        def build(is_watched: Term, *rest: Term) -> Term:
-            sites = AccessSites(*rest[: len(subject.sites)])
-            lanes = rest[len(sites) :]
+        def build(*given: Term) -> Term:
+            sites = AccessSites(*given[: len(subject.sites)])
+            is_watched, *lanes = given[len(sites) :]
             operands = [operand.value for operand in lanes[: len(passed)]]
             for vector in access.args[len(passed) :]:
                 operands.append(constant(self.builder, integer(vector.type.bits), 0).value)
@@ -156,9 +156,8 @@ class AccessChecker(Tainter):
             self.taints.update(zip(operands, lanes[len(passed) :], strict=True))
             return self.check_fully(_Subject(stand_in, lanes[0], subject.kind, sites, is_watched))
 
-        scalars = [subject.is_watched, *subject.sites]
-        lanes = [*terms(self.builder, passed), *map(self.taint_of, access.args)]
-        taint = self.shadows.outliner.call(self.builder, subject.kind, build, scalars, lanes)
+        lanes = [subject.is_watched, *terms(self.builder, passed), *map(self.taint_of, access.args)]
+        taint = self.shadows.outliner.call(self.builder, subject.kind, build, subject.sites, lanes)
         assert taint is not None
         return taint
 
