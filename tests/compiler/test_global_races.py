@@ -35,21 +35,6 @@ TWINS = {
     "a neighbour in the warp": ("x[i] = t; @ y[i] = x[i ^ n];", "", "__syncwarp();"),
     "a neighbour in another block": ("x[i] = t; __syncthreads(); y[i] = x[i ^ @ * n];", "64", "32"),
     "a write after two reads": ("if (t < 32) { int v = x[i] + x[i ^ n]; @ x[i] = v; }", "", "__syncwarp();"),
-    "warps that drop what they read": (
-        "int* p = x + b * 32 + t % 32; int v = *p; if (t < 32) *p = v + 1; @",
-        "y[i] = v;",
-        "",
-    ),
-    "lanes that drop what they read": (
-        "int v = x[b] * n; if (t == 0 && n) x[b] = v + 1; if (t < @) y[i] = v;",
-        "2",
-        "1",
-    ),
-    "a value that another lane takes": (
-        "int v = __shfl_sync(~0u, x[b + t / 63 * 9], 31); if (t == 0) x[b + 9] = v; if (t == @) y[i] = v;",
-        "32",
-        "1",
-    ),
     "bytes": ("((char*)y)[i / @] = i + 1;", "(2 * n)", "n"),
     "rows that overlap": ("y[b * (@ * n) + t] = i + 1;", "63", "64"),
     "a stride of the grid": ("for (int k = i; k < 500 * n; k += @ * n) y[k] = i;", "127", "128"),

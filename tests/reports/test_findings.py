@@ -277,3 +277,11 @@ def test_a_python_clients_lines(tmp_path, client):
     report = execute(tmp_path, "--check", "--", sys.executable, "client.py").stderr
     assert places_in(report) == [place, "client.py:6", "client.py:5"]
     assert "\n        x[600] = 1" in report
+
+
+@pytest.mark.parametrize(("case", "racing"), [("faulty", {"reverse", "overlap"}), ("cured", set())])
+def test_only_the_authors_races_are_found_in_triton(tmp_path, case, racing):
+    program = Path(__file__).parents[1] / "clients/use_triton_in_place.py"
+    done = execute(tmp_path, "--check", "--", sys.executable, program, case)
+    assert set(re.findall(r"^pumice: \S+ in (\w+):", done.stderr, re.M)) == racing, done.stderr
+    assert done.returncode == bool(racing), done.stderr

@@ -49,6 +49,8 @@ class LaunchPlan:
     """Each field is filled in by the pass that its comment names. A field's default stands for "none"."""
 
     def __init__(self) -> None:
+        # The PTX front end: whether the author wrote for whole tiles, which a compiler has dealt out among the threads.
+        self.is_tiled = False
         # `measure_memory`, then `lay_out_memory`: the bytes of a block's static shared memory, which the dynamic part
         # follows, and the bytes of a thread's private memory.
         self.shared_bytes = 0

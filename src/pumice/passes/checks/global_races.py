@@ -5,7 +5,7 @@ its own. A tag is always that of an access which has really happened, so whateve
 That lets the cores share the tags without locks.
 
 Two strong accesses do not race if each one's scope includes the other's thread. Nor does a store of the value that is
-there already, as when many threads set one flag, nor a read by a thread that is sure to drop the value.
+there already, as when many threads set one flag.
 """
 
 from __future__ import annotations
@@ -32,9 +32,9 @@ from pumice.ir.slates import (
 )
 from pumice.ir.terms import Term, iterate, launch_value, query, terms
 from pumice.ir.types import I32, I64, Space
-from pumice.passes.analysis.demand import Demand
 from pumice.passes.checks.aliasing import Aliasing, tagged_size
 from pumice.passes.checks.ordering import Ordering, fence
+from pumice.passes.checks.replicas import Replicas
 from pumice.passes.checks.shadows import Shadows
 from pumice.passes.checks.sites import AccessSites
 
@@ -46,18 +46,15 @@ class GlobalRaces:
     def __init__(self, region: Region, shadows: Shadows, watched: set[Instr]) -> None:
         self.aliasing = Aliasing(region, shadows.plan)
         self.ordering = Ordering(region, shadows, watched) if self.aliasing.strengths else None
-        watches_reads = any(access.op is ops.LOAD for access in self.aliasing.strengths)
-        self.demand = Demand(region, shadows.target) if watches_reads else None
+        self.replicas = Replicas(region, shadows.target) if self.ordering and shadows.plan.is_tiled else None
 
     def is_watched(self, builder: Builder, access: Instr) -> Term:
         """Builds the test of whether this thread's access is watched in this launch."""
-        strength = self.aliasing.strengths.get(access)
-        if strength is None:
+        if access not in self.aliasing.strengths:
             return Term(builder, FALSE)
         is_watched = Term(builder, self.aliasing.is_watched(builder, access))
-        if access.op is ops.LOAD and not strength:
-            assert self.demand
-            is_watched &= self.demand.may_matter(builder, access)
+        if self.replicas and access.op is ops.LOAD:
+            is_watched &= self.replicas.is_original(builder, access)
         return is_watched
 
     def keep_time(self, region: Region) -> None:
