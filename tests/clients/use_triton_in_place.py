@@ -46,6 +46,12 @@ def reverse(x, IS_CURED: tl.constexpr):
 
 
 @triton.jit
+def reverse_in_a_warp(x):
+    i = tl.arange(0, 32)
+    tl.store(x + i, tl.load(x + 31 - i))
+
+
+@triton.jit
 def overlap(x, STEP: tl.constexpr):
     i = tl.program_id(0) * STEP + tl.arange(0, 16)
     tl.store(x + i, tl.load(x + i) + 1)
@@ -58,5 +64,6 @@ for block in (4, 64):
 count[(1,)](x, 1)
 choose[(1,)](x)
 reverse[(1,)](x, is_cured)
+reverse_in_a_warp[(1,)](x)
 overlap[(2,)](x, 16 if is_cured else 8)
 array.get()

@@ -229,7 +229,9 @@ class Ordering:
         start_of_phase = _start_of_phase(now)
         start_of_step = STEP.of(now).eq(STEP.largest).select(_END_OF_TIME, now & TIME.mask).umax(start_of_phase)
         is_earlier = (tag & TIME.mask) < (difference & _WARP_MASK).eq(0).select(start_of_step, start_of_phase)
-        is_ordered = is_same_block & (is_earlier | THREAD.of(difference).eq(0))
+        # Triton keeps a warp's lanes in step, and relies on that when it loads a tile again in another layout.
+        in_step = _WARP_MASK if self.shadows.plan.is_tiled else THREAD.mask
+        is_ordered = is_same_block & (is_earlier | (difference & in_step).eq(0))
         is_open = (tag >= launch_value(builder, LaunchValue.FIRST_TAG)) & ~is_ordered
         if not self.polls:
             return is_open
