@@ -61,6 +61,8 @@ class LaunchValue(StrEnum):
     MEMORY_START = auto()
     MEMORY_SIZE = auto()
     SUMS = auto()
+    # On the CPU: the lowest address whose sum may be deferred, in a kernel that might read its own counters.
+    FIRST_DEFERRED = auto()
     # On the CPU: the addresses of the tables of attached ranges, for those that may be read and that may be written.
     READABLE_RANGES = auto()
     WRITABLE_RANGES = auto()
@@ -88,7 +90,7 @@ NEAR = 4096
 # So every range of the CPU's memory has this many accessible bytes on either side.
 MARGIN = 4 * NEAR
 
-# A worker's table of deferred sums. Each entry is a 64-bit address, and then the 32-bit sum that is owed to it.
+# A worker's table of deferred sums. Each entry is a 64-bit address, and then the sum that is owed to it.
 SUM_ENTRY_BYTES = 16
 TABLE_BYTES = 4096 * SUM_ENTRY_BYTES
 

@@ -76,8 +76,11 @@ class LaunchPlan:
         self.lanes = 0
         # `add_stop_points` or `allow_slices`: whether the kernel has a loop that Ctrl-C or a watchdog may have to end.
         self.may_run_long = False
-        # `choose_deferred_sums`: whether the kernel uses its worker's table of sums.
-        self.defers_sums = False
+        # `choose_deferred_sums`: the size of each sum that the kernel keeps in its worker's table.
+        self.deferred_sum_bytes = 0
+        # `choose_deferred_sums`: the offsets of the pointer to the counters, and of those that must not reach one.
+        self.counter_pointer = 0
+        self.data_pointers: list[int] = []
         # `measure_frame`: the bytes of the compiler's own scratch memory on the CPU.
         self.frame_bytes = 0
         # `add_checks`: the bytes that the checker keeps after the dynamic shared memory.

@@ -42,7 +42,7 @@ FROM_DEVICE = frozenset(
     {LaunchValue.STATUS, LaunchValue.SCRATCH, LaunchValue.FIRST_BLOCK, *WORKER_VALUES}
     | {LaunchValue.GRID_X, LaunchValue.GRID_Y, LaunchValue.GRID_Z}
     | {value for host_range in HOST_RANGES for value in host_range}
-    | {LaunchValue.READABLE_RANGES, LaunchValue.WRITABLE_RANGES}
+    | {LaunchValue.READABLE_RANGES, LaunchValue.WRITABLE_RANGES, LaunchValue.FIRST_DEFERRED}
     | {LaunchValue.SLATE, LaunchValue.SLATE_SIZE, LaunchValue.COVERED, LaunchValue.TAGS_START}
     | {LaunchValue.FIRST_TAG, LaunchValue.WATCHED, LaunchValue.LEAVES_MARKS}
 )
@@ -61,3 +61,7 @@ def put_values(arguments: bytearray, plan: LaunchPlan, values: LaunchValues) -> 
         if offset is not None:
             encoded = number.to_bytes(LAUNCH_VALUE_BYTES, "little", signed=number < 0)
             arguments[offset : offset + LAUNCH_VALUE_BYTES] = encoded
+
+
+def argument_at(arguments: bytes | bytearray, offset: int, size: int = LAUNCH_VALUE_BYTES) -> int:
+    return int.from_bytes(arguments[offset : offset + size], "little", signed=True)

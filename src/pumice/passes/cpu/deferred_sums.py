@@ -9,11 +9,17 @@ in the table at the end of the launch.
                                               ... unless %owner is %address, pay it with an atomic and take the entry
                                               store[global] %owed_at, %sum
 
+A thread that loads or stores after an addition, as in a loop over its share of the input, might see its own counter.
+Then the sums are deferred only in a launch whose counters have an allocation to themselves.
+
 The choice is made while the order of a thread's accesses is still plain to see. It is applied after widening, when
 each addition is that of a single lane.
 """
 
 from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import takewhile
 
 from pumice.ir import ops
 from pumice.ir.abi import SUM_ENTRY_BYTES, TABLE_BYTES, LaunchValue
@@ -24,9 +30,10 @@ from pumice.ir.forms import Form
 from pumice.ir.nodes import Instr, Region
 from pumice.ir.program import Program
 from pumice.ir.rewrite import Replacement, lower_once
-from pumice.ir.terms import launch_value, terms
+from pumice.ir.terms import Term, launch_value, terms
 from pumice.ir.types import I32, I64, Space
 from pumice.passes import compiler_pass
+from pumice.passes.analysis.provenance import Provenance
 
 _GLOBAL = Access(Space.GLOBAL)
 # In an entry of the table, the sum follows the address.
@@ -35,55 +42,82 @@ _SUM_OFFSET = I64.size
 
 @compiler_pass(takes=Form.PLACED)
 def choose_deferred_sums(program: Program) -> bool:
-    program.plan.defers_sums = _may_defer_sums(program.region, program.target.check)
+    region = program.region
+    instrs = region.walk()
+    accesses = [instr for instr in instrs if instr.op in ops.ACCESSES and instr.attr.space is Space.GLOBAL]
+    sums = {access for access in accesses if _is_sum(access)}
+    others = [access for access in accesses if access not in sums]
+    sizes = {each.type.size for each in sums}
+    if len(sizes) != 1 or not sums.isdisjoint(used_values(region.body)):
+        return False
+    if any(instr.op is ops.FENCE for instr in instrs) or not all(map(_is_plain, others)):
+        return False
+    earlier = _before_sums(region, sums)
+    later = [access for access in others if access not in earlier and not access.attr.read_only]
+    if program.target.check and (later or any(access.op is ops.STORE for access in others)):
+        # The checker excuses a store of the value that is there already, so it must see the true sum.
+        return False
+    if later:
+        provenance = Provenance(region)
+        counters = _pointers(provenance, sums)
+        data = _pointers(provenance, later)
+        if not counters or not data or len(counters) > 1 or counters <= data:
+            return False
+        (program.plan.counter_pointer,) = counters
+        program.plan.data_pointers = sorted(data)
+    (program.plan.deferred_sum_bytes,) = sizes
     return False
 
 
 def _is_sum(instr: Instr) -> bool:
-    return instr.op is ops.ATOMIC and instr.attr.update is Update.ADD and instr.type is I32
+    return instr.op is ops.ATOMIC and instr.attr.update is Update.ADD and instr.type in (I32, I64)
 
 
-def _may_defer_sums(region: Region, is_checked: bool) -> bool:
-    """Returns whether the global atomics are all sums with unused results, and no other global access follows one."""
-    instrs = region.walk()
-    accesses = [instr for instr in instrs if instr.op in ops.ACCESSES and instr.attr.space is Space.GLOBAL]
-    sums = {access for access in accesses if _is_sum(access)}
-    if not sums or not sums.isdisjoint(used_values(region.body)):
-        return False
-    if any(instr.op is ops.FENCE for instr in instrs):
-        return False
-    if is_checked and any(access.op is ops.STORE for access in accesses):
-        # The checker excuses a store of the value that is there already, so it must see the true sum.
-        return False
+def _is_plain(access: Instr) -> bool:
+    return access.op in (ops.LOAD, ops.STORE) and not access.attr.volatile
 
-    # In a loop that holds a sum, even an access that stands before it follows the sum of the previous trip.
+
+def _before_sums(region: Region, sums: set[Instr]) -> set[Instr]:
+    """In a loop that holds a sum, even an instruction that stands before it follows the sum of the previous trip."""
     around_sums = containing(region, sums.__contains__)
-    before_sums = set()
-    for instr in instrs:
-        if instr in sums or (instr.op is ops.LOOP and instr in around_sums):
-            break
-        before_sums.add(instr)
-    others = (access for access in accesses if access not in sums)
-    return all(
-        access in before_sums and access.op in (ops.LOAD, ops.STORE) and not access.attr.volatile for access in others
-    )
+
+    def is_earlier(instr: Instr) -> bool:
+        return instr not in sums and not (instr.op is ops.LOOP and instr in around_sums)
+
+    return set(takewhile(is_earlier, region.walk()))
+
+
+def _pointers(provenance: Provenance, accesses: Collection[Instr]) -> set[int] | None:
+    """Returns the offsets of the arguments from which the addresses come, if they all come from arguments."""
+    addresses = [access.args[0] for access in accesses]
+    origins = {origin for address in addresses for origin in provenance.of(address)}
+    pointers = {origin for origin in origins if isinstance(origin, int)}
+    return pointers if pointers == origins and all(map(provenance.is_traced, addresses)) else None
 
 
 @compiler_pass(takes=Form.VECTOR, after=[choose_deferred_sums])
 def defer_sums(program: Program) -> None:
-    lower_once(program.region, {ops.ATOMIC}, _defer)
+    def replace(builder: Builder, atomic: Instr) -> Replacement:
+        if atomic.attr.space is not Space.GLOBAL:
+            return None
+        assert _is_sum(atomic), "an atomic operation has been added since `choose_deferred_sums`"
+        if not program.plan.data_pointers:
+            return _defer(builder, atomic)
+        may_wait = Term(builder, atomic.args[0]) >= launch_value(builder, LaunchValue.FIRST_DEFERRED)
+        return may_wait.choose(
+            lambda: _defer(builder, atomic), lambda: Term(builder, builder.like(atomic, *atomic.args))
+        )
+
+    lower_once(program.region, {ops.ATOMIC}, replace)
 
 
-def _defer(builder: Builder, atomic: Instr) -> Replacement:
-    if atomic.attr.space is not Space.GLOBAL:
-        return None
-    assert _is_sum(atomic), "an atomic operation has been added since `choose_deferred_sums`"
+def _defer(builder: Builder, atomic: Instr) -> Term:
     address, addend = terms(builder, atomic.args)
     # Neighbouring counters get neighbouring entries.
-    entry_offset = (address * (SUM_ENTRY_BYTES // I32.size)) & (TABLE_BYTES - SUM_ENTRY_BYTES)
+    entry_offset = (address * (SUM_ENTRY_BYTES // addend.type.size)) & (TABLE_BYTES - SUM_ENTRY_BYTES)
     entry = launch_value(builder, LaunchValue.SUMS) + entry_offset
     owner = entry.load(I64, _GLOBAL)
-    owed = (entry + _SUM_OFFSET).load(I32, _GLOBAL)
+    owed = (entry + _SUM_OFFSET).load(addend.type, _GLOBAL)
     is_hit = owner.eq(address)
     with builder.unless(is_hit.value):
         with builder.when(owner.ne(0).value):

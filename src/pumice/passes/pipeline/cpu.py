@@ -125,7 +125,7 @@ FOR_CPU: Steps = [
     widen,
     # A block runs on one thread, and widening has made its lanes take turns at each atomic operation.
     drop_shared_atomicity,
-    When(lambda program: program.plan.defers_sums, [defer_sums]),
+    When(lambda program: program.plan.deferred_sum_bytes > 0, [defer_sums]),
     lower_atomics,
     # The atomic operations have become arithmetic that has not been lowered yet.
     lower_floats,

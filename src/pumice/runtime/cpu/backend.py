@@ -15,7 +15,7 @@ from pumice.ir.launch_plan import LaunchPlan
 from pumice.ir.program import Program
 from pumice.ir.signature import Size3
 from pumice.ir.target import Target, cpu_target
-from pumice.runtime.allocator import PAGE_ALIGNMENT
+from pumice.runtime.allocator import ALIGNMENT, PAGE_ALIGNMENT
 from pumice.runtime.backend import Access, Backend, Launcher
 from pumice.runtime.cpu.attached_ranges import AttachedRanges
 from pumice.runtime.cpu.interrupts import INTERRUPTS
@@ -23,8 +23,9 @@ from pumice.runtime.cpu.jit import Jit
 from pumice.runtime.cpu.memory import Arena
 from pumice.runtime.cpu.workers import FOREIGN_FLOAT_MODE, RESIDENT_BLOCKS, Failure, Report, coordinates, shared_workers
 from pumice.runtime.cpu.workspaces import MAX_WORKSPACE_BYTES, layout_of
-from pumice.runtime.launch_values import put_values
+from pumice.runtime.launch_values import argument_at, put_values
 
+_HIGHEST_ADDRESS = (1 << 64) - 1
 _FEW_BLOCKS = 1 << 14  # with no loops, these end before anyone reaches for Ctrl-C
 _OWN_FAULTS = {0: "finished", INTERRUPTED: "interrupted", ABANDONED: "stopped after an illegal access"}
 
@@ -168,6 +169,8 @@ class CpuBackend(Backend):
         launch = self.plain_launcher(name, code, plan, target)
         if LaunchValue.LOG in plan.launch_values:
             launch = self.with_log(launch, plan)
+        if plan.data_pointers:
+            launch = self.with_counters(launch, plan)
         if target.attached_ranges:
             launch = self.with_attached_ranges(launch, plan)
         return launch
@@ -233,6 +236,21 @@ class CpuBackend(Backend):
                     self.services.flush_log(log)
 
         return launch_and_print
+
+    def with_counters(self, launch: Launcher, plan: LaunchPlan) -> Launcher:
+        """Lets a kernel defer its sums if its counters start an allocation that its other pointers cannot reach."""
+
+        def launch_with_verdict(grid: Size3, arguments: bytes | bytearray) -> None:
+            start = argument_at(arguments, plan.counter_pointer)
+            size = self.arena.allocator.sizes.get(start, 0)
+            # A program may point just before an array or just after it, and index from there.
+            reach = range(start - ALIGNMENT + 1, start + size + 1)
+            is_apart = size and not any(argument_at(arguments, offset) in reach for offset in plan.data_pointers)
+            arguments = bytearray(arguments)
+            put_values(arguments, plan, {LaunchValue.FIRST_DEFERRED: start if is_apart else _HIGHEST_ADDRESS})
+            launch(grid, arguments)
+
+        return launch_with_verdict
 
     def with_attached_ranges(self, launch: Launcher, plan: LaunchPlan) -> Launcher:
         def launch_with_tables(grid: Size3, arguments: bytes | bytearray) -> None:

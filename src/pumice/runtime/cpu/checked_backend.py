@@ -21,8 +21,8 @@ from pumice.runtime.cpu.checked_memory import CheckedArena
 from pumice.runtime.cpu.footprints import CURRENT, Footprint
 from pumice.runtime.cpu.reports import ReportReader
 from pumice.runtime.cpu.slates import Slate
-from pumice.runtime.cpu.watching import argument_at, watched_pointers
-from pumice.runtime.launch_values import put_values
+from pumice.runtime.cpu.watching import watched_pointers
+from pumice.runtime.launch_values import argument_at, put_values
 
 # These faults would have stopped the kernel on a GPU.
 _FATAL_KINDS = (Kind.OUT_OF_BOUNDS, Kind.USE_AFTER_FREE, Kind.MISALIGNED)

@@ -21,13 +21,14 @@ declare i32 @munmap(ptr, i64)
 declare i32 @pthread_create(ptr, ptr, ptr, ptr)
 declare i32 @pthread_detach(i64)
 
-; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the 32-bit sum that is
-; owed to it.
-define internal void @settle_sums(ptr %table, i64 %bytes) nounwind {
+; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the sum that is owed
+; to it.
+define internal void @settle_sums(ptr %table, i64 %bytes, i64 %bytes.of.sum) nounwind {
 entry:
+  %is.wide = icmp eq i64 %bytes.of.sum, 8
   br label %test
 test:
-  %offset = phi i64 [0, %entry], [%next.offset, %read], [%next.offset, %add]
+  %offset = phi i64 [0, %entry], [%next.offset, %read], [%next.offset, %clear]
   %next.offset = add i64 %offset, $SUM_ENTRY_BYTES
   %more = icmp ult i64 %offset, %bytes
   br i1 %more, label %read, label %done
@@ -38,8 +39,16 @@ read:
   br i1 %empty, label %test, label %add
 add:
   %sum.at = getelementptr i8, ptr %address.at, i64 8
-  %sum = load i32, ptr %sum.at
-  atomicrmw add ptr %address, i32 %sum monotonic
+  br i1 %is.wide, label %add.wide, label %add.narrow
+add.wide:
+  %wide = load i64, ptr %sum.at
+  atomicrmw add ptr %address, i64 %wide monotonic
+  br label %clear
+add.narrow:
+  %narrow = load i32, ptr %sum.at
+  atomicrmw add ptr %address, i32 %narrow monotonic
+  br label %clear
+clear:
   store ptr null, ptr %address.at
   br label %test
 done:
@@ -256,7 +265,7 @@ fail:
   br label %done
 done:
   %any.left = phi i1 [false, %claim], [true, %batch.done], [false, %fail]
-  call void @settle_sums(ptr %workspace, i64 %sums_bytes)
+  call void @settle_sums(ptr %workspace, i64 %sums_bytes, i64 %bytes_of_a_sum)
   ret i1 %any.left
 }
 

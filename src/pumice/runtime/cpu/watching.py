@@ -7,12 +7,9 @@ from math import gcd, prod
 
 from pumice.ir.launch_plan import Formula, LaunchPlan, Placement
 from pumice.ir.signature import Size3
-from pumice.ir.slates import WORD_BYTES, argument_bit
+from pumice.ir.slates import argument_bit
 from pumice.runtime.cpu.checked_memory import CheckedArena
-
-
-def argument_at(arguments: bytes | bytearray, offset: int, size: int = WORD_BYTES) -> int:
-    return int.from_bytes(arguments[offset : offset + size], "little", signed=True)
+from pumice.runtime.launch_values import argument_at
 
 
 def watched_pointers(plan: LaunchPlan, grid: Size3, arguments: bytes | bytearray, arena: CheckedArena) -> int:

@@ -94,7 +94,8 @@ class Launch(ctypes.Structure):
             for name in ("workspace_stride", "used_workspace_bytes", "memory_start", "memory_bytes")
         ),
         *((name, ctypes.c_uint64) for name in ("blocks", "batch", "first_extra_threads", "grid_x", "grid_y", "grid_z")),
-        *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "sums_bytes")),
+        *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset")),
+        *((name, ctypes.c_uint64) for name in ("sums_bytes", "bytes_of_a_sum")),
         # The seed chooses the order of the blocks, among those whose numbers differ only in the shuffled bits.
         *((name, ctypes.c_uint64) for name in ("seed", "shuffled_bits", "wants_helpers")),
     ]
@@ -278,6 +279,7 @@ class Workers:
             private_offset=layout.private_offset,
             frame_offset=layout.frame_offset,
             sums_bytes=layout.sums_bytes,
+            bytes_of_a_sum=plan.deferred_sum_bytes,
         )
         launch.grid_x, launch.grid_y, launch.grid_z = grid
         launch.wants_helpers = prod(grid) > most_blocks_alone and seed is None

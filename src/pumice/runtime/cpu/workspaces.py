@@ -38,7 +38,7 @@ def layout_of(plan: LaunchPlan, target: Target) -> Layout:
     private = align_up(shared + shared_bytes + 2 * MARGIN, _ALIGNMENT)
     threads = align_up(prod(target.block), plan.lanes)
     frame = private + plan.private_bytes * threads + MARGIN
-    sums_bytes = TABLE_BYTES if plan.defers_sums else 0
+    sums_bytes = TABLE_BYTES if plan.deferred_sum_bytes else 0
     return Layout(shared, private, frame, sums_bytes, frame + plan.frame_bytes + MARGIN)
 
 
