@@ -1,8 +1,11 @@
 """Every test runs with the IR verifier after each pass, and with Vulkan's validation layers on."""
 
+import math
 import os
+import random
 import re
 import signal
+from collections import defaultdict
 
 import pytest
 from helpers import open_device
@@ -27,6 +30,18 @@ NOT_INSTALLED = re.compile(
     r"Vulkan is not installed|no Vulkan driver|No such file or directory: '(glslang|spirv-\w+)'"
     r"|(glslang|spirv-\w+): (command )?not found"
 )
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """PUMICE_TEST_SHARE keeps a seeded sample of the tests, with at least one from each file."""
+    share = float(os.environ.get("PUMICE_TEST_SHARE", "1"))
+    by_file = defaultdict(list)
+    for item in items:
+        by_file[item.path].append(item)
+    choices = random.Random(0)
+    kept = {item for tests in by_file.values() for item in choices.sample(tests, math.ceil(share * len(tests)))}
+    items[:] = [item for item in items if item in kept]
 
 
 def pytest_runtest_setup(item):

@@ -28,6 +28,16 @@ def test_a_histogram_in_a_loop(cpu, type, dtype, step, bins):
     assert_array_equal(counts.numpy(), 1 + np.bincount(keys, minlength=bins).astype(dtype) * dtype(step))
 
 
+def test_an_index_that_is_cut_to_32_bits_is_no_pointer(cpu):
+    text = """__global__ void k(int* counts, int* keys, long long n) {
+        for (int i = threadIdx.x; i < n; i += 32) atomicAdd(counts + keys[i], keys[(int)n - 1]); }"""
+    kernel = cuda_kernel(cpu, text)
+    counts = np.zeros(4, np.int32)
+    kernel(1, 32, (counts, np.arange(100, dtype=np.int32) % 4, 100))
+    assert kernel.variant_for((1, 1, 1), (32, 1, 1), 0).plan.deferred_sum_bytes
+    assert_array_equal(counts, 75)
+
+
 @pytest.mark.parametrize(("first", "shift"), [(0, 0), (0, 1), (0, -128), (-128, 0), (-5, -9)])
 def test_a_thread_sees_its_own_additions_through_another_pointer(cpu, first, shift):
     kernel = cuda_kernel(cpu, READ_BACK)

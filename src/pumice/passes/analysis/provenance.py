@@ -35,6 +35,8 @@ _NUMBER: _Origins = frozenset([_Untraced.NUMBER])
 _UNTRACED: _Origins = frozenset(_Untraced)
 # A multiple of one of these may be an address that has been rounded, as in `p / 12 * 12`.
 _DIVISIONS = {ops.UDIV, ops.SDIV, ops.LSHR, ops.ASHR}
+# LLVM extends and scales an index by shifting it into the upper half, and then back down by a few bits less.
+_LEAST_EXTENDING_SHIFT = 28
 # An operand of these does not escape. The first ones pass on its origins, and the others give no 64-bit address.
 _FOLLOWED = {ops.ADD, ops.SUB, ops.SELECT, ops.IF, ops.LOOP}
 _HARMLESS = {ops.EQ, ops.NE, ops.ULT, ops.ULE, ops.SLT, ops.SLE, ops.IN_SPACE, ops.TRUNC}
@@ -111,6 +113,8 @@ def _looks_like_offset(instr: Instr) -> bool:
     """Returns whether an instruction extends or scales an index, as opposed to putting an address back together."""
     if instr.op in (ops.ZEXT, ops.SEXT):
         return True
+    if instr.op is ops.ASHR and isinstance(instr.args[1], Const):
+        return instr.args[1].bits >= _LEAST_EXTENDING_SHIFT
     if instr.op not in (ops.MUL, ops.SHL):
         return False
     is_rounding = any(isinstance(operand, Instr) and operand.op in _DIVISIONS for operand in instr.args)
