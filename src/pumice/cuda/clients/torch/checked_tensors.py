@@ -13,6 +13,7 @@ import weakref
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from pumice.cuda.allocations import ALLOCATIONS, Allocation
@@ -134,6 +135,8 @@ def _reset_totals(ordinal: int) -> None:
 
 def install() -> None:
     door.stop_caching(on_allocation=_note_allocation)
+    # Code that an unchecked run has cached may use CUDA graphs in a way that needs the caching allocator.
+    import_module("torch.compiler.config").cache_key_tag += "pumice-check"  # type: ignore[attr-defined]
     for interface in ("cuda", "accelerator"):
         door.replace(f"{interface}_statistics", partial(_read_statistics, door.original(f"{interface}_statistics")))
         door.replace(f"{interface}_reset_peaks", _reset_peaks)
