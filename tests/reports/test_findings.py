@@ -199,8 +199,8 @@ def test_findings_that_a_runner_captures_are_not_lost(tmp_path, prefix, workers)
     done = execute(tmp_path, *outer, "--sarif", "out.sarif", "--", sys.executable, "-m", "pytest", *inner)
     assert done.returncode == 1
     assert ("1 failed, 3 passed, 1 error" if inner else "4 passed") in done.stdout
-    assert "shared-race:sort" in (done.stdout if inner else done.stderr)
     said = done.stdout if inner else done.stderr
+    assert "shared-race:sort" in said
     assert "77 bytes" in said
     assert set(re.findall(r"^ +at (\S+):\d+ in ", said, re.M)) == {"test_it.py"}
     assert "found 3 faults, besides 1 suppressed" in done.stderr

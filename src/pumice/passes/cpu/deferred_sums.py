@@ -103,8 +103,8 @@ def defer_sums(program: Program) -> None:
         assert _is_sum(atomic), "an atomic operation has been added since `choose_deferred_sums`"
         if not program.plan.data_pointers:
             return _defer(builder, atomic)
-        may_wait = Term(builder, atomic.args[0]) >= launch_value(builder, LaunchValue.FIRST_DEFERRED)
-        return may_wait.choose(
+        is_deferred = Term(builder, atomic.args[0]) >= launch_value(builder, LaunchValue.FIRST_DEFERRED)
+        return is_deferred.choose(
             lambda: _defer(builder, atomic), lambda: Term(builder, builder.like(atomic, *atomic.args))
         )
 

@@ -161,7 +161,7 @@ class CpuBackend(Backend):
         return marshal.dumps([kernel, *routines])
 
     def compile_routine(self, text: str) -> bytes:
-        """Kernels have many routines in common."""
+        """Kernels whose arguments and shared memory are laid out alike can have routines in common."""
         _, code = cached(("routine", text, self.jit.identity), lambda: (None, self.jit.compile_hastily(text, level=1)))
         return code
 

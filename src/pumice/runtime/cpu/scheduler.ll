@@ -22,15 +22,16 @@ declare i32 @pthread_create(ptr, ptr, ptr, ptr)
 declare i32 @pthread_detach(i64)
 
 ; Makes the additions that `deferred_sums` has put off. An entry of the table is an address, then the sum that is owed
-; to it.
-define internal void @settle_sums(ptr %table, i64 %bytes, i64 %bytes.of.sum) nounwind {
+; to it. If the kernel defers no sums, their size is 0.
+define internal void @settle_sums(ptr %table, i64 %bytes.of.sum) nounwind {
 entry:
   %is.wide = icmp eq i64 %bytes.of.sum, 8
-  br label %test
+  %is.unused = icmp eq i64 %bytes.of.sum, 0
+  br i1 %is.unused, label %done, label %test
 test:
   %offset = phi i64 [0, %entry], [%next.offset, %read], [%next.offset, %clear]
   %next.offset = add i64 %offset, $SUM_ENTRY_BYTES
-  %more = icmp ult i64 %offset, %bytes
+  %more = icmp ult i64 %offset, $TABLE_BYTES
   br i1 %more, label %read, label %done
 read:
   %address.at = getelementptr i8, ptr %table, i64 %offset
@@ -265,7 +266,7 @@ fail:
   br label %done
 done:
   %any.left = phi i1 [false, %claim], [true, %batch.done], [false, %fail]
-  call void @settle_sums(ptr %workspace, i64 %sums_bytes, i64 %bytes_of_a_sum)
+  call void @settle_sums(ptr %workspace, i64 %bytes_of_a_sum)
   ret i1 %any.left
 }
 

@@ -94,8 +94,7 @@ class Launch(ctypes.Structure):
             for name in ("workspace_stride", "used_workspace_bytes", "memory_start", "memory_bytes")
         ),
         *((name, ctypes.c_uint64) for name in ("blocks", "batch", "first_extra_threads", "grid_x", "grid_y", "grid_z")),
-        *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset")),
-        *((name, ctypes.c_uint64) for name in ("sums_bytes", "bytes_of_a_sum")),
+        *((name, ctypes.c_uint64) for name in ("shared_offset", "private_offset", "frame_offset", "bytes_of_a_sum")),
         # The seed chooses the order of the blocks, among those whose numbers differ only in the shuffled bits.
         *((name, ctypes.c_uint64) for name in ("seed", "shuffled_bits", "wants_helpers")),
     ]
@@ -175,6 +174,7 @@ def _scheduler_text() -> str:
         CACHE_LINE_BYTES=_CACHE_LINE_BYTES,
         HEADER_BYTES=HEADER_BYTES,
         SUM_ENTRY_BYTES=abi.SUM_ENTRY_BYTES,
+        TABLE_BYTES=abi.TABLE_BYTES,
         REPORT_BYTES=ctypes.sizeof(Report),
         REPORT_FUNCTION_OFFSET=abi.REPORT_FUNCTION_OFFSET,
         ADDRESS_BITS=abi.ADDRESS_BITS,
@@ -278,7 +278,6 @@ class Workers:
             shared_offset=layout.shared_offset,
             private_offset=layout.private_offset,
             frame_offset=layout.frame_offset,
-            sums_bytes=layout.sums_bytes,
             bytes_of_a_sum=plan.deferred_sum_bytes,
         )
         launch.grid_x, launch.grid_y, launch.grid_z = grid

@@ -26,7 +26,6 @@ class Layout(NamedTuple):
     shared_offset: int
     private_offset: int
     frame_offset: int
-    sums_bytes: int
     total_bytes: int
 
 
@@ -38,8 +37,7 @@ def layout_of(plan: LaunchPlan, target: Target) -> Layout:
     private = align_up(shared + shared_bytes + 2 * MARGIN, _ALIGNMENT)
     threads = align_up(prod(target.block), plan.lanes)
     frame = private + plan.private_bytes * threads + MARGIN
-    sums_bytes = TABLE_BYTES if plan.deferred_sum_bytes else 0
-    return Layout(shared, private, frame, sums_bytes, frame + plan.frame_bytes + MARGIN)
+    return Layout(shared, private, frame, frame + plan.frame_bytes + MARGIN)
 
 
 class Workspaces:

@@ -80,13 +80,20 @@ def _fence(call: Call, flags: list[Term], order: list[Term], scope: list[Term]) 
         call.builder.emit(ops.FENCE, attr=Fence(reach, sequential=True))
 
 
+def compare_exchange(
+    address: Term, access: Access, expected_address: Term, expected_space: Space, new: Term
+) -> tuple[Term, Term]:
+    """Returns the bits that were expected and those that were found. The latter replace the former in memory."""
+    expected = expected_address.load(new.bits().type, Access(expected_space))
+    old = address.apply(ops.CAS, expected, new.bits(), attr=access)
+    expected_address.store(old, Access(expected_space))
+    return expected, old
+
+
 def relaxed_atomic(name: str, call: Call, address: Term, operands: list[Term], access: Access) -> list[Term]:
     if name == "cmpxchg.weak":
-        # The old value is the result, and also replaces the expected one.
         expected_address, new = operands
-        expected_access = Access(call.parameters[1].space)
-        old = address.apply(ops.CAS, expected_address.load(new.bits().type, expected_access), new.bits(), attr=access)
-        expected_address.store(old, expected_access)
+        _, old = compare_exchange(address, access, expected_address, call.parameters[1].space, new)
         return [old.bitcast(new.type)]
     if name == "load":
         return [address.load(call.result.ir, access)]

@@ -242,11 +242,10 @@ class _Operation:
     def atomic_compare_exchange(self) -> Scalars:
         """After the place come the expected texel's address, the new texel, and an order for failure."""
         place = self.atomic_place(3 + _ORDER_AND_ACCESS)
-        expected_access = Access(self.call.parameters[-len(self.remaining)].space)
+        expected_space = self.call.parameters[-len(self.remaining)].space
         expected_address = self.take_scalar()
-        expected = expected_address.load(I32, expected_access)
-        old = place.apply(ops.CAS, expected, self.take_scalar(), attr=_ATOMIC_ACCESS)
-        expected_address.store(old, expected_access)
+        new = self.take_scalar()
+        expected, old = accesses.compare_exchange(place, _ATOMIC_ACCESS, expected_address, expected_space, new)
         return [old.eq(expected)]
 
     def size(self) -> Scalars:
